@@ -1,0 +1,300 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A field is a column of delimited text on its way into the table.
+type field struct {
+	asNumbers, asLabels bool
+
+	numbers pile[float64]
+	codes   pile[int32]
+	levels  dictionary
+	text    error // the first cell that is not a number
+}
+
+// A delimited is the state that the parsers of a delimited file share.
+type delimited struct {
+	*layout
+	fields       []field
+	allowText    bool // text is no fault: it makes its column labels
+	endsInTotals bool // the last row so far is called "total"
+}
+
+func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte) error {
+	l, err := findLayout(head, r.Decimal)
+	if err != nil {
+		return err
+	}
+	s.line += countLines(head[:l.start])
+	head = head[l.start:]
+
+	d := &delimited{layout: l, fields: make([]field, len(l.names)), allowText: r.Select == nil}
+	if r.Select == nil {
+		d.selectByContent(head)
+	} else {
+		selected, err := r.selection(l.names)
+		if err != nil {
+			return err
+		}
+		for _, col := range selected.Numbers {
+			d.fields[col].asNumbers = true
+		}
+		for _, col := range selected.Labels {
+			d.fields[col].asLabels = true
+		}
+	}
+	if err := d.checkNames(); err != nil {
+		return err
+	}
+	if err := s.run(ctx, head, r.Workers, func() parser { return d.newParser() }); err != nil {
+		return err
+	}
+	return d.finish(s.table)
+}
+
+// selectByContent keeps as labels the columns that have text in head, and the
+// others as numbers.
+func (d *delimited) selectByContent(head []byte) {
+	for i := range d.fields {
+		d.fields[i].asNumbers = true
+	}
+	p := d.newParser()
+	p.parse(head, new(batch))
+	for i := range d.fields {
+		hasText := p.buffers[i].text != nil
+		d.fields[i].asNumbers, d.fields[i].asLabels = !hasText, hasText
+	}
+}
+
+// checkNames refuses to keep a column that has a namesake.
+func (d *delimited) checkNames() error {
+	kept := func(col int) bool { return d.fields[col].asNumbers || d.fields[col].asLabels }
+	first := make(map[string]int, len(d.names))
+	for col, name := range d.names {
+		if other, seen := first[name]; !seen {
+			first[name] = col
+		} else if kept(col) || kept(other) {
+			return &lineError{d.headerLine, fmt.Errorf("columns %d and %d are both named %q; rename one", other+1, col+1, name)}
+		}
+	}
+	return nil
+}
+
+func (d *delimited) finish(t *Table) error {
+	if t.rows == 0 {
+		return errNoRows
+	}
+	t.names, t.columns = d.names, make([]column, len(d.names))
+	for i := range d.fields {
+		f, c := &d.fields[i], &t.columns[i]
+		c.notation, c.absent = d.notations[i], f.text
+		if f.asNumbers && f.text == nil {
+			c.numbers = f.numbers.take()
+		}
+		if f.asLabels {
+			c.labels = newLabels(f.levels.texts, f.codes.take(), c.notation)
+		}
+		if d.endsInTotals && endsInSum(c.numbers) {
+			return &lineError{t.Line(t.rows - 1), errors.New("this row totals the others; delete it or put # before it")}
+		}
+	}
+	return nil
+}
+
+// endsInSum reports whether the last number is about the sum of the others.
+func endsInSum(numbers []float64) bool {
+	n := len(numbers) - 1
+	if n < 2 {
+		return false
+	}
+	sum := 0.0
+	for _, v := range numbers[:n] {
+		if !math.IsNaN(v) {
+			sum += v
+		}
+	}
+	return math.Abs(sum-numbers[n]) < 1e-3*math.Abs(sum)
+}
+
+// A buffer holds one column of one chunk.
+type buffer struct {
+	asNumbers, asLabels bool
+	mark                byte
+
+	numbers []float64
+	place   []float64 // where the numbers go
+	codes   []int32
+	cells   dictionary // as written; they are tidied once a chunk, not once a row
+	text    *lineError
+}
+
+type delimitedParser struct {
+	*delimited
+	buffers    []buffer
+	lastRecord []byte // and what follows it
+}
+
+func (d *delimited) newParser() *delimitedParser {
+	p := &delimitedParser{delimited: d, buffers: make([]buffer, len(d.fields))}
+	for i := range p.buffers {
+		p.buffers[i] = buffer{asNumbers: d.fields[i].asNumbers, asLabels: d.fields[i].asLabels, mark: d.notations[i].mark()}
+	}
+	return p
+}
+
+func (p *delimitedParser) parse(text []byte, b *batch) {
+	rows := min(countLines(text), len(text)/len(p.buffers)) // at most
+	for i := range p.buffers {
+		buf := &p.buffers[i]
+		if buf.asNumbers {
+			buf.numbers, buf.text = slices.Grow(buf.numbers[:0], rows), nil
+		}
+		if buf.asLabels {
+			buf.codes, buf.cells.texts = slices.Grow(buf.codes[:0], rows), buf.cells.texts[:0]
+			clear(buf.cells.codes)
+		}
+	}
+	last := 0
+	for i := 0; i < len(text); {
+		if p.delimiter.isFiller(text, i) {
+			i = endOfLine(text, i) + 1
+			b.lines++
+			continue
+		}
+		next, lines, err := p.record(text, i, b.lines)
+		if err == errOpenQuote {
+			b.rest = text[i:]
+			break
+		} else if err != nil {
+			b.fault = err
+			break
+		}
+		b.addRow()
+		b.lines += lines
+		last, i = i, next
+	}
+	p.lastRecord = text[last:]
+}
+
+// record parses the record at text[i:], which starts on the given line of the
+// chunk. It returns the index of the next one and how many lines this one has.
+func (p *delimitedParser) record(text []byte, i, line int) (next, lines int, err error) {
+	d, start := p.delimiter, i
+	var fault error // held back, because a wrong count of cells would explain it
+	cells, lines := 0, 1
+	for col := range p.buffers {
+		buf := &p.buffers[col]
+		end, plain := 0, false
+		if buf.asNumbers && !buf.asLabels {
+			if text[i] == ' ' {
+				i = d.skipBlanks(text, i)
+			}
+			var v float64
+			v, end, plain = scanFloat(text, i, buf.mark)
+			if plain && text[end] != '\n' && (text[end] != byte(d) || d == blanks) {
+				end, plain = d.endCell(text, end)
+			}
+			if plain {
+				buf.numbers = append(buf.numbers, v)
+			}
+		}
+		if !plain {
+			var raw []byte
+			if raw, end, err = d.cell(text, i); err != nil {
+				return 0, 0, err
+			}
+			if len(raw) > 0 && raw[0] == '"' {
+				lines += countLines(raw)
+			}
+			if buf.asLabels {
+				buf.codes = append(buf.codes, buf.cells.codeBytes(raw))
+			}
+			if buf.asNumbers && fault == nil {
+				fault = p.addNumber(col, content(raw), line)
+			}
+		}
+		if cells, i = col+1, end+1; text[end] == '\n' {
+			break
+		}
+	}
+	if cells == len(p.buffers) && text[i-1] == '\n' {
+		return i, lines, fault
+	}
+	// The record is short, or has more cells that are allowed only if blank.
+	for n := cells; text[i-1] != '\n'; n++ {
+		raw, end, err := d.cell(text, i)
+		if err != nil {
+			return 0, 0, err
+		}
+		if i = end + 1; n >= p.margin && len(content(raw)) > 0 {
+			cells = n + 1
+		}
+	}
+	if cells != len(p.buffers) {
+		return 0, 0, p.errWidth(cells)
+	}
+	return i, countLines(text[start:i]), fault
+}
+
+// addNumber adds a cell that is not a plain number.
+func (p *delimitedParser) addNumber(col int, cell []byte, line int) error {
+	buf, n := &p.buffers[col], p.notations[col]
+	v, ok := n.parse(cell)
+	buf.numbers = append(buf.numbers, v)
+	switch {
+	case ok || buf.text != nil:
+	case !p.allowText || isAmbiguous(cell):
+		return n.explain(p.names[col], cell)
+	default:
+		buf.text = &lineError{line, n.explain(p.names[col], cell)}
+	}
+	return nil
+}
+
+func (p *delimitedParser) reserve(b *batch, at position) {
+	for i := range p.buffers {
+		buf, f := &p.buffers[i], &p.fields[i]
+		if buf.asNumbers {
+			buf.place = f.numbers.extend(b.rows, at)
+		}
+		if buf.text != nil && f.text == nil {
+			f.text = &lineError{at.line + buf.text.line, buf.text.err}
+		}
+		if buf.asLabels {
+			codes := f.codes.extend(b.rows, at)
+			levels := make([]int32, 0, len(buf.cells.texts))
+			for row, cell := range buf.codes[:b.rows] {
+				if int(cell) == len(levels) { // its first appearance
+					levels = append(levels, f.levels.level(string(content([]byte(buf.cells.texts[cell])))))
+				}
+				codes[row] = levels[cell]
+			}
+		}
+	}
+	if b.rows > 0 {
+		raw, _, _ := p.delimiter.cell(p.lastRecord, 0)
+		p.endsInTotals = isTotal(content(raw))
+	}
+}
+
+func isTotal(cell []byte) bool {
+	var buf wordBuffer
+	switch string(buf.lower(bytes.TrimRight(cell, ":"))) {
+	case "total", "totals", "grand total", "sum":
+		return true
+	}
+	return false
+}
+
+func (p *delimitedParser) store() {
+	for i := range p.buffers {
+		copy(p.buffers[i].place, p.buffers[i].numbers)
+	}
+}

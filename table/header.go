@@ -1,0 +1,298 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// findHeader returns the header, which has no cells if there is none, and the
+// records of data. Titles above them and units between them are left out.
+func (s sample) findHeader(head []byte) (header record, data []record) {
+	numeric := s.numericColumns()
+	first := slices.IndexFunc(s.records, func(r record) bool { return isData(r, numeric) })
+	if first < 0 {
+		first = len(s.records)
+	}
+	h := s.headerAbove(first, numeric)
+	if h < 0 && first < len(s.records) && namesAreNumbers(s.records[first]) {
+		h = first
+	}
+	if h >= 0 {
+		header, data = s.records[h], s.records[h+1:]
+	} else {
+		// Only a title can be left out: any other record may be data.
+		data = s.records
+		for len(data) > 1 && len(s.records)-len(data) < first && s.isTitle(data[0]) {
+			data = data[1:]
+		}
+		header = s.commentedHeader(head, data[0])
+	}
+	for header.cells != nil && len(data) > 1 && isUnits(data[0], numeric) {
+		data = data[1:]
+	}
+	return header, data
+}
+
+// numericColumns reports which columns hold mostly numbers.
+func (s sample) numericColumns() []bool {
+	numeric := make([]bool, s.width)
+	body := s.records[s.firstNumbers():]
+	for col := range numeric {
+		var count [textCell + 1]int
+		for _, r := range body {
+			if len(r.cells) == s.width {
+				count[r.kinds[col]]++
+			}
+		}
+		numeric[col] = count[numberCell] >= max(1, count[textCell])
+	}
+	return numeric
+}
+
+// has reports whether one of the given columns has a cell of that kind.
+func (r record) has(kind cellKind, columns []bool) bool {
+	for col, k := range r.kinds[:min(len(r.kinds), len(columns))] {
+		if k == kind && columns[col] {
+			return true
+		}
+	}
+	return false
+}
+
+func isData(r record, numeric []bool) bool {
+	if len(r.cells) != len(numeric) {
+		return r.count[numberCell] > 1 && r.count[textCell] == 0
+	}
+	return r.count[numberCell] > 0 && (r.kinds[0] == numberCell || !r.has(textCell, numeric))
+}
+
+func (s sample) isTitle(r record) bool {
+	return r.count[textCell] > 0 && (len(r.cells) != s.width || r.filled() == 1 && s.width > 1 && r.kinds[0] == textCell && s.records[s.firstNumbers()].kinds[0] != textCell)
+}
+
+// headerAbove returns the index of the header among the records before the
+// first that is clearly data, or -1.
+func (s sample) headerAbove(first int, numeric []bool) int {
+	above := s.records[:first]
+	for h, r := range slices.Backward(above) {
+		if first == len(s.records) || !s.couldBeHeader(h, numeric) {
+			continue
+		}
+		// In a block of like records the first is the header, unless it is a title.
+		for ; h > 0; h, r = h-1, above[h-1] {
+			prev := above[h-1]
+			alike := len(prev.cells) == len(r.cells) && prev.filled() >= r.filled()-1 && prev.count[numberCell] == 0
+			if isUnits(r, numeric) {
+				alike = prev.filled() >= r.filled() && prev.count[numberCell] == 0 && (alike || s.delimiter == blanks)
+			} else if alike {
+				alike = !slices.Contains(prev.kinds[1:], emptyCell) && prev.filled() >= min(2, s.width) && !s.readsAsProse(prev, r, numeric)
+			}
+			if !alike || prev.end != r.start {
+				break
+			}
+		}
+		return h
+	}
+	// The table may be all text, or have numbers among its names.
+	return slices.IndexFunc(above, func(r record) bool {
+		return len(r.cells) == s.width && r.count[textCell] > 0 && s.namesEnough(r)
+	})
+}
+
+// namesEnough tells a header from a title that a spreadsheet has padded.
+func (s sample) namesEnough(r record) bool {
+	return r.filled() > 1 || s.width == 1 || s.width == 2 && r.kinds[0] == emptyCell ||
+		!slices.ContainsFunc(s.records, func(r record) bool { return r.filled() > 1 })
+}
+
+func (s sample) couldBeHeader(i int, numeric []bool) bool {
+	r, next := s.records[i], s.records[i+1]
+	switch {
+	case len(r.cells) == s.width:
+		return s.namesEnough(r) && r.has(textCell, numeric) && !r.has(numberCell, numeric)
+	case r.count[numberCell] > 0 && s.delimiter != blanks || r.count[textCell] == 0:
+		return false
+	case r.filled() == 1:
+		return s.width == 2 && r.text[0] == '"' && next.text[0] == '"' // R's one column with row names
+	case len(s.alignNames(r, s.records[i+1:])) == s.width:
+		return true
+	}
+	// A header of the wrong width must be reported, not taken for a title.
+	return r.count[numberCell] == 0 && r.end == next.start && next.count[numberCell] > 0 &&
+		(i == 0 || len(s.records[i-1].cells) != s.width)
+}
+
+// readsAsProse reports whether r is a title that happens to have as many cells
+// as the header below it.
+func (s sample) readsAsProse(r, below record, numeric []bool) bool {
+	space := []byte{' '}
+	return bytes.HasSuffix(r.cells[0], []byte{':'}) || !slices.Contains(numeric, false) &&
+		(s.delimiter == blanks || bytes.Count(r.text, space) > bytes.Count(below.text, space))
+}
+
+// namesAreNumbers recognises two headers that look like data: a name followed by
+// ascending years, and the ",0,1,2" of pandas.
+func namesAreNumbers(r record) bool {
+	years, positions := r.kinds[0] == textCell, r.kinds[0] == emptyCell
+	previous := 1899
+	for i, cell := range r.cells[1:] {
+		n, err := strconv.Atoi(string(cell))
+		years = years && err == nil && previous < n && n <= min(2100, previous+10) || years && i == 0 && 1900 <= n && n <= 2100
+		positions = positions && err == nil && n == i
+		previous = n
+	}
+	return len(r.cells) > 2 && (years || positions)
+}
+
+// commentedHeader looks for names in the comments just above the first record.
+func (s sample) commentedHeader(head []byte, first record) record {
+	for end := first.start; end > 0; {
+		start := bytes.LastIndexByte(head[:end-1], '\n') + 1
+		line := head[start:end]
+		if end = start; !s.delimiter.isFiller(line, 0) {
+			break
+		}
+		line = bytes.TrimLeft(line, "# ")
+		if label, rest, ok := bytes.Cut(line, []byte(": ")); ok && bytes.EqualFold(label, []byte("columns")) {
+			line = rest
+		}
+		r := s.namesInComment(line, first)
+		switch {
+		case len(bytes.Trim(line, "-=_*# \t\n")) == 0, r.cells != nil && isUnits(r, nil) && start > 0:
+			continue
+		case r.cells != nil:
+			r.start = start
+		}
+		return r
+	}
+	return record{}
+}
+
+// namesInComment splits a comment into a name for each cell of first, if it can.
+func (s sample) namesInComment(line []byte, first record) record {
+	splits := []delimiter{s.delimiter}
+	if s.delimiter == '\t' || s.delimiter == noDelimiter {
+		splits = append(splits, blanks)
+	}
+	for _, d := range splits {
+		cells, _, err := d.split(nil, line, 0)
+		if err != nil || s.delimiter == noDelimiter && d != blanks {
+			continue
+		}
+		if d == blanks {
+			cells = joinWords(cells, line, len(first.cells))
+		}
+		r := newRecord(cells)
+		isRemark := bytes.Contains(line, []byte(": ")) || bytes.IndexByte(line, '=') >= 0
+		if len(cells) == len(first.cells) && r.count[textCell] > 0 && r.count[numberCell] == 0 && !isRemark {
+			r.text = line
+			return r
+		}
+	}
+	return record{}
+}
+
+// alignNames returns the header's cells, one for each column if it can.
+func (s sample) alignNames(header record, data []record) [][]byte {
+	names := header.cells
+	if s.delimiter == blanks {
+		names = joinWords(names, header.text, s.width)
+	}
+	if len(names) == s.width-1 && s.hasRowNames(data) {
+		return append([][]byte{nil}, names...)
+	}
+	return names
+}
+
+// joinWords rejoins names such as "Time (s)" that splitting at blanks broke up,
+// if that leaves the given number of them.
+func joinWords(words [][]byte, line []byte, width int) [][]byte {
+	if len(words) <= width {
+		return words
+	}
+	var byGaps, byUnits [][]byte
+	for name := range bytes.SplitSeq(bytes.ReplaceAll(line, []byte("\t"), []byte("  ")), []byte("  ")) {
+		if name = content(trim(name)); len(name) > 0 {
+			byGaps = append(byGaps, name)
+		}
+	}
+	for _, word := range words {
+		if n := len(byUnits); n > 0 && isBracketed(word) {
+			byUnits[n-1] = slices.Concat(byUnits[n-1], []byte(" "), word)
+		} else {
+			byUnits = append(byUnits, word)
+		}
+	}
+	switch width {
+	case len(byGaps):
+		return byGaps
+	case len(byUnits):
+		return byUnits
+	}
+	return words
+}
+
+// hasRowNames reports whether the records start with distinct names, for which
+// R's write.table puts no cell in the header.
+func (s sample) hasRowNames(data []record) bool {
+	seen := make(map[string]bool)
+	lastFilled := false
+	for _, r := range data {
+		// Between commas, a bare integer could be half of a number such as 1,5.
+		name := r.cells[0]
+		isName := r.text[0] == '"' || r.kinds[0] == textCell || isInteger(name) && s.delimiter != ','
+		if len(r.cells) != s.width || !isName || seen[string(name)] {
+			return false
+		}
+		seen[string(name)] = true
+		lastFilled = lastFilled || r.kinds[s.width-1] != emptyCell
+	}
+	return lastFilled
+}
+
+// isUnits reports whether a record is a row of units or a rule: it has no
+// number, and at least half of what it has in numeric columns looks like units.
+func isUnits(r record, numeric []bool) bool {
+	if r.count[numberCell] > 0 || r.count[textCell] == 0 && !bytes.Contains(r.text, []byte("---")) {
+		return false
+	}
+	units, others := 0, 0
+	for col, cell := range r.cells {
+		switch {
+		case len(cell) == 0 || col < len(numeric) && !numeric[col]:
+		case r.kinds[col] == neutralCell && cell[0] != '-':
+		case isUnit(cell):
+			units++
+		default:
+			others++
+		}
+	}
+	return units >= max(1, others)
+}
+
+func isBracketed(cell []byte) bool {
+	n := len(cell)
+	return n >= 2 && (cell[0] == '(' && cell[n-1] == ')' || cell[0] == '[' && cell[n-1] == ']')
+}
+
+func isUnit(cell []byte) bool {
+	const (
+		prefixes = "pnumcdhkMG"
+		symbols  = " m g s A K V W J N M L l Hz Pa eV mol bar Wh Ohm ohm rad "
+		words    = " h hr min sec d yr C F T degC degF deg dB rpm ppm ppb psi atm Torr in ft lb au a.u. AU mag" +
+			" count counts cps unit units USD EUR GBP seconds minutes hours days years meters metres volts degrees percent "
+	)
+	if isBracketed(cell) || len(bytes.Trim(cell, "-=:")) == 0 {
+		return true
+	}
+	if len(cell) > 12 || bytes.ContainsAny(cell, " (#") {
+		return false
+	}
+	listed := func(list string, unit []byte) bool { return strings.Contains(list, " "+string(unit)+" ") }
+	return bytes.ContainsAny(cell, "/%°^µμΩÅ²³$€£") && !isDigit(cell[len(cell)-1]) && !isDigit(cell[0]) ||
+		bytes.Contains(cell, []byte("/")) && kindOf(bytes.ReplaceAll(cell, []byte("/"), nil)) == textCell ||
+		listed(symbols, cell) || listed(words, cell) ||
+		strings.IndexByte(prefixes, cell[0]) >= 0 && listed(symbols, cell[1:])
+}

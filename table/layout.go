@@ -1,0 +1,136 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// A layout says how to read a delimited file.
+type layout struct {
+	delimiter  delimiter
+	names      []string
+	notations  []notation
+	margin     int // cells beyond the named columns are ignored up to this count
+	start      int // of the data, in the head
+	headerLine int // or the first line of data, if there is no header
+}
+
+var errNoRows = errors.New("the file has no rows of data")
+
+// findLayout works out the layout of a file from its head.
+func findLayout(head []byte, decimal rune) (*layout, error) {
+	s := chooseDelimiter(head, decimal)
+	if len(s.records) == 0 {
+		return nil, cmp.Or(s.fault, errNoRows)
+	}
+	header, data := s.findHeader(head)
+	if len(data) == 0 && s.fault == nil && header.end == s.records[len(s.records)-1].end {
+		return nil, errNoRows
+	}
+	l := &layout{delimiter: s.delimiter, start: header.end}
+	if len(data) > 0 {
+		l.start = data[0].start
+	}
+	if header.cells == nil {
+		header = record{start: l.start, cells: make([][]byte, len(data[0].cells))}
+	} else {
+		header.cells = s.alignNames(header, data)
+		l.margin = len(header.cells)
+	}
+	l.headerLine = 1 + countLines(head[:header.start])
+	l.names = columnNames(header.cells, data)
+	l.notations = l.findNotations(head, decimal)
+	return l, nil
+}
+
+// columnNames names the columns, up to the last that is not blank.
+func columnNames(header [][]byte, data []record) []string {
+	var used []int
+	names := make([]string, len(header))
+	for col, cell := range header {
+		names[col] = tidy(string(cell))
+		if names[col] != "" || slices.ContainsFunc(data, func(r record) bool { return col < len(r.cells) && r.kinds[col] != emptyCell }) {
+			used = append(used, col)
+		}
+		if names[col] == "" {
+			names[col] = "$" + strconv.Itoa(col+1)
+		}
+	}
+	if len(used) == 2 && len(header[used[0]])+len(header[used[1]]) == 0 {
+		names[used[0]], names[used[1]] = "x", "y"
+	}
+	if len(used) > 0 {
+		names = names[:used[len(used)-1]+1]
+	}
+	return names
+}
+
+// findNotations settles each column's decimal mark: by its own first number
+// that allows only one, or else by the other columns if they agree.
+func (l *layout) findNotations(head []byte, decimal rune) []notation {
+	switch decimal {
+	case '.':
+		return slices.Repeat([]notation{decimalPoint}, len(l.names))
+	case ',':
+		return slices.Repeat([]notation{decimalComma}, len(l.names))
+	}
+	notations := slices.Repeat([]notation{unknownMark}, len(l.names))
+	hasText := make([]bool, len(l.names))
+	data, rows := head[l.start:], len(head)
+	if l.delimiter != ';' && bytes.IndexByte(data, ',') < 0 || l.delimiter == ',' && bytes.IndexByte(data, '"') < 0 {
+		rows = 32 // no cell has a comma, so a short look will do
+	}
+	var cells [][]byte
+	for i, open := 0, len(notations); i < len(data) && rows > 0 && open > 0; rows-- {
+		if l.delimiter.isFiller(data, i) {
+			i = endOfLine(data, i) + 1
+			continue
+		}
+		var err error
+		if cells, i, err = l.delimiter.split(cells[:0], data, i); err != nil {
+			break
+		}
+		for col, cell := range cells[:min(len(cells), len(notations))] {
+			if notations[col] == unknownMark && !isInteger(cell) {
+				if notations[col] = notationOf(cell); notations[col] != unknownMark {
+					open--
+				} else if !hasText[col] {
+					hasText[col] = kindOf(cell) == textCell
+				}
+			}
+		}
+	}
+
+	var shown [decimalComma + 1]bool
+	for col, n := range notations {
+		shown[n] = shown[n] || !hasText[col]
+	}
+	usual := assumedPoint
+	switch {
+	case shown[decimalPoint] && !shown[decimalComma]:
+		usual = decimalPoint
+	case shown[decimalComma] && !shown[decimalPoint]:
+		usual = decimalComma
+	case shown[decimalComma] || l.delimiter == ';':
+		usual = unknownMark
+	}
+	for col, n := range notations {
+		if n == unknownMark {
+			notations[col] = usual
+		}
+	}
+	return notations
+}
+
+// errWidth describes a record with the wrong count of cells.
+func (l *layout) errWidth(cells int) error {
+	var hint string
+	if l.delimiter == ',' && cells > len(l.names) {
+		hint = "; a cell with a comma in it needs quotes"
+	}
+	return fmt.Errorf("found %s, but line %d has %s%s", count(cells, "cell"), l.headerLine, count(len(l.names), "column"), hint)
+}

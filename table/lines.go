@@ -1,0 +1,52 @@
+package table
+
+import (
+	"fmt"
+	"sort"
+)
+
+// A lineError is a fault on one line of a file.
+type lineError struct {
+	line int
+	err  error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
+func (e *lineError) Unwrap() error { return e.err }
+
+// A lineIndex maps rows to lines. Most files need a single run.
+type lineIndex []lineRun
+
+// A lineRun is a stretch of rows on evenly spaced lines.
+type lineRun struct{ row, line, step int }
+
+func (r lineRun) at(row int) int { return r.line + (row-r.row)*r.step }
+
+// add records the line of the next row.
+func (x *lineIndex) add(row, line int) {
+	if n := len(*x); n > 0 {
+		last := &(*x)[n-1]
+		if row == last.row+1 {
+			last.step = line - last.line
+		}
+		if last.at(row) == line {
+			return
+		}
+	}
+	*x = append(*x, lineRun{row, line, 1})
+}
+
+// extend appends the index of a chunk that starts at the given row and line.
+func (x *lineIndex) extend(chunk lineIndex, row, line int) {
+	for _, run := range chunk {
+		*x = append(*x, lineRun{row + run.row, line + run.line, run.step})
+	}
+}
+
+func (x lineIndex) line(row int) int {
+	after := sort.Search(len(x), func(i int) bool { return x[i].row > row })
+	if after == 0 {
+		return 0
+	}
+	return x[after-1].at(row)
+}

@@ -1,0 +1,194 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"unicode/utf8"
+)
+
+// A notation is what is known of a column's decimal mark.
+type notation uint8
+
+const (
+	assumedPoint notation = iota // nothing settles it: 1.234 is a fraction, 1,234 is refused
+	unknownMark                  // nothing settles it, and semicolons hint at commas: both are refused
+	decimalPoint
+	decimalComma
+)
+
+var errAmbiguous = errors.New("could have a decimal mark or a thousands separator; say which is the decimal mark with --decimal . or --decimal ,")
+
+// mark returns the decimal mark with which plain numbers need no second look.
+func (n notation) mark() byte {
+	switch n {
+	case decimalComma:
+		return ','
+	case unknownMark:
+		return '0' // never follows a run of digits, so only integers pass
+	}
+	return '.'
+}
+
+// parse reads a trimmed cell as a number, or as NaN if it is missing.
+func (n notation) parse(cell []byte) (float64, bool) {
+	if v, ok := parseWord(cell); ok {
+		return v, true
+	}
+	switch n {
+	case decimalPoint, decimalComma:
+		return parseNumber(cell, n.mark())
+	case assumedPoint:
+		v, ok := parseNumber(cell, '.')
+		return v, ok && !(bytes.IndexByte(cell, ',') >= 0 && isAmbiguous(cell))
+	}
+	v, ok := parseNumber(cell, '.')
+	if !ok {
+		return parseNumber(cell, ',')
+	}
+	return v, !isAmbiguous(cell)
+}
+
+// explain says why parse refused a cell of the named column.
+func (n notation) explain(name string, cell []byte) error {
+	cause := errors.New("is not a number")
+	switch shown := notationOf(cell); {
+	case isAmbiguous(cell):
+		cause = errAmbiguous
+	case shown == decimalComma:
+		cause = errors.New("is not a number with a decimal point; for decimal commas use --decimal ,")
+	case shown == decimalPoint:
+		cause = errors.New("is not a number with a decimal comma; for decimal points use --decimal . or correct it")
+	case isInfinity(cell):
+		cause = errors.New("is not a finite number")
+	}
+	return fmt.Errorf("column %q: %s %w", name, excerpt(cell), cause)
+}
+
+// excerpt quotes text for a message.
+func excerpt(text []byte) string {
+	const limit = 40
+	if utf8.RuneCount(text) > limit {
+		return fmt.Sprintf("%.*q...", limit, text)
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+// notationOf returns the one decimal mark with which a cell is a number, or
+// unknownMark if it is a number with both or with neither.
+func notationOf(cell []byte) notation {
+	_, withPoint := parseNumber(cell, '.')
+	_, withComma := parseNumber(cell, ',')
+	switch {
+	case withPoint == withComma:
+		return unknownMark
+	case withPoint:
+		return decimalPoint
+	}
+	return decimalComma
+}
+
+// isAmbiguous reports whether a cell's value depends on the decimal mark.
+func isAmbiguous(cell []byte) bool {
+	p, withPoint := parseNumber(cell, '.')
+	c, withComma := parseNumber(cell, ',')
+	return withPoint && withComma && p != c
+}
+
+// parseNumber reads a whole cell as a number with the given decimal mark. It
+// allows thousands separators, a typographic minus and a Fortran exponent.
+func parseNumber(cell []byte, mark byte) (float64, bool) {
+	if v, end, ok := scanFloat(cell, 0, mark); ok && end == len(cell) {
+		return v, true
+	}
+	plain := make([]byte, 0, 64)
+	var separator rune // between thousands
+	digits := 0        // in the current group
+	whole := true      // before the fraction and the exponent
+	for len(cell) > 0 {
+		r, size := utf8.DecodeRune(cell)
+		cell = cell[size:]
+		switch {
+		case '0' <= r && r <= '9':
+			digits++
+		case r == '−' || r == '–':
+			r = '-'
+		case r == '-' || r == '+':
+		case r == rune(mark) || r|0x20 == 'e' || r|0x20 == 'd':
+			if whole && separator != 0 && digits != 3 {
+				return 0, false
+			}
+			if whole = false; r != rune(mark) {
+				r = 'e'
+			}
+		case whole && isThousandsSeparator(r):
+			opens := separator == 0 && 1 <= digits && digits <= 3 && plain[len(plain)-digits] != '0'
+			if !opens && (r != separator || digits != 3) {
+				return 0, false
+			}
+			separator, digits = r, 0
+			continue
+		default:
+			return 0, false
+		}
+		plain = append(plain, byte(r))
+	}
+	v, end, ok := scanFloat(plain, 0, mark)
+	if separator != 0 && (whole && digits != 3 || bytes.IndexByte(plain, 'e') >= 0) {
+		return 0, false // 1.234e5 has a decimal point, whatever the file says
+	}
+	return v, ok && end == len(plain)
+}
+
+func isThousandsSeparator(r rune) bool {
+	switch r {
+	case ',', '.', '\'', '’', ' ', '\u00a0', '\u2009', '\u202f':
+		return true
+	}
+	return false
+}
+
+// parseWord reads a truth value, or a spelling of a missing number as NaN.
+func parseWord(cell []byte) (float64, bool) {
+	var buf wordBuffer
+	switch word := buf.lower(cell); {
+	case string(word) == "true":
+		return 1, true
+	case string(word) == "false":
+		return 0, true
+	case string(cell) == "Na": // sodium
+		return 0, false
+	default:
+		return math.NaN(), isMissingNumber(word)
+	}
+}
+
+func isMissingNumber(word []byte) bool {
+	switch string(word) {
+	case "", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none", "nil",
+		"missing", `\n`, ".", "?", "-", "--", "---", "–", "—":
+		return true
+	}
+	return false
+}
+
+func isInfinity(cell []byte) bool {
+	var buf wordBuffer
+	word := buf.lower(bytes.TrimLeft(cell, "+-−"))
+	return string(word) == "inf" || string(word) == "infinity" || string(word) == "∞"
+}
+
+// A wordBuffer is longer than any word that a cell is compared with.
+type wordBuffer [12]byte
+
+// lower returns the start of cell with its ASCII letters in lower case.
+func (b *wordBuffer) lower(cell []byte) []byte {
+	word := b[:copy(b[:], cell)]
+	for i, c := range word {
+		if 'A' <= c && c <= 'Z' {
+			word[i] += 'a' - 'A'
+		}
+	}
+	return word
+}

@@ -1,0 +1,174 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+)
+
+// Options control reading. The zero value, like a nil pointer, keeps every
+// column and infers the rest.
+type Options struct {
+	// Select, if set, is called once with the header and says what to keep.
+	// An error from it is returned as it is. If Select is nil, every column is
+	// kept: as numbers where all its cells are numbers, and otherwise as labels.
+	// A LIBSVM file keeps all its columns in either case.
+	Select func(names []string) (Selection, error)
+
+	// Decimal is the decimal mark, '.' or ','. Zero infers it.
+	Decimal rune
+
+	// Workers limits the goroutines that parse a large file. Zero means one
+	// for each core. The result does not depend on it.
+	Workers int
+
+	// Progress, if set, is told how many bytes have been read, of a total that
+	// is 0 if unknown. It is never called concurrently.
+	Progress func(done, total int64)
+}
+
+// A Selection lists the columns to keep, by position from 0.
+// A column may be in both lists.
+type Selection struct{ Numbers, Labels []int }
+
+const (
+	defaultChunkSize = 256 << 10 // with its numbers, it fits a core's cache
+	maxWorkers       = 16        // more would only wait for the file
+)
+
+// ReadFile reads the table in the named file. Errors about its content start
+// with the path.
+func ReadFile(ctx context.Context, path string, opts *Options) (*Table, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	r := newReader(opts)
+	t, err := r.read(ctx, f)
+	if _, hasPath := errors.AsType[*os.PathError](err); err != nil && !hasPath && !r.declined && ctx.Err() == nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return t, err
+}
+
+// Read reads a table from r.
+//
+// Without [Options.Select], a column whose first text comes after 256 KiB of
+// numbers needs a second pass. If r cannot seek, such a column is not kept, and
+// asking for it gives an error that names the cell.
+func Read(ctx context.Context, r io.Reader, opts *Options) (*Table, error) {
+	return newReader(opts).read(ctx, r)
+}
+
+type reader struct {
+	Options
+	chunkSize int
+	declined  bool // Select returned an error
+}
+
+func newReader(opts *Options) *reader {
+	r := &reader{chunkSize: defaultChunkSize}
+	if opts != nil {
+		r.Options = *opts
+	}
+	if r.Workers <= 0 {
+		r.Workers = runtime.GOMAXPROCS(0)
+	}
+	r.Workers = min(r.Workers, maxWorkers)
+	return r
+}
+
+func (r *reader) read(ctx context.Context, file io.Reader) (*Table, error) {
+	if r.Decimal != 0 && r.Decimal != '.' && r.Decimal != ',' {
+		return nil, fmt.Errorf("the decimal mark must be '.' or ',', not %q", r.Decimal)
+	}
+	size, rewind := measure(file)
+	t, err := r.pass(ctx, file, size)
+	if err != nil {
+		return nil, err
+	}
+	var late []int // columns that turned out to hold text
+	for i, c := range t.columns {
+		if c.absent != nil {
+			late = append(late, i)
+		}
+	}
+	if len(late) == 0 || !rewind() {
+		return t, nil
+	}
+	again := *r
+	again.Progress = nil
+	again.Select = func([]string) (Selection, error) { return Selection{Labels: late}, nil }
+	labelled, err := again.pass(ctx, file, size)
+	if err != nil {
+		return nil, err
+	}
+	if labelled.rows != t.rows || !slices.Equal(labelled.names, t.names) {
+		return nil, errors.New("the file changed while it was being read")
+	}
+	for _, i := range late {
+		t.columns[i] = labelled.columns[i]
+	}
+	return t, nil
+}
+
+// measure returns how many bytes r has left, or 0 if it cannot tell, and a
+// function that tries to go back to where r is now.
+func measure(r io.Reader) (size int64, rewind func() bool) {
+	if s, ok := r.(io.Seeker); ok {
+		if start, err := s.Seek(0, io.SeekCurrent); err == nil {
+			rewind = func() bool {
+				_, err := s.Seek(start, io.SeekStart)
+				return err == nil
+			}
+			end, _ := s.Seek(0, io.SeekEnd)
+			rewind()
+			return max(end-start, 0), rewind
+		}
+	}
+	return 0, func() bool { return false }
+}
+
+// pass reads the file once.
+func (r *reader) pass(ctx context.Context, file io.Reader, size int64) (*Table, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	src, err := openSource(file, size, r.chunkSize)
+	if err != nil {
+		return nil, err
+	}
+	defer src.close()
+	head, err := src.head()
+	if err != nil {
+		return nil, err
+	}
+	if src.done && len(trim(head)) == 0 {
+		return nil, errors.New("the file is empty")
+	}
+	s := &stream{source: src, table: new(Table), line: 1, progress: r.Progress}
+	if isLIBSVM(head) {
+		return s.table, r.readLIBSVM(ctx, s, head)
+	}
+	return s.table, r.readDelimited(ctx, s, head)
+}
+
+// selection asks which columns to keep, and checks the answer.
+func (r *reader) selection(names []string) (Selection, error) {
+	selected, err := r.Select(slices.Clone(names))
+	if err != nil {
+		r.declined = true
+		return Selection{}, err
+	}
+	for _, col := range slices.Concat(selected.Numbers, selected.Labels) {
+		if col < 0 || col >= len(names) {
+			return Selection{}, errNoColumn(col, names)
+		}
+	}
+	return selected, nil
+}

@@ -1,0 +1,209 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
+
+// A cellKind is what a cell suggests about its row and column.
+type cellKind uint8
+
+const (
+	emptyCell   cellKind = iota
+	neutralCell          // a word, such as NA or TRUE, that can stand among numbers
+	numberCell           // with either decimal mark
+	textCell
+)
+
+func kindOf(cell []byte) cellKind {
+	if len(cell) == 0 {
+		return emptyCell
+	}
+	for _, mark := range []byte{'.', ','} {
+		if _, ok := parseNumber(cell, mark); ok {
+			return numberCell
+		}
+	}
+	if _, ok := parseWord(cell); ok || isInfinity(cell) {
+		return neutralCell
+	}
+	return textCell
+}
+
+func isInteger(cell []byte) bool {
+	return len(cell) > 0 && !slices.ContainsFunc(cell, func(c byte) bool { return !isDigit(c) })
+}
+
+// A record is a row of the sample.
+type record struct {
+	text       []byte
+	start, end int // in the head
+	cells      [][]byte
+	kinds      []cellKind
+	count      [textCell + 1]int // of each kind
+}
+
+func newRecord(cells [][]byte) record {
+	r := record{cells: cells, kinds: make([]cellKind, len(cells))}
+	for i, cell := range cells {
+		r.kinds[i] = kindOf(cell)
+		r.count[r.kinds[i]]++
+	}
+	return r
+}
+
+func (r record) filled() int { return len(r.cells) - r.count[emptyCell] }
+
+// A sample is the first records of a file, as one delimiter splits them.
+type sample struct {
+	delimiter delimiter
+	records   []record
+	width     int   // the commonest count of cells, above 1 if there is a delimiter
+	fault     error // what cut the sample short
+}
+
+// takeSample splits head, from start, until the records have settled into data.
+func takeSample(head []byte, start int, d delimiter) sample {
+	const enoughAlike, maxRecords, maxCells = 32, 1000, 1 << 16
+	s := sample{delimiter: d, records: make([]record, 0, enoughAlike+2)}
+	votes := make(map[int]int)
+	alike, width, seen := 0, 0, 0
+	for i := start; i < len(head) && alike < enoughAlike && len(s.records) < maxRecords && (seen < maxCells || alike < 2); {
+		if d.isFiller(head, i) {
+			i = endOfLine(head, i) + 1
+			continue
+		}
+		cells, next, err := d.split(make([][]byte, 0, width), head, i)
+		if err != nil {
+			s.fault = &lineError{1 + countLines(head[:i]), err}
+			break
+		}
+		r := newRecord(cells)
+		r.text, r.start, r.end = head[i:next], i, next
+		if alike++; len(cells) != width || r.count[numberCell] == 0 {
+			alike = 0
+		}
+		if width = len(cells); width > 1 || d == noDelimiter {
+			votes[width] += r.weight()
+			if votes[width] > votes[s.width] {
+				s.width = width
+			}
+		}
+		s.records, seen, i = append(s.records, r), seen+width, next
+	}
+	return s
+}
+
+// weight counts data above prose.
+func (r record) weight() int { return 1 + 2*min(r.count[numberCell], 1) }
+
+// firstNumbers returns the index of the first record of full width that has a
+// number, or 0 if there is none.
+func (s sample) firstNumbers() int {
+	return max(0, slices.IndexFunc(s.records, func(r record) bool {
+		return len(r.cells) == s.width && r.count[numberCell] > 0
+	}))
+}
+
+// A rating says how much a sample looks like a table. Samples differ in length,
+// so it holds means over the records.
+type rating struct {
+	regular float64 // the weight of the records that have the full width
+	headed  int     // 1 if the record above the data has it too
+	text    float64 // cells of text in them
+	unsplit float64 // records in one piece
+}
+
+func (s sample) rate() rating {
+	var r rating
+	first := s.firstNumbers()
+	if first > 0 && len(s.records[first-1].cells) == s.width {
+		r.headed = 1
+	}
+	body := s.records[first:]
+	for _, record := range body {
+		switch len(record.cells) {
+		case s.width:
+			r.regular += float64(record.weight())
+			r.text += float64(record.count[textCell])
+		case 1:
+			r.unsplit++
+		}
+	}
+	n := float64(len(body))
+	r.regular, r.text, r.unsplit = r.regular/n, r.text/n, r.unsplit/n
+	return r
+}
+
+// chooseDelimiter returns the sample that looks most like a table.
+func chooseDelimiter(head []byte, decimal rune) sample {
+	if d, next, ok := declaredDelimiter(head); ok {
+		return takeSample(head, next, d)
+	}
+	var best sample
+	var top rating
+	reach := 0 // of the data that best explains
+	for _, d := range []delimiter{'\t', ';', '|', ',', blanks} {
+		if bytes.IndexByte(head, byte(d)) < 0 && (d != blanks || best.delimiter != '\t') {
+			continue
+		}
+		s := takeSample(head, 0, d)
+		if s.fault != nil && len(s.records) == 0 && best.width == 0 && d != blanks {
+			best = s
+		}
+		if s.width == 0 {
+			continue
+		}
+		r := s.rate()
+		if r.unsplit >= 0.5 && (d == blanks || r.regular <= r.unsplit) {
+			continue // the delimiter is only in a title, a name or a few labels
+		}
+		// A delimiter that fits only some lines of a title ends before the data starts.
+		if order := cmp.Or(cmp.Compare(r.regular, top.regular), cmp.Compare(r.headed, top.headed),
+			cmp.Compare(s.explained(), reach), cmp.Compare(top.text, r.text)); order > 0 {
+			best, top, reach = s, r, s.explained()
+		}
+	}
+	if best.fault == nil && best.width == 0 || best.splitsNumbers(decimal) {
+		return takeSample(head, 0, noDelimiter)
+	}
+	return best
+}
+
+// explained counts the records of full width from the first with a number.
+func (s sample) explained() int {
+	n := 0
+	for _, r := range s.records[s.firstNumbers():] {
+		if len(r.cells) == s.width {
+			n++
+		}
+	}
+	return n
+}
+
+// splitsNumbers reports whether the delimiter is really part of the numbers in
+// a single column, such as 1,5 or 1 234.
+func (s sample) splitsNumbers(decimal rune) bool {
+	first := slices.IndexFunc(s.records, func(r record) bool { return r.count[numberCell] > 0 && r.count[textCell] == 0 })
+	if first < 0 || s.delimiter != ',' && s.delimiter != blanks {
+		return false
+	}
+	if first > 0 && len(s.records[first-1].cells) > 1 || first == 0 && decimal != rune(s.delimiter) {
+		return false
+	}
+	return !slices.ContainsFunc(s.records[first:], func(r record) bool {
+		line := trim(r.text)
+		return kindOf(line) == textCell || decimal == '.' && notationOf(line) == decimalComma
+	})
+}
+
+// declaredDelimiter reads Excel's "sep=;" line, and returns the index after it.
+func declaredDelimiter(head []byte) (d delimiter, next int, ok bool) {
+	end := endOfLine(head, 0)
+	rest, ok := bytes.CutPrefix(bytes.Trim(head[:end], `"`), []byte("sep="))
+	if !ok || len(rest) == 0 || len(bytes.Trim(rest[1:], ",; \t")) > 0 || !bytes.Contains([]byte(",;|:~^\t "), rest[:1]) {
+		return 0, 0, false
+	}
+	return delimiter(rest[0]), end + 1, true
+}

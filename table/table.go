@@ -1,0 +1,204 @@
+// Package table reads data files into columns of numbers and labels.
+//
+// It reads delimited text and LIBSVM files, plain or compressed with gzip or
+// zstd, and works out the delimiter, header and decimal mark from the content.
+// Where a file is ambiguous it returns an error that names the line.
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A Table is a set of named columns of equal length. It is safe for concurrent
+// use. The slices that its methods return are shared and must not be changed.
+type Table struct {
+	names   []string
+	columns []column // only y, if sparse holds the rest
+	sparse  *Sparse
+	rows    int
+	lines   lineIndex
+}
+
+// A column holds numbers, labels, both or neither.
+type column struct {
+	numbers  []float64
+	labels   *Labels
+	notation notation // how its labels read as numbers
+	absent   error    // why it holds neither, though it was wanted
+}
+
+// A Column is an argument to [New]. One of Numbers and Labels is set.
+type Column struct {
+	Name    string
+	Numbers []float64
+	Labels  []string
+}
+
+// Sparse holds the features of a LIBSVM file in compressed sparse row form.
+// The entries of row i are at Start[i]:Start[i+1] in Column and Value.
+type Sparse struct {
+	Start  []int
+	Column []int32 // positions in the table, ascending within a row
+	Value  []float64
+}
+
+// New makes a table of the given columns, which must have equal lengths and
+// distinct names. It does not copy their numbers.
+func New(columns ...Column) (*Table, error) {
+	t := new(Table)
+	seen := make(map[string]bool, len(columns))
+	for i, c := range columns {
+		rows := max(len(c.Numbers), len(c.Labels))
+		switch {
+		case c.Numbers != nil && c.Labels != nil:
+			return nil, fmt.Errorf("column %q has both numbers and labels", c.Name)
+		case seen[c.Name]:
+			return nil, fmt.Errorf("two columns are named %q", c.Name)
+		case i > 0 && rows != t.rows:
+			return nil, fmt.Errorf("column %q has %s, but %q has %d", c.Name, count(rows, "row"), t.names[0], t.rows)
+		}
+		held := column{numbers: c.Numbers}
+		if c.Numbers == nil {
+			held.labels = labelsOfText(c.Labels)
+		}
+		seen[c.Name] = true
+		t.names, t.columns, t.rows = append(t.names, c.Name), append(t.columns, held), rows
+	}
+	t.lines.add(0, 1)
+	return t, nil
+}
+
+// Len returns the number of rows.
+func (t *Table) Len() int { return t.rows }
+
+// Names returns the name of every column of the file, kept or not.
+//
+// Without a header, two columns are "x" and "y", and otherwise "$1", "$2" and
+// so on. In a LIBSVM file the label is "y" and feature i is "xi".
+func (t *Table) Names() []string { return slices.Clip(t.names) }
+
+// Line returns the line of the file, from 1, on which a row starts.
+// For a table made by [New] it is row+1.
+func (t *Table) Line(row int) int { return t.lines.line(row) }
+
+// Sparse returns the features of a LIBSVM file, and nil for any other table.
+// The label, at position 0, is not among them.
+func (t *Table) Sparse() *Sparse { return t.sparse }
+
+// Numbers returns the column at a position from 0, with NaN for a missing cell.
+// It is an error if the column holds text or was not kept. A LIBSVM feature is
+// made dense on each call.
+func (t *Table) Numbers(col int) ([]float64, error) {
+	c, err := t.column(col)
+	if err != nil || c.numbers != nil {
+		return c.numbers, err
+	}
+	values, isNumber := c.labels.values(c.notation)
+	numbers := make([]float64, t.rows)
+	for row, code := range c.labels.Codes {
+		switch {
+		case code == missingCode:
+			numbers[row] = math.NaN()
+		case isNumber[code]:
+			numbers[row] = values[code]
+		default:
+			return nil, &lineError{t.Line(row), c.notation.explain(t.names[col], []byte(c.labels.Levels[code]))}
+		}
+	}
+	return numbers, nil
+}
+
+// Labels returns the column at a position from 0 as labels. If it was kept only
+// as numbers, the levels are their shortest decimal text.
+func (t *Table) Labels(col int) (Labels, error) {
+	c, err := t.column(col)
+	switch {
+	case err != nil:
+		return Labels{}, err
+	case c.labels != nil:
+		return *c.labels, nil
+	}
+	return labelsOfNumbers(c.numbers), nil
+}
+
+// column returns a column that holds numbers, labels or both.
+func (t *Table) column(col int) (column, error) {
+	switch {
+	case col < 0 || col >= len(t.names):
+		return column{}, errNoColumn(col, t.names)
+	case t.sparse != nil && col > 0:
+		return column{numbers: t.sparse.dense(col)}, nil
+	}
+	c := t.columns[col]
+	if c.absent == nil && c.numbers == nil && c.labels == nil {
+		return c, fmt.Errorf("column %q was not kept", t.names[col])
+	}
+	return c, c.absent
+}
+
+// Subset returns a table of the given rows, which keep their line numbers.
+// Label levels that no longer occur are dropped.
+func (t *Table) Subset(rows []int) *Table {
+	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows)}
+	for i, row := range rows {
+		sub.lines.add(i, t.Line(row))
+	}
+	for i, c := range t.columns {
+		if c.numbers != nil {
+			sub.columns[i].numbers = gather(c.numbers, rows)
+		}
+		if c.labels != nil {
+			sub.columns[i].labels = c.labels.subset(rows)
+		}
+	}
+	if t.sparse != nil {
+		sub.sparse = t.sparse.subset(rows)
+	}
+	return sub
+}
+
+func (s *Sparse) dense(col int) []float64 {
+	numbers := make([]float64, len(s.Start)-1)
+	for row := range numbers {
+		start := s.Start[row]
+		if i, ok := slices.BinarySearch(s.Column[start:s.Start[row+1]], int32(col)); ok {
+			numbers[row] = s.Value[start+i]
+		}
+	}
+	return numbers
+}
+
+func (s *Sparse) subset(rows []int) *Sparse {
+	start := make([]int, len(rows)+1)
+	for i, row := range rows {
+		start[i+1] = start[i] + s.Start[row+1] - s.Start[row]
+	}
+	sub := &Sparse{start, make([]int32, start[len(rows)]), make([]float64, start[len(rows)])}
+	for i, row := range rows {
+		copy(sub.Column[start[i]:start[i+1]], s.Column[s.Start[row]:])
+		copy(sub.Value[start[i]:start[i+1]], s.Value[s.Start[row]:])
+	}
+	return sub
+}
+
+func gather[T any](values []T, indices []int) []T {
+	gathered := make([]T, len(indices))
+	for i, index := range indices {
+		gathered[i] = values[index]
+	}
+	return gathered
+}
+
+func errNoColumn(col int, names []string) error {
+	return fmt.Errorf("there is no column $%d: the table has %s", col+1, count(len(names), "column"))
+}
+
+// count returns "1 row" or "2 rows".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
