@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // findHeader returns the header, which has no cells if there is none, and the
@@ -23,10 +22,11 @@ func (s sample) findHeader(head []byte) (header record, data []record) {
 		header, data = s.records[h], s.records[h+1:]
 	} else {
 		// Only a title can be left out: any other record may be data.
-		data = s.records
-		for len(data) > 1 && len(s.records)-len(data) < first && s.isTitle(data[0]) {
-			data = data[1:]
+		titles := 0
+		for titles < min(first, len(s.records)-1) && s.isTitle(s.records[titles], numeric) {
+			titles++
 		}
+		data = s.records[titles:]
 		header = s.commentedHeader(head, data[0])
 	}
 	for header.cells != nil && len(data) > 1 && isUnits(data[0], numeric) {
@@ -68,37 +68,39 @@ func isData(r record, numeric []bool) bool {
 	return r.count[numberCell] > 0 && (r.kinds[0] == numberCell || !r.has(textCell, numeric))
 }
 
-func (s sample) isTitle(r record) bool {
-	return r.count[textCell] > 0 && (len(r.cells) != s.width || r.filled() == 1 && s.width > 1 && r.kinds[0] == textCell && s.records[s.firstNumbers()].kinds[0] != textCell)
+// isTitle reports whether r is text that cannot be a row of the table.
+func (s sample) isTitle(r record, numeric []bool) bool {
+	return r.count[textCell] > 0 && (len(r.cells) != s.width || r.filled() == 1 && r.has(textCell, numeric))
 }
 
 // headerAbove returns the index of the header among the records before the
 // first that is clearly data, or -1.
 func (s sample) headerAbove(first int, numeric []bool) int {
-	above := s.records[:first]
-	for h, r := range slices.Backward(above) {
-		if first == len(s.records) || !s.couldBeHeader(h, numeric) {
-			continue
-		}
-		// In a block of like records the first is the header, unless it is a title.
-		for ; h > 0; h, r = h-1, above[h-1] {
-			prev := above[h-1]
-			alike := len(prev.cells) == len(r.cells) && prev.filled() >= r.filled()-1 && prev.count[numberCell] == 0
-			if isUnits(r, numeric) {
-				alike = prev.filled() >= r.filled() && prev.count[numberCell] == 0 && (alike || s.delimiter == blanks)
-			} else if alike {
-				alike = !slices.Contains(prev.kinds[1:], emptyCell) && prev.filled() >= min(2, s.width) && !s.readsAsProse(prev, r, numeric)
+	for h := first - 1; h >= 0 && first < len(s.records); h-- {
+		if s.couldBeHeader(h, numeric) {
+			for h > 0 && s.heads(s.records[h-1], s.records[h], numeric) {
+				h--
 			}
-			if !alike || prev.end != r.start {
-				break
-			}
+			return h
 		}
-		return h
 	}
 	// The table may be all text, or have numbers among its names.
-	return slices.IndexFunc(above, func(r record) bool {
+	return slices.IndexFunc(s.records[:first], func(r record) bool {
 		return len(r.cells) == s.width && r.count[textCell] > 0 && s.namesEnough(r)
 	})
+}
+
+// heads reports whether r is a better header than the record below it, which
+// is then units or data with text in it.
+func (s sample) heads(r, below record, numeric []bool) bool {
+	if r.end != below.start || r.count[numberCell] > 0 {
+		return false
+	}
+	if isUnits(below, numeric) {
+		return r.filled() >= below.filled() && len(s.alignNames(r, nil)) == len(below.cells)
+	}
+	isFull := len(r.cells) == len(below.cells) && !slices.Contains(r.kinds[1:], emptyCell)
+	return isFull && s.namesEnough(r) && !s.readsAsProse(r, below, numeric)
 }
 
 // namesEnough tells a header from a title that a spreadsheet has padded.
@@ -139,8 +141,11 @@ func namesAreNumbers(r record) bool {
 	previous := 1899
 	for i, cell := range r.cells[1:] {
 		n, err := strconv.Atoi(string(cell))
-		years = years && err == nil && previous < n && n <= min(2100, previous+10) || years && i == 0 && 1900 <= n && n <= 2100
-		positions = positions && err == nil && n == i
+		if err != nil {
+			return false
+		}
+		years = years && previous < n && n <= 2100 && (i == 0 || n <= previous+10)
+		positions = positions && n == i
 		previous = n
 	}
 	return len(r.cells) > 2 && (years || positions)
@@ -250,49 +255,4 @@ func (s sample) hasRowNames(data []record) bool {
 		lastFilled = lastFilled || r.kinds[s.width-1] != emptyCell
 	}
 	return lastFilled
-}
-
-// isUnits reports whether a record is a row of units or a rule: it has no
-// number, and at least half of what it has in numeric columns looks like units.
-func isUnits(r record, numeric []bool) bool {
-	if r.count[numberCell] > 0 || r.count[textCell] == 0 && !bytes.Contains(r.text, []byte("---")) {
-		return false
-	}
-	units, others := 0, 0
-	for col, cell := range r.cells {
-		switch {
-		case len(cell) == 0 || col < len(numeric) && !numeric[col]:
-		case r.kinds[col] == neutralCell && cell[0] != '-':
-		case isUnit(cell):
-			units++
-		default:
-			others++
-		}
-	}
-	return units >= max(1, others)
-}
-
-func isBracketed(cell []byte) bool {
-	n := len(cell)
-	return n >= 2 && (cell[0] == '(' && cell[n-1] == ')' || cell[0] == '[' && cell[n-1] == ']')
-}
-
-func isUnit(cell []byte) bool {
-	const (
-		prefixes = "pnumcdhkMG"
-		symbols  = " m g s A K V W J N M L l Hz Pa eV mol bar Wh Ohm ohm rad "
-		words    = " h hr min sec d yr C F T degC degF deg dB rpm ppm ppb psi atm Torr in ft lb au a.u. AU mag" +
-			" count counts cps unit units USD EUR GBP seconds minutes hours days years meters metres volts degrees percent "
-	)
-	if isBracketed(cell) || len(bytes.Trim(cell, "-=:")) == 0 {
-		return true
-	}
-	if len(cell) > 12 || bytes.ContainsAny(cell, " (#") {
-		return false
-	}
-	listed := func(list string, unit []byte) bool { return strings.Contains(list, " "+string(unit)+" ") }
-	return bytes.ContainsAny(cell, "/%°^µμΩÅ²³$€£") && !isDigit(cell[len(cell)-1]) && !isDigit(cell[0]) ||
-		bytes.Contains(cell, []byte("/")) && kindOf(bytes.ReplaceAll(cell, []byte("/"), nil)) == textCell ||
-		listed(symbols, cell) || listed(words, cell) ||
-		strings.IndexByte(prefixes, cell[0]) >= 0 && listed(symbols, cell[1:])
 }

@@ -28,7 +28,7 @@ func findLayout(head []byte, decimal rune) (*layout, error) {
 		return nil, cmp.Or(s.fault, errNoRows)
 	}
 	header, data := s.findHeader(head)
-	if len(data) == 0 && s.fault == nil && header.end == s.records[len(s.records)-1].end {
+	if len(data) == 0 && s.fault == nil {
 		return nil, errNoRows
 	}
 	l := &layout{delimiter: s.delimiter, start: header.end}
@@ -43,7 +43,7 @@ func findLayout(head []byte, decimal rune) (*layout, error) {
 	}
 	l.headerLine = 1 + countLines(head[:header.start])
 	l.names = columnNames(header.cells, data)
-	l.notations = l.findNotations(head, decimal)
+	l.notations = l.findNotations(head[l.start:], decimal)
 	return l, nil
 }
 
@@ -69,42 +69,16 @@ func columnNames(header [][]byte, data []record) []string {
 	return names
 }
 
-// findNotations settles each column's decimal mark: by its own first number
-// that allows only one, or else by the other columns if they agree.
-func (l *layout) findNotations(head []byte, decimal rune) []notation {
+// findNotations settles each column's decimal mark: by its own numbers, or else
+// by those of the other columns if they agree.
+func (l *layout) findNotations(data []byte, decimal rune) []notation {
 	switch decimal {
 	case '.':
 		return slices.Repeat([]notation{decimalPoint}, len(l.names))
 	case ',':
 		return slices.Repeat([]notation{decimalComma}, len(l.names))
 	}
-	notations := slices.Repeat([]notation{unknownMark}, len(l.names))
-	hasText := make([]bool, len(l.names))
-	data, rows := head[l.start:], len(head)
-	if l.delimiter != ';' && bytes.IndexByte(data, ',') < 0 || l.delimiter == ',' && bytes.IndexByte(data, '"') < 0 {
-		rows = 32 // no cell has a comma, so a short look will do
-	}
-	var cells [][]byte
-	for i, open := 0, len(notations); i < len(data) && rows > 0 && open > 0; rows-- {
-		if l.delimiter.isFiller(data, i) {
-			i = endOfLine(data, i) + 1
-			continue
-		}
-		var err error
-		if cells, i, err = l.delimiter.split(cells[:0], data, i); err != nil {
-			break
-		}
-		for col, cell := range cells[:min(len(cells), len(notations))] {
-			if notations[col] == unknownMark && !isInteger(cell) {
-				if notations[col] = notationOf(cell); notations[col] != unknownMark {
-					open--
-				} else if !hasText[col] {
-					hasText[col] = kindOf(cell) == textCell
-				}
-			}
-		}
-	}
-
+	notations, hasText := l.shownNotations(data)
 	var shown [decimalComma + 1]bool
 	for col, n := range notations {
 		shown[n] = shown[n] || !hasText[col]
@@ -124,6 +98,36 @@ func (l *layout) findNotations(head []byte, decimal rune) []notation {
 		}
 	}
 	return notations
+}
+
+// shownNotations returns, for each column, the notation of its first number
+// that allows only one, and whether text was seen in it.
+func (l *layout) shownNotations(data []byte) (notations []notation, hasText []bool) {
+	notations = slices.Repeat([]notation{unknownMark}, len(l.names))
+	hasText = make([]bool, len(l.names))
+	rows := len(data)
+	if l.delimiter != ';' && bytes.IndexByte(data, ',') < 0 || l.delimiter == ',' && bytes.IndexByte(data, '"') < 0 {
+		rows = enoughAlike // no cell has a comma, so a short look will do
+	}
+	var cells [][]byte
+	for i := 0; i < len(data) && rows > 0 && slices.Contains(notations, unknownMark); rows-- {
+		if l.delimiter.isFiller(data, i) {
+			i = endOfLine(data, i) + 1
+			continue
+		}
+		var err error
+		if cells, i, err = l.delimiter.split(cells[:0], data, i); err != nil {
+			break
+		}
+		for col, cell := range cells[:min(len(cells), len(notations))] {
+			if !hasText[col] && !isInteger(cell) && kindOf(cell) == textCell {
+				hasText[col] = true
+			} else if notations[col] == unknownMark && bytes.ContainsAny(cell, ".,") {
+				notations[col] = notationOf(cell)
+			}
+		}
+	}
+	return notations, hasText
 }
 
 // errWidth describes a record with the wrong count of cells.

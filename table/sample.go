@@ -2,7 +2,7 @@ package table
 
 import (
 	"bytes"
-	"cmp"
+	"math"
 	"slices"
 )
 
@@ -63,9 +63,12 @@ type sample struct {
 	fault     error // what cut the sample short
 }
 
+// enoughAlike records in a row, with numbers and of one width, are surely data.
+const enoughAlike = 32
+
 // takeSample splits head, from start, until the records have settled into data.
 func takeSample(head []byte, start int, d delimiter) sample {
-	const enoughAlike, maxRecords, maxCells = 32, 1000, 1 << 16
+	const maxRecords, maxCells = 1000, 1 << 16
 	s := sample{delimiter: d, records: make([]record, 0, enoughAlike+2)}
 	votes := make(map[int]int)
 	alike, width, seen := 0, 0, 0
@@ -85,7 +88,7 @@ func takeSample(head []byte, start int, d delimiter) sample {
 			alike = 0
 		}
 		if width = len(cells); width > 1 || d == noDelimiter {
-			votes[width] += r.weight()
+			votes[width] += 1 + 2*min(r.count[numberCell], 1) // data counts for more than prose
 			if votes[width] > votes[s.width] {
 				s.width = width
 			}
@@ -95,9 +98,6 @@ func takeSample(head []byte, start int, d delimiter) sample {
 	return s
 }
 
-// weight counts data above prose.
-func (r record) weight() int { return 1 + 2*min(r.count[numberCell], 1) }
-
 // firstNumbers returns the index of the first record of full width that has a
 // number, or 0 if there is none.
 func (s sample) firstNumbers() int {
@@ -106,34 +106,27 @@ func (s sample) firstNumbers() int {
 	}))
 }
 
-// A rating says how much a sample looks like a table. Samples differ in length,
-// so it holds means over the records.
-type rating struct {
-	regular float64 // the weight of the records that have the full width
-	headed  int     // 1 if the record above the data has it too
-	text    float64 // cells of text in them
-	unsplit float64 // records in one piece
-}
-
-func (s sample) rate() rating {
-	var r rating
+// rate says how much the sample looks like a table: fit is higher the more
+// records agree in width, and text, which breaks ties, is the share of cells
+// that are text. It is not ok if most records are in one piece.
+func (s sample) rate() (fit int, text float64, ok bool) {
 	first := s.firstNumbers()
 	if first > 0 && len(s.records[first-1].cells) == s.width {
-		r.headed = 1
+		fit++ // a header
 	}
-	body := s.records[first:]
-	for _, record := range body {
-		switch len(record.cells) {
-		case s.width:
-			r.regular += float64(record.weight())
-			r.text += float64(record.count[textCell])
-		case 1:
-			r.unsplit++
+	var regular, unsplit int
+	for _, r := range s.records[first:] {
+		if len(r.cells) == s.width {
+			regular++
+			text += float64(r.count[textCell])
+			continue
+		}
+		if fit--; len(r.cells) == 1 {
+			unsplit++
 		}
 	}
-	n := float64(len(body))
-	r.regular, r.text, r.unsplit = r.regular/n, r.text/n, r.unsplit/n
-	return r
+	ok = regular > unsplit || regular == unsplit && regular > 0 && s.delimiter != blanks
+	return fit + min(regular, enoughAlike), text / float64(regular*s.width), ok
 }
 
 // chooseDelimiter returns the sample that looks most like a table.
@@ -142,8 +135,7 @@ func chooseDelimiter(head []byte, decimal rune) sample {
 		return takeSample(head, next, d)
 	}
 	var best sample
-	var top rating
-	reach := 0 // of the data that best explains
+	bestFit, leastText := math.MinInt, 0.0
 	for _, d := range []delimiter{'\t', ';', '|', ',', blanks} {
 		if bytes.IndexByte(head, byte(d)) < 0 && (d != blanks || best.delimiter != '\t') {
 			continue
@@ -152,34 +144,16 @@ func chooseDelimiter(head []byte, decimal rune) sample {
 		if s.fault != nil && len(s.records) == 0 && best.width == 0 && d != blanks {
 			best = s
 		}
-		if s.width == 0 {
-			continue
-		}
-		r := s.rate()
-		if r.unsplit >= 0.5 && (d == blanks || r.regular <= r.unsplit) {
-			continue // the delimiter is only in a title, a name or a few labels
-		}
-		// A delimiter that fits only some lines of a title ends before the data starts.
-		if order := cmp.Or(cmp.Compare(r.regular, top.regular), cmp.Compare(r.headed, top.headed),
-			cmp.Compare(s.explained(), reach), cmp.Compare(top.text, r.text)); order > 0 {
-			best, top, reach = s, r, s.explained()
+		// Labels often have spaces, so blanks win a tie only with all numbers.
+		fit, text, ok := s.rate()
+		if ok && (fit > bestFit || fit == bestFit && text < leastText && (d != blanks || text == 0)) {
+			best, bestFit, leastText = s, fit, text
 		}
 	}
 	if best.fault == nil && best.width == 0 || best.splitsNumbers(decimal) {
 		return takeSample(head, 0, noDelimiter)
 	}
 	return best
-}
-
-// explained counts the records of full width from the first with a number.
-func (s sample) explained() int {
-	n := 0
-	for _, r := range s.records[s.firstNumbers():] {
-		if len(r.cells) == s.width {
-			n++
-		}
-	}
-	return n
 }
 
 // splitsNumbers reports whether the delimiter is really part of the numbers in
