@@ -29,7 +29,9 @@ type delimited struct {
 
 func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte) error {
 	l, err := findLayout(head, r.Decimal)
-	if err != nil {
+	if err == errNoRows && !s.source.done {
+		return fmt.Errorf("%w in its first %d KiB, which is the limit", err, r.chunkSize>>10)
+	} else if err != nil {
 		return err
 	}
 	s.line += countLines(head[:l.start])

@@ -70,7 +70,8 @@ func isData(r record, numeric []bool) bool {
 
 // isTitle reports whether r is text that cannot be a row of the table.
 func (s sample) isTitle(r record, numeric []bool) bool {
-	return r.count[textCell] > 0 && (len(r.cells) != s.width || r.filled() == 1 && r.has(textCell, numeric))
+	startsAsText := r.count[textCell] > 0 && r.kinds[0] != numberCell
+	return startsAsText && (len(r.cells) != s.width || r.filled() == 1 && r.has(textCell, numeric))
 }
 
 // headerAbove returns the index of the header among the records before the

@@ -26,7 +26,7 @@ func (n notation) mark() byte {
 	case decimalComma:
 		return ','
 	case unknownMark:
-		return '0' // never follows a run of digits, so only integers pass
+		return '\r' // never left in a chunk, so no fraction passes
 	}
 	return '.'
 }

@@ -132,15 +132,18 @@ func (s sample) rate() (fit int, text float64, ok bool) {
 // chooseDelimiter returns the sample that looks most like a table.
 func chooseDelimiter(head []byte, decimal rune) sample {
 	if d, next, ok := declaredDelimiter(head); ok {
-		return takeSample(head, next, d)
+		s := takeSample(head, next, d)
+		s.width = max(s.width, 1)
+		return s
 	}
 	var best sample
 	bestFit, leastText := math.MinInt, 0.0
+	extent := len(head) // rivals of a good sample need look no further than it did
 	for _, d := range []delimiter{'\t', ';', '|', ',', blanks} {
 		if bytes.IndexByte(head, byte(d)) < 0 && (d != blanks || best.delimiter != '\t') {
 			continue
 		}
-		s := takeSample(head, 0, d)
+		s := takeSample(head[:extent], 0, d)
 		if s.fault != nil && len(s.records) == 0 && best.width == 0 && d != blanks {
 			best = s
 		}
@@ -148,6 +151,9 @@ func chooseDelimiter(head []byte, decimal rune) sample {
 		fit, text, ok := s.rate()
 		if ok && (fit > bestFit || fit == bestFit && text < leastText && (d != blanks || text == 0)) {
 			best, bestFit, leastText = s, fit, text
+			if fit >= enoughAlike {
+				extent = s.records[len(s.records)-1].end
+			}
 		}
 	}
 	if best.fault == nil && best.width == 0 || best.splitsNumbers(decimal) {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -9,14 +10,16 @@ import (
 // isUnits reports whether a record is a row of units or a rule: it has no
 // number, and at least half of what it has in numeric columns looks like units.
 func isUnits(r record, numeric []bool) bool {
-	if r.count[numberCell] > 0 || r.count[textCell] == 0 && !bytes.Contains(r.text, []byte("---")) {
+	if r.count[numberCell] > 0 {
 		return false
+	}
+	if !slices.ContainsFunc(r.cells, func(cell []byte) bool { return !isRule(cell) }) {
+		return true
 	}
 	units, others := 0, 0
 	for col, cell := range r.cells {
 		switch {
-		case len(cell) == 0 || col < len(numeric) && !numeric[col]:
-		case r.kinds[col] == neutralCell && cell[0] != '-':
+		case r.kinds[col] != textCell || col < len(numeric) && !numeric[col]:
 		case isUnit(cell):
 			units++
 		default:
@@ -25,6 +28,8 @@ func isUnits(r record, numeric []bool) bool {
 	}
 	return units >= max(1, others)
 }
+
+func isRule(cell []byte) bool { return len(bytes.Trim(cell, "-=:")) == 0 }
 
 func isBracketed(cell []byte) bool {
 	n := len(cell)
@@ -40,7 +45,7 @@ func isUnit(cell []byte) bool {
 	)
 	listed := func(list string, unit []byte) bool { return strings.Contains(list, " "+string(unit)+" ") }
 	switch {
-	case isBracketed(cell), len(bytes.Trim(cell, "-=:")) == 0:
+	case isBracketed(cell), isRule(cell):
 		return true
 	case len(cell) > 12, bytes.ContainsAny(cell, " (#"):
 		return false
