@@ -223,7 +223,7 @@ var errorTests = []struct{ name, text, want string }{
 	{"both marks", "a;b\n1;1.5\n2;2,5\n", `line 3: column "b": "2,5" is not a number with a decimal point`},
 	{"short row", "a,b\n1,2\n3\n4,5\n", "line 3: found 1 cell, but line 1 has 2 columns"},
 	{"short first row", "1\n2,3\n4,5\n6,7\n", "line 2: found 2 cells, but line 1 has 1 column"},
-	{"long first row, no header", "1,2,3,note\n3,4,5\n6,7,8\n", "line 2: found 3 cells, but line 1 has 4 columns"},
+	{"long first row, no header", "1,2,3,note\n3,4,5\n6,7,8\n", `line 1: column "$4": "note"`},
 	{"long row", "a,b\n1,2\n3,4,5\n", "line 3: found 3 cells, but line 1 has 2 columns"},
 	{"long header", "a,b,c\n1,2\n3,4\n", "line 2: found 2 cells, but line 1 has 3 columns"},
 	{"bare decimal commas", "a,b\n1,2,5\n2,3,5\n", "line 2: found 3 cells, but line 1 has 2 columns; a cell with a comma in it needs quotes"},
