@@ -1,0 +1,5 @@
+//go:build !purego
+
+package kernel
+
+func best() instructionSet { return neon }
