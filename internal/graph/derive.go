@@ -1,0 +1,263 @@
+package graph
+
+import "math"
+
+// Care says how derivatives treat a zero that meets an infinity or a NaN.
+type Care bool
+
+const (
+	// Fast derivatives multiply as IEEE does, which lets products be regrouped and fused.
+	Fast Care = false
+	// Careful derivatives let a zero win, as is right for the untaken branch of an if,
+	// for a power of a zero dose, and for an exp that overflows in a denominator.
+	Careful Care = true
+)
+
+// CareFor returns Careful if roots have operations that routinely meet such zeros.
+func (g *Graph) CareFor(roots ...ID) Care {
+	for _, id := range g.Reach(nil, roots...) {
+		if n := g.At(id); n.Varies && (n.Op == Select || n.Op == Pow) {
+			return Careful
+		}
+	}
+	return Fast
+}
+
+// Partial is the derivative in the parameters that start at Slot. A Node with one plane stands for all Count.
+type Partial struct {
+	Slot, Count int
+	Node        ID
+}
+
+// Gradient differentiates a scalar. Partials that overlap add up.
+func (g *Graph) Gradient(root ID, care Care) []Partial {
+	d := deriver{Graph: g, care: care, overLanes: true}
+	return d.sweep(root)
+}
+
+// Jacobian differentiates an element-wise expression lane by lane, and returns a node for each of dim parameters.
+func (g *Graph) Jacobian(root ID, dim int, care Care) []ID {
+	columns := make([]ID, dim)
+	for slot := range columns {
+		columns[slot] = g.Const(0)
+	}
+	d := deriver{Graph: g, care: care}
+	for _, p := range d.sweep(root) {
+		columns[p.Slot] = p.Node
+	}
+	return columns
+}
+
+// deriver does reverse-mode differentiation. An adjoint may lack lanes or planes
+// that its node has, where it is the same across them.
+type deriver struct {
+	*Graph
+	care      Care
+	overLanes bool // whether a parameter's adjoint is summed over lanes
+	adjoints  []ID
+}
+
+func (d *deriver) sweep(root ID) (partials []Partial) {
+	d.adjoints = make([]ID, root+1)
+	d.adjoints[root] = d.Const(1)
+	for id := root; id > None; id-- {
+		switch n, adjoint := *d.At(id), d.adjoints[id]; {
+		case adjoint == None || !n.Varies:
+		case n.Op == Param:
+			partials = append(partials, Partial{int(n.Ref), n.Size, adjoint})
+		case n.Op.ElementWise():
+			d.elementWise(id, n, adjoint)
+		default:
+			d.structural(n, adjoint)
+		}
+	}
+	return partials
+}
+
+func (d *deriver) accumulate(id, term ID) {
+	if d.adjoints[id] != None {
+		term = d.Add(d.adjoints[id], term)
+	}
+	d.adjoints[id] = term
+}
+
+func (d *deriver) times(a, b ID) ID {
+	if d.care == Careful {
+		return d.Apply(MulZero, a, b)
+	}
+	return d.Mul(a, b)
+}
+
+func (d *deriver) elementWise(id ID, n Node, adjoint ID) {
+	if base, power, ok := d.asPower(id); ok && power > 2 {
+		d.accumulate(base, d.times(adjoint, d.Scale(power, d.Apply(Pow, base, d.Const(power-1)))))
+		return
+	}
+	for i, arg := range n.Operands() {
+		if !d.At(arg).Varies {
+			continue
+		}
+		term := d.times(adjoint, d.slope(id, n, i))
+		if d.Is(term, 0) {
+			continue
+		}
+		shape := d.At(arg).Shape
+		if d.overLanes && n.HasLanes() && !shape.HasLanes() {
+			term = d.Total(term, n.Space)
+		}
+		if shape.Size < n.Size {
+			term = d.SumAll(term, n.Size)
+		}
+		d.accumulate(arg, term)
+	}
+}
+
+// asPower recognises the products that simplifyPow makes: the power rule is cheaper than the product rule.
+func (d *deriver) asPower(id ID) (base ID, power float64, ok bool) {
+	n := d.At(id)
+	if n.Op != Mul {
+		return id, 1, false
+	}
+	a, p, _ := d.asPower(n.Args[0])
+	if n.Args[0] == n.Args[1] && p <= 16 {
+		return a, 2 * p, true
+	}
+	if m := d.At(n.Args[1]); p == 1 && m.Op == Mul && m.Args[0] == m.Args[1] {
+		if b, q, _ := d.asPower(n.Args[1]); b == a && q < 32 {
+			return a, q + 1, true
+		}
+	}
+	return id, 1, false
+}
+
+// slope returns the derivative of the element-wise node y in its argument i.
+func (d *deriver) slope(y ID, n Node, i int) ID {
+	a, b := n.Args[0], n.Args[1]
+	one := d.Const(1)
+	either := func(first, second func() ID) ID {
+		if i == 0 {
+			return first()
+		}
+		return second()
+	}
+	switch n.Op {
+	case Add:
+		return one
+	case Mul, MulZero:
+		return n.Args[1-i]
+	case Recip:
+		return d.Neg(d.Square(y))
+	case Pow:
+		return either(
+			func() ID { return d.times(b, d.Apply(Pow, a, d.Shift(-1, b))) },
+			func() ID { return d.times(y, d.Apply(Log, a)) })
+	case Min, Max:
+		if n.Op == Max {
+			a, b = b, a
+		}
+		return either(func() ID { return d.Apply(LessEqual, a, b) }, func() ID { return d.Apply(Less, b, a) })
+	case Select:
+		if i == 0 {
+			return d.Const(0)
+		}
+		return d.Apply(Select, a, d.Const(float64(2-i)), d.Const(float64(i-1)))
+	case Abs:
+		return d.Apply(Sign, a)
+	case Sqrt:
+		return d.Scale(0.5, d.Apply(Recip, y))
+	case Exp:
+		return y
+	case Expm1:
+		return d.Apply(Exp, a)
+	case Log:
+		return d.Apply(Recip, a)
+	case Log1p:
+		return d.Apply(Recip, d.Shift(1, a))
+	case Log10:
+		return d.Scale(1/math.Ln10, d.Apply(Recip, a))
+	case Sin:
+		return d.Apply(Cos, a)
+	case Cos:
+		return d.Neg(d.Apply(Sin, a))
+	case Tan:
+		return d.Shift(1, d.Square(y))
+	case Atan:
+		return d.Apply(Recip, d.Shift(1, d.Square(a)))
+	case Atan2:
+		inverse := d.Apply(Recip, d.Add(d.Square(a), d.Square(b)))
+		return either(func() ID { return d.Mul(b, inverse) }, func() ID { return d.Neg(d.Mul(a, inverse)) })
+	case Sinh:
+		return d.Apply(Cosh, a)
+	case Cosh:
+		return d.Apply(Sinh, a)
+	case Tanh:
+		return d.Sub(one, d.Square(y))
+	case Sigmoid:
+		return d.Mul(y, d.Sub(one, y))
+	case Softplus:
+		return d.Apply(Sigmoid, a)
+	case Erf:
+		return d.Scale(2/math.SqrtPi, d.Apply(Exp, d.Neg(d.Square(a))))
+	case Erfc:
+		return d.Scale(-2/math.SqrtPi, d.Apply(Exp, d.Neg(d.Square(a))))
+	case Lgamma:
+		return d.Apply(Digamma, a)
+	case FaddeevaRe:
+		// w′(z) = 2i/√π − 2z·w(z), and w is analytic.
+		im := d.Apply(FaddeevaIm, a, b)
+		return either(
+			func() ID { return d.Scale(2, d.Sub(d.Mul(b, im), d.Mul(a, y))) },
+			func() ID { return d.Scale(2, d.Shift(-1/math.SqrtPi, d.Add(d.Mul(a, im), d.Mul(b, y)))) })
+	case Kepler:
+		closeness := d.Shift(1, d.Mul(b, d.Apply(Cos, y)))
+		inverse := d.Apply(Recip, d.Sub(one, d.Square(b)))
+		return either(
+			func() ID { return d.Mul(d.Square(closeness), d.Apply(Pow, inverse, d.Const(1.5))) },
+			func() ID { return d.Mul(d.Mul(d.Apply(Sin, y), d.Shift(1, closeness)), inverse) })
+	}
+	return d.Const(0) // comparisons, Sign and Hold
+}
+
+// structural passes an adjoint back through an operation that moves values about.
+func (d *deriver) structural(n Node, adjoint ID) {
+	arg := n.Args[0]
+	from := d.At(arg).Shape
+	flat := Shape{Size: from.Size}
+	switch n.Op {
+	case Take:
+		d.accumulate(arg, d.put(d.expand(adjoint, n.Shape), d.Tables[n.Ref], from.Axes, from.Size))
+	case Put:
+		d.accumulate(arg, d.Take(adjoint, d.Tables[n.Ref], from.Axes))
+	case Total:
+		d.accumulate(arg, adjoint)
+	case Gather:
+		s, v := d.spread(adjoint, n.Shape, false)
+		d.accumulate(arg, d.times(s, d.add(Scatter, flat, int(n.Ref), v)))
+	case Dot:
+		s, v := d.spread(adjoint, n.Shape, true)
+		planeOf := make([]int32, from.Size)
+		for i := range planeOf {
+			planeOf[i] = int32(i / (from.Size / n.Size))
+		}
+		d.accumulate(arg, d.times(d.Take(s, planeOf, 0), d.add(DotBack, flat, int(n.Ref), v)))
+	case PairDot:
+		s, v := d.spread(adjoint, n.Shape, false)
+		p := d.Pairings[n.Ref]
+		for i, arg := range n.Operands() {
+			flat := Shape{Size: d.At(arg).Size}
+			d.accumulate(arg, d.times(s, d.add(PairBack, flat, d.pairing(Pairing{p[i], p[1-i]}), v, n.Args[1-i])))
+		}
+	}
+}
+
+// spread writes an adjoint as a factor without lanes times a value with every lane and plane of shape.
+func (d *deriver) spread(adjoint ID, shape Shape, factorHasPlanes bool) (factor, full ID) {
+	if !d.At(adjoint).HasLanes() {
+		adjoint = d.Mul(adjoint, d.Ones(shape.Space))
+	}
+	factor, full = d.Factor(adjoint)
+	if d.At(factor).Size > 1 && !factorHasPlanes {
+		factor, full = d.Const(1), adjoint
+	}
+	return factor, d.expand(full, shape)
+}

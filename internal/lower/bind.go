@@ -1,0 +1,189 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/internal/vm"
+	"github.com/langevin/langevin/table"
+)
+
+// Settings change how a model's rows count.
+type Settings struct {
+	Weights    []float64 // one for each row, or nil
+	KnownNoise bool      // the weights are 1/σ²
+	Loss       Loss
+	Threshold  float64
+}
+
+// Binding is a model laid out against a table.
+type Binding struct {
+	Names  []string // of the parameters
+	Region *region.Region
+	// Looped keeps sums as loops, so its size does not grow with their counters.
+	Looped *Lowered
+
+	layout *layout
+}
+
+// Lowered is a model as a graph.
+type Lowered struct {
+	Module *vm.Module
+	F      graph.ID
+
+	// F is the mean over the selected rows of RowTerm, plus Penalty, plus Prior over the rows in all.
+	RowTerm, Penalty, Prior graph.ID
+
+	Residuals   []Residual // of the least-squares statements
+	Likelihoods int        // statements
+	RowsBare    bool       // whether a bare expression uses a column
+	Centres     []Residual // least-squares stand-ins for likelihoods
+	Spreads     []graph.ID // the scales of distributions
+	Definitions []Definition
+}
+
+// Residual is the two sides of a least-squares statement, and their weighted difference.
+type Residual struct{ Observed, Expected, Difference graph.ID }
+
+// Definition is a named function of the parameters.
+type Definition struct {
+	Name  string
+	Value graph.ID
+}
+
+// layout is what all lowerings of one binding share.
+type layout struct {
+	*Source
+	*store
+	Settings
+	families map[string]*family
+	order    []*family
+	dim      int
+	hasPrior bool
+}
+
+// A lowerer makes one graph. The first, a survey, only finds out how the families are indexed.
+type lowerer struct {
+	*layout
+	g        *graph.Graph
+	out      *Lowered
+	unrolled bool
+	steps    int
+
+	surveying, deferring bool
+	deferred             []func()
+	strictLabels         bool
+
+	counters []counter
+	space    graph.Space // of the counters that run along the lanes
+	defined  map[*syntax.Definition]graph.ID
+	vectors  map[*family]graph.ID
+
+	bounds *region.Bounds // set in the one lowering that collects them, and checks the data
+	stands map[graph.ID]func() []int
+	shared map[*family]bool
+}
+
+func (y *layout) newLowerer() *lowerer {
+	g := graph.New()
+	return &lowerer{layout: y, g: g, out: &Lowered{Module: &vm.Module{Graph: g, Data: y.Data, Dim: y.dim}},
+		defined: map[*syntax.Definition]graph.ID{}, vectors: map[*family]graph.ID{},
+		stands: map[graph.ID]func() []int{}, shared: map[*family]bool{}}
+}
+
+// Bind lays the model out against t, which may be nil, and has no missing cells in the columns that needs lists.
+func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, settings Settings) (b *Binding, err error) {
+	defer syntax.Recover(s.text, &err)
+	s.checkShadows(header)
+	y := &layout{Source: s, store: newStore(t, header, needs.Labels), Settings: settings, families: map[string]*family{}}
+
+	survey := y.newLowerer()
+	survey.surveying = true
+	y.hasPrior = slices.ContainsFunc(s.terms, survey.isPrior)
+	survey.statements()
+	for _, d := range s.members {
+		survey.definition(d)
+	}
+	survey.deferring = true
+	for _, resume := range survey.deferred {
+		resume()
+	}
+	survey.counters = nil
+	for _, d := range s.members {
+		survey.known(d.Target.(*syntax.Member).Family)
+	}
+	b = &Binding{layout: y}
+	for _, f := range y.order {
+		survey.layOut(f, y.dim)
+		for _, position := range f.positions {
+			if f.slot[position] >= 0 {
+				b.Names = append(b.Names, f.memberName(int(position)))
+			}
+		}
+	}
+	if y.dim == 0 {
+		syntax.Fail(s.terms[0].Where(), "the model has no parameters: each name is a column or a constant")
+	}
+
+	l := y.newLowerer()
+	l.bounds = &region.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, y.dim), Upper: slices.Repeat([]float64{math.Inf(1)}, y.dim)}
+	b.Looped = l.statements()
+	b.Region = l.region(b.Names)
+	l.bounds = nil
+	l.reportDefinitions()
+	return b, nil
+}
+
+// Unroll writes the model out with a node for each parameter and no loops, which
+// is how its structure is read. It returns nil if that takes more than limit steps.
+func (b *Binding) Unroll(limit int) *Lowered {
+	var tooLong error
+	defer syntax.Recover("", &tooLong)
+	l := b.layout.newLowerer()
+	l.unrolled, l.steps = true, maxSteps-limit
+	return l.statements()
+}
+
+// Families returns the parameters of each name that has indices, with the names of their members.
+func (b *Binding) Families() (families [][]int) {
+	for _, f := range b.layout.order {
+		if slots := f.slots(f.positions); len(f.dimensions) > 0 && len(slots) > 0 {
+			families = append(families, slots)
+		}
+	}
+	return families
+}
+
+// Rows returns the rows of t in which the condition holds.
+func (s *Source) Rows(t *table.Table, header Header) (rows []int, err error) {
+	defer syntax.Recover(s.text, &err)
+	l := (&layout{Source: s, store: newStore(t, header, nil)}).newLowerer()
+	l.strictLabels = true
+	for row, holds := range l.out.Module.Column(l.value(s.terms[0], nil)) {
+		if holds != 0 {
+			rows = append(rows, row)
+		}
+	}
+	return rows, nil
+}
+
+// reportDefinitions lists those that use parameters and no column.
+func (l *lowerer) reportDefinitions() {
+	for _, statement := range l.Source.statements {
+		d, ok := statement.(*syntax.Definition)
+		if !ok || isFunction(d) || l.asText(d.Body, nil) != nil || l.mentionsColumn(d.Body, nil) || l.mentionsDistribution(d.Body, nil) {
+			continue
+		}
+		if id := l.definition(d); l.g.At(id).Varies {
+			l.out.Definitions = append(l.out.Definitions, Definition{l.spelling(d.Target), id})
+		}
+	}
+}
+
+func isFunction(d *syntax.Definition) bool {
+	_, ok := d.Target.(*syntax.Call)
+	return ok
+}

@@ -1,0 +1,38 @@
+package lower
+
+import "github.com/langevin/langevin/internal/graph"
+
+// Loss mirrors model.Loss.
+type Loss uint8
+
+// The losses.
+const (
+	Squares Loss = iota
+	Huber
+	SoftL1
+	Cauchy
+	Tukey
+)
+
+// Term returns C²ρ((r/C)²), which is near r² for r well below the threshold C.
+func (loss Loss) Term(g *graph.Graph, r graph.ID, threshold float64) graph.ID {
+	if loss == Squares {
+		return g.Square(r)
+	}
+	u := g.Scale(1/threshold, r)
+	var rho graph.ID
+	switch z := g.Square(u); loss {
+	case Huber:
+		size := g.Apply(graph.Abs, u)
+		inner := g.Apply(graph.Min, size, g.Const(1))
+		rho = g.Mul(inner, g.Sub(g.Scale(2, size), inner))
+	case SoftL1:
+		rho = g.Div(g.Scale(2, z), g.Shift(1, g.Apply(graph.Sqrt, g.Shift(1, z))))
+	case Cauchy:
+		rho = g.Apply(graph.Log1p, z)
+	default:
+		z = g.Apply(graph.Min, z, g.Const(1))
+		rho = g.Mul(z, g.Shift(1, g.Mul(z, g.Shift(-1, g.Scale(1.0/3, z)))))
+	}
+	return g.Scale(threshold*threshold, rho)
+}

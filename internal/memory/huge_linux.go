@@ -1,0 +1,7 @@
+package memory
+
+import "syscall"
+
+func adviseHuge(pages []byte) {
+	_ = syscall.Madvise(pages, syscall.MADV_HUGEPAGE) // only a hint
+}

@@ -1,0 +1,136 @@
+package region
+
+import "slices"
+
+// Face is the set of directions in which descent from a point is not blocked.
+type Face struct {
+	// Leader is, for each coordinate, the lowest one that it must move with, or Fixed.
+	Leader []int
+
+	region     *Region
+	sum, count []float64
+}
+
+// Fixed is the leader of a coordinate that is held on a bound.
+const Fixed = -1
+
+// NewFace returns the face on which every coordinate moves alone.
+func (r *Region) NewFace() *Face {
+	dim := len(r.Lower)
+	f := &Face{Leader: make([]int, dim), region: r, sum: make([]float64, dim), count: make([]float64, dim)}
+	for i := range f.Leader {
+		f.Leader[i] = i
+	}
+	return f
+}
+
+// Find sets f to the face at x, where the gradient is grad. With a zero gradient, every bound that x touches holds.
+func (f *Face) Find(x, grad []float64) {
+	r := f.region
+	if r.Free {
+		return
+	}
+	slope := f.sum
+	copy(slope, grad)
+	for _, simplex := range r.Simplexes {
+		level := 0.0
+		for _, i := range simplex {
+			level += x[i] * grad[i]
+		}
+		shift(slope, simplex, -level)
+	}
+	for i := range f.Leader {
+		f.Leader[i] = i
+	}
+	for _, p := range r.Ordered {
+		if x[p[0]] == x[p[1]] && slope[p[1]] >= slope[p[0]] {
+			f.join(f.Leader[p[0]], f.Leader[p[1]])
+		}
+	}
+	for i, leader := range f.Leader {
+		if leader != i {
+			slope[leader] += slope[i]
+		}
+	}
+	for i, leader := range f.Leader {
+		if leader != Fixed && (x[i] <= r.Lower[i] && slope[leader] >= 0 || x[i] >= r.Upper[i] && slope[leader] <= 0) {
+			if f.Leader[i] = Fixed; len(r.Ordered) > 0 {
+				f.join(Fixed, leader)
+			}
+		}
+	}
+}
+
+func (f *Face) join(a, b int) {
+	for i, leader := range f.Leader {
+		if leader == max(a, b) {
+			f.Leader[i] = min(a, b)
+		}
+	}
+}
+
+// Restrict projects a direction onto the face.
+func (f *Face) Restrict(v []float64) {
+	r := f.region
+	if r.Free {
+		return
+	}
+	if len(r.Ordered) > 0 {
+		clear(f.sum)
+		clear(f.count)
+		for i, leader := range f.Leader {
+			if leader != Fixed {
+				f.sum[leader] += v[i]
+				f.count[leader]++
+			}
+		}
+	}
+	for i, leader := range f.Leader {
+		if leader == Fixed {
+			v[i] = 0
+		} else if f.count[leader] > 1 {
+			v[i] = f.sum[leader] / f.count[leader]
+		}
+	}
+	for _, simplex := range r.Simplexes {
+		moving := 0.0
+		for _, i := range simplex {
+			if f.Leader[i] != Fixed {
+				moving++
+			}
+		}
+		mean := sumOf(v, simplex) / moving
+		for _, i := range simplex {
+			if f.Leader[i] != Fixed {
+				v[i] -= mean
+			}
+		}
+	}
+}
+
+// Basis returns independent directions that span the face.
+func (f *Face) Basis() [][]float64 {
+	var basis [][]float64
+	for i, leader := range f.Leader {
+		if leader != i {
+			continue
+		}
+		direction := make([]float64, len(f.Leader))
+		for j, other := range f.Leader {
+			if other == i {
+				direction[j] = 1
+			}
+		}
+		if s := slices.IndexFunc(f.region.Simplexes, func(s []int) bool { return slices.Contains(s, i) }); s >= 0 {
+			// The simplex's first free member takes up what the others give.
+			simplex := f.region.Simplexes[s]
+			first := simplex[slices.IndexFunc(simplex, func(j int) bool { return f.Leader[j] != Fixed })]
+			if first == i {
+				continue
+			}
+			direction[first] -= sumOf(direction, simplex)
+		}
+		basis = append(basis, direction)
+	}
+	return basis
+}

@@ -1,0 +1,67 @@
+package vm
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/graph"
+)
+
+// Module compiles programs from one graph and its data. What depends on the data
+// alone it computes once, and shares among them. It is not safe for concurrent use.
+type Module struct {
+	Graph   *graph.Graph
+	Data    *Data
+	Dim     int
+	hoisted map[graph.ID]column
+}
+
+// freeCells is how much computed data any module may keep; past that, no more than its columns.
+const freeCells = 4 << 20
+
+// Compile returns the program for spec.
+func (m *Module) Compile(spec Spec) *Program {
+	roots := slices.Concat(spec.Values, spec.Lanes)
+	for _, p := range spec.Partials {
+		roots = append(roots, p.Node)
+	}
+	if spec.Given == nil {
+		m.hoist(roots)
+	}
+	return m.compile(spec, roots)
+}
+
+// Column computes a node that depends on the data alone, for every row.
+func (m *Module) Column(id graph.ID) []float64 {
+	if c, ok := m.column(id); ok {
+		return c.values
+	}
+	values := make([]float64, m.Data.Len)
+	var all Batch
+	all.Range(0, len(values))
+	roots := []graph.ID{id}
+	m.compile(Spec{Lanes: roots}, roots).NewMachine().Run(&all, nil, [][]float64{values})
+	return values
+}
+
+func (m *Module) column(id graph.ID) (column, bool) {
+	if n := m.Graph.At(id); n.Op == graph.Column {
+		return column{2 * int(n.Ref), m.Data.Columns[n.Ref]}, true
+	}
+	c, ok := m.hoisted[id]
+	return c, ok
+}
+
+func (m *Module) hoist(roots []graph.ID) {
+	g := m.Graph
+	if m.hoisted == nil {
+		m.hoisted = map[graph.ID]column{}
+	}
+	for _, id := range g.Frontier(func(id graph.ID) bool { return !g.At(id).Varies }, roots...) {
+		_, id = g.Factor(id)
+		count := len(m.hoisted) + 1
+		room := count*m.Data.Len <= freeCells || 2*count <= len(m.Data.Columns)
+		if _, known := m.column(id); !known && room && g.At(id).Op != graph.Ones {
+			m.hoisted[id] = column{2*count - 1, m.Column(id)}
+		}
+	}
+}

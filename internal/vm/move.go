@@ -1,0 +1,149 @@
+package vm
+
+import "github.com/langevin/langevin/internal/kernel"
+
+// move runs an instruction that handles all its planes itself.
+func (m *Machine) move(in *instruction, lanes int) {
+	dst, a, b := m.registers[in.dst.at], m.registers[in.a.at], m.registers[in.b.at]
+	planes := int(in.width)
+	switch in.opcode {
+	case planeDots:
+		sums := m.registers[in.c.at]
+		kernel.RowDots(sums, matrix(a, planes, lanes), nil, b[:lanes])
+		kernel.Add(dst, dst, sums)
+	case weigh:
+		kernel.Product(matrix(dst, 1, lanes), matrix(b, 1, len(b)), matrix(a, len(b), lanes), nil)
+	case take:
+		takePlanes(dst, a, in.table, lanes)
+	case put:
+		putPlanes(dst[:planes*lanes], a, in.table, lanes)
+	case counter:
+		m.countLanes(dst, &in.lookups[0])
+	case gather:
+		for plane, offset := range in.lookups[0].Offsets {
+			if dst := dst[plane*lanes:][:lanes]; m.block != nil {
+				m.gatherRuns(dst, a[offset:], &in.lookups[0])
+			} else {
+				kernel.Gather(dst, a[offset:], m.index(&in.lookups[0], lanes))
+			}
+		}
+	case scatter:
+		for plane, offset := range in.lookups[0].Offsets {
+			if a := a[plane*lanes:][:lanes]; m.block != nil {
+				m.scatterRuns(dst[offset:], a, &in.lookups[0])
+			} else {
+				kernel.ScatterAdd(dst[offset:], a, m.index(&in.lookups[0], lanes))
+			}
+		}
+	case pairDot:
+		u, v := &in.lookups[0], &in.lookups[1]
+		kernel.PairDots(dst[:lanes], stretches(a, u), m.index(u, lanes), stretches(b, v), m.index(v, lanes))
+	case pairBack:
+		u, v := &in.lookups[0], &in.lookups[1]
+		kernel.AddScaledRows(stretches(dst, u), m.index(u, lanes), a[:lanes], stretches(b, v), m.index(v, lanes))
+	case matrixDot:
+		m.matrixDot(matrix(dst, planes, lanes), matrix(a, planes, in.matrix.Dense.Cols), in.matrix, m.registers[in.c.at])
+	case matrixBack:
+		m.matrixBack(matrix(dst, planes, in.matrix.Dense.Cols), matrix(a, planes, lanes), in.matrix)
+	}
+}
+
+func matrix(data []float64, rows, cols int) kernel.Matrix {
+	return kernel.Matrix{Data: data[:rows*cols], Rows: rows, Cols: cols, Stride: cols}
+}
+
+// stretches views members as a matrix whose row i is what l finds at index i.
+func stretches(members []float64, l *lookup) kernel.Matrix {
+	members = members[l.Offsets[0]:]
+	return kernel.Matrix{Data: members, Rows: len(members) - len(l.Offsets) + 1, Cols: len(l.Offsets), Stride: 1}
+}
+
+func (m *Machine) index(l *lookup, lanes int) []int32 {
+	return m.batch.index(l.Index, m.program.data.Indices[l.Index])[m.at:][:lanes]
+}
+
+func takePlanes(dst, src []float64, table []int32, lanes int) {
+	if lanes == 1 {
+		kernel.Gather(dst[:len(table)], src, table)
+		return
+	}
+	for plane, from := range table {
+		copy(dst[plane*lanes:][:lanes], src[int(from)*lanes:])
+	}
+}
+
+func putPlanes(dst, src []float64, table []int32, lanes int) {
+	if len(dst) == 1 {
+		dst[0] = kernel.Sum(src[:len(table)])
+		return
+	}
+	if clear(dst); lanes == 1 {
+		kernel.ScatterAdd(dst, src[:len(table)], table)
+		return
+	}
+	for plane, to := range table {
+		sums := dst[int(to)*lanes:][:lanes]
+		kernel.Add(sums, sums, src[plane*lanes:])
+	}
+}
+
+func (m *Machine) matrixDot(dst, weights kernel.Matrix, x *Matrix, scratch []float64) {
+	if x.Start != nil {
+		for plane := range dst.Rows {
+			m.sparseDot(dst.Row(plane), weights.Row(plane), x)
+		}
+		return
+	}
+	rows, pick := m.batch.rows(x.Dense, m.at, dst.Cols)
+	if dst.Rows == 1 {
+		kernel.RowDots(dst.Data, rows, pick, weights.Data)
+		return
+	}
+	columns := matrix(scratch, rows.Cols, dst.Cols)
+	kernel.Transpose(columns, rows, pick)
+	kernel.Product(dst, weights, columns, nil)
+}
+
+func (m *Machine) matrixBack(sums, adjoint kernel.Matrix, x *Matrix) {
+	if x.Start != nil {
+		for plane := range sums.Rows {
+			m.sparseBack(sums.Row(plane), adjoint.Row(plane), x)
+		}
+		return
+	}
+	rows, pick := m.batch.rows(x.Dense, m.at, adjoint.Cols)
+	kernel.AddProduct(sums, adjoint, rows, pick)
+}
+
+func (m *Machine) sparseDot(dst, weights []float64, x *Matrix) {
+	for lane := range dst {
+		row, sum := m.batch.Row(m.at+lane), 0.0
+		if columns := x.Column[x.Start[row]:x.Start[row+1]]; x.Value == nil {
+			for _, column := range columns {
+				sum += weights[column]
+			}
+		} else {
+			values := x.Value[x.Start[row]:][:len(columns)]
+			for i, column := range columns {
+				sum += weights[column] * values[i]
+			}
+		}
+		dst[lane] = sum
+	}
+}
+
+func (m *Machine) sparseBack(sums, adjoint []float64, x *Matrix) {
+	for lane, factor := range adjoint {
+		row := m.batch.Row(m.at + lane)
+		if columns := x.Column[x.Start[row]:x.Start[row+1]]; x.Value == nil {
+			for _, column := range columns {
+				sums[column] += factor
+			}
+		} else {
+			values := x.Value[x.Start[row]:][:len(columns)]
+			for i, column := range columns {
+				sums[column] += factor * values[i]
+			}
+		}
+	}
+}
