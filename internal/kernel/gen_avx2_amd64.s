@@ -36,21 +36,14 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ CX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, DX
-	CMPQ         DX, CX
-	CMOVQGT      CX, DX
-	VMOVQ        DX, X1
+	CMPQ         CX, $+0
+	JLE          skip6
+	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     pool<>+0(SB), Y1, Y1
 	VMASKMOVPD   Y0, Y1, (AX)
 	LEAQ         32(AX), AX
 	LEAQ         -4(CX), CX
-	CMPQ         CX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -109,14 +102,9 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -127,8 +115,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -187,14 +173,9 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -205,8 +186,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -265,14 +244,9 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -283,8 +257,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -343,14 +315,9 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -361,8 +328,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -415,14 +380,9 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, BX
-	CMPQ         BX, DX
-	CMOVQGT      DX, BX
-	VMOVQ        BX, X2
+	CMPQ         DX, $+0
+	JLE          skip6
+	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     pool<>+0(SB), Y2, Y2
 	VMASKMOVPD   (CX), Y2, Y3
@@ -431,8 +391,6 @@ loop7:
 	LEAQ         32(AX), AX
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
-	CMPQ         DX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -492,14 +450,9 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X1
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     pool<>+0(SB), Y1, Y1
 	VMASKMOVPD   (CX), Y1, Y2
@@ -510,8 +463,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -577,14 +528,9 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X2
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     pool<>+0(SB), Y2, Y2
 	VMASKMOVPD   (CX), Y2, Y3
@@ -596,8 +542,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -664,14 +608,9 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ SI, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, DI
-	CMPQ         DI, SI
-	CMOVQGT      SI, DI
-	VMOVQ        DI, X0
+	CMPQ         SI, $+0
+	JLE          skip6
+	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -684,8 +623,6 @@ loop7:
 	LEAQ         32(DX), DX
 	LEAQ         32(BX), BX
 	LEAQ         -4(SI), SI
-	CMPQ         SI, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -743,25 +680,18 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, BX
-	CMPQ         BX, DX
-	CMOVQGT      DX, BX
-	VMOVQ        BX, X2
+	CMPQ         DX, $+0
+	JLE          skip6
+	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     pool<>+0(SB), Y2, Y2
 	VMASKMOVPD   (CX), Y2, Y3
-	VMULPD       Y0, Y3, Y4
-	VFMADD213PD  Y1, Y3, Y4
-	VMASKMOVPD   Y4, Y2, (AX)
+	VMULPD       Y0, Y3, Y0
+	VFMADD213PD  Y1, Y3, Y0
+	VMASKMOVPD   Y0, Y2, (AX)
 	LEAQ         32(AX), AX
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
-	CMPQ         DX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -813,24 +743,17 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, BX
-	CMPQ         BX, DX
-	CMOVQGT      DX, BX
-	VMOVQ        BX, X1
+	CMPQ         DX, $+0
+	JLE          skip6
+	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     pool<>+0(SB), Y1, Y1
 	VMASKMOVPD   (CX), Y1, Y2
-	VDIVPD       Y2, Y0, Y2
-	VMASKMOVPD   Y2, Y1, (AX)
+	VDIVPD       Y2, Y0, Y0
+	VMASKMOVPD   Y0, Y1, (AX)
 	LEAQ         32(AX), AX
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
-	CMPQ         DX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -917,14 +840,9 @@ loop5:
 	JGE       loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -943,8 +861,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1013,14 +929,9 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -1033,8 +944,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1124,14 +1033,9 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -1150,8 +1054,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1219,14 +1121,9 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -1240,8 +1137,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1309,14 +1204,9 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -1330,8 +1220,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1399,14 +1287,9 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
-	VMOVQ        SI, X0
+	CMPQ         BX, $+0
+	JLE          skip6
+	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -1420,8 +1303,6 @@ loop7:
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1495,14 +1376,9 @@ loop5:
 	JGE       loop5
 
 skip4:
-	CMPQ SI, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, DI
-	CMPQ         DI, SI
-	CMOVQGT      SI, DI
-	VMOVQ        DI, X0
+	CMPQ         SI, $+0
+	JLE          skip6
+	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -1517,8 +1393,6 @@ loop7:
 	LEAQ         32(DX), DX
 	LEAQ         32(BX), BX
 	LEAQ         -4(SI), SI
-	CMPQ         SI, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1571,14 +1445,9 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, BX
-	CMPQ         BX, DX
-	CMOVQGT      DX, BX
-	VMOVQ        BX, X0
+	CMPQ         DX, $+0
+	JLE          skip6
+	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -1588,8 +1457,6 @@ loop7:
 	LEAQ         32(AX), AX
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
-	CMPQ         DX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1663,14 +1530,9 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, BX
-	CMPQ         BX, DX
-	CMOVQGT      DX, BX
-	VMOVQ        BX, X0
+	CMPQ         DX, $+0
+	JLE          skip6
+	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -1686,8 +1548,6 @@ loop7:
 	LEAQ         32(AX), AX
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
-	CMPQ         DX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1738,14 +1598,9 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+4, BX
-	CMPQ         BX, DX
-	CMOVQGT      DX, BX
-	VMOVQ        BX, X0
+	CMPQ         DX, $+0
+	JLE          skip6
+	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     pool<>+0(SB), Y0, Y0
 	VMASKMOVPD   (CX), Y0, Y1
@@ -1754,8 +1609,6 @@ loop7:
 	LEAQ         32(AX), AX
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
-	CMPQ         DX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1862,10 +1715,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -1924,9 +1775,8 @@ loop5:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2055,10 +1905,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -2134,9 +1982,8 @@ loop5:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2296,10 +2143,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -2392,9 +2237,8 @@ loop5:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2518,10 +2362,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -2592,9 +2434,8 @@ loop5:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2646,6 +2487,9 @@ loop2:
 	VFMADD213PD  Y9, Y2, Y10
 	VFMADD213PD  Y9, Y7, Y8
 	VBROADCASTSD pool<>+760(SB), Y9
+	VFMADD213PD  Y9, Y2, Y10
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD pool<>+768(SB), Y9
 	VFMADD213PD  Y9, Y2, Y10
 	VFMADD213PD  Y9, Y7, Y8
 	VMULPD       Y2, Y10, Y10
@@ -2700,10 +2544,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -2735,6 +2577,8 @@ loop5:
 	VFMADD213PD  Y6, Y2, Y5
 	VBROADCASTSD pool<>+760(SB), Y6
 	VFMADD213PD  Y6, Y2, Y5
+	VBROADCASTSD pool<>+768(SB), Y6
+	VFMADD213PD  Y6, Y2, Y5
 	VMULPD       Y2, Y5, Y5
 	VBROADCASTSD pool<>+40(SB), Y2
 	VADDPD       Y2, Y5, Y2
@@ -2763,9 +2607,8 @@ loop5:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2878,10 +2721,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -2946,9 +2787,8 @@ loop5:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2960,10 +2800,8 @@ TEXT ·softplusAVX2(SB), NOSPLIT, $0-24
 	MOVQ dstLen+8(FP), DX
 	CMPQ DX, $+0
 	JLE  skip1
-	CMPQ DX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3028,31 +2866,31 @@ loop3:
 	VBLENDVPD    Y5, Y4, Y6, Y5
 	VBROADCASTSD pool<>+48(SB), Y4
 	VANDPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+768(SB), Y6
+	VBROADCASTSD pool<>+776(SB), Y6
 	VCMPPD       $0x11, Y6, Y4, Y6
-	VBROADCASTSD pool<>+776(SB), Y7
+	VBROADCASTSD pool<>+784(SB), Y7
 	VBROADCASTSD pool<>+40(SB), Y8
 	VBLENDVPD    Y6, Y7, Y8, Y7
 	VMULPD       Y7, Y4, Y7
 	VPSRLQ       $0x34, Y7, Y8
-	VBROADCASTSD pool<>+784(SB), Y9
-	VORPD        Y9, Y8, Y8
 	VBROADCASTSD pool<>+792(SB), Y9
-	VBROADCASTSD pool<>+800(SB), Y10
+	VORPD        Y9, Y8, Y8
+	VBROADCASTSD pool<>+800(SB), Y9
+	VBROADCASTSD pool<>+808(SB), Y10
 	VBLENDVPD    Y6, Y9, Y10, Y6
 	VSUBPD       Y6, Y8, Y8
-	VBROADCASTSD pool<>+808(SB), Y6
+	VBROADCASTSD pool<>+816(SB), Y6
 	VCMPPD       $0x11, Y6, Y4, Y6
 	VBLENDVPD    Y6, Y8, Y4, Y6
-	VBROADCASTSD pool<>+816(SB), Y8
+	VBROADCASTSD pool<>+824(SB), Y8
 	VANDPD       Y8, Y7, Y7
 	VBROADCASTSD pool<>+40(SB), Y8
 	VORPD        Y8, Y7, Y7
 	VXORPD       X8, X8, X8
 	VCMPPD       $0x00, Y8, Y4, Y4
-	VBROADCASTSD pool<>+824(SB), Y8
+	VBROADCASTSD pool<>+832(SB), Y8
 	VBLENDVPD    Y4, Y8, Y6, Y4
-	VBROADCASTSD pool<>+832(SB), Y6
+	VBROADCASTSD pool<>+840(SB), Y6
 	VCMPPD       $0x11, Y7, Y6, Y6
 	VBROADCASTSD pool<>+304(SB), Y8
 	VMULPD       Y8, Y7, Y8
@@ -3068,9 +2906,7 @@ loop3:
 	VMULPD       Y8, Y8, Y7
 	VBROADCASTSD pool<>+104(SB), Y9
 	VMULPD       Y9, Y6, Y9
-	VBROADCASTSD pool<>+840(SB), Y10
-	VBROADCASTSD pool<>+848(SB), Y11
-	VFMADD213PD  Y11, Y7, Y10
+	VBROADCASTSD pool<>+848(SB), Y10
 	VBROADCASTSD pool<>+856(SB), Y11
 	VFMADD213PD  Y11, Y7, Y10
 	VBROADCASTSD pool<>+864(SB), Y11
@@ -3081,6 +2917,8 @@ loop3:
 	VFMADD213PD  Y11, Y7, Y10
 	VBROADCASTSD pool<>+888(SB), Y11
 	VFMADD213PD  Y11, Y7, Y10
+	VBROADCASTSD pool<>+896(SB), Y11
+	VFMADD213PD  Y11, Y7, Y10
 	VFNMADD213PD Y4, Y7, Y10
 	VFNMADD213PD Y9, Y10, Y8
 	VADDPD       Y5, Y8, Y8
@@ -3089,7 +2927,7 @@ loop3:
 	VADDPD       Y8, Y6, Y6
 	VXORPD       X4, X4, X4
 	VCMPPD       $0x11, Y4, Y2, Y2
-	VBROADCASTSD pool<>+896(SB), Y4
+	VBROADCASTSD pool<>+904(SB), Y4
 	VBLENDVPD    Y2, Y4, Y6, Y2
 	VXORPD       X4, X4, X4
 	VCMPPD       $0x00, Y4, Y3, Y4
@@ -3102,9 +2940,8 @@ loop3:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop3
+	JGT          loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -3123,10 +2960,10 @@ loop2:
 	VBROADCASTSD pool<>+48(SB), Y2
 	VANDPD       Y2, Y0, Y3
 	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD pool<>+768(SB), Y4
+	VBROADCASTSD pool<>+776(SB), Y4
 	VCMPPD       $0x11, Y4, Y3, Y5
 	VCMPPD       $0x11, Y4, Y2, Y4
-	VBROADCASTSD pool<>+776(SB), Y6
+	VBROADCASTSD pool<>+784(SB), Y6
 	VBROADCASTSD pool<>+40(SB), Y7
 	VBLENDVPD    Y5, Y6, Y7, Y8
 	VBLENDVPD    Y4, Y6, Y7, Y6
@@ -3134,21 +2971,21 @@ loop2:
 	VMULPD       Y6, Y2, Y6
 	VPSRLQ       $0x34, Y8, Y7
 	VPSRLQ       $0x34, Y6, Y9
-	VBROADCASTSD pool<>+784(SB), Y10
+	VBROADCASTSD pool<>+792(SB), Y10
 	VORPD        Y10, Y7, Y7
 	VORPD        Y10, Y9, Y9
-	VBROADCASTSD pool<>+792(SB), Y10
-	VBROADCASTSD pool<>+800(SB), Y11
+	VBROADCASTSD pool<>+800(SB), Y10
+	VBROADCASTSD pool<>+808(SB), Y11
 	VBLENDVPD    Y5, Y10, Y11, Y5
 	VBLENDVPD    Y4, Y10, Y11, Y4
 	VSUBPD       Y5, Y7, Y7
 	VSUBPD       Y4, Y9, Y9
-	VBROADCASTSD pool<>+808(SB), Y4
+	VBROADCASTSD pool<>+816(SB), Y4
 	VCMPPD       $0x11, Y4, Y3, Y5
 	VCMPPD       $0x11, Y4, Y2, Y4
 	VBLENDVPD    Y5, Y7, Y3, Y5
 	VBLENDVPD    Y4, Y9, Y2, Y4
-	VBROADCASTSD pool<>+816(SB), Y7
+	VBROADCASTSD pool<>+824(SB), Y7
 	VANDPD       Y7, Y8, Y8
 	VANDPD       Y7, Y6, Y6
 	VBROADCASTSD pool<>+40(SB), Y7
@@ -3157,10 +2994,10 @@ loop2:
 	VXORPD       X7, X7, X7
 	VCMPPD       $0x00, Y7, Y3, Y3
 	VCMPPD       $0x00, Y7, Y2, Y2
-	VBROADCASTSD pool<>+824(SB), Y7
+	VBROADCASTSD pool<>+832(SB), Y7
 	VBLENDVPD    Y3, Y7, Y5, Y3
 	VBLENDVPD    Y2, Y7, Y4, Y2
-	VBROADCASTSD pool<>+832(SB), Y4
+	VBROADCASTSD pool<>+840(SB), Y4
 	VCMPPD       $0x11, Y8, Y4, Y5
 	VCMPPD       $0x11, Y6, Y4, Y4
 	VBROADCASTSD pool<>+304(SB), Y7
@@ -3186,13 +3023,10 @@ loop2:
 	VBROADCASTSD pool<>+104(SB), Y10
 	VMULPD       Y10, Y5, Y11
 	VMULPD       Y10, Y4, Y10
-	VBROADCASTSD pool<>+840(SB), Y12
-	VBROADCASTSD pool<>+848(SB), Y13
+	VBROADCASTSD pool<>+848(SB), Y12
+	VBROADCASTSD pool<>+856(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y6, Y12, Y14
-	VFMADD213PD  Y13, Y8, Y12
-	VBROADCASTSD pool<>+856(SB), Y13
-	VFMADD213PD  Y13, Y6, Y14
 	VFMADD213PD  Y13, Y8, Y12
 	VBROADCASTSD pool<>+864(SB), Y13
 	VFMADD213PD  Y13, Y6, Y14
@@ -3204,6 +3038,9 @@ loop2:
 	VFMADD213PD  Y13, Y6, Y14
 	VFMADD213PD  Y13, Y8, Y12
 	VBROADCASTSD pool<>+888(SB), Y13
+	VFMADD213PD  Y13, Y6, Y14
+	VFMADD213PD  Y13, Y8, Y12
+	VBROADCASTSD pool<>+896(SB), Y13
 	VFMADD213PD  Y13, Y6, Y14
 	VFMADD213PD  Y13, Y8, Y12
 	VFNMADD213PD Y3, Y6, Y14
@@ -3218,7 +3055,7 @@ loop2:
 	VXORPD       X2, X2, X2
 	VCMPPD       $0x11, Y2, Y0, Y0
 	VCMPPD       $0x11, Y2, Y1, Y1
-	VBROADCASTSD pool<>+896(SB), Y2
+	VBROADCASTSD pool<>+904(SB), Y2
 	VBLENDVPD    Y0, Y2, Y5, Y0
 	VBLENDVPD    Y1, Y2, Y4, Y1
 	VMOVUPD      Y0, (AX)
@@ -3232,10 +3069,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3245,31 +3080,31 @@ loop5:
 	VMASKMOVPD   (CX), Y0, Y1
 	VBROADCASTSD pool<>+48(SB), Y2
 	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD pool<>+768(SB), Y3
+	VBROADCASTSD pool<>+776(SB), Y3
 	VCMPPD       $0x11, Y3, Y2, Y3
-	VBROADCASTSD pool<>+776(SB), Y4
+	VBROADCASTSD pool<>+784(SB), Y4
 	VBROADCASTSD pool<>+40(SB), Y5
 	VBLENDVPD    Y3, Y4, Y5, Y4
 	VMULPD       Y4, Y2, Y4
 	VPSRLQ       $0x34, Y4, Y5
-	VBROADCASTSD pool<>+784(SB), Y6
-	VORPD        Y6, Y5, Y5
 	VBROADCASTSD pool<>+792(SB), Y6
-	VBROADCASTSD pool<>+800(SB), Y7
+	VORPD        Y6, Y5, Y5
+	VBROADCASTSD pool<>+800(SB), Y6
+	VBROADCASTSD pool<>+808(SB), Y7
 	VBLENDVPD    Y3, Y6, Y7, Y3
 	VSUBPD       Y3, Y5, Y5
-	VBROADCASTSD pool<>+808(SB), Y3
+	VBROADCASTSD pool<>+816(SB), Y3
 	VCMPPD       $0x11, Y3, Y2, Y3
 	VBLENDVPD    Y3, Y5, Y2, Y3
-	VBROADCASTSD pool<>+816(SB), Y5
+	VBROADCASTSD pool<>+824(SB), Y5
 	VANDPD       Y5, Y4, Y4
 	VBROADCASTSD pool<>+40(SB), Y5
 	VORPD        Y5, Y4, Y4
 	VXORPD       X5, X5, X5
 	VCMPPD       $0x00, Y5, Y2, Y2
-	VBROADCASTSD pool<>+824(SB), Y5
+	VBROADCASTSD pool<>+832(SB), Y5
 	VBLENDVPD    Y2, Y5, Y3, Y2
-	VBROADCASTSD pool<>+832(SB), Y3
+	VBROADCASTSD pool<>+840(SB), Y3
 	VCMPPD       $0x11, Y4, Y3, Y3
 	VBROADCASTSD pool<>+304(SB), Y5
 	VMULPD       Y5, Y4, Y5
@@ -3285,9 +3120,7 @@ loop5:
 	VMULPD       Y5, Y5, Y4
 	VBROADCASTSD pool<>+104(SB), Y6
 	VMULPD       Y6, Y3, Y6
-	VBROADCASTSD pool<>+840(SB), Y7
-	VBROADCASTSD pool<>+848(SB), Y8
-	VFMADD213PD  Y8, Y4, Y7
+	VBROADCASTSD pool<>+848(SB), Y7
 	VBROADCASTSD pool<>+856(SB), Y8
 	VFMADD213PD  Y8, Y4, Y7
 	VBROADCASTSD pool<>+864(SB), Y8
@@ -3298,6 +3131,8 @@ loop5:
 	VFMADD213PD  Y8, Y4, Y7
 	VBROADCASTSD pool<>+888(SB), Y8
 	VFMADD213PD  Y8, Y4, Y7
+	VBROADCASTSD pool<>+896(SB), Y8
+	VFMADD213PD  Y8, Y4, Y7
 	VFNMADD213PD Y2, Y4, Y7
 	VFNMADD213PD Y6, Y7, Y5
 	VBROADCASTSD pool<>+96(SB), Y4
@@ -3305,16 +3140,15 @@ loop5:
 	VADDPD       Y5, Y3, Y3
 	VXORPD       X2, X2, X2
 	VCMPPD       $0x11, Y2, Y1, Y1
-	VBROADCASTSD pool<>+896(SB), Y2
+	VBROADCASTSD pool<>+904(SB), Y2
 	VBLENDVPD    Y1, Y2, Y3, Y1
 	VMASKMOVPD   Y1, Y0, (AX)
 	LEAQ         32(AX), AX
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -3326,10 +3160,8 @@ TEXT ·log1pAVX2(SB), NOSPLIT, $0-24
 	MOVQ dstLen+8(FP), DX
 	CMPQ DX, $+0
 	JLE  skip1
-	CMPQ DX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3349,31 +3181,31 @@ loop3:
 	VBLENDVPD    Y4, Y3, Y5, Y4
 	VBROADCASTSD pool<>+48(SB), Y3
 	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD pool<>+768(SB), Y5
+	VBROADCASTSD pool<>+776(SB), Y5
 	VCMPPD       $0x11, Y5, Y3, Y5
-	VBROADCASTSD pool<>+776(SB), Y6
+	VBROADCASTSD pool<>+784(SB), Y6
 	VBROADCASTSD pool<>+40(SB), Y7
 	VBLENDVPD    Y5, Y6, Y7, Y6
 	VMULPD       Y6, Y3, Y6
 	VPSRLQ       $0x34, Y6, Y7
-	VBROADCASTSD pool<>+784(SB), Y8
-	VORPD        Y8, Y7, Y7
 	VBROADCASTSD pool<>+792(SB), Y8
-	VBROADCASTSD pool<>+800(SB), Y9
+	VORPD        Y8, Y7, Y7
+	VBROADCASTSD pool<>+800(SB), Y8
+	VBROADCASTSD pool<>+808(SB), Y9
 	VBLENDVPD    Y5, Y8, Y9, Y5
 	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD pool<>+808(SB), Y5
+	VBROADCASTSD pool<>+816(SB), Y5
 	VCMPPD       $0x11, Y5, Y3, Y5
 	VBLENDVPD    Y5, Y7, Y3, Y5
-	VBROADCASTSD pool<>+816(SB), Y7
+	VBROADCASTSD pool<>+824(SB), Y7
 	VANDPD       Y7, Y6, Y6
 	VBROADCASTSD pool<>+40(SB), Y7
 	VORPD        Y7, Y6, Y6
 	VXORPD       X7, X7, X7
 	VCMPPD       $0x00, Y7, Y3, Y3
-	VBROADCASTSD pool<>+824(SB), Y7
+	VBROADCASTSD pool<>+832(SB), Y7
 	VBLENDVPD    Y3, Y7, Y5, Y3
-	VBROADCASTSD pool<>+832(SB), Y5
+	VBROADCASTSD pool<>+840(SB), Y5
 	VCMPPD       $0x11, Y6, Y5, Y5
 	VBROADCASTSD pool<>+304(SB), Y7
 	VMULPD       Y7, Y6, Y7
@@ -3389,9 +3221,7 @@ loop3:
 	VMULPD       Y7, Y7, Y6
 	VBROADCASTSD pool<>+104(SB), Y8
 	VMULPD       Y8, Y5, Y8
-	VBROADCASTSD pool<>+840(SB), Y9
-	VBROADCASTSD pool<>+848(SB), Y10
-	VFMADD213PD  Y10, Y6, Y9
+	VBROADCASTSD pool<>+848(SB), Y9
 	VBROADCASTSD pool<>+856(SB), Y10
 	VFMADD213PD  Y10, Y6, Y9
 	VBROADCASTSD pool<>+864(SB), Y10
@@ -3402,6 +3232,8 @@ loop3:
 	VFMADD213PD  Y10, Y6, Y9
 	VBROADCASTSD pool<>+888(SB), Y10
 	VFMADD213PD  Y10, Y6, Y9
+	VBROADCASTSD pool<>+896(SB), Y10
+	VFMADD213PD  Y10, Y6, Y9
 	VFNMADD213PD Y3, Y6, Y9
 	VFNMADD213PD Y8, Y9, Y7
 	VADDPD       Y4, Y7, Y7
@@ -3410,7 +3242,7 @@ loop3:
 	VADDPD       Y7, Y5, Y5
 	VXORPD       X3, X3, X3
 	VCMPPD       $0x11, Y3, Y2, Y2
-	VBROADCASTSD pool<>+896(SB), Y3
+	VBROADCASTSD pool<>+904(SB), Y3
 	VBLENDVPD    Y2, Y3, Y5, Y2
 	VXORPD       X3, X3, X3
 	VCMPPD       $0x00, Y3, Y1, Y3
@@ -3420,9 +3252,8 @@ loop3:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop3
+	JGT          loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -3434,10 +3265,8 @@ TEXT ·log10AVX2(SB), NOSPLIT, $0-24
 	MOVQ dstLen+8(FP), DX
 	CMPQ DX, $+0
 	JLE  skip1
-	CMPQ DX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3447,31 +3276,31 @@ loop3:
 	VMASKMOVPD   (CX), Y0, Y1
 	VBROADCASTSD pool<>+48(SB), Y2
 	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD pool<>+768(SB), Y3
+	VBROADCASTSD pool<>+776(SB), Y3
 	VCMPPD       $0x11, Y3, Y2, Y3
-	VBROADCASTSD pool<>+776(SB), Y4
+	VBROADCASTSD pool<>+784(SB), Y4
 	VBROADCASTSD pool<>+40(SB), Y5
 	VBLENDVPD    Y3, Y4, Y5, Y4
 	VMULPD       Y4, Y2, Y4
 	VPSRLQ       $0x34, Y4, Y5
-	VBROADCASTSD pool<>+784(SB), Y6
-	VORPD        Y6, Y5, Y5
 	VBROADCASTSD pool<>+792(SB), Y6
-	VBROADCASTSD pool<>+800(SB), Y7
+	VORPD        Y6, Y5, Y5
+	VBROADCASTSD pool<>+800(SB), Y6
+	VBROADCASTSD pool<>+808(SB), Y7
 	VBLENDVPD    Y3, Y6, Y7, Y3
 	VSUBPD       Y3, Y5, Y5
-	VBROADCASTSD pool<>+808(SB), Y3
+	VBROADCASTSD pool<>+816(SB), Y3
 	VCMPPD       $0x11, Y3, Y2, Y3
 	VBLENDVPD    Y3, Y5, Y2, Y3
-	VBROADCASTSD pool<>+816(SB), Y5
+	VBROADCASTSD pool<>+824(SB), Y5
 	VANDPD       Y5, Y4, Y4
 	VBROADCASTSD pool<>+40(SB), Y5
 	VORPD        Y5, Y4, Y4
 	VXORPD       X5, X5, X5
 	VCMPPD       $0x00, Y5, Y2, Y2
-	VBROADCASTSD pool<>+824(SB), Y5
+	VBROADCASTSD pool<>+832(SB), Y5
 	VBLENDVPD    Y2, Y5, Y3, Y2
-	VBROADCASTSD pool<>+832(SB), Y3
+	VBROADCASTSD pool<>+840(SB), Y3
 	VCMPPD       $0x11, Y4, Y3, Y3
 	VBROADCASTSD pool<>+304(SB), Y5
 	VMULPD       Y5, Y4, Y5
@@ -3534,7 +3363,7 @@ loop3:
 	VADDPD       Y4, Y8, Y8
 	VBROADCASTSD pool<>+48(SB), Y4
 	VANDPD       Y4, Y3, Y4
-	VBROADCASTSD pool<>+808(SB), Y5
+	VBROADCASTSD pool<>+816(SB), Y5
 	VCMPPD       $0x11, Y5, Y4, Y4
 	VBLENDVPD    Y4, Y2, Y3, Y4
 	VBROADCASTSD pool<>+1336(SB), Y2
@@ -3549,16 +3378,15 @@ loop3:
 	VFMADD213PD  Y3, Y2, Y4
 	VXORPD       X2, X2, X2
 	VCMPPD       $0x11, Y2, Y1, Y1
-	VBROADCASTSD pool<>+896(SB), Y2
+	VBROADCASTSD pool<>+904(SB), Y2
 	VBLENDVPD    Y1, Y2, Y4, Y1
 	VMASKMOVPD   Y1, Y0, (AX)
 	LEAQ         32(AX), AX
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop3
+	JGT          loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -3571,10 +3399,8 @@ TEXT ·powAVX2(SB), NOSPLIT, $0-32
 	MOVQ dstLen+8(FP), BX
 	CMPQ BX, $+0
 	JLE  skip1
-	CMPQ BX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, SI
 	CMPQ         SI, BX
 	CMOVQGT      BX, SI
@@ -3585,31 +3411,31 @@ loop3:
 	VMASKMOVPD   (DX), Y0, Y2
 	VBROADCASTSD pool<>+48(SB), Y3
 	VANDPD       Y3, Y1, Y3
-	VBROADCASTSD pool<>+768(SB), Y4
+	VBROADCASTSD pool<>+776(SB), Y4
 	VCMPPD       $0x11, Y4, Y3, Y4
-	VBROADCASTSD pool<>+776(SB), Y5
+	VBROADCASTSD pool<>+784(SB), Y5
 	VBROADCASTSD pool<>+40(SB), Y6
 	VBLENDVPD    Y4, Y5, Y6, Y5
 	VMULPD       Y5, Y3, Y5
 	VPSRLQ       $0x34, Y5, Y6
-	VBROADCASTSD pool<>+784(SB), Y7
-	VORPD        Y7, Y6, Y6
 	VBROADCASTSD pool<>+792(SB), Y7
-	VBROADCASTSD pool<>+800(SB), Y8
+	VORPD        Y7, Y6, Y6
+	VBROADCASTSD pool<>+800(SB), Y7
+	VBROADCASTSD pool<>+808(SB), Y8
 	VBLENDVPD    Y4, Y7, Y8, Y4
 	VSUBPD       Y4, Y6, Y6
-	VBROADCASTSD pool<>+808(SB), Y4
+	VBROADCASTSD pool<>+816(SB), Y4
 	VCMPPD       $0x11, Y4, Y3, Y4
 	VBLENDVPD    Y4, Y6, Y3, Y4
-	VBROADCASTSD pool<>+816(SB), Y6
+	VBROADCASTSD pool<>+824(SB), Y6
 	VANDPD       Y6, Y5, Y5
 	VBROADCASTSD pool<>+40(SB), Y6
 	VORPD        Y6, Y5, Y5
 	VXORPD       X6, X6, X6
 	VCMPPD       $0x00, Y6, Y3, Y3
-	VBROADCASTSD pool<>+824(SB), Y6
+	VBROADCASTSD pool<>+832(SB), Y6
 	VBLENDVPD    Y3, Y6, Y4, Y3
-	VBROADCASTSD pool<>+832(SB), Y4
+	VBROADCASTSD pool<>+840(SB), Y4
 	VCMPPD       $0x11, Y5, Y4, Y4
 	VBROADCASTSD pool<>+304(SB), Y6
 	VMULPD       Y6, Y5, Y6
@@ -3672,7 +3498,7 @@ loop3:
 	VADDPD       Y5, Y9, Y9
 	VBROADCASTSD pool<>+48(SB), Y5
 	VANDPD       Y5, Y4, Y5
-	VBROADCASTSD pool<>+808(SB), Y6
+	VBROADCASTSD pool<>+816(SB), Y6
 	VCMPPD       $0x11, Y6, Y5, Y5
 	VBLENDVPD    Y5, Y3, Y4, Y5
 	VMULPD       Y5, Y2, Y3
@@ -3751,7 +3577,7 @@ loop3:
 	VPSLLQ       $0x00, Y1, Y4
 	VMOVAPD      Y3, Y5
 	VTESTPD      Y4, Y4
-	JEQ          skip4
+	JEQ          skip3
 	VBROADCASTSD pool<>+304(SB), Y6
 	VMULPD       Y6, Y2, Y6
 	VROUNDPD     $0x09, Y6, Y7
@@ -3763,9 +3589,9 @@ loop3:
 	VBLENDVPD    Y6, Y7, Y3, Y6
 	VXORPD       X7, X7, X7
 	VCMPPD       $0x11, Y7, Y1, Y7
-	VBROADCASTSD pool<>+824(SB), Y8
+	VBROADCASTSD pool<>+832(SB), Y8
 	VCMPPD       $0x00, Y8, Y1, Y1
-	VBROADCASTSD pool<>+896(SB), Y8
+	VBROADCASTSD pool<>+904(SB), Y8
 	VBLENDVPD    Y1, Y3, Y8, Y1
 	VBLENDVPD    Y7, Y1, Y3, Y7
 	VROUNDPD     $0x08, Y2, Y1
@@ -3774,16 +3600,15 @@ loop3:
 	VBLENDVPD    Y4, Y2, Y5, Y4
 	VMOVAPD      Y4, Y5
 
-skip4:
+skip3:
 	VMASKMOVPD Y5, Y0, (AX)
 	LEAQ       32(AX), AX
 	LEAQ       32(CX), CX
 	LEAQ       32(DX), DX
 	LEAQ       -4(BX), BX
 	CMPQ       BX, $+0
-	JGT        loop3
+	JGT        loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -3858,33 +3683,33 @@ skip3:
 	VMULPD       Y3, Y5, Y11
 	VFNMADD213PD Y7, Y9, Y10
 	VFNMADD213PD Y5, Y11, Y8
-	VBROADCASTSD pool<>+1440(SB), Y5
-	VBROADCASTSD pool<>+1448(SB), Y7
-	VMOVAPD      Y7, Y9
-	VFMADD231PD  Y2, Y5, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+1456(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+1464(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+1472(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+1480(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+304(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+40(SB), Y7
-	VFNMADD213PD Y7, Y2, Y9
-	VFNMADD213PD Y7, Y3, Y5
+	VBROADCASTSD pool<>+40(SB), Y5
+	VBROADCASTSD pool<>+1440(SB), Y7
+	VBROADCASTSD pool<>+1448(SB), Y9
+	VMOVAPD      Y9, Y11
+	VFMADD231PD  Y2, Y7, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+1456(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+1464(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+1472(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+1480(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+304(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VFNMADD213PD Y5, Y2, Y11
+	VFNMADD213PD Y5, Y3, Y7
 	VPSLLQ       $0x3f, Y6, Y2
 	VPSLLQ       $0x3f, Y4, Y3
-	VBLENDVPD    Y2, Y9, Y10, Y2
-	VBLENDVPD    Y3, Y5, Y8, Y3
+	VBLENDVPD    Y2, Y11, Y10, Y2
+	VBLENDVPD    Y3, Y7, Y8, Y3
 	VPSLLQ       $0x3e, Y6, Y6
 	VPSLLQ       $0x3e, Y4, Y4
 	VBROADCASTSD pool<>+32(SB), Y5
@@ -3908,10 +3733,8 @@ skip3:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip4
-	CMPQ DX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3924,14 +3747,14 @@ loop6:
 	VBROADCASTSD pool<>+1352(SB), Y3
 	VCMPPD       $0x11, Y2, Y3, Y3
 	VTESTPD      Y3, Y3
-	JEQ          skip7
+	JEQ          skip6
 	MOVQ         dstLen+8(FP), BX
 	SUBQ         DX, BX
 	MOVQ         BX, ret+24(FP)
 	VZEROUPPER
 	RET
 
-skip7:
+skip6:
 	VBROADCASTSD pool<>+48(SB), Y2
 	VANDPD       Y2, Y1, Y2
 	VBROADCASTSD pool<>+1360(SB), Y3
@@ -3959,23 +3782,23 @@ skip7:
 	VFMADD213PD  Y6, Y2, Y5
 	VMULPD       Y2, Y4, Y6
 	VFNMADD213PD Y4, Y6, Y5
-	VBROADCASTSD pool<>+1440(SB), Y4
-	VBROADCASTSD pool<>+1448(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+1456(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+1464(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+1472(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+1480(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+304(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+40(SB), Y6
-	VFNMADD213PD Y6, Y2, Y4
+	VBROADCASTSD pool<>+40(SB), Y4
+	VBROADCASTSD pool<>+1440(SB), Y6
+	VBROADCASTSD pool<>+1448(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+1456(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+1464(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+1472(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+1480(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+304(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VFNMADD213PD Y4, Y2, Y6
 	VPSLLQ       $0x3f, Y3, Y2
-	VBLENDVPD    Y2, Y4, Y5, Y2
+	VBLENDVPD    Y2, Y6, Y5, Y2
 	VPSLLQ       $0x3e, Y3, Y3
 	VBROADCASTSD pool<>+32(SB), Y4
 	VANDPD       Y4, Y3, Y3
@@ -3988,9 +3811,8 @@ skip7:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop6
+	JGT          loop5
 
-skip5:
 skip4:
 	MOVQ dstLen+8(FP), AX
 	MOVQ AX, ret+24(FP)
@@ -4067,36 +3889,36 @@ skip3:
 	VMULPD       Y1, Y3, Y9
 	VFNMADD213PD Y5, Y7, Y8
 	VFNMADD213PD Y3, Y9, Y6
-	VBROADCASTSD pool<>+1440(SB), Y3
-	VBROADCASTSD pool<>+1448(SB), Y5
-	VMOVAPD      Y5, Y7
-	VFMADD231PD  Y0, Y3, Y7
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+1456(SB), Y5
-	VFMADD213PD  Y5, Y0, Y7
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+1464(SB), Y5
-	VFMADD213PD  Y5, Y0, Y7
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+1472(SB), Y5
-	VFMADD213PD  Y5, Y0, Y7
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+1480(SB), Y5
-	VFMADD213PD  Y5, Y0, Y7
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+304(SB), Y5
-	VFMADD213PD  Y5, Y0, Y7
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+40(SB), Y5
-	VFNMADD213PD Y5, Y0, Y7
-	VFNMADD213PD Y5, Y1, Y3
+	VBROADCASTSD pool<>+40(SB), Y3
+	VBROADCASTSD pool<>+1440(SB), Y5
+	VBROADCASTSD pool<>+1448(SB), Y7
+	VMOVAPD      Y7, Y9
+	VFMADD231PD  Y0, Y5, Y9
+	VFMADD213PD  Y7, Y1, Y5
+	VBROADCASTSD pool<>+1456(SB), Y7
+	VFMADD213PD  Y7, Y0, Y9
+	VFMADD213PD  Y7, Y1, Y5
+	VBROADCASTSD pool<>+1464(SB), Y7
+	VFMADD213PD  Y7, Y0, Y9
+	VFMADD213PD  Y7, Y1, Y5
+	VBROADCASTSD pool<>+1472(SB), Y7
+	VFMADD213PD  Y7, Y0, Y9
+	VFMADD213PD  Y7, Y1, Y5
+	VBROADCASTSD pool<>+1480(SB), Y7
+	VFMADD213PD  Y7, Y0, Y9
+	VFMADD213PD  Y7, Y1, Y5
+	VBROADCASTSD pool<>+304(SB), Y7
+	VFMADD213PD  Y7, Y0, Y9
+	VFMADD213PD  Y7, Y1, Y5
+	VFNMADD213PD Y3, Y0, Y9
+	VFNMADD213PD Y3, Y1, Y5
 	VBROADCASTSD pool<>+40(SB), Y0
 	VADDPD       Y0, Y4, Y4
 	VADDPD       Y0, Y2, Y2
 	VPSLLQ       $0x3f, Y4, Y0
 	VPSLLQ       $0x3f, Y2, Y1
-	VBLENDVPD    Y0, Y7, Y8, Y0
-	VBLENDVPD    Y1, Y3, Y6, Y1
+	VBLENDVPD    Y0, Y9, Y8, Y0
+	VBLENDVPD    Y1, Y5, Y6, Y1
 	VPSLLQ       $0x3e, Y4, Y4
 	VPSLLQ       $0x3e, Y2, Y2
 	VBROADCASTSD pool<>+32(SB), Y3
@@ -4115,10 +3937,8 @@ skip3:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip4
-	CMPQ DX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -4131,14 +3951,14 @@ loop6:
 	VBROADCASTSD pool<>+1352(SB), Y3
 	VCMPPD       $0x11, Y2, Y3, Y3
 	VTESTPD      Y3, Y3
-	JEQ          skip7
+	JEQ          skip6
 	MOVQ         dstLen+8(FP), BX
 	SUBQ         DX, BX
 	MOVQ         BX, ret+24(FP)
 	VZEROUPPER
 	RET
 
-skip7:
+skip6:
 	VBROADCASTSD pool<>+48(SB), Y2
 	VANDPD       Y2, Y1, Y1
 	VBROADCASTSD pool<>+1360(SB), Y2
@@ -4166,25 +3986,25 @@ skip7:
 	VFMADD213PD  Y5, Y1, Y4
 	VMULPD       Y1, Y3, Y5
 	VFNMADD213PD Y3, Y5, Y4
-	VBROADCASTSD pool<>+1440(SB), Y3
-	VBROADCASTSD pool<>+1448(SB), Y5
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+1456(SB), Y5
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+1464(SB), Y5
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+1472(SB), Y5
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+1480(SB), Y5
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+304(SB), Y5
-	VFMADD213PD  Y5, Y1, Y3
-	VBROADCASTSD pool<>+40(SB), Y5
-	VFNMADD213PD Y5, Y1, Y3
+	VBROADCASTSD pool<>+40(SB), Y3
+	VBROADCASTSD pool<>+1440(SB), Y5
+	VBROADCASTSD pool<>+1448(SB), Y6
+	VFMADD213PD  Y6, Y1, Y5
+	VBROADCASTSD pool<>+1456(SB), Y6
+	VFMADD213PD  Y6, Y1, Y5
+	VBROADCASTSD pool<>+1464(SB), Y6
+	VFMADD213PD  Y6, Y1, Y5
+	VBROADCASTSD pool<>+1472(SB), Y6
+	VFMADD213PD  Y6, Y1, Y5
+	VBROADCASTSD pool<>+1480(SB), Y6
+	VFMADD213PD  Y6, Y1, Y5
+	VBROADCASTSD pool<>+304(SB), Y6
+	VFMADD213PD  Y6, Y1, Y5
+	VFNMADD213PD Y3, Y1, Y5
 	VBROADCASTSD pool<>+40(SB), Y1
 	VADDPD       Y1, Y2, Y2
 	VPSLLQ       $0x3f, Y2, Y1
-	VBLENDVPD    Y1, Y3, Y4, Y1
+	VBLENDVPD    Y1, Y5, Y4, Y1
 	VPSLLQ       $0x3e, Y2, Y2
 	VBROADCASTSD pool<>+32(SB), Y3
 	VANDPD       Y3, Y2, Y2
@@ -4194,9 +4014,8 @@ skip7:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop6
+	JGT          loop5
 
-skip5:
 skip4:
 	MOVQ dstLen+8(FP), AX
 	MOVQ AX, ret+24(FP)
@@ -4273,43 +4092,43 @@ skip3:
 	VMULPD       Y3, Y5, Y11
 	VFNMADD213PD Y7, Y9, Y10
 	VFNMADD213PD Y5, Y11, Y8
-	VBROADCASTSD pool<>+1440(SB), Y5
-	VBROADCASTSD pool<>+1448(SB), Y7
-	VMOVAPD      Y7, Y9
-	VFMADD231PD  Y2, Y5, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+1456(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+1464(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+1472(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+1480(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+304(SB), Y7
-	VFMADD213PD  Y7, Y2, Y9
-	VFMADD213PD  Y7, Y3, Y5
-	VBROADCASTSD pool<>+40(SB), Y7
-	VFNMADD213PD Y7, Y2, Y9
-	VFNMADD213PD Y7, Y3, Y5
+	VBROADCASTSD pool<>+40(SB), Y5
+	VBROADCASTSD pool<>+1440(SB), Y7
+	VBROADCASTSD pool<>+1448(SB), Y9
+	VMOVAPD      Y9, Y11
+	VFMADD231PD  Y2, Y7, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+1456(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+1464(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+1472(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+1480(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VBROADCASTSD pool<>+304(SB), Y9
+	VFMADD213PD  Y9, Y2, Y11
+	VFMADD213PD  Y9, Y3, Y7
+	VFNMADD213PD Y5, Y2, Y11
+	VFNMADD213PD Y5, Y3, Y7
 	VPSLLQ       $0x3f, Y6, Y2
 	VPSLLQ       $0x3f, Y4, Y3
-	VBLENDVPD    Y2, Y9, Y10, Y2
-	VBLENDVPD    Y3, Y5, Y8, Y3
-	VPSLLQ       $0x3e, Y6, Y7
-	VPSLLQ       $0x3e, Y4, Y11
+	VBLENDVPD    Y2, Y11, Y10, Y2
+	VBLENDVPD    Y3, Y7, Y8, Y3
+	VPSLLQ       $0x3e, Y6, Y5
+	VPSLLQ       $0x3e, Y4, Y9
 	VBROADCASTSD pool<>+32(SB), Y12
-	VANDPD       Y12, Y7, Y7
-	VANDPD       Y12, Y11, Y11
-	VXORPD       Y7, Y2, Y2
-	VXORPD       Y11, Y3, Y3
-	VBROADCASTSD pool<>+32(SB), Y7
-	VANDPD       Y7, Y0, Y0
-	VANDPD       Y7, Y1, Y1
+	VANDPD       Y12, Y5, Y5
+	VANDPD       Y12, Y9, Y9
+	VXORPD       Y5, Y2, Y2
+	VXORPD       Y9, Y3, Y3
+	VBROADCASTSD pool<>+32(SB), Y5
+	VANDPD       Y5, Y0, Y0
+	VANDPD       Y5, Y1, Y1
 	VXORPD       Y0, Y2, Y2
 	VXORPD       Y1, Y3, Y3
 	VBROADCASTSD pool<>+40(SB), Y0
@@ -4317,8 +4136,8 @@ skip3:
 	VADDPD       Y0, Y4, Y4
 	VPSLLQ       $0x3f, Y6, Y0
 	VPSLLQ       $0x3f, Y4, Y1
-	VBLENDVPD    Y0, Y9, Y10, Y0
-	VBLENDVPD    Y1, Y5, Y8, Y1
+	VBLENDVPD    Y0, Y11, Y10, Y0
+	VBLENDVPD    Y1, Y7, Y8, Y1
 	VPSLLQ       $0x3e, Y6, Y6
 	VPSLLQ       $0x3e, Y4, Y4
 	VBROADCASTSD pool<>+32(SB), Y5
@@ -4339,10 +4158,8 @@ skip3:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip4
-	CMPQ DX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -4355,14 +4172,14 @@ loop6:
 	VBROADCASTSD pool<>+1352(SB), Y3
 	VCMPPD       $0x11, Y2, Y3, Y3
 	VTESTPD      Y3, Y3
-	JEQ          skip7
+	JEQ          skip6
 	MOVQ         dstLen+8(FP), BX
 	SUBQ         DX, BX
 	MOVQ         BX, ret+24(FP)
 	VZEROUPPER
 	RET
 
-skip7:
+skip6:
 	VBROADCASTSD pool<>+48(SB), Y2
 	VANDPD       Y2, Y1, Y2
 	VBROADCASTSD pool<>+1360(SB), Y3
@@ -4390,34 +4207,34 @@ skip7:
 	VFMADD213PD  Y6, Y2, Y5
 	VMULPD       Y2, Y4, Y6
 	VFNMADD213PD Y4, Y6, Y5
-	VBROADCASTSD pool<>+1440(SB), Y4
-	VBROADCASTSD pool<>+1448(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+1456(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+1464(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+1472(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+1480(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+304(SB), Y6
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD pool<>+40(SB), Y6
-	VFNMADD213PD Y6, Y2, Y4
+	VBROADCASTSD pool<>+40(SB), Y4
+	VBROADCASTSD pool<>+1440(SB), Y6
+	VBROADCASTSD pool<>+1448(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+1456(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+1464(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+1472(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+1480(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VBROADCASTSD pool<>+304(SB), Y7
+	VFMADD213PD  Y7, Y2, Y6
+	VFNMADD213PD Y4, Y2, Y6
 	VPSLLQ       $0x3f, Y3, Y2
-	VBLENDVPD    Y2, Y4, Y5, Y2
-	VPSLLQ       $0x3e, Y3, Y6
+	VBLENDVPD    Y2, Y6, Y5, Y2
+	VPSLLQ       $0x3e, Y3, Y4
 	VBROADCASTSD pool<>+32(SB), Y7
-	VANDPD       Y7, Y6, Y6
-	VXORPD       Y6, Y2, Y2
-	VBROADCASTSD pool<>+32(SB), Y6
-	VANDPD       Y6, Y1, Y1
+	VANDPD       Y7, Y4, Y4
+	VXORPD       Y4, Y2, Y2
+	VBROADCASTSD pool<>+32(SB), Y4
+	VANDPD       Y4, Y1, Y1
 	VXORPD       Y1, Y2, Y2
 	VBROADCASTSD pool<>+40(SB), Y1
 	VADDPD       Y1, Y3, Y3
 	VPSLLQ       $0x3f, Y3, Y1
-	VBLENDVPD    Y1, Y4, Y5, Y1
+	VBLENDVPD    Y1, Y6, Y5, Y1
 	VPSLLQ       $0x3e, Y3, Y3
 	VBROADCASTSD pool<>+32(SB), Y4
 	VANDPD       Y4, Y3, Y3
@@ -4428,9 +4245,8 @@ skip7:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop6
+	JGT          loop5
 
-skip5:
 skip4:
 	MOVQ dstLen+8(FP), AX
 	MOVQ AX, ret+24(FP)
@@ -4518,7 +4334,7 @@ loop2:
 	VBROADCASTSD pool<>+1576(SB), Y9
 	VFMADD213PD  Y9, Y2, Y10
 	VFMADD213PD  Y9, Y3, Y8
-	VBROADCASTSD pool<>+1584(SB), Y9
+	VBROADCASTSD pool<>+768(SB), Y9
 	VFMADD213PD  Y9, Y2, Y10
 	VFMADD213PD  Y9, Y3, Y8
 	VMULPD       Y2, Y7, Y2
@@ -4527,7 +4343,7 @@ loop2:
 	VFNMADD213PD Y5, Y3, Y8
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y8, Y4, Y4
-	VBROADCASTSD pool<>+1592(SB), Y2
+	VBROADCASTSD pool<>+1584(SB), Y2
 	VFMADD213PD  Y7, Y2, Y12
 	VFMADD213PD  Y4, Y2, Y11
 	VBROADCASTSD pool<>+32(SB), Y2
@@ -4546,10 +4362,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -4602,12 +4416,12 @@ loop5:
 	VFMADD213PD  Y6, Y2, Y5
 	VBROADCASTSD pool<>+1576(SB), Y6
 	VFMADD213PD  Y6, Y2, Y5
-	VBROADCASTSD pool<>+1584(SB), Y6
+	VBROADCASTSD pool<>+768(SB), Y6
 	VFMADD213PD  Y6, Y2, Y5
 	VMULPD       Y2, Y3, Y2
 	VFNMADD213PD Y4, Y2, Y5
 	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD pool<>+1592(SB), Y2
+	VBROADCASTSD pool<>+1584(SB), Y2
 	VFMADD213PD  Y3, Y2, Y7
 	VBROADCASTSD pool<>+32(SB), Y2
 	VANDPD       Y2, Y1, Y1
@@ -4617,9 +4431,8 @@ loop5:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -4632,10 +4445,8 @@ TEXT ·atan2AVX2(SB), NOSPLIT, $0-32
 	MOVQ dstLen+8(FP), BX
 	CMPQ BX, $+0
 	JLE  skip1
-	CMPQ BX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, SI
 	CMPQ         SI, BX
 	CMOVQGT      BX, SI
@@ -4649,14 +4460,14 @@ loop3:
 	VBROADCASTSD pool<>+48(SB), Y4
 	VANDPD       Y4, Y2, Y4
 	VADDPD       Y4, Y3, Y5
-	VBROADCASTSD pool<>+1600(SB), Y6
+	VBROADCASTSD pool<>+1592(SB), Y6
 	VCMPPD       $0x11, Y6, Y5, Y6
-	VBROADCASTSD pool<>+808(SB), Y7
+	VBROADCASTSD pool<>+816(SB), Y7
 	VCMPPD       $0x11, Y7, Y5, Y7
 	VBROADCASTSD pool<>+40(SB), Y8
 	VBROADCASTSD pool<>+640(SB), Y9
 	VBLENDVPD    Y7, Y8, Y9, Y7
-	VBROADCASTSD pool<>+1608(SB), Y8
+	VBROADCASTSD pool<>+1600(SB), Y8
 	VBLENDVPD    Y6, Y8, Y7, Y6
 	VMULPD       Y6, Y3, Y3
 	VXORPD       X7, X7, X7
@@ -4690,7 +4501,7 @@ loop3:
 	VBROADCASTSD pool<>+1288(SB), Y5
 	VBLENDVPD    Y8, Y5, Y3, Y8
 	VPSLLQ       $0x00, Y2, Y3
-	VBROADCASTSD pool<>+1616(SB), Y5
+	VBROADCASTSD pool<>+1608(SB), Y5
 	VSUBPD       Y8, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y8, Y3
 	VBROADCASTSD pool<>+32(SB), Y5
@@ -4718,12 +4529,12 @@ loop3:
 	VFMADD213PD  Y7, Y2, Y6
 	VBROADCASTSD pool<>+1576(SB), Y7
 	VFMADD213PD  Y7, Y2, Y6
-	VBROADCASTSD pool<>+1584(SB), Y7
+	VBROADCASTSD pool<>+768(SB), Y7
 	VFMADD213PD  Y7, Y2, Y6
 	VMULPD       Y2, Y4, Y2
 	VFNMADD213PD Y5, Y2, Y6
 	VADDPD       Y6, Y4, Y4
-	VBROADCASTSD pool<>+1592(SB), Y2
+	VBROADCASTSD pool<>+1584(SB), Y2
 	VFMADD213PD  Y4, Y2, Y3
 	VBROADCASTSD pool<>+32(SB), Y2
 	VANDPD       Y2, Y1, Y1
@@ -4734,9 +4545,8 @@ loop3:
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
 	CMPQ         BX, $+0
-	JGT          loop3
+	JGT          loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -4748,10 +4558,8 @@ TEXT ·erfAVX2(SB), NOSPLIT, $0-24
 	MOVQ dstLen+8(FP), DX
 	CMPQ DX, $+0
 	JLE  skip1
-	CMPQ DX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -4763,10 +4571,10 @@ loop3:
 	VANDPD       Y2, Y1, Y2
 	VBROADCASTSD pool<>+40(SB), Y3
 	VCMPPD       $0x12, Y2, Y3, Y3
-	VBROADCASTSD pool<>+48(SB), Y2
-	VANDPD       Y2, Y1, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD pool<>+1624(SB), Y5
+	VBROADCASTSD pool<>+1616(SB), Y5
+	VBROADCASTSD pool<>+1624(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
 	VBROADCASTSD pool<>+1632(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VBROADCASTSD pool<>+1640(SB), Y6
@@ -4787,25 +4595,22 @@ loop3:
 	VFMADD213PD  Y6, Y4, Y5
 	VBROADCASTSD pool<>+1704(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD pool<>+1712(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y2, Y2, Y5
-	VBROADCASTSD pool<>+32(SB), Y2
-	VANDPD       Y2, Y1, Y2
-	VXORPD       Y2, Y5, Y5
 	VTESTPD      Y3, Y3
-	JEQ          skip4
-	VBROADCASTSD pool<>+48(SB), Y2
-	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD pool<>+1720(SB), Y4
+	JEQ          skip3
+	VBROADCASTSD pool<>+48(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VBROADCASTSD pool<>+1712(SB), Y4
 	VMINPD       Y2, Y4, Y2
 	VADDPD       Y2, Y2, Y4
-	VBROADCASTSD pool<>+1616(SB), Y6
+	VBROADCASTSD pool<>+1608(SB), Y6
 	VADDPD       Y6, Y2, Y6
 	VDIVPD       Y6, Y4, Y4
 	VBROADCASTSD pool<>+40(SB), Y6
 	VSUBPD       Y6, Y4, Y4
-	VBROADCASTSD pool<>+1728(SB), Y6
+	VBROADCASTSD pool<>+1720(SB), Y6
+	VBROADCASTSD pool<>+1728(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
 	VBROADCASTSD pool<>+1736(SB), Y7
 	VFMADD213PD  Y7, Y4, Y6
 	VBROADCASTSD pool<>+1744(SB), Y7
@@ -4847,8 +4652,6 @@ loop3:
 	VBROADCASTSD pool<>+1888(SB), Y7
 	VFMADD213PD  Y7, Y4, Y6
 	VBROADCASTSD pool<>+1896(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD pool<>+1904(SB), Y7
 	VFMADD213PD  Y7, Y4, Y6
 	VBROADCASTSD pool<>+1288(SB), Y4
 	VBROADCASTSD pool<>+40(SB), Y7
@@ -4911,21 +4714,20 @@ loop3:
 	VMULPD       Y8, Y7, Y7
 	VBROADCASTSD pool<>+40(SB), Y2
 	VSUBPD       Y7, Y2, Y2
-	VBROADCASTSD pool<>+32(SB), Y4
-	VANDPD       Y4, Y1, Y1
-	VXORPD       Y1, Y2, Y2
 	VBLENDVPD    Y3, Y2, Y5, Y3
 	VMOVAPD      Y3, Y5
 
-skip4:
-	VMASKMOVPD Y5, Y0, (AX)
-	LEAQ       32(AX), AX
-	LEAQ       32(CX), CX
-	LEAQ       -4(DX), DX
-	CMPQ       DX, $+0
-	JGT        loop3
+skip3:
+	VBROADCASTSD pool<>+32(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VXORPD       Y1, Y5, Y5
+	VMASKMOVPD   Y5, Y0, (AX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -4(DX), DX
+	CMPQ         DX, $+0
+	JGT          loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -4944,12 +4746,12 @@ loop2:
 	VBROADCASTSD pool<>+48(SB), Y2
 	VANDPD       Y2, Y0, Y3
 	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD pool<>+1720(SB), Y4
+	VBROADCASTSD pool<>+1712(SB), Y4
 	VMINPD       Y3, Y4, Y3
 	VMINPD       Y2, Y4, Y2
 	VADDPD       Y3, Y3, Y4
 	VADDPD       Y2, Y2, Y5
-	VBROADCASTSD pool<>+1616(SB), Y6
+	VBROADCASTSD pool<>+1608(SB), Y6
 	VADDPD       Y6, Y3, Y7
 	VADDPD       Y6, Y2, Y6
 	VDIVPD       Y7, Y4, Y4
@@ -4957,10 +4759,13 @@ loop2:
 	VBROADCASTSD pool<>+40(SB), Y6
 	VSUBPD       Y6, Y4, Y4
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD pool<>+1728(SB), Y6
-	VBROADCASTSD pool<>+1736(SB), Y7
+	VBROADCASTSD pool<>+1720(SB), Y6
+	VBROADCASTSD pool<>+1728(SB), Y7
 	VMOVAPD      Y7, Y8
 	VFMADD231PD  Y4, Y6, Y8
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD pool<>+1736(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
 	VFMADD213PD  Y7, Y5, Y6
 	VBROADCASTSD pool<>+1744(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
@@ -5020,9 +4825,6 @@ loop2:
 	VFMADD213PD  Y7, Y4, Y8
 	VFMADD213PD  Y7, Y5, Y6
 	VBROADCASTSD pool<>+1896(SB), Y7
-	VFMADD213PD  Y7, Y4, Y8
-	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD pool<>+1904(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
 	VFMADD213PD  Y7, Y5, Y6
 	VBROADCASTSD pool<>+1288(SB), Y4
@@ -5145,10 +4947,13 @@ loop2:
 	JEQ          skip3
 	VMULPD       Y0, Y0, Y6
 	VMULPD       Y1, Y1, Y7
-	VBROADCASTSD pool<>+1624(SB), Y8
-	VBROADCASTSD pool<>+1632(SB), Y9
+	VBROADCASTSD pool<>+1616(SB), Y8
+	VBROADCASTSD pool<>+1624(SB), Y9
 	VMOVAPD      Y9, Y10
 	VFMADD231PD  Y6, Y8, Y10
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD pool<>+1632(SB), Y9
+	VFMADD213PD  Y9, Y6, Y10
 	VFMADD213PD  Y9, Y7, Y8
 	VBROADCASTSD pool<>+1640(SB), Y9
 	VFMADD213PD  Y9, Y6, Y10
@@ -5177,9 +4982,6 @@ loop2:
 	VBROADCASTSD pool<>+1704(SB), Y9
 	VFMADD213PD  Y9, Y6, Y10
 	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD pool<>+1712(SB), Y9
-	VFMADD213PD  Y9, Y6, Y10
-	VFMADD213PD  Y9, Y7, Y8
 	VFMADD213PD  Y0, Y0, Y10
 	VFMADD213PD  Y1, Y1, Y8
 	VBROADCASTSD pool<>+40(SB), Y0
@@ -5202,10 +5004,8 @@ skip3:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip4
-	CMPQ DX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -5215,15 +5015,17 @@ loop6:
 	VMASKMOVPD   (CX), Y0, Y1
 	VBROADCASTSD pool<>+48(SB), Y2
 	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD pool<>+1720(SB), Y3
+	VBROADCASTSD pool<>+1712(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VADDPD       Y2, Y2, Y3
-	VBROADCASTSD pool<>+1616(SB), Y4
+	VBROADCASTSD pool<>+1608(SB), Y4
 	VADDPD       Y4, Y2, Y4
 	VDIVPD       Y4, Y3, Y3
 	VBROADCASTSD pool<>+40(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD pool<>+1728(SB), Y4
+	VBROADCASTSD pool<>+1720(SB), Y4
+	VBROADCASTSD pool<>+1728(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
 	VBROADCASTSD pool<>+1736(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
 	VBROADCASTSD pool<>+1744(SB), Y5
@@ -5265,8 +5067,6 @@ loop6:
 	VBROADCASTSD pool<>+1888(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
 	VBROADCASTSD pool<>+1896(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD pool<>+1904(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
 	VBROADCASTSD pool<>+1288(SB), Y3
 	VBROADCASTSD pool<>+40(SB), Y5
@@ -5337,9 +5137,11 @@ loop6:
 	VBROADCASTSD pool<>+304(SB), Y4
 	VCMPPD       $0x11, Y4, Y3, Y3
 	VTESTPD      Y3, Y3
-	JEQ          skip7
+	JEQ          skip6
 	VMULPD       Y1, Y1, Y4
-	VBROADCASTSD pool<>+1624(SB), Y5
+	VBROADCASTSD pool<>+1616(SB), Y5
+	VBROADCASTSD pool<>+1624(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
 	VBROADCASTSD pool<>+1632(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VBROADCASTSD pool<>+1640(SB), Y6
@@ -5360,23 +5162,20 @@ loop6:
 	VFMADD213PD  Y6, Y4, Y5
 	VBROADCASTSD pool<>+1704(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD pool<>+1712(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y1, Y1, Y5
 	VBROADCASTSD pool<>+40(SB), Y1
 	VSUBPD       Y5, Y1, Y1
 	VBLENDVPD    Y3, Y1, Y2, Y3
 	VMOVAPD      Y3, Y2
 
-skip7:
+skip6:
 	VMASKMOVPD Y2, Y0, (AX)
 	LEAQ       32(AX), AX
 	LEAQ       32(CX), CX
 	LEAQ       -4(DX), DX
 	CMPQ       DX, $+0
-	JGT        loop6
+	JGT        loop5
 
-skip5:
 skip4:
 	VZEROUPPER
 	RET
@@ -5388,10 +5187,8 @@ TEXT ·lgammaAVX2(SB), NOSPLIT, $0-24
 	MOVQ dstLen+8(FP), DX
 	CMPQ DX, $+0
 	JLE  skip1
-	CMPQ DX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -5416,71 +5213,71 @@ loop3:
 	VBLENDVPD    Y5, Y6, Y7, Y5
 	VBROADCASTSD pool<>+40(SB), Y6
 	VSUBPD       Y6, Y2, Y6
-	VBROADCASTSD pool<>+1912(SB), Y7
+	VBROADCASTSD pool<>+1904(SB), Y7
 	VCMPPD       $0x12, Y3, Y7, Y7
 	VMULPD       Y6, Y4, Y6
 	VBLENDVPD    Y7, Y6, Y4, Y7
 	VBROADCASTSD pool<>+1288(SB), Y4
 	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1616(SB), Y6
+	VBROADCASTSD pool<>+1608(SB), Y6
+	VCMPPD       $0x12, Y3, Y6, Y6
+	VMULPD       Y4, Y7, Y4
+	VBLENDVPD    Y6, Y4, Y7, Y6
+	VBROADCASTSD pool<>+1904(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD pool<>+1912(SB), Y7
+	VCMPPD       $0x12, Y3, Y7, Y7
+	VMULPD       Y4, Y6, Y4
+	VBLENDVPD    Y7, Y4, Y6, Y7
+	VBROADCASTSD pool<>+1608(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD pool<>+1920(SB), Y6
 	VCMPPD       $0x12, Y3, Y6, Y6
 	VMULPD       Y4, Y7, Y4
 	VBLENDVPD    Y6, Y4, Y7, Y6
 	VBROADCASTSD pool<>+1912(SB), Y4
 	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1920(SB), Y7
+	VBROADCASTSD pool<>+1928(SB), Y7
 	VCMPPD       $0x12, Y3, Y7, Y7
 	VMULPD       Y4, Y6, Y4
 	VBLENDVPD    Y7, Y4, Y6, Y7
-	VBROADCASTSD pool<>+1616(SB), Y4
-	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1928(SB), Y6
-	VCMPPD       $0x12, Y3, Y6, Y6
-	VMULPD       Y4, Y7, Y4
-	VBLENDVPD    Y6, Y4, Y7, Y6
 	VBROADCASTSD pool<>+1920(SB), Y4
 	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1936(SB), Y7
-	VCMPPD       $0x12, Y3, Y7, Y7
-	VMULPD       Y4, Y6, Y4
-	VBLENDVPD    Y7, Y4, Y6, Y7
-	VBROADCASTSD pool<>+1928(SB), Y4
-	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1944(SB), Y6
+	VBROADCASTSD pool<>+1936(SB), Y6
 	VCMPPD       $0x12, Y3, Y6, Y6
 	VMULPD       Y4, Y7, Y4
 	VBLENDVPD    Y6, Y4, Y7, Y6
 	VSUBPD       Y3, Y2, Y3
-	VBROADCASTSD pool<>+1944(SB), Y4
+	VBROADCASTSD pool<>+1936(SB), Y4
 	VCMPPD       $0x11, Y4, Y2, Y4
 	VBLENDVPD    Y4, Y6, Y2, Y4
 	VBROADCASTSD pool<>+48(SB), Y6
 	VANDPD       Y6, Y4, Y4
-	VBROADCASTSD pool<>+768(SB), Y6
+	VBROADCASTSD pool<>+776(SB), Y6
 	VCMPPD       $0x11, Y6, Y4, Y6
-	VBROADCASTSD pool<>+776(SB), Y7
+	VBROADCASTSD pool<>+784(SB), Y7
 	VBROADCASTSD pool<>+40(SB), Y8
 	VBLENDVPD    Y6, Y7, Y8, Y7
 	VMULPD       Y7, Y4, Y7
 	VPSRLQ       $0x34, Y7, Y8
-	VBROADCASTSD pool<>+784(SB), Y9
-	VORPD        Y9, Y8, Y8
 	VBROADCASTSD pool<>+792(SB), Y9
-	VBROADCASTSD pool<>+800(SB), Y10
+	VORPD        Y9, Y8, Y8
+	VBROADCASTSD pool<>+800(SB), Y9
+	VBROADCASTSD pool<>+808(SB), Y10
 	VBLENDVPD    Y6, Y9, Y10, Y6
 	VSUBPD       Y6, Y8, Y8
-	VBROADCASTSD pool<>+808(SB), Y6
+	VBROADCASTSD pool<>+816(SB), Y6
 	VCMPPD       $0x11, Y6, Y4, Y6
 	VBLENDVPD    Y6, Y8, Y4, Y6
-	VBROADCASTSD pool<>+816(SB), Y8
+	VBROADCASTSD pool<>+824(SB), Y8
 	VANDPD       Y8, Y7, Y7
 	VBROADCASTSD pool<>+40(SB), Y8
 	VORPD        Y8, Y7, Y7
 	VXORPD       X8, X8, X8
 	VCMPPD       $0x00, Y8, Y4, Y4
-	VBROADCASTSD pool<>+824(SB), Y8
+	VBROADCASTSD pool<>+832(SB), Y8
 	VBLENDVPD    Y4, Y8, Y6, Y4
-	VBROADCASTSD pool<>+832(SB), Y6
+	VBROADCASTSD pool<>+840(SB), Y6
 	VCMPPD       $0x11, Y7, Y6, Y6
 	VBROADCASTSD pool<>+304(SB), Y8
 	VMULPD       Y8, Y7, Y8
@@ -5496,9 +5293,7 @@ loop3:
 	VMULPD       Y8, Y8, Y7
 	VBROADCASTSD pool<>+104(SB), Y9
 	VMULPD       Y9, Y6, Y9
-	VBROADCASTSD pool<>+840(SB), Y10
-	VBROADCASTSD pool<>+848(SB), Y11
-	VFMADD213PD  Y11, Y7, Y10
+	VBROADCASTSD pool<>+848(SB), Y10
 	VBROADCASTSD pool<>+856(SB), Y11
 	VFMADD213PD  Y11, Y7, Y10
 	VBROADCASTSD pool<>+864(SB), Y11
@@ -5509,12 +5304,16 @@ loop3:
 	VFMADD213PD  Y11, Y7, Y10
 	VBROADCASTSD pool<>+888(SB), Y11
 	VFMADD213PD  Y11, Y7, Y10
+	VBROADCASTSD pool<>+896(SB), Y11
+	VFMADD213PD  Y11, Y7, Y10
 	VFNMADD213PD Y4, Y7, Y10
 	VFNMADD213PD Y9, Y10, Y8
 	VBROADCASTSD pool<>+96(SB), Y7
 	VFMADD213PD  Y4, Y7, Y6
 	VADDPD       Y8, Y6, Y6
-	VBROADCASTSD pool<>+1952(SB), Y4
+	VBROADCASTSD pool<>+1944(SB), Y4
+	VBROADCASTSD pool<>+1952(SB), Y7
+	VFMADD213PD  Y7, Y3, Y4
 	VBROADCASTSD pool<>+1960(SB), Y7
 	VFMADD213PD  Y7, Y3, Y4
 	VBROADCASTSD pool<>+1968(SB), Y7
@@ -5549,8 +5348,6 @@ loop3:
 	VFMADD213PD  Y7, Y3, Y4
 	VBROADCASTSD pool<>+2088(SB), Y7
 	VFMADD213PD  Y7, Y3, Y4
-	VBROADCASTSD pool<>+2096(SB), Y7
-	VFMADD213PD  Y7, Y3, Y4
 	VMULPD       Y5, Y6, Y5
 	VFMADD213PD  Y5, Y3, Y4
 	VXORPD       X5, X5, X5
@@ -5558,7 +5355,9 @@ loop3:
 	VBROADCASTSD pool<>+40(SB), Y5
 	VDIVPD       Y2, Y5, Y5
 	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD pool<>+2104(SB), Y8
+	VBROADCASTSD pool<>+2096(SB), Y8
+	VBROADCASTSD pool<>+2104(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
 	VBROADCASTSD pool<>+2112(SB), Y9
 	VFMADD213PD  Y9, Y7, Y8
 	VBROADCASTSD pool<>+2120(SB), Y9
@@ -5567,11 +5366,9 @@ loop3:
 	VFMADD213PD  Y9, Y7, Y8
 	VBROADCASTSD pool<>+2136(SB), Y9
 	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD pool<>+2144(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD pool<>+2152(SB), Y7
+	VBROADCASTSD pool<>+2144(SB), Y7
 	VFMADD213PD  Y7, Y5, Y8
-	VBROADCASTSD pool<>+1944(SB), Y5
+	VBROADCASTSD pool<>+1936(SB), Y5
 	VCMPPD       $0x11, Y5, Y2, Y5
 	VBROADCASTSD pool<>+304(SB), Y7
 	VSUBPD       Y7, Y2, Y7
@@ -5579,12 +5376,12 @@ loop3:
 	VSUBPD       Y9, Y6, Y6
 	VFMADD213PD  Y8, Y6, Y7
 	VBLENDVPD    Y5, Y4, Y7, Y5
-	VBROADCASTSD pool<>+2160(SB), Y4
+	VBROADCASTSD pool<>+2152(SB), Y4
 	VCMPPD       $0x11, Y4, Y1, Y1
 	VMOVAPD      Y5, Y4
 	VTESTPD      Y1, Y1
-	JEQ          skip4
-	VBROADCASTSD pool<>+2168(SB), Y6
+	JEQ          skip3
+	VBROADCASTSD pool<>+2160(SB), Y6
 	VMULPD       Y6, Y3, Y3
 	VBROADCASTSD pool<>+48(SB), Y6
 	VANDPD       Y6, Y3, Y6
@@ -5613,23 +5410,23 @@ loop3:
 	VFMADD213PD  Y10, Y6, Y9
 	VMULPD       Y6, Y8, Y10
 	VFNMADD213PD Y8, Y10, Y9
-	VBROADCASTSD pool<>+1440(SB), Y8
-	VBROADCASTSD pool<>+1448(SB), Y10
-	VFMADD213PD  Y10, Y6, Y8
-	VBROADCASTSD pool<>+1456(SB), Y10
-	VFMADD213PD  Y10, Y6, Y8
-	VBROADCASTSD pool<>+1464(SB), Y10
-	VFMADD213PD  Y10, Y6, Y8
-	VBROADCASTSD pool<>+1472(SB), Y10
-	VFMADD213PD  Y10, Y6, Y8
-	VBROADCASTSD pool<>+1480(SB), Y10
-	VFMADD213PD  Y10, Y6, Y8
-	VBROADCASTSD pool<>+304(SB), Y10
-	VFMADD213PD  Y10, Y6, Y8
-	VBROADCASTSD pool<>+40(SB), Y10
-	VFNMADD213PD Y10, Y6, Y8
+	VBROADCASTSD pool<>+40(SB), Y8
+	VBROADCASTSD pool<>+1440(SB), Y10
+	VBROADCASTSD pool<>+1448(SB), Y11
+	VFMADD213PD  Y11, Y6, Y10
+	VBROADCASTSD pool<>+1456(SB), Y11
+	VFMADD213PD  Y11, Y6, Y10
+	VBROADCASTSD pool<>+1464(SB), Y11
+	VFMADD213PD  Y11, Y6, Y10
+	VBROADCASTSD pool<>+1472(SB), Y11
+	VFMADD213PD  Y11, Y6, Y10
+	VBROADCASTSD pool<>+1480(SB), Y11
+	VFMADD213PD  Y11, Y6, Y10
+	VBROADCASTSD pool<>+304(SB), Y11
+	VFMADD213PD  Y11, Y6, Y10
+	VFNMADD213PD Y8, Y6, Y10
 	VPSLLQ       $0x3f, Y7, Y6
-	VBLENDVPD    Y6, Y8, Y9, Y6
+	VBLENDVPD    Y6, Y10, Y9, Y6
 	VPSLLQ       $0x3e, Y7, Y7
 	VBROADCASTSD pool<>+32(SB), Y8
 	VANDPD       Y8, Y7, Y7
@@ -5638,35 +5435,35 @@ loop3:
 	VANDPD       Y7, Y3, Y3
 	VXORPD       Y3, Y6, Y6
 	VMULPD       Y2, Y6, Y6
-	VBROADCASTSD pool<>+2176(SB), Y3
+	VBROADCASTSD pool<>+2168(SB), Y3
 	VMULPD       Y3, Y6, Y6
 	VBROADCASTSD pool<>+48(SB), Y3
 	VANDPD       Y3, Y6, Y6
-	VBROADCASTSD pool<>+768(SB), Y3
+	VBROADCASTSD pool<>+776(SB), Y3
 	VCMPPD       $0x11, Y3, Y6, Y3
-	VBROADCASTSD pool<>+776(SB), Y7
+	VBROADCASTSD pool<>+784(SB), Y7
 	VBROADCASTSD pool<>+40(SB), Y8
 	VBLENDVPD    Y3, Y7, Y8, Y7
 	VMULPD       Y7, Y6, Y7
 	VPSRLQ       $0x34, Y7, Y8
-	VBROADCASTSD pool<>+784(SB), Y9
-	VORPD        Y9, Y8, Y8
 	VBROADCASTSD pool<>+792(SB), Y9
-	VBROADCASTSD pool<>+800(SB), Y10
+	VORPD        Y9, Y8, Y8
+	VBROADCASTSD pool<>+800(SB), Y9
+	VBROADCASTSD pool<>+808(SB), Y10
 	VBLENDVPD    Y3, Y9, Y10, Y3
 	VSUBPD       Y3, Y8, Y8
-	VBROADCASTSD pool<>+808(SB), Y3
+	VBROADCASTSD pool<>+816(SB), Y3
 	VCMPPD       $0x11, Y3, Y6, Y3
 	VBLENDVPD    Y3, Y8, Y6, Y3
-	VBROADCASTSD pool<>+816(SB), Y8
+	VBROADCASTSD pool<>+824(SB), Y8
 	VANDPD       Y8, Y7, Y7
 	VBROADCASTSD pool<>+40(SB), Y8
 	VORPD        Y8, Y7, Y7
 	VXORPD       X8, X8, X8
 	VCMPPD       $0x00, Y8, Y6, Y6
-	VBROADCASTSD pool<>+824(SB), Y8
+	VBROADCASTSD pool<>+832(SB), Y8
 	VBLENDVPD    Y6, Y8, Y3, Y6
-	VBROADCASTSD pool<>+832(SB), Y3
+	VBROADCASTSD pool<>+840(SB), Y3
 	VCMPPD       $0x11, Y7, Y3, Y3
 	VBROADCASTSD pool<>+304(SB), Y8
 	VMULPD       Y8, Y7, Y8
@@ -5682,9 +5479,7 @@ loop3:
 	VMULPD       Y8, Y8, Y7
 	VBROADCASTSD pool<>+104(SB), Y9
 	VMULPD       Y9, Y3, Y9
-	VBROADCASTSD pool<>+840(SB), Y10
-	VBROADCASTSD pool<>+848(SB), Y11
-	VFMADD213PD  Y11, Y7, Y10
+	VBROADCASTSD pool<>+848(SB), Y10
 	VBROADCASTSD pool<>+856(SB), Y11
 	VFMADD213PD  Y11, Y7, Y10
 	VBROADCASTSD pool<>+864(SB), Y11
@@ -5695,6 +5490,8 @@ loop3:
 	VFMADD213PD  Y11, Y7, Y10
 	VBROADCASTSD pool<>+888(SB), Y11
 	VFMADD213PD  Y11, Y7, Y10
+	VBROADCASTSD pool<>+896(SB), Y11
+	VFMADD213PD  Y11, Y7, Y10
 	VFNMADD213PD Y6, Y7, Y10
 	VFNMADD213PD Y9, Y10, Y8
 	VBROADCASTSD pool<>+96(SB), Y7
@@ -5703,22 +5500,21 @@ loop3:
 	VADDPD       Y5, Y3, Y3
 	VBROADCASTSD pool<>+32(SB), Y5
 	VXORPD       Y5, Y3, Y3
-	VBROADCASTSD pool<>+784(SB), Y5
+	VBROADCASTSD pool<>+792(SB), Y5
 	VCMPPD       $0x11, Y5, Y2, Y2
-	VBROADCASTSD pool<>+808(SB), Y5
+	VBROADCASTSD pool<>+816(SB), Y5
 	VBLENDVPD    Y2, Y3, Y5, Y2
 	VBLENDVPD    Y1, Y2, Y4, Y1
 	VMOVAPD      Y1, Y4
 
-skip4:
+skip3:
 	VMASKMOVPD Y4, Y0, (AX)
 	LEAQ       32(AX), AX
 	LEAQ       32(CX), CX
 	LEAQ       -4(DX), DX
 	CMPQ       DX, $+0
-	JGT        loop3
+	JGT        loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -5730,10 +5526,8 @@ TEXT ·digammaAVX2(SB), NOSPLIT, $0-24
 	MOVQ dstLen+8(FP), DX
 	CMPQ DX, $+0
 	JLE  skip1
-	CMPQ DX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -5765,7 +5559,7 @@ loop3:
 	VBLENDVPD    Y6, Y7, Y8, Y6
 	VBROADCASTSD pool<>+40(SB), Y7
 	VSUBPD       Y7, Y2, Y7
-	VBROADCASTSD pool<>+1912(SB), Y8
+	VBROADCASTSD pool<>+1904(SB), Y8
 	VCMPPD       $0x12, Y3, Y8, Y8
 	VMULPD       Y7, Y5, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y9
@@ -5773,7 +5567,23 @@ loop3:
 	VBLENDVPD    Y8, Y7, Y4, Y8
 	VBROADCASTSD pool<>+1288(SB), Y4
 	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1616(SB), Y5
+	VBROADCASTSD pool<>+1608(SB), Y5
+	VCMPPD       $0x12, Y3, Y5, Y5
+	VMULPD       Y4, Y9, Y7
+	VBLENDVPD    Y5, Y7, Y9, Y7
+	VFMADD213PD  Y9, Y8, Y4
+	VBLENDVPD    Y5, Y4, Y8, Y5
+	VBROADCASTSD pool<>+1904(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD pool<>+1912(SB), Y8
+	VCMPPD       $0x12, Y3, Y8, Y8
+	VMULPD       Y4, Y7, Y9
+	VBLENDVPD    Y8, Y9, Y7, Y9
+	VFMADD213PD  Y7, Y5, Y4
+	VBLENDVPD    Y8, Y4, Y5, Y8
+	VBROADCASTSD pool<>+1608(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD pool<>+1920(SB), Y5
 	VCMPPD       $0x12, Y3, Y5, Y5
 	VMULPD       Y4, Y9, Y7
 	VBLENDVPD    Y5, Y7, Y9, Y7
@@ -5781,31 +5591,15 @@ loop3:
 	VBLENDVPD    Y5, Y4, Y8, Y5
 	VBROADCASTSD pool<>+1912(SB), Y4
 	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1920(SB), Y8
+	VBROADCASTSD pool<>+1928(SB), Y8
 	VCMPPD       $0x12, Y3, Y8, Y8
 	VMULPD       Y4, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y9
 	VFMADD213PD  Y7, Y5, Y4
 	VBLENDVPD    Y8, Y4, Y5, Y8
-	VBROADCASTSD pool<>+1616(SB), Y4
-	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1928(SB), Y5
-	VCMPPD       $0x12, Y3, Y5, Y5
-	VMULPD       Y4, Y9, Y7
-	VBLENDVPD    Y5, Y7, Y9, Y7
-	VFMADD213PD  Y9, Y8, Y4
-	VBLENDVPD    Y5, Y4, Y8, Y5
 	VBROADCASTSD pool<>+1920(SB), Y4
 	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1936(SB), Y8
-	VCMPPD       $0x12, Y3, Y8, Y8
-	VMULPD       Y4, Y7, Y9
-	VBLENDVPD    Y8, Y9, Y7, Y9
-	VFMADD213PD  Y7, Y5, Y4
-	VBLENDVPD    Y8, Y4, Y5, Y8
-	VBROADCASTSD pool<>+1928(SB), Y4
-	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD pool<>+1944(SB), Y5
+	VBROADCASTSD pool<>+1936(SB), Y5
 	VCMPPD       $0x12, Y3, Y5, Y5
 	VMULPD       Y4, Y9, Y7
 	VBLENDVPD    Y5, Y7, Y9, Y7
@@ -5813,7 +5607,9 @@ loop3:
 	VBLENDVPD    Y5, Y4, Y8, Y5
 	VSUBPD       Y3, Y2, Y3
 	VDIVPD       Y7, Y5, Y5
-	VBROADCASTSD pool<>+2184(SB), Y4
+	VBROADCASTSD pool<>+2176(SB), Y4
+	VBROADCASTSD pool<>+2184(SB), Y7
+	VFMADD213PD  Y7, Y3, Y4
 	VBROADCASTSD pool<>+2192(SB), Y7
 	VFMADD213PD  Y7, Y3, Y4
 	VBROADCASTSD pool<>+2200(SB), Y7
@@ -5848,15 +5644,15 @@ loop3:
 	VFMADD213PD  Y7, Y3, Y4
 	VBROADCASTSD pool<>+2320(SB), Y7
 	VFMADD213PD  Y7, Y3, Y4
-	VBROADCASTSD pool<>+2328(SB), Y7
-	VFMADD213PD  Y7, Y3, Y4
-	VBROADCASTSD pool<>+2096(SB), Y7
+	VBROADCASTSD pool<>+2088(SB), Y7
 	VFMADD213PD  Y7, Y3, Y4
 	VFMADD213PD  Y4, Y6, Y5
 	VBROADCASTSD pool<>+40(SB), Y4
 	VDIVPD       Y2, Y4, Y4
 	VMULPD       Y4, Y4, Y6
-	VBROADCASTSD pool<>+2336(SB), Y7
+	VBROADCASTSD pool<>+2328(SB), Y7
+	VBROADCASTSD pool<>+2336(SB), Y8
+	VFMADD213PD  Y8, Y6, Y7
 	VBROADCASTSD pool<>+2344(SB), Y8
 	VFMADD213PD  Y8, Y6, Y7
 	VBROADCASTSD pool<>+2352(SB), Y8
@@ -5865,39 +5661,37 @@ loop3:
 	VFMADD213PD  Y8, Y6, Y7
 	VBROADCASTSD pool<>+2368(SB), Y8
 	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD pool<>+2376(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
 	VBROADCASTSD pool<>+304(SB), Y6
 	VFMADD213PD  Y6, Y4, Y7
-	VBROADCASTSD pool<>+1944(SB), Y6
+	VBROADCASTSD pool<>+1936(SB), Y6
 	VCMPPD       $0x11, Y6, Y2, Y6
 	VBROADCASTSD pool<>+48(SB), Y8
 	VANDPD       Y8, Y2, Y2
-	VBROADCASTSD pool<>+768(SB), Y8
+	VBROADCASTSD pool<>+776(SB), Y8
 	VCMPPD       $0x11, Y8, Y2, Y8
-	VBROADCASTSD pool<>+776(SB), Y9
+	VBROADCASTSD pool<>+784(SB), Y9
 	VBROADCASTSD pool<>+40(SB), Y10
 	VBLENDVPD    Y8, Y9, Y10, Y9
 	VMULPD       Y9, Y2, Y9
 	VPSRLQ       $0x34, Y9, Y10
-	VBROADCASTSD pool<>+784(SB), Y11
-	VORPD        Y11, Y10, Y10
 	VBROADCASTSD pool<>+792(SB), Y11
-	VBROADCASTSD pool<>+800(SB), Y12
+	VORPD        Y11, Y10, Y10
+	VBROADCASTSD pool<>+800(SB), Y11
+	VBROADCASTSD pool<>+808(SB), Y12
 	VBLENDVPD    Y8, Y11, Y12, Y8
 	VSUBPD       Y8, Y10, Y10
-	VBROADCASTSD pool<>+808(SB), Y8
+	VBROADCASTSD pool<>+816(SB), Y8
 	VCMPPD       $0x11, Y8, Y2, Y8
 	VBLENDVPD    Y8, Y10, Y2, Y8
-	VBROADCASTSD pool<>+816(SB), Y10
+	VBROADCASTSD pool<>+824(SB), Y10
 	VANDPD       Y10, Y9, Y9
 	VBROADCASTSD pool<>+40(SB), Y10
 	VORPD        Y10, Y9, Y9
 	VXORPD       X10, X10, X10
 	VCMPPD       $0x00, Y10, Y2, Y2
-	VBROADCASTSD pool<>+824(SB), Y10
+	VBROADCASTSD pool<>+832(SB), Y10
 	VBLENDVPD    Y2, Y10, Y8, Y2
-	VBROADCASTSD pool<>+832(SB), Y8
+	VBROADCASTSD pool<>+840(SB), Y8
 	VCMPPD       $0x11, Y9, Y8, Y8
 	VBROADCASTSD pool<>+304(SB), Y10
 	VMULPD       Y10, Y9, Y10
@@ -5913,9 +5707,7 @@ loop3:
 	VMULPD       Y10, Y10, Y9
 	VBROADCASTSD pool<>+104(SB), Y11
 	VMULPD       Y11, Y8, Y11
-	VBROADCASTSD pool<>+840(SB), Y12
-	VBROADCASTSD pool<>+848(SB), Y13
-	VFMADD213PD  Y13, Y9, Y12
+	VBROADCASTSD pool<>+848(SB), Y12
 	VBROADCASTSD pool<>+856(SB), Y13
 	VFMADD213PD  Y13, Y9, Y12
 	VBROADCASTSD pool<>+864(SB), Y13
@@ -5925,6 +5717,8 @@ loop3:
 	VBROADCASTSD pool<>+880(SB), Y13
 	VFMADD213PD  Y13, Y9, Y12
 	VBROADCASTSD pool<>+888(SB), Y13
+	VFMADD213PD  Y13, Y9, Y12
+	VBROADCASTSD pool<>+896(SB), Y13
 	VFMADD213PD  Y13, Y9, Y12
 	VFNMADD213PD Y2, Y9, Y12
 	VFNMADD213PD Y11, Y12, Y10
@@ -5936,8 +5730,8 @@ loop3:
 	VPSLLQ       $0x00, Y1, Y2
 	VMOVAPD      Y6, Y5
 	VTESTPD      Y2, Y2
-	JEQ          skip4
-	VBROADCASTSD pool<>+2168(SB), Y7
+	JEQ          skip3
+	VBROADCASTSD pool<>+2160(SB), Y7
 	VMULPD       Y7, Y3, Y7
 	VBROADCASTSD pool<>+48(SB), Y8
 	VANDPD       Y8, Y7, Y8
@@ -5966,34 +5760,34 @@ loop3:
 	VFMADD213PD  Y12, Y8, Y11
 	VMULPD       Y8, Y10, Y12
 	VFNMADD213PD Y10, Y12, Y11
-	VBROADCASTSD pool<>+1440(SB), Y10
-	VBROADCASTSD pool<>+1448(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VBROADCASTSD pool<>+1456(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VBROADCASTSD pool<>+1464(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VBROADCASTSD pool<>+1472(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VBROADCASTSD pool<>+1480(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VBROADCASTSD pool<>+304(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VBROADCASTSD pool<>+40(SB), Y12
-	VFNMADD213PD Y12, Y8, Y10
+	VBROADCASTSD pool<>+40(SB), Y10
+	VBROADCASTSD pool<>+1440(SB), Y12
+	VBROADCASTSD pool<>+1448(SB), Y13
+	VFMADD213PD  Y13, Y8, Y12
+	VBROADCASTSD pool<>+1456(SB), Y13
+	VFMADD213PD  Y13, Y8, Y12
+	VBROADCASTSD pool<>+1464(SB), Y13
+	VFMADD213PD  Y13, Y8, Y12
+	VBROADCASTSD pool<>+1472(SB), Y13
+	VFMADD213PD  Y13, Y8, Y12
+	VBROADCASTSD pool<>+1480(SB), Y13
+	VFMADD213PD  Y13, Y8, Y12
+	VBROADCASTSD pool<>+304(SB), Y13
+	VFMADD213PD  Y13, Y8, Y12
+	VFNMADD213PD Y10, Y8, Y12
 	VPSLLQ       $0x3f, Y9, Y8
-	VBLENDVPD    Y8, Y10, Y11, Y8
-	VPSLLQ       $0x3e, Y9, Y12
+	VBLENDVPD    Y8, Y12, Y11, Y8
+	VPSLLQ       $0x3e, Y9, Y10
 	VBROADCASTSD pool<>+32(SB), Y13
-	VANDPD       Y13, Y12, Y12
-	VXORPD       Y12, Y8, Y8
-	VBROADCASTSD pool<>+32(SB), Y12
-	VANDPD       Y12, Y7, Y7
+	VANDPD       Y13, Y10, Y10
+	VXORPD       Y10, Y8, Y8
+	VBROADCASTSD pool<>+32(SB), Y10
+	VANDPD       Y10, Y7, Y7
 	VXORPD       Y7, Y8, Y8
 	VBROADCASTSD pool<>+40(SB), Y7
 	VADDPD       Y7, Y9, Y9
 	VPSLLQ       $0x3f, Y9, Y7
-	VBLENDVPD    Y7, Y10, Y11, Y7
+	VBLENDVPD    Y7, Y12, Y11, Y7
 	VPSLLQ       $0x3e, Y9, Y9
 	VBROADCASTSD pool<>+32(SB), Y10
 	VANDPD       Y10, Y9, Y9
@@ -6002,25 +5796,24 @@ loop3:
 	VCMPPD       $0x00, Y9, Y3, Y3
 	VDIVPD       Y8, Y7, Y7
 	VADDPD       Y4, Y6, Y6
-	VBROADCASTSD pool<>+2168(SB), Y8
+	VBROADCASTSD pool<>+2160(SB), Y8
 	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD pool<>+896(SB), Y6
+	VBROADCASTSD pool<>+904(SB), Y6
 	VBLENDVPD    Y3, Y6, Y7, Y3
-	VBROADCASTSD pool<>+2160(SB), Y6
+	VBROADCASTSD pool<>+2152(SB), Y6
 	VCMPPD       $0x11, Y1, Y6, Y6
 	VBLENDVPD    Y6, Y4, Y3, Y6
 	VBLENDVPD    Y2, Y6, Y5, Y2
 	VMOVAPD      Y2, Y5
 
-skip4:
+skip3:
 	VMASKMOVPD Y5, Y0, (AX)
 	LEAQ       32(AX), AX
 	LEAQ       32(CX), CX
 	LEAQ       -4(DX), DX
 	CMPQ       DX, $+0
-	JGT        loop3
+	JGT        loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -6034,10 +5827,8 @@ TEXT ·faddeevaAVX2(SB), NOSPLIT, $0-40
 	MOVQ reLen+8(FP), SI
 	CMPQ SI, $+0
 	JLE  skip1
-	CMPQ SI, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, DI
 	CMPQ         DI, SI
 	CMOVQGT      SI, DI
@@ -6048,12 +5839,12 @@ loop3:
 	VMASKMOVPD   (BX), Y0, Y2
 	VXORPD       X3, X3, X3
 	VCMPPD       $0x11, Y3, Y2, Y3
-	VBROADCASTSD pool<>+896(SB), Y4
+	VBROADCASTSD pool<>+904(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y3
 	VBROADCASTSD pool<>+48(SB), Y2
 	VANDPD       Y2, Y1, Y2
 	VADDPD       Y3, Y2, Y2
-	VBROADCASTSD pool<>+2384(SB), Y4
+	VBROADCASTSD pool<>+2376(SB), Y4
 	VDIVPD       Y2, Y4, Y4
 	VBROADCASTSD pool<>+40(SB), Y2
 	VMINPD       Y4, Y2, Y4
@@ -6062,7 +5853,7 @@ loop3:
 	VADDPD       Y1, Y1, Y2
 	VROUNDPD     $0x08, Y2, Y5
 	VSUBPD       Y5, Y2, Y2
-	VBROADCASTSD pool<>+2392(SB), Y5
+	VBROADCASTSD pool<>+2384(SB), Y5
 	VMULPD       Y5, Y2, Y2
 	VBROADCASTSD pool<>+48(SB), Y5
 	VANDPD       Y5, Y2, Y5
@@ -6091,41 +5882,41 @@ loop3:
 	VFMADD213PD  Y9, Y5, Y8
 	VMULPD       Y5, Y7, Y9
 	VFNMADD213PD Y7, Y9, Y8
-	VBROADCASTSD pool<>+1440(SB), Y7
-	VBROADCASTSD pool<>+1448(SB), Y9
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD pool<>+1456(SB), Y9
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD pool<>+1464(SB), Y9
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD pool<>+1472(SB), Y9
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD pool<>+1480(SB), Y9
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD pool<>+304(SB), Y9
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD pool<>+40(SB), Y9
-	VFNMADD213PD Y9, Y5, Y7
+	VBROADCASTSD pool<>+40(SB), Y7
+	VBROADCASTSD pool<>+1440(SB), Y9
+	VBROADCASTSD pool<>+1448(SB), Y10
+	VFMADD213PD  Y10, Y5, Y9
+	VBROADCASTSD pool<>+1456(SB), Y10
+	VFMADD213PD  Y10, Y5, Y9
+	VBROADCASTSD pool<>+1464(SB), Y10
+	VFMADD213PD  Y10, Y5, Y9
+	VBROADCASTSD pool<>+1472(SB), Y10
+	VFMADD213PD  Y10, Y5, Y9
+	VBROADCASTSD pool<>+1480(SB), Y10
+	VFMADD213PD  Y10, Y5, Y9
+	VBROADCASTSD pool<>+304(SB), Y10
+	VFMADD213PD  Y10, Y5, Y9
+	VFNMADD213PD Y7, Y5, Y9
 	VPSLLQ       $0x3f, Y6, Y5
-	VBLENDVPD    Y5, Y7, Y8, Y5
-	VPSLLQ       $0x3e, Y6, Y9
+	VBLENDVPD    Y5, Y9, Y8, Y5
+	VPSLLQ       $0x3e, Y6, Y7
 	VBROADCASTSD pool<>+32(SB), Y10
-	VANDPD       Y10, Y9, Y9
-	VXORPD       Y9, Y5, Y5
-	VBROADCASTSD pool<>+32(SB), Y9
-	VANDPD       Y9, Y2, Y2
+	VANDPD       Y10, Y7, Y7
+	VXORPD       Y7, Y5, Y5
+	VBROADCASTSD pool<>+32(SB), Y7
+	VANDPD       Y7, Y2, Y2
 	VXORPD       Y2, Y5, Y5
 	VBROADCASTSD pool<>+40(SB), Y2
 	VADDPD       Y2, Y6, Y6
 	VPSLLQ       $0x3f, Y6, Y2
-	VBLENDVPD    Y2, Y7, Y8, Y2
+	VBLENDVPD    Y2, Y9, Y8, Y2
 	VPSLLQ       $0x3e, Y6, Y6
 	VBROADCASTSD pool<>+32(SB), Y7
 	VANDPD       Y7, Y6, Y6
 	VXORPD       Y6, Y2, Y2
 	VXORPD       X6, X6, X6
 	VCMPPD       $0x11, Y2, Y6, Y6
-	VBROADCASTSD pool<>+2400(SB), Y7
+	VBROADCASTSD pool<>+2392(SB), Y7
 	VMULPD       Y7, Y3, Y7
 	VBROADCASTSD pool<>+32(SB), Y8
 	VORPD        Y8, Y7, Y7
@@ -6257,34 +6048,34 @@ loop3:
 	VFMADD213PD  Y13, Y8, Y12
 	VMULPD       Y8, Y11, Y13
 	VFNMADD213PD Y11, Y13, Y12
-	VBROADCASTSD pool<>+1440(SB), Y11
-	VBROADCASTSD pool<>+1448(SB), Y13
-	VFMADD213PD  Y13, Y8, Y11
-	VBROADCASTSD pool<>+1456(SB), Y13
-	VFMADD213PD  Y13, Y8, Y11
-	VBROADCASTSD pool<>+1464(SB), Y13
-	VFMADD213PD  Y13, Y8, Y11
-	VBROADCASTSD pool<>+1472(SB), Y13
-	VFMADD213PD  Y13, Y8, Y11
-	VBROADCASTSD pool<>+1480(SB), Y13
-	VFMADD213PD  Y13, Y8, Y11
-	VBROADCASTSD pool<>+304(SB), Y13
-	VFMADD213PD  Y13, Y8, Y11
-	VBROADCASTSD pool<>+40(SB), Y13
-	VFNMADD213PD Y13, Y8, Y11
+	VBROADCASTSD pool<>+40(SB), Y11
+	VBROADCASTSD pool<>+1440(SB), Y13
+	VBROADCASTSD pool<>+1448(SB), Y14
+	VFMADD213PD  Y14, Y8, Y13
+	VBROADCASTSD pool<>+1456(SB), Y14
+	VFMADD213PD  Y14, Y8, Y13
+	VBROADCASTSD pool<>+1464(SB), Y14
+	VFMADD213PD  Y14, Y8, Y13
+	VBROADCASTSD pool<>+1472(SB), Y14
+	VFMADD213PD  Y14, Y8, Y13
+	VBROADCASTSD pool<>+1480(SB), Y14
+	VFMADD213PD  Y14, Y8, Y13
+	VBROADCASTSD pool<>+304(SB), Y14
+	VFMADD213PD  Y14, Y8, Y13
+	VFNMADD213PD Y11, Y8, Y13
 	VPSLLQ       $0x3f, Y10, Y8
-	VBLENDVPD    Y8, Y11, Y12, Y8
-	VPSLLQ       $0x3e, Y10, Y13
+	VBLENDVPD    Y8, Y13, Y12, Y8
+	VPSLLQ       $0x3e, Y10, Y11
 	VBROADCASTSD pool<>+32(SB), Y14
-	VANDPD       Y14, Y13, Y13
-	VXORPD       Y13, Y8, Y8
-	VBROADCASTSD pool<>+32(SB), Y13
-	VANDPD       Y13, Y7, Y7
+	VANDPD       Y14, Y11, Y11
+	VXORPD       Y11, Y8, Y8
+	VBROADCASTSD pool<>+32(SB), Y11
+	VANDPD       Y11, Y7, Y7
 	VXORPD       Y7, Y8, Y8
 	VBROADCASTSD pool<>+40(SB), Y7
 	VADDPD       Y7, Y10, Y10
 	VPSLLQ       $0x3f, Y10, Y7
-	VBLENDVPD    Y7, Y11, Y12, Y7
+	VBLENDVPD    Y7, Y13, Y12, Y7
 	VPSLLQ       $0x3e, Y10, Y10
 	VBROADCASTSD pool<>+32(SB), Y11
 	VANDPD       Y11, Y10, Y10
@@ -6297,11 +6088,11 @@ loop3:
 	VMULPD       Y9, Y2, Y2
 	VBROADCASTSD pool<>+32(SB), Y5
 	VXORPD       Y5, Y2, Y2
-	VBROADCASTSD pool<>+2392(SB), Y5
+	VBROADCASTSD pool<>+2384(SB), Y5
 	VCMPPD       $0x11, Y5, Y3, Y5
 	VBROADCASTSD pool<>+48(SB), Y7
 	VANDPD       Y7, Y1, Y7
-	VBROADCASTSD pool<>+1720(SB), Y8
+	VBROADCASTSD pool<>+1712(SB), Y8
 	VCMPPD       $0x11, Y8, Y7, Y7
 	VANDPD       Y7, Y5, Y5
 	VXORPD       X7, X7, X7
@@ -6315,133 +6106,133 @@ loop3:
 	VMULPD       Y7, Y7, Y7
 	VXORPD       X8, X8, X8
 	VXORPD       X9, X9, X9
-	VBROADCASTSD pool<>+2408(SB), Y11
-	VBROADCASTSD pool<>+2416(SB), Y12
+	VBROADCASTSD pool<>+2400(SB), Y11
+	VBROADCASTSD pool<>+2408(SB), Y12
 	VBLENDVPD    Y6, Y11, Y12, Y11
 	VSUBPD       Y11, Y2, Y12
-	VBROADCASTSD pool<>+2424(SB), Y13
-	VBROADCASTSD pool<>+2432(SB), Y14
+	VBROADCASTSD pool<>+2416(SB), Y13
+	VBROADCASTSD pool<>+2424(SB), Y14
 	VBLENDVPD    Y6, Y13, Y14, Y13
 	VFMADD213PD  Y7, Y12, Y12
 	VDIVPD       Y12, Y13, Y13
 	VADDPD       Y13, Y8, Y8
 	VFMADD213PD  Y9, Y11, Y13
-	VBROADCASTSD pool<>+2440(SB), Y9
-	VBROADCASTSD pool<>+2448(SB), Y11
+	VBROADCASTSD pool<>+2432(SB), Y9
+	VBROADCASTSD pool<>+2440(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2456(SB), Y12
-	VBROADCASTSD pool<>+2464(SB), Y14
+	VBROADCASTSD pool<>+2448(SB), Y12
+	VBROADCASTSD pool<>+2456(SB), Y14
 	VBLENDVPD    Y6, Y12, Y14, Y12
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y12, Y12
 	VADDPD       Y12, Y8, Y8
 	VFMADD213PD  Y13, Y9, Y12
-	VBROADCASTSD pool<>+2472(SB), Y9
-	VBROADCASTSD pool<>+2480(SB), Y11
+	VBROADCASTSD pool<>+2464(SB), Y9
+	VBROADCASTSD pool<>+2472(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2488(SB), Y13
-	VBROADCASTSD pool<>+2496(SB), Y14
+	VBROADCASTSD pool<>+2480(SB), Y13
+	VBROADCASTSD pool<>+2488(SB), Y14
 	VBLENDVPD    Y6, Y13, Y14, Y13
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y13, Y13
 	VADDPD       Y13, Y8, Y8
 	VFMADD213PD  Y12, Y9, Y13
-	VBROADCASTSD pool<>+2504(SB), Y9
-	VBROADCASTSD pool<>+2512(SB), Y11
+	VBROADCASTSD pool<>+2496(SB), Y9
+	VBROADCASTSD pool<>+2504(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2520(SB), Y12
-	VBROADCASTSD pool<>+2528(SB), Y14
+	VBROADCASTSD pool<>+2512(SB), Y12
+	VBROADCASTSD pool<>+2520(SB), Y14
 	VBLENDVPD    Y6, Y12, Y14, Y12
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y12, Y12
 	VADDPD       Y12, Y8, Y8
 	VFMADD213PD  Y13, Y9, Y12
-	VBROADCASTSD pool<>+2536(SB), Y9
-	VBROADCASTSD pool<>+2544(SB), Y11
+	VBROADCASTSD pool<>+2528(SB), Y9
+	VBROADCASTSD pool<>+2536(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2552(SB), Y13
-	VBROADCASTSD pool<>+2560(SB), Y14
+	VBROADCASTSD pool<>+2544(SB), Y13
+	VBROADCASTSD pool<>+2552(SB), Y14
 	VBLENDVPD    Y6, Y13, Y14, Y13
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y13, Y13
 	VADDPD       Y13, Y8, Y8
 	VFMADD213PD  Y12, Y9, Y13
-	VBROADCASTSD pool<>+2568(SB), Y9
-	VBROADCASTSD pool<>+2576(SB), Y11
+	VBROADCASTSD pool<>+2560(SB), Y9
+	VBROADCASTSD pool<>+2568(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2584(SB), Y12
-	VBROADCASTSD pool<>+2592(SB), Y14
+	VBROADCASTSD pool<>+2576(SB), Y12
+	VBROADCASTSD pool<>+2584(SB), Y14
 	VBLENDVPD    Y6, Y12, Y14, Y12
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y12, Y12
 	VADDPD       Y12, Y8, Y8
 	VFMADD213PD  Y13, Y9, Y12
-	VBROADCASTSD pool<>+2600(SB), Y9
-	VBROADCASTSD pool<>+2608(SB), Y11
+	VBROADCASTSD pool<>+2592(SB), Y9
+	VBROADCASTSD pool<>+2600(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2616(SB), Y13
-	VBROADCASTSD pool<>+2624(SB), Y14
+	VBROADCASTSD pool<>+2608(SB), Y13
+	VBROADCASTSD pool<>+2616(SB), Y14
 	VBLENDVPD    Y6, Y13, Y14, Y13
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y13, Y13
 	VADDPD       Y13, Y8, Y8
 	VFMADD213PD  Y12, Y9, Y13
-	VBROADCASTSD pool<>+2632(SB), Y9
-	VBROADCASTSD pool<>+1616(SB), Y11
+	VBROADCASTSD pool<>+2624(SB), Y9
+	VBROADCASTSD pool<>+1608(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2640(SB), Y12
-	VBROADCASTSD pool<>+2648(SB), Y14
+	VBROADCASTSD pool<>+2632(SB), Y12
+	VBROADCASTSD pool<>+2640(SB), Y14
 	VBLENDVPD    Y6, Y12, Y14, Y12
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y12, Y12
 	VADDPD       Y12, Y8, Y8
 	VFMADD213PD  Y13, Y9, Y12
-	VBROADCASTSD pool<>+2656(SB), Y9
-	VBROADCASTSD pool<>+2664(SB), Y11
+	VBROADCASTSD pool<>+2648(SB), Y9
+	VBROADCASTSD pool<>+2656(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2672(SB), Y13
-	VBROADCASTSD pool<>+2680(SB), Y14
+	VBROADCASTSD pool<>+2664(SB), Y13
+	VBROADCASTSD pool<>+2672(SB), Y14
 	VBLENDVPD    Y6, Y13, Y14, Y13
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y13, Y13
 	VADDPD       Y13, Y8, Y8
 	VFMADD213PD  Y12, Y9, Y13
-	VBROADCASTSD pool<>+2688(SB), Y9
+	VBROADCASTSD pool<>+2680(SB), Y9
 	VBROADCASTSD pool<>+40(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2696(SB), Y12
-	VBROADCASTSD pool<>+2704(SB), Y14
+	VBROADCASTSD pool<>+2688(SB), Y12
+	VBROADCASTSD pool<>+2696(SB), Y14
 	VBLENDVPD    Y6, Y12, Y14, Y12
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y12, Y12
 	VADDPD       Y12, Y8, Y8
 	VFMADD213PD  Y13, Y9, Y12
-	VBROADCASTSD pool<>+2712(SB), Y9
+	VBROADCASTSD pool<>+2704(SB), Y9
 	VBROADCASTSD pool<>+640(SB), Y11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y11
-	VBROADCASTSD pool<>+2720(SB), Y13
-	VBROADCASTSD pool<>+2728(SB), Y14
+	VBROADCASTSD pool<>+2712(SB), Y13
+	VBROADCASTSD pool<>+2720(SB), Y14
 	VBLENDVPD    Y6, Y13, Y14, Y13
 	VFMADD213PD  Y7, Y11, Y11
 	VDIVPD       Y11, Y13, Y13
 	VADDPD       Y13, Y8, Y8
 	VFMADD213PD  Y12, Y9, Y13
-	VBROADCASTSD pool<>+2736(SB), Y9
+	VBROADCASTSD pool<>+2728(SB), Y9
 	VXORPD       X11, X11, X11
 	VBLENDVPD    Y6, Y9, Y11, Y9
 	VSUBPD       Y9, Y2, Y2
-	VBROADCASTSD pool<>+2744(SB), Y11
-	VBROADCASTSD pool<>+2752(SB), Y12
+	VBROADCASTSD pool<>+2736(SB), Y11
+	VBROADCASTSD pool<>+2744(SB), Y12
 	VBLENDVPD    Y6, Y11, Y12, Y6
 	VFMADD213PD  Y7, Y2, Y2
 	VDIVPD       Y2, Y6, Y6
@@ -6472,9 +6263,8 @@ loop3:
 	LEAQ         32(BX), BX
 	LEAQ         -4(SI), SI
 	CMPQ         SI, $+0
-	JGT          loop3
+	JGT          loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -6487,10 +6277,8 @@ TEXT ·trueAnomalyNearAVX2(SB), NOSPLIT, $0-40
 	MOVQ dstLen+8(FP), BX
 	CMPQ BX, $+0
 	JLE  skip1
-	CMPQ BX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+4, SI
 	CMPQ         SI, BX
 	CMOVQGT      BX, SI
@@ -6504,52 +6292,52 @@ loop3:
 	VBROADCASTSD pool<>+1352(SB), Y4
 	VCMPPD       $0x11, Y3, Y4, Y4
 	VTESTPD      Y4, Y4
-	JEQ          skip4
+	JEQ          skip3
 	MOVQ         dstLen+8(FP), SI
 	SUBQ         BX, SI
 	MOVQ         SI, ret+32(FP)
 	VZEROUPPER
 	RET
 
-skip4:
+skip3:
 	VXORPD       X3, X3, X3
 	VCMPPD       $0x12, Y2, Y3, Y3
 	VBROADCASTSD pool<>+40(SB), Y4
 	VCMPPD       $0x11, Y4, Y2, Y4
 	VANDPD       Y4, Y3, Y3
-	VBROADCASTSD pool<>+896(SB), Y4
+	VBROADCASTSD pool<>+904(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y3
-	VBROADCASTSD pool<>+2752(SB), Y2
+	VBROADCASTSD pool<>+2744(SB), Y2
 	VBROADCASTSD pool<>+1368(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
 	VBROADCASTSD pool<>+1368(SB), Y4
 	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD pool<>+2392(SB), Y4
+	VBROADCASTSD pool<>+2384(SB), Y4
 	VFNMADD213PD Y1, Y2, Y4
-	VBROADCASTSD pool<>+2760(SB), Y1
+	VBROADCASTSD pool<>+2752(SB), Y1
 	VFNMADD213PD Y4, Y2, Y1
-	VBROADCASTSD pool<>+2768(SB), Y4
+	VBROADCASTSD pool<>+2760(SB), Y4
 	VFNMADD213PD Y1, Y4, Y2
 	VBROADCASTSD pool<>+48(SB), Y1
 	VANDPD       Y1, Y2, Y1
-	VBROADCASTSD pool<>+2168(SB), Y4
+	VBROADCASTSD pool<>+2160(SB), Y4
 	VSUBPD       Y1, Y4, Y4
 	VBROADCASTSD pool<>+40(SB), Y5
 	VADDPD       Y5, Y3, Y5
 	VDIVPD       Y5, Y4, Y4
-	VBROADCASTSD pool<>+2776(SB), Y5
-	VBROADCASTSD pool<>+2784(SB), Y6
+	VBROADCASTSD pool<>+2768(SB), Y5
+	VBROADCASTSD pool<>+2776(SB), Y6
 	VFMADD213PD  Y6, Y5, Y4
 	VBROADCASTSD pool<>+40(SB), Y5
 	VSUBPD       Y3, Y5, Y5
-	VBROADCASTSD pool<>+1912(SB), Y6
+	VBROADCASTSD pool<>+1904(SB), Y6
 	VMULPD       Y6, Y5, Y6
 	VFMADD231PD  Y3, Y4, Y6
 	VMULPD       Y6, Y4, Y4
 	VADDPD       Y5, Y5, Y7
 	VMULPD       Y7, Y4, Y7
 	VFNMADD231PD Y1, Y1, Y7
-	VBROADCASTSD pool<>+1912(SB), Y8
+	VBROADCASTSD pool<>+1904(SB), Y8
 	VMULPD       Y8, Y4, Y4
 	VSUBPD       Y5, Y6, Y5
 	VMULPD       Y1, Y1, Y8
@@ -6562,31 +6350,31 @@ skip4:
 	VADDPD       Y4, Y5, Y5
 	VBROADCASTSD pool<>+48(SB), Y8
 	VANDPD       Y8, Y5, Y5
-	VBROADCASTSD pool<>+768(SB), Y8
+	VBROADCASTSD pool<>+776(SB), Y8
 	VCMPPD       $0x11, Y8, Y5, Y8
-	VBROADCASTSD pool<>+776(SB), Y9
+	VBROADCASTSD pool<>+784(SB), Y9
 	VBROADCASTSD pool<>+40(SB), Y10
 	VBLENDVPD    Y8, Y9, Y10, Y9
 	VMULPD       Y9, Y5, Y9
 	VPSRLQ       $0x34, Y9, Y10
-	VBROADCASTSD pool<>+784(SB), Y11
-	VORPD        Y11, Y10, Y10
 	VBROADCASTSD pool<>+792(SB), Y11
-	VBROADCASTSD pool<>+800(SB), Y12
+	VORPD        Y11, Y10, Y10
+	VBROADCASTSD pool<>+800(SB), Y11
+	VBROADCASTSD pool<>+808(SB), Y12
 	VBLENDVPD    Y8, Y11, Y12, Y8
 	VSUBPD       Y8, Y10, Y10
-	VBROADCASTSD pool<>+808(SB), Y8
+	VBROADCASTSD pool<>+816(SB), Y8
 	VCMPPD       $0x11, Y8, Y5, Y8
 	VBLENDVPD    Y8, Y10, Y5, Y8
-	VBROADCASTSD pool<>+816(SB), Y10
+	VBROADCASTSD pool<>+824(SB), Y10
 	VANDPD       Y10, Y9, Y9
 	VBROADCASTSD pool<>+40(SB), Y10
 	VORPD        Y10, Y9, Y9
 	VXORPD       X10, X10, X10
 	VCMPPD       $0x00, Y10, Y5, Y5
-	VBROADCASTSD pool<>+824(SB), Y10
+	VBROADCASTSD pool<>+832(SB), Y10
 	VBLENDVPD    Y5, Y10, Y8, Y5
-	VBROADCASTSD pool<>+832(SB), Y8
+	VBROADCASTSD pool<>+840(SB), Y8
 	VCMPPD       $0x11, Y9, Y8, Y8
 	VBROADCASTSD pool<>+304(SB), Y10
 	VMULPD       Y10, Y9, Y10
@@ -6602,9 +6390,7 @@ skip4:
 	VMULPD       Y10, Y10, Y9
 	VBROADCASTSD pool<>+104(SB), Y11
 	VMULPD       Y11, Y8, Y11
-	VBROADCASTSD pool<>+840(SB), Y12
-	VBROADCASTSD pool<>+848(SB), Y13
-	VFMADD213PD  Y13, Y9, Y12
+	VBROADCASTSD pool<>+848(SB), Y12
 	VBROADCASTSD pool<>+856(SB), Y13
 	VFMADD213PD  Y13, Y9, Y12
 	VBROADCASTSD pool<>+864(SB), Y13
@@ -6614,6 +6400,8 @@ skip4:
 	VBROADCASTSD pool<>+880(SB), Y13
 	VFMADD213PD  Y13, Y9, Y12
 	VBROADCASTSD pool<>+888(SB), Y13
+	VFMADD213PD  Y13, Y9, Y12
+	VBROADCASTSD pool<>+896(SB), Y13
 	VFMADD213PD  Y13, Y9, Y12
 	VFNMADD213PD Y5, Y9, Y12
 	VFNMADD213PD Y11, Y12, Y10
@@ -6672,7 +6460,9 @@ skip4:
 	VADDPD       Y1, Y4, Y4
 	VDIVPD       Y6, Y4, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD pool<>+2792(SB), Y6
+	VBROADCASTSD pool<>+2784(SB), Y6
+	VBROADCASTSD pool<>+2792(SB), Y7
+	VFMADD213PD  Y7, Y5, Y6
 	VBROADCASTSD pool<>+2800(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
 	VBROADCASTSD pool<>+2808(SB), Y7
@@ -6689,13 +6479,13 @@ skip4:
 	VFMADD213PD  Y7, Y5, Y6
 	VBROADCASTSD pool<>+2856(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD pool<>+2864(SB), Y7
-	VFMADD213PD  Y7, Y5, Y6
 	VBROADCASTSD pool<>+416(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
 	VMULPD       Y5, Y6, Y6
 	VMULPD       Y4, Y6, Y6
-	VBROADCASTSD pool<>+2872(SB), Y7
+	VBROADCASTSD pool<>+2864(SB), Y7
+	VBROADCASTSD pool<>+2872(SB), Y8
+	VFMADD213PD  Y8, Y5, Y7
 	VBROADCASTSD pool<>+2880(SB), Y8
 	VFMADD213PD  Y8, Y5, Y7
 	VBROADCASTSD pool<>+2888(SB), Y8
@@ -6711,8 +6501,6 @@ skip4:
 	VBROADCASTSD pool<>+2928(SB), Y8
 	VFMADD213PD  Y8, Y5, Y7
 	VBROADCASTSD pool<>+2936(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD pool<>+2944(SB), Y8
 	VFMADD213PD  Y8, Y5, Y7
 	VBROADCASTSD pool<>+304(SB), Y8
 	VFMADD213PD  Y8, Y5, Y7
@@ -6730,7 +6518,7 @@ skip4:
 	VSUBPD       Y7, Y5, Y5
 	VBROADCASTSD pool<>+416(SB), Y8
 	VMULPD       Y8, Y5, Y5
-	VBROADCASTSD pool<>+2952(SB), Y8
+	VBROADCASTSD pool<>+2944(SB), Y8
 	VMULPD       Y8, Y6, Y8
 	VDIVPD       Y7, Y1, Y9
 	VFMADD213PD  Y7, Y6, Y9
@@ -6773,34 +6561,34 @@ skip4:
 	VFMADD213PD  Y8, Y1, Y7
 	VMULPD       Y1, Y6, Y8
 	VFNMADD213PD Y6, Y8, Y7
-	VBROADCASTSD pool<>+1440(SB), Y6
-	VBROADCASTSD pool<>+1448(SB), Y8
-	VFMADD213PD  Y8, Y1, Y6
-	VBROADCASTSD pool<>+1456(SB), Y8
-	VFMADD213PD  Y8, Y1, Y6
-	VBROADCASTSD pool<>+1464(SB), Y8
-	VFMADD213PD  Y8, Y1, Y6
-	VBROADCASTSD pool<>+1472(SB), Y8
-	VFMADD213PD  Y8, Y1, Y6
-	VBROADCASTSD pool<>+1480(SB), Y8
-	VFMADD213PD  Y8, Y1, Y6
-	VBROADCASTSD pool<>+304(SB), Y8
-	VFMADD213PD  Y8, Y1, Y6
-	VBROADCASTSD pool<>+40(SB), Y8
-	VFNMADD213PD Y8, Y1, Y6
+	VBROADCASTSD pool<>+40(SB), Y6
+	VBROADCASTSD pool<>+1440(SB), Y8
+	VBROADCASTSD pool<>+1448(SB), Y9
+	VFMADD213PD  Y9, Y1, Y8
+	VBROADCASTSD pool<>+1456(SB), Y9
+	VFMADD213PD  Y9, Y1, Y8
+	VBROADCASTSD pool<>+1464(SB), Y9
+	VFMADD213PD  Y9, Y1, Y8
+	VBROADCASTSD pool<>+1472(SB), Y9
+	VFMADD213PD  Y9, Y1, Y8
+	VBROADCASTSD pool<>+1480(SB), Y9
+	VFMADD213PD  Y9, Y1, Y8
+	VBROADCASTSD pool<>+304(SB), Y9
+	VFMADD213PD  Y9, Y1, Y8
+	VFNMADD213PD Y6, Y1, Y8
 	VPSLLQ       $0x3f, Y5, Y1
-	VBLENDVPD    Y1, Y6, Y7, Y1
-	VPSLLQ       $0x3e, Y5, Y8
+	VBLENDVPD    Y1, Y8, Y7, Y1
+	VPSLLQ       $0x3e, Y5, Y6
 	VBROADCASTSD pool<>+32(SB), Y9
-	VANDPD       Y9, Y8, Y8
-	VXORPD       Y8, Y1, Y1
-	VBROADCASTSD pool<>+32(SB), Y8
-	VANDPD       Y8, Y4, Y4
+	VANDPD       Y9, Y6, Y6
+	VXORPD       Y6, Y1, Y1
+	VBROADCASTSD pool<>+32(SB), Y6
+	VANDPD       Y6, Y4, Y4
 	VXORPD       Y4, Y1, Y1
 	VBROADCASTSD pool<>+40(SB), Y4
 	VADDPD       Y4, Y5, Y5
 	VPSLLQ       $0x3f, Y5, Y4
-	VBLENDVPD    Y4, Y6, Y7, Y4
+	VBLENDVPD    Y4, Y8, Y7, Y4
 	VPSLLQ       $0x3e, Y5, Y5
 	VBROADCASTSD pool<>+32(SB), Y6
 	VANDPD       Y6, Y5, Y5
@@ -6858,21 +6646,21 @@ skip4:
 	VFMADD213PD  Y7, Y1, Y6
 	VBROADCASTSD pool<>+1576(SB), Y7
 	VFMADD213PD  Y7, Y1, Y6
-	VBROADCASTSD pool<>+1584(SB), Y7
+	VBROADCASTSD pool<>+768(SB), Y7
 	VFMADD213PD  Y7, Y1, Y6
 	VMULPD       Y1, Y3, Y1
 	VFNMADD213PD Y5, Y1, Y6
 	VADDPD       Y6, Y3, Y3
-	VBROADCASTSD pool<>+1592(SB), Y1
+	VBROADCASTSD pool<>+1584(SB), Y1
 	VFMADD213PD  Y3, Y1, Y8
 	VADDPD       Y8, Y8, Y8
 	VXORPD       Y4, Y2, Y2
 	VBROADCASTSD pool<>+32(SB), Y1
 	VANDPD       Y1, Y2, Y2
 	VXORPD       Y2, Y8, Y8
-	VBROADCASTSD pool<>+2960(SB), Y1
+	VBROADCASTSD pool<>+2952(SB), Y1
 	VCMPPD       $0x12, Y1, Y8, Y1
-	VBROADCASTSD pool<>+2168(SB), Y2
+	VBROADCASTSD pool<>+2160(SB), Y2
 	VBLENDVPD    Y1, Y2, Y8, Y1
 	VMASKMOVPD   Y1, Y0, (AX)
 	LEAQ         32(AX), AX
@@ -6880,9 +6668,8 @@ skip4:
 	LEAQ         32(DX), DX
 	LEAQ         -4(BX), BX
 	CMPQ         BX, $+0
-	JGT          loop3
+	JGT          loop2
 
-skip2:
 skip1:
 	MOVQ dstLen+8(FP), AX
 	MOVQ AX, ret+32(FP)
@@ -7146,31 +6933,31 @@ loop4:
 	VSUBPD       Y5, Y4, Y4
 	VBROADCASTSD pool<>+48(SB), Y5
 	VANDPD       Y5, Y4, Y4
-	VBROADCASTSD pool<>+768(SB), Y5
+	VBROADCASTSD pool<>+776(SB), Y5
 	VCMPPD       $0x11, Y5, Y4, Y5
-	VBROADCASTSD pool<>+776(SB), Y6
+	VBROADCASTSD pool<>+784(SB), Y6
 	VBROADCASTSD pool<>+40(SB), Y7
 	VBLENDVPD    Y5, Y6, Y7, Y6
 	VMULPD       Y6, Y4, Y6
 	VPSRLQ       $0x34, Y6, Y7
-	VBROADCASTSD pool<>+784(SB), Y8
-	VORPD        Y8, Y7, Y7
 	VBROADCASTSD pool<>+792(SB), Y8
-	VBROADCASTSD pool<>+800(SB), Y9
+	VORPD        Y8, Y7, Y7
+	VBROADCASTSD pool<>+800(SB), Y8
+	VBROADCASTSD pool<>+808(SB), Y9
 	VBLENDVPD    Y5, Y8, Y9, Y5
 	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD pool<>+808(SB), Y5
+	VBROADCASTSD pool<>+816(SB), Y5
 	VCMPPD       $0x11, Y5, Y4, Y5
 	VBLENDVPD    Y5, Y7, Y4, Y5
-	VBROADCASTSD pool<>+816(SB), Y7
+	VBROADCASTSD pool<>+824(SB), Y7
 	VANDPD       Y7, Y6, Y6
 	VBROADCASTSD pool<>+40(SB), Y7
 	VORPD        Y7, Y6, Y6
 	VXORPD       X7, X7, X7
 	VCMPPD       $0x00, Y7, Y4, Y4
-	VBROADCASTSD pool<>+824(SB), Y7
+	VBROADCASTSD pool<>+832(SB), Y7
 	VBLENDVPD    Y4, Y7, Y5, Y4
-	VBROADCASTSD pool<>+832(SB), Y5
+	VBROADCASTSD pool<>+840(SB), Y5
 	VCMPPD       $0x11, Y6, Y5, Y5
 	VBROADCASTSD pool<>+304(SB), Y7
 	VMULPD       Y7, Y6, Y7
@@ -7186,9 +6973,7 @@ loop4:
 	VMULPD       Y7, Y7, Y6
 	VBROADCASTSD pool<>+104(SB), Y8
 	VMULPD       Y8, Y5, Y8
-	VBROADCASTSD pool<>+840(SB), Y9
-	VBROADCASTSD pool<>+848(SB), Y11
-	VFMADD213PD  Y11, Y6, Y9
+	VBROADCASTSD pool<>+848(SB), Y9
 	VBROADCASTSD pool<>+856(SB), Y11
 	VFMADD213PD  Y11, Y6, Y9
 	VBROADCASTSD pool<>+864(SB), Y11
@@ -7199,19 +6984,21 @@ loop4:
 	VFMADD213PD  Y11, Y6, Y9
 	VBROADCASTSD pool<>+888(SB), Y11
 	VFMADD213PD  Y11, Y6, Y9
+	VBROADCASTSD pool<>+896(SB), Y11
+	VFMADD213PD  Y11, Y6, Y9
 	VFNMADD213PD Y4, Y6, Y9
 	VFNMADD213PD Y8, Y9, Y7
 	VBROADCASTSD pool<>+96(SB), Y6
 	VFMADD213PD  Y4, Y6, Y5
 	VADDPD       Y7, Y5, Y5
-	VBROADCASTSD pool<>+2968(SB), Y4
+	VBROADCASTSD pool<>+2960(SB), Y4
 	VMULPD       Y4, Y5, Y5
 	VSQRTPD      Y5, Y5
 	VPSRLQ       $0x0c, Y10, Y4
 	VBROADCASTSD pool<>+40(SB), Y6
 	VORPD        Y6, Y4, Y4
 	VBROADCASTSD pool<>+1376(SB), Y6
-	VBROADCASTSD pool<>+2976(SB), Y7
+	VBROADCASTSD pool<>+2968(SB), Y7
 	VFMADD213PD  Y7, Y6, Y4
 	VMULPD       Y4, Y4, Y6
 	VBROADCASTSD pool<>+1400(SB), Y7
@@ -7227,29 +7014,29 @@ loop4:
 	VFMADD213PD  Y8, Y6, Y7
 	VMULPD       Y6, Y4, Y8
 	VFNMADD213PD Y4, Y8, Y7
-	VBROADCASTSD pool<>+1440(SB), Y4
-	VBROADCASTSD pool<>+1448(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+1456(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+1464(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+1472(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+1480(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+304(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+40(SB), Y8
-	VFNMADD213PD Y8, Y6, Y4
+	VBROADCASTSD pool<>+40(SB), Y4
+	VBROADCASTSD pool<>+1440(SB), Y8
+	VBROADCASTSD pool<>+1448(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+1456(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+1464(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+1472(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+1480(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+304(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VFNMADD213PD Y4, Y6, Y8
 	VMULPD       Y5, Y7, Y7
-	VPSLLQ       $0x3f, Y10, Y6
-	VXORPD       Y6, Y4, Y4
-	VMULPD       Y5, Y4, Y4
+	VPSLLQ       $0x3f, Y10, Y4
+	VXORPD       Y4, Y8, Y8
+	VMULPD       Y5, Y8, Y8
 	VPSLLQ       $0x3e, Y10, Y10
-	VBLENDVPD    Y10, Y7, Y4, Y5
-	VBLENDVPD    Y10, Y4, Y7, Y10
-	VMOVUPD      Y5, (DX)
+	VBLENDVPD    Y10, Y7, Y8, Y4
+	VBLENDVPD    Y10, Y8, Y7, Y10
+	VMOVUPD      Y4, (DX)
 	VMOVUPD      Y10, 64(DX)
 	LEAQ         128(DX), DX
 	LEAQ         -16(BX), BX
@@ -7300,31 +7087,31 @@ loop6:
 	VSUBPD       Y5, Y4, Y4
 	VBROADCASTSD pool<>+48(SB), Y5
 	VANDPD       Y5, Y4, Y4
-	VBROADCASTSD pool<>+768(SB), Y5
+	VBROADCASTSD pool<>+776(SB), Y5
 	VCMPPD       $0x11, Y5, Y4, Y5
-	VBROADCASTSD pool<>+776(SB), Y6
+	VBROADCASTSD pool<>+784(SB), Y6
 	VBROADCASTSD pool<>+40(SB), Y7
 	VBLENDVPD    Y5, Y6, Y7, Y6
 	VMULPD       Y6, Y4, Y6
 	VPSRLQ       $0x34, Y6, Y7
-	VBROADCASTSD pool<>+784(SB), Y8
-	VORPD        Y8, Y7, Y7
 	VBROADCASTSD pool<>+792(SB), Y8
-	VBROADCASTSD pool<>+800(SB), Y9
+	VORPD        Y8, Y7, Y7
+	VBROADCASTSD pool<>+800(SB), Y8
+	VBROADCASTSD pool<>+808(SB), Y9
 	VBLENDVPD    Y5, Y8, Y9, Y5
 	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD pool<>+808(SB), Y5
+	VBROADCASTSD pool<>+816(SB), Y5
 	VCMPPD       $0x11, Y5, Y4, Y5
 	VBLENDVPD    Y5, Y7, Y4, Y5
-	VBROADCASTSD pool<>+816(SB), Y7
+	VBROADCASTSD pool<>+824(SB), Y7
 	VANDPD       Y7, Y6, Y6
 	VBROADCASTSD pool<>+40(SB), Y7
 	VORPD        Y7, Y6, Y6
 	VXORPD       X7, X7, X7
 	VCMPPD       $0x00, Y7, Y4, Y4
-	VBROADCASTSD pool<>+824(SB), Y7
+	VBROADCASTSD pool<>+832(SB), Y7
 	VBLENDVPD    Y4, Y7, Y5, Y4
-	VBROADCASTSD pool<>+832(SB), Y5
+	VBROADCASTSD pool<>+840(SB), Y5
 	VCMPPD       $0x11, Y6, Y5, Y5
 	VBROADCASTSD pool<>+304(SB), Y7
 	VMULPD       Y7, Y6, Y7
@@ -7340,9 +7127,7 @@ loop6:
 	VMULPD       Y7, Y7, Y6
 	VBROADCASTSD pool<>+104(SB), Y8
 	VMULPD       Y8, Y5, Y8
-	VBROADCASTSD pool<>+840(SB), Y9
-	VBROADCASTSD pool<>+848(SB), Y11
-	VFMADD213PD  Y11, Y6, Y9
+	VBROADCASTSD pool<>+848(SB), Y9
 	VBROADCASTSD pool<>+856(SB), Y11
 	VFMADD213PD  Y11, Y6, Y9
 	VBROADCASTSD pool<>+864(SB), Y11
@@ -7353,19 +7138,21 @@ loop6:
 	VFMADD213PD  Y11, Y6, Y9
 	VBROADCASTSD pool<>+888(SB), Y11
 	VFMADD213PD  Y11, Y6, Y9
+	VBROADCASTSD pool<>+896(SB), Y11
+	VFMADD213PD  Y11, Y6, Y9
 	VFNMADD213PD Y4, Y6, Y9
 	VFNMADD213PD Y8, Y9, Y7
 	VBROADCASTSD pool<>+96(SB), Y6
 	VFMADD213PD  Y4, Y6, Y5
 	VADDPD       Y7, Y5, Y5
-	VBROADCASTSD pool<>+2968(SB), Y4
+	VBROADCASTSD pool<>+2960(SB), Y4
 	VMULPD       Y4, Y5, Y5
 	VSQRTPD      Y5, Y5
 	VPSRLQ       $0x0c, Y10, Y4
 	VBROADCASTSD pool<>+40(SB), Y6
 	VORPD        Y6, Y4, Y4
 	VBROADCASTSD pool<>+1376(SB), Y6
-	VBROADCASTSD pool<>+2976(SB), Y7
+	VBROADCASTSD pool<>+2968(SB), Y7
 	VFMADD213PD  Y7, Y6, Y4
 	VMULPD       Y4, Y4, Y6
 	VBROADCASTSD pool<>+1400(SB), Y7
@@ -7381,29 +7168,29 @@ loop6:
 	VFMADD213PD  Y8, Y6, Y7
 	VMULPD       Y6, Y4, Y8
 	VFNMADD213PD Y4, Y8, Y7
-	VBROADCASTSD pool<>+1440(SB), Y4
-	VBROADCASTSD pool<>+1448(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+1456(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+1464(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+1472(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+1480(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+304(SB), Y8
-	VFMADD213PD  Y8, Y6, Y4
-	VBROADCASTSD pool<>+40(SB), Y8
-	VFNMADD213PD Y8, Y6, Y4
+	VBROADCASTSD pool<>+40(SB), Y4
+	VBROADCASTSD pool<>+1440(SB), Y8
+	VBROADCASTSD pool<>+1448(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+1456(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+1464(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+1472(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+1480(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD pool<>+304(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VFNMADD213PD Y4, Y6, Y8
 	VMULPD       Y5, Y7, Y7
-	VPSLLQ       $0x3f, Y10, Y6
-	VXORPD       Y6, Y4, Y4
-	VMULPD       Y5, Y4, Y4
+	VPSLLQ       $0x3f, Y10, Y4
+	VXORPD       Y4, Y8, Y8
+	VMULPD       Y5, Y8, Y8
 	VPSLLQ       $0x3e, Y10, Y10
-	VBLENDVPD    Y10, Y7, Y4, Y5
-	VBLENDVPD    Y10, Y4, Y7, Y10
-	VMOVUPD      Y5, (DX)
+	VBLENDVPD    Y10, Y7, Y8, Y4
+	VBLENDVPD    Y10, Y8, Y7, Y10
+	VMOVUPD      Y4, (DX)
 	VMOVUPD      Y10, 64(DX)
 	LEAQ         128(DX), DX
 	LEAQ         -16(BX), BX
@@ -10813,7 +10600,7 @@ loop2:
 	ANDQ         $+3, R9
 	VMOVQ        R9, X8
 	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     pool<>+3008(SB), Y8, Y8
+	VPCMPGTQ     pool<>+2976(SB), Y8, Y8
 	CMPQ         SI, $+4
 	JLT          partial4
 	VMOVUPD      -32(DI), Y9
@@ -10928,7 +10715,7 @@ skip14:
 	ANDQ         $+3, R9
 	VMOVQ        R9, X8
 	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     pool<>+3008(SB), Y8, Y8
+	VPCMPGTQ     pool<>+2976(SB), Y8, Y8
 	CMPQ         R8, $+4
 	JLT          partial19
 	VMOVUPD      -32(CX), Y9
@@ -11021,7 +10808,7 @@ flush13:
 	ANDQ         $+3, R8
 	VMOVQ        R8, X8
 	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     pool<>+3008(SB), Y8, Y8
+	VPCMPGTQ     pool<>+2976(SB), Y8, Y8
 	CMPQ         SI, $+4
 	JLT          partial28
 	VMOVUPD      Y0, -32(DI)
@@ -11229,30 +11016,31 @@ DATA pool<>+680(SB)/8, $0x3f2a01a01a01ee70
 DATA pool<>+688(SB)/8, $0x3f811111111110fd
 DATA pool<>+696(SB)/8, $0x4034000000000000
 DATA pool<>+704(SB)/8, $0xbfd3333333333333
-DATA pool<>+712(SB)/8, $0x3e8a660603dad670
-DATA pool<>+720(SB)/8, $0xbec213cd9519351a
-DATA pool<>+728(SB)/8, $0x3ef66a07d4ef1a02
-DATA pool<>+736(SB)/8, $0xbf2bbd75c00128ad
-DATA pool<>+744(SB)/8, $0x3f61566aba801fa4
-DATA pool<>+752(SB)/8, $0xbf96c16c16c07dce
-DATA pool<>+760(SB)/8, $0x3fd5555555555549
-DATA pool<>+768(SB)/8, $0x0010000000000000
-DATA pool<>+776(SB)/8, $0x4350000000000000
-DATA pool<>+784(SB)/8, $0x4330000000000000
-DATA pool<>+792(SB)/8, $0x4330000000000435
-DATA pool<>+800(SB)/8, $0x43300000000003ff
-DATA pool<>+808(SB)/8, $0x7ff0000000000000
-DATA pool<>+816(SB)/8, $0x000fffffffffffff
-DATA pool<>+824(SB)/8, $0xfff0000000000000
-DATA pool<>+832(SB)/8, $0x3ff6a09e667f3bcd
-DATA pool<>+840(SB)/8, $0x3fc2b677710c0d7d
-DATA pool<>+848(SB)/8, $0x3fc39fd25ccab60f
-DATA pool<>+856(SB)/8, $0x3fc7462be24ad867
-DATA pool<>+864(SB)/8, $0x3fcc71c62c42c83e
-DATA pool<>+872(SB)/8, $0x3fd2492492e0b71e
-DATA pool<>+880(SB)/8, $0x3fd99999999951f5
-DATA pool<>+888(SB)/8, $0x3fe5555555555558
-DATA pool<>+896(SB)/8, $0x7ff8000000000001
+DATA pool<>+712(SB)/8, $0xbe5511342aa9580e
+DATA pool<>+720(SB)/8, $0x3e8d41e180b0f03e
+DATA pool<>+728(SB)/8, $0xbec227501c526d55
+DATA pool<>+736(SB)/8, $0x3ef66a8be49c9b9c
+DATA pool<>+744(SB)/8, $0xbf2bbd778af6192e
+DATA pool<>+752(SB)/8, $0x3f61566abbfbfbdc
+DATA pool<>+760(SB)/8, $0xbf96c16c16c169af
+DATA pool<>+768(SB)/8, $0x3fd5555555555555
+DATA pool<>+776(SB)/8, $0x0010000000000000
+DATA pool<>+784(SB)/8, $0x4350000000000000
+DATA pool<>+792(SB)/8, $0x4330000000000000
+DATA pool<>+800(SB)/8, $0x4330000000000435
+DATA pool<>+808(SB)/8, $0x43300000000003ff
+DATA pool<>+816(SB)/8, $0x7ff0000000000000
+DATA pool<>+824(SB)/8, $0x000fffffffffffff
+DATA pool<>+832(SB)/8, $0xfff0000000000000
+DATA pool<>+840(SB)/8, $0x3ff6a09e667f3bcd
+DATA pool<>+848(SB)/8, $0x3fc2b677710c0d7d
+DATA pool<>+856(SB)/8, $0x3fc39fd25ccab60f
+DATA pool<>+864(SB)/8, $0x3fc7462be24ad867
+DATA pool<>+872(SB)/8, $0x3fcc71c62c42c83e
+DATA pool<>+880(SB)/8, $0x3fd2492492e0b71e
+DATA pool<>+888(SB)/8, $0x3fd99999999951f5
+DATA pool<>+896(SB)/8, $0x3fe5555555555558
+DATA pool<>+904(SB)/8, $0x7ff8000000000001
 DATA pool<>+968(SB)/8, $0x3faf0a30c0118000
 DATA pool<>+976(SB)/8, $0x3fbe27076e2b0000
 DATA pool<>+984(SB)/8, $0x3fc5ff3070a7a000
@@ -11322,182 +11110,181 @@ DATA pool<>+1552(SB)/8, $0x3fb745d0b2595e34
 DATA pool<>+1560(SB)/8, $0xbfbc71c71852a23a
 DATA pool<>+1568(SB)/8, $0x3fc2492492436014
 DATA pool<>+1576(SB)/8, $0xbfc9999999999349
-DATA pool<>+1584(SB)/8, $0x3fd5555555555555
-DATA pool<>+1592(SB)/8, $0x3fe921fb54442d18
-DATA pool<>+1600(SB)/8, $0x07b0000000000000
-DATA pool<>+1608(SB)/8, $0x4c70000000000000
-DATA pool<>+1616(SB)/8, $0x4010000000000000
-DATA pool<>+1624(SB)/8, $0xbe0ac958291f4baf
-DATA pool<>+1632(SB)/8, $0x3e4d76af5bb6dcec
-DATA pool<>+1640(SB)/8, $0xbe85c1314d856156
-DATA pool<>+1648(SB)/8, $0x3ebb981d7819c8b2
-DATA pool<>+1656(SB)/8, $0xbeef4ca838a1e94b
-DATA pool<>+1664(SB)/8, $0x3f1f9a2be4f65e13
-DATA pool<>+1672(SB)/8, $0xbf4c02db0665db75
-DATA pool<>+1680(SB)/8, $0x3f7565bccfa4410b
-DATA pool<>+1688(SB)/8, $0xbf9b82ce3120376f
-DATA pool<>+1696(SB)/8, $0x3fbce2f21a040f66
-DATA pool<>+1704(SB)/8, $0xbfd812746b0379c1
-DATA pool<>+1712(SB)/8, $0x3fc06eba8214db68
-DATA pool<>+1720(SB)/8, $0x403c000000000000
-DATA pool<>+1728(SB)/8, $0xbe1f4719cf5cbe6e
-DATA pool<>+1736(SB)/8, $0xbe4d5bb265dc2838
-DATA pool<>+1744(SB)/8, $0xbe409198c1d6b14d
-DATA pool<>+1752(SB)/8, $0x3e7ef6c006a542a6
-DATA pool<>+1760(SB)/8, $0x3e70d53597cc3913
-DATA pool<>+1768(SB)/8, $0xbeac05fc7f409a2a
-DATA pool<>+1776(SB)/8, $0x3e943929aacf700b
-DATA pool<>+1784(SB)/8, $0x3ed7fb88e1ec6cf7
-DATA pool<>+1792(SB)/8, $0xbee78a4346707fec
-DATA pool<>+1800(SB)/8, $0xbef996ad054e4614
-DATA pool<>+1808(SB)/8, $0x3f23be0b3944c1c0
-DATA pool<>+1816(SB)/8, $0xbf2a1de7c6ea5266
-DATA pool<>+1824(SB)/8, $0xbf48d4a9dc0d7f92
-DATA pool<>+1832(SB)/8, $0x3f749c6718939694
-DATA pool<>+1840(SB)/8, $0xbf90962388367ac2
-DATA pool<>+1848(SB)/8, $0x3fa3079edfa10340
-DATA pool<>+1856(SB)/8, $0xbfb0fb06dfe46989
-DATA pool<>+1864(SB)/8, $0x3fb7fee004df6263
-DATA pool<>+1872(SB)/8, $0xbfb9ddb23c3e98a6
-DATA pool<>+1880(SB)/8, $0x3fb16ecefcfa6077
-DATA pool<>+1888(SB)/8, $0x3f8f7f5df66fd951
-DATA pool<>+1896(SB)/8, $0xbfc1df1ad154a29c
-DATA pool<>+1904(SB)/8, $0x3ff3ba5916e9fd7f
-DATA pool<>+1912(SB)/8, $0x4008000000000000
-DATA pool<>+1920(SB)/8, $0x4014000000000000
-DATA pool<>+1928(SB)/8, $0x4018000000000000
-DATA pool<>+1936(SB)/8, $0x401c000000000000
-DATA pool<>+1944(SB)/8, $0x4020000000000000
-DATA pool<>+1952(SB)/8, $0xbe81be55868ccf36
-DATA pool<>+1960(SB)/8, $0x3e92b4bb16b4a761
-DATA pool<>+1968(SB)/8, $0xbe9d06b504c11803
-DATA pool<>+1976(SB)/8, $0x3eaedf317389082a
-DATA pool<>+1984(SB)/8, $0xbec12540846fba35
-DATA pool<>+1992(SB)/8, $0x3ed2640a5ee4b4f9
-DATA pool<>+2000(SB)/8, $0xbee3cb5f20a1941c
-DATA pool<>+2008(SB)/8, $0x3ef5806d77828af0
-DATA pool<>+2016(SB)/8, $0xbf078de85f9bf79d
-DATA pool<>+2024(SB)/8, $0x3f1a127dd2321427
-DATA pool<>+2032(SB)/8, $0xbf2d3fd4bda51235
-DATA pool<>+2040(SB)/8, $0x3f40b36af3424c12
-DATA pool<>+2048(SB)/8, $0xbf538ac5c2c95fe3
-DATA pool<>+2056(SB)/8, $0x3f67add6eae5b8fd
-DATA pool<>+2064(SB)/8, $0xbf7e404fc218ecff
-DATA pool<>+2072(SB)/8, $0x3f951322ac7d7fd2
-DATA pool<>+2080(SB)/8, $0xbfb13e001a557607
-DATA pool<>+2088(SB)/8, $0x3fd4a34cc4a60fa7
-DATA pool<>+2096(SB)/8, $0x3fdb0ee6072093ce
-DATA pool<>+2104(SB)/8, $0xbf5b138227fc2bbb
-DATA pool<>+2112(SB)/8, $0x3f4b6fa483fd099e
-DATA pool<>+2120(SB)/8, $0xbf4380ebd7201963
-DATA pool<>+2128(SB)/8, $0x3f4a019fd3406907
-DATA pool<>+2136(SB)/8, $0xbf66c16c16bb630c
-DATA pool<>+2144(SB)/8, $0x3fb5555555555553
-DATA pool<>+2152(SB)/8, $0x3fdacfe390c97d69
-DATA pool<>+2160(SB)/8, $0xbbf0000000000000
-DATA pool<>+2168(SB)/8, $0x400921fb54442d18
-DATA pool<>+2176(SB)/8, $0x3fd45f306dc9c883
-DATA pool<>+2184(SB)/8, $0x3eb60aa28e07cb84
-DATA pool<>+2192(SB)/8, $0xbec60b5acddba9fc
-DATA pool<>+2200(SB)/8, $0x3ece523490b64e1e
-DATA pool<>+2208(SB)/8, $0xbede54fad4df2a51
-DATA pool<>+2216(SB)/8, $0x3ef016c5f7a9d8b5
-DATA pool<>+2224(SB)/8, $0xbf0019f53185d347
-DATA pool<>+2232(SB)/8, $0x3f100d8c65f1f443
-DATA pool<>+2240(SB)/8, $0xbf2014d5109d348b
-DATA pool<>+2248(SB)/8, $0x3f3020aafeb014d6
-DATA pool<>+2256(SB)/8, $0xbf4031933e454c93
-DATA pool<>+2264(SB)/8, $0x3f504b8cd29294b8
-DATA pool<>+2272(SB)/8, $0xbf6073e799508f62
-DATA pool<>+2280(SB)/8, $0x3f70b36af89c20b1
-DATA pool<>+2288(SB)/8, $0xbf81196d0aa02798
-DATA pool<>+2296(SB)/8, $0x3f91c26130244a42
-DATA pool<>+2304(SB)/8, $0xbfa2e831d94f52d3
-DATA pool<>+2312(SB)/8, $0x3fb51322ac7d84a6
-DATA pool<>+2320(SB)/8, $0xbfc9dd002780312c
-DATA pool<>+2328(SB)/8, $0x3fe4a34cc4a60fa6
-DATA pool<>+2336(SB)/8, $0xbf9222dfcee071e7
-DATA pool<>+2344(SB)/8, $0x3f7ecc55dee383f9
-DATA pool<>+2352(SB)/8, $0xbf71109888e61427
-DATA pool<>+2360(SB)/8, $0x3f704103a08e6c3a
-DATA pool<>+2368(SB)/8, $0xbf81111110fe066b
-DATA pool<>+2376(SB)/8, $0x3fb5555555555534
-DATA pool<>+2384(SB)/8, $0x4630000000000000
-DATA pool<>+2392(SB)/8, $0x401921fb54442d18
-DATA pool<>+2400(SB)/8, $0x402921fb54442d18
-DATA pool<>+2408(SB)/8, $0x4040880000000000
-DATA pool<>+2416(SB)/8, $0x403e400000000000
-DATA pool<>+2424(SB)/8, $0x3cd918a2e7cd92d1
-DATA pool<>+2432(SB)/8, $0x3d1a1e3ccc0d34df
-DATA pool<>+2440(SB)/8, $0x403b900000000000
-DATA pool<>+2448(SB)/8, $0x4039000000000000
-DATA pool<>+2456(SB)/8, $0x3d57fcd8aeb5d909
-DATA pool<>+2464(SB)/8, $0x3d93713b5406adea
-DATA pool<>+2472(SB)/8, $0x4036900000000000
-DATA pool<>+2480(SB)/8, $0x4034400000000000
-DATA pool<>+2488(SB)/8, $0x3dcbd02cd510a96f
-DATA pool<>+2496(SB)/8, $0x3e018e738aad23ef
-DATA pool<>+2504(SB)/8, $0x4032100000000000
-DATA pool<>+2512(SB)/8, $0x4030000000000000
-DATA pool<>+2520(SB)/8, $0x3e338f537a79c317
-DATA pool<>+2528(SB)/8, $0x3e633b3574d5dd08
-DATA pool<>+2536(SB)/8, $0x402c200000000000
-DATA pool<>+2544(SB)/8, $0x4028800000000000
-DATA pool<>+2552(SB)/8, $0x3e90afbaf6c74746
-DATA pool<>+2560(SB)/8, $0x3eb98de153524230
-DATA pool<>+2568(SB)/8, $0x4025200000000000
-DATA pool<>+2576(SB)/8, $0x4022000000000000
-DATA pool<>+2584(SB)/8, $0x3ee144a23e612150
-DATA pool<>+2592(SB)/8, $0x3f04986a82011d6d
-DATA pool<>+2600(SB)/8, $0x401e400000000000
-DATA pool<>+2608(SB)/8, $0x4019000000000000
-DATA pool<>+2616(SB)/8, $0x3f25ad6cd7d941ea
-DATA pool<>+2624(SB)/8, $0x3f4422a769e2e126
-DATA pool<>+2632(SB)/8, $0x4014400000000000
-DATA pool<>+2640(SB)/8, $0x3f60815d6ae9a174
-DATA pool<>+2648(SB)/8, $0x3f77e13fd7d199b4
-DATA pool<>+2656(SB)/8, $0x4008800000000000
-DATA pool<>+2664(SB)/8, $0x4002000000000000
-DATA pool<>+2672(SB)/8, $0x3f8e7d5d560f7361
-DATA pool<>+2680(SB)/8, $0x3fa12d6a47eec4e7
-DATA pool<>+2688(SB)/8, $0x3ff9000000000000
-DATA pool<>+2696(SB)/8, $0x3fb114a6f33e6973
-DATA pool<>+2704(SB)/8, $0x3fbdfa3e572aa123
-DATA pool<>+2712(SB)/8, $0x3fe2000000000000
-DATA pool<>+2720(SB)/8, $0x3fc7370ce99b1cfc
-DATA pool<>+2728(SB)/8, $0x3fcfbb2fd3e63b83
-DATA pool<>+2736(SB)/8, $0x3fb0000000000000
-DATA pool<>+2744(SB)/8, $0x3fd323378294c2bf
-DATA pool<>+2752(SB)/8, $0x3fc45f306dc9c883
-DATA pool<>+2760(SB)/8, $0x3cb1a62633145c07
-DATA pool<>+2768(SB)/8, $0xb93f1976b7ed8fbc
-DATA pool<>+2776(SB)/8, $0x3ff4c8a1d518acbc
-DATA pool<>+2784(SB)/8, $0x401e9b471164c596
-DATA pool<>+2792(SB)/8, $0x3b4554bfefa00878
-DATA pool<>+2800(SB)/8, $0xbbd70390faf9c693
-DATA pool<>+2808(SB)/8, $0x3c62f3fb739231a7
-DATA pool<>+2816(SB)/8, $0xbce952c242083be5
-DATA pool<>+2824(SB)/8, $0x3d6ae7f3cb8c6fb4
-DATA pool<>+2832(SB)/8, $0xbde6124613498b54
-DATA pool<>+2840(SB)/8, $0x3e5ae64567f3aec6
-DATA pool<>+2848(SB)/8, $0xbec71de3a556c33d
-DATA pool<>+2856(SB)/8, $0x3f2a01a01a01a010
-DATA pool<>+2864(SB)/8, $0xbf81111111111111
-DATA pool<>+2872(SB)/8, $0x3b8e6b1756ea7541
-DATA pool<>+2880(SB)/8, $0xbc1e2edc02e17936
-DATA pool<>+2888(SB)/8, $0x3ca6817ffd4b259c
-DATA pool<>+2896(SB)/8, $0xbd2ae7ebdacb1dbf
-DATA pool<>+2904(SB)/8, $0x3da939747dcc1aef
-DATA pool<>+2912(SB)/8, $0xbe21eed8ef657ca9
-DATA pool<>+2920(SB)/8, $0x3e927e4fb77628b3
-DATA pool<>+2928(SB)/8, $0xbefa01a01a0193cc
-DATA pool<>+2936(SB)/8, $0x3f56c16c16c16bf7
-DATA pool<>+2944(SB)/8, $0xbfa5555555555555
-DATA pool<>+2952(SB)/8, $0xbfb5555555555555
-DATA pool<>+2960(SB)/8, $0xc00921fb54442d18
-DATA pool<>+2968(SB)/8, $0xc000000000000000
-DATA pool<>+2976(SB)/8, $0xc002d97c7f3321d2
-DATA pool<>+3008(SB)/8, $0x0000000000000003
-DATA pool<>+3016(SB)/8, $0x0000000000000002
-DATA pool<>+3024(SB)/8, $0x0000000000000001
-GLOBL pool<>(SB), RODATA|NOPTR, $3040
+DATA pool<>+1584(SB)/8, $0x3fe921fb54442d18
+DATA pool<>+1592(SB)/8, $0x07b0000000000000
+DATA pool<>+1600(SB)/8, $0x4c70000000000000
+DATA pool<>+1608(SB)/8, $0x4010000000000000
+DATA pool<>+1616(SB)/8, $0xbe0ac958291f4baf
+DATA pool<>+1624(SB)/8, $0x3e4d76af5bb6dcec
+DATA pool<>+1632(SB)/8, $0xbe85c1314d856156
+DATA pool<>+1640(SB)/8, $0x3ebb981d7819c8b2
+DATA pool<>+1648(SB)/8, $0xbeef4ca838a1e94b
+DATA pool<>+1656(SB)/8, $0x3f1f9a2be4f65e13
+DATA pool<>+1664(SB)/8, $0xbf4c02db0665db75
+DATA pool<>+1672(SB)/8, $0x3f7565bccfa4410b
+DATA pool<>+1680(SB)/8, $0xbf9b82ce3120376f
+DATA pool<>+1688(SB)/8, $0x3fbce2f21a040f66
+DATA pool<>+1696(SB)/8, $0xbfd812746b0379c1
+DATA pool<>+1704(SB)/8, $0x3fc06eba8214db68
+DATA pool<>+1712(SB)/8, $0x403c000000000000
+DATA pool<>+1720(SB)/8, $0xbe1f4719cf5cbe6e
+DATA pool<>+1728(SB)/8, $0xbe4d5bb265dc2838
+DATA pool<>+1736(SB)/8, $0xbe409198c1d6b14d
+DATA pool<>+1744(SB)/8, $0x3e7ef6c006a542a6
+DATA pool<>+1752(SB)/8, $0x3e70d53597cc3913
+DATA pool<>+1760(SB)/8, $0xbeac05fc7f409a2a
+DATA pool<>+1768(SB)/8, $0x3e943929aacf700b
+DATA pool<>+1776(SB)/8, $0x3ed7fb88e1ec6cf7
+DATA pool<>+1784(SB)/8, $0xbee78a4346707fec
+DATA pool<>+1792(SB)/8, $0xbef996ad054e4614
+DATA pool<>+1800(SB)/8, $0x3f23be0b3944c1c0
+DATA pool<>+1808(SB)/8, $0xbf2a1de7c6ea5266
+DATA pool<>+1816(SB)/8, $0xbf48d4a9dc0d7f92
+DATA pool<>+1824(SB)/8, $0x3f749c6718939694
+DATA pool<>+1832(SB)/8, $0xbf90962388367ac2
+DATA pool<>+1840(SB)/8, $0x3fa3079edfa10340
+DATA pool<>+1848(SB)/8, $0xbfb0fb06dfe46989
+DATA pool<>+1856(SB)/8, $0x3fb7fee004df6263
+DATA pool<>+1864(SB)/8, $0xbfb9ddb23c3e98a6
+DATA pool<>+1872(SB)/8, $0x3fb16ecefcfa6077
+DATA pool<>+1880(SB)/8, $0x3f8f7f5df66fd951
+DATA pool<>+1888(SB)/8, $0xbfc1df1ad154a29c
+DATA pool<>+1896(SB)/8, $0x3ff3ba5916e9fd7f
+DATA pool<>+1904(SB)/8, $0x4008000000000000
+DATA pool<>+1912(SB)/8, $0x4014000000000000
+DATA pool<>+1920(SB)/8, $0x4018000000000000
+DATA pool<>+1928(SB)/8, $0x401c000000000000
+DATA pool<>+1936(SB)/8, $0x4020000000000000
+DATA pool<>+1944(SB)/8, $0xbe81be55868ccf36
+DATA pool<>+1952(SB)/8, $0x3e92b4bb16b4a761
+DATA pool<>+1960(SB)/8, $0xbe9d06b504c11803
+DATA pool<>+1968(SB)/8, $0x3eaedf317389082a
+DATA pool<>+1976(SB)/8, $0xbec12540846fba35
+DATA pool<>+1984(SB)/8, $0x3ed2640a5ee4b4f9
+DATA pool<>+1992(SB)/8, $0xbee3cb5f20a1941c
+DATA pool<>+2000(SB)/8, $0x3ef5806d77828af0
+DATA pool<>+2008(SB)/8, $0xbf078de85f9bf79d
+DATA pool<>+2016(SB)/8, $0x3f1a127dd2321427
+DATA pool<>+2024(SB)/8, $0xbf2d3fd4bda51235
+DATA pool<>+2032(SB)/8, $0x3f40b36af3424c12
+DATA pool<>+2040(SB)/8, $0xbf538ac5c2c95fe3
+DATA pool<>+2048(SB)/8, $0x3f67add6eae5b8fd
+DATA pool<>+2056(SB)/8, $0xbf7e404fc218ecff
+DATA pool<>+2064(SB)/8, $0x3f951322ac7d7fd2
+DATA pool<>+2072(SB)/8, $0xbfb13e001a557607
+DATA pool<>+2080(SB)/8, $0x3fd4a34cc4a60fa7
+DATA pool<>+2088(SB)/8, $0x3fdb0ee6072093ce
+DATA pool<>+2096(SB)/8, $0xbf5b138227fc2bbb
+DATA pool<>+2104(SB)/8, $0x3f4b6fa483fd099e
+DATA pool<>+2112(SB)/8, $0xbf4380ebd7201963
+DATA pool<>+2120(SB)/8, $0x3f4a019fd3406907
+DATA pool<>+2128(SB)/8, $0xbf66c16c16bb630c
+DATA pool<>+2136(SB)/8, $0x3fb5555555555553
+DATA pool<>+2144(SB)/8, $0x3fdacfe390c97d69
+DATA pool<>+2152(SB)/8, $0xbbf0000000000000
+DATA pool<>+2160(SB)/8, $0x400921fb54442d18
+DATA pool<>+2168(SB)/8, $0x3fd45f306dc9c883
+DATA pool<>+2176(SB)/8, $0x3eb60aa28e07cb84
+DATA pool<>+2184(SB)/8, $0xbec60b5acddba9fc
+DATA pool<>+2192(SB)/8, $0x3ece523490b64e1e
+DATA pool<>+2200(SB)/8, $0xbede54fad4df2a51
+DATA pool<>+2208(SB)/8, $0x3ef016c5f7a9d8b5
+DATA pool<>+2216(SB)/8, $0xbf0019f53185d347
+DATA pool<>+2224(SB)/8, $0x3f100d8c65f1f443
+DATA pool<>+2232(SB)/8, $0xbf2014d5109d348b
+DATA pool<>+2240(SB)/8, $0x3f3020aafeb014d6
+DATA pool<>+2248(SB)/8, $0xbf4031933e454c93
+DATA pool<>+2256(SB)/8, $0x3f504b8cd29294b8
+DATA pool<>+2264(SB)/8, $0xbf6073e799508f62
+DATA pool<>+2272(SB)/8, $0x3f70b36af89c20b1
+DATA pool<>+2280(SB)/8, $0xbf81196d0aa02798
+DATA pool<>+2288(SB)/8, $0x3f91c26130244a42
+DATA pool<>+2296(SB)/8, $0xbfa2e831d94f52d3
+DATA pool<>+2304(SB)/8, $0x3fb51322ac7d84a6
+DATA pool<>+2312(SB)/8, $0xbfc9dd002780312c
+DATA pool<>+2320(SB)/8, $0x3fe4a34cc4a60fa6
+DATA pool<>+2328(SB)/8, $0xbf9222dfcee071e7
+DATA pool<>+2336(SB)/8, $0x3f7ecc55dee383f9
+DATA pool<>+2344(SB)/8, $0xbf71109888e61427
+DATA pool<>+2352(SB)/8, $0x3f704103a08e6c3a
+DATA pool<>+2360(SB)/8, $0xbf81111110fe066b
+DATA pool<>+2368(SB)/8, $0x3fb5555555555534
+DATA pool<>+2376(SB)/8, $0x4630000000000000
+DATA pool<>+2384(SB)/8, $0x401921fb54442d18
+DATA pool<>+2392(SB)/8, $0x402921fb54442d18
+DATA pool<>+2400(SB)/8, $0x4040880000000000
+DATA pool<>+2408(SB)/8, $0x403e400000000000
+DATA pool<>+2416(SB)/8, $0x3cd918a2e7cd92d1
+DATA pool<>+2424(SB)/8, $0x3d1a1e3ccc0d34df
+DATA pool<>+2432(SB)/8, $0x403b900000000000
+DATA pool<>+2440(SB)/8, $0x4039000000000000
+DATA pool<>+2448(SB)/8, $0x3d57fcd8aeb5d909
+DATA pool<>+2456(SB)/8, $0x3d93713b5406adea
+DATA pool<>+2464(SB)/8, $0x4036900000000000
+DATA pool<>+2472(SB)/8, $0x4034400000000000
+DATA pool<>+2480(SB)/8, $0x3dcbd02cd510a96f
+DATA pool<>+2488(SB)/8, $0x3e018e738aad23ef
+DATA pool<>+2496(SB)/8, $0x4032100000000000
+DATA pool<>+2504(SB)/8, $0x4030000000000000
+DATA pool<>+2512(SB)/8, $0x3e338f537a79c317
+DATA pool<>+2520(SB)/8, $0x3e633b3574d5dd08
+DATA pool<>+2528(SB)/8, $0x402c200000000000
+DATA pool<>+2536(SB)/8, $0x4028800000000000
+DATA pool<>+2544(SB)/8, $0x3e90afbaf6c74746
+DATA pool<>+2552(SB)/8, $0x3eb98de153524230
+DATA pool<>+2560(SB)/8, $0x4025200000000000
+DATA pool<>+2568(SB)/8, $0x4022000000000000
+DATA pool<>+2576(SB)/8, $0x3ee144a23e612150
+DATA pool<>+2584(SB)/8, $0x3f04986a82011d6d
+DATA pool<>+2592(SB)/8, $0x401e400000000000
+DATA pool<>+2600(SB)/8, $0x4019000000000000
+DATA pool<>+2608(SB)/8, $0x3f25ad6cd7d941ea
+DATA pool<>+2616(SB)/8, $0x3f4422a769e2e126
+DATA pool<>+2624(SB)/8, $0x4014400000000000
+DATA pool<>+2632(SB)/8, $0x3f60815d6ae9a174
+DATA pool<>+2640(SB)/8, $0x3f77e13fd7d199b4
+DATA pool<>+2648(SB)/8, $0x4008800000000000
+DATA pool<>+2656(SB)/8, $0x4002000000000000
+DATA pool<>+2664(SB)/8, $0x3f8e7d5d560f7361
+DATA pool<>+2672(SB)/8, $0x3fa12d6a47eec4e7
+DATA pool<>+2680(SB)/8, $0x3ff9000000000000
+DATA pool<>+2688(SB)/8, $0x3fb114a6f33e6973
+DATA pool<>+2696(SB)/8, $0x3fbdfa3e572aa123
+DATA pool<>+2704(SB)/8, $0x3fe2000000000000
+DATA pool<>+2712(SB)/8, $0x3fc7370ce99b1cfc
+DATA pool<>+2720(SB)/8, $0x3fcfbb2fd3e63b83
+DATA pool<>+2728(SB)/8, $0x3fb0000000000000
+DATA pool<>+2736(SB)/8, $0x3fd323378294c2bf
+DATA pool<>+2744(SB)/8, $0x3fc45f306dc9c883
+DATA pool<>+2752(SB)/8, $0x3cb1a62633145c07
+DATA pool<>+2760(SB)/8, $0xb93f1976b7ed8fbc
+DATA pool<>+2768(SB)/8, $0x3ff4c8a1d518acbc
+DATA pool<>+2776(SB)/8, $0x401e9b471164c596
+DATA pool<>+2784(SB)/8, $0x3b4554bfefa00878
+DATA pool<>+2792(SB)/8, $0xbbd70390faf9c693
+DATA pool<>+2800(SB)/8, $0x3c62f3fb739231a7
+DATA pool<>+2808(SB)/8, $0xbce952c242083be5
+DATA pool<>+2816(SB)/8, $0x3d6ae7f3cb8c6fb4
+DATA pool<>+2824(SB)/8, $0xbde6124613498b54
+DATA pool<>+2832(SB)/8, $0x3e5ae64567f3aec6
+DATA pool<>+2840(SB)/8, $0xbec71de3a556c33d
+DATA pool<>+2848(SB)/8, $0x3f2a01a01a01a010
+DATA pool<>+2856(SB)/8, $0xbf81111111111111
+DATA pool<>+2864(SB)/8, $0x3b8e6b1756ea7541
+DATA pool<>+2872(SB)/8, $0xbc1e2edc02e17936
+DATA pool<>+2880(SB)/8, $0x3ca6817ffd4b259c
+DATA pool<>+2888(SB)/8, $0xbd2ae7ebdacb1dbf
+DATA pool<>+2896(SB)/8, $0x3da939747dcc1aef
+DATA pool<>+2904(SB)/8, $0xbe21eed8ef657ca9
+DATA pool<>+2912(SB)/8, $0x3e927e4fb77628b3
+DATA pool<>+2920(SB)/8, $0xbefa01a01a0193cc
+DATA pool<>+2928(SB)/8, $0x3f56c16c16c16bf7
+DATA pool<>+2936(SB)/8, $0xbfa5555555555555
+DATA pool<>+2944(SB)/8, $0xbfb5555555555555
+DATA pool<>+2952(SB)/8, $0xc00921fb54442d18
+DATA pool<>+2960(SB)/8, $0xc000000000000000
+DATA pool<>+2968(SB)/8, $0xc002d97c7f3321d2
+DATA pool<>+2976(SB)/8, $0x0000000000000003
+DATA pool<>+2984(SB)/8, $0x0000000000000002
+DATA pool<>+2992(SB)/8, $0x0000000000000001
+GLOBL pool<>(SB), RODATA|NOPTR, $3008

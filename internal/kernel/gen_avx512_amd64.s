@@ -36,21 +36,14 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ CX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ    $+8, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
+	CMPQ    CX, $+0
+	JLE     skip6
 	MOVL    $0x000000ff, R15
-	BZHIQ   DX, R15, R15
+	BZHIQ   CX, R15, R15
 	KMOVB   R15, K1
 	VMOVUPD Z0, K1, (AX)
 	LEAQ    64(AX), AX
 	LEAQ    -8(CX), CX
-	CMPQ    CX, $+0
-	JGT     loop7
 
 skip6:
 skip3:
@@ -109,15 +102,10 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ      $+8, SI
-	CMPQ      SI, BX
-	CMOVQGT   BX, SI
+	CMPQ      BX, $+0
+	JLE       skip6
 	MOVL      $0x000000ff, R15
-	BZHIQ     SI, R15, R15
+	BZHIQ     BX, R15, R15
 	KMOVB     R15, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (DX), K1, Z1
@@ -127,8 +115,6 @@ loop7:
 	LEAQ      64(CX), CX
 	LEAQ      64(DX), DX
 	LEAQ      -8(BX), BX
-	CMPQ      BX, $+0
-	JGT       loop7
 
 skip6:
 skip3:
@@ -187,15 +173,10 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ      $+8, SI
-	CMPQ      SI, BX
-	CMOVQGT   BX, SI
+	CMPQ      BX, $+0
+	JLE       skip6
 	MOVL      $0x000000ff, R15
-	BZHIQ     SI, R15, R15
+	BZHIQ     BX, R15, R15
 	KMOVB     R15, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (DX), K1, Z1
@@ -205,8 +186,6 @@ loop7:
 	LEAQ      64(CX), CX
 	LEAQ      64(DX), DX
 	LEAQ      -8(BX), BX
-	CMPQ      BX, $+0
-	JGT       loop7
 
 skip6:
 skip3:
@@ -265,15 +244,10 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ      $+8, SI
-	CMPQ      SI, BX
-	CMOVQGT   BX, SI
+	CMPQ      BX, $+0
+	JLE       skip6
 	MOVL      $0x000000ff, R15
-	BZHIQ     SI, R15, R15
+	BZHIQ     BX, R15, R15
 	KMOVB     R15, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (DX), K1, Z1
@@ -283,8 +257,6 @@ loop7:
 	LEAQ      64(CX), CX
 	LEAQ      64(DX), DX
 	LEAQ      -8(BX), BX
-	CMPQ      BX, $+0
-	JGT       loop7
 
 skip6:
 skip3:
@@ -343,15 +315,10 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ      $+8, SI
-	CMPQ      SI, BX
-	CMOVQGT   BX, SI
+	CMPQ      BX, $+0
+	JLE       skip6
 	MOVL      $0x000000ff, R15
-	BZHIQ     SI, R15, R15
+	BZHIQ     BX, R15, R15
 	KMOVB     R15, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (DX), K1, Z1
@@ -361,8 +328,6 @@ loop7:
 	LEAQ      64(CX), CX
 	LEAQ      64(DX), DX
 	LEAQ      -8(BX), BX
-	CMPQ      BX, $+0
-	JGT       loop7
 
 skip6:
 skip3:
@@ -415,15 +380,10 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ        $+8, BX
-	CMPQ        BX, DX
-	CMOVQGT     DX, BX
+	CMPQ        DX, $+0
+	JLE         skip6
 	MOVL        $0x000000ff, R15
-	BZHIQ       BX, R15, R15
+	BZHIQ       DX, R15, R15
 	KMOVB       R15, K1
 	VMOVUPD.Z   (CX), K1, Z2
 	VFMADD213PD Z1, Z0, Z2
@@ -431,8 +391,6 @@ loop7:
 	LEAQ        64(AX), AX
 	LEAQ        64(CX), CX
 	LEAQ        -8(DX), DX
-	CMPQ        DX, $+0
-	JGT         loop7
 
 skip6:
 skip3:
@@ -492,15 +450,10 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ        $+8, SI
-	CMPQ        SI, BX
-	CMOVQGT     BX, SI
+	CMPQ        BX, $+0
+	JLE         skip6
 	MOVL        $0x000000ff, R15
-	BZHIQ       SI, R15, R15
+	BZHIQ       BX, R15, R15
 	KMOVB       R15, K1
 	VMOVUPD.Z   (CX), K1, Z1
 	VMOVUPD.Z   (DX), K1, Z2
@@ -510,8 +463,6 @@ loop7:
 	LEAQ        64(CX), CX
 	LEAQ        64(DX), DX
 	LEAQ        -8(BX), BX
-	CMPQ        BX, $+0
-	JGT         loop7
 
 skip6:
 skip3:
@@ -577,15 +528,10 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ        $+8, SI
-	CMPQ        SI, BX
-	CMOVQGT     BX, SI
+	CMPQ        BX, $+0
+	JLE         skip6
 	MOVL        $0x000000ff, R15
-	BZHIQ       SI, R15, R15
+	BZHIQ       BX, R15, R15
 	KMOVB       R15, K1
 	VMOVUPD.Z   (CX), K1, Z2
 	VMOVUPD.Z   (DX), K1, Z3
@@ -596,8 +542,6 @@ loop7:
 	LEAQ        64(CX), CX
 	LEAQ        64(DX), DX
 	LEAQ        -8(BX), BX
-	CMPQ        BX, $+0
-	JGT         loop7
 
 skip6:
 skip3:
@@ -664,15 +608,10 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ SI, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ        $+8, DI
-	CMPQ        DI, SI
-	CMOVQGT     SI, DI
+	CMPQ        SI, $+0
+	JLE         skip6
 	MOVL        $0x000000ff, R15
-	BZHIQ       DI, R15, R15
+	BZHIQ       SI, R15, R15
 	KMOVB       R15, K1
 	VMOVUPD.Z   (CX), K1, Z0
 	VMOVUPD.Z   (DX), K1, Z1
@@ -684,8 +623,6 @@ loop7:
 	LEAQ        64(DX), DX
 	LEAQ        64(BX), BX
 	LEAQ        -8(SI), SI
-	CMPQ        SI, $+0
-	JGT         loop7
 
 skip6:
 skip3:
@@ -743,25 +680,18 @@ loop5:
 	JGE         loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ        $+8, BX
-	CMPQ        BX, DX
-	CMOVQGT     DX, BX
+	CMPQ        DX, $+0
+	JLE         skip6
 	MOVL        $0x000000ff, R15
-	BZHIQ       BX, R15, R15
+	BZHIQ       DX, R15, R15
 	KMOVB       R15, K1
 	VMOVUPD.Z   (CX), K1, Z2
-	VMULPD      Z0, Z2, Z3
-	VFMADD213PD Z1, Z2, Z3
-	VMOVUPD     Z3, K1, (AX)
+	VMULPD      Z0, Z2, Z0
+	VFMADD213PD Z1, Z2, Z0
+	VMOVUPD     Z0, K1, (AX)
 	LEAQ        64(AX), AX
 	LEAQ        64(CX), CX
 	LEAQ        -8(DX), DX
-	CMPQ        DX, $+0
-	JGT         loop7
 
 skip6:
 skip3:
@@ -813,24 +743,17 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ      $+8, BX
-	CMPQ      BX, DX
-	CMOVQGT   DX, BX
+	CMPQ      DX, $+0
+	JLE       skip6
 	MOVL      $0x000000ff, R15
-	BZHIQ     BX, R15, R15
+	BZHIQ     DX, R15, R15
 	KMOVB     R15, K1
 	VMOVUPD.Z (CX), K1, Z1
-	VDIVPD    Z1, Z0, Z1
-	VMOVUPD   Z1, K1, (AX)
+	VDIVPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
 	LEAQ      64(AX), AX
 	LEAQ      64(CX), CX
 	LEAQ      -8(DX), DX
-	CMPQ      DX, $+0
-	JGT       loop7
 
 skip6:
 skip3:
@@ -901,15 +824,10 @@ loop5:
 	JGE       loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ      $+8, SI
-	CMPQ      SI, BX
-	CMOVQGT   BX, SI
+	CMPQ      BX, $+0
+	JLE       skip6
 	MOVL      $0x000000ff, R15
-	BZHIQ     SI, R15, R15
+	BZHIQ     BX, R15, R15
 	KMOVB     R15, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (DX), K1, Z1
@@ -927,8 +845,6 @@ loop7:
 	LEAQ      64(CX), CX
 	LEAQ      64(DX), DX
 	LEAQ      -8(BX), BX
-	CMPQ      BX, $+0
-	JGT       loop7
 
 skip6:
 skip3:
@@ -997,15 +913,10 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ      $+8, SI
-	CMPQ      SI, BX
-	CMOVQGT   BX, SI
+	CMPQ      BX, $+0
+	JLE       skip6
 	MOVL      $0x000000ff, R15
-	BZHIQ     SI, R15, R15
+	BZHIQ     BX, R15, R15
 	KMOVB     R15, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (DX), K1, Z1
@@ -1017,8 +928,6 @@ loop7:
 	LEAQ      64(CX), CX
 	LEAQ      64(DX), DX
 	LEAQ      -8(BX), BX
-	CMPQ      BX, $+0
-	JGT       loop7
 
 skip6:
 skip3:
@@ -1108,15 +1017,10 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+8, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
+	CMPQ         BX, $+0
+	JLE          skip6
 	MOVL         $0x000000ff, R15
-	BZHIQ        SI, R15, R15
+	BZHIQ        BX, R15, R15
 	KMOVB        R15, K1
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
@@ -1134,8 +1038,6 @@ loop7:
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
 	LEAQ         -8(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1203,15 +1105,10 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+8, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
+	CMPQ         BX, $+0
+	JLE          skip6
 	MOVL         $0x000000ff, R15
-	BZHIQ        SI, R15, R15
+	BZHIQ        BX, R15, R15
 	KMOVB        R15, K1
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
@@ -1224,8 +1121,6 @@ loop7:
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
 	LEAQ         -8(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1293,15 +1188,10 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+8, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
+	CMPQ         BX, $+0
+	JLE          skip6
 	MOVL         $0x000000ff, R15
-	BZHIQ        SI, R15, R15
+	BZHIQ        BX, R15, R15
 	KMOVB        R15, K1
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
@@ -1314,8 +1204,6 @@ loop7:
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
 	LEAQ         -8(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1383,15 +1271,10 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ BX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+8, SI
-	CMPQ         SI, BX
-	CMOVQGT      BX, SI
+	CMPQ         BX, $+0
+	JLE          skip6
 	MOVL         $0x000000ff, R15
-	BZHIQ        SI, R15, R15
+	BZHIQ        BX, R15, R15
 	KMOVB        R15, K1
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
@@ -1404,8 +1287,6 @@ loop7:
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
 	LEAQ         -8(BX), BX
-	CMPQ         BX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1479,15 +1360,10 @@ loop5:
 	JGE       loop5
 
 skip4:
-	CMPQ SI, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ      $+8, DI
-	CMPQ      DI, SI
-	CMOVQGT   SI, DI
+	CMPQ      SI, $+0
+	JLE       skip6
 	MOVL      $0x000000ff, R15
-	BZHIQ     DI, R15, R15
+	BZHIQ     SI, R15, R15
 	KMOVB     R15, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (DX), K1, Z1
@@ -1501,8 +1377,6 @@ loop7:
 	LEAQ      64(DX), DX
 	LEAQ      64(BX), BX
 	LEAQ      -8(SI), SI
-	CMPQ      SI, $+0
-	JGT       loop7
 
 skip6:
 skip3:
@@ -1555,15 +1429,10 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+8, BX
-	CMPQ         BX, DX
-	CMOVQGT      DX, BX
+	CMPQ         DX, $+0
+	JLE          skip6
 	MOVL         $0x000000ff, R15
-	BZHIQ        BX, R15, R15
+	BZHIQ        DX, R15, R15
 	KMOVB        R15, K1
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD pool<>+16(SB), Z1
@@ -1572,8 +1441,6 @@ loop7:
 	LEAQ         64(AX), AX
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
-	CMPQ         DX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1635,15 +1502,10 @@ loop5:
 	JGE          loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ         $+8, BX
-	CMPQ         BX, DX
-	CMOVQGT      DX, BX
+	CMPQ         DX, $+0
+	JLE          skip6
 	MOVL         $0x000000ff, R15
-	BZHIQ        BX, R15, R15
+	BZHIQ        DX, R15, R15
 	KMOVB        R15, K1
 	VMOVUPD.Z    (CX), K1, Z0
 	VXORPD       X1, X1, X1
@@ -1658,8 +1520,6 @@ loop7:
 	LEAQ         64(AX), AX
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
-	CMPQ         DX, $+0
-	JGT          loop7
 
 skip6:
 skip3:
@@ -1710,15 +1570,10 @@ loop5:
 	JGE     loop5
 
 skip4:
-	CMPQ DX, $+0
-	JLE  skip6
-
-loop7:
-	MOVQ      $+8, BX
-	CMPQ      BX, DX
-	CMOVQGT   DX, BX
+	CMPQ      DX, $+0
+	JLE       skip6
 	MOVL      $0x000000ff, R15
-	BZHIQ     BX, R15, R15
+	BZHIQ     DX, R15, R15
 	KMOVB     R15, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VSQRTPD   Z0, Z0
@@ -1726,8 +1581,6 @@ loop7:
 	LEAQ      64(AX), AX
 	LEAQ      64(CX), CX
 	LEAQ      -8(DX), DX
-	CMPQ      DX, $+0
-	JGT       loop7
 
 skip6:
 skip3:
@@ -1848,10 +1701,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -1894,9 +1745,8 @@ loop5:
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2068,10 +1918,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -2135,9 +1983,8 @@ loop5:
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2342,10 +2189,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -2418,9 +2263,8 @@ loop5:
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2561,10 +2405,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -2615,9 +2457,8 @@ loop5:
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2697,6 +2538,11 @@ loop2:
 	VFMADD213PD  Z17, Z14, Z20
 	VFMADD213PD  Z17, Z15, Z16
 	VBROADCASTSD pool<>+760(SB), Z17
+	VFMADD213PD  Z17, Z4, Z18
+	VFMADD213PD  Z17, Z13, Z19
+	VFMADD213PD  Z17, Z14, Z20
+	VFMADD213PD  Z17, Z15, Z16
+	VBROADCASTSD pool<>+768(SB), Z17
 	VFMADD213PD  Z17, Z4, Z18
 	VFMADD213PD  Z17, Z13, Z19
 	VFMADD213PD  Z17, Z14, Z20
@@ -2791,10 +2637,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -2826,6 +2670,8 @@ loop5:
 	VFMADD213PD  Z5, Z1, Z4
 	VBROADCASTSD pool<>+760(SB), Z5
 	VFMADD213PD  Z5, Z1, Z4
+	VBROADCASTSD pool<>+768(SB), Z5
+	VFMADD213PD  Z5, Z1, Z4
 	VMULPD       Z1, Z4, Z4
 	VBROADCASTSD pool<>+8(SB), Z1
 	VADDPD       Z1, Z4, Z1
@@ -2854,9 +2700,8 @@ loop5:
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2989,10 +2834,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3041,9 +2884,8 @@ loop5:
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -3126,7 +2968,7 @@ loop2:
 	VGETMANTPD   $0x04, Z2, Z8
 	VGETEXPPD    Z3, Z9
 	VGETEXPPD    Z2, Z11
-	VBROADCASTSD pool<>+768(SB), Z12
+	VBROADCASTSD pool<>+776(SB), Z12
 	VCMPPD       $0x11, Z7, Z12, K1
 	VCMPPD       $0x11, Z8, Z12, K2
 	VBROADCASTSD pool<>+408(SB), Z12
@@ -3152,13 +2994,10 @@ loop2:
 	VBROADCASTSD pool<>+72(SB), Z16
 	VMULPD       Z16, Z8, Z17
 	VMULPD       Z16, Z7, Z16
-	VBROADCASTSD pool<>+776(SB), Z18
-	VBROADCASTSD pool<>+784(SB), Z19
+	VBROADCASTSD pool<>+784(SB), Z18
+	VBROADCASTSD pool<>+792(SB), Z19
 	VMOVAPD      Z19, Z20
 	VFMADD231PD  Z14, Z18, Z20
-	VFMADD213PD  Z19, Z15, Z18
-	VBROADCASTSD pool<>+792(SB), Z19
-	VFMADD213PD  Z19, Z14, Z20
 	VFMADD213PD  Z19, Z15, Z18
 	VBROADCASTSD pool<>+800(SB), Z19
 	VFMADD213PD  Z19, Z14, Z20
@@ -3170,6 +3009,9 @@ loop2:
 	VFMADD213PD  Z19, Z14, Z20
 	VFMADD213PD  Z19, Z15, Z18
 	VBROADCASTSD pool<>+824(SB), Z19
+	VFMADD213PD  Z19, Z14, Z20
+	VFMADD213PD  Z19, Z15, Z18
+	VBROADCASTSD pool<>+832(SB), Z19
 	VFMADD213PD  Z19, Z14, Z20
 	VFMADD213PD  Z19, Z15, Z18
 	VFNMADD213PD Z11, Z14, Z20
@@ -3186,7 +3028,7 @@ loop2:
 	VXORPD       X5, X5, X5
 	VCMPPD       $0x11, Z5, Z3, K1
 	VCMPPD       $0x11, Z5, Z2, K2
-	VBROADCASTSD pool<>+832(SB), Z2
+	VBROADCASTSD pool<>+840(SB), Z2
 	VBLENDMPD    Z2, Z8, K1, Z8
 	VBLENDMPD    Z2, Z7, K2, Z2
 	VXORPD       X3, X3, X3
@@ -3210,10 +3052,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3262,7 +3102,7 @@ loop5:
 	VBLENDMPD    Z3, Z4, K2, Z3
 	VGETMANTPD   $0x04, Z1, Z4
 	VGETEXPPD    Z1, Z5
-	VBROADCASTSD pool<>+768(SB), Z6
+	VBROADCASTSD pool<>+776(SB), Z6
 	VCMPPD       $0x11, Z4, Z6, K2
 	VBROADCASTSD pool<>+408(SB), Z6
 	VMULPD       Z6, Z4, Z6
@@ -3278,9 +3118,7 @@ loop5:
 	VMULPD       Z6, Z6, Z7
 	VBROADCASTSD pool<>+72(SB), Z8
 	VMULPD       Z8, Z4, Z8
-	VBROADCASTSD pool<>+776(SB), Z9
-	VBROADCASTSD pool<>+784(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD pool<>+784(SB), Z9
 	VBROADCASTSD pool<>+792(SB), Z10
 	VFMADD213PD  Z10, Z7, Z9
 	VBROADCASTSD pool<>+800(SB), Z10
@@ -3291,6 +3129,8 @@ loop5:
 	VFMADD213PD  Z10, Z7, Z9
 	VBROADCASTSD pool<>+824(SB), Z10
 	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD pool<>+832(SB), Z10
+	VFMADD213PD  Z10, Z7, Z9
 	VFNMADD213PD Z5, Z7, Z9
 	VFNMADD213PD Z8, Z9, Z6
 	VADDPD       Z3, Z6, Z6
@@ -3299,7 +3139,7 @@ loop5:
 	VADDPD       Z6, Z4, Z4
 	VXORPD       X3, X3, X3
 	VCMPPD       $0x11, Z3, Z1, K2
-	VBROADCASTSD pool<>+832(SB), Z1
+	VBROADCASTSD pool<>+840(SB), Z1
 	VBLENDMPD    Z1, Z4, K2, Z1
 	VXORPD       X3, X3, X3
 	VCMPPD       $0x00, Z3, Z2, K2
@@ -3312,9 +3152,8 @@ loop5:
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -3340,7 +3179,7 @@ loop2:
 	VGETEXPPD    Z1, Z9
 	VGETEXPPD    Z2, Z10
 	VGETEXPPD    Z3, Z11
-	VBROADCASTSD pool<>+768(SB), Z12
+	VBROADCASTSD pool<>+776(SB), Z12
 	VCMPPD       $0x11, Z4, Z12, K1
 	VCMPPD       $0x11, Z5, Z12, K2
 	VCMPPD       $0x11, Z6, Z12, K3
@@ -3386,19 +3225,14 @@ loop2:
 	VMULPD       Z20, Z6, Z22
 	VMULPD       Z20, Z7, Z23
 	VMULPD       Z20, Z4, Z20
-	VBROADCASTSD pool<>+776(SB), Z24
-	VBROADCASTSD pool<>+784(SB), Z25
+	VBROADCASTSD pool<>+784(SB), Z24
+	VBROADCASTSD pool<>+792(SB), Z25
 	VMOVAPD      Z25, Z26
 	VFMADD231PD  Z16, Z24, Z26
 	VMOVAPD      Z25, Z27
 	VFMADD231PD  Z17, Z24, Z27
 	VMOVAPD      Z25, Z28
 	VFMADD231PD  Z18, Z24, Z28
-	VFMADD213PD  Z25, Z19, Z24
-	VBROADCASTSD pool<>+792(SB), Z25
-	VFMADD213PD  Z25, Z16, Z26
-	VFMADD213PD  Z25, Z17, Z27
-	VFMADD213PD  Z25, Z18, Z28
 	VFMADD213PD  Z25, Z19, Z24
 	VBROADCASTSD pool<>+800(SB), Z25
 	VFMADD213PD  Z25, Z16, Z26
@@ -3416,6 +3250,11 @@ loop2:
 	VFMADD213PD  Z25, Z18, Z28
 	VFMADD213PD  Z25, Z19, Z24
 	VBROADCASTSD pool<>+824(SB), Z25
+	VFMADD213PD  Z25, Z16, Z26
+	VFMADD213PD  Z25, Z17, Z27
+	VFMADD213PD  Z25, Z18, Z28
+	VFMADD213PD  Z25, Z19, Z24
+	VBROADCASTSD pool<>+832(SB), Z25
 	VFMADD213PD  Z25, Z16, Z26
 	VFMADD213PD  Z25, Z17, Z27
 	VFMADD213PD  Z25, Z18, Z28
@@ -3442,7 +3281,7 @@ loop2:
 	VCMPPD       $0x11, Z8, Z1, K2
 	VCMPPD       $0x11, Z8, Z2, K3
 	VCMPPD       $0x11, Z8, Z3, K4
-	VBROADCASTSD pool<>+832(SB), Z0
+	VBROADCASTSD pool<>+840(SB), Z0
 	VBLENDMPD    Z0, Z5, K1, Z5
 	VBLENDMPD    Z0, Z6, K2, Z6
 	VBLENDMPD    Z0, Z7, K3, Z7
@@ -3460,10 +3299,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3473,7 +3310,7 @@ loop5:
 	VMOVUPD.Z    (CX), K1, Z0
 	VGETMANTPD   $0x04, Z0, Z1
 	VGETEXPPD    Z0, Z2
-	VBROADCASTSD pool<>+768(SB), Z3
+	VBROADCASTSD pool<>+776(SB), Z3
 	VCMPPD       $0x11, Z1, Z3, K2
 	VBROADCASTSD pool<>+408(SB), Z3
 	VMULPD       Z3, Z1, Z3
@@ -3489,9 +3326,7 @@ loop5:
 	VMULPD       Z3, Z3, Z4
 	VBROADCASTSD pool<>+72(SB), Z5
 	VMULPD       Z5, Z1, Z5
-	VBROADCASTSD pool<>+776(SB), Z6
-	VBROADCASTSD pool<>+784(SB), Z7
-	VFMADD213PD  Z7, Z4, Z6
+	VBROADCASTSD pool<>+784(SB), Z6
 	VBROADCASTSD pool<>+792(SB), Z7
 	VFMADD213PD  Z7, Z4, Z6
 	VBROADCASTSD pool<>+800(SB), Z7
@@ -3502,6 +3337,8 @@ loop5:
 	VFMADD213PD  Z7, Z4, Z6
 	VBROADCASTSD pool<>+824(SB), Z7
 	VFMADD213PD  Z7, Z4, Z6
+	VBROADCASTSD pool<>+832(SB), Z7
+	VFMADD213PD  Z7, Z4, Z6
 	VFNMADD213PD Z2, Z4, Z6
 	VFNMADD213PD Z5, Z6, Z3
 	VBROADCASTSD pool<>+64(SB), Z4
@@ -3509,16 +3346,15 @@ loop5:
 	VADDPD       Z3, Z1, Z1
 	VXORPD       X2, X2, X2
 	VCMPPD       $0x11, Z2, Z0, K2
-	VBROADCASTSD pool<>+832(SB), Z0
+	VBROADCASTSD pool<>+840(SB), Z0
 	VBLENDMPD    Z0, Z1, K2, Z0
 	VMOVUPD      Z0, K1, (AX)
 	LEAQ         64(AX), AX
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -3554,7 +3390,7 @@ loop2:
 	VGETMANTPD   $0x04, Z2, Z7
 	VGETEXPPD    Z3, Z8
 	VGETEXPPD    Z2, Z9
-	VBROADCASTSD pool<>+768(SB), Z10
+	VBROADCASTSD pool<>+776(SB), Z10
 	VCMPPD       $0x11, Z6, Z10, K1
 	VCMPPD       $0x11, Z7, Z10, K2
 	VBROADCASTSD pool<>+408(SB), Z10
@@ -3580,13 +3416,10 @@ loop2:
 	VBROADCASTSD pool<>+72(SB), Z14
 	VMULPD       Z14, Z7, Z15
 	VMULPD       Z14, Z6, Z14
-	VBROADCASTSD pool<>+776(SB), Z16
-	VBROADCASTSD pool<>+784(SB), Z17
+	VBROADCASTSD pool<>+784(SB), Z16
+	VBROADCASTSD pool<>+792(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z12, Z16, Z18
-	VFMADD213PD  Z17, Z13, Z16
-	VBROADCASTSD pool<>+792(SB), Z17
-	VFMADD213PD  Z17, Z12, Z18
 	VFMADD213PD  Z17, Z13, Z16
 	VBROADCASTSD pool<>+800(SB), Z17
 	VFMADD213PD  Z17, Z12, Z18
@@ -3598,6 +3431,9 @@ loop2:
 	VFMADD213PD  Z17, Z12, Z18
 	VFMADD213PD  Z17, Z13, Z16
 	VBROADCASTSD pool<>+824(SB), Z17
+	VFMADD213PD  Z17, Z12, Z18
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD pool<>+832(SB), Z17
 	VFMADD213PD  Z17, Z12, Z18
 	VFMADD213PD  Z17, Z13, Z16
 	VFNMADD213PD Z9, Z12, Z18
@@ -3614,7 +3450,7 @@ loop2:
 	VXORPD       X4, X4, X4
 	VCMPPD       $0x11, Z4, Z3, K1
 	VCMPPD       $0x11, Z4, Z2, K2
-	VBROADCASTSD pool<>+832(SB), Z2
+	VBROADCASTSD pool<>+840(SB), Z2
 	VBLENDMPD    Z2, Z7, K1, Z7
 	VBLENDMPD    Z2, Z6, K2, Z2
 	VXORPD       X3, X3, X3
@@ -3633,10 +3469,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3656,7 +3490,7 @@ loop5:
 	VBLENDMPD    Z2, Z3, K2, Z2
 	VGETMANTPD   $0x04, Z1, Z3
 	VGETEXPPD    Z1, Z4
-	VBROADCASTSD pool<>+768(SB), Z5
+	VBROADCASTSD pool<>+776(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K2
 	VBROADCASTSD pool<>+408(SB), Z5
 	VMULPD       Z5, Z3, Z5
@@ -3672,9 +3506,7 @@ loop5:
 	VMULPD       Z5, Z5, Z6
 	VBROADCASTSD pool<>+72(SB), Z7
 	VMULPD       Z7, Z3, Z7
-	VBROADCASTSD pool<>+776(SB), Z8
-	VBROADCASTSD pool<>+784(SB), Z9
-	VFMADD213PD  Z9, Z6, Z8
+	VBROADCASTSD pool<>+784(SB), Z8
 	VBROADCASTSD pool<>+792(SB), Z9
 	VFMADD213PD  Z9, Z6, Z8
 	VBROADCASTSD pool<>+800(SB), Z9
@@ -3685,6 +3517,8 @@ loop5:
 	VFMADD213PD  Z9, Z6, Z8
 	VBROADCASTSD pool<>+824(SB), Z9
 	VFMADD213PD  Z9, Z6, Z8
+	VBROADCASTSD pool<>+832(SB), Z9
+	VFMADD213PD  Z9, Z6, Z8
 	VFNMADD213PD Z4, Z6, Z8
 	VFNMADD213PD Z7, Z8, Z5
 	VADDPD       Z2, Z5, Z5
@@ -3693,7 +3527,7 @@ loop5:
 	VADDPD       Z5, Z3, Z3
 	VXORPD       X2, X2, X2
 	VCMPPD       $0x11, Z2, Z1, K2
-	VBROADCASTSD pool<>+832(SB), Z1
+	VBROADCASTSD pool<>+840(SB), Z1
 	VBLENDMPD    Z1, Z3, K2, Z1
 	VXORPD       X2, X2, X2
 	VCMPPD       $0x00, Z2, Z0, K2
@@ -3703,9 +3537,8 @@ loop5:
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -3725,7 +3558,7 @@ loop2:
 	VGETMANTPD   $0x04, Z1, Z3
 	VGETEXPPD    Z0, Z4
 	VGETEXPPD    Z1, Z5
-	VBROADCASTSD pool<>+768(SB), Z6
+	VBROADCASTSD pool<>+776(SB), Z6
 	VCMPPD       $0x11, Z2, Z6, K1
 	VCMPPD       $0x11, Z3, Z6, K2
 	VBROADCASTSD pool<>+408(SB), Z6
@@ -3844,7 +3677,7 @@ loop2:
 	VXORPD       X2, X2, X2
 	VCMPPD       $0x11, Z2, Z0, K1
 	VCMPPD       $0x11, Z2, Z1, K2
-	VBROADCASTSD pool<>+832(SB), Z0
+	VBROADCASTSD pool<>+840(SB), Z0
 	VBLENDMPD    Z0, Z4, K1, Z4
 	VBLENDMPD    Z0, Z5, K2, Z0
 	VMOVUPD      Z4, (AX)
@@ -3858,10 +3691,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -3871,7 +3702,7 @@ loop5:
 	VMOVUPD.Z    (CX), K1, Z0
 	VGETMANTPD   $0x04, Z0, Z1
 	VGETEXPPD    Z0, Z2
-	VBROADCASTSD pool<>+768(SB), Z3
+	VBROADCASTSD pool<>+776(SB), Z3
 	VCMPPD       $0x11, Z1, Z3, K2
 	VBROADCASTSD pool<>+408(SB), Z3
 	VMULPD       Z3, Z1, Z3
@@ -3941,16 +3772,15 @@ loop5:
 	VFMADD213PD  Z1, Z3, Z2
 	VXORPD       X1, X1, X1
 	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD pool<>+832(SB), Z0
+	VBROADCASTSD pool<>+840(SB), Z0
 	VBLENDMPD    Z0, Z2, K2, Z0
 	VMOVUPD      Z0, K1, (AX)
 	LEAQ         64(AX), AX
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -3973,7 +3803,7 @@ loop2:
 	VGETMANTPD   $0x04, Z1, Z5
 	VGETEXPPD    Z0, Z6
 	VGETEXPPD    Z1, Z7
-	VBROADCASTSD pool<>+768(SB), Z8
+	VBROADCASTSD pool<>+776(SB), Z8
 	VCMPPD       $0x11, Z4, Z8, K1
 	VCMPPD       $0x11, Z5, Z8, K2
 	VBROADCASTSD pool<>+408(SB), Z8
@@ -4190,7 +4020,7 @@ loop2:
 	VBROADCASTSD pool<>+1296(SB), Z10
 	VCMPPD       $0x00, Z10, Z0, K5
 	VCMPPD       $0x00, Z10, Z1, K6
-	VBROADCASTSD pool<>+832(SB), Z0
+	VBROADCASTSD pool<>+840(SB), Z0
 	VBLENDMPD    Z4, Z0, K5, Z1
 	VBLENDMPD    Z5, Z0, K6, Z0
 	VBLENDMPD    Z1, Z4, K3, Z1
@@ -4219,10 +4049,8 @@ skip3:
 skip1:
 	CMPQ BX, $+0
 	JLE  skip4
-	CMPQ BX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+8, SI
 	CMPQ         SI, BX
 	CMOVQGT      BX, SI
@@ -4233,7 +4061,7 @@ loop6:
 	VMOVUPD.Z    (DX), K1, Z1
 	VGETMANTPD   $0x04, Z0, Z2
 	VGETEXPPD    Z0, Z3
-	VBROADCASTSD pool<>+768(SB), Z4
+	VBROADCASTSD pool<>+776(SB), Z4
 	VCMPPD       $0x11, Z2, Z4, K2
 	VBROADCASTSD pool<>+408(SB), Z4
 	VMULPD       Z4, Z2, Z4
@@ -4348,7 +4176,7 @@ loop6:
 	VPTESTMQ     Z3, Z0, K2
 	VMOVAPD      Z2, Z3
 	KORTESTB     K2, K2
-	JEQ          skip7
+	JEQ          skip6
 	VBROADCASTSD pool<>+408(SB), Z4
 	VMULPD       Z4, Z1, Z4
 	VRNDSCALEPD  $0x09, Z4, Z5
@@ -4362,7 +4190,7 @@ loop6:
 	VCMPPD       $0x11, Z5, Z0, K3
 	VBROADCASTSD pool<>+1296(SB), Z5
 	VCMPPD       $0x00, Z5, Z0, K4
-	VBROADCASTSD pool<>+832(SB), Z0
+	VBROADCASTSD pool<>+840(SB), Z0
 	VBLENDMPD    Z2, Z0, K4, Z0
 	VBLENDMPD    Z0, Z2, K3, Z0
 	VRNDSCALEPD  $0x08, Z1, Z2
@@ -4371,16 +4199,15 @@ loop6:
 	VBLENDMPD    Z4, Z3, K2, Z4
 	VMOVAPD      Z4, Z3
 
-skip7:
+skip6:
 	VMOVUPD Z3, K1, (AX)
 	LEAQ    64(AX), AX
 	LEAQ    64(CX), CX
 	LEAQ    64(DX), DX
 	LEAQ    -8(BX), BX
 	CMPQ    BX, $+0
-	JGT     loop6
+	JGT     loop5
 
-skip5:
 skip4:
 	VZEROUPPER
 	RET
@@ -4495,54 +4322,54 @@ skip3:
 	VFNMADD213PD Z14, Z21, Z19
 	VFNMADD213PD Z15, Z22, Z20
 	VFNMADD213PD Z9, Z23, Z16
-	VBROADCASTSD pool<>+1392(SB), Z9
-	VBROADCASTSD pool<>+1400(SB), Z13
-	VMOVAPD      Z13, Z14
-	VFMADD231PD  Z4, Z9, Z14
-	VMOVAPD      Z13, Z15
-	VFMADD231PD  Z5, Z9, Z15
-	VMOVAPD      Z13, Z17
-	VFMADD231PD  Z6, Z9, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+1408(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+1416(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+1424(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+1432(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+408(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+8(SB), Z13
-	VFNMADD213PD Z13, Z4, Z14
-	VFNMADD213PD Z13, Z5, Z15
-	VFNMADD213PD Z13, Z6, Z17
-	VFNMADD213PD Z13, Z7, Z9
+	VBROADCASTSD pool<>+8(SB), Z9
+	VBROADCASTSD pool<>+1392(SB), Z13
+	VBROADCASTSD pool<>+1400(SB), Z14
+	VMOVAPD      Z14, Z15
+	VFMADD231PD  Z4, Z13, Z15
+	VMOVAPD      Z14, Z17
+	VFMADD231PD  Z5, Z13, Z17
+	VMOVAPD      Z14, Z21
+	VFMADD231PD  Z6, Z13, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+1408(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+1416(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+1424(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+1432(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+408(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VFNMADD213PD Z9, Z4, Z15
+	VFNMADD213PD Z9, Z5, Z17
+	VFNMADD213PD Z9, Z6, Z21
+	VFNMADD213PD Z9, Z7, Z13
 	VBROADCASTSD pool<>+1440(SB), Z4
 	VPTESTMQ     Z4, Z10, K1
 	VPTESTMQ     Z4, Z11, K2
 	VPTESTMQ     Z4, Z12, K3
 	VPTESTMQ     Z4, Z8, K4
-	VBLENDMPD    Z14, Z18, K1, Z14
-	VBLENDMPD    Z15, Z19, K2, Z15
-	VBLENDMPD    Z17, Z20, K3, Z17
-	VBLENDMPD    Z9, Z16, K4, Z9
+	VBLENDMPD    Z15, Z18, K1, Z15
+	VBLENDMPD    Z17, Z19, K2, Z17
+	VBLENDMPD    Z21, Z20, K3, Z21
+	VBLENDMPD    Z13, Z16, K4, Z13
 	VPSLLQ       $0x3e, Z10, Z10
 	VPSLLQ       $0x3e, Z11, Z11
 	VPSLLQ       $0x3e, Z12, Z12
@@ -4552,23 +4379,23 @@ skip3:
 	VANDPD       Z4, Z11, Z11
 	VANDPD       Z4, Z12, Z12
 	VANDPD       Z4, Z8, Z8
-	VXORPD       Z10, Z14, Z14
-	VXORPD       Z11, Z15, Z15
-	VXORPD       Z12, Z17, Z17
-	VXORPD       Z8, Z9, Z9
+	VXORPD       Z10, Z15, Z15
+	VXORPD       Z11, Z17, Z17
+	VXORPD       Z12, Z21, Z21
+	VXORPD       Z8, Z13, Z13
 	VBROADCASTSD pool<>+0(SB), Z4
 	VANDPD       Z4, Z0, Z0
 	VANDPD       Z4, Z1, Z1
 	VANDPD       Z4, Z2, Z2
 	VANDPD       Z4, Z3, Z3
-	VXORPD       Z0, Z14, Z14
-	VXORPD       Z1, Z15, Z15
-	VXORPD       Z2, Z17, Z17
-	VXORPD       Z3, Z9, Z9
-	VMOVUPD      Z14, (AX)
-	VMOVUPD      Z15, 64(AX)
-	VMOVUPD      Z17, 128(AX)
-	VMOVUPD      Z9, 192(AX)
+	VXORPD       Z0, Z15, Z15
+	VXORPD       Z1, Z17, Z17
+	VXORPD       Z2, Z21, Z21
+	VXORPD       Z3, Z13, Z13
+	VMOVUPD      Z15, (AX)
+	VMOVUPD      Z17, 64(AX)
+	VMOVUPD      Z21, 128(AX)
+	VMOVUPD      Z13, 192(AX)
 	LEAQ         256(AX), AX
 	LEAQ         256(CX), CX
 	LEAQ         -32(DX), DX
@@ -4578,10 +4405,8 @@ skip3:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip4
-	CMPQ DX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -4594,14 +4419,14 @@ loop6:
 	VBROADCASTSD pool<>+1304(SB), Z2
 	VCMPPD       $0x11, Z1, Z2, K2
 	KORTESTB     K2, K2
-	JEQ          skip7
+	JEQ          skip6
 	MOVQ         dstLen+8(FP), BX
 	SUBQ         DX, BX
 	MOVQ         BX, ret+24(FP)
 	VZEROUPPER
 	RET
 
-skip7:
+skip6:
 	VBROADCASTSD pool<>+16(SB), Z1
 	VANDPD       Z1, Z0, Z1
 	VBROADCASTSD pool<>+1312(SB), Z2
@@ -4629,39 +4454,38 @@ skip7:
 	VFMADD213PD  Z5, Z1, Z4
 	VMULPD       Z1, Z3, Z5
 	VFNMADD213PD Z3, Z5, Z4
-	VBROADCASTSD pool<>+1392(SB), Z3
-	VBROADCASTSD pool<>+1400(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+1408(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+1416(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+1424(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+1432(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+408(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+8(SB), Z5
-	VFNMADD213PD Z5, Z1, Z3
+	VBROADCASTSD pool<>+8(SB), Z3
+	VBROADCASTSD pool<>+1392(SB), Z5
+	VBROADCASTSD pool<>+1400(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+1408(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+1416(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+1424(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+1432(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+408(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VFNMADD213PD Z3, Z1, Z5
 	VBROADCASTSD pool<>+1440(SB), Z1
 	VPTESTMQ     Z1, Z2, K2
-	VBLENDMPD    Z3, Z4, K2, Z3
+	VBLENDMPD    Z5, Z4, K2, Z5
 	VPSLLQ       $0x3e, Z2, Z2
 	VBROADCASTSD pool<>+0(SB), Z1
 	VANDPD       Z1, Z2, Z2
-	VXORPD       Z2, Z3, Z3
+	VXORPD       Z2, Z5, Z5
 	VBROADCASTSD pool<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
-	VXORPD       Z0, Z3, Z3
-	VMOVUPD      Z3, K1, (AX)
+	VXORPD       Z0, Z5, Z5
+	VMOVUPD      Z5, K1, (AX)
 	LEAQ         64(AX), AX
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop6
+	JGT          loop5
 
-skip5:
 skip4:
 	MOVQ dstLen+8(FP), AX
 	MOVQ AX, ret+24(FP)
@@ -4778,45 +4602,45 @@ skip3:
 	VFNMADD213PD Z10, Z17, Z15
 	VFNMADD213PD Z11, Z18, Z16
 	VFNMADD213PD Z5, Z19, Z12
-	VBROADCASTSD pool<>+1392(SB), Z5
-	VBROADCASTSD pool<>+1400(SB), Z9
-	VMOVAPD      Z9, Z10
-	VFMADD231PD  Z0, Z5, Z10
-	VMOVAPD      Z9, Z11
-	VFMADD231PD  Z1, Z5, Z11
-	VMOVAPD      Z9, Z13
-	VFMADD231PD  Z2, Z5, Z13
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD pool<>+1408(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z13
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD pool<>+1416(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z13
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD pool<>+1424(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z13
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD pool<>+1432(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z13
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD pool<>+408(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z13
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD pool<>+8(SB), Z9
-	VFNMADD213PD Z9, Z0, Z10
-	VFNMADD213PD Z9, Z1, Z11
-	VFNMADD213PD Z9, Z2, Z13
-	VFNMADD213PD Z9, Z3, Z5
+	VBROADCASTSD pool<>+8(SB), Z5
+	VBROADCASTSD pool<>+1392(SB), Z9
+	VBROADCASTSD pool<>+1400(SB), Z10
+	VMOVAPD      Z10, Z11
+	VFMADD231PD  Z0, Z9, Z11
+	VMOVAPD      Z10, Z13
+	VFMADD231PD  Z1, Z9, Z13
+	VMOVAPD      Z10, Z17
+	VFMADD231PD  Z2, Z9, Z17
+	VFMADD213PD  Z10, Z3, Z9
+	VBROADCASTSD pool<>+1408(SB), Z10
+	VFMADD213PD  Z10, Z0, Z11
+	VFMADD213PD  Z10, Z1, Z13
+	VFMADD213PD  Z10, Z2, Z17
+	VFMADD213PD  Z10, Z3, Z9
+	VBROADCASTSD pool<>+1416(SB), Z10
+	VFMADD213PD  Z10, Z0, Z11
+	VFMADD213PD  Z10, Z1, Z13
+	VFMADD213PD  Z10, Z2, Z17
+	VFMADD213PD  Z10, Z3, Z9
+	VBROADCASTSD pool<>+1424(SB), Z10
+	VFMADD213PD  Z10, Z0, Z11
+	VFMADD213PD  Z10, Z1, Z13
+	VFMADD213PD  Z10, Z2, Z17
+	VFMADD213PD  Z10, Z3, Z9
+	VBROADCASTSD pool<>+1432(SB), Z10
+	VFMADD213PD  Z10, Z0, Z11
+	VFMADD213PD  Z10, Z1, Z13
+	VFMADD213PD  Z10, Z2, Z17
+	VFMADD213PD  Z10, Z3, Z9
+	VBROADCASTSD pool<>+408(SB), Z10
+	VFMADD213PD  Z10, Z0, Z11
+	VFMADD213PD  Z10, Z1, Z13
+	VFMADD213PD  Z10, Z2, Z17
+	VFMADD213PD  Z10, Z3, Z9
+	VFNMADD213PD Z5, Z0, Z11
+	VFNMADD213PD Z5, Z1, Z13
+	VFNMADD213PD Z5, Z2, Z17
+	VFNMADD213PD Z5, Z3, Z9
 	VBROADCASTSD pool<>+8(SB), Z0
 	VADDPD       Z0, Z6, Z6
 	VADDPD       Z0, Z7, Z7
@@ -4827,10 +4651,10 @@ skip3:
 	VPTESTMQ     Z0, Z7, K2
 	VPTESTMQ     Z0, Z8, K3
 	VPTESTMQ     Z0, Z4, K4
-	VBLENDMPD    Z10, Z14, K1, Z10
-	VBLENDMPD    Z11, Z15, K2, Z11
-	VBLENDMPD    Z13, Z16, K3, Z13
-	VBLENDMPD    Z5, Z12, K4, Z5
+	VBLENDMPD    Z11, Z14, K1, Z11
+	VBLENDMPD    Z13, Z15, K2, Z13
+	VBLENDMPD    Z17, Z16, K3, Z17
+	VBLENDMPD    Z9, Z12, K4, Z9
 	VPSLLQ       $0x3e, Z6, Z6
 	VPSLLQ       $0x3e, Z7, Z7
 	VPSLLQ       $0x3e, Z8, Z8
@@ -4840,14 +4664,14 @@ skip3:
 	VANDPD       Z0, Z7, Z7
 	VANDPD       Z0, Z8, Z8
 	VANDPD       Z0, Z4, Z4
-	VXORPD       Z6, Z10, Z10
-	VXORPD       Z7, Z11, Z11
-	VXORPD       Z8, Z13, Z13
-	VXORPD       Z4, Z5, Z5
-	VMOVUPD      Z10, (AX)
-	VMOVUPD      Z11, 64(AX)
-	VMOVUPD      Z13, 128(AX)
-	VMOVUPD      Z5, 192(AX)
+	VXORPD       Z6, Z11, Z11
+	VXORPD       Z7, Z13, Z13
+	VXORPD       Z8, Z17, Z17
+	VXORPD       Z4, Z9, Z9
+	VMOVUPD      Z11, (AX)
+	VMOVUPD      Z13, 64(AX)
+	VMOVUPD      Z17, 128(AX)
+	VMOVUPD      Z9, 192(AX)
 	LEAQ         256(AX), AX
 	LEAQ         256(CX), CX
 	LEAQ         -32(DX), DX
@@ -4857,10 +4681,8 @@ skip3:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip4
-	CMPQ DX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -4873,14 +4695,14 @@ loop6:
 	VBROADCASTSD pool<>+1304(SB), Z2
 	VCMPPD       $0x11, Z1, Z2, K2
 	KORTESTB     K2, K2
-	JEQ          skip7
+	JEQ          skip6
 	MOVQ         dstLen+8(FP), BX
 	SUBQ         DX, BX
 	MOVQ         BX, ret+24(FP)
 	VZEROUPPER
 	RET
 
-skip7:
+skip6:
 	VBROADCASTSD pool<>+16(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VBROADCASTSD pool<>+1312(SB), Z1
@@ -4908,38 +4730,37 @@ skip7:
 	VFMADD213PD  Z4, Z0, Z3
 	VMULPD       Z0, Z2, Z4
 	VFNMADD213PD Z2, Z4, Z3
-	VBROADCASTSD pool<>+1392(SB), Z2
-	VBROADCASTSD pool<>+1400(SB), Z4
-	VFMADD213PD  Z4, Z0, Z2
-	VBROADCASTSD pool<>+1408(SB), Z4
-	VFMADD213PD  Z4, Z0, Z2
-	VBROADCASTSD pool<>+1416(SB), Z4
-	VFMADD213PD  Z4, Z0, Z2
-	VBROADCASTSD pool<>+1424(SB), Z4
-	VFMADD213PD  Z4, Z0, Z2
-	VBROADCASTSD pool<>+1432(SB), Z4
-	VFMADD213PD  Z4, Z0, Z2
-	VBROADCASTSD pool<>+408(SB), Z4
-	VFMADD213PD  Z4, Z0, Z2
-	VBROADCASTSD pool<>+8(SB), Z4
-	VFNMADD213PD Z4, Z0, Z2
+	VBROADCASTSD pool<>+8(SB), Z2
+	VBROADCASTSD pool<>+1392(SB), Z4
+	VBROADCASTSD pool<>+1400(SB), Z5
+	VFMADD213PD  Z5, Z0, Z4
+	VBROADCASTSD pool<>+1408(SB), Z5
+	VFMADD213PD  Z5, Z0, Z4
+	VBROADCASTSD pool<>+1416(SB), Z5
+	VFMADD213PD  Z5, Z0, Z4
+	VBROADCASTSD pool<>+1424(SB), Z5
+	VFMADD213PD  Z5, Z0, Z4
+	VBROADCASTSD pool<>+1432(SB), Z5
+	VFMADD213PD  Z5, Z0, Z4
+	VBROADCASTSD pool<>+408(SB), Z5
+	VFMADD213PD  Z5, Z0, Z4
+	VFNMADD213PD Z2, Z0, Z4
 	VBROADCASTSD pool<>+8(SB), Z0
 	VADDPD       Z0, Z1, Z1
 	VBROADCASTSD pool<>+1440(SB), Z0
 	VPTESTMQ     Z0, Z1, K2
-	VBLENDMPD    Z2, Z3, K2, Z2
+	VBLENDMPD    Z4, Z3, K2, Z4
 	VPSLLQ       $0x3e, Z1, Z1
 	VBROADCASTSD pool<>+0(SB), Z0
 	VANDPD       Z0, Z1, Z1
-	VXORPD       Z1, Z2, Z2
-	VMOVUPD      Z2, K1, (AX)
+	VXORPD       Z1, Z4, Z4
+	VMOVUPD      Z4, K1, (AX)
 	LEAQ         64(AX), AX
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop6
+	JGT          loop5
 
-skip5:
 skip4:
 	MOVQ dstLen+8(FP), AX
 	MOVQ AX, ret+24(FP)
@@ -5056,72 +4877,72 @@ skip3:
 	VFNMADD213PD Z14, Z21, Z19
 	VFNMADD213PD Z15, Z22, Z20
 	VFNMADD213PD Z9, Z23, Z16
-	VBROADCASTSD pool<>+1392(SB), Z9
-	VBROADCASTSD pool<>+1400(SB), Z13
-	VMOVAPD      Z13, Z14
-	VFMADD231PD  Z4, Z9, Z14
-	VMOVAPD      Z13, Z15
-	VFMADD231PD  Z5, Z9, Z15
-	VMOVAPD      Z13, Z17
-	VFMADD231PD  Z6, Z9, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+1408(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+1416(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+1424(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+1432(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+408(SB), Z13
-	VFMADD213PD  Z13, Z4, Z14
-	VFMADD213PD  Z13, Z5, Z15
-	VFMADD213PD  Z13, Z6, Z17
-	VFMADD213PD  Z13, Z7, Z9
-	VBROADCASTSD pool<>+8(SB), Z13
-	VFNMADD213PD Z13, Z4, Z14
-	VFNMADD213PD Z13, Z5, Z15
-	VFNMADD213PD Z13, Z6, Z17
-	VFNMADD213PD Z13, Z7, Z9
+	VBROADCASTSD pool<>+8(SB), Z9
+	VBROADCASTSD pool<>+1392(SB), Z13
+	VBROADCASTSD pool<>+1400(SB), Z14
+	VMOVAPD      Z14, Z15
+	VFMADD231PD  Z4, Z13, Z15
+	VMOVAPD      Z14, Z17
+	VFMADD231PD  Z5, Z13, Z17
+	VMOVAPD      Z14, Z21
+	VFMADD231PD  Z6, Z13, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+1408(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+1416(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+1424(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+1432(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VBROADCASTSD pool<>+408(SB), Z14
+	VFMADD213PD  Z14, Z4, Z15
+	VFMADD213PD  Z14, Z5, Z17
+	VFMADD213PD  Z14, Z6, Z21
+	VFMADD213PD  Z14, Z7, Z13
+	VFNMADD213PD Z9, Z4, Z15
+	VFNMADD213PD Z9, Z5, Z17
+	VFNMADD213PD Z9, Z6, Z21
+	VFNMADD213PD Z9, Z7, Z13
 	VBROADCASTSD pool<>+1440(SB), Z4
 	VPTESTMQ     Z4, Z10, K1
 	VPTESTMQ     Z4, Z11, K2
 	VPTESTMQ     Z4, Z12, K3
 	VPTESTMQ     Z4, Z8, K4
-	VBLENDMPD    Z14, Z18, K1, Z4
-	VBLENDMPD    Z15, Z19, K2, Z5
-	VBLENDMPD    Z17, Z20, K3, Z6
-	VBLENDMPD    Z9, Z16, K4, Z7
-	VPSLLQ       $0x3e, Z10, Z13
-	VPSLLQ       $0x3e, Z11, Z21
+	VBLENDMPD    Z15, Z18, K1, Z4
+	VBLENDMPD    Z17, Z19, K2, Z5
+	VBLENDMPD    Z21, Z20, K3, Z6
+	VBLENDMPD    Z13, Z16, K4, Z7
+	VPSLLQ       $0x3e, Z10, Z9
+	VPSLLQ       $0x3e, Z11, Z14
 	VPSLLQ       $0x3e, Z12, Z22
 	VPSLLQ       $0x3e, Z8, Z23
 	VBROADCASTSD pool<>+0(SB), Z24
-	VANDPD       Z24, Z13, Z13
-	VANDPD       Z24, Z21, Z21
+	VANDPD       Z24, Z9, Z9
+	VANDPD       Z24, Z14, Z14
 	VANDPD       Z24, Z22, Z22
 	VANDPD       Z24, Z23, Z23
-	VXORPD       Z13, Z4, Z4
-	VXORPD       Z21, Z5, Z5
+	VXORPD       Z9, Z4, Z4
+	VXORPD       Z14, Z5, Z5
 	VXORPD       Z22, Z6, Z6
 	VXORPD       Z23, Z7, Z7
-	VBROADCASTSD pool<>+0(SB), Z13
-	VANDPD       Z13, Z0, Z0
-	VANDPD       Z13, Z1, Z1
-	VANDPD       Z13, Z2, Z2
-	VANDPD       Z13, Z3, Z3
+	VBROADCASTSD pool<>+0(SB), Z9
+	VANDPD       Z9, Z0, Z0
+	VANDPD       Z9, Z1, Z1
+	VANDPD       Z9, Z2, Z2
+	VANDPD       Z9, Z3, Z3
 	VXORPD       Z0, Z4, Z4
 	VXORPD       Z1, Z5, Z5
 	VXORPD       Z2, Z6, Z6
@@ -5136,10 +4957,10 @@ skip3:
 	VPTESTMQ     Z0, Z11, K2
 	VPTESTMQ     Z0, Z12, K3
 	VPTESTMQ     Z0, Z8, K4
-	VBLENDMPD    Z14, Z18, K1, Z14
-	VBLENDMPD    Z15, Z19, K2, Z15
-	VBLENDMPD    Z17, Z20, K3, Z17
-	VBLENDMPD    Z9, Z16, K4, Z9
+	VBLENDMPD    Z15, Z18, K1, Z15
+	VBLENDMPD    Z17, Z19, K2, Z17
+	VBLENDMPD    Z21, Z20, K3, Z21
+	VBLENDMPD    Z13, Z16, K4, Z13
 	VPSLLQ       $0x3e, Z10, Z10
 	VPSLLQ       $0x3e, Z11, Z11
 	VPSLLQ       $0x3e, Z12, Z12
@@ -5149,14 +4970,14 @@ skip3:
 	VANDPD       Z0, Z11, Z11
 	VANDPD       Z0, Z12, Z12
 	VANDPD       Z0, Z8, Z8
-	VXORPD       Z10, Z14, Z14
-	VXORPD       Z11, Z15, Z15
-	VXORPD       Z12, Z17, Z17
-	VXORPD       Z8, Z9, Z9
-	VDIVPD       Z14, Z4, Z4
-	VDIVPD       Z15, Z5, Z5
-	VDIVPD       Z17, Z6, Z6
-	VDIVPD       Z9, Z7, Z7
+	VXORPD       Z10, Z15, Z15
+	VXORPD       Z11, Z17, Z17
+	VXORPD       Z12, Z21, Z21
+	VXORPD       Z8, Z13, Z13
+	VDIVPD       Z15, Z4, Z4
+	VDIVPD       Z17, Z5, Z5
+	VDIVPD       Z21, Z6, Z6
+	VDIVPD       Z13, Z7, Z7
 	VMOVUPD      Z4, (AX)
 	VMOVUPD      Z5, 64(AX)
 	VMOVUPD      Z6, 128(AX)
@@ -5170,10 +4991,8 @@ skip3:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip4
-	CMPQ DX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -5186,14 +5005,14 @@ loop6:
 	VBROADCASTSD pool<>+1304(SB), Z2
 	VCMPPD       $0x11, Z1, Z2, K2
 	KORTESTB     K2, K2
-	JEQ          skip7
+	JEQ          skip6
 	MOVQ         dstLen+8(FP), BX
 	SUBQ         DX, BX
 	MOVQ         BX, ret+24(FP)
 	VZEROUPPER
 	RET
 
-skip7:
+skip6:
 	VBROADCASTSD pool<>+16(SB), Z1
 	VANDPD       Z1, Z0, Z1
 	VBROADCASTSD pool<>+1312(SB), Z2
@@ -5221,49 +5040,48 @@ skip7:
 	VFMADD213PD  Z5, Z1, Z4
 	VMULPD       Z1, Z3, Z5
 	VFNMADD213PD Z3, Z5, Z4
-	VBROADCASTSD pool<>+1392(SB), Z3
-	VBROADCASTSD pool<>+1400(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+1408(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+1416(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+1424(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+1432(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+408(SB), Z5
-	VFMADD213PD  Z5, Z1, Z3
-	VBROADCASTSD pool<>+8(SB), Z5
-	VFNMADD213PD Z5, Z1, Z3
+	VBROADCASTSD pool<>+8(SB), Z3
+	VBROADCASTSD pool<>+1392(SB), Z5
+	VBROADCASTSD pool<>+1400(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+1408(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+1416(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+1424(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+1432(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+408(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VFNMADD213PD Z3, Z1, Z5
 	VBROADCASTSD pool<>+1440(SB), Z1
 	VPTESTMQ     Z1, Z2, K2
-	VBLENDMPD    Z3, Z4, K2, Z1
-	VPSLLQ       $0x3e, Z2, Z5
+	VBLENDMPD    Z5, Z4, K2, Z1
+	VPSLLQ       $0x3e, Z2, Z3
 	VBROADCASTSD pool<>+0(SB), Z6
-	VANDPD       Z6, Z5, Z5
-	VXORPD       Z5, Z1, Z1
-	VBROADCASTSD pool<>+0(SB), Z5
-	VANDPD       Z5, Z0, Z0
+	VANDPD       Z6, Z3, Z3
+	VXORPD       Z3, Z1, Z1
+	VBROADCASTSD pool<>+0(SB), Z3
+	VANDPD       Z3, Z0, Z0
 	VXORPD       Z0, Z1, Z1
 	VBROADCASTSD pool<>+8(SB), Z0
 	VADDPD       Z0, Z2, Z2
 	VBROADCASTSD pool<>+1440(SB), Z0
 	VPTESTMQ     Z0, Z2, K2
-	VBLENDMPD    Z3, Z4, K2, Z3
+	VBLENDMPD    Z5, Z4, K2, Z5
 	VPSLLQ       $0x3e, Z2, Z2
 	VBROADCASTSD pool<>+0(SB), Z0
 	VANDPD       Z0, Z2, Z2
-	VXORPD       Z2, Z3, Z3
-	VDIVPD       Z3, Z1, Z1
+	VXORPD       Z2, Z5, Z5
+	VDIVPD       Z5, Z1, Z1
 	VMOVUPD      Z1, K1, (AX)
 	LEAQ         64(AX), AX
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop6
+	JGT          loop5
 
-skip5:
 skip4:
 	MOVQ dstLen+8(FP), AX
 	MOVQ AX, ret+24(FP)
@@ -5403,7 +5221,7 @@ loop2:
 	VFMADD213PD  Z18, Z6, Z23
 	VFMADD213PD  Z18, Z7, Z24
 	VFMADD213PD  Z18, Z12, Z17
-	VBROADCASTSD pool<>+1544(SB), Z18
+	VBROADCASTSD pool<>+768(SB), Z18
 	VFMADD213PD  Z18, Z5, Z22
 	VFMADD213PD  Z18, Z6, Z23
 	VFMADD213PD  Z18, Z7, Z24
@@ -5420,7 +5238,7 @@ loop2:
 	VADDPD       Z23, Z10, Z10
 	VADDPD       Z24, Z11, Z11
 	VADDPD       Z17, Z8, Z8
-	VBROADCASTSD pool<>+1552(SB), Z5
+	VBROADCASTSD pool<>+1544(SB), Z5
 	VFMADD213PD  Z9, Z5, Z19
 	VFMADD213PD  Z10, Z5, Z20
 	VFMADD213PD  Z11, Z5, Z21
@@ -5447,10 +5265,8 @@ loop2:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip3
-	CMPQ DX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -5503,12 +5319,12 @@ loop5:
 	VFMADD213PD  Z6, Z3, Z5
 	VBROADCASTSD pool<>+1536(SB), Z6
 	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD pool<>+1544(SB), Z6
+	VBROADCASTSD pool<>+768(SB), Z6
 	VFMADD213PD  Z6, Z3, Z5
 	VMULPD       Z3, Z2, Z3
 	VFNMADD213PD Z4, Z3, Z5
 	VADDPD       Z5, Z2, Z2
-	VBROADCASTSD pool<>+1552(SB), Z3
+	VBROADCASTSD pool<>+1544(SB), Z3
 	VFMADD213PD  Z2, Z3, Z1
 	VBROADCASTSD pool<>+0(SB), Z2
 	VANDPD       Z2, Z0, Z0
@@ -5518,9 +5334,8 @@ loop5:
 	LEAQ         64(CX), CX
 	LEAQ         -8(DX), DX
 	CMPQ         DX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -5547,7 +5362,7 @@ loop2:
 	VANDPD       Z6, Z3, Z6
 	VADDPD       Z7, Z5, Z8
 	VADDPD       Z6, Z4, Z9
-	VBROADCASTSD pool<>+1560(SB), Z10
+	VBROADCASTSD pool<>+1552(SB), Z10
 	VCMPPD       $0x11, Z10, Z8, K1
 	VCMPPD       $0x11, Z10, Z9, K2
 	VBROADCASTSD pool<>+1272(SB), Z10
@@ -5557,7 +5372,7 @@ loop2:
 	VBROADCASTSD pool<>+640(SB), Z11
 	VBLENDMPD    Z10, Z11, K3, Z12
 	VBLENDMPD    Z10, Z11, K4, Z10
-	VBROADCASTSD pool<>+1568(SB), Z11
+	VBROADCASTSD pool<>+1560(SB), Z11
 	VBLENDMPD    Z11, Z12, K1, Z12
 	VBLENDMPD    Z11, Z10, K2, Z11
 	VMULPD       Z12, Z5, Z5
@@ -5615,7 +5430,7 @@ loop2:
 	VBROADCASTSD pool<>+0(SB), Z6
 	VPTESTMQ     Z6, Z2, K1
 	VPTESTMQ     Z6, Z3, K2
-	VBROADCASTSD pool<>+1576(SB), Z6
+	VBROADCASTSD pool<>+1568(SB), Z6
 	VSUBPD       Z14, Z6, Z8
 	VSUBPD       Z5, Z6, Z6
 	VBLENDMPD    Z8, Z14, K1, Z8
@@ -5659,7 +5474,7 @@ loop2:
 	VBROADCASTSD pool<>+1536(SB), Z11
 	VFMADD213PD  Z11, Z2, Z12
 	VFMADD213PD  Z11, Z3, Z10
-	VBROADCASTSD pool<>+1544(SB), Z11
+	VBROADCASTSD pool<>+768(SB), Z11
 	VFMADD213PD  Z11, Z2, Z12
 	VFMADD213PD  Z11, Z3, Z10
 	VMULPD       Z2, Z7, Z2
@@ -5668,7 +5483,7 @@ loop2:
 	VFNMADD213PD Z5, Z3, Z10
 	VADDPD       Z12, Z7, Z7
 	VADDPD       Z10, Z4, Z4
-	VBROADCASTSD pool<>+1552(SB), Z2
+	VBROADCASTSD pool<>+1544(SB), Z2
 	VFMADD213PD  Z7, Z2, Z8
 	VFMADD213PD  Z4, Z2, Z6
 	VBROADCASTSD pool<>+0(SB), Z2
@@ -5688,10 +5503,8 @@ loop2:
 skip1:
 	CMPQ BX, $+0
 	JLE  skip3
-	CMPQ BX, $+0
-	JLE  skip4
 
-loop5:
+loop4:
 	MOVQ         $+8, SI
 	CMPQ         SI, BX
 	CMOVQGT      BX, SI
@@ -5705,14 +5518,14 @@ loop5:
 	VBROADCASTSD pool<>+16(SB), Z3
 	VANDPD       Z3, Z1, Z3
 	VADDPD       Z3, Z2, Z4
-	VBROADCASTSD pool<>+1560(SB), Z5
+	VBROADCASTSD pool<>+1552(SB), Z5
 	VCMPPD       $0x11, Z5, Z4, K2
 	VBROADCASTSD pool<>+1272(SB), Z5
 	VCMPPD       $0x11, Z5, Z4, K3
 	VBROADCASTSD pool<>+8(SB), Z5
 	VBROADCASTSD pool<>+640(SB), Z6
 	VBLENDMPD    Z5, Z6, K3, Z5
-	VBROADCASTSD pool<>+1568(SB), Z6
+	VBROADCASTSD pool<>+1560(SB), Z6
 	VBLENDMPD    Z6, Z5, K2, Z6
 	VMULPD       Z6, Z2, Z2
 	VXORPD       X5, X5, X5
@@ -5747,7 +5560,7 @@ loop5:
 	VBLENDMPD    Z3, Z6, K2, Z3
 	VBROADCASTSD pool<>+0(SB), Z4
 	VPTESTMQ     Z4, Z1, K2
-	VBROADCASTSD pool<>+1576(SB), Z4
+	VBROADCASTSD pool<>+1568(SB), Z4
 	VSUBPD       Z3, Z4, Z4
 	VBLENDMPD    Z4, Z3, K2, Z4
 	VBROADCASTSD pool<>+0(SB), Z3
@@ -5775,12 +5588,12 @@ loop5:
 	VFMADD213PD  Z6, Z1, Z5
 	VBROADCASTSD pool<>+1536(SB), Z6
 	VFMADD213PD  Z6, Z1, Z5
-	VBROADCASTSD pool<>+1544(SB), Z6
+	VBROADCASTSD pool<>+768(SB), Z6
 	VFMADD213PD  Z6, Z1, Z5
 	VMULPD       Z1, Z2, Z1
 	VFNMADD213PD Z3, Z1, Z5
 	VADDPD       Z5, Z2, Z2
-	VBROADCASTSD pool<>+1552(SB), Z1
+	VBROADCASTSD pool<>+1544(SB), Z1
 	VFMADD213PD  Z2, Z1, Z4
 	VBROADCASTSD pool<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -5791,9 +5604,8 @@ loop5:
 	LEAQ         64(DX), DX
 	LEAQ         -8(BX), BX
 	CMPQ         BX, $+0
-	JGT          loop5
+	JGT          loop4
 
-skip4:
 skip3:
 	VZEROUPPER
 	RET
@@ -5815,15 +5627,15 @@ loop2:
 	VBROADCASTSD pool<>+8(SB), Z4
 	VCMPPD       $0x12, Z3, Z4, K1
 	VCMPPD       $0x12, Z2, Z4, K2
-	VBROADCASTSD pool<>+16(SB), Z2
-	VANDPD       Z2, Z0, Z3
-	VANDPD       Z2, Z1, Z2
 	VMULPD       Z3, Z3, Z4
 	VMULPD       Z2, Z2, Z5
-	VBROADCASTSD pool<>+1584(SB), Z6
-	VBROADCASTSD pool<>+1592(SB), Z7
+	VBROADCASTSD pool<>+1576(SB), Z6
+	VBROADCASTSD pool<>+1584(SB), Z7
 	VMOVAPD      Z7, Z8
 	VFMADD231PD  Z4, Z6, Z8
+	VFMADD213PD  Z7, Z5, Z6
+	VBROADCASTSD pool<>+1592(SB), Z7
+	VFMADD213PD  Z7, Z4, Z8
 	VFMADD213PD  Z7, Z5, Z6
 	VBROADCASTSD pool<>+1600(SB), Z7
 	VFMADD213PD  Z7, Z4, Z8
@@ -5852,28 +5664,20 @@ loop2:
 	VBROADCASTSD pool<>+1664(SB), Z7
 	VFMADD213PD  Z7, Z4, Z8
 	VFMADD213PD  Z7, Z5, Z6
-	VBROADCASTSD pool<>+1672(SB), Z7
-	VFMADD213PD  Z7, Z4, Z8
-	VFMADD213PD  Z7, Z5, Z6
 	VFMADD213PD  Z3, Z3, Z8
 	VFMADD213PD  Z2, Z2, Z6
-	VBROADCASTSD pool<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z3
-	VANDPD       Z2, Z1, Z2
-	VXORPD       Z3, Z8, Z8
-	VXORPD       Z2, Z6, Z6
 	KORB         K2, K1, K3
 	KORTESTB     K3, K3
 	JEQ          skip3
-	VBROADCASTSD pool<>+16(SB), Z2
-	VANDPD       Z2, Z0, Z3
-	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD pool<>+1680(SB), Z4
+	VBROADCASTSD pool<>+16(SB), Z4
+	VANDPD       Z4, Z3, Z3
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD pool<>+1672(SB), Z4
 	VMINPD       Z3, Z4, Z3
 	VMINPD       Z2, Z4, Z2
 	VADDPD       Z3, Z3, Z4
 	VADDPD       Z2, Z2, Z5
-	VBROADCASTSD pool<>+1576(SB), Z7
+	VBROADCASTSD pool<>+1568(SB), Z7
 	VADDPD       Z7, Z3, Z9
 	VADDPD       Z7, Z2, Z7
 	VDIVPD       Z9, Z4, Z4
@@ -5881,10 +5685,13 @@ loop2:
 	VBROADCASTSD pool<>+8(SB), Z7
 	VSUBPD       Z7, Z4, Z4
 	VSUBPD       Z7, Z5, Z5
-	VBROADCASTSD pool<>+1688(SB), Z7
-	VBROADCASTSD pool<>+1696(SB), Z9
+	VBROADCASTSD pool<>+1680(SB), Z7
+	VBROADCASTSD pool<>+1688(SB), Z9
 	VMOVAPD      Z9, Z10
 	VFMADD231PD  Z4, Z7, Z10
+	VFMADD213PD  Z9, Z5, Z7
+	VBROADCASTSD pool<>+1696(SB), Z9
+	VFMADD213PD  Z9, Z4, Z10
 	VFMADD213PD  Z9, Z5, Z7
 	VBROADCASTSD pool<>+1704(SB), Z9
 	VFMADD213PD  Z9, Z4, Z10
@@ -5944,9 +5751,6 @@ loop2:
 	VFMADD213PD  Z9, Z4, Z10
 	VFMADD213PD  Z9, Z5, Z7
 	VBROADCASTSD pool<>+1856(SB), Z9
-	VFMADD213PD  Z9, Z4, Z10
-	VFMADD213PD  Z9, Z5, Z7
-	VBROADCASTSD pool<>+1864(SB), Z9
 	VFMADD213PD  Z9, Z4, Z10
 	VFMADD213PD  Z9, Z5, Z7
 	VBROADCASTSD pool<>+1224(SB), Z4
@@ -6018,32 +5822,30 @@ loop2:
 	VBROADCASTSD pool<>+8(SB), Z2
 	VSUBPD       Z3, Z2, Z3
 	VSUBPD       Z9, Z2, Z2
-	VBROADCASTSD pool<>+0(SB), Z4
-	VANDPD       Z4, Z0, Z0
-	VANDPD       Z4, Z1, Z1
-	VXORPD       Z0, Z3, Z3
-	VXORPD       Z1, Z2, Z2
 	VBLENDMPD    Z3, Z8, K1, Z3
 	VBLENDMPD    Z2, Z6, K2, Z2
 	VMOVAPD      Z3, Z8
 	VMOVAPD      Z2, Z6
 
 skip3:
-	VMOVUPD Z8, (AX)
-	VMOVUPD Z6, 64(AX)
-	LEAQ    128(AX), AX
-	LEAQ    128(CX), CX
-	LEAQ    -16(DX), DX
-	CMPQ    DX, $+16
-	JGE     loop2
+	VBROADCASTSD pool<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VANDPD       Z2, Z1, Z1
+	VXORPD       Z0, Z8, Z8
+	VXORPD       Z1, Z6, Z6
+	VMOVUPD      Z8, (AX)
+	VMOVUPD      Z6, 64(AX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop2
 
 skip1:
 	CMPQ DX, $+0
 	JLE  skip4
-	CMPQ DX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -6055,10 +5857,10 @@ loop6:
 	VANDPD       Z1, Z0, Z1
 	VBROADCASTSD pool<>+8(SB), Z2
 	VCMPPD       $0x12, Z1, Z2, K2
-	VBROADCASTSD pool<>+16(SB), Z1
-	VANDPD       Z1, Z0, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD pool<>+1584(SB), Z3
+	VBROADCASTSD pool<>+1576(SB), Z3
+	VBROADCASTSD pool<>+1584(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1592(SB), Z4
 	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1600(SB), Z4
@@ -6079,25 +5881,22 @@ loop6:
 	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1664(SB), Z4
 	VFMADD213PD  Z4, Z2, Z3
-	VBROADCASTSD pool<>+1672(SB), Z4
-	VFMADD213PD  Z4, Z2, Z3
 	VFMADD213PD  Z1, Z1, Z3
-	VBROADCASTSD pool<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VXORPD       Z1, Z3, Z3
 	KORTESTB     K2, K2
-	JEQ          skip7
-	VBROADCASTSD pool<>+16(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD pool<>+1680(SB), Z2
+	JEQ          skip6
+	VBROADCASTSD pool<>+16(SB), Z2
+	VANDPD       Z2, Z1, Z1
+	VBROADCASTSD pool<>+1672(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VADDPD       Z1, Z1, Z2
-	VBROADCASTSD pool<>+1576(SB), Z4
+	VBROADCASTSD pool<>+1568(SB), Z4
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z2, Z2
 	VBROADCASTSD pool<>+8(SB), Z4
 	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD pool<>+1688(SB), Z4
+	VBROADCASTSD pool<>+1680(SB), Z4
+	VBROADCASTSD pool<>+1688(SB), Z5
+	VFMADD213PD  Z5, Z2, Z4
 	VBROADCASTSD pool<>+1696(SB), Z5
 	VFMADD213PD  Z5, Z2, Z4
 	VBROADCASTSD pool<>+1704(SB), Z5
@@ -6140,8 +5939,6 @@ loop6:
 	VFMADD213PD  Z5, Z2, Z4
 	VBROADCASTSD pool<>+1856(SB), Z5
 	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD pool<>+1864(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
 	VBROADCASTSD pool<>+1224(SB), Z2
 	VBROADCASTSD pool<>+8(SB), Z5
 	VFMADD213PD  Z5, Z1, Z2
@@ -6183,21 +5980,20 @@ loop6:
 	VSCALEFPD    Z6, Z5, Z5
 	VBROADCASTSD pool<>+8(SB), Z1
 	VSUBPD       Z5, Z1, Z1
-	VBROADCASTSD pool<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VXORPD       Z0, Z1, Z1
 	VBLENDMPD    Z1, Z3, K2, Z1
 	VMOVAPD      Z1, Z3
 
-skip7:
-	VMOVUPD Z3, K1, (AX)
-	LEAQ    64(AX), AX
-	LEAQ    64(CX), CX
-	LEAQ    -8(DX), DX
-	CMPQ    DX, $+0
-	JGT     loop6
+skip6:
+	VBROADCASTSD pool<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z0
+	VXORPD       Z0, Z3, Z3
+	VMOVUPD      Z3, K1, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+0
+	JGT          loop5
 
-skip5:
 skip4:
 	VZEROUPPER
 	RET
@@ -6216,12 +6012,12 @@ loop2:
 	VBROADCASTSD pool<>+16(SB), Z2
 	VANDPD       Z2, Z0, Z3
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD pool<>+1680(SB), Z4
+	VBROADCASTSD pool<>+1672(SB), Z4
 	VMINPD       Z3, Z4, Z3
 	VMINPD       Z2, Z4, Z2
 	VADDPD       Z3, Z3, Z4
 	VADDPD       Z2, Z2, Z5
-	VBROADCASTSD pool<>+1576(SB), Z6
+	VBROADCASTSD pool<>+1568(SB), Z6
 	VADDPD       Z6, Z3, Z7
 	VADDPD       Z6, Z2, Z6
 	VDIVPD       Z7, Z4, Z4
@@ -6229,10 +6025,13 @@ loop2:
 	VBROADCASTSD pool<>+8(SB), Z6
 	VSUBPD       Z6, Z4, Z4
 	VSUBPD       Z6, Z5, Z5
-	VBROADCASTSD pool<>+1688(SB), Z6
-	VBROADCASTSD pool<>+1696(SB), Z7
+	VBROADCASTSD pool<>+1680(SB), Z6
+	VBROADCASTSD pool<>+1688(SB), Z7
 	VMOVAPD      Z7, Z8
 	VFMADD231PD  Z4, Z6, Z8
+	VFMADD213PD  Z7, Z5, Z6
+	VBROADCASTSD pool<>+1696(SB), Z7
+	VFMADD213PD  Z7, Z4, Z8
 	VFMADD213PD  Z7, Z5, Z6
 	VBROADCASTSD pool<>+1704(SB), Z7
 	VFMADD213PD  Z7, Z4, Z8
@@ -6292,9 +6091,6 @@ loop2:
 	VFMADD213PD  Z7, Z4, Z8
 	VFMADD213PD  Z7, Z5, Z6
 	VBROADCASTSD pool<>+1856(SB), Z7
-	VFMADD213PD  Z7, Z4, Z8
-	VFMADD213PD  Z7, Z5, Z6
-	VBROADCASTSD pool<>+1864(SB), Z7
 	VFMADD213PD  Z7, Z4, Z8
 	VFMADD213PD  Z7, Z5, Z6
 	VBROADCASTSD pool<>+1224(SB), Z4
@@ -6382,10 +6178,13 @@ loop2:
 	JEQ          skip3
 	VMULPD       Z0, Z0, Z3
 	VMULPD       Z1, Z1, Z5
-	VBROADCASTSD pool<>+1584(SB), Z6
-	VBROADCASTSD pool<>+1592(SB), Z7
+	VBROADCASTSD pool<>+1576(SB), Z6
+	VBROADCASTSD pool<>+1584(SB), Z7
 	VMOVAPD      Z7, Z8
 	VFMADD231PD  Z3, Z6, Z8
+	VFMADD213PD  Z7, Z5, Z6
+	VBROADCASTSD pool<>+1592(SB), Z7
+	VFMADD213PD  Z7, Z3, Z8
 	VFMADD213PD  Z7, Z5, Z6
 	VBROADCASTSD pool<>+1600(SB), Z7
 	VFMADD213PD  Z7, Z3, Z8
@@ -6414,9 +6213,6 @@ loop2:
 	VBROADCASTSD pool<>+1664(SB), Z7
 	VFMADD213PD  Z7, Z3, Z8
 	VFMADD213PD  Z7, Z5, Z6
-	VBROADCASTSD pool<>+1672(SB), Z7
-	VFMADD213PD  Z7, Z3, Z8
-	VFMADD213PD  Z7, Z5, Z6
 	VFMADD213PD  Z0, Z0, Z8
 	VFMADD213PD  Z1, Z1, Z6
 	VBROADCASTSD pool<>+8(SB), Z0
@@ -6439,10 +6235,8 @@ skip3:
 skip1:
 	CMPQ DX, $+0
 	JLE  skip4
-	CMPQ DX, $+0
-	JLE  skip5
 
-loop6:
+loop5:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -6452,15 +6246,17 @@ loop6:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD pool<>+16(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD pool<>+1680(SB), Z2
+	VBROADCASTSD pool<>+1672(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VADDPD       Z1, Z1, Z2
-	VBROADCASTSD pool<>+1576(SB), Z3
+	VBROADCASTSD pool<>+1568(SB), Z3
 	VADDPD       Z3, Z1, Z3
 	VDIVPD       Z3, Z2, Z2
 	VBROADCASTSD pool<>+8(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD pool<>+1688(SB), Z3
+	VBROADCASTSD pool<>+1680(SB), Z3
+	VBROADCASTSD pool<>+1688(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1696(SB), Z4
 	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1704(SB), Z4
@@ -6502,8 +6298,6 @@ loop6:
 	VBROADCASTSD pool<>+1848(SB), Z4
 	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1856(SB), Z4
-	VFMADD213PD  Z4, Z2, Z3
-	VBROADCASTSD pool<>+1864(SB), Z4
 	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1224(SB), Z2
 	VBROADCASTSD pool<>+8(SB), Z4
@@ -6554,9 +6348,11 @@ loop6:
 	VBROADCASTSD pool<>+408(SB), Z3
 	VCMPPD       $0x11, Z3, Z2, K2
 	KORTESTB     K2, K2
-	JEQ          skip7
+	JEQ          skip6
 	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD pool<>+1584(SB), Z3
+	VBROADCASTSD pool<>+1576(SB), Z3
+	VBROADCASTSD pool<>+1584(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1592(SB), Z4
 	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1600(SB), Z4
@@ -6577,23 +6373,20 @@ loop6:
 	VFMADD213PD  Z4, Z2, Z3
 	VBROADCASTSD pool<>+1664(SB), Z4
 	VFMADD213PD  Z4, Z2, Z3
-	VBROADCASTSD pool<>+1672(SB), Z4
-	VFMADD213PD  Z4, Z2, Z3
 	VFMADD213PD  Z0, Z0, Z3
 	VBROADCASTSD pool<>+8(SB), Z0
 	VSUBPD       Z3, Z0, Z0
 	VBLENDMPD    Z0, Z1, K2, Z0
 	VMOVAPD      Z0, Z1
 
-skip7:
+skip6:
 	VMOVUPD Z1, K1, (AX)
 	LEAQ    64(AX), AX
 	LEAQ    64(CX), CX
 	LEAQ    -8(DX), DX
 	CMPQ    DX, $+0
-	JGT     loop6
+	JGT     loop5
 
-skip5:
 skip4:
 	VZEROUPPER
 	RET
@@ -6605,10 +6398,8 @@ TEXT ·lgammaAVX512(SB), NOSPLIT, $0-24
 	MOVQ dstLen+8(FP), DX
 	CMPQ DX, $+0
 	JLE  skip1
-	CMPQ DX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -6633,47 +6424,47 @@ loop3:
 	VBLENDMPD    Z4, Z5, K2, Z4
 	VBROADCASTSD pool<>+8(SB), Z5
 	VSUBPD       Z5, Z1, Z5
-	VBROADCASTSD pool<>+1872(SB), Z6
+	VBROADCASTSD pool<>+1864(SB), Z6
 	VCMPPD       $0x12, Z2, Z6, K2
 	VMULPD       Z5, Z3, Z5
 	VBLENDMPD    Z5, Z3, K2, Z5
 	VBROADCASTSD pool<>+1224(SB), Z3
 	VSUBPD       Z3, Z1, Z3
-	VBROADCASTSD pool<>+1576(SB), Z6
+	VBROADCASTSD pool<>+1568(SB), Z6
+	VCMPPD       $0x12, Z2, Z6, K2
+	VMULPD       Z3, Z5, Z3
+	VBLENDMPD    Z3, Z5, K2, Z3
+	VBROADCASTSD pool<>+1864(SB), Z5
+	VSUBPD       Z5, Z1, Z5
+	VBROADCASTSD pool<>+1872(SB), Z6
+	VCMPPD       $0x12, Z2, Z6, K2
+	VMULPD       Z5, Z3, Z5
+	VBLENDMPD    Z5, Z3, K2, Z5
+	VBROADCASTSD pool<>+1568(SB), Z3
+	VSUBPD       Z3, Z1, Z3
+	VBROADCASTSD pool<>+1880(SB), Z6
 	VCMPPD       $0x12, Z2, Z6, K2
 	VMULPD       Z3, Z5, Z3
 	VBLENDMPD    Z3, Z5, K2, Z3
 	VBROADCASTSD pool<>+1872(SB), Z5
 	VSUBPD       Z5, Z1, Z5
-	VBROADCASTSD pool<>+1880(SB), Z6
-	VCMPPD       $0x12, Z2, Z6, K2
-	VMULPD       Z5, Z3, Z5
-	VBLENDMPD    Z5, Z3, K2, Z5
-	VBROADCASTSD pool<>+1576(SB), Z3
-	VSUBPD       Z3, Z1, Z3
 	VBROADCASTSD pool<>+1888(SB), Z6
 	VCMPPD       $0x12, Z2, Z6, K2
-	VMULPD       Z3, Z5, Z3
-	VBLENDMPD    Z3, Z5, K2, Z3
-	VBROADCASTSD pool<>+1880(SB), Z5
-	VSUBPD       Z5, Z1, Z5
-	VBROADCASTSD pool<>+1896(SB), Z6
-	VCMPPD       $0x12, Z2, Z6, K2
 	VMULPD       Z5, Z3, Z5
 	VBLENDMPD    Z5, Z3, K2, Z5
-	VBROADCASTSD pool<>+1888(SB), Z3
+	VBROADCASTSD pool<>+1880(SB), Z3
 	VSUBPD       Z3, Z1, Z3
-	VBROADCASTSD pool<>+1904(SB), Z6
+	VBROADCASTSD pool<>+1896(SB), Z6
 	VCMPPD       $0x12, Z2, Z6, K2
 	VMULPD       Z3, Z5, Z3
 	VBLENDMPD    Z3, Z5, K2, Z3
 	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD pool<>+1904(SB), Z5
+	VBROADCASTSD pool<>+1896(SB), Z5
 	VCMPPD       $0x11, Z5, Z1, K2
 	VBLENDMPD    Z3, Z1, K2, Z3
 	VGETMANTPD   $0x04, Z3, Z5
 	VGETEXPPD    Z3, Z3
-	VBROADCASTSD pool<>+768(SB), Z6
+	VBROADCASTSD pool<>+776(SB), Z6
 	VCMPPD       $0x11, Z5, Z6, K2
 	VBROADCASTSD pool<>+408(SB), Z6
 	VMULPD       Z6, Z5, Z6
@@ -6689,9 +6480,7 @@ loop3:
 	VMULPD       Z6, Z6, Z7
 	VBROADCASTSD pool<>+72(SB), Z8
 	VMULPD       Z8, Z5, Z8
-	VBROADCASTSD pool<>+776(SB), Z9
-	VBROADCASTSD pool<>+784(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD pool<>+784(SB), Z9
 	VBROADCASTSD pool<>+792(SB), Z10
 	VFMADD213PD  Z10, Z7, Z9
 	VBROADCASTSD pool<>+800(SB), Z10
@@ -6702,12 +6491,16 @@ loop3:
 	VFMADD213PD  Z10, Z7, Z9
 	VBROADCASTSD pool<>+824(SB), Z10
 	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD pool<>+832(SB), Z10
+	VFMADD213PD  Z10, Z7, Z9
 	VFNMADD213PD Z3, Z7, Z9
 	VFNMADD213PD Z8, Z9, Z6
 	VBROADCASTSD pool<>+64(SB), Z7
 	VFMADD213PD  Z3, Z7, Z5
 	VADDPD       Z6, Z5, Z5
-	VBROADCASTSD pool<>+1912(SB), Z3
+	VBROADCASTSD pool<>+1904(SB), Z3
+	VBROADCASTSD pool<>+1912(SB), Z6
+	VFMADD213PD  Z6, Z2, Z3
 	VBROADCASTSD pool<>+1920(SB), Z6
 	VFMADD213PD  Z6, Z2, Z3
 	VBROADCASTSD pool<>+1928(SB), Z6
@@ -6742,8 +6535,6 @@ loop3:
 	VFMADD213PD  Z6, Z2, Z3
 	VBROADCASTSD pool<>+2048(SB), Z6
 	VFMADD213PD  Z6, Z2, Z3
-	VBROADCASTSD pool<>+2056(SB), Z6
-	VFMADD213PD  Z6, Z2, Z3
 	VMULPD       Z4, Z5, Z4
 	VFMADD213PD  Z4, Z2, Z3
 	VXORPD       X4, X4, X4
@@ -6751,7 +6542,9 @@ loop3:
 	VBROADCASTSD pool<>+8(SB), Z4
 	VDIVPD       Z1, Z4, Z4
 	VMULPD       Z4, Z4, Z6
-	VBROADCASTSD pool<>+2064(SB), Z7
+	VBROADCASTSD pool<>+2056(SB), Z7
+	VBROADCASTSD pool<>+2064(SB), Z8
+	VFMADD213PD  Z8, Z6, Z7
 	VBROADCASTSD pool<>+2072(SB), Z8
 	VFMADD213PD  Z8, Z6, Z7
 	VBROADCASTSD pool<>+2080(SB), Z8
@@ -6760,11 +6553,9 @@ loop3:
 	VFMADD213PD  Z8, Z6, Z7
 	VBROADCASTSD pool<>+2096(SB), Z8
 	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD pool<>+2104(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD pool<>+2112(SB), Z6
+	VBROADCASTSD pool<>+2104(SB), Z6
 	VFMADD213PD  Z6, Z4, Z7
-	VBROADCASTSD pool<>+1904(SB), Z4
+	VBROADCASTSD pool<>+1896(SB), Z4
 	VCMPPD       $0x11, Z4, Z1, K2
 	VBROADCASTSD pool<>+408(SB), Z4
 	VSUBPD       Z4, Z1, Z4
@@ -6772,12 +6563,12 @@ loop3:
 	VSUBPD       Z6, Z5, Z5
 	VFMADD213PD  Z7, Z5, Z4
 	VBLENDMPD    Z3, Z4, K2, Z3
-	VBROADCASTSD pool<>+2120(SB), Z4
+	VBROADCASTSD pool<>+2112(SB), Z4
 	VCMPPD       $0x11, Z4, Z0, K2
 	VMOVAPD      Z3, Z0
 	KORTESTB     K2, K2
-	JEQ          skip4
-	VBROADCASTSD pool<>+2128(SB), Z4
+	JEQ          skip3
+	VBROADCASTSD pool<>+2120(SB), Z4
 	VMULPD       Z4, Z2, Z2
 	VBROADCASTSD pool<>+16(SB), Z4
 	VANDPD       Z4, Z2, Z4
@@ -6806,44 +6597,44 @@ loop3:
 	VFMADD213PD  Z8, Z4, Z7
 	VMULPD       Z4, Z6, Z8
 	VFNMADD213PD Z6, Z8, Z7
-	VBROADCASTSD pool<>+1392(SB), Z6
-	VBROADCASTSD pool<>+1400(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+1408(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+1416(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+1424(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+1432(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+408(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+8(SB), Z8
-	VFNMADD213PD Z8, Z4, Z6
+	VBROADCASTSD pool<>+8(SB), Z6
+	VBROADCASTSD pool<>+1392(SB), Z8
+	VBROADCASTSD pool<>+1400(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+1408(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+1416(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+1424(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+1432(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+408(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VFNMADD213PD Z6, Z4, Z8
 	VBROADCASTSD pool<>+1440(SB), Z4
 	VPTESTMQ     Z4, Z5, K3
-	VBLENDMPD    Z6, Z7, K3, Z6
+	VBLENDMPD    Z8, Z7, K3, Z8
 	VPSLLQ       $0x3e, Z5, Z5
 	VBROADCASTSD pool<>+0(SB), Z4
 	VANDPD       Z4, Z5, Z5
-	VXORPD       Z5, Z6, Z6
+	VXORPD       Z5, Z8, Z8
 	VBROADCASTSD pool<>+0(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VXORPD       Z2, Z6, Z6
-	VMULPD       Z1, Z6, Z6
-	VBROADCASTSD pool<>+2136(SB), Z2
-	VMULPD       Z2, Z6, Z6
-	VGETMANTPD   $0x04, Z6, Z2
-	VGETEXPPD    Z6, Z6
-	VBROADCASTSD pool<>+768(SB), Z4
+	VXORPD       Z2, Z8, Z8
+	VMULPD       Z1, Z8, Z8
+	VBROADCASTSD pool<>+2128(SB), Z2
+	VMULPD       Z2, Z8, Z8
+	VGETMANTPD   $0x04, Z8, Z2
+	VGETEXPPD    Z8, Z8
+	VBROADCASTSD pool<>+776(SB), Z4
 	VCMPPD       $0x11, Z2, Z4, K3
 	VBROADCASTSD pool<>+408(SB), Z4
 	VMULPD       Z4, Z2, Z4
 	VBLENDMPD    Z4, Z2, K3, Z4
 	VBROADCASTSD pool<>+8(SB), Z2
-	VADDPD       Z2, Z6, Z2
-	VBLENDMPD    Z2, Z6, K3, Z2
+	VADDPD       Z2, Z8, Z2
+	VBLENDMPD    Z2, Z8, K3, Z2
 	VBROADCASTSD pool<>+8(SB), Z5
 	VSUBPD       Z5, Z4, Z5
 	VBROADCASTSD pool<>+8(SB), Z6
@@ -6852,9 +6643,7 @@ loop3:
 	VMULPD       Z4, Z4, Z6
 	VBROADCASTSD pool<>+72(SB), Z7
 	VMULPD       Z7, Z2, Z7
-	VBROADCASTSD pool<>+776(SB), Z8
-	VBROADCASTSD pool<>+784(SB), Z9
-	VFMADD213PD  Z9, Z6, Z8
+	VBROADCASTSD pool<>+784(SB), Z8
 	VBROADCASTSD pool<>+792(SB), Z9
 	VFMADD213PD  Z9, Z6, Z8
 	VBROADCASTSD pool<>+800(SB), Z9
@@ -6865,6 +6654,8 @@ loop3:
 	VFMADD213PD  Z9, Z6, Z8
 	VBROADCASTSD pool<>+824(SB), Z9
 	VFMADD213PD  Z9, Z6, Z8
+	VBROADCASTSD pool<>+832(SB), Z9
+	VFMADD213PD  Z9, Z6, Z8
 	VFNMADD213PD Z5, Z6, Z8
 	VFNMADD213PD Z7, Z8, Z4
 	VBROADCASTSD pool<>+64(SB), Z6
@@ -6873,22 +6664,21 @@ loop3:
 	VADDPD       Z3, Z2, Z2
 	VBROADCASTSD pool<>+0(SB), Z3
 	VXORPD       Z3, Z2, Z2
-	VBROADCASTSD pool<>+2144(SB), Z3
+	VBROADCASTSD pool<>+2136(SB), Z3
 	VCMPPD       $0x11, Z3, Z1, K3
 	VBROADCASTSD pool<>+1272(SB), Z1
 	VBLENDMPD    Z2, Z1, K3, Z2
 	VBLENDMPD    Z2, Z0, K2, Z2
 	VMOVAPD      Z2, Z0
 
-skip4:
+skip3:
 	VMOVUPD Z0, K1, (AX)
 	LEAQ    64(AX), AX
 	LEAQ    64(CX), CX
 	LEAQ    -8(DX), DX
 	CMPQ    DX, $+0
-	JGT     loop3
+	JGT     loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -6900,10 +6690,8 @@ TEXT ·digammaAVX512(SB), NOSPLIT, $0-24
 	MOVQ dstLen+8(FP), DX
 	CMPQ DX, $+0
 	JLE  skip1
-	CMPQ DX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+8, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
@@ -6935,7 +6723,7 @@ loop3:
 	VBLENDMPD    Z5, Z6, K2, Z5
 	VBROADCASTSD pool<>+8(SB), Z6
 	VSUBPD       Z6, Z1, Z6
-	VBROADCASTSD pool<>+1872(SB), Z7
+	VBROADCASTSD pool<>+1864(SB), Z7
 	VCMPPD       $0x12, Z2, Z7, K2
 	VMULPD       Z6, Z3, Z7
 	VBLENDMPD    Z7, Z3, K2, Z7
@@ -6943,7 +6731,23 @@ loop3:
 	VBLENDMPD    Z6, Z4, K2, Z6
 	VBROADCASTSD pool<>+1224(SB), Z3
 	VSUBPD       Z3, Z1, Z3
-	VBROADCASTSD pool<>+1576(SB), Z4
+	VBROADCASTSD pool<>+1568(SB), Z4
+	VCMPPD       $0x12, Z2, Z4, K2
+	VMULPD       Z3, Z7, Z4
+	VBLENDMPD    Z4, Z7, K2, Z4
+	VFMADD213PD  Z7, Z6, Z3
+	VBLENDMPD    Z3, Z6, K2, Z3
+	VBROADCASTSD pool<>+1864(SB), Z6
+	VSUBPD       Z6, Z1, Z6
+	VBROADCASTSD pool<>+1872(SB), Z7
+	VCMPPD       $0x12, Z2, Z7, K2
+	VMULPD       Z6, Z4, Z7
+	VBLENDMPD    Z7, Z4, K2, Z7
+	VFMADD213PD  Z4, Z3, Z6
+	VBLENDMPD    Z6, Z3, K2, Z6
+	VBROADCASTSD pool<>+1568(SB), Z3
+	VSUBPD       Z3, Z1, Z3
+	VBROADCASTSD pool<>+1880(SB), Z4
 	VCMPPD       $0x12, Z2, Z4, K2
 	VMULPD       Z3, Z7, Z4
 	VBLENDMPD    Z4, Z7, K2, Z4
@@ -6951,31 +6755,15 @@ loop3:
 	VBLENDMPD    Z3, Z6, K2, Z3
 	VBROADCASTSD pool<>+1872(SB), Z6
 	VSUBPD       Z6, Z1, Z6
-	VBROADCASTSD pool<>+1880(SB), Z7
+	VBROADCASTSD pool<>+1888(SB), Z7
 	VCMPPD       $0x12, Z2, Z7, K2
 	VMULPD       Z6, Z4, Z7
 	VBLENDMPD    Z7, Z4, K2, Z7
 	VFMADD213PD  Z4, Z3, Z6
 	VBLENDMPD    Z6, Z3, K2, Z6
-	VBROADCASTSD pool<>+1576(SB), Z3
+	VBROADCASTSD pool<>+1880(SB), Z3
 	VSUBPD       Z3, Z1, Z3
-	VBROADCASTSD pool<>+1888(SB), Z4
-	VCMPPD       $0x12, Z2, Z4, K2
-	VMULPD       Z3, Z7, Z4
-	VBLENDMPD    Z4, Z7, K2, Z4
-	VFMADD213PD  Z7, Z6, Z3
-	VBLENDMPD    Z3, Z6, K2, Z3
-	VBROADCASTSD pool<>+1880(SB), Z6
-	VSUBPD       Z6, Z1, Z6
-	VBROADCASTSD pool<>+1896(SB), Z7
-	VCMPPD       $0x12, Z2, Z7, K2
-	VMULPD       Z6, Z4, Z7
-	VBLENDMPD    Z7, Z4, K2, Z7
-	VFMADD213PD  Z4, Z3, Z6
-	VBLENDMPD    Z6, Z3, K2, Z6
-	VBROADCASTSD pool<>+1888(SB), Z3
-	VSUBPD       Z3, Z1, Z3
-	VBROADCASTSD pool<>+1904(SB), Z4
+	VBROADCASTSD pool<>+1896(SB), Z4
 	VCMPPD       $0x12, Z2, Z4, K2
 	VMULPD       Z3, Z7, Z4
 	VBLENDMPD    Z4, Z7, K2, Z4
@@ -6983,7 +6771,9 @@ loop3:
 	VBLENDMPD    Z3, Z6, K2, Z3
 	VSUBPD       Z2, Z1, Z2
 	VDIVPD       Z4, Z3, Z3
-	VBROADCASTSD pool<>+2152(SB), Z4
+	VBROADCASTSD pool<>+2144(SB), Z4
+	VBROADCASTSD pool<>+2152(SB), Z6
+	VFMADD213PD  Z6, Z2, Z4
 	VBROADCASTSD pool<>+2160(SB), Z6
 	VFMADD213PD  Z6, Z2, Z4
 	VBROADCASTSD pool<>+2168(SB), Z6
@@ -7018,15 +6808,15 @@ loop3:
 	VFMADD213PD  Z6, Z2, Z4
 	VBROADCASTSD pool<>+2288(SB), Z6
 	VFMADD213PD  Z6, Z2, Z4
-	VBROADCASTSD pool<>+2296(SB), Z6
-	VFMADD213PD  Z6, Z2, Z4
-	VBROADCASTSD pool<>+2056(SB), Z6
+	VBROADCASTSD pool<>+2048(SB), Z6
 	VFMADD213PD  Z6, Z2, Z4
 	VFMADD213PD  Z4, Z5, Z3
 	VBROADCASTSD pool<>+8(SB), Z4
 	VDIVPD       Z1, Z4, Z4
 	VMULPD       Z4, Z4, Z5
-	VBROADCASTSD pool<>+2304(SB), Z6
+	VBROADCASTSD pool<>+2296(SB), Z6
+	VBROADCASTSD pool<>+2304(SB), Z7
+	VFMADD213PD  Z7, Z5, Z6
 	VBROADCASTSD pool<>+2312(SB), Z7
 	VFMADD213PD  Z7, Z5, Z6
 	VBROADCASTSD pool<>+2320(SB), Z7
@@ -7035,15 +6825,13 @@ loop3:
 	VFMADD213PD  Z7, Z5, Z6
 	VBROADCASTSD pool<>+2336(SB), Z7
 	VFMADD213PD  Z7, Z5, Z6
-	VBROADCASTSD pool<>+2344(SB), Z7
-	VFMADD213PD  Z7, Z5, Z6
 	VBROADCASTSD pool<>+408(SB), Z5
 	VFMADD213PD  Z5, Z4, Z6
-	VBROADCASTSD pool<>+1904(SB), Z5
+	VBROADCASTSD pool<>+1896(SB), Z5
 	VCMPPD       $0x11, Z5, Z1, K2
 	VGETMANTPD   $0x04, Z1, Z5
 	VGETEXPPD    Z1, Z1
-	VBROADCASTSD pool<>+768(SB), Z7
+	VBROADCASTSD pool<>+776(SB), Z7
 	VCMPPD       $0x11, Z5, Z7, K3
 	VBROADCASTSD pool<>+408(SB), Z7
 	VMULPD       Z7, Z5, Z7
@@ -7059,9 +6847,7 @@ loop3:
 	VMULPD       Z7, Z7, Z8
 	VBROADCASTSD pool<>+72(SB), Z9
 	VMULPD       Z9, Z5, Z9
-	VBROADCASTSD pool<>+776(SB), Z10
-	VBROADCASTSD pool<>+784(SB), Z11
-	VFMADD213PD  Z11, Z8, Z10
+	VBROADCASTSD pool<>+784(SB), Z10
 	VBROADCASTSD pool<>+792(SB), Z11
 	VFMADD213PD  Z11, Z8, Z10
 	VBROADCASTSD pool<>+800(SB), Z11
@@ -7071,6 +6857,8 @@ loop3:
 	VBROADCASTSD pool<>+816(SB), Z11
 	VFMADD213PD  Z11, Z8, Z10
 	VBROADCASTSD pool<>+824(SB), Z11
+	VFMADD213PD  Z11, Z8, Z10
+	VBROADCASTSD pool<>+832(SB), Z11
 	VFMADD213PD  Z11, Z8, Z10
 	VFNMADD213PD Z1, Z8, Z10
 	VFNMADD213PD Z9, Z10, Z7
@@ -7083,8 +6871,8 @@ loop3:
 	VPTESTMQ     Z1, Z0, K2
 	VMOVAPD      Z3, Z1
 	KORTESTB     K2, K2
-	JEQ          skip4
-	VBROADCASTSD pool<>+2128(SB), Z5
+	JEQ          skip3
+	VBROADCASTSD pool<>+2120(SB), Z5
 	VMULPD       Z5, Z2, Z5
 	VBROADCASTSD pool<>+16(SB), Z6
 	VANDPD       Z6, Z5, Z6
@@ -7113,63 +6901,62 @@ loop3:
 	VFMADD213PD  Z10, Z6, Z9
 	VMULPD       Z6, Z8, Z10
 	VFNMADD213PD Z8, Z10, Z9
-	VBROADCASTSD pool<>+1392(SB), Z8
-	VBROADCASTSD pool<>+1400(SB), Z10
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD pool<>+1408(SB), Z10
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD pool<>+1416(SB), Z10
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD pool<>+1424(SB), Z10
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD pool<>+1432(SB), Z10
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD pool<>+408(SB), Z10
-	VFMADD213PD  Z10, Z6, Z8
-	VBROADCASTSD pool<>+8(SB), Z10
-	VFNMADD213PD Z10, Z6, Z8
+	VBROADCASTSD pool<>+8(SB), Z8
+	VBROADCASTSD pool<>+1392(SB), Z10
+	VBROADCASTSD pool<>+1400(SB), Z11
+	VFMADD213PD  Z11, Z6, Z10
+	VBROADCASTSD pool<>+1408(SB), Z11
+	VFMADD213PD  Z11, Z6, Z10
+	VBROADCASTSD pool<>+1416(SB), Z11
+	VFMADD213PD  Z11, Z6, Z10
+	VBROADCASTSD pool<>+1424(SB), Z11
+	VFMADD213PD  Z11, Z6, Z10
+	VBROADCASTSD pool<>+1432(SB), Z11
+	VFMADD213PD  Z11, Z6, Z10
+	VBROADCASTSD pool<>+408(SB), Z11
+	VFMADD213PD  Z11, Z6, Z10
+	VFNMADD213PD Z8, Z6, Z10
 	VBROADCASTSD pool<>+1440(SB), Z6
 	VPTESTMQ     Z6, Z7, K3
-	VBLENDMPD    Z8, Z9, K3, Z6
-	VPSLLQ       $0x3e, Z7, Z10
+	VBLENDMPD    Z10, Z9, K3, Z6
+	VPSLLQ       $0x3e, Z7, Z8
 	VBROADCASTSD pool<>+0(SB), Z11
-	VANDPD       Z11, Z10, Z10
-	VXORPD       Z10, Z6, Z6
-	VBROADCASTSD pool<>+0(SB), Z10
-	VANDPD       Z10, Z5, Z5
+	VANDPD       Z11, Z8, Z8
+	VXORPD       Z8, Z6, Z6
+	VBROADCASTSD pool<>+0(SB), Z8
+	VANDPD       Z8, Z5, Z5
 	VXORPD       Z5, Z6, Z6
 	VBROADCASTSD pool<>+8(SB), Z5
 	VADDPD       Z5, Z7, Z7
 	VBROADCASTSD pool<>+1440(SB), Z5
 	VPTESTMQ     Z5, Z7, K3
-	VBLENDMPD    Z8, Z9, K3, Z8
+	VBLENDMPD    Z10, Z9, K3, Z10
 	VPSLLQ       $0x3e, Z7, Z7
 	VBROADCASTSD pool<>+0(SB), Z5
 	VANDPD       Z5, Z7, Z7
-	VXORPD       Z7, Z8, Z8
+	VXORPD       Z7, Z10, Z10
 	VXORPD       X5, X5, X5
 	VCMPPD       $0x00, Z5, Z2, K3
-	VDIVPD       Z6, Z8, Z8
+	VDIVPD       Z6, Z10, Z10
 	VADDPD       Z4, Z3, Z3
-	VBROADCASTSD pool<>+2128(SB), Z2
-	VFMADD213PD  Z3, Z2, Z8
-	VBROADCASTSD pool<>+832(SB), Z2
-	VBLENDMPD    Z2, Z8, K3, Z2
-	VBROADCASTSD pool<>+2120(SB), Z3
+	VBROADCASTSD pool<>+2120(SB), Z2
+	VFMADD213PD  Z3, Z2, Z10
+	VBROADCASTSD pool<>+840(SB), Z2
+	VBLENDMPD    Z2, Z10, K3, Z2
+	VBROADCASTSD pool<>+2112(SB), Z3
 	VCMPPD       $0x11, Z0, Z3, K3
 	VBLENDMPD    Z4, Z2, K3, Z4
 	VBLENDMPD    Z4, Z1, K2, Z4
 	VMOVAPD      Z4, Z1
 
-skip4:
+skip3:
 	VMOVUPD Z1, K1, (AX)
 	LEAQ    64(AX), AX
 	LEAQ    64(CX), CX
 	LEAQ    -8(DX), DX
 	CMPQ    DX, $+0
-	JGT     loop3
+	JGT     loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -7183,10 +6970,8 @@ TEXT ·faddeevaAVX512(SB), NOSPLIT, $0-40
 	MOVQ reLen+8(FP), SI
 	CMPQ SI, $+0
 	JLE  skip1
-	CMPQ SI, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+8, DI
 	CMPQ         DI, SI
 	CMOVQGT      SI, DI
@@ -7197,12 +6982,12 @@ loop3:
 	VMOVUPD.Z    (BX), K1, Z1
 	VXORPD       X2, X2, X2
 	VCMPPD       $0x11, Z2, Z1, K2
-	VBROADCASTSD pool<>+832(SB), Z2
+	VBROADCASTSD pool<>+840(SB), Z2
 	VBLENDMPD    Z2, Z1, K2, Z2
 	VBROADCASTSD pool<>+16(SB), Z1
 	VANDPD       Z1, Z0, Z1
 	VADDPD       Z2, Z1, Z1
-	VBROADCASTSD pool<>+2352(SB), Z3
+	VBROADCASTSD pool<>+2344(SB), Z3
 	VDIVPD       Z1, Z3, Z3
 	VBROADCASTSD pool<>+8(SB), Z1
 	VMINPD       Z3, Z1, Z3
@@ -7211,7 +6996,7 @@ loop3:
 	VADDPD       Z0, Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z4
 	VSUBPD       Z4, Z1, Z1
-	VBROADCASTSD pool<>+2360(SB), Z4
+	VBROADCASTSD pool<>+2352(SB), Z4
 	VMULPD       Z4, Z1, Z1
 	VBROADCASTSD pool<>+16(SB), Z4
 	VANDPD       Z4, Z1, Z4
@@ -7240,59 +7025,59 @@ loop3:
 	VFMADD213PD  Z8, Z4, Z7
 	VMULPD       Z4, Z6, Z8
 	VFNMADD213PD Z6, Z8, Z7
-	VBROADCASTSD pool<>+1392(SB), Z6
-	VBROADCASTSD pool<>+1400(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+1408(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+1416(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+1424(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+1432(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+408(SB), Z8
-	VFMADD213PD  Z8, Z4, Z6
-	VBROADCASTSD pool<>+8(SB), Z8
-	VFNMADD213PD Z8, Z4, Z6
+	VBROADCASTSD pool<>+8(SB), Z6
+	VBROADCASTSD pool<>+1392(SB), Z8
+	VBROADCASTSD pool<>+1400(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+1408(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+1416(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+1424(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+1432(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VBROADCASTSD pool<>+408(SB), Z9
+	VFMADD213PD  Z9, Z4, Z8
+	VFNMADD213PD Z6, Z4, Z8
 	VBROADCASTSD pool<>+1440(SB), Z4
 	VPTESTMQ     Z4, Z5, K2
-	VBLENDMPD    Z6, Z7, K2, Z4
-	VPSLLQ       $0x3e, Z5, Z8
+	VBLENDMPD    Z8, Z7, K2, Z4
+	VPSLLQ       $0x3e, Z5, Z6
 	VBROADCASTSD pool<>+0(SB), Z9
-	VANDPD       Z9, Z8, Z8
-	VXORPD       Z8, Z4, Z4
-	VBROADCASTSD pool<>+0(SB), Z8
-	VANDPD       Z8, Z1, Z1
+	VANDPD       Z9, Z6, Z6
+	VXORPD       Z6, Z4, Z4
+	VBROADCASTSD pool<>+0(SB), Z6
+	VANDPD       Z6, Z1, Z1
 	VXORPD       Z1, Z4, Z4
 	VBROADCASTSD pool<>+8(SB), Z1
 	VADDPD       Z1, Z5, Z5
 	VBROADCASTSD pool<>+1440(SB), Z1
 	VPTESTMQ     Z1, Z5, K2
-	VBLENDMPD    Z6, Z7, K2, Z6
+	VBLENDMPD    Z8, Z7, K2, Z8
 	VPSLLQ       $0x3e, Z5, Z5
 	VBROADCASTSD pool<>+0(SB), Z1
 	VANDPD       Z1, Z5, Z5
-	VXORPD       Z5, Z6, Z6
+	VXORPD       Z5, Z8, Z8
 	VXORPD       X1, X1, X1
-	VCMPPD       $0x11, Z6, Z1, K2
-	VBROADCASTSD pool<>+2368(SB), Z1
+	VCMPPD       $0x11, Z8, Z1, K2
+	VBROADCASTSD pool<>+2360(SB), Z1
 	VMULPD       Z1, Z2, Z1
 	VBROADCASTSD pool<>+0(SB), Z5
 	VORPD        Z5, Z1, Z1
 	VBROADCASTSD pool<>+32(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VBROADCASTSD pool<>+48(SB), Z5
-	VBROADCASTSD pool<>+56(SB), Z7
-	VFMADD213PD  Z7, Z1, Z5
-	VBROADCASTSD pool<>+56(SB), Z7
-	VSUBPD       Z7, Z5, Z7
-	VBROADCASTSD pool<>+64(SB), Z8
-	VFNMADD213PD Z1, Z7, Z8
+	VBROADCASTSD pool<>+56(SB), Z6
+	VFMADD213PD  Z6, Z1, Z5
+	VBROADCASTSD pool<>+56(SB), Z6
+	VSUBPD       Z6, Z5, Z6
+	VBROADCASTSD pool<>+64(SB), Z7
+	VFNMADD213PD Z1, Z6, Z7
 	VBROADCASTSD pool<>+72(SB), Z1
-	VFNMADD213PD Z8, Z7, Z1
-	VMOVUPD      pool<>+128(SB), Z8
-	VPERMT2PD    pool<>+192(SB), Z5, Z8
+	VFNMADD213PD Z7, Z6, Z1
+	VMOVUPD      pool<>+128(SB), Z7
+	VPERMT2PD    pool<>+192(SB), Z5, Z7
 	VBROADCASTSD pool<>+256(SB), Z5
 	VBROADCASTSD pool<>+264(SB), Z9
 	VFMADD213PD  Z9, Z1, Z5
@@ -7304,58 +7089,58 @@ loop3:
 	VFMADD213PD  Z9, Z1, Z5
 	VBROADCASTSD pool<>+296(SB), Z9
 	VFMADD213PD  Z9, Z1, Z5
-	VMULPD       Z1, Z8, Z1
-	VFMADD213PD  Z8, Z1, Z5
-	VSCALEFPD    Z7, Z5, Z5
+	VMULPD       Z1, Z7, Z1
+	VFMADD213PD  Z7, Z1, Z5
+	VSCALEFPD    Z6, Z5, Z5
 	VBROADCASTSD pool<>+0(SB), Z1
 	VXORPD       Z1, Z5, Z1
 	VBLENDMPD    Z1, Z5, K2, Z1
-	VSUBPD       Z6, Z1, Z6
+	VSUBPD       Z8, Z1, Z8
 	VMULPD       Z2, Z2, Z5
 	VFNMADD231PD Z0, Z0, Z5
-	VBROADCASTSD pool<>+32(SB), Z7
-	VMAXPD       Z5, Z7, Z5
-	VBROADCASTSD pool<>+40(SB), Z7
-	VMINPD       Z5, Z7, Z5
-	VBROADCASTSD pool<>+48(SB), Z7
-	VBROADCASTSD pool<>+56(SB), Z8
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD pool<>+56(SB), Z8
-	VSUBPD       Z8, Z7, Z8
+	VBROADCASTSD pool<>+32(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VBROADCASTSD pool<>+40(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VBROADCASTSD pool<>+48(SB), Z6
+	VBROADCASTSD pool<>+56(SB), Z7
+	VFMADD213PD  Z7, Z5, Z6
+	VBROADCASTSD pool<>+56(SB), Z7
+	VSUBPD       Z7, Z6, Z7
 	VBROADCASTSD pool<>+64(SB), Z9
-	VFNMADD213PD Z5, Z8, Z9
+	VFNMADD213PD Z5, Z7, Z9
 	VBROADCASTSD pool<>+72(SB), Z5
-	VFNMADD213PD Z9, Z8, Z5
+	VFNMADD213PD Z9, Z7, Z5
 	VMOVUPD      pool<>+128(SB), Z9
-	VPERMT2PD    pool<>+192(SB), Z7, Z9
-	VBROADCASTSD pool<>+256(SB), Z7
+	VPERMT2PD    pool<>+192(SB), Z6, Z9
+	VBROADCASTSD pool<>+256(SB), Z6
 	VBROADCASTSD pool<>+264(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
+	VFMADD213PD  Z10, Z5, Z6
 	VBROADCASTSD pool<>+272(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
+	VFMADD213PD  Z10, Z5, Z6
 	VBROADCASTSD pool<>+280(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
+	VFMADD213PD  Z10, Z5, Z6
 	VBROADCASTSD pool<>+288(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
+	VFMADD213PD  Z10, Z5, Z6
 	VBROADCASTSD pool<>+296(SB), Z10
-	VFMADD213PD  Z10, Z5, Z7
+	VFMADD213PD  Z10, Z5, Z6
 	VMULPD       Z5, Z9, Z5
-	VFMADD213PD  Z9, Z5, Z7
-	VSCALEFPD    Z8, Z7, Z7
-	VADDPD       Z7, Z7, Z7
-	VMULPD       Z1, Z7, Z7
+	VFMADD213PD  Z9, Z5, Z6
+	VSCALEFPD    Z7, Z6, Z6
+	VADDPD       Z6, Z6, Z6
+	VMULPD       Z1, Z6, Z6
 	VMULPD       Z4, Z4, Z1
-	VFMADD231PD  Z6, Z6, Z1
-	VDIVPD       Z1, Z7, Z7
+	VFMADD231PD  Z8, Z8, Z1
+	VDIVPD       Z1, Z6, Z6
 	VADDPD       Z0, Z0, Z1
 	VMULPD       Z2, Z1, Z1
 	VBROADCASTSD pool<>+16(SB), Z5
 	VANDPD       Z5, Z1, Z5
-	VBROADCASTSD pool<>+1312(SB), Z8
+	VBROADCASTSD pool<>+1312(SB), Z7
 	VBROADCASTSD pool<>+1320(SB), Z9
-	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z5, Z7
 	VBROADCASTSD pool<>+1320(SB), Z9
-	VSUBPD       Z9, Z8, Z9
+	VSUBPD       Z9, Z7, Z9
 	VBROADCASTSD pool<>+1328(SB), Z10
 	VFNMADD213PD Z5, Z9, Z10
 	VBROADCASTSD pool<>+1336(SB), Z5
@@ -7376,212 +7161,212 @@ loop3:
 	VFMADD213PD  Z11, Z5, Z10
 	VMULPD       Z5, Z9, Z11
 	VFNMADD213PD Z9, Z11, Z10
-	VBROADCASTSD pool<>+1392(SB), Z9
-	VBROADCASTSD pool<>+1400(SB), Z11
-	VFMADD213PD  Z11, Z5, Z9
-	VBROADCASTSD pool<>+1408(SB), Z11
-	VFMADD213PD  Z11, Z5, Z9
-	VBROADCASTSD pool<>+1416(SB), Z11
-	VFMADD213PD  Z11, Z5, Z9
-	VBROADCASTSD pool<>+1424(SB), Z11
-	VFMADD213PD  Z11, Z5, Z9
-	VBROADCASTSD pool<>+1432(SB), Z11
-	VFMADD213PD  Z11, Z5, Z9
-	VBROADCASTSD pool<>+408(SB), Z11
-	VFMADD213PD  Z11, Z5, Z9
-	VBROADCASTSD pool<>+8(SB), Z11
-	VFNMADD213PD Z11, Z5, Z9
+	VBROADCASTSD pool<>+8(SB), Z9
+	VBROADCASTSD pool<>+1392(SB), Z11
+	VBROADCASTSD pool<>+1400(SB), Z12
+	VFMADD213PD  Z12, Z5, Z11
+	VBROADCASTSD pool<>+1408(SB), Z12
+	VFMADD213PD  Z12, Z5, Z11
+	VBROADCASTSD pool<>+1416(SB), Z12
+	VFMADD213PD  Z12, Z5, Z11
+	VBROADCASTSD pool<>+1424(SB), Z12
+	VFMADD213PD  Z12, Z5, Z11
+	VBROADCASTSD pool<>+1432(SB), Z12
+	VFMADD213PD  Z12, Z5, Z11
+	VBROADCASTSD pool<>+408(SB), Z12
+	VFMADD213PD  Z12, Z5, Z11
+	VFNMADD213PD Z9, Z5, Z11
 	VBROADCASTSD pool<>+1440(SB), Z5
-	VPTESTMQ     Z5, Z8, K3
-	VBLENDMPD    Z9, Z10, K3, Z5
-	VPSLLQ       $0x3e, Z8, Z11
+	VPTESTMQ     Z5, Z7, K3
+	VBLENDMPD    Z11, Z10, K3, Z5
+	VPSLLQ       $0x3e, Z7, Z9
 	VBROADCASTSD pool<>+0(SB), Z12
-	VANDPD       Z12, Z11, Z11
-	VXORPD       Z11, Z5, Z5
-	VBROADCASTSD pool<>+0(SB), Z11
-	VANDPD       Z11, Z1, Z1
+	VANDPD       Z12, Z9, Z9
+	VXORPD       Z9, Z5, Z5
+	VBROADCASTSD pool<>+0(SB), Z9
+	VANDPD       Z9, Z1, Z1
 	VXORPD       Z1, Z5, Z5
 	VBROADCASTSD pool<>+8(SB), Z1
-	VADDPD       Z1, Z8, Z8
+	VADDPD       Z1, Z7, Z7
 	VBROADCASTSD pool<>+1440(SB), Z1
-	VPTESTMQ     Z1, Z8, K3
-	VBLENDMPD    Z9, Z10, K3, Z9
-	VPSLLQ       $0x3e, Z8, Z8
+	VPTESTMQ     Z1, Z7, K3
+	VBLENDMPD    Z11, Z10, K3, Z11
+	VPSLLQ       $0x3e, Z7, Z7
 	VBROADCASTSD pool<>+0(SB), Z1
-	VANDPD       Z1, Z8, Z8
-	VXORPD       Z8, Z9, Z9
-	VMULPD       Z9, Z6, Z1
+	VANDPD       Z1, Z7, Z7
+	VXORPD       Z7, Z11, Z11
+	VMULPD       Z11, Z8, Z1
 	VFNMADD231PD Z5, Z4, Z1
-	VMULPD       Z7, Z1, Z1
-	VMULPD       Z9, Z4, Z4
-	VFMADD213PD  Z4, Z5, Z6
-	VMULPD       Z7, Z6, Z6
+	VMULPD       Z6, Z1, Z1
+	VMULPD       Z11, Z4, Z4
+	VFMADD213PD  Z4, Z5, Z8
+	VMULPD       Z6, Z8, Z8
 	VBROADCASTSD pool<>+0(SB), Z4
-	VXORPD       Z4, Z6, Z6
-	VBROADCASTSD pool<>+2360(SB), Z4
+	VXORPD       Z4, Z8, Z8
+	VBROADCASTSD pool<>+2352(SB), Z4
 	VCMPPD       $0x11, Z4, Z2, K3
 	VBROADCASTSD pool<>+16(SB), Z4
 	VANDPD       Z4, Z0, Z4
-	VBROADCASTSD pool<>+1680(SB), Z5
+	VBROADCASTSD pool<>+1672(SB), Z5
 	VCMPPD       $0x11, Z5, Z4, K4
 	KANDB        K4, K3, K3
 	VXORPD       X4, X4, X4
 	VBLENDMPD    Z1, Z4, K3, Z1
 	VXORPD       X4, X4, X4
-	VBLENDMPD    Z6, Z4, K3, Z6
+	VBLENDMPD    Z8, Z4, K3, Z8
 	VMULPD       Z0, Z0, Z4
 	VFNMADD231PD Z2, Z2, Z4
 	VADDPD       Z0, Z0, Z5
 	VMULPD       Z2, Z5, Z5
 	VMULPD       Z5, Z5, Z5
+	VXORPD       X6, X6, X6
 	VXORPD       X7, X7, X7
-	VXORPD       X8, X8, X8
-	VBROADCASTSD pool<>+2376(SB), Z9
-	VBROADCASTSD pool<>+2384(SB), Z10
+	VBROADCASTSD pool<>+2368(SB), Z9
+	VBROADCASTSD pool<>+2376(SB), Z10
 	VBLENDMPD    Z9, Z10, K2, Z9
 	VSUBPD       Z9, Z4, Z10
-	VBROADCASTSD pool<>+2392(SB), Z11
-	VBROADCASTSD pool<>+2400(SB), Z12
+	VBROADCASTSD pool<>+2384(SB), Z11
+	VBROADCASTSD pool<>+2392(SB), Z12
 	VBLENDMPD    Z11, Z12, K2, Z11
 	VFMADD213PD  Z5, Z10, Z10
 	VDIVPD       Z10, Z11, Z11
-	VADDPD       Z11, Z7, Z7
-	VFMADD213PD  Z8, Z9, Z11
-	VBROADCASTSD pool<>+2408(SB), Z8
-	VBROADCASTSD pool<>+2416(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2424(SB), Z10
-	VBROADCASTSD pool<>+2432(SB), Z12
+	VADDPD       Z11, Z6, Z6
+	VFMADD213PD  Z7, Z9, Z11
+	VBROADCASTSD pool<>+2400(SB), Z7
+	VBROADCASTSD pool<>+2408(SB), Z9
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2416(SB), Z10
+	VBROADCASTSD pool<>+2424(SB), Z12
 	VBLENDMPD    Z10, Z12, K2, Z10
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z10, Z10
-	VADDPD       Z10, Z7, Z7
-	VFMADD213PD  Z11, Z8, Z10
-	VBROADCASTSD pool<>+2440(SB), Z8
-	VBROADCASTSD pool<>+2448(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2456(SB), Z11
-	VBROADCASTSD pool<>+2464(SB), Z12
+	VADDPD       Z10, Z6, Z6
+	VFMADD213PD  Z11, Z7, Z10
+	VBROADCASTSD pool<>+2432(SB), Z7
+	VBROADCASTSD pool<>+2440(SB), Z9
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2448(SB), Z11
+	VBROADCASTSD pool<>+2456(SB), Z12
 	VBLENDMPD    Z11, Z12, K2, Z11
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z11, Z11
-	VADDPD       Z11, Z7, Z7
-	VFMADD213PD  Z10, Z8, Z11
-	VBROADCASTSD pool<>+2472(SB), Z8
-	VBROADCASTSD pool<>+2480(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2488(SB), Z10
-	VBROADCASTSD pool<>+2496(SB), Z12
+	VADDPD       Z11, Z6, Z6
+	VFMADD213PD  Z10, Z7, Z11
+	VBROADCASTSD pool<>+2464(SB), Z7
+	VBROADCASTSD pool<>+2472(SB), Z9
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2480(SB), Z10
+	VBROADCASTSD pool<>+2488(SB), Z12
 	VBLENDMPD    Z10, Z12, K2, Z10
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z10, Z10
-	VADDPD       Z10, Z7, Z7
-	VFMADD213PD  Z11, Z8, Z10
-	VBROADCASTSD pool<>+2504(SB), Z8
-	VBROADCASTSD pool<>+2512(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2520(SB), Z11
-	VBROADCASTSD pool<>+2528(SB), Z12
+	VADDPD       Z10, Z6, Z6
+	VFMADD213PD  Z11, Z7, Z10
+	VBROADCASTSD pool<>+2496(SB), Z7
+	VBROADCASTSD pool<>+2504(SB), Z9
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2512(SB), Z11
+	VBROADCASTSD pool<>+2520(SB), Z12
 	VBLENDMPD    Z11, Z12, K2, Z11
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z11, Z11
-	VADDPD       Z11, Z7, Z7
-	VFMADD213PD  Z10, Z8, Z11
-	VBROADCASTSD pool<>+2536(SB), Z8
-	VBROADCASTSD pool<>+2544(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2552(SB), Z10
-	VBROADCASTSD pool<>+2560(SB), Z12
+	VADDPD       Z11, Z6, Z6
+	VFMADD213PD  Z10, Z7, Z11
+	VBROADCASTSD pool<>+2528(SB), Z7
+	VBROADCASTSD pool<>+2536(SB), Z9
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2544(SB), Z10
+	VBROADCASTSD pool<>+2552(SB), Z12
 	VBLENDMPD    Z10, Z12, K2, Z10
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z10, Z10
-	VADDPD       Z10, Z7, Z7
-	VFMADD213PD  Z11, Z8, Z10
-	VBROADCASTSD pool<>+2568(SB), Z8
-	VBROADCASTSD pool<>+2576(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2584(SB), Z11
-	VBROADCASTSD pool<>+2592(SB), Z12
+	VADDPD       Z10, Z6, Z6
+	VFMADD213PD  Z11, Z7, Z10
+	VBROADCASTSD pool<>+2560(SB), Z7
+	VBROADCASTSD pool<>+2568(SB), Z9
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2576(SB), Z11
+	VBROADCASTSD pool<>+2584(SB), Z12
 	VBLENDMPD    Z11, Z12, K2, Z11
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z11, Z11
-	VADDPD       Z11, Z7, Z7
-	VFMADD213PD  Z10, Z8, Z11
-	VBROADCASTSD pool<>+2600(SB), Z8
-	VBROADCASTSD pool<>+1576(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2608(SB), Z10
-	VBROADCASTSD pool<>+2616(SB), Z12
+	VADDPD       Z11, Z6, Z6
+	VFMADD213PD  Z10, Z7, Z11
+	VBROADCASTSD pool<>+2592(SB), Z7
+	VBROADCASTSD pool<>+1568(SB), Z9
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2600(SB), Z10
+	VBROADCASTSD pool<>+2608(SB), Z12
 	VBLENDMPD    Z10, Z12, K2, Z10
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z10, Z10
-	VADDPD       Z10, Z7, Z7
-	VFMADD213PD  Z11, Z8, Z10
-	VBROADCASTSD pool<>+2624(SB), Z8
-	VBROADCASTSD pool<>+2632(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2640(SB), Z11
-	VBROADCASTSD pool<>+2648(SB), Z12
+	VADDPD       Z10, Z6, Z6
+	VFMADD213PD  Z11, Z7, Z10
+	VBROADCASTSD pool<>+2616(SB), Z7
+	VBROADCASTSD pool<>+2624(SB), Z9
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2632(SB), Z11
+	VBROADCASTSD pool<>+2640(SB), Z12
 	VBLENDMPD    Z11, Z12, K2, Z11
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z11, Z11
-	VADDPD       Z11, Z7, Z7
-	VFMADD213PD  Z10, Z8, Z11
-	VBROADCASTSD pool<>+2656(SB), Z8
+	VADDPD       Z11, Z6, Z6
+	VFMADD213PD  Z10, Z7, Z11
+	VBROADCASTSD pool<>+2648(SB), Z7
 	VBROADCASTSD pool<>+8(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2664(SB), Z10
-	VBROADCASTSD pool<>+2672(SB), Z12
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2656(SB), Z10
+	VBROADCASTSD pool<>+2664(SB), Z12
 	VBLENDMPD    Z10, Z12, K2, Z10
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z10, Z10
-	VADDPD       Z10, Z7, Z7
-	VFMADD213PD  Z11, Z8, Z10
-	VBROADCASTSD pool<>+2680(SB), Z8
+	VADDPD       Z10, Z6, Z6
+	VFMADD213PD  Z11, Z7, Z10
+	VBROADCASTSD pool<>+2672(SB), Z7
 	VBROADCASTSD pool<>+640(SB), Z9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z9
-	VBROADCASTSD pool<>+2688(SB), Z11
-	VBROADCASTSD pool<>+2696(SB), Z12
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z9
+	VBROADCASTSD pool<>+2680(SB), Z11
+	VBROADCASTSD pool<>+2688(SB), Z12
 	VBLENDMPD    Z11, Z12, K2, Z11
 	VFMADD213PD  Z5, Z9, Z9
 	VDIVPD       Z9, Z11, Z11
-	VADDPD       Z11, Z7, Z7
-	VFMADD213PD  Z10, Z8, Z11
-	VBROADCASTSD pool<>+2704(SB), Z8
+	VADDPD       Z11, Z6, Z6
+	VFMADD213PD  Z10, Z7, Z11
+	VBROADCASTSD pool<>+2696(SB), Z7
 	VXORPD       X9, X9, X9
-	VBLENDMPD    Z8, Z9, K2, Z8
-	VSUBPD       Z8, Z4, Z4
-	VBROADCASTSD pool<>+2712(SB), Z9
-	VBROADCASTSD pool<>+2720(SB), Z10
+	VBLENDMPD    Z7, Z9, K2, Z7
+	VSUBPD       Z7, Z4, Z4
+	VBROADCASTSD pool<>+2704(SB), Z9
+	VBROADCASTSD pool<>+2712(SB), Z10
 	VBLENDMPD    Z9, Z10, K2, Z9
 	VFMADD213PD  Z5, Z4, Z4
 	VDIVPD       Z4, Z9, Z9
-	VADDPD       Z9, Z7, Z7
-	VFMADD213PD  Z11, Z8, Z9
+	VADDPD       Z9, Z6, Z6
+	VFMADD213PD  Z11, Z7, Z9
 	VMULPD       Z2, Z2, Z4
 	VFMADD231PD  Z0, Z0, Z4
-	VMULPD       Z4, Z7, Z7
-	VADDPD       Z9, Z7, Z4
+	VMULPD       Z4, Z6, Z6
+	VADDPD       Z9, Z6, Z4
 	VMULPD       Z4, Z2, Z2
-	VSUBPD       Z9, Z7, Z7
-	VMULPD       Z7, Z0, Z0
+	VSUBPD       Z9, Z6, Z6
+	VMULPD       Z6, Z0, Z0
 	VXORPD       X4, X4, X4
 	VCMPPD       $0x00, Z4, Z3, K2
 	VADDPD       Z1, Z2, Z2
 	VMULPD       Z3, Z2, Z2
 	VXORPD       X1, X1, X1
 	VBLENDMPD    Z1, Z2, K2, Z1
-	VADDPD       Z6, Z0, Z0
+	VADDPD       Z8, Z0, Z0
 	VMULPD       Z3, Z0, Z0
 	VXORPD       X2, X2, X2
 	VBLENDMPD    Z2, Z0, K2, Z2
@@ -7593,9 +7378,8 @@ loop3:
 	LEAQ         64(BX), BX
 	LEAQ         -8(SI), SI
 	CMPQ         SI, $+0
-	JGT          loop3
+	JGT          loop2
 
-skip2:
 skip1:
 	VZEROUPPER
 	RET
@@ -7608,10 +7392,8 @@ TEXT ·trueAnomalyNearAVX512(SB), NOSPLIT, $0-40
 	MOVQ dstLen+8(FP), BX
 	CMPQ BX, $+0
 	JLE  skip1
-	CMPQ BX, $+0
-	JLE  skip2
 
-loop3:
+loop2:
 	MOVQ         $+8, SI
 	CMPQ         SI, BX
 	CMOVQGT      BX, SI
@@ -7625,52 +7407,52 @@ loop3:
 	VBROADCASTSD pool<>+1304(SB), Z3
 	VCMPPD       $0x11, Z2, Z3, K2
 	KORTESTB     K2, K2
-	JEQ          skip4
+	JEQ          skip3
 	MOVQ         dstLen+8(FP), SI
 	SUBQ         BX, SI
 	MOVQ         SI, ret+32(FP)
 	VZEROUPPER
 	RET
 
-skip4:
+skip3:
 	VXORPD       X2, X2, X2
 	VCMPPD       $0x12, Z1, Z2, K2
 	VBROADCASTSD pool<>+8(SB), Z2
 	VCMPPD       $0x11, Z2, Z1, K3
 	KANDB        K3, K2, K2
-	VBROADCASTSD pool<>+832(SB), Z2
+	VBROADCASTSD pool<>+840(SB), Z2
 	VBLENDMPD    Z1, Z2, K2, Z1
-	VBROADCASTSD pool<>+2720(SB), Z2
+	VBROADCASTSD pool<>+2712(SB), Z2
 	VBROADCASTSD pool<>+1320(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
 	VBROADCASTSD pool<>+1320(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD pool<>+2360(SB), Z3
+	VBROADCASTSD pool<>+2352(SB), Z3
 	VFNMADD213PD Z0, Z2, Z3
-	VBROADCASTSD pool<>+2728(SB), Z0
+	VBROADCASTSD pool<>+2720(SB), Z0
 	VFNMADD213PD Z3, Z2, Z0
-	VBROADCASTSD pool<>+2736(SB), Z3
+	VBROADCASTSD pool<>+2728(SB), Z3
 	VFNMADD213PD Z0, Z3, Z2
 	VBROADCASTSD pool<>+16(SB), Z0
 	VANDPD       Z0, Z2, Z0
-	VBROADCASTSD pool<>+2128(SB), Z3
+	VBROADCASTSD pool<>+2120(SB), Z3
 	VSUBPD       Z0, Z3, Z3
 	VBROADCASTSD pool<>+8(SB), Z4
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z3, Z3
-	VBROADCASTSD pool<>+2744(SB), Z4
-	VBROADCASTSD pool<>+2752(SB), Z5
+	VBROADCASTSD pool<>+2736(SB), Z4
+	VBROADCASTSD pool<>+2744(SB), Z5
 	VFMADD213PD  Z5, Z4, Z3
 	VBROADCASTSD pool<>+8(SB), Z4
 	VSUBPD       Z1, Z4, Z4
-	VBROADCASTSD pool<>+1872(SB), Z5
+	VBROADCASTSD pool<>+1864(SB), Z5
 	VMULPD       Z5, Z4, Z5
 	VFMADD231PD  Z1, Z3, Z5
 	VMULPD       Z5, Z3, Z3
 	VADDPD       Z4, Z4, Z6
 	VMULPD       Z6, Z3, Z6
 	VFNMADD231PD Z0, Z0, Z6
-	VBROADCASTSD pool<>+1872(SB), Z7
+	VBROADCASTSD pool<>+1864(SB), Z7
 	VMULPD       Z7, Z3, Z3
 	VSUBPD       Z4, Z5, Z4
 	VMULPD       Z0, Z0, Z7
@@ -7683,7 +7465,7 @@ skip4:
 	VADDPD       Z3, Z4, Z4
 	VGETMANTPD   $0x04, Z4, Z7
 	VGETEXPPD    Z4, Z4
-	VBROADCASTSD pool<>+768(SB), Z8
+	VBROADCASTSD pool<>+776(SB), Z8
 	VCMPPD       $0x11, Z7, Z8, K2
 	VBROADCASTSD pool<>+408(SB), Z8
 	VMULPD       Z8, Z7, Z8
@@ -7699,9 +7481,7 @@ skip4:
 	VMULPD       Z8, Z8, Z9
 	VBROADCASTSD pool<>+72(SB), Z10
 	VMULPD       Z10, Z7, Z10
-	VBROADCASTSD pool<>+776(SB), Z11
-	VBROADCASTSD pool<>+784(SB), Z12
-	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD pool<>+784(SB), Z11
 	VBROADCASTSD pool<>+792(SB), Z12
 	VFMADD213PD  Z12, Z9, Z11
 	VBROADCASTSD pool<>+800(SB), Z12
@@ -7711,6 +7491,8 @@ skip4:
 	VBROADCASTSD pool<>+816(SB), Z12
 	VFMADD213PD  Z12, Z9, Z11
 	VBROADCASTSD pool<>+824(SB), Z12
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD pool<>+832(SB), Z12
 	VFMADD213PD  Z12, Z9, Z11
 	VFNMADD213PD Z4, Z9, Z11
 	VFNMADD213PD Z10, Z11, Z8
@@ -7753,7 +7535,9 @@ skip4:
 	VADDPD       Z0, Z3, Z3
 	VDIVPD       Z5, Z3, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD pool<>+2760(SB), Z5
+	VBROADCASTSD pool<>+2752(SB), Z5
+	VBROADCASTSD pool<>+2760(SB), Z6
+	VFMADD213PD  Z6, Z4, Z5
 	VBROADCASTSD pool<>+2768(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
 	VBROADCASTSD pool<>+2776(SB), Z6
@@ -7770,13 +7554,13 @@ skip4:
 	VFMADD213PD  Z6, Z4, Z5
 	VBROADCASTSD pool<>+2824(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD pool<>+2832(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
 	VBROADCASTSD pool<>+400(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
 	VMULPD       Z4, Z5, Z5
 	VMULPD       Z3, Z5, Z5
-	VBROADCASTSD pool<>+2840(SB), Z6
+	VBROADCASTSD pool<>+2832(SB), Z6
+	VBROADCASTSD pool<>+2840(SB), Z7
+	VFMADD213PD  Z7, Z4, Z6
 	VBROADCASTSD pool<>+2848(SB), Z7
 	VFMADD213PD  Z7, Z4, Z6
 	VBROADCASTSD pool<>+2856(SB), Z7
@@ -7792,8 +7576,6 @@ skip4:
 	VBROADCASTSD pool<>+2896(SB), Z7
 	VFMADD213PD  Z7, Z4, Z6
 	VBROADCASTSD pool<>+2904(SB), Z7
-	VFMADD213PD  Z7, Z4, Z6
-	VBROADCASTSD pool<>+2912(SB), Z7
 	VFMADD213PD  Z7, Z4, Z6
 	VBROADCASTSD pool<>+408(SB), Z7
 	VFMADD213PD  Z7, Z4, Z6
@@ -7811,7 +7593,7 @@ skip4:
 	VSUBPD       Z6, Z4, Z4
 	VBROADCASTSD pool<>+400(SB), Z7
 	VMULPD       Z7, Z4, Z4
-	VBROADCASTSD pool<>+2920(SB), Z7
+	VBROADCASTSD pool<>+2912(SB), Z7
 	VMULPD       Z7, Z5, Z7
 	VDIVPD       Z6, Z0, Z8
 	VFMADD213PD  Z6, Z5, Z8
@@ -7854,40 +7636,40 @@ skip4:
 	VFMADD213PD  Z7, Z0, Z6
 	VMULPD       Z0, Z5, Z7
 	VFNMADD213PD Z5, Z7, Z6
-	VBROADCASTSD pool<>+1392(SB), Z5
-	VBROADCASTSD pool<>+1400(SB), Z7
-	VFMADD213PD  Z7, Z0, Z5
-	VBROADCASTSD pool<>+1408(SB), Z7
-	VFMADD213PD  Z7, Z0, Z5
-	VBROADCASTSD pool<>+1416(SB), Z7
-	VFMADD213PD  Z7, Z0, Z5
-	VBROADCASTSD pool<>+1424(SB), Z7
-	VFMADD213PD  Z7, Z0, Z5
-	VBROADCASTSD pool<>+1432(SB), Z7
-	VFMADD213PD  Z7, Z0, Z5
-	VBROADCASTSD pool<>+408(SB), Z7
-	VFMADD213PD  Z7, Z0, Z5
-	VBROADCASTSD pool<>+8(SB), Z7
-	VFNMADD213PD Z7, Z0, Z5
+	VBROADCASTSD pool<>+8(SB), Z5
+	VBROADCASTSD pool<>+1392(SB), Z7
+	VBROADCASTSD pool<>+1400(SB), Z8
+	VFMADD213PD  Z8, Z0, Z7
+	VBROADCASTSD pool<>+1408(SB), Z8
+	VFMADD213PD  Z8, Z0, Z7
+	VBROADCASTSD pool<>+1416(SB), Z8
+	VFMADD213PD  Z8, Z0, Z7
+	VBROADCASTSD pool<>+1424(SB), Z8
+	VFMADD213PD  Z8, Z0, Z7
+	VBROADCASTSD pool<>+1432(SB), Z8
+	VFMADD213PD  Z8, Z0, Z7
+	VBROADCASTSD pool<>+408(SB), Z8
+	VFMADD213PD  Z8, Z0, Z7
+	VFNMADD213PD Z5, Z0, Z7
 	VBROADCASTSD pool<>+1440(SB), Z0
 	VPTESTMQ     Z0, Z4, K2
-	VBLENDMPD    Z5, Z6, K2, Z0
-	VPSLLQ       $0x3e, Z4, Z7
+	VBLENDMPD    Z7, Z6, K2, Z0
+	VPSLLQ       $0x3e, Z4, Z5
 	VBROADCASTSD pool<>+0(SB), Z8
-	VANDPD       Z8, Z7, Z7
-	VXORPD       Z7, Z0, Z0
-	VBROADCASTSD pool<>+0(SB), Z7
-	VANDPD       Z7, Z3, Z3
+	VANDPD       Z8, Z5, Z5
+	VXORPD       Z5, Z0, Z0
+	VBROADCASTSD pool<>+0(SB), Z5
+	VANDPD       Z5, Z3, Z3
 	VXORPD       Z3, Z0, Z0
 	VBROADCASTSD pool<>+8(SB), Z3
 	VADDPD       Z3, Z4, Z4
 	VBROADCASTSD pool<>+1440(SB), Z3
 	VPTESTMQ     Z3, Z4, K2
-	VBLENDMPD    Z5, Z6, K2, Z5
+	VBLENDMPD    Z7, Z6, K2, Z7
 	VPSLLQ       $0x3e, Z4, Z4
 	VBROADCASTSD pool<>+0(SB), Z3
 	VANDPD       Z3, Z4, Z4
-	VXORPD       Z4, Z5, Z5
+	VXORPD       Z4, Z7, Z7
 	VBROADCASTSD pool<>+8(SB), Z3
 	VADDPD       Z3, Z1, Z3
 	VBROADCASTSD pool<>+8(SB), Z4
@@ -7898,7 +7680,7 @@ skip4:
 	VANDPD       Z1, Z0, Z0
 	VMULPD       Z3, Z0, Z0
 	VBROADCASTSD pool<>+16(SB), Z1
-	VANDPD       Z1, Z5, Z1
+	VANDPD       Z1, Z7, Z1
 	VBROADCASTSD pool<>+1448(SB), Z3
 	VMULPD       Z3, Z1, Z3
 	VCMPPD       $0x12, Z3, Z0, K2
@@ -7906,56 +7688,56 @@ skip4:
 	VBLENDMPD    Z0, Z3, K2, Z3
 	VADDPD       Z1, Z0, Z4
 	VBLENDMPD    Z1, Z4, K2, Z4
-	VXORPD       X6, X6, X6
-	VBROADCASTSD pool<>+8(SB), Z7
-	VBLENDMPD    Z6, Z7, K2, Z6
-	VBROADCASTSD pool<>+1448(SB), Z7
-	VMULPD       Z7, Z0, Z7
-	VCMPPD       $0x11, Z7, Z1, K2
-	VBROADCASTSD pool<>+0(SB), Z7
-	VXORPD       Z7, Z1, Z1
+	VXORPD       X5, X5, X5
+	VBROADCASTSD pool<>+8(SB), Z6
+	VBLENDMPD    Z5, Z6, K2, Z5
+	VBROADCASTSD pool<>+1448(SB), Z6
+	VMULPD       Z6, Z0, Z6
+	VCMPPD       $0x11, Z6, Z1, K2
+	VBROADCASTSD pool<>+0(SB), Z6
+	VXORPD       Z6, Z1, Z1
 	VBLENDMPD    Z1, Z3, K2, Z1
 	VBLENDMPD    Z0, Z4, K2, Z0
 	VDIVPD       Z0, Z1, Z1
 	VBROADCASTSD pool<>+1224(SB), Z0
-	VBLENDMPD    Z0, Z6, K2, Z0
+	VBLENDMPD    Z0, Z5, K2, Z0
 	VMULPD       Z1, Z1, Z3
 	VBROADCASTSD pool<>+1456(SB), Z4
 	VMULPD       Z4, Z0, Z4
-	VBROADCASTSD pool<>+1464(SB), Z6
-	VBROADCASTSD pool<>+1472(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD pool<>+1480(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD pool<>+1488(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD pool<>+1496(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD pool<>+1504(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD pool<>+1512(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD pool<>+1520(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD pool<>+1528(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD pool<>+1536(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD pool<>+1544(SB), Z7
-	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD pool<>+1464(SB), Z5
+	VBROADCASTSD pool<>+1472(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
+	VBROADCASTSD pool<>+1480(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
+	VBROADCASTSD pool<>+1488(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
+	VBROADCASTSD pool<>+1496(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
+	VBROADCASTSD pool<>+1504(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
+	VBROADCASTSD pool<>+1512(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
+	VBROADCASTSD pool<>+1520(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
+	VBROADCASTSD pool<>+1528(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
+	VBROADCASTSD pool<>+1536(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
+	VBROADCASTSD pool<>+768(SB), Z6
+	VFMADD213PD  Z6, Z3, Z5
 	VMULPD       Z3, Z1, Z3
-	VFNMADD213PD Z4, Z3, Z6
-	VADDPD       Z6, Z1, Z1
-	VBROADCASTSD pool<>+1552(SB), Z3
+	VFNMADD213PD Z4, Z3, Z5
+	VADDPD       Z5, Z1, Z1
+	VBROADCASTSD pool<>+1544(SB), Z3
 	VFMADD213PD  Z1, Z3, Z0
 	VADDPD       Z0, Z0, Z0
-	VXORPD       Z5, Z2, Z2
+	VXORPD       Z7, Z2, Z2
 	VBROADCASTSD pool<>+0(SB), Z1
 	VANDPD       Z1, Z2, Z2
 	VXORPD       Z2, Z0, Z0
-	VBROADCASTSD pool<>+2928(SB), Z1
+	VBROADCASTSD pool<>+2920(SB), Z1
 	VCMPPD       $0x12, Z1, Z0, K2
-	VBROADCASTSD pool<>+2128(SB), Z1
+	VBROADCASTSD pool<>+2120(SB), Z1
 	VBLENDMPD    Z1, Z0, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 	LEAQ         64(AX), AX
@@ -7963,9 +7745,8 @@ skip4:
 	LEAQ         64(DX), DX
 	LEAQ         -8(BX), BX
 	CMPQ         BX, $+0
-	JGT          loop3
+	JGT          loop2
 
-skip2:
 skip1:
 	MOVQ dstLen+8(FP), AX
 	MOVQ AX, ret+32(FP)
@@ -8248,7 +8029,7 @@ loop4:
 	VGETMANTPD   $0x04, Z5, Z7
 	VGETEXPPD    Z4, Z4
 	VGETEXPPD    Z5, Z5
-	VBROADCASTSD pool<>+768(SB), Z8
+	VBROADCASTSD pool<>+776(SB), Z8
 	VCMPPD       $0x11, Z6, Z8, K1
 	VCMPPD       $0x11, Z7, Z8, K2
 	VBROADCASTSD pool<>+408(SB), Z8
@@ -8274,13 +8055,10 @@ loop4:
 	VBROADCASTSD pool<>+72(SB), Z14
 	VMULPD       Z14, Z7, Z15
 	VMULPD       Z14, Z6, Z14
-	VBROADCASTSD pool<>+776(SB), Z16
-	VBROADCASTSD pool<>+784(SB), Z17
+	VBROADCASTSD pool<>+784(SB), Z16
+	VBROADCASTSD pool<>+792(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z12, Z16, Z18
-	VFMADD213PD  Z17, Z13, Z16
-	VBROADCASTSD pool<>+792(SB), Z17
-	VFMADD213PD  Z17, Z12, Z18
 	VFMADD213PD  Z17, Z13, Z16
 	VBROADCASTSD pool<>+800(SB), Z17
 	VFMADD213PD  Z17, Z12, Z18
@@ -8294,6 +8072,9 @@ loop4:
 	VBROADCASTSD pool<>+824(SB), Z17
 	VFMADD213PD  Z17, Z12, Z18
 	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD pool<>+832(SB), Z17
+	VFMADD213PD  Z17, Z12, Z18
+	VFMADD213PD  Z17, Z13, Z16
 	VFNMADD213PD Z5, Z12, Z18
 	VFNMADD213PD Z4, Z13, Z16
 	VFNMADD213PD Z15, Z18, Z11
@@ -8303,7 +8084,7 @@ loop4:
 	VFMADD213PD  Z4, Z12, Z6
 	VADDPD       Z11, Z7, Z7
 	VADDPD       Z8, Z6, Z6
-	VBROADCASTSD pool<>+2936(SB), Z4
+	VBROADCASTSD pool<>+2928(SB), Z4
 	VMULPD       Z4, Z7, Z7
 	VMULPD       Z4, Z6, Z6
 	VSQRTPD      Z7, Z7
@@ -8314,7 +8095,7 @@ loop4:
 	VORPD        Z8, Z4, Z4
 	VORPD        Z8, Z5, Z5
 	VBROADCASTSD pool<>+1328(SB), Z8
-	VBROADCASTSD pool<>+2944(SB), Z11
+	VBROADCASTSD pool<>+2936(SB), Z11
 	VFMADD213PD  Z11, Z8, Z4
 	VFMADD213PD  Z11, Z8, Z5
 	VMULPD       Z4, Z4, Z8
@@ -8340,48 +8121,48 @@ loop4:
 	VMULPD       Z11, Z5, Z15
 	VFNMADD213PD Z4, Z13, Z14
 	VFNMADD213PD Z5, Z15, Z12
-	VBROADCASTSD pool<>+1392(SB), Z4
-	VBROADCASTSD pool<>+1400(SB), Z5
-	VMOVAPD      Z5, Z13
-	VFMADD231PD  Z8, Z4, Z13
-	VFMADD213PD  Z5, Z11, Z4
-	VBROADCASTSD pool<>+1408(SB), Z5
-	VFMADD213PD  Z5, Z8, Z13
-	VFMADD213PD  Z5, Z11, Z4
-	VBROADCASTSD pool<>+1416(SB), Z5
-	VFMADD213PD  Z5, Z8, Z13
-	VFMADD213PD  Z5, Z11, Z4
-	VBROADCASTSD pool<>+1424(SB), Z5
-	VFMADD213PD  Z5, Z8, Z13
-	VFMADD213PD  Z5, Z11, Z4
-	VBROADCASTSD pool<>+1432(SB), Z5
-	VFMADD213PD  Z5, Z8, Z13
-	VFMADD213PD  Z5, Z11, Z4
-	VBROADCASTSD pool<>+408(SB), Z5
-	VFMADD213PD  Z5, Z8, Z13
-	VFMADD213PD  Z5, Z11, Z4
-	VBROADCASTSD pool<>+8(SB), Z5
-	VFNMADD213PD Z5, Z8, Z13
-	VFNMADD213PD Z5, Z11, Z4
+	VBROADCASTSD pool<>+8(SB), Z4
+	VBROADCASTSD pool<>+1392(SB), Z5
+	VBROADCASTSD pool<>+1400(SB), Z13
+	VMOVAPD      Z13, Z15
+	VFMADD231PD  Z8, Z5, Z15
+	VFMADD213PD  Z13, Z11, Z5
+	VBROADCASTSD pool<>+1408(SB), Z13
+	VFMADD213PD  Z13, Z8, Z15
+	VFMADD213PD  Z13, Z11, Z5
+	VBROADCASTSD pool<>+1416(SB), Z13
+	VFMADD213PD  Z13, Z8, Z15
+	VFMADD213PD  Z13, Z11, Z5
+	VBROADCASTSD pool<>+1424(SB), Z13
+	VFMADD213PD  Z13, Z8, Z15
+	VFMADD213PD  Z13, Z11, Z5
+	VBROADCASTSD pool<>+1432(SB), Z13
+	VFMADD213PD  Z13, Z8, Z15
+	VFMADD213PD  Z13, Z11, Z5
+	VBROADCASTSD pool<>+408(SB), Z13
+	VFMADD213PD  Z13, Z8, Z15
+	VFMADD213PD  Z13, Z11, Z5
+	VFNMADD213PD Z4, Z8, Z15
+	VFNMADD213PD Z4, Z11, Z5
 	VMULPD       Z7, Z14, Z14
 	VMULPD       Z6, Z12, Z12
-	VPSLLQ       $0x3f, Z9, Z5
+	VPSLLQ       $0x3f, Z9, Z4
 	VPSLLQ       $0x3f, Z10, Z8
-	VXORPD       Z5, Z13, Z13
-	VXORPD       Z8, Z4, Z4
-	VMULPD       Z7, Z13, Z13
-	VMULPD       Z6, Z4, Z4
-	VBROADCASTSD pool<>+2952(SB), Z5
-	VPTESTMQ     Z5, Z9, K1
-	VPTESTMQ     Z5, Z10, K2
-	VBLENDMPD    Z14, Z13, K1, Z5
-	VBLENDMPD    Z12, Z4, K2, Z6
-	VBLENDMPD    Z13, Z14, K1, Z13
-	VBLENDMPD    Z4, Z12, K2, Z4
-	VMOVUPD      Z5, (DX)
-	VMOVUPD      Z13, 64(DX)
+	VXORPD       Z4, Z15, Z15
+	VXORPD       Z8, Z5, Z5
+	VMULPD       Z7, Z15, Z15
+	VMULPD       Z6, Z5, Z5
+	VBROADCASTSD pool<>+2944(SB), Z4
+	VPTESTMQ     Z4, Z9, K1
+	VPTESTMQ     Z4, Z10, K2
+	VBLENDMPD    Z14, Z15, K1, Z4
+	VBLENDMPD    Z12, Z5, K2, Z6
+	VBLENDMPD    Z15, Z14, K1, Z15
+	VBLENDMPD    Z5, Z12, K2, Z5
+	VMOVUPD      Z4, (DX)
+	VMOVUPD      Z15, 64(DX)
 	VMOVUPD      Z6, 128(DX)
-	VMOVUPD      Z4, 192(DX)
+	VMOVUPD      Z5, 192(DX)
 	LEAQ         256(DX), DX
 	LEAQ         -32(BX), BX
 	CMPQ         BX, $+32
@@ -8423,7 +8204,7 @@ loop6:
 	VSUBPD       Z4, Z5, Z5
 	VGETMANTPD   $0x04, Z5, Z4
 	VGETEXPPD    Z5, Z5
-	VBROADCASTSD pool<>+768(SB), Z6
+	VBROADCASTSD pool<>+776(SB), Z6
 	VCMPPD       $0x11, Z4, Z6, K1
 	VBROADCASTSD pool<>+408(SB), Z6
 	VMULPD       Z6, Z4, Z6
@@ -8439,9 +8220,7 @@ loop6:
 	VMULPD       Z6, Z6, Z7
 	VBROADCASTSD pool<>+72(SB), Z8
 	VMULPD       Z8, Z4, Z8
-	VBROADCASTSD pool<>+776(SB), Z10
-	VBROADCASTSD pool<>+784(SB), Z11
-	VFMADD213PD  Z11, Z7, Z10
+	VBROADCASTSD pool<>+784(SB), Z10
 	VBROADCASTSD pool<>+792(SB), Z11
 	VFMADD213PD  Z11, Z7, Z10
 	VBROADCASTSD pool<>+800(SB), Z11
@@ -8452,19 +8231,21 @@ loop6:
 	VFMADD213PD  Z11, Z7, Z10
 	VBROADCASTSD pool<>+824(SB), Z11
 	VFMADD213PD  Z11, Z7, Z10
+	VBROADCASTSD pool<>+832(SB), Z11
+	VFMADD213PD  Z11, Z7, Z10
 	VFNMADD213PD Z5, Z7, Z10
 	VFNMADD213PD Z8, Z10, Z6
 	VBROADCASTSD pool<>+64(SB), Z7
 	VFMADD213PD  Z5, Z7, Z4
 	VADDPD       Z6, Z4, Z4
-	VBROADCASTSD pool<>+2936(SB), Z5
+	VBROADCASTSD pool<>+2928(SB), Z5
 	VMULPD       Z5, Z4, Z4
 	VSQRTPD      Z4, Z4
 	VPSRLQ       $0x0c, Z9, Z5
 	VBROADCASTSD pool<>+8(SB), Z6
 	VORPD        Z6, Z5, Z5
 	VBROADCASTSD pool<>+1328(SB), Z6
-	VBROADCASTSD pool<>+2944(SB), Z7
+	VBROADCASTSD pool<>+2936(SB), Z7
 	VFMADD213PD  Z7, Z6, Z5
 	VMULPD       Z5, Z5, Z6
 	VBROADCASTSD pool<>+1352(SB), Z7
@@ -8480,31 +8261,31 @@ loop6:
 	VFMADD213PD  Z8, Z6, Z7
 	VMULPD       Z6, Z5, Z8
 	VFNMADD213PD Z5, Z8, Z7
-	VBROADCASTSD pool<>+1392(SB), Z5
-	VBROADCASTSD pool<>+1400(SB), Z8
-	VFMADD213PD  Z8, Z6, Z5
-	VBROADCASTSD pool<>+1408(SB), Z8
-	VFMADD213PD  Z8, Z6, Z5
-	VBROADCASTSD pool<>+1416(SB), Z8
-	VFMADD213PD  Z8, Z6, Z5
-	VBROADCASTSD pool<>+1424(SB), Z8
-	VFMADD213PD  Z8, Z6, Z5
-	VBROADCASTSD pool<>+1432(SB), Z8
-	VFMADD213PD  Z8, Z6, Z5
-	VBROADCASTSD pool<>+408(SB), Z8
-	VFMADD213PD  Z8, Z6, Z5
-	VBROADCASTSD pool<>+8(SB), Z8
-	VFNMADD213PD Z8, Z6, Z5
+	VBROADCASTSD pool<>+8(SB), Z5
+	VBROADCASTSD pool<>+1392(SB), Z8
+	VBROADCASTSD pool<>+1400(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VBROADCASTSD pool<>+1408(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VBROADCASTSD pool<>+1416(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VBROADCASTSD pool<>+1424(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VBROADCASTSD pool<>+1432(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VBROADCASTSD pool<>+408(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFNMADD213PD Z5, Z6, Z8
 	VMULPD       Z4, Z7, Z7
-	VPSLLQ       $0x3f, Z9, Z6
-	VXORPD       Z6, Z5, Z5
-	VMULPD       Z4, Z5, Z5
-	VBROADCASTSD pool<>+2952(SB), Z4
+	VPSLLQ       $0x3f, Z9, Z5
+	VXORPD       Z5, Z8, Z8
+	VMULPD       Z4, Z8, Z8
+	VBROADCASTSD pool<>+2944(SB), Z4
 	VPTESTMQ     Z4, Z9, K1
-	VBLENDMPD    Z7, Z5, K1, Z4
-	VBLENDMPD    Z5, Z7, K1, Z5
+	VBLENDMPD    Z7, Z8, K1, Z4
+	VBLENDMPD    Z8, Z7, K1, Z8
 	VMOVUPD      Z4, (DX)
-	VMOVUPD      Z5, 64(DX)
+	VMOVUPD      Z8, 64(DX)
 	LEAQ         128(DX), DX
 	LEAQ         -16(BX), BX
 	CMPQ         BX, $+16
@@ -13278,22 +13059,23 @@ DATA pool<>+680(SB)/8, $0x3f2a01a01a01ee70
 DATA pool<>+688(SB)/8, $0x3f811111111110fd
 DATA pool<>+696(SB)/8, $0x4034000000000000
 DATA pool<>+704(SB)/8, $0xbfd3333333333333
-DATA pool<>+712(SB)/8, $0x3e8a660603dad670
-DATA pool<>+720(SB)/8, $0xbec213cd9519351a
-DATA pool<>+728(SB)/8, $0x3ef66a07d4ef1a02
-DATA pool<>+736(SB)/8, $0xbf2bbd75c00128ad
-DATA pool<>+744(SB)/8, $0x3f61566aba801fa4
-DATA pool<>+752(SB)/8, $0xbf96c16c16c07dce
-DATA pool<>+760(SB)/8, $0x3fd5555555555549
-DATA pool<>+768(SB)/8, $0x3ff6a09e667f3bcd
-DATA pool<>+776(SB)/8, $0x3fc2b677710c0d7d
-DATA pool<>+784(SB)/8, $0x3fc39fd25ccab60f
-DATA pool<>+792(SB)/8, $0x3fc7462be24ad867
-DATA pool<>+800(SB)/8, $0x3fcc71c62c42c83e
-DATA pool<>+808(SB)/8, $0x3fd2492492e0b71e
-DATA pool<>+816(SB)/8, $0x3fd99999999951f5
-DATA pool<>+824(SB)/8, $0x3fe5555555555558
-DATA pool<>+832(SB)/8, $0x7ff8000000000001
+DATA pool<>+712(SB)/8, $0xbe5511342aa9580e
+DATA pool<>+720(SB)/8, $0x3e8d41e180b0f03e
+DATA pool<>+728(SB)/8, $0xbec227501c526d55
+DATA pool<>+736(SB)/8, $0x3ef66a8be49c9b9c
+DATA pool<>+744(SB)/8, $0xbf2bbd778af6192e
+DATA pool<>+752(SB)/8, $0x3f61566abbfbfbdc
+DATA pool<>+760(SB)/8, $0xbf96c16c16c169af
+DATA pool<>+768(SB)/8, $0x3fd5555555555555
+DATA pool<>+776(SB)/8, $0x3ff6a09e667f3bcd
+DATA pool<>+784(SB)/8, $0x3fc2b677710c0d7d
+DATA pool<>+792(SB)/8, $0x3fc39fd25ccab60f
+DATA pool<>+800(SB)/8, $0x3fc7462be24ad867
+DATA pool<>+808(SB)/8, $0x3fcc71c62c42c83e
+DATA pool<>+816(SB)/8, $0x3fd2492492e0b71e
+DATA pool<>+824(SB)/8, $0x3fd99999999951f5
+DATA pool<>+832(SB)/8, $0x3fe5555555555558
+DATA pool<>+840(SB)/8, $0x7ff8000000000001
 DATA pool<>+904(SB)/8, $0x3faf0a30c0118000
 DATA pool<>+912(SB)/8, $0x3fbe27076e2b0000
 DATA pool<>+920(SB)/8, $0x3fc5ff3070a7a000
@@ -13366,181 +13148,180 @@ DATA pool<>+1512(SB)/8, $0x3fb745d0b2595e34
 DATA pool<>+1520(SB)/8, $0xbfbc71c71852a23a
 DATA pool<>+1528(SB)/8, $0x3fc2492492436014
 DATA pool<>+1536(SB)/8, $0xbfc9999999999349
-DATA pool<>+1544(SB)/8, $0x3fd5555555555555
-DATA pool<>+1552(SB)/8, $0x3fe921fb54442d18
-DATA pool<>+1560(SB)/8, $0x07b0000000000000
-DATA pool<>+1568(SB)/8, $0x4c70000000000000
-DATA pool<>+1576(SB)/8, $0x4010000000000000
-DATA pool<>+1584(SB)/8, $0xbe0ac958291f4baf
-DATA pool<>+1592(SB)/8, $0x3e4d76af5bb6dcec
-DATA pool<>+1600(SB)/8, $0xbe85c1314d856156
-DATA pool<>+1608(SB)/8, $0x3ebb981d7819c8b2
-DATA pool<>+1616(SB)/8, $0xbeef4ca838a1e94b
-DATA pool<>+1624(SB)/8, $0x3f1f9a2be4f65e13
-DATA pool<>+1632(SB)/8, $0xbf4c02db0665db75
-DATA pool<>+1640(SB)/8, $0x3f7565bccfa4410b
-DATA pool<>+1648(SB)/8, $0xbf9b82ce3120376f
-DATA pool<>+1656(SB)/8, $0x3fbce2f21a040f66
-DATA pool<>+1664(SB)/8, $0xbfd812746b0379c1
-DATA pool<>+1672(SB)/8, $0x3fc06eba8214db68
-DATA pool<>+1680(SB)/8, $0x403c000000000000
-DATA pool<>+1688(SB)/8, $0xbe1f4719cf5cbe6e
-DATA pool<>+1696(SB)/8, $0xbe4d5bb265dc2838
-DATA pool<>+1704(SB)/8, $0xbe409198c1d6b14d
-DATA pool<>+1712(SB)/8, $0x3e7ef6c006a542a6
-DATA pool<>+1720(SB)/8, $0x3e70d53597cc3913
-DATA pool<>+1728(SB)/8, $0xbeac05fc7f409a2a
-DATA pool<>+1736(SB)/8, $0x3e943929aacf700b
-DATA pool<>+1744(SB)/8, $0x3ed7fb88e1ec6cf7
-DATA pool<>+1752(SB)/8, $0xbee78a4346707fec
-DATA pool<>+1760(SB)/8, $0xbef996ad054e4614
-DATA pool<>+1768(SB)/8, $0x3f23be0b3944c1c0
-DATA pool<>+1776(SB)/8, $0xbf2a1de7c6ea5266
-DATA pool<>+1784(SB)/8, $0xbf48d4a9dc0d7f92
-DATA pool<>+1792(SB)/8, $0x3f749c6718939694
-DATA pool<>+1800(SB)/8, $0xbf90962388367ac2
-DATA pool<>+1808(SB)/8, $0x3fa3079edfa10340
-DATA pool<>+1816(SB)/8, $0xbfb0fb06dfe46989
-DATA pool<>+1824(SB)/8, $0x3fb7fee004df6263
-DATA pool<>+1832(SB)/8, $0xbfb9ddb23c3e98a6
-DATA pool<>+1840(SB)/8, $0x3fb16ecefcfa6077
-DATA pool<>+1848(SB)/8, $0x3f8f7f5df66fd951
-DATA pool<>+1856(SB)/8, $0xbfc1df1ad154a29c
-DATA pool<>+1864(SB)/8, $0x3ff3ba5916e9fd7f
-DATA pool<>+1872(SB)/8, $0x4008000000000000
-DATA pool<>+1880(SB)/8, $0x4014000000000000
-DATA pool<>+1888(SB)/8, $0x4018000000000000
-DATA pool<>+1896(SB)/8, $0x401c000000000000
-DATA pool<>+1904(SB)/8, $0x4020000000000000
-DATA pool<>+1912(SB)/8, $0xbe81be55868ccf36
-DATA pool<>+1920(SB)/8, $0x3e92b4bb16b4a761
-DATA pool<>+1928(SB)/8, $0xbe9d06b504c11803
-DATA pool<>+1936(SB)/8, $0x3eaedf317389082a
-DATA pool<>+1944(SB)/8, $0xbec12540846fba35
-DATA pool<>+1952(SB)/8, $0x3ed2640a5ee4b4f9
-DATA pool<>+1960(SB)/8, $0xbee3cb5f20a1941c
-DATA pool<>+1968(SB)/8, $0x3ef5806d77828af0
-DATA pool<>+1976(SB)/8, $0xbf078de85f9bf79d
-DATA pool<>+1984(SB)/8, $0x3f1a127dd2321427
-DATA pool<>+1992(SB)/8, $0xbf2d3fd4bda51235
-DATA pool<>+2000(SB)/8, $0x3f40b36af3424c12
-DATA pool<>+2008(SB)/8, $0xbf538ac5c2c95fe3
-DATA pool<>+2016(SB)/8, $0x3f67add6eae5b8fd
-DATA pool<>+2024(SB)/8, $0xbf7e404fc218ecff
-DATA pool<>+2032(SB)/8, $0x3f951322ac7d7fd2
-DATA pool<>+2040(SB)/8, $0xbfb13e001a557607
-DATA pool<>+2048(SB)/8, $0x3fd4a34cc4a60fa7
-DATA pool<>+2056(SB)/8, $0x3fdb0ee6072093ce
-DATA pool<>+2064(SB)/8, $0xbf5b138227fc2bbb
-DATA pool<>+2072(SB)/8, $0x3f4b6fa483fd099e
-DATA pool<>+2080(SB)/8, $0xbf4380ebd7201963
-DATA pool<>+2088(SB)/8, $0x3f4a019fd3406907
-DATA pool<>+2096(SB)/8, $0xbf66c16c16bb630c
-DATA pool<>+2104(SB)/8, $0x3fb5555555555553
-DATA pool<>+2112(SB)/8, $0x3fdacfe390c97d69
-DATA pool<>+2120(SB)/8, $0xbbf0000000000000
-DATA pool<>+2128(SB)/8, $0x400921fb54442d18
-DATA pool<>+2136(SB)/8, $0x3fd45f306dc9c883
-DATA pool<>+2144(SB)/8, $0x4330000000000000
-DATA pool<>+2152(SB)/8, $0x3eb60aa28e07cb84
-DATA pool<>+2160(SB)/8, $0xbec60b5acddba9fc
-DATA pool<>+2168(SB)/8, $0x3ece523490b64e1e
-DATA pool<>+2176(SB)/8, $0xbede54fad4df2a51
-DATA pool<>+2184(SB)/8, $0x3ef016c5f7a9d8b5
-DATA pool<>+2192(SB)/8, $0xbf0019f53185d347
-DATA pool<>+2200(SB)/8, $0x3f100d8c65f1f443
-DATA pool<>+2208(SB)/8, $0xbf2014d5109d348b
-DATA pool<>+2216(SB)/8, $0x3f3020aafeb014d6
-DATA pool<>+2224(SB)/8, $0xbf4031933e454c93
-DATA pool<>+2232(SB)/8, $0x3f504b8cd29294b8
-DATA pool<>+2240(SB)/8, $0xbf6073e799508f62
-DATA pool<>+2248(SB)/8, $0x3f70b36af89c20b1
-DATA pool<>+2256(SB)/8, $0xbf81196d0aa02798
-DATA pool<>+2264(SB)/8, $0x3f91c26130244a42
-DATA pool<>+2272(SB)/8, $0xbfa2e831d94f52d3
-DATA pool<>+2280(SB)/8, $0x3fb51322ac7d84a6
-DATA pool<>+2288(SB)/8, $0xbfc9dd002780312c
-DATA pool<>+2296(SB)/8, $0x3fe4a34cc4a60fa6
-DATA pool<>+2304(SB)/8, $0xbf9222dfcee071e7
-DATA pool<>+2312(SB)/8, $0x3f7ecc55dee383f9
-DATA pool<>+2320(SB)/8, $0xbf71109888e61427
-DATA pool<>+2328(SB)/8, $0x3f704103a08e6c3a
-DATA pool<>+2336(SB)/8, $0xbf81111110fe066b
-DATA pool<>+2344(SB)/8, $0x3fb5555555555534
-DATA pool<>+2352(SB)/8, $0x4630000000000000
-DATA pool<>+2360(SB)/8, $0x401921fb54442d18
-DATA pool<>+2368(SB)/8, $0x402921fb54442d18
-DATA pool<>+2376(SB)/8, $0x4040880000000000
-DATA pool<>+2384(SB)/8, $0x403e400000000000
-DATA pool<>+2392(SB)/8, $0x3cd918a2e7cd92d1
-DATA pool<>+2400(SB)/8, $0x3d1a1e3ccc0d34df
-DATA pool<>+2408(SB)/8, $0x403b900000000000
-DATA pool<>+2416(SB)/8, $0x4039000000000000
-DATA pool<>+2424(SB)/8, $0x3d57fcd8aeb5d909
-DATA pool<>+2432(SB)/8, $0x3d93713b5406adea
-DATA pool<>+2440(SB)/8, $0x4036900000000000
-DATA pool<>+2448(SB)/8, $0x4034400000000000
-DATA pool<>+2456(SB)/8, $0x3dcbd02cd510a96f
-DATA pool<>+2464(SB)/8, $0x3e018e738aad23ef
-DATA pool<>+2472(SB)/8, $0x4032100000000000
-DATA pool<>+2480(SB)/8, $0x4030000000000000
-DATA pool<>+2488(SB)/8, $0x3e338f537a79c317
-DATA pool<>+2496(SB)/8, $0x3e633b3574d5dd08
-DATA pool<>+2504(SB)/8, $0x402c200000000000
-DATA pool<>+2512(SB)/8, $0x4028800000000000
-DATA pool<>+2520(SB)/8, $0x3e90afbaf6c74746
-DATA pool<>+2528(SB)/8, $0x3eb98de153524230
-DATA pool<>+2536(SB)/8, $0x4025200000000000
-DATA pool<>+2544(SB)/8, $0x4022000000000000
-DATA pool<>+2552(SB)/8, $0x3ee144a23e612150
-DATA pool<>+2560(SB)/8, $0x3f04986a82011d6d
-DATA pool<>+2568(SB)/8, $0x401e400000000000
-DATA pool<>+2576(SB)/8, $0x4019000000000000
-DATA pool<>+2584(SB)/8, $0x3f25ad6cd7d941ea
-DATA pool<>+2592(SB)/8, $0x3f4422a769e2e126
-DATA pool<>+2600(SB)/8, $0x4014400000000000
-DATA pool<>+2608(SB)/8, $0x3f60815d6ae9a174
-DATA pool<>+2616(SB)/8, $0x3f77e13fd7d199b4
-DATA pool<>+2624(SB)/8, $0x4008800000000000
-DATA pool<>+2632(SB)/8, $0x4002000000000000
-DATA pool<>+2640(SB)/8, $0x3f8e7d5d560f7361
-DATA pool<>+2648(SB)/8, $0x3fa12d6a47eec4e7
-DATA pool<>+2656(SB)/8, $0x3ff9000000000000
-DATA pool<>+2664(SB)/8, $0x3fb114a6f33e6973
-DATA pool<>+2672(SB)/8, $0x3fbdfa3e572aa123
-DATA pool<>+2680(SB)/8, $0x3fe2000000000000
-DATA pool<>+2688(SB)/8, $0x3fc7370ce99b1cfc
-DATA pool<>+2696(SB)/8, $0x3fcfbb2fd3e63b83
-DATA pool<>+2704(SB)/8, $0x3fb0000000000000
-DATA pool<>+2712(SB)/8, $0x3fd323378294c2bf
-DATA pool<>+2720(SB)/8, $0x3fc45f306dc9c883
-DATA pool<>+2728(SB)/8, $0x3cb1a62633145c07
-DATA pool<>+2736(SB)/8, $0xb93f1976b7ed8fbc
-DATA pool<>+2744(SB)/8, $0x3ff4c8a1d518acbc
-DATA pool<>+2752(SB)/8, $0x401e9b471164c596
-DATA pool<>+2760(SB)/8, $0x3b4554bfefa00878
-DATA pool<>+2768(SB)/8, $0xbbd70390faf9c693
-DATA pool<>+2776(SB)/8, $0x3c62f3fb739231a7
-DATA pool<>+2784(SB)/8, $0xbce952c242083be5
-DATA pool<>+2792(SB)/8, $0x3d6ae7f3cb8c6fb4
-DATA pool<>+2800(SB)/8, $0xbde6124613498b54
-DATA pool<>+2808(SB)/8, $0x3e5ae64567f3aec6
-DATA pool<>+2816(SB)/8, $0xbec71de3a556c33d
-DATA pool<>+2824(SB)/8, $0x3f2a01a01a01a010
-DATA pool<>+2832(SB)/8, $0xbf81111111111111
-DATA pool<>+2840(SB)/8, $0x3b8e6b1756ea7541
-DATA pool<>+2848(SB)/8, $0xbc1e2edc02e17936
-DATA pool<>+2856(SB)/8, $0x3ca6817ffd4b259c
-DATA pool<>+2864(SB)/8, $0xbd2ae7ebdacb1dbf
-DATA pool<>+2872(SB)/8, $0x3da939747dcc1aef
-DATA pool<>+2880(SB)/8, $0xbe21eed8ef657ca9
-DATA pool<>+2888(SB)/8, $0x3e927e4fb77628b3
-DATA pool<>+2896(SB)/8, $0xbefa01a01a0193cc
-DATA pool<>+2904(SB)/8, $0x3f56c16c16c16bf7
-DATA pool<>+2912(SB)/8, $0xbfa5555555555555
-DATA pool<>+2920(SB)/8, $0xbfb5555555555555
-DATA pool<>+2928(SB)/8, $0xc00921fb54442d18
-DATA pool<>+2936(SB)/8, $0xc000000000000000
-DATA pool<>+2944(SB)/8, $0xc002d97c7f3321d2
-DATA pool<>+2952(SB)/8, $0x0000000000000002
-GLOBL pool<>(SB), RODATA|NOPTR, $2960
+DATA pool<>+1544(SB)/8, $0x3fe921fb54442d18
+DATA pool<>+1552(SB)/8, $0x07b0000000000000
+DATA pool<>+1560(SB)/8, $0x4c70000000000000
+DATA pool<>+1568(SB)/8, $0x4010000000000000
+DATA pool<>+1576(SB)/8, $0xbe0ac958291f4baf
+DATA pool<>+1584(SB)/8, $0x3e4d76af5bb6dcec
+DATA pool<>+1592(SB)/8, $0xbe85c1314d856156
+DATA pool<>+1600(SB)/8, $0x3ebb981d7819c8b2
+DATA pool<>+1608(SB)/8, $0xbeef4ca838a1e94b
+DATA pool<>+1616(SB)/8, $0x3f1f9a2be4f65e13
+DATA pool<>+1624(SB)/8, $0xbf4c02db0665db75
+DATA pool<>+1632(SB)/8, $0x3f7565bccfa4410b
+DATA pool<>+1640(SB)/8, $0xbf9b82ce3120376f
+DATA pool<>+1648(SB)/8, $0x3fbce2f21a040f66
+DATA pool<>+1656(SB)/8, $0xbfd812746b0379c1
+DATA pool<>+1664(SB)/8, $0x3fc06eba8214db68
+DATA pool<>+1672(SB)/8, $0x403c000000000000
+DATA pool<>+1680(SB)/8, $0xbe1f4719cf5cbe6e
+DATA pool<>+1688(SB)/8, $0xbe4d5bb265dc2838
+DATA pool<>+1696(SB)/8, $0xbe409198c1d6b14d
+DATA pool<>+1704(SB)/8, $0x3e7ef6c006a542a6
+DATA pool<>+1712(SB)/8, $0x3e70d53597cc3913
+DATA pool<>+1720(SB)/8, $0xbeac05fc7f409a2a
+DATA pool<>+1728(SB)/8, $0x3e943929aacf700b
+DATA pool<>+1736(SB)/8, $0x3ed7fb88e1ec6cf7
+DATA pool<>+1744(SB)/8, $0xbee78a4346707fec
+DATA pool<>+1752(SB)/8, $0xbef996ad054e4614
+DATA pool<>+1760(SB)/8, $0x3f23be0b3944c1c0
+DATA pool<>+1768(SB)/8, $0xbf2a1de7c6ea5266
+DATA pool<>+1776(SB)/8, $0xbf48d4a9dc0d7f92
+DATA pool<>+1784(SB)/8, $0x3f749c6718939694
+DATA pool<>+1792(SB)/8, $0xbf90962388367ac2
+DATA pool<>+1800(SB)/8, $0x3fa3079edfa10340
+DATA pool<>+1808(SB)/8, $0xbfb0fb06dfe46989
+DATA pool<>+1816(SB)/8, $0x3fb7fee004df6263
+DATA pool<>+1824(SB)/8, $0xbfb9ddb23c3e98a6
+DATA pool<>+1832(SB)/8, $0x3fb16ecefcfa6077
+DATA pool<>+1840(SB)/8, $0x3f8f7f5df66fd951
+DATA pool<>+1848(SB)/8, $0xbfc1df1ad154a29c
+DATA pool<>+1856(SB)/8, $0x3ff3ba5916e9fd7f
+DATA pool<>+1864(SB)/8, $0x4008000000000000
+DATA pool<>+1872(SB)/8, $0x4014000000000000
+DATA pool<>+1880(SB)/8, $0x4018000000000000
+DATA pool<>+1888(SB)/8, $0x401c000000000000
+DATA pool<>+1896(SB)/8, $0x4020000000000000
+DATA pool<>+1904(SB)/8, $0xbe81be55868ccf36
+DATA pool<>+1912(SB)/8, $0x3e92b4bb16b4a761
+DATA pool<>+1920(SB)/8, $0xbe9d06b504c11803
+DATA pool<>+1928(SB)/8, $0x3eaedf317389082a
+DATA pool<>+1936(SB)/8, $0xbec12540846fba35
+DATA pool<>+1944(SB)/8, $0x3ed2640a5ee4b4f9
+DATA pool<>+1952(SB)/8, $0xbee3cb5f20a1941c
+DATA pool<>+1960(SB)/8, $0x3ef5806d77828af0
+DATA pool<>+1968(SB)/8, $0xbf078de85f9bf79d
+DATA pool<>+1976(SB)/8, $0x3f1a127dd2321427
+DATA pool<>+1984(SB)/8, $0xbf2d3fd4bda51235
+DATA pool<>+1992(SB)/8, $0x3f40b36af3424c12
+DATA pool<>+2000(SB)/8, $0xbf538ac5c2c95fe3
+DATA pool<>+2008(SB)/8, $0x3f67add6eae5b8fd
+DATA pool<>+2016(SB)/8, $0xbf7e404fc218ecff
+DATA pool<>+2024(SB)/8, $0x3f951322ac7d7fd2
+DATA pool<>+2032(SB)/8, $0xbfb13e001a557607
+DATA pool<>+2040(SB)/8, $0x3fd4a34cc4a60fa7
+DATA pool<>+2048(SB)/8, $0x3fdb0ee6072093ce
+DATA pool<>+2056(SB)/8, $0xbf5b138227fc2bbb
+DATA pool<>+2064(SB)/8, $0x3f4b6fa483fd099e
+DATA pool<>+2072(SB)/8, $0xbf4380ebd7201963
+DATA pool<>+2080(SB)/8, $0x3f4a019fd3406907
+DATA pool<>+2088(SB)/8, $0xbf66c16c16bb630c
+DATA pool<>+2096(SB)/8, $0x3fb5555555555553
+DATA pool<>+2104(SB)/8, $0x3fdacfe390c97d69
+DATA pool<>+2112(SB)/8, $0xbbf0000000000000
+DATA pool<>+2120(SB)/8, $0x400921fb54442d18
+DATA pool<>+2128(SB)/8, $0x3fd45f306dc9c883
+DATA pool<>+2136(SB)/8, $0x4330000000000000
+DATA pool<>+2144(SB)/8, $0x3eb60aa28e07cb84
+DATA pool<>+2152(SB)/8, $0xbec60b5acddba9fc
+DATA pool<>+2160(SB)/8, $0x3ece523490b64e1e
+DATA pool<>+2168(SB)/8, $0xbede54fad4df2a51
+DATA pool<>+2176(SB)/8, $0x3ef016c5f7a9d8b5
+DATA pool<>+2184(SB)/8, $0xbf0019f53185d347
+DATA pool<>+2192(SB)/8, $0x3f100d8c65f1f443
+DATA pool<>+2200(SB)/8, $0xbf2014d5109d348b
+DATA pool<>+2208(SB)/8, $0x3f3020aafeb014d6
+DATA pool<>+2216(SB)/8, $0xbf4031933e454c93
+DATA pool<>+2224(SB)/8, $0x3f504b8cd29294b8
+DATA pool<>+2232(SB)/8, $0xbf6073e799508f62
+DATA pool<>+2240(SB)/8, $0x3f70b36af89c20b1
+DATA pool<>+2248(SB)/8, $0xbf81196d0aa02798
+DATA pool<>+2256(SB)/8, $0x3f91c26130244a42
+DATA pool<>+2264(SB)/8, $0xbfa2e831d94f52d3
+DATA pool<>+2272(SB)/8, $0x3fb51322ac7d84a6
+DATA pool<>+2280(SB)/8, $0xbfc9dd002780312c
+DATA pool<>+2288(SB)/8, $0x3fe4a34cc4a60fa6
+DATA pool<>+2296(SB)/8, $0xbf9222dfcee071e7
+DATA pool<>+2304(SB)/8, $0x3f7ecc55dee383f9
+DATA pool<>+2312(SB)/8, $0xbf71109888e61427
+DATA pool<>+2320(SB)/8, $0x3f704103a08e6c3a
+DATA pool<>+2328(SB)/8, $0xbf81111110fe066b
+DATA pool<>+2336(SB)/8, $0x3fb5555555555534
+DATA pool<>+2344(SB)/8, $0x4630000000000000
+DATA pool<>+2352(SB)/8, $0x401921fb54442d18
+DATA pool<>+2360(SB)/8, $0x402921fb54442d18
+DATA pool<>+2368(SB)/8, $0x4040880000000000
+DATA pool<>+2376(SB)/8, $0x403e400000000000
+DATA pool<>+2384(SB)/8, $0x3cd918a2e7cd92d1
+DATA pool<>+2392(SB)/8, $0x3d1a1e3ccc0d34df
+DATA pool<>+2400(SB)/8, $0x403b900000000000
+DATA pool<>+2408(SB)/8, $0x4039000000000000
+DATA pool<>+2416(SB)/8, $0x3d57fcd8aeb5d909
+DATA pool<>+2424(SB)/8, $0x3d93713b5406adea
+DATA pool<>+2432(SB)/8, $0x4036900000000000
+DATA pool<>+2440(SB)/8, $0x4034400000000000
+DATA pool<>+2448(SB)/8, $0x3dcbd02cd510a96f
+DATA pool<>+2456(SB)/8, $0x3e018e738aad23ef
+DATA pool<>+2464(SB)/8, $0x4032100000000000
+DATA pool<>+2472(SB)/8, $0x4030000000000000
+DATA pool<>+2480(SB)/8, $0x3e338f537a79c317
+DATA pool<>+2488(SB)/8, $0x3e633b3574d5dd08
+DATA pool<>+2496(SB)/8, $0x402c200000000000
+DATA pool<>+2504(SB)/8, $0x4028800000000000
+DATA pool<>+2512(SB)/8, $0x3e90afbaf6c74746
+DATA pool<>+2520(SB)/8, $0x3eb98de153524230
+DATA pool<>+2528(SB)/8, $0x4025200000000000
+DATA pool<>+2536(SB)/8, $0x4022000000000000
+DATA pool<>+2544(SB)/8, $0x3ee144a23e612150
+DATA pool<>+2552(SB)/8, $0x3f04986a82011d6d
+DATA pool<>+2560(SB)/8, $0x401e400000000000
+DATA pool<>+2568(SB)/8, $0x4019000000000000
+DATA pool<>+2576(SB)/8, $0x3f25ad6cd7d941ea
+DATA pool<>+2584(SB)/8, $0x3f4422a769e2e126
+DATA pool<>+2592(SB)/8, $0x4014400000000000
+DATA pool<>+2600(SB)/8, $0x3f60815d6ae9a174
+DATA pool<>+2608(SB)/8, $0x3f77e13fd7d199b4
+DATA pool<>+2616(SB)/8, $0x4008800000000000
+DATA pool<>+2624(SB)/8, $0x4002000000000000
+DATA pool<>+2632(SB)/8, $0x3f8e7d5d560f7361
+DATA pool<>+2640(SB)/8, $0x3fa12d6a47eec4e7
+DATA pool<>+2648(SB)/8, $0x3ff9000000000000
+DATA pool<>+2656(SB)/8, $0x3fb114a6f33e6973
+DATA pool<>+2664(SB)/8, $0x3fbdfa3e572aa123
+DATA pool<>+2672(SB)/8, $0x3fe2000000000000
+DATA pool<>+2680(SB)/8, $0x3fc7370ce99b1cfc
+DATA pool<>+2688(SB)/8, $0x3fcfbb2fd3e63b83
+DATA pool<>+2696(SB)/8, $0x3fb0000000000000
+DATA pool<>+2704(SB)/8, $0x3fd323378294c2bf
+DATA pool<>+2712(SB)/8, $0x3fc45f306dc9c883
+DATA pool<>+2720(SB)/8, $0x3cb1a62633145c07
+DATA pool<>+2728(SB)/8, $0xb93f1976b7ed8fbc
+DATA pool<>+2736(SB)/8, $0x3ff4c8a1d518acbc
+DATA pool<>+2744(SB)/8, $0x401e9b471164c596
+DATA pool<>+2752(SB)/8, $0x3b4554bfefa00878
+DATA pool<>+2760(SB)/8, $0xbbd70390faf9c693
+DATA pool<>+2768(SB)/8, $0x3c62f3fb739231a7
+DATA pool<>+2776(SB)/8, $0xbce952c242083be5
+DATA pool<>+2784(SB)/8, $0x3d6ae7f3cb8c6fb4
+DATA pool<>+2792(SB)/8, $0xbde6124613498b54
+DATA pool<>+2800(SB)/8, $0x3e5ae64567f3aec6
+DATA pool<>+2808(SB)/8, $0xbec71de3a556c33d
+DATA pool<>+2816(SB)/8, $0x3f2a01a01a01a010
+DATA pool<>+2824(SB)/8, $0xbf81111111111111
+DATA pool<>+2832(SB)/8, $0x3b8e6b1756ea7541
+DATA pool<>+2840(SB)/8, $0xbc1e2edc02e17936
+DATA pool<>+2848(SB)/8, $0x3ca6817ffd4b259c
+DATA pool<>+2856(SB)/8, $0xbd2ae7ebdacb1dbf
+DATA pool<>+2864(SB)/8, $0x3da939747dcc1aef
+DATA pool<>+2872(SB)/8, $0xbe21eed8ef657ca9
+DATA pool<>+2880(SB)/8, $0x3e927e4fb77628b3
+DATA pool<>+2888(SB)/8, $0xbefa01a01a0193cc
+DATA pool<>+2896(SB)/8, $0x3f56c16c16c16bf7
+DATA pool<>+2904(SB)/8, $0xbfa5555555555555
+DATA pool<>+2912(SB)/8, $0xbfb5555555555555
+DATA pool<>+2920(SB)/8, $0xc00921fb54442d18
+DATA pool<>+2928(SB)/8, $0xc000000000000000
+DATA pool<>+2936(SB)/8, $0xc002d97c7f3321d2
+DATA pool<>+2944(SB)/8, $0x0000000000000002
+GLOBL pool<>(SB), RODATA|NOPTR, $2952

@@ -79,7 +79,7 @@ func RowDots(dst []float64, m Matrix, pick []int32, w []float64) {
 	rowDots(dst, &m, pick, w[:m.Cols], startPrefetch(&m, pick))
 }
 
-// Transpose sets column i of dst to picked row i of src.
+// Transpose sets column i of dst to picked row i of src, for each i below dst.Cols.
 func Transpose(dst, src Matrix, pick []int32) {
 	mustFit(dst.holds(src.Cols, dst.Cols) && src.offers(pick, dst.Cols, src.Cols))
 	transpose(&dst, &src, pick, startPrefetch(&src, pick))

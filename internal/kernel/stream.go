@@ -18,10 +18,11 @@ type Stream struct {
 func NewStream(seed, index uint64) Stream {
 	const golden = 0x9e3779b97f4a7c15
 	var s Stream
+	seed, index = mix(seed), mix(index)
 	for word := range s.State {
 		for lane := range streamLanes {
 			seed += golden
-			s.State[word][lane] = mix(mix(seed) + mix(index))
+			s.State[word][lane] = mix(mix(seed) + index)
 		}
 	}
 	return s

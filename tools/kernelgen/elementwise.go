@@ -109,12 +109,14 @@ func (e elementwise) body(f *simd.Func, interleave int) {
 	if interleave > 1 {
 		f.While(left.AtLeast(interleave*f.Lanes), func() { step(interleave, f.Whole()) })
 	}
-	f.If(left.Greater(0), func() {
-		if size <= cheapSize {
+	if size <= cheapSize {
+		f.If(left.Greater(0), func() {
 			f.While(left.AtLeast(f.Lanes), func() { step(1, f.Whole()) })
-		}
+			f.If(left.Greater(0), func() { step(1, f.First(left)) })
+		})
+	} else {
 		f.While(left.Greater(0), func() { step(1, f.First(left.Min(f.Lanes))) })
-	})
+	}
 	if e.near() {
 		f.ReturnInt(f.Len(outputs[0].Name))
 	} else {

@@ -117,7 +117,7 @@ func cosh(x vec) vec {
 }
 
 // cothTail is (r coth r - 1) / z, for z = r².
-var cothTail = precise.Fit(7, 0, 0.31, func(z num) num {
+var cothTail = precise.Fit(8, 0, 0.31, func(z num) num {
 	return precise.Factorials(0, z).Div(precise.Factorials(1, z)).Sub(one).Div(z)
 })
 

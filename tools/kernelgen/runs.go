@@ -77,7 +77,8 @@ func addRuns(f *simd.Func) {
 		f.Place(again)
 		f.If(length.Greater(windowRegs*f.Lanes), func() {
 			start := dst.At(run.At(0).Int32(0)).Pointer()
-			along(f, held(length.Add(-windowRegs*f.Lanes)), 1, func(s span) { s.store(start, s.load(start).Add(s.load(packed))) })
+			beyond := length.Add(-windowRegs * f.Lanes)
+			along(f, held(beyond), 1, func(s span) { s.store(start, s.load(start).Add(s.load(packed))) })
 		})
 		packed.Advance(length)
 		backwards(f, length, func(k int, s span) { window.At(k).Accumulate(s.load(packed)) })

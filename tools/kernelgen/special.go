@@ -34,7 +34,8 @@ func erfcOfAbs(x vec) vec {
 func smallErf(x vec) vec { return horner(x.Square(), erfTail).MulAdd(x, x) }
 
 func erf(x vec) vec {
-	return x.Abs().GreaterEqual(1).Rarely(func() vec { return erfcOfAbs(x).From(1).FlipSign(x) }, smallErf(x.Abs()).FlipSign(x))
+	a := x.Abs()
+	return a.GreaterEqual(1).Rarely(func() vec { return erfcOfAbs(a).From(1) }, smallErf(a)).FlipSign(x)
 }
 
 func erfc(x vec) vec {
@@ -86,7 +87,7 @@ func lgamma(x vec) vec {
 	a := x.Abs()
 	t, p, _, sign := recurrence(a)
 	logarithm := logAbs(a.Less(stirlingFrom).Select(p, a))
-	small := horner(t, lgammaNearTwo).MulAdd(t, logarithm.Mul(sign)).Add(0)
+	small := horner(t, lgammaNearTwo).MulAdd(t, logarithm.Mul(sign)).Add(0) // +0, not -0, at 1
 	inverse := a.Under(1)
 	tail := horner(inverse.Square(), lgammaTail).MulAdd(inverse, logRootTwoPi.Sub(precise.N(0.5)).Float())
 	y := a.Less(stirlingFrom).Select(small, a.Sub(0.5).MulAdd(logarithm.Sub(1), tail))

@@ -53,9 +53,7 @@ func reduceAngle(x vec, quarters float64) (r, count vec) {
 // smallSinCos serves |r| <= π/4.
 func smallSinCos(r vec) (s, c vec) {
 	z := r.Square()
-	s = r.SubProduct(horner(z, sinTail), r.Mul(z))
-	minusCosine := horner(z, cosTail)
-	return s, z.Const(1).SubProduct(minusCosine, z)
+	return r.SubProduct(horner(z, sinTail), r.Mul(z)), z.Const(1).SubProduct(horner(z, cosTail), z)
 }
 
 // turned returns the sine of an angle so many quarter turns past the one whose

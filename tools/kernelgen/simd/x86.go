@@ -3,6 +3,8 @@ package simd
 import (
 	"bytes"
 	"fmt"
+	"go/token"
+	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
@@ -51,16 +53,13 @@ func X86(funcs []*Func) (string, error) {
 	return fmt.Sprintf("%s\n%s", text, &x.pool), err
 }
 
-// opaqueSignature hides the types that avo cannot resolve.
+// opaqueSignature hides the named types, which avo cannot resolve.
 func (f *Func) opaqueSignature() string {
 	opaque := *f
 	opaque.Params = nil
 	for _, p := range f.Params {
-		switch p.Type {
-		case "*Matrix", "*Stream":
-			p.Type = "*struct{}"
-		case "[]Run":
-			p.Type = "[]struct{}"
+		if name := strings.TrimLeft(p.Type, "*[]"); token.IsExported(name) {
+			p.Type = strings.Replace(p.Type, name, "struct{}", 1)
 		}
 		opaque.Params = append(opaque.Params, p)
 	}
