@@ -23,6 +23,8 @@ type Settings struct {
 type Binding struct {
 	Names  []string // of the parameters
 	Region *region.Region
+	// Spreads lists the parameters that stand alone as the scale of a distribution.
+	Spreads []int
 	// Looped keeps sums as loops, so its size does not grow with their counters.
 	Looped *Lowered
 
@@ -37,11 +39,11 @@ type Lowered struct {
 	// F is the mean over the selected rows of RowTerm, plus Penalty, plus Prior over the rows in all.
 	RowTerm, Penalty, Prior graph.ID
 
+	HasRows     bool       // whether the row term has both columns and parameters
 	Residuals   []Residual // of the least-squares statements
 	Likelihoods int        // statements
 	RowsBare    bool       // whether a bare expression uses a column
 	Centres     []Residual // least-squares stand-ins for likelihoods
-	Spreads     []graph.ID // the scales of distributions
 	Definitions []Definition
 }
 
@@ -82,9 +84,10 @@ type lowerer struct {
 	defined  map[*syntax.Definition]graph.ID
 	vectors  map[*family]graph.ID
 
-	bounds *region.Bounds // set in the one lowering that collects them, and checks the data
-	stands map[graph.ID]func() []int
-	shared map[*family]bool
+	bounds  *region.Bounds // set in the one lowering that collects them, and checks the data
+	stands  map[graph.ID]func() []int
+	shared  map[*family]bool
+	spreads []int
 }
 
 func (y *layout) newLowerer() *lowerer {
@@ -131,7 +134,7 @@ func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, sett
 	l := y.newLowerer()
 	l.bounds = &region.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, y.dim), Upper: slices.Repeat([]float64{math.Inf(1)}, y.dim)}
 	b.Looped = l.statements()
-	b.Region = l.region(b.Names)
+	b.Region, b.Spreads = l.region(b.Names), slices.Compact(slices.Sorted(slices.Values(l.spreads)))
 	l.bounds = nil
 	l.reportDefinitions()
 	return b, nil
@@ -142,19 +145,38 @@ func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, sett
 func (b *Binding) Unroll(limit int) *Lowered {
 	var tooLong error
 	defer syntax.Recover("", &tooLong)
-	l := b.layout.newLowerer()
+	private := *b.layout
+	private.store = private.store.clone()
+	l := private.newLowerer()
 	l.unrolled, l.steps = true, maxSteps-limit
 	return l.statements()
 }
 
-// Families returns the parameters of each name that has indices, with the names of their members.
-func (b *Binding) Families() (families [][]int) {
+// Groups lists the parameters that share a first index in families where it has the
+// same range: the coordinates of an atom, or the weights and bias of a unit.
+func (b *Binding) Groups() (groups [][]int) {
+	type key struct {
+		least, size, place int
+		label              string
+	}
+	known := map[key]int{}
 	for _, f := range b.layout.order {
-		if slots := f.slots(f.positions); len(f.dimensions) > 0 && len(slots) > 0 {
-			families = append(families, slots)
+		for _, position := range f.positions {
+			if len(f.dimensions) == 0 || f.slot[position] < 0 {
+				continue
+			}
+			d := &f.dimensions[0]
+			k := key{least: d.least, size: d.size, place: int(position) / d.stride}
+			if d.labels != nil {
+				k.label = d.labels[k.place]
+			}
+			if _, ok := known[k]; !ok {
+				known[k], groups = len(groups), append(groups, nil)
+			}
+			groups[known[k]] = append(groups[known[k]], int(f.slot[position]))
 		}
 	}
-	return families
+	return groups
 }
 
 // Rows returns the rows of t in which the condition holds.

@@ -28,6 +28,12 @@ func (l *lowerer) confine(id graph.ID, lower, upper float64) {
 	}
 }
 
+func (l *lowerer) noteSpread(id graph.ID) {
+	if l.bounds != nil {
+		l.spreads = append(l.spreads, l.standing(id)...)
+	}
+}
+
 func (l *lowerer) limit(slots []int, lower, upper float64) {
 	for _, slot := range slots {
 		l.bounds.Lower[slot] = max(l.bounds.Lower[slot], lower)

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/langevin/langevin/internal/graph"
@@ -38,6 +39,14 @@ func newStore(t *table.Table, header Header, labelled []int) *store {
 		s.Data.Len = t.Len()
 	}
 	return s
+}
+
+// clone returns a store that can grow while s is in use.
+func (s store) clone() *store {
+	data := *s.Data
+	data.Columns, data.Indices, s.Data = slices.Clone(data.Columns), slices.Clone(data.Indices), &data
+	s.numbers, s.codes, s.labels, s.indexes = maps.Clone(s.numbers), maps.Clone(s.codes), maps.Clone(s.labels), maps.Clone(s.indexes)
+	return &s
 }
 
 func (s *store) add(values []float64) int {

@@ -170,7 +170,7 @@ func (l *lowerer) single(y graph.ID, call *syntax.Call, in *scope, alone bool) g
 		l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Sub(expected, observed)})
 	}
 	if i := len(args) - 1; d.support == anyNumber && d.needs[i] == positive || name == "lognormal" {
-		l.out.Spreads = append(l.out.Spreads, args[i])
+		l.noteSpread(args[i])
 	}
 
 	inside, wanted := g.contains(d.support, y), d.support.String()

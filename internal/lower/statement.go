@@ -30,6 +30,7 @@ func (l *lowerer) statements() *Lowered {
 	case l.KnownNoise && out.RowsBare && len(out.Residuals) == 0:
 		syntax.Fail(at, "--sigma needs a y ~ formula; a bare expression takes --weights")
 	}
+	out.HasRows = g.At(out.RowTerm).HasLanes() && g.At(out.RowTerm).Varies
 	out.F = out.Assemble(out.RowTerm, out.Penalty, out.Prior)
 	return out
 }
@@ -114,9 +115,8 @@ func (l *lowerer) squares(r *syntax.Relation) {
 			syntax.Fail(r.Span, "beside a prior this needs a parameter sigma, but that is a column; write normal(…, s), or use --sigma sigma")
 		}
 		sd = l.name(sigma, nil)
-		lower, upper := positive.limits()
-		l.confine(sd, lower, upper)
-		l.out.Spreads = append(l.out.Spreads, sd)
+		l.confine(sd, 0, math.Inf(1))
+		l.noteSpread(sd)
 	}
 	l.out.Likelihoods++
 	l.out.Centres = append(l.out.Centres, Residual{observed, expected, difference})

@@ -38,8 +38,11 @@ type Batch struct {
 	pick         []int32 // nil for a range
 	list         []int32
 	version      int
-	columns      []gathered[float64]
-	indices      []gathered[int32]
+	// Work adds up the estimated nanoseconds of all runs on the batch.
+	Work float64
+
+	columns []gathered[float64]
+	indices []gathered[int32]
 }
 
 type gathered[T any] struct {

@@ -71,6 +71,7 @@ func (m *Machine) Run(batch *Batch, x []float64, lanes [][]float64) {
 	copy(m.memory[:p.dim], x)
 	m.memory[p.countCell()] = float64(batch.count)
 	m.batch = batch
+	batch.Work += p.Cost(batch.count)
 	for i := range p.columns {
 		m.columns[i] = batch.column(p.columns[i].column)
 	}

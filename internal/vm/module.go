@@ -2,17 +2,20 @@ package vm
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/langevin/langevin/internal/graph"
 )
 
 // Module compiles programs from one graph and its data. What depends on the data
-// alone it computes once, and shares among them. It is not safe for concurrent use.
+// alone it computes once, and shares among them.
+// Once it is shared between goroutines, only Lazy may touch it or its graph.
 type Module struct {
 	Graph   *graph.Graph
 	Data    *Data
 	Dim     int
 	hoisted map[graph.ID]column
+	mutex   sync.Mutex
 }
 
 // freeCells is how much computed data any module may keep; past that, no more than its columns.
@@ -35,12 +38,9 @@ func (m *Module) Column(id graph.ID) []float64 {
 	if c, ok := m.column(id); ok {
 		return c.values
 	}
-	values := make([]float64, m.Data.Len)
 	var all Batch
-	all.Range(0, len(values))
-	roots := []graph.ID{id}
-	m.compile(Spec{Lanes: roots}, roots).NewMachine().Run(&all, nil, [][]float64{values})
-	return values
+	all.Range(0, m.Data.Len)
+	return m.Sample(id, &all)
 }
 
 func (m *Module) column(id graph.ID) (column, bool) {
@@ -53,15 +53,34 @@ func (m *Module) column(id graph.ID) (column, bool) {
 
 func (m *Module) hoist(roots []graph.ID) {
 	g := m.Graph
+	for _, id := range g.Frontier(func(id graph.ID) bool { return !g.At(id).Varies }, roots...) {
+		_, id = g.Factor(id)
+		m.Keep(id)
+	}
+}
+
+// Keep returns a node that depends on the data alone as a column that programs
+// will read, or nil if there is no room for it.
+func (m *Module) Keep(id graph.ID) []float64 {
+	count := len(m.hoisted) + 1
+	room := count*m.Data.Len <= freeCells || 2*count <= len(m.Data.Columns)
+	if c, known := m.column(id); known || !room || m.Graph.At(id).Op == graph.Ones {
+		return c.values
+	}
 	if m.hoisted == nil {
 		m.hoisted = map[graph.ID]column{}
 	}
-	for _, id := range g.Frontier(func(id graph.ID) bool { return !g.At(id).Varies }, roots...) {
-		_, id = g.Factor(id)
-		count := len(m.hoisted) + 1
-		room := count*m.Data.Len <= freeCells || 2*count <= len(m.Data.Columns)
-		if _, known := m.column(id); !known && room && g.At(id).Op != graph.Ones {
-			m.hoisted[id] = column{2*count - 1, m.Column(id)}
-		}
+	m.hoisted[id] = column{2*count - 1, m.Column(id)}
+	return m.hoisted[id].values
+}
+
+// Sample computes a node that depends on the data alone, for the rows of a batch.
+func (m *Module) Sample(id graph.ID, rows *Batch) []float64 {
+	if c, ok := m.column(id); ok {
+		return slices.Clone(rows.column(c))
 	}
+	values := make([]float64, rows.Len())
+	roots := []graph.ID{id}
+	m.compile(Spec{Lanes: roots}, roots).NewMachine().Run(rows, nil, [][]float64{values})
+	return values
 }

@@ -33,6 +33,9 @@ type Program struct {
 // Cost estimates the nanoseconds of one run over some rows. It is for budgets, which must not read a clock.
 func (p *Program) Cost(rows int) float64 { return p.fixedCost + p.rowCost*float64(rows) }
 
+// Lanes returns the length of Spec.Lanes.
+func (p *Program) Lanes() int { return len(p.outputs) }
+
 // A stage computes values without lanes, and then runs loops that need only those.
 type stage struct {
 	code  []instruction

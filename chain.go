@@ -1,0 +1,189 @@
+package langevin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/region"
+)
+
+// ChainOptions are the inputs of the paper's algorithms.
+type ChainOptions struct {
+	Method   Method
+	StepSize float64 // η
+	Beta     float64 // β, the inverse temperature; +Inf turns the noise off
+	Batch    int     // B, for SGLD and SVRG-LD
+	Epoch    int     // L, the steps between SVRG-LD's snapshots
+
+	Start   []float64 // nil: the origin
+	Bounds  *Bounds   // nil: the objective's own, if it is Bounded
+	Seed    uint64
+	Workers int // threads that share a long full gradient; 0: all. The chain is the same for any number.
+}
+
+// Chain takes the steps
+//
+//	x ← x − η g + √(2η/β) ξ
+//
+// where g estimates the gradient of F, and ξ is standard normal. It reflects off any bounds.
+// One goroutine may use it at a time.
+type Chain struct {
+	objective     Objective
+	estimator     *estimator
+	noise         *noise
+	region        *region.Region
+	size, spread  float64
+	x, next, grad []float64
+	steps         int
+}
+
+// NewChain returns a chain at its start.
+func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
+	defer guard(&err)
+	bounds, err := regionOf(objective, opts.Bounds)
+	if err != nil {
+		return nil, err
+	}
+	n, dim := objective.Size()
+	if err := opts.check(n, dim); err != nil {
+		return nil, err
+	}
+	sum := newFullSum(objective.NewEvaluator, n, dim, opts.Workers)
+	c = &Chain{
+		objective: objective,
+		estimator: newEstimator(opts.Method, sum, dim, opts.Batch, opts.Epoch, batchStream(opts.Seed, 0)),
+		noise:     newNoise(dim, noiseStream(opts.Seed, 0)),
+		region:    bounds,
+		size:      opts.StepSize,
+		spread:    math.Sqrt(2 * opts.StepSize / opts.Beta),
+		x:         memory.Aligned(dim), next: memory.Aligned(dim), grad: memory.Aligned(dim),
+	}
+	copy(c.x, opts.Start)
+	if i := bounds.Outside(c.x); i >= 0 {
+		return nil, fmt.Errorf("the start is outside the bounds at %s = %g; give one inside them", parameterName(objective, i), c.x[i])
+	}
+	return c, nil
+}
+
+func (o *ChainOptions) check(n, dim int) error {
+	switch {
+	case o.Method < GLD || o.Method > SVRGLD:
+		return errors.New("a chain needs a method: gld, sgld or svrg-ld")
+	case !(o.StepSize > 0) || math.IsInf(o.StepSize, 0):
+		return fmt.Errorf("the step size must be above 0, not %g", o.StepSize)
+	case !(o.Beta > 0):
+		return fmt.Errorf("beta must be above 0, not %g", o.Beta)
+	case o.Method != GLD && (o.Batch < 1 || o.Batch > n):
+		return fmt.Errorf("%v needs a batch of 1 to %d terms, not %d", o.Method, n, o.Batch)
+	case o.Method == SVRGLD && o.Epoch < 1:
+		return fmt.Errorf("%v needs an epoch of at least 1 step, not %d", o.Method, o.Epoch)
+	}
+	return checkStart(o.Start, dim)
+}
+
+func checkStart(start []float64, dim int) error {
+	if start != nil && len(start) != dim {
+		return fmt.Errorf("the start has %d values for %d parameters", len(start), dim)
+	}
+	return nil
+}
+
+// X returns the current point, which is valid until the next step and must not be changed.
+func (c *Chain) X() []float64 { return c.x }
+
+// Steps returns the number of steps taken.
+func (c *Chain) Steps() int { return c.steps }
+
+// GradientEvaluations counts the gradients of single terms so far, as the paper does.
+func (c *Chain) GradientEvaluations() int64 { return c.estimator.evaluations }
+
+// Value returns F, over all terms, at the current point.
+func (c *Chain) Value() (value float64, err error) {
+	defer guard(&err)
+	return c.estimator.sum.eval(nil, c.x)
+}
+
+// Step takes one step, and allocates nothing. After an error the chain is where it was.
+// A step that blows up returns a *[DivergenceError].
+func (c *Chain) Step() (err error) {
+	defer guard(&err)
+	return c.step()
+}
+
+// Run takes the given number of steps, unless one fails or ctx ends first.
+func (c *Chain) Run(ctx context.Context, steps int) (err error) {
+	defer guard(&err)
+	var ended atomic.Bool // far cheaper to ask than ctx
+	defer context.AfterFunc(ctx, func() { ended.Store(true) })()
+	for err = ctx.Err(); steps > 0 && err == nil; steps-- {
+		if ended.Load() {
+			return ctx.Err()
+		}
+		err = c.step()
+	}
+	return err
+}
+
+func (c *Chain) step() error {
+	value, err := c.estimator.estimate(c.grad, c.x)
+	if err != nil {
+		return fmt.Errorf("step %d: %w", c.steps+1, err)
+	}
+	advance(c.next, c.x, c.size, c.grad, c.spread, c.noise.next())
+	if !isFinite(value) || firstNotFinite(c.next) >= 0 {
+		return c.diagnose(value)
+	}
+	c.region.Reflect(c.next)
+	c.x, c.next = c.next, c.x
+	c.steps++
+	return nil
+}
+
+// DivergenceError says that a step led to an infinity or a NaN.
+type DivergenceError struct {
+	Step  int // from 1
+	cause string
+}
+
+func (e *DivergenceError) Error() string { return fmt.Sprintf("step %d blew up: %s", e.Step, e.cause) }
+
+func (c *Chain) diagnose(value float64) error {
+	what := "F"
+	if i := firstNotFinite(c.next); isFinite(value) {
+		what = "the gradient in " + parameterName(c.objective, i)
+	}
+	var cause string
+	switch size := math.Sqrt(kernel.Dot(c.x, c.x)); {
+	case c.steps == 0:
+		cause = what + " is not finite at the start; start where the model is defined"
+		if row := firstUndefinedTerm(c.estimator.sum.evaluators[0], Rows{Count: c.estimator.sum.n}, c.x); row >= 0 && c.estimator.sum.n > 1 {
+			cause += " (it first fails at " + termName(c.objective, row) + ")"
+		}
+	case size > 1e12 || !math.IsNaN(value):
+		cause = fmt.Sprintf("%s overflowed with |x| at %.3g, so the step size %g is probably too large, or F has no minimum; try one a tenth as large", what, size, c.size)
+	default:
+		cause = fmt.Sprintf("%s is undefined where the last step landed, perhaps by a log or a root of a negative number; add bounds, or use a step size below %g", what, c.size)
+	}
+	return &DivergenceError{c.steps + 1, cause}
+}
+
+// firstUndefinedTerm bisects a range for a term that is not finite at x, or returns -1.
+func firstUndefinedTerm(e Evaluator, rows Rows, x []float64) int {
+	e.Select(rows)
+	if value, err := e.Eval(nil, x); err != nil || isFinite(value) {
+		return -1
+	}
+	if rows.Count == 1 {
+		return rows.First
+	}
+	half := rows.Count / 2
+	if row := firstUndefinedTerm(e, Rows{First: rows.First, Count: half}, x); row >= 0 {
+		return row
+	}
+	return firstUndefinedTerm(e, Rows{First: rows.First + half, Count: rows.Count - half}, x)
+}

@@ -1,0 +1,231 @@
+// Package diagnose measures how well a minimum is determined.
+package diagnose
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// Curvature is the Hessian of F along the directions in which x is free, by its principal axes.
+type Curvature struct {
+	// Axes have unit length once each free direction is scaled to unit curvature.
+	Axes [][]float64
+	// Values is the curvature along each; 0 where it is lost in rounding.
+	Values []float64
+}
+
+// Triangle reduces tall columns, given a part at a time, to the triangle R with the same Gram matrix, but without squaring their condition.
+type Triangle struct {
+	r    [][]float64 // by column
+	work [][]float64
+}
+
+// Add takes in more rows, given as one row of part for each column.
+func (t *Triangle) Add(part [][]float64) {
+	k := len(part)
+	for len(t.r) < k {
+		t.r, t.work = append(t.r, make([]float64, k)), append(t.work, nil)
+	}
+	for j, column := range part {
+		t.work[j] = append(append(t.work[j][:0], column...), t.r[j]...)
+	}
+	for j, pivot := range t.work {
+		length := norm(pivot)
+		if t.r[j][j] = length; length > 0 {
+			kernel.Affine(pivot, pivot, 1/length, 0)
+		}
+		for later := j + 1; later < k; later++ {
+			t.r[later][j] = kernel.Dot(pivot, t.work[later])
+			kernel.AddScaled(t.work[later], pivot, -t.r[later][j], t.work[later])
+		}
+	}
+}
+
+// Columns returns R.
+func (t *Triangle) Columns() [][]float64 { return t.r }
+
+// norm is the length of v, also where its square is outside float64.
+func norm(v []float64) float64 {
+	if square := kernel.Dot(v, v); square > 1e-280 && square < 1e280 {
+		return math.Sqrt(square)
+	}
+	length := 0.0
+	for _, entry := range v {
+		length = math.Hypot(length, entry)
+	}
+	if length < 1e-305 {
+		return 0
+	}
+	return length
+}
+
+// OfResiduals returns weight·JᵀJ, given any columns with the Gram matrix of J's along basis. It returns nil if they are not finite.
+func OfResiduals(columns, basis [][]float64, weight float64) *Curvature {
+	// Columns of the Jacobian are exact to a few roundings, more after cancellation.
+	const flat = 1e-11
+	k := len(basis)
+	scales, scaled := make([]float64, k), mat.NewDense(k, k, nil)
+	for j, column := range columns {
+		length := norm(column)
+		if length-length != 0 {
+			return nil
+		}
+		if scales[j] = 1; length > 0 {
+			scales[j] = 1 / (length * math.Sqrt(weight))
+			for i, entry := range column {
+				scaled.Set(i, j, entry/length)
+			}
+		}
+	}
+	var svd mat.SVD
+	var vectors mat.Dense
+	if !svd.Factorize(scaled, mat.SVDThinV) {
+		return nil
+	}
+	svd.VTo(&vectors)
+	values := svd.Values(nil)
+	for i, v := range values {
+		if values[i] = v * v; v < flat {
+			values[i] = 0
+		}
+	}
+	return assemble(values, &vectors, basis, scales)
+}
+
+// OfGradient takes central differences of a gradient along basis, by steps that change F by about rise.
+// Gradient reports whether it can be evaluated at a point. The result is nil if it cannot on either side.
+func OfGradient(gradient func(grad, x []float64) bool, x []float64, basis [][]float64, units []float64, rise float64) *Curvature {
+	k, dim := len(basis), len(x)
+	point, centre, sides := make([]float64, dim), make([]float64, dim), [2][]float64{make([]float64, dim), make([]float64, dim)}
+	if !gradient(centre, x) {
+		return nil
+	}
+	// difference leaves the change in the gradient along a direction in sides[0].
+	difference := func(direction []float64, step float64) bool {
+		span := 0.0
+		for i, sign := range [...]float64{1, -1} {
+			if kernel.AddScaled(point, direction, sign*step, x); gradient(sides[i], point) {
+				span += step
+			} else {
+				copy(sides[i], centre)
+			}
+		}
+		kernel.Combine(sides[0], sides[0], 1/span, sides[1], -1/span)
+		return span > 0
+	}
+	hessian := mat.NewDense(k, k, nil)
+	for j, direction := range basis {
+		kernel.Mul(point, direction, units)
+		step := 1e-5 * norm(point)
+		kernel.Mul(point, direction, x)
+		least, most := 1e-11*norm(point), 1e3*step
+		for try := 0; ; try++ {
+			ok := difference(direction, step)
+			better := min(max(math.Sqrt(rise/math.Abs(kernel.Dot(sides[0], direction))), least), most)
+			if !ok {
+				better = step / 100
+			}
+			if ok && (try >= 3 || better > step/30 && better < step*30) {
+				break
+			}
+			if step = better; try > 5 {
+				return nil
+			}
+		}
+		for i, other := range basis {
+			hessian.Set(i, j, kernel.Dot(sides[0], other))
+		}
+	}
+	return ofMatrix(hessian, basis)
+}
+
+func ofMatrix(hessian *mat.Dense, basis [][]float64) *Curvature {
+	k := len(basis)
+	scales, scaled := make([]float64, k), mat.NewSymDense(k, nil)
+	for i := range scales {
+		if scales[i] = 1 / math.Sqrt(hessian.At(i, i)); scales[i]-scales[i] != 0 {
+			scales[i] = 1
+		}
+	}
+	// The two halves differ by the error of the differences, which is what a curvature must stand out from.
+	flat := 1e-9
+	for i := range k {
+		for j := i; j < k; j++ {
+			upper, lower := hessian.At(i, j)*scales[i]*scales[j], hessian.At(j, i)*scales[i]*scales[j]
+			if hessian.At(i, i) > 0 && hessian.At(j, j) > 0 {
+				scaled.SetSym(i, j, (upper+lower)/2)
+				flat = max(flat, min(10*math.Abs(upper-lower), 1e-5))
+			}
+		}
+	}
+	var eigen mat.EigenSym
+	var vectors mat.Dense
+	if !eigen.Factorize(scaled, true) {
+		return nil
+	}
+	eigen.VectorsTo(&vectors)
+	values := eigen.Values(nil)
+	flat = max(flat, -3*values[0]) // what is left of the gradient bends a flat valley either way
+	for i, v := range values {
+		if v < min(flat, 1e-3) {
+			values[i] = 0
+		}
+	}
+	return assemble(values, &vectors, basis, scales)
+}
+
+func assemble(values []float64, vectors *mat.Dense, basis [][]float64, scales []float64) *Curvature {
+	c := &Curvature{Values: values}
+	for i := range values {
+		axis := make([]float64, len(basis[0]))
+		for j, direction := range basis {
+			kernel.AddScaled(axis, direction, vectors.At(j, i)*scales[j], axis)
+		}
+		c.Axes = append(c.Axes, axis)
+	}
+	return c
+}
+
+// Rank counts the axes that are not flat.
+func (c *Curvature) Rank() (rank int) {
+	for _, value := range c.Values {
+		if value > 0 {
+			rank++
+		}
+	}
+	return rank
+}
+
+// Solve sets dst to the inverse Hessian times v, leaving out the flat axes.
+func (c *Curvature) Solve(dst, v []float64) {
+	clear(dst)
+	for i, axis := range c.Axes {
+		if c.Values[i] > 0 {
+			kernel.AddScaled(dst, axis, kernel.Dot(axis, v)/c.Values[i], dst)
+		}
+	}
+}
+
+// Root returns u with u·u equal to gᵀH⁻¹g, and reports whether the quantity whose gradient is g stays still along the flat axes.
+func (c *Curvature) Root(g []float64) (u []float64, determined bool) {
+	const still = 1e-4
+	u = make([]float64, len(c.Axes))
+	var flat, gross float64
+	for i, axis := range c.Axes {
+		for j, slope := range g {
+			if slope != 0 {
+				u[i] += slope * axis[j]
+				gross = max(gross, math.Abs(slope*axis[j]))
+			}
+		}
+		if c.Values[i] > 0 {
+			u[i] /= math.Sqrt(c.Values[i])
+		} else {
+			flat, u[i] = max(flat, math.Abs(u[i])), 0
+		}
+	}
+	return u, flat <= still*gross
+}

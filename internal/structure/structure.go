@@ -1,0 +1,106 @@
+// Package structure is what a model can tell the search beyond values and gradients.
+// It lets the search use a formula's shape while knowing nothing of formulas.
+package structure
+
+import (
+	"math/rand/v2"
+
+	"github.com/langevin/langevin/internal/region"
+)
+
+// Provider is an objective that knows its own structure.
+type Provider interface {
+	Structure(bounds *region.Region) *Model
+}
+
+// Model describes an objective within given bounds.
+type Model struct {
+	// Cost estimates the nanoseconds of a gradient over some rows.
+	Cost func(rows int) float64
+	// Groups lists parameters that belong together, such as the coordinates of one atom.
+	Groups [][]int
+	// Spreads lists parameters that are the scale of a distribution. Where one falls to 0, a likelihood has no maximum.
+	Spreads []int
+	// Plain works in the objective's parameters, and Whitened in coordinates that do not depend
+	// on the units and offsets of the data. Both are nil for a model too large to analyse.
+	Plain, Whitened *Form
+}
+
+// Form is an objective in one set of coordinates. Bounded parameters are the same in all.
+type Form struct {
+	// Exact says that F is the residuals' sum of squares over the number of rows.
+	// Otherwise their minimum, if there are any, only lies near that of F.
+	Exact bool
+	// Statements counts the residuals of each row, and Extras those of penalties, which follow them.
+	Statements, Extras int
+	// Fitted lists the parameters that the residuals depend on, and Linear those in which they are jointly affine.
+	Fitted, Linear []int
+	// Blocks share out the parameters that are not linear. A block comes after any that holds it.
+	Blocks []Block
+	Waves  []Wave
+
+	// ToPlain and FromPlain convert a point in place.
+	ToPlain, FromPlain func(x []float64)
+	// Tangent converts a direction at the point x of this form to the plain parameters, in place.
+	Tangent  func(direction, x []float64)
+	NewProbe func() Probe
+}
+
+// Block is a term of a sum, at any depth, or else parameters that several terms share.
+type Block struct {
+	// Amplitudes multiply the term, so that it is absent when they are 0. There may be none.
+	Amplitudes []int
+	// Shape lists its other parameters, and All both kinds, in the order written.
+	Shape, All []int
+	// Inner says that the term lies inside a function or a product.
+	Inner bool
+	// Phase is the shape parameter that turns the term's one sine by Turn radians a unit, or -1.
+	Phase int
+	Turn  float64
+	// Position is the shape parameter by which a person would order such terms.
+	Position int
+	// Kind is equal for blocks that look alike.
+	Kind int
+	// Cells is about how many draws it takes to land near any given shape.
+	Cells int
+}
+
+// Wave is a sine or cosine whose argument has a parameter of its own.
+type Wave struct {
+	// Phase is added to the argument, at Turn radians a unit; it is -1 if there is none.
+	Phase int
+	Turn  float64
+	// Alias moves x to the lowest frequency that takes the same steps from row to row,
+	// or half a turn more if halves is set, and reports whether that changed it. It may be nil.
+	Alias func(x []float64, halves bool) bool
+}
+
+// Want says which columns of a Jacobian are needed.
+type Want uint8
+
+// CarefulColumns is for when AllColumns gave a NaN at finite residuals: it is slower, and lets 0 times ∞ be 0.
+const (
+	LinearColumns Want = iota
+	AllColumns
+	CarefulColumns
+)
+
+// Probe evaluates a Form for one goroutine.
+type Probe interface {
+	// Select picks rows: those in list or, if that is nil, a range.
+	Select(first, count int, list []int)
+	// Value returns F over them, and its gradient unless grad is nil.
+	Value(grad, x []float64) float64
+	// Residuals fills r, and the Jacobian's column for each parameter. It skips a nil column.
+	Residuals(r []float64, columns [][]float64, x []float64, want Want)
+
+	// Draw gives the listed parameters values that suit the data, with any position near the selected row focus.
+	Draw(x []float64, params []int, focus int, random *rand.Rand)
+	// Freeze fixes all but the shape of a block with amplitudes, and Columns then fills the residuals'
+	// derivative at 0 in each amplitude, followed by that with the phase a quarter turn on.
+	Freeze(block int, x []float64)
+	Columns(columns [][]float64, x []float64)
+
+	// Work returns an estimate of the nanoseconds spent so far.
+	Work() float64
+}

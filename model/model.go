@@ -1,0 +1,157 @@
+// Package model compiles the model language, which docs/language.md describes.
+//
+// Compile a model once, and bind it to any number of tables. Each binding is a
+// [Problem], which is a langevin.Objective with exact derivatives and vector kernels.
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/table"
+)
+
+// Options say how a model meets its data. The zero value counts every row alike.
+type Options struct {
+	// Set overrides constants that the model defines.
+	Set map[string]float64
+	// Where is a condition that rows must meet, such as "dose > 0".
+	Where string
+	// Sigma names a column of standard deviations, by which residuals are divided.
+	Sigma string
+	// Weights names a column by which terms are multiplied. Rows of weight 0 are left out.
+	Weights string
+	// Loss replaces the square of each residual. Scale is the residuals' scale, in whose
+	// units it bends. Package fit estimates a Scale of 0; Bind takes it as 1.
+	Loss  Loss
+	Scale float64
+}
+
+// Model is a compiled model. It is safe for concurrent use.
+type Model struct {
+	text    string
+	options Options
+	source  *lower.Source
+	where   *lower.Source
+}
+
+// Compile reads a model. Nil options work. A mistake gives an error with a caret under it.
+func Compile(text string, opts *Options) (*Model, error) {
+	m := &Model{text: text}
+	if opts != nil {
+		m.options = *opts
+	}
+	switch o := m.options; {
+	case o.Sigma != "" && o.Weights != "":
+		return nil, errors.New("give either sigma or weights, not both; a weight is 1/sigma²")
+	case !(o.Scale >= 0) || math.IsInf(o.Scale, 0):
+		return nil, fmt.Errorf("the scale must be above 0, not %g", o.Scale)
+	case o.Scale > 0 && o.Loss == Squares:
+		return nil, errors.New("a scale is only for a robust loss")
+	case int(o.Loss) >= len(losses):
+		return nil, fmt.Errorf("unknown loss %d", o.Loss)
+	}
+	var err error
+	if m.source, err = lower.Parse(text, m.options.Set); err != nil {
+		return nil, err
+	}
+	if m.options.Where != "" {
+		if m.where, err = lower.ParseCondition(m.options.Where); err != nil {
+			return nil, fmt.Errorf("in the condition on rows: %w", err)
+		}
+	}
+	return m, nil
+}
+
+// String returns the model's text.
+func (m *Model) String() string { return m.text }
+
+// Options returns those that the model was compiled with.
+func (m *Model) Options() Options { return m.options }
+
+// Select says which of a file's columns the model needs. Give it to table.Options, and the others are not kept.
+func (m *Model) Select(names []string) (table.Selection, error) {
+	header := lower.NewHeader(names)
+	needs, err := m.needs(header)
+	if err != nil || m.where == nil {
+		return needs, err
+	}
+	more, err := m.where.Needs(header)
+	return table.Selection{Numbers: union(needs.Numbers, more.Numbers), Labels: union(needs.Labels, more.Labels)}, err
+}
+
+func (m *Model) needs(header lower.Header) (table.Selection, error) {
+	needs, err := m.source.Needs(header)
+	if name := m.options.Sigma + m.options.Weights; name != "" && err == nil {
+		var place int
+		place, err = header.Find(name)
+		needs.Numbers = union(needs.Numbers, []int{place})
+	}
+	return needs, err
+}
+
+func union(a, b []int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// Bind returns the model's objective on a table, which is nil for a model without data.
+// It leaves out rows with a missing value in a column that it uses.
+func (m *Model) Bind(t *table.Table) (*Problem, error) {
+	p := &Problem{model: m, table: t}
+	if t != nil {
+		p.header = lower.NewHeader(t.Names())
+	}
+	var err error
+	if p.needs, err = m.needs(p.header); err != nil {
+		return nil, err
+	}
+	if t != nil {
+		if err := p.chooseRows(); err != nil {
+			return nil, err
+		}
+	} else if m.where != nil {
+		return nil, errors.New("a condition on rows needs a data file")
+	}
+	return p.bind(cmp.Or(m.options.Scale, 1) * m.options.Loss.constant())
+}
+
+// Loss is a function of a residual that grows more slowly than its square, so that outliers count for less.
+type Loss uint8
+
+// The losses. The first three robust ones are SciPy's.
+const (
+	Squares = Loss(lower.Squares)
+	Huber   = Loss(lower.Huber)
+	SoftL1  = Loss(lower.SoftL1)
+	Cauchy  = Loss(lower.Cauchy)
+	Tukey   = Loss(lower.Tukey)
+)
+
+// losses gives each the multiple of the scale at which it is 95% efficient on normal errors.
+var losses = []struct {
+	name     string
+	constant float64
+}{{"squares", 1}, {"huber", 1.345}, {"soft_l1", 1.287}, {"cauchy", 2.385}, {"tukey", 4.685}}
+
+func (l Loss) constant() float64 { return losses[l].constant }
+
+// String returns the loss's name on the command line.
+func (l Loss) String() string { return losses[l].name }
+
+// MarshalText returns the loss's name.
+func (l Loss) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
+
+// UnmarshalText reads a loss's name.
+func (l *Loss) UnmarshalText(text []byte) error {
+	for i, loss := range losses {
+		if loss.name == string(text) {
+			*l = Loss(i)
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown loss %q; choose huber, soft_l1, cauchy or tukey", text)
+}

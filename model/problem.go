@@ -1,0 +1,97 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/vm"
+	"github.com/langevin/langevin/table"
+)
+
+// Problem is a model bound to a table: a langevin.Bounded objective with a term
+// for each row. It is safe for concurrent use.
+type Problem struct {
+	model   *Model
+	table   *table.Table // the rows that count
+	header  lower.Header
+	needs   table.Selection
+	weights []float64
+	dropped []int // lines
+
+	binding *lower.Binding
+	f       *vm.Function
+}
+
+// bind returns a copy of p whose robust loss, if it has one, bends at threshold.
+func (p Problem) bind(threshold float64) (*Problem, error) {
+	options := p.model.options
+	settings := lower.Settings{Weights: p.weights, KnownNoise: options.Sigma != "", Loss: lower.Loss(options.Loss), Threshold: threshold}
+	var err error
+	if p.binding, err = p.model.source.Bind(p.table, p.header, p.needs, settings); err != nil {
+		return nil, err
+	}
+	p.f = p.binding.Looped.Module.NewFunction(p.binding.Looped.F)
+	return &p, nil
+}
+
+// Size returns the numbers of rows and parameters.
+func (p *Problem) Size() (n, dim int) { return p.binding.Looped.Module.Data.Len, len(p.binding.Names) }
+
+// Parameters names the coordinates of x, such as a or u[17,3]. The caller must not change the result.
+func (p *Problem) Parameters() []string { return p.binding.Names }
+
+// Columns returns the names that the model reads as columns.
+func (p *Problem) Columns() (names []string) {
+	for _, place := range union(p.needs.Numbers, p.needs.Labels) {
+		names = append(names, p.header.Names[place])
+	}
+	return names
+}
+
+// Line returns the line of the file that a row came from.
+func (p *Problem) Line(row int) int {
+	if p.table == nil {
+		return row + 1
+	}
+	return p.table.Line(row)
+}
+
+// Bounds returns those that the model states, and those that its distributions imply.
+func (p *Problem) Bounds() langevin.Bounds { return langevin.Bounds(p.binding.Region.Bounds) }
+
+// NewEvaluator returns an evaluator with all rows selected.
+func (p *Problem) NewEvaluator() langevin.Evaluator {
+	e := &evaluator{f: p.f.NewEvaluator()}
+	e.n, e.dim = p.Size()
+	e.batch.Range(0, e.n)
+	return e
+}
+
+type evaluator struct {
+	f      *vm.Evaluator
+	batch  vm.Batch
+	n, dim int
+}
+
+func (e *evaluator) Select(rows langevin.Rows) {
+	switch {
+	case rows.List != nil:
+		e.batch.List(rows.List, e.n)
+	case rows.First >= 0 && rows.Count >= 0 && rows.Count <= e.n-rows.First:
+		e.batch.Range(rows.First, rows.Count)
+	default:
+		e.batch.Range(0, 0)
+	}
+}
+
+func (e *evaluator) Eval(grad, x []float64) (float64, error) {
+	if e.batch.Len() == 0 {
+		return 0, errors.New("the selected rows are none, or lie outside the table")
+	}
+	if len(x) != e.dim || grad != nil && len(grad) != e.dim {
+		return 0, fmt.Errorf("x has %d values and its gradient %d, for %d parameters", len(x), len(grad), e.dim)
+	}
+	return e.f.Eval(&e.batch, grad, x), nil
+}
