@@ -7,8 +7,10 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/region"
 )
 
@@ -34,8 +36,9 @@ type ChainOptions struct {
 // One goroutine may use it at a time.
 type Chain struct {
 	objective     Objective
-	estimator     *estimator
-	noise         *noise
+	sum           *engine.Sum
+	estimator     *engine.Estimator
+	noise         *engine.Noise
 	region        *region.Region
 	size, spread  float64
 	x, next, grad []float64
@@ -53,11 +56,14 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 	if err := opts.check(n, dim); err != nil {
 		return nil, err
 	}
-	sum := newFullSum(objective.NewEvaluator, n, dim, opts.Workers)
+	sum := engine.NewSum(evaluators(objective), engine.Rows{Count: n}, dim, parallel.Workers(opts.Workers))
+	plan := engine.Plan{Method: engine.Method(opts.Method), Batch: opts.Batch, Epoch: opts.Epoch}
+	noise, batches := engine.Streams(opts.Seed, 0)
 	c = &Chain{
 		objective: objective,
-		estimator: newEstimator(opts.Method, sum, dim, opts.Batch, opts.Epoch, batchStream(opts.Seed, 0)),
-		noise:     newNoise(dim, noiseStream(opts.Seed, 0)),
+		sum:       sum,
+		estimator: engine.NewEstimator(plan, sum, dim, batches),
+		noise:     engine.NewNoise(dim, noise),
 		region:    bounds,
 		size:      opts.StepSize,
 		spread:    math.Sqrt(2 * opts.StepSize / opts.Beta),
@@ -100,12 +106,12 @@ func (c *Chain) X() []float64 { return c.x }
 func (c *Chain) Steps() int { return c.steps }
 
 // GradientEvaluations counts the gradients of single terms so far, as the paper does.
-func (c *Chain) GradientEvaluations() int64 { return c.estimator.evaluations }
+func (c *Chain) GradientEvaluations() int64 { return c.estimator.Evaluations }
 
 // Value returns F, over all terms, at the current point.
 func (c *Chain) Value() (value float64, err error) {
 	defer guard(&err)
-	return c.estimator.sum.eval(nil, c.x)
+	return c.sum.Eval(nil, c.x), nil
 }
 
 // Step takes one step, and allocates nothing. After an error the chain is where it was.
@@ -130,11 +136,8 @@ func (c *Chain) Run(ctx context.Context, steps int) (err error) {
 }
 
 func (c *Chain) step() error {
-	value, err := c.estimator.estimate(c.grad, c.x)
-	if err != nil {
-		return fmt.Errorf("step %d: %w", c.steps+1, err)
-	}
-	advance(c.next, c.x, c.size, c.grad, c.spread, c.noise.next())
+	value := c.estimator.Estimate(c.grad, c.x)
+	engine.Advance(c.next, c.x, c.size, c.grad, c.spread, c.noise.Next())
 	if !isFinite(value) || firstNotFinite(c.next) >= 0 {
 		return c.diagnose(value)
 	}
@@ -161,7 +164,7 @@ func (c *Chain) diagnose(value float64) error {
 	switch size := math.Sqrt(kernel.Dot(c.x, c.x)); {
 	case c.steps == 0:
 		cause = what + " is not finite at the start; start where the model is defined"
-		if row := firstUndefinedTerm(c.estimator.sum.evaluators[0], Rows{Count: c.estimator.sum.n}, c.x); row >= 0 && c.estimator.sum.n > 1 {
+		if row := c.sum.FirstUndefined(c.x); row >= 0 && c.sum.Rows().Count > 1 {
 			cause += " (it first fails at " + termName(c.objective, row) + ")"
 		}
 	case size > 1e12 || !math.IsNaN(value):
@@ -170,20 +173,4 @@ func (c *Chain) diagnose(value float64) error {
 		cause = fmt.Sprintf("%s is undefined where the last step landed, perhaps by a log or a root of a negative number; add bounds, or use a step size below %g", what, c.size)
 	}
 	return &DivergenceError{c.steps + 1, cause}
-}
-
-// firstUndefinedTerm bisects a range for a term that is not finite at x, or returns -1.
-func firstUndefinedTerm(e Evaluator, rows Rows, x []float64) int {
-	e.Select(rows)
-	if value, err := e.Eval(nil, x); err != nil || isFinite(value) {
-		return -1
-	}
-	if rows.Count == 1 {
-		return rows.First
-	}
-	half := rows.Count / 2
-	if row := firstUndefinedTerm(e, Rows{First: rows.First, Count: half}, x); row >= 0 {
-		return row
-	}
-	return firstUndefinedTerm(e, Rows{First: rows.First + half, Count: rows.Count - half}, x)
 }

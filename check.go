@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
 )
 
 // GradientError says where an objective's gradient disagrees with its values.
@@ -39,12 +41,12 @@ func CheckGradient(objective Objective, x []float64) (err error) {
 	if len(x) != dim {
 		return fmt.Errorf("x has %d values for %d parameters", len(x), dim)
 	}
-	c := checker{evaluator: objective.NewEvaluator(), x: slices.Clone(x), grad: make([]float64, dim)}
-	all := Rows{Count: n}
-	if value := c.choose(all); c.err == nil && !isFinite(value) {
+	c := checker{evaluator: evaluators(objective)(), x: slices.Clone(x), grad: make([]float64, dim)}
+	all := engine.Rows{Count: n}
+	if value := c.choose(all); !isFinite(value) {
 		return fmt.Errorf("F is %g at x, so its gradient cannot be checked there", value)
 	}
-	for i := 0; i < dim && c.err == nil; i++ {
+	for i := range dim {
 		wrong := c.compare(i)
 		if wrong == nil {
 			continue
@@ -54,24 +56,19 @@ func CheckGradient(objective Objective, x []float64) (err error) {
 			narrowed.where = "of " + termName(objective, narrowed.Term) + " " + wrong.where
 			wrong = narrowed
 		}
-		return cmp.Or[error](c.err, wrong)
+		return wrong
 	}
-	return c.err
+	return nil
 }
 
 type checker struct {
-	evaluator Evaluator
+	evaluator engine.Evaluator
 	x, grad   []float64
-	err       error
 }
 
-func (c *checker) eval(grad []float64) float64 {
-	value, err := c.evaluator.Eval(grad, c.x)
-	c.err = cmp.Or(c.err, err)
-	return value
-}
+func (c *checker) eval(grad []float64) float64 { return c.evaluator.Eval(grad, c.x) }
 
-func (c *checker) choose(rows Rows) float64 {
+func (c *checker) choose(rows engine.Rows) float64 {
 	c.evaluator.Select(rows)
 	return c.eval(c.grad)
 }
@@ -103,7 +100,7 @@ func (c *checker) compare(i int) *GradientError {
 }
 
 // narrow bisects rows for one term whose derivative i is wrong.
-func (c *checker) narrow(rows Rows, i int) *GradientError {
+func (c *checker) narrow(rows engine.Rows, i int) *GradientError {
 	c.choose(rows)
 	wrong := c.compare(i)
 	if wrong == nil || rows.Count == 1 {
@@ -113,8 +110,8 @@ func (c *checker) narrow(rows Rows, i int) *GradientError {
 		return wrong
 	}
 	half := rows.Count / 2
-	if wrong := c.narrow(Rows{First: rows.First, Count: half}, i); wrong != nil {
+	if wrong := c.narrow(rows.Part(0, half), i); wrong != nil {
 		return wrong
 	}
-	return c.narrow(Rows{First: rows.First + half, Count: rows.Count - half}, i)
+	return c.narrow(rows.Part(half, rows.Count-half), i)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/region"
 )
@@ -132,26 +133,30 @@ func (e *termEvaluator) Eval(grad, x []float64) (float64, error) {
 	return sum / float64(count), nil
 }
 
-// LeastSquares returns the mean of the squares of residual(i, …) for i from 0 to n−1.
-// Each is called as the function of [Func] is, and gives the gradient of the residual,
-// not of its square. [Minimize] is faster and more exact on this than on the same [Terms].
-func LeastSquares(n, dim int, residual func(i int, grad, x []float64) float64) Objective {
-	square := func(i int, grad, x []float64) float64 {
-		r := residual(i, grad, x)
-		kernel.Affine(grad, grad, 2*r, 0)
-		return r * r
+// evaluators returns a source of the objective's evaluators, as the engine takes them.
+func evaluators(objective Objective) func() engine.Evaluator {
+	return func() engine.Evaluator { return failing{objective.NewEvaluator()} }
+}
+
+type failing struct{ inner Evaluator }
+
+func (e failing) Select(rows engine.Rows) { e.inner.Select(Rows(rows)) }
+
+func (e failing) Eval(grad, x []float64) float64 {
+	value, err := e.inner.Eval(grad, x)
+	if err != nil {
+		panic(engine.Failure{Err: err})
 	}
-	return leastSquares{terms{n, dim, square}, residual}
+	return value
 }
 
-type leastSquares struct {
-	terms
-	residual func(i int, grad, x []float64) float64
-}
-
-// guard, when deferred, turns a panic in an objective's code into an error.
+// guard, when deferred, recovers an objective's error, and turns a panic in its code into one.
 func guard(err *error) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+	case engine.Failure:
+		*err = fmt.Errorf("evaluating the objective: %w", cause.Err)
+	default:
 		*err = fmt.Errorf("the objective panicked: %v", cause)
 	}
 }

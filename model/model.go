@@ -5,7 +5,6 @@
 package model
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -116,7 +115,10 @@ func (m *Model) Bind(t *table.Table) (*Problem, error) {
 	} else if m.where != nil {
 		return nil, errors.New("a condition on rows needs a data file")
 	}
-	return p.bind(cmp.Or(m.options.Scale, 1) * m.options.Loss.constant())
+	if err := p.bind(); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // Loss is a function of a residual that grows more slowly than its square, so that outliers count for less.
@@ -137,7 +139,8 @@ var losses = []struct {
 	constant float64
 }{{"squares", 1}, {"huber", 1.345}, {"soft_l1", 1.287}, {"cauchy", 2.385}, {"tukey", 4.685}}
 
-func (l Loss) constant() float64 { return losses[l].constant }
+// Constant returns the multiple of the scale at which the loss bends.
+func (l Loss) Constant() float64 { return losses[l].constant }
 
 // String returns the loss's name on the command line.
 func (l Loss) String() string { return losses[l].name }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -20,20 +21,25 @@ type Problem struct {
 	weights []float64
 	dropped []int // lines
 
-	binding *lower.Binding
-	f       *vm.Function
+	binding     *lower.Binding
+	f, rows     *vm.Function
+	definitions []*vm.Function
 }
 
-// bind returns a copy of p whose robust loss, if it has one, bends at threshold.
-func (p Problem) bind(threshold float64) (*Problem, error) {
+func (p *Problem) bind() (err error) {
 	options := p.model.options
-	settings := lower.Settings{Weights: p.weights, KnownNoise: options.Sigma != "", Loss: lower.Loss(options.Loss), Threshold: threshold}
-	var err error
+	settings := lower.Settings{Weights: p.weights, KnownNoise: options.Sigma != "",
+		Loss: lower.Loss(options.Loss), Threshold: cmp.Or(options.Scale, 1) * options.Loss.Constant()}
 	if p.binding, err = p.model.source.Bind(p.table, p.header, p.needs, settings); err != nil {
-		return nil, err
+		return err
 	}
-	p.f = p.binding.Looped.Module.NewFunction(p.binding.Looped.F)
-	return &p, nil
+	m := p.binding.Looped
+	zero := m.Module.Graph.Const(0)
+	p.f, p.rows = m.Module.NewFunction(m.F), m.Module.NewFunction(m.Assemble(m.RowTerm, zero, zero))
+	for _, d := range m.Definitions {
+		p.definitions = append(p.definitions, m.Module.NewFunction(d.Value))
+	}
+	return nil
 }
 
 // Size returns the numbers of rows and parameters.
@@ -62,7 +68,9 @@ func (p *Problem) Line(row int) int {
 func (p *Problem) Bounds() langevin.Bounds { return langevin.Bounds(p.binding.Region.Bounds) }
 
 // NewEvaluator returns an evaluator with all rows selected.
-func (p *Problem) NewEvaluator() langevin.Evaluator {
+func (p *Problem) NewEvaluator() langevin.Evaluator { return p.newEvaluator() }
+
+func (p *Problem) newEvaluator() *evaluator {
 	e := &evaluator{f: p.f.NewEvaluator()}
 	e.n, e.dim = p.Size()
 	e.batch.Range(0, e.n)

@@ -9,12 +9,12 @@ import (
 // Structure is how the problem tells langevin.Minimize about its shape. It is not for other callers.
 func (p *Problem) Structure(bounds *region.Region) *structure.Model {
 	s := &structure.Model{Cost: p.f.Cost, Groups: p.binding.Groups(), Spreads: p.binding.Spreads}
-	if _, dim := p.Size(); dim > anatomy.MaxParameters || !p.binding.Looped.HasRows || p.isWideAndSparse() {
+	if _, dim := p.Size(); dim > structure.MaxParameters || !p.binding.Looped.HasRows || p.isWideAndSparse() {
 		return s
 	}
 	const mostSteps = 50_000
 	if unrolled := p.binding.Unroll(mostSteps); unrolled != nil {
-		s.Plain, s.Whitened = anatomy.Analyse(unrolled, p.isLeastSquares(), bounds)
+		s.Plain, s.Whitened = anatomy.Analyse(unrolled, p.Kind() == LeastSquares, bounds)
 	}
 	return s
 }
@@ -24,10 +24,4 @@ func (p *Problem) isWideAndSparse() bool {
 	const denseCells = 1 << 18
 	n, dim := p.Size()
 	return p.table.Sparse() != nil && n*dim > denseCells
-}
-
-// isLeastSquares reports whether each row's term is a sum of squared residuals and nothing else.
-func (p *Problem) isLeastSquares() bool {
-	looped := p.binding.Looped
-	return len(looped.Residuals) > 0 && looped.Likelihoods == 0 && !looped.RowsBare && p.model.options.Loss == Squares
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/langevin/langevin/internal/vm"
 )
 
-// MaxParameters is the most that a model may have to be analysed.
-const MaxParameters = 256
-
 // roots are the parts of F, in one set of coordinates.
 type roots struct {
 	rowTerm, penalty, prior graph.ID
@@ -122,7 +119,7 @@ func (s *specimen) form(r roots, frames frames) *structure.Form {
 		b.extras = nil
 	}
 	b.form = &structure.Form{
-		Exact: exact, Statements: len(r.residuals), Extras: len(b.extras),
+		Exact: exact, Draws: true, Statements: len(r.residuals), Extras: len(b.extras),
 		Fitted:  s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
 		ToPlain: frames.toPlain, FromPlain: frames.fromPlain, Tangent: frames.tangent, NewProbe: b.newProbe,
 	}

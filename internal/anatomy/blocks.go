@@ -247,12 +247,21 @@ func (b *body) findWaves() {
 		place := places[r.wave]
 		wave := &b.form.Waves[place]
 		if turn, ok := b.phaseTurn(slot); ok {
-			wave.Phase, wave.Turn = slot, turn
+			wave.Phase, wave.Turn, wave.Free = slot, turn, b.onlyIn(slot, r.wave)
 		} else if r.anchor == sweep && r.data.steps > 0 && r.degree == 1 && wave.Alias == nil {
 			argument := b.script(r.wave)
 			wave.Alias = func(x []float64, halves bool) bool { return b.lowestAlias(r, argument, b.form.Waves[place], x, halves) }
 		}
 	}
+}
+
+// onlyIn reports whether F meets a parameter only through the sines and cosines of one argument.
+func (b *body) onlyIn(slot int, argument graph.ID) bool {
+	isWave := func(id graph.ID) bool {
+		n := b.g.At(id)
+		return n.Args[0] == argument && (n.Op == graph.Sin || n.Op == graph.Cos || n.Op == graph.Tan || n.Op == graph.Kepler)
+	}
+	return !slices.Contains(b.g.Reach(isWave, b.rowTerm, b.penalty, b.prior), b.g.Param(slot))
 }
 
 func (b *body) lowestAlias(r *route, argument script, wave structure.Wave, x []float64, halves bool) bool {

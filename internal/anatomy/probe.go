@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/graph"
 	"github.com/langevin/langevin/internal/structure"
 	"github.com/langevin/langevin/internal/vm"
@@ -122,15 +123,15 @@ func (b *body) newProbe() structure.Probe {
 	return p
 }
 
-func (p *probe) Select(first, count int, list []int) {
-	if p.batch.Range(first, count); list != nil {
-		p.batch.List(list, p.Module.Data.Len)
+func (p *probe) Select(rows engine.Rows) {
+	if p.batch.Range(rows.First, rows.Count); rows.List != nil {
+		p.batch.List(rows.List, p.Module.Data.Len)
 	}
 }
 
 func (p *probe) Work() float64 { return p.batch.Work }
 
-func (p *probe) Value(grad, x []float64) float64 { return p.f.Eval(&p.batch, grad, x) }
+func (p *probe) Eval(grad, x []float64) float64 { return p.f.Eval(&p.batch, grad, x) }
 
 func (p *probe) Draw(x []float64, params []int, focus int, random *rand.Rand) {
 	const drawCost = 100

@@ -1,9 +1,13 @@
 package anatomy
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/langevin/langevin/internal/structure"
+)
 
 // A set holds parameters.
-type set [MaxParameters / 64]uint64
+type set [structure.MaxParameters / 64]uint64
 
 var everything = set{}.complement()
 

@@ -152,6 +152,9 @@ func (b *Binding) Unroll(limit int) *Lowered {
 	return l.statements()
 }
 
+// Families returns the names of the parameters, without their indices.
+func (b *Binding) Families() []string { return b.layout.familyNames() }
+
 // Groups lists the parameters that share a first index in families where it has the
 // same range: the coordinates of an atom, or the weights and bias of a unit.
 func (b *Binding) Groups() (groups [][]int) {

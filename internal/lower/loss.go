@@ -1,6 +1,9 @@
 package lower
 
-import "github.com/langevin/langevin/internal/graph"
+import (
+	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/vm"
+)
 
 // Loss mirrors model.Loss.
 type Loss uint8
@@ -35,4 +38,14 @@ func (loss Loss) Term(g *graph.Graph, r graph.ID, threshold float64) graph.ID {
 		rho = g.Mul(z, g.Shift(1, g.Mul(z, g.Shift(-1, g.Scale(1.0/3, z)))))
 	}
 	return g.Scale(threshold*threshold, rho)
+}
+
+// Curves returns the loss of each residual, and half its first and second derivatives.
+func (loss Loss) Curves(residuals []float64, threshold float64) (rho, psi, slope []float64) {
+	g, n := graph.New(), len(residuals)
+	term := loss.Term(g, g.Add(g.Param(0), g.Column(0)), threshold)
+	first := g.Scale(0.5, g.Jacobian(term, 1, graph.Fast)[0])
+	module := vm.Module{Graph: g, Data: &vm.Data{Len: n, Columns: [][]float64{residuals}}, Dim: 1}
+	curves := module.Evaluate([]float64{0}, term, first, g.Jacobian(first, 1, graph.Fast)[0])
+	return curves[0], curves[1], curves[2]
 }

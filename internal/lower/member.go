@@ -93,8 +93,8 @@ func (l *lowerer) known(name *syntax.Name) *family {
 	return f
 }
 
-func (l *lowerer) familyNames() (names []string) {
-	for _, f := range l.order {
+func (y *layout) familyNames() (names []string) {
+	for _, f := range y.order {
 		names = append(names, f.name.Text)
 	}
 	return names

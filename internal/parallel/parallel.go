@@ -2,34 +2,67 @@
 package parallel
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 )
 
+// Workers returns asked, or the number of cores if that is not positive.
+func Workers(asked int) int {
+	if asked <= 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return asked
+}
+
 // For calls do once for each task below count, on up to workers goroutines, of which
 // the caller's is number 0. A panic in any of them is raised again in the caller's.
-func For(count, workers int, do func(worker, task int)) {
-	var next atomic.Int64
-	var failure atomic.Value
-	var running sync.WaitGroup
-	type cause struct{ value any }
-	work := func(worker int) {
-		defer func() {
-			if value := recover(); value != nil {
-				next.Store(int64(count))
-				failure.CompareAndSwap(nil, &cause{value})
-			}
-		}()
-		for task := next.Add(1) - 1; task < int64(count); task = next.Add(1) - 1 {
-			do(worker, int(task))
-		}
+func For(count, workers int, do func(worker, task int)) { NewTeam(min(count, workers), do).Run(count) }
+
+// Team is For, prepared so that it can be repeated without allocating.
+type Team struct {
+	do      func(worker, task int)
+	helpers []func()
+	count   int64
+	next    atomic.Int64
+	failure atomic.Pointer[cause]
+	running sync.WaitGroup
+}
+
+type cause struct{ value any }
+
+// NewTeam returns a team, which holds no goroutine between runs.
+func NewTeam(workers int, do func(worker, task int)) *Team {
+	t := &Team{do: do}
+	for worker := 1; worker < workers; worker++ {
+		t.helpers = append(t.helpers, func() { defer t.running.Done(); t.work(worker) })
 	}
-	for worker := 1; worker < min(workers, count); worker++ {
-		running.Go(func() { work(worker) })
+	return t
+}
+
+// Run does the tasks below count.
+func (t *Team) Run(count int) {
+	t.count = int64(count)
+	t.next.Store(0)
+	t.running.Add(len(t.helpers))
+	for _, helper := range t.helpers {
+		go helper()
 	}
-	work(0)
-	running.Wait()
-	if c, ok := failure.Load().(*cause); ok {
+	t.work(0)
+	t.running.Wait()
+	if c := t.failure.Swap(nil); c != nil {
 		panic(c.value)
+	}
+}
+
+func (t *Team) work(worker int) {
+	defer func() {
+		if value := recover(); value != nil {
+			t.next.Store(t.count)
+			t.failure.CompareAndSwap(nil, &cause{value})
+		}
+	}()
+	for task := t.next.Add(1) - 1; task < t.count; task = t.next.Add(1) - 1 {
+		t.do(worker, int(task))
 	}
 }

@@ -4,25 +4,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/structure"
 )
-
-// Rows are those in List or, if that is nil, Count of them from First.
-type Rows struct {
-	First, Count int
-	List         []int
-}
-
-// Part returns count of the rows, from the i'th.
-func (r Rows) Part(i, count int) Rows {
-	if r.List != nil {
-		return Rows{Count: count, List: r.List[i : i+count]}
-	}
-	return Rows{First: r.First + i, Count: count}
-}
 
 // Up to MostHeld rows have their whole Jacobian in memory, as screening needs. More are taken a chunk at a time.
 const (
@@ -45,8 +32,8 @@ func NewSheet(form *structure.Form, probe structure.Probe, dim int) *Sheet {
 }
 
 // Select picks the rows.
-func (s *Sheet) Select(rows Rows) {
-	s.Probe.Select(rows.First, rows.Count, rows.List)
+func (s *Sheet) Select(rows engine.Rows) {
+	s.Probe.Select(rows)
 	s.count = rows.Count
 	resize(&s.cells, len(s.form.Fitted)+1, s.form.Statements*rows.Count+s.form.Extras)
 }
@@ -72,15 +59,24 @@ func (s *Sheet) Fill(x []float64, slots []int, want structure.Want) kernel.Matri
 type normalEquations struct {
 	Tally
 	sheets []*Sheet // one for each worker
-	rows   Rows
+	rows   engine.Rows
 	gram   kernel.Matrix
 	pieces []kernel.Matrix
 	// unit is the power of two by which each parameter's column is multiplied, to keep its square within float64.
 	unit []float64
 }
 
+// Spent returns the tally, with the work of evaluation.
+func (e *normalEquations) Spent() Tally {
+	tally := e.Tally
+	for _, s := range e.sheets {
+		tally.Work += s.Probe.Work()
+	}
+	return tally
+}
+
 // Select picks the rows that the residuals run over.
-func (e *normalEquations) Select(rows Rows) {
+func (e *normalEquations) Select(rows engine.Rows) {
 	if e.rows = rows; rows.Count <= MostHeld {
 		e.sheets[0].Select(rows)
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/structure"
@@ -36,7 +37,7 @@ type Squares struct {
 }
 
 // NewSquares returns a solver that moves every fitted parameter. It shares long runs of rows among the probes.
-func NewSquares(form *structure.Form, bounds *region.Region, rows Rows, probes ...structure.Probe) *Squares {
+func NewSquares(form *structure.Form, bounds *region.Region, rows engine.Rows, probes ...structure.Probe) *Squares {
 	dim := len(bounds.Lower)
 	vector := func() []float64 { return make([]float64, dim) }
 	s := &Squares{form: form, bounds: bounds, face: bounds.NewFace(), factor: newFactor(dim), null: math.Inf(1),
@@ -317,13 +318,20 @@ func (s *Squares) Sharpen(x []float64, steps int) {
 }
 
 // Lean prepares a Langevin step in the damped Gauss-Newton metric M. It sets pull to M⁻¹
-// times the gradient, and multiplies shake by the root of M⁻¹. It returns F, or +Inf.
-func (s *Squares) Lean(pull, shake, x []float64, damping float64) float64 {
+// times the gradient, which is that of the selected rows unless grad is given, and multiplies
+// shake by the root of M⁻¹. It returns F, or +Inf.
+func (s *Squares) Lean(pull, shake, x, grad []float64, damping float64) float64 {
 	k, count := len(s.order), float64(s.rows.Count)
 	clear(s.weight)
 	rss := s.linearise(x)
 	if !isFinite(rss) {
 		return rss
+	}
+	if grad != nil {
+		for i, slot := range s.order {
+			*s.at(k, i) = grad[slot] * s.unit[slot] * count / 2
+		}
+		s.factor.compute(s.gram, k, s.diagonal, 0, s.linear)
 	}
 	s.solve(damping)
 	s.spread(pull, s.step)

@@ -5,8 +5,12 @@ package structure
 import (
 	"math/rand/v2"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/region"
 )
+
+// MaxParameters is the most that a Form may have.
+const MaxParameters = 256
 
 // Provider is an objective that knows its own structure.
 type Provider interface {
@@ -31,6 +35,8 @@ type Form struct {
 	// Exact says that F is the residuals' sum of squares over the number of rows.
 	// Otherwise their minimum, if there are any, only lies near that of F.
 	Exact bool
+	// Draws says that its probes are guides.
+	Draws bool
 	// Statements counts the residuals of each row, and Extras those of penalties, which follow them.
 	Statements, Extras int
 	// Fitted lists the parameters that the residuals depend on, and Linear those in which they are jointly affine.
@@ -70,6 +76,8 @@ type Wave struct {
 	// Phase is added to the argument, at Turn radians a unit; it is -1 if there is none.
 	Phase int
 	Turn  float64
+	// Free says that nothing else, such as a prior, depends on the phase, so that whole turns do not matter.
+	Free bool
 	// Alias moves x to the lowest frequency that takes the same steps from row to row,
 	// or half a turn more if halves is set, and reports whether that changed it. It may be nil.
 	Alias func(x []float64, halves bool) bool
@@ -87,20 +95,20 @@ const (
 
 // Probe evaluates a Form for one goroutine.
 type Probe interface {
-	// Select picks rows: those in list or, if that is nil, a range.
-	Select(first, count int, list []int)
-	// Value returns F over them, and its gradient unless grad is nil.
-	Value(grad, x []float64) float64
+	engine.Evaluator
 	// Residuals fills r, and the Jacobian's column for each parameter. It skips a nil column.
 	Residuals(r []float64, columns [][]float64, x []float64, want Want)
+	// Work returns an estimate of the nanoseconds spent so far.
+	Work() float64
+	Guide
+}
 
+// Guide proposes shapes for the terms of a Form that Draws.
+type Guide interface {
 	// Draw gives the listed parameters values that suit the data, with any position near the selected row focus.
 	Draw(x []float64, params []int, focus int, random *rand.Rand)
 	// Freeze fixes all but the shape of a block with amplitudes, and Columns then fills the residuals'
 	// derivative at 0 in each amplitude, followed by that with the phase a quarter turn on.
 	Freeze(block int, x []float64)
 	Columns(columns [][]float64, x []float64)
-
-	// Work returns an estimate of the nanoseconds spent so far.
-	Work() float64
 }

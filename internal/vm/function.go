@@ -18,6 +18,26 @@ func (m *Module) Lazy(build func() Spec) func() *Program {
 	})
 }
 
+// Evaluate returns the values of some nodes at x in every row. It may be called from any goroutine.
+func (m *Module) Evaluate(x []float64, ids ...graph.ID) [][]float64 {
+	var all Batch
+	all.Range(0, m.Data.Len)
+	return m.EvaluateOn(&all, x, ids...)
+}
+
+// EvaluateOn is Evaluate for the rows of a batch.
+func (m *Module) EvaluateOn(rows *Batch, x []float64, ids ...graph.ID) [][]float64 {
+	lanes := make([][]float64, len(ids))
+	for i := range lanes {
+		lanes[i] = make([]float64, rows.Len())
+	}
+	m.mutex.Lock()
+	program := m.compile(Spec{Lanes: ids}, ids)
+	m.mutex.Unlock()
+	program.NewMachine().Run(rows, x, lanes)
+	return lanes
+}
+
 // Function is a scalar node with its gradient. It is safe to share.
 type Function struct {
 	value, gradient, careful func() *Program

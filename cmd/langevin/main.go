@@ -1,0 +1,91 @@
+// Command langevin fits formulas to data, and minimises functions, with no starting values.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses.
+const (
+	exitFailed      = 1
+	exitWrongCall   = 2
+	exitUnconfirmed = 3
+	exitInterrupted = 130
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// A failure is an error with the code that --json gives it, and its exit status.
+type failure struct {
+	error
+	code   string
+	status int
+}
+
+func (f *failure) Unwrap() error { return f.error }
+
+// blame marks err, unless it is nil or marked already, as a failure of one stage of the work.
+func blame(code string, err error) error {
+	if marked := (*failure)(nil); err == nil || errors.As(err, &marked) {
+		return err
+	}
+	if errors.Is(err, context.Canceled) {
+		return &failure{errors.New("interrupted"), "interrupted", exitInterrupted}
+	}
+	return &failure{err, code, exitFailed}
+}
+
+// A verdict is an exit status that follows a result, and needs no message.
+type verdict int
+
+func (v verdict) Error() string { return fmt.Sprint("exit status ", int(v)) }
+
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "langevin",
+		Short:         "Fit formulas to data, and minimise functions, with no starting values",
+		Example:       "  langevin fit 'y ~ a*exp(-b*x) + c' data.csv",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(fitCommand(), minimizeCommand(), runCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	command, err := root.ExecuteContextC(ctx)
+	if status := verdict(0); err == nil || errors.As(err, &status) {
+		return int(status)
+	}
+
+	// What no stage has claimed came from the flags.
+	f := &failure{err, "usage", exitWrongCall}
+	hint := ""
+	if !errors.As(err, &f) {
+		if hint = fmt.Sprintf("\nSee '%s --help'.", command.CommandPath()); strings.Contains(err.Error(), "unknown shorthand flag") {
+			hint = "\nA model that starts with a minus goes after --." + hint
+		}
+	}
+	fmt.Fprintf(stderr, "langevin: %v%s\n", f.error, hint)
+	if end := slices.Index(append(args, "--"), "--"); slices.Contains(args[:end], "--json") {
+		encoder := json.NewEncoder(stdout)
+		encoder.SetEscapeHTML(false)
+		encoder.Encode(map[string]map[string]string{"error": {"code": f.code, "message": f.Error()}})
+	}
+	return f.status
+}

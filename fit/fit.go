@@ -1,0 +1,122 @@
+// Package fit turns a bound model into a [Result]: the global minimum with standard
+// errors, intervals, goodness of fit, and warnings in plain words.
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/model"
+)
+
+// Options are all optional.
+type Options struct {
+	// Search steers langevin.Minimize. Start makes its Start from names.
+	Search langevin.Options
+	// AbsoluteSigma takes the model's Sigma column as it stands, and does not rescale the errors by the residuals.
+	AbsoluteSigma bool
+}
+
+// Start returns a point with the named values, and fill in its other coordinates.
+func Start(p *model.Problem, values map[string]float64, fill float64) ([]float64, error) {
+	names := p.Parameters()
+	x, unused := slices.Repeat([]float64{fill}, len(names)), maps.Clone(values)
+	for i, name := range names {
+		if value, ok := values[name]; ok {
+			x[i] = value
+			delete(unused, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(unused)) {
+		hint := "the parameters are " + list(names)
+		if nearest := syntax.Nearest(name, names); nearest != "" {
+			hint = "did you mean " + nearest + "?"
+		}
+		return nil, fmt.Errorf("the start names %s, which is not a parameter; %s", name, hint)
+	}
+	return x, nil
+}
+
+// Minimize finds the global minimum of a problem, without the statistics of a fit.
+// Nil options work. If ctx ends first, it returns ctx's error with the best so far, if any.
+func Minimize(ctx context.Context, p *model.Problem, opts *Options) (*Result, error) {
+	return solve(ctx, p, opts, false)
+}
+
+// Fit is Minimize with standard errors, intervals and goodness of fit.
+func Fit(ctx context.Context, p *model.Problem, opts *Options) (*Result, error) {
+	if p.Table() == nil {
+		return nil, errors.New("a fit needs data; to minimise a function, use minimize")
+	}
+	return solve(ctx, p, opts, true)
+}
+
+// A solution is a minimum with the problem that it belongs to, whose robust scale is settled.
+type solution struct {
+	*langevin.Result
+	problem *model.Problem
+	options Options
+}
+
+func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics bool) (*Result, error) {
+	began := time.Now()
+	s := solution{problem: p}
+	if opts != nil {
+		s.options = *opts
+	}
+	setup := p.Model().Options()
+	if s.options.AbsoluteSigma && (setup.Sigma == "" || setup.Loss != model.Squares) {
+		return nil, errors.New("absolute sigma needs a sigma column, and no robust loss")
+	}
+	var err error
+	if setup.Loss != model.Squares && setup.Scale == 0 {
+		err = s.searchWithScale(ctx)
+	} else {
+		s.Result, err = langevin.Minimize(ctx, p, &s.options.Search)
+	}
+	if s.Result == nil {
+		return nil, err
+	}
+	r := newResult("minimize", p, s.Minimum)
+	r.Status, r.Options.Scale = s.Status, s.problem.Model().Options().Scale
+	if withStatistics {
+		r.Command = "fit"
+		s.addStatistics(r)
+	}
+	if err == nil {
+		s.warn(ctx, r)
+	}
+	r.Search = Search{Method: s.Method, Batch: s.Batch, Epoch: s.Epoch, Seed: s.options.Search.Seed, Chains: s.Chains, Agreeing: s.Agreeing,
+		Steps: s.Steps, GradientEvaluations: s.GradientEvaluations, Seconds: time.Since(began).Seconds()}
+	if s.Rows < r.Rows {
+		r.Search.Rows = s.Rows
+	}
+	return r, err
+}
+
+// eachPart calls visit with the curves at x for consecutive stretches of rows, so that a long table needs little memory.
+func eachPart(p *model.Problem, x []float64, visit func(first int, curves []model.Curve)) {
+	const part = 1 << 16
+	n, _ := p.Size()
+	for first := 0; first < n; first += part {
+		visit(first, p.Curves(x, langevin.Rows{First: first, Count: min(part, n-first)}))
+	}
+}
+
+// residuals returns the weighted residuals of a curve over rows.
+func residuals(p *model.Problem, c model.Curve, rows langevin.Rows) []float64 {
+	r, weights := make([]float64, len(c.Observed)), p.Weights()
+	for i := range r {
+		if r[i] = c.Observed[i] - c.Expected[i]; weights != nil {
+			r[i] *= math.Sqrt(weights[rows.At(i)])
+		}
+	}
+	return r
+}

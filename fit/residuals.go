@@ -1,0 +1,128 @@
+package fit
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/model"
+)
+
+// checkResiduals looks, in up to some thousands of rows, for a pattern in the residuals and for rows that no parameter reaches.
+func (s *solution) checkResiduals(r *Result) {
+	const runs, length = 128, 128 // neighbours stay together, so that both kinds of pattern show
+	rows := langevin.Rows{Count: r.Rows}
+	for i := 0; r.Rows > runs*length && i < runs*length; i++ {
+		rows.List = append(rows.List, i/length*(r.Rows/runs)+i%length)
+	}
+	curves := s.problem.Curves(s.X, rows)
+	if len(curves) == 0 {
+		return
+	}
+	if len(curves) == 1 {
+		s.checkInertRows(r, curves[0], rows)
+	}
+	for _, c := range curves {
+		if correlation, order := s.strongestPattern(c, rows); order != "" {
+			r.warn(CorrelatedResiduals, nil, "neighbouring residuals are alike (correlation %.2f in order of %s), so the model misses something "+
+				"or the noise is not independent; the standard errors are too small, perhaps %.1f times", correlation, order, math.Sqrt((1+correlation)/(1-correlation)))
+			return
+		}
+	}
+}
+
+// strongestPattern returns the highest significant correlation between neighbours, in file order or along a column.
+func (s *solution) strongestPattern(c model.Curve, rows langevin.Rows) (correlation float64, order string) {
+	const significant, matters, mostColumns = 3.2, 0.15, 6
+	r := residuals(s.problem, c, rows)
+	plain := slices.Clone(c.Observed)
+	if kernel.Sub(plain, plain, c.Expected); !(kernel.Dot(plain, plain) > 1e-20*kernel.Dot(c.Observed, c.Observed)) {
+		return 0, "" // rounding has patterns of its own
+	}
+	// Clipping keeps a few outliers from making a pattern, or from hiding one.
+	limit := 5 * medianSize(r)
+	for i := range r {
+		r[i] = min(max(r[i], -limit), limit)
+	}
+	kernel.Affine(r, r, 1, -kernel.Sum(r)/float64(len(r)))
+	correlation = max(significant/math.Sqrt(float64(len(r))), matters)
+	try := func(r []float64, name string) {
+		if found := kernel.Dot(r[1:], r[:len(r)-1]) / kernel.Dot(r, r); found > correlation {
+			correlation, order = found, name
+		}
+	}
+	columns := numericColumns(s.problem)
+	for _, column := range columns[:min(len(columns), mostColumns)] {
+		places := make([]int, len(r))
+		for i := range places {
+			places[i] = i
+		}
+		key := func(i int) float64 { return column.Numbers[rows.At(i)] }
+		slices.SortStableFunc(places, func(i, j int) int { return cmp.Compare(key(i), key(j)) })
+		sorted, observed := make([]float64, len(r)), make([]float64, len(r))
+		for k, i := range places {
+			sorted[k], observed[k] = r[i], c.Observed[i]
+		}
+		if !isMonotone(observed) || isMonotone(pickAll(c.Expected, places)) && !slices.Equal(observed, pickKeys(key, places)) {
+			try(sorted, syntax.Quote(column.Name))
+		}
+	}
+	if !isMonotone(c.Observed) { // in order of the response itself, residuals always look alike
+		try(r, "the rows")
+	}
+	return correlation, order
+}
+
+func pickAll(values []float64, places []int) []float64 {
+	return pickKeys(func(i int) float64 { return values[i] }, places)
+}
+
+func pickKeys(key func(int) float64, places []int) []float64 {
+	picked := make([]float64, len(places))
+	for k, i := range places {
+		picked[k] = key(i)
+	}
+	return picked
+}
+
+func isMonotone(values []float64) bool {
+	return slices.IsSorted(values) || slices.IsSortedFunc(values, func(a, b float64) int { return cmp.Compare(b, a) })
+}
+
+// checkInertRows finds the rows whose expected value stays the same when each parameter changes a little, and greatly.
+func (s *solution) checkInertRows(r *Result, at model.Curve, rows langevin.Rows) {
+	const mostParameters = 64
+	inert := make([]int, rows.Len())
+	for i := range inert {
+		inert[i] = i
+	}
+	try := func(x []float64) {
+		if len(inert) > 0 {
+			moved := s.problem.Curves(x, rows)[0].Expected
+			inert = slices.DeleteFunc(inert, func(i int) bool { return moved[i] != at.Expected[i] && !math.IsNaN(moved[i]) })
+		}
+	}
+	x := slices.Clone(s.X)
+	for i := range x {
+		x[i] = x[i]*(1.1+0.3*math.Sin(float64(i))) + 1e-3
+	}
+	try(x)
+	for i := range s.X[:min(len(x), mostParameters)] {
+		for _, factor := range [...]float64{1e-4, 1e4} {
+			copy(x, s.X)
+			x[i] *= factor
+			try(x)
+		}
+	}
+	if len(inert) == 0 || s.problem.Kind() == model.Likelihood && len(inert) == rows.Len() {
+		return
+	}
+	for k, i := range inert {
+		inert[k] = s.problem.Line(rows.At(i))
+	}
+	r.warn(InertRows, nil, "the model's value on %s depends on no parameter, so %s the residual error but not the fit",
+		lines(inert), pick(len(inert), "that row affects", "those rows affect"))
+}

@@ -1,0 +1,189 @@
+package fit
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/model"
+)
+
+// format is the version of the saved result.
+const format = 1
+
+// Number is a float64 that is NaN where the value does not exist. In JSON that is null.
+type Number float64
+
+var missing = Number(math.NaN())
+
+// Exists reports whether n is finite.
+func (n Number) Exists() bool { return n-n == 0 }
+
+// MarshalJSON writes a number that round-trips, or null.
+func (n Number) MarshalJSON() ([]byte, error) {
+	if !n.Exists() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+// UnmarshalJSON reads a number or null.
+func (n *Number) UnmarshalJSON(text []byte) error {
+	*n = missing
+	return json.Unmarshal(text, (*float64)(n))
+}
+
+// Result is an answer with all that is known about it. Its JSON is what the command saves, as docs/results.md describes.
+type Result struct {
+	Format  int             `json:"format"`
+	Command string          `json:"command"`
+	Model   string          `json:"model"`
+	Status  langevin.Status `json:"status"`
+	Rows    int             `json:"rows"`
+	Columns []string        `json:"columns"`
+	Options Setup           `json:"options"`
+
+	Objective Number `json:"objective"`
+	// Statistics is nil except after Fit.
+	*Statistics
+	Parameters  []Parameter `json:"parameters"`
+	Definitions []Parameter `json:"definitions,omitempty"`
+	Rivals      []Rival     `json:"rivals,omitempty"`
+	Warnings    []Warning   `json:"warnings"`
+	Search      Search      `json:"search"`
+}
+
+// Setup records the options that the model was compiled with.
+type Setup struct {
+	Set     map[string]float64 `json:"set,omitempty"`
+	Where   string             `json:"where,omitempty"`
+	Sigma   string             `json:"sigma,omitempty"`
+	Weights string             `json:"weights,omitempty"`
+	Loss    model.Loss         `json:"loss,omitempty"`
+	Scale   float64            `json:"scale,omitempty"`
+}
+
+// Statistics describe a fit.
+type Statistics struct {
+	// Errors says where the standard errors come from.
+	Errors Errors `json:"errors"`
+	// RSS is the sum of the residuals' squares, or of their robust loss, weights included.
+	RSS Number `json:"rss"`
+	DOF int    `json:"dof"`
+	// ResidualError is √(RSS/DOF), or the scale of a robust loss.
+	ResidualError Number `json:"residual_error"`
+	RSquared      Number `json:"r_squared"`
+	LogLikelihood Number `json:"log_likelihood"`
+	AIC           Number `json:"aic"`
+	BIC           Number `json:"bic"`
+	// Covariance is that of the parameters, in their order. It is nil if they have no errors.
+	Covariance [][]Number `json:"covariance"`
+}
+
+// Errors names a way to find standard errors.
+type Errors string
+
+// The ways.
+const (
+	FromResiduals Errors = "residuals" // the Jacobian, scaled by the residuals' variance
+	FromSigma     Errors = "sigma"     // the Jacobian, and the given standard deviations as they stand
+	FromLoss      Errors = "loss"      // Huber's formula for a robust loss
+	FromHessian   Errors = "hessian"   // the likelihood's curvature
+	FromSandwich  Errors = "sandwich"  // the curvature, and the scatter of the rows' gradients
+)
+
+// Parameter is a parameter or a definition.
+type Parameter struct {
+	Name   string `json:"name"`
+	Value  Number `json:"value"`
+	Stderr Number `json:"stderr"`
+	// Lower and Upper are the ends of a 95% interval.
+	Lower Number `json:"lower"`
+	Upper Number `json:"upper"`
+}
+
+// Rival is a different minimum that fits about as well.
+type Rival struct {
+	Objective Number `json:"objective"`
+	// Values are in the order of the result's parameters.
+	Values []Number `json:"values"`
+}
+
+// Warning is something that the reader of a result should know.
+type Warning struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	// Parameters names those that it is about, if any.
+	Parameters []string `json:"parameters,omitempty"`
+}
+
+// Code is the kind of a warning.
+type Code string
+
+// The codes.
+const (
+	Undetermined        Code = "undetermined"         // the data do not fix some parameters
+	Unbounded           Code = "unbounded"            // the optimum lies at infinity
+	Unrepresentable     Code = "unrepresentable"      // it lies outside float64
+	AtBound             Code = "at_bound"             // it lies on a bound
+	NoMaximum           Code = "no_maximum"           // the likelihood is infinite where a scale is 0
+	RivalMinimum        Code = "rival_minimum"        // a different minimum fits almost as well
+	CorrelatedResiduals Code = "correlated_residuals" // the model misses something
+	RowsDropped         Code = "rows_dropped"         // some rows lack a value
+	InertRows           Code = "inert_rows"           // some rows depend on no parameter
+	Misspelt            Code = "misspelt"             // a parameter looks like an unused column
+	NoErrors            Code = "no_errors"            // standard errors cannot be found
+)
+
+// Search says how the answer was reached.
+type Search struct {
+	Method langevin.Method `json:"method"`
+	Batch  int             `json:"batch,omitempty"`
+	Epoch  int             `json:"epoch,omitempty"`
+	// Rows is how many the chains were compared on, if not all.
+	Rows                int     `json:"rows,omitempty"`
+	StepSize            float64 `json:"step_size,omitempty"`
+	Beta                Number  `json:"beta,omitzero"`
+	Seed                uint64  `json:"seed"`
+	Chains              int     `json:"chains"`
+	Agreeing            int     `json:"agreeing,omitempty"`
+	Steps               int64   `json:"steps"`
+	GradientEvaluations int64   `json:"gradient_evaluations"`
+	Seconds             float64 `json:"seconds"`
+}
+
+// Write saves r as JSON.
+func (r *Result) Write(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r)
+}
+
+// Read loads a result that Write saved, in this or any earlier version.
+func Read(r io.Reader) (*Result, error) {
+	var result Result
+	if err := json.NewDecoder(r).Decode(&result); err != nil {
+		return nil, fmt.Errorf("this is not a saved result: %w", err)
+	}
+	if result.Format > format {
+		return nil, fmt.Errorf("the result has format %d, but this version reads only up to %d", result.Format, format)
+	}
+	return &result, nil
+}
+
+func newResult(command string, p *model.Problem, at langevin.Minimum) *Result {
+	n, _ := p.Size()
+	r := &Result{Format: format, Command: command, Model: p.Model().String(), Rows: n, Columns: append([]string{}, p.Columns()...),
+		Options: Setup(p.Model().Options()), Objective: Number(at.F), Warnings: []Warning{}}
+	for i, name := range p.Parameters() {
+		r.Parameters = append(r.Parameters, Parameter{name, Number(at.X[i]), missing, missing, missing})
+	}
+	for _, d := range p.Definitions(at.X) {
+		r.Definitions = append(r.Definitions, Parameter{d.Name, Number(d.Value), missing, missing, missing})
+	}
+	r.warnOfInput(p)
+	return r
+}

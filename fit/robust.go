@@ -1,0 +1,138 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/model"
+)
+
+// highBreakdown is the multiple of the scale at which Tukey's loss withstands outliers in half the rows.
+const highBreakdown = 1.547645
+
+// searchWithScale estimates the scale of a robust loss, and then minimises with it.
+//
+// Huber's loss and soft_l1 take the median absolute residual of their own fit, as R's rlm
+// does. Cauchy's and Tukey's, which can reject outliers of high leverage, take the least
+// scale that any parameters reach (an S-estimate), as robustbase's lmrob does.
+func (s *solution) searchWithScale(ctx context.Context) error {
+	const rounds, settled = 30, 1e-4
+	original := s.problem
+	loss := original.Model().Options().Loss
+	if err := s.searchAs(ctx, original, model.Squares, 0); err != nil {
+		return err
+	}
+	redescends, scale := loss == model.Cauchy || loss == model.Tukey, math.Inf(1)
+	for range rounds {
+		r, size := s.allResiduals()
+		next := medianSize(r) / 0.6744897501960817
+		if redescends {
+			next = tukeyScale(r, next, len(s.X))
+		}
+		if !(next > 1e-13*size) {
+			s.Result = nil
+			return errors.New("half the rows or more fit exactly, so the residual scale is 0; give a scale, or use no robust loss")
+		}
+		if math.Abs(next-scale) < settled*next || redescends && next > scale {
+			scale = min(scale, next)
+			break
+		}
+		scale = next
+		interim, units := loss, 1.0
+		if redescends {
+			interim, units = model.Tukey, highBreakdown/model.Tukey.Constant()
+		}
+		if err := s.searchAs(ctx, original, interim, units*scale); err != nil {
+			return err
+		}
+	}
+	return s.searchAs(ctx, original, loss, scale)
+}
+
+// searchAs minimises the original problem under another loss, with the last answer as a hint.
+func (s *solution) searchAs(ctx context.Context, original *model.Problem, loss model.Loss, scale float64) error {
+	setup, search := original.Model().Options(), s.options.Search
+	setup.Loss, setup.Scale = loss, scale
+	m, err := model.Compile(original.Model().String(), &setup)
+	if err != nil {
+		return err
+	}
+	if s.problem, err = m.Bind(original.Table()); err != nil {
+		return err
+	}
+	last := s.Result
+	if search.TimeLimit /= 8; last != nil {
+		search.Start = last.X
+	}
+	if s.Result, err = langevin.Minimize(ctx, s.problem, &search); last != nil && s.Result != nil {
+		s.Steps, s.GradientEvaluations = s.Steps+last.Steps, s.GradientEvaluations+last.GradientEvaluations
+	}
+	return err
+}
+
+// allResiduals returns the weighted residuals, and the typical size of what they are differences of.
+func (s *solution) allResiduals() (all []float64, size float64) {
+	eachPart(s.problem, s.X, func(first int, curves []model.Curve) {
+		for _, c := range curves {
+			rows := langevin.Rows{First: first}
+			all = append(all, residuals(s.problem, c, rows)...)
+			clear(c.Expected)
+			size = max(size, medianSize(residuals(s.problem, c, rows)))
+		}
+	})
+	return all, size
+}
+
+func medianSize(r []float64) float64 {
+	sizes := make([]float64, len(r))
+	kernel.Abs(sizes, r)
+	slices.Sort(sizes)
+	return (sizes[(len(r)-1)/2] + sizes[len(r)/2]) / 2
+}
+
+// tukeyScale finds, from a guess, the scale at which Tukey's loss averages half its maximum over the degrees of freedom.
+func tukeyScale(r []float64, scale float64, parameters int) float64 {
+	for range 200 {
+		threshold := highBreakdown * scale
+		rho, _, _ := lower.Tukey.Curves(r, threshold)
+		factor := math.Sqrt(kernel.Sum(rho) / (threshold * threshold / 6) / float64(max(len(r)-parameters, 1)))
+		if scale *= factor; !(math.Abs(factor-1) > 1e-7) {
+			break
+		}
+	}
+	return scale
+}
+
+// robustStatistics fills in what depends on the loss, and returns the factor from H⁻¹ to the covariance.
+func (s *solution) robustStatistics(st *Statistics, count, parameters float64) float64 {
+	setup := s.problem.Model().Options()
+	loss, threshold := lower.Loss(setup.Loss), setup.Scale*setup.Loss.Constant()
+	r, _ := s.allResiduals()
+	_, psi, slope := loss.Curves(r, threshold)
+	st.Errors, st.ResidualError = FromLoss, Number(setup.Scale)
+
+	// The density is exp(−loss/2s²), normalised by quadrature. Tukey's would not be proper, so it is normalised where the loss still rises.
+	const points = 4000
+	grid, widths := make([]float64, points), make([]float64, points)
+	for i := range grid {
+		u := (float64(i) + 0.5) / points
+		if grid[i], widths[i] = threshold*u, threshold/points; setup.Loss != model.Tukey {
+			grid[i], widths[i] = grid[i]/(1-u), widths[i]/((1-u)*(1-u))
+		}
+	}
+	rho, _, _ := loss.Curves(grid, threshold)
+	spread := 2 * setup.Scale * setup.Scale
+	kernel.Exp(rho, rho, -1/spread)
+	st.LogLikelihood = -st.RSS/Number(spread) - Number(count*math.Log(2*kernel.Dot(rho, widths)))
+
+	// The second of the formulas in Huber's Robust Statistics, which takes the loss's own Hessian.
+	mean := kernel.Sum(slope) / count
+	correction := 1 + parameters/count*(kernel.Dot(slope, slope)/count/(mean*mean)-1)
+	n, _ := s.problem.Size()
+	return correction * kernel.Dot(psi, psi) / (count - parameters) / mean * 2 / float64(n)
+}

@@ -1,0 +1,182 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
+)
+
+func (r *Result) warn(code Code, names []string, format string, args ...any) {
+	r.Warnings = append(r.Warnings, Warning{code, fmt.Sprintf(format, args...), names})
+}
+
+// list joins words as prose does, and cuts a long list short.
+func list(words []string) string {
+	const most = 8
+	switch last := len(words) - 1; {
+	case last < 1:
+		return strings.Join(words, "")
+	case last >= most:
+		return fmt.Sprintf("%s and %d more", strings.Join(words[:most-2], ", "), last+3-most)
+	default:
+		return strings.Join(words[:last], ", ") + " and " + words[last]
+	}
+}
+
+func pick(count int, one, many string) string {
+	if count == 1 {
+		return one
+	}
+	return many
+}
+
+func lines(numbers []int) string {
+	words := make([]string, len(numbers))
+	for i, number := range numbers {
+		words[i] = strconv.Itoa(number)
+	}
+	return pick(len(words), "line ", "lines ") + list(words)
+}
+
+func (r *Result) warnOfInput(p *model.Problem) {
+	if dropped := p.Dropped(); dropped != nil {
+		r.warn(RowsDropped, nil, "%d %s left out for a missing value (%s)", len(dropped), pick(len(dropped), "row was", "rows were"), lines(dropped))
+	}
+	for _, pair := range p.Misspelt() {
+		r.warn(Misspelt, pair[:1], "%s was read as a parameter, but is spelt almost like the unused column %s", pair[0], syntax.Quote(pair[1]))
+	}
+}
+
+func (s *solution) names(slots []int) (names []string) {
+	for _, slot := range slots {
+		names = append(names, s.problem.Parameters()[slot])
+	}
+	return names
+}
+
+// warn puts what the search found out into words.
+func (s *solution) warn(ctx context.Context, r *Result) {
+	collapsed := slices.ContainsFunc(s.Unbounded, func(slot int) bool { return slices.Contains(s.Collapsed, slot) })
+	if names := s.names(s.Collapsed); names != nil {
+		outcome := "The values shown are the best minimum away from there"
+		if collapsed {
+			outcome = "No minimum was found away from there, so the values shown mean little"
+		}
+		r.warn(NoMaximum, names, "the likelihood has no maximum: it grows without limit as %s goes to 0, where a component fits tied values exactly or "+
+			"effects lose their spread. %s. To rule that out, give it a lower bound or a prior that vanishes at 0, such as lognormal", pick(len(names), names[0], "any of "+list(names)), outcome)
+	}
+	if names := s.names(s.Unbounded); names != nil && !collapsed {
+		if advice := s.shiftThatHelps(ctx); advice != "" {
+			r.warn(Unrepresentable, names, "the best fit needs a value of %s outside the range of float64, so the values shown are not it; %s", list(names), advice)
+		} else {
+			r.warn(Unbounded, names, "%s %s no best value: the objective goes on falling as %s on without limit, so the values shown are only a point on the way. "+
+				"Add a bound, or write the limiting model", list(names), pick(len(names), "has", "have"), pick(len(names), "it runs", "they run"))
+		}
+	}
+	if names := s.names(s.Undetermined); names != nil {
+		r.warn(Undetermined, names, "%s %s not determined: other values do exactly as well%s. Fix one with =, or remove it from the model",
+			list(names), pick(len(names), "is", "are"), pick(len(names), "", " if they change together"))
+	}
+	if names := s.names(s.AtBound); names != nil {
+		r.warn(AtBound, names, "%s %s on a bound, where there is no standard error; those of the rest take %s as fixed",
+			list(names), pick(len(names), "lies", "lie"), pick(len(names), "it", "them"))
+	}
+	if r.Statistics == nil {
+		return
+	}
+	switch {
+	case r.Covariance != nil || s.Unbounded != nil:
+	case r.DOF <= 0:
+		r.warn(NoErrors, nil, "there are no standard errors, since the %d rows leave no degrees of freedom", r.Rows)
+	default:
+		r.warn(NoErrors, nil, "there are no standard errors: the model has over 400 parameters, or no curvature at its minimum")
+	}
+	s.addRivals(r)
+	s.checkResiduals(r)
+}
+
+// addRivals keeps the other minima that lie outside the error bars of the best.
+func (s *solution) addRivals(r *Result) {
+	for _, other := range s.Others {
+		var values []Number
+		var apart []int
+		for i, p := range r.Parameters {
+			if values = append(values, Number(other.X[i])); p.Stderr.Exists() && math.Abs(other.X[i]-s.X[i]) > 3*float64(p.Stderr) {
+				apart = append(apart, i)
+			}
+		}
+		if apart == nil {
+			continue
+		}
+		if r.Rivals = append(r.Rivals, Rival{Number(other.F), values}); len(r.Rivals) == 1 {
+			r.warn(RivalMinimum, s.names(apart), "a different minimum fits about as well, with %s far outside the errors shown, so the data do not choose between them",
+				list(s.names(apart)))
+		}
+	}
+}
+
+// shiftThatHelps looks for a column whose offset drives the optimum out of float64. If the fit
+// is better, and sound, once that column starts at 0, it returns the advice to shift it.
+func (s *solution) shiftThatHelps(ctx context.Context) string {
+	const extreme, mostColumns = 1e200, 4
+	p := s.problem
+	if !slices.ContainsFunc(s.Unbounded, func(i int) bool { return math.Abs(s.X[i]) > extreme || math.Abs(s.X[i]) < 1/extreme }) || p.Table() == nil {
+		return ""
+	}
+	columns := numericColumns(p)
+	for i, column := range columns[:min(len(columns), mostColumns)] {
+		origin := slices.Min(column.Numbers)
+		if math.Abs(origin) < slices.Max(column.Numbers)-origin {
+			continue
+		}
+		shifted := slices.Clone(columns)
+		shifted[i].Numbers = slices.Clone(column.Numbers)
+		for row := range shifted[i].Numbers {
+			shifted[i].Numbers[row] -= origin
+		}
+		if found := s.minimizeOn(ctx, shifted); found != nil && found.Unbounded == nil && found.F <= s.F {
+			name := syntax.Quote(column.Name)
+			return fmt.Sprintf("write (%s - %g) in place of %[1]s", name, origin)
+		}
+	}
+	return ""
+}
+
+func (s *solution) minimizeOn(ctx context.Context, columns []table.Column) *langevin.Result {
+	setup := s.problem.Model().Options()
+	setup.Where = ""
+	m, err := model.Compile(s.problem.Model().String(), &setup)
+	if err != nil {
+		return nil
+	}
+	t, err := table.New(columns...)
+	if err != nil {
+		return nil
+	}
+	p, err := m.Bind(t)
+	if err != nil {
+		return nil
+	}
+	found, _ := langevin.Minimize(ctx, p, &langevin.Options{Seed: s.options.Search.Seed, Workers: s.options.Search.Workers})
+	return found
+}
+
+// numericColumns returns the columns that the model reads, if they hold numbers.
+func numericColumns(p *model.Problem) (columns []table.Column) {
+	const most = 64
+	used := p.Columns()
+	for _, name := range used[:min(len(used), most)] {
+		if values, err := p.Table().Numbers(slices.Index(p.Table().Names(), name)); err == nil {
+			columns = append(columns, table.Column{Name: name, Numbers: values})
+		}
+	}
+	return columns
+}

@@ -1,0 +1,207 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/internal/structure"
+)
+
+// Result mirrors langevin.Result.
+type Result struct {
+	Minimum
+	Confirmed        bool
+	Chains, Agreeing int
+	Others           []Minimum
+	Curvature        *diagnose.Curvature
+
+	AtBound, Undetermined, Unbounded, Collapsed []int
+
+	Plan engine.Plan
+	Rows int
+	polish.Tally
+}
+
+func byValue(a, b Minimum) int { return cmp.Compare(a.F, b.F) }
+
+// A finisher descends carefully, in one form, on some rows.
+type finisher struct {
+	*search
+	form    *structure.Form
+	rows    engine.Rows
+	units   []float64
+	squares *polish.Squares // if the form is exact
+	descent *polish.Descent // otherwise
+	meter   *meter
+}
+
+func (s *search) newFinisher(ctx context.Context, form *structure.Form, rows engine.Rows) *finisher {
+	f := &finisher{search: s, form: form, rows: rows, units: s.units}
+	stop := func() bool { return ctx.Err() != nil }
+	newEvaluator := s.evaluator
+	if form != s.form {
+		newEvaluator, f.units = s.NewEvaluator, s.plainUnits(s.best.X)
+	}
+	f.descent, f.meter = s.newDescent(newEvaluator, rows, f.units, s.Workers)
+	if f.descent.Stop = stop; s.exact() {
+		f.squares = s.newSquares(form, rows, s.Workers)
+		f.squares.Stop = stop
+	}
+	return f
+}
+
+// plainUnits carries the units over from the chains' coordinates.
+func (s *search) plainUnits(z []float64) []float64 {
+	units := slices.Clone(s.units)
+	s.form.Tangent(units, z)
+	for i, u := range units {
+		if units[i] = math.Abs(u); u == 0 || !isFinite(u) {
+			units[i] = 1
+		}
+	}
+	return units
+}
+
+func (f *finisher) value(x []float64) float64 {
+	if f.squares != nil {
+		return f.squares.Value(x)
+	}
+	return f.descent.Value(x)
+}
+
+func (f *finisher) settle(x []float64, tolerance float64, effort int) polish.Outcome {
+	goal := polish.Goal{Tolerance: tolerance, Steps: effort, Beat: math.Inf(1)}
+	if f.squares != nil {
+		return f.squares.Settle(x, goal)
+	}
+	goal.Steps *= 10
+	return f.descent.Settle(x, goal)
+}
+
+// settleWith descends with some parameters held where they are.
+func (f *finisher) settleWith(x []float64, effort int, slots ...int) float64 {
+	if f.squares != nil {
+		held := make([]bool, f.Dim)
+		for _, slot := range slots {
+			held[slot] = true
+		}
+		f.squares.Hold(held)
+		defer f.squares.Hold(nil)
+		return f.settle(x, 1e-13, effort).F
+	}
+	bounds := f.Bounds.Bounds
+	bounds.Lower, bounds.Upper = slices.Clone(bounds.Lower), slices.Clone(bounds.Upper)
+	for _, slot := range slots {
+		bounds.Lower[slot], bounds.Upper[slot] = x[slot], x[slot]
+	}
+	pinned, err := region.New(bounds, f.Dim)
+	if err != nil {
+		return math.Inf(1)
+	}
+	pinned.Project(x)
+	d := polish.NewDescent(f.meter.eval, pinned, f.units, 20)
+	d.Floor = f.descent.Floor
+	return d.Settle(x, polish.Goal{Tolerance: 1e-13, Steps: 10 * effort, Beat: math.Inf(1)}).F
+}
+
+func (f *finisher) spent() polish.Tally {
+	tally := f.meter.used
+	if add(&tally, f.descent.Tally); f.squares != nil {
+		add(&tally, f.squares.Spent())
+	}
+	return tally
+}
+
+// finish polishes the best ends on all the rows, ranks them there, and judges the winner.
+func (s *search) finish(ctx context.Context) (*Result, error) {
+	if math.IsInf(s.best.F, 1) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		return nil, &UndefinedError{-1}
+	}
+	r := &Result{Chains: s.counted, Agreeing: s.agreeing, Plan: s.best.plan, Rows: s.rows.Count, Tally: s.tally}
+	near, plain := s.newFinisher(ctx, s.form, s.rows), s.newFinisher(ctx, s.Plain, s.rows)
+	full := near
+	if s.rows.Count < s.N {
+		full = s.newFinisher(ctx, s.form, engine.Rows{Count: s.N})
+		defer func() { add(&r.Tally, full.spent()) }()
+	}
+	defer func() { add(&r.Tally, near.spent()); add(&r.Tally, plain.spent()) }()
+
+	candidates := s.candidates(near)
+	converged := map[*float64]bool{}
+	for i := range candidates {
+		c := &candidates[i]
+		if s.form != nil && ctx.Err() == nil && !s.best.improper {
+			s.toPlain(c.X)
+			plain.tidy(c.X)
+			s.fromPlain(c.X)
+		}
+		outcome := full.settle(c.X, 1e-13, s.effortOn(full.rows))
+		c.F, converged[&c.X[0]] = outcome.F, outcome.Converged
+	}
+	slices.SortStableFunc(candidates, byValue)
+	candidates = slices.CompactFunc(candidates, func(a, b Minimum) bool { return math.Abs(a.F-b.F) <= s.resolution(a.F) })
+	r.Minimum, r.Others = candidates[0], candidates[1:]
+	for _, e := range s.ends[:s.counted] {
+		r.Collapsed = append(r.Collapsed, e.collapsed...)
+	}
+	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
+	if s.best.improper {
+		r.Unbounded = slices.DeleteFunc(slices.Clone(s.best.collapsed), func(slot int) bool { return r.X[slot] > 1e-3*s.units[slot] })
+	} else if ctx.Err() == nil {
+		r.Curvature = full.sharpen(r.X)
+	}
+	for _, c := range candidates {
+		s.toPlain(c.X)
+		s.wrapPhases(c.X)
+	}
+	if ctx.Err() == nil && !s.best.improper {
+		plain.judge(r, converged[&r.X[0]])
+	}
+	whole := engine.NewSum(s.NewEvaluator, engine.Rows{Count: s.N}, s.Dim, s.Workers)
+	if f := whole.Eval(nil, r.X); isFinite(f) {
+		r.F = f
+	}
+	r.Confirmed = s.done && s.agreeing >= s.quorum() && r.Unbounded == nil
+	return r, nil
+}
+
+// effortOn is how many steps a final descent may take: hundreds if they are cheap.
+func (s *search) effortOn(rows engine.Rows) int {
+	return min(max(int(s.budget/100/s.Cost(rows.Count)), 12), 500)
+}
+
+// candidates returns the best end, and the few other minima that are close enough to be its rivals.
+func (s *search) candidates(near *finisher) []Minimum {
+	const most = 4
+	best := s.best.Minimum
+	var others []Minimum
+	for _, e := range s.ends[:s.counted] {
+		if !e.improper {
+			others = append(append(others, e.runnersUp...), e.Minimum)
+		}
+	}
+	slices.SortStableFunc(others, byValue)
+	found := []Minimum{{slices.Clone(best.X), best.F}}
+	isNew := func(f, slack float64) bool {
+		return !slices.ContainsFunc(found, func(m Minimum) bool { return math.Abs(m.F-f) <= slack*s.resolution(m.F) })
+	}
+	for tries, i := 0, 0; i < len(others) && tries < 3*most && len(found) < most && s.best.converged; i++ {
+		if other := others[i]; other.F <= best.F+2*s.margin(best.F) && isNew(other.F, 10) {
+			tries++
+			x := slices.Clone(other.X)
+			if o := near.settle(x, 1e-10, s.effortOn(s.rows)/4); o.Converged && o.F <= best.F+s.margin(best.F) && isNew(o.F, 1) {
+				found = append(found, Minimum{x, o.F})
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,256 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/polish"
+)
+
+// A gradientTerrain moves about any F, by its values and gradients alone.
+type gradientTerrain struct {
+	*walker
+	*meter
+	*polish.Descent
+	estimator *engine.Estimator
+
+	heat        float64 // the temperature at which an anneal leaves its basin about half the time
+	kicked      bool
+	from        float64 // the F that the last move left
+	turn        []int
+	point, best []float64
+	root        []float64
+	line        []sample
+}
+
+// A meter evaluates F and counts the cost.
+type meter struct {
+	sum     *engine.Sum
+	perCall float64
+	used    polish.Tally
+}
+
+func (m *meter) eval(grad, x []float64) float64 {
+	if m.used.Work += m.perCall / 2; grad != nil {
+		m.used.Work += m.perCall / 2
+		m.used.Gradients += int64(m.sum.Rows().Count)
+	}
+	return m.sum.Eval(grad, x)
+}
+
+func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Rows, units []float64, workers int) (*polish.Descent, *meter) {
+	m := &meter{sum: engine.NewSum(newEvaluator, rows, s.Dim, workers), perCall: s.Cost(rows.Count)}
+	// A longer memory saves evaluations, and pays while it costs less than one.
+	history := min(max(int(m.perCall/(25+0.15*float64(s.Dim))/2), 6), 2*s.Dim+4, 60)
+	d := polish.NewDescent(m.eval, s.Bounds, units, history)
+	d.Floor = 1e-3 * s.size
+	return d, m
+}
+
+func (w *walker) newGradientTerrain(rows engine.Rows) *gradientTerrain {
+	t := &gradientTerrain{walker: w, point: memory.Aligned(w.Dim), best: memory.Aligned(w.Dim), root: memory.Aligned(w.Dim)}
+	t.Descent, t.meter = w.newDescent(w.evaluator, rows, w.units, 1)
+	t.Stop = w.stopped
+	w.choose(rows)
+	return t
+}
+
+func (t *gradientTerrain) tally() polish.Tally {
+	tally := t.used
+	add(&tally, t.Descent.Tally)
+	if t.probe != nil {
+		tally.Work += t.probe.Work()
+	}
+	if t.estimator != nil {
+		add(&tally, polish.Tally{Gradients: t.estimator.Evaluations, Work: float64(t.estimator.Evaluations) * t.perCall / float64(t.among)})
+	}
+	return tally
+}
+
+func (t *gradientTerrain) settle(x []float64, goal polish.Goal) polish.Outcome {
+	outcome := t.Settle(x, goal)
+	if t.kicked {
+		// Heat that leads straight back is too low, and any other may be too high.
+		if t.kicked = false; math.Abs(outcome.F-t.from) <= 1e4*t.resolution(t.from) {
+			t.heat *= 1.5
+		} else {
+			t.heat /= 1.1
+		}
+	}
+	return outcome
+}
+
+func (t *gradientTerrain) patience() int { return 12 + 4*min(len(t.groups), 100) }
+
+func (t *gradientTerrain) screened() int {
+	if t.without(Screening) || t.Dim > manyCoordinates {
+		return 1
+	}
+	return 32
+}
+
+// Past manyCoordinates a redraw of a few is lost in the cost of a descent, so only anneals are used.
+const manyCoordinates = 1000
+
+func (t *gradientTerrain) begin(x []float64) {
+	least := math.Inf(1)
+	for try := 0; try < t.screened() || math.IsInf(least, 1) && try < 1000; try++ {
+		t.drawAll(t.point)
+		if f := t.Value(t.point); f < least || try == 0 {
+			least = f
+			copy(x, t.point)
+		}
+	}
+	t.Forget()
+	if t.anchored() {
+		for _, group := range t.groups {
+			t.improve(x, group)
+		}
+	}
+}
+
+// improve redraws params, unless that only does worse.
+func (t *gradientTerrain) improve(x []float64, params []int) {
+	copy(t.next, x)
+	if t.bestOf(x, t.best, t.point, params, t.screened(), t.Value); t.Value(t.next) < t.Value(x) {
+		copy(x, t.next)
+	}
+}
+
+// complete draws the parameters that a least-squares stand-in left out.
+func (t *gradientTerrain) complete(x []float64) {
+	rest := slices.DeleteFunc(slices.Clone(t.all), func(slot int) bool { return slices.Contains(t.form.Fitted, slot) })
+	if len(rest) > 0 {
+		t.improve(x, rest)
+	}
+}
+
+func (t *gradientTerrain) move(x []float64, f float64) bool {
+	if t.without(Redraws) || t.Dim > manyCoordinates || t.chance(0.3) {
+		t.kick(x, f)
+		return true
+	}
+	group := t.groups[t.nextOf(&t.turn, len(t.groups))]
+	switch {
+	case t.anchored() && t.chance(0.2):
+		t.begin(x)
+	case len(group) == 1 && !t.anchored() && t.chance(0.75):
+		return t.scan(x, group[0])
+	case !t.anchored() && (len(group) == 1 || t.chance(0.3)):
+		t.jump(x)
+	default:
+		t.bestOf(x, t.best, t.point, group, t.screened(), t.Value)
+	}
+	return true
+}
+
+// jump moves a few coordinates at once, by a distance of any order.
+func (t *gradientTerrain) jump(x []float64) {
+	reach := t.logUniform(0.003, 1)
+	for range 2 + t.random.IntN(2) {
+		for _, i := range t.groups[t.random.IntN(len(t.groups))] {
+			x[i] += reach * t.span(x, i) * t.random.NormFloat64()
+		}
+	}
+	t.Bounds.Reflect(x)
+}
+
+// span is how far a coordinate might sensibly go.
+func (t *gradientTerrain) span(x []float64, i int) float64 {
+	if width := t.Bounds.Upper[i] - t.Bounds.Lower[i]; !math.IsInf(width, 0) {
+		return width / 2
+	}
+	return 3 * max(math.Abs(x[i]), t.units[i])
+}
+
+type sample struct{ at, value float64 }
+
+// scan looks along one coordinate, and moves it to the lowest other dip that it finds there.
+func (t *gradientTerrain) scan(x []float64, i int) bool {
+	const refined = 3
+	old, count := x[i], 3*t.screened()/2+2
+	reach := 2 * t.span(x, i)
+	if t.chance(0.3) {
+		reach *= t.logUniform(0.01, 1)
+	}
+	low, high := max(old-reach, t.Bounds.Lower[i]), min(old+reach, t.Bounds.Upper[i])
+	gap, offset := (high-low)/float64(count), t.random.Float64()
+	at := func(v float64) sample {
+		copy(t.point, x)
+		if t.point[i] = v; len(t.Bounds.Ordered)+len(t.Bounds.Simplexes) > 0 {
+			t.Bounds.Project(t.point)
+		}
+		return sample{v, t.Value(t.point)}
+	}
+	line := append(t.line[:0], sample{low, math.Inf(1)})
+	for k := range count {
+		line = append(line, at(low+gap*(float64(k)+offset)))
+	}
+	line = append(line, sample{high, math.Inf(1)})
+	var dips []sample
+	for k := 1; k <= count; k++ {
+		left, dip, right := line[k-1].value, line[k], line[k+1].value
+		if dip.value < left && dip.value <= right && math.Abs(dip.at-old) > gap {
+			if bend := left - 2*dip.value + right; isFinite(bend) { // the bottom of a parabola
+				dip = sample{dip.at + gap*(left-right)/(2*bend), dip.value - (left-right)*(left-right)/(8*bend)}
+			}
+			dips = append(dips, dip)
+		}
+	}
+	if t.line = line; dips == nil {
+		return false
+	}
+	lower := func(a, b sample) int { return cmp.Compare(a.value, b.value) }
+	slices.SortFunc(dips, lower)
+	dips = dips[:min(len(dips), refined)]
+	for k := range dips {
+		dips[k] = at(dips[k].at)
+	}
+	x[i] = slices.MinFunc(dips, lower).at
+	t.Bounds.Project(x)
+	return true
+}
+
+// kick is a short, hot Langevin anneal in the metric that the descents have learnt.
+func (t *gradientTerrain) kick(x []float64, f float64) {
+	const size = 0.3
+	metric := t.Metric()
+	kernel.Sqrt(t.root, metric)
+	if t.heat == 0 {
+		t.heat = min(t.size, math.Abs(f)+1e-3*t.size) / float64(t.Dim) / 3
+	}
+	t.heat = min(t.heat, 1e3*t.size)
+	if t.estimator == nil {
+		t.end.plan = t.plan(t.among, max(64, int(2*math.Sqrt(float64(t.among))), t.Dim/4), func() bool { return t.isNoisy(x, size) })
+		t.estimator = engine.NewEstimator(t.end.plan, t.sum, t.Dim, t.batches)
+	}
+	t.estimator.Restart()
+	t.kicked, t.from = true, f
+	hot := t.heat * t.logUniform(0.5, 2)
+	// A steep wall would throw the chain far, so the drift is held to a few times the noise.
+	limit := 3 * math.Sqrt(2*hot*float64(t.Dim)/size)
+	t.anneal(x, 12, size, hot, hot/2, func(pull, shake, x []float64, _ float64) bool {
+		t.Descent.Steps++
+		value := t.estimator.Estimate(pull, x)
+		kernel.Mul(pull, pull, t.root)
+		length := math.Sqrt(kernel.Dot(pull, pull))
+		kernel.Mul(pull, pull, t.root)
+		kernel.Affine(pull, pull, min(1, limit/length), 0)
+		kernel.Mul(shake, shake, t.root)
+		return isFinite(value + length)
+	})
+}
+
+// isNoisy reports whether the gradients of two batches differ by more than the thermal noise of a step would hide.
+func (t *gradientTerrain) isNoisy(x []float64, size float64) bool {
+	batches := engine.NewBatches(t.sum.Rows(), max(64, int(2*math.Sqrt(float64(t.among))), t.Dim/4), t.batches)
+	t.sum.Pick(batches.Draw()).Eval(t.point, x)
+	t.sum.Pick(batches.Draw()).Eval(t.best, x)
+	kernel.Sub(t.point, t.point, t.best)
+	kernel.Mul(t.point, t.point, t.root)
+	return size*kernel.Dot(t.point, t.point)/2 > 2*t.heat*float64(t.Dim)
+}

@@ -1,0 +1,274 @@
+// Package search finds a global minimum with a population of independent Langevin chains.
+//
+// Each chain alternates a move, which leaves its basin, with a descent. A move is
+// a short Langevin anneal or, where the model has structure, a redraw of one of its
+// terms. The search ends when enough chains agree, or its budget of work is spent.
+package search
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/internal/structure"
+)
+
+// Problem is what is searched.
+type Problem struct {
+	N, Dim       int
+	NewEvaluator func() engine.Evaluator
+	Bounds       *region.Region
+	structure.Model
+}
+
+// Settings mirror langevin.Options.
+type Settings struct {
+	Seed      uint64
+	Workers   int
+	TimeLimit time.Duration
+	Method    engine.Method
+	Start     []float64 // NaN where there is no hint
+	Progress  func(Progress)
+	// Without turns parts of the search off, to measure what they earn.
+	Without Parts
+}
+
+// Parts is a set of the search's parts.
+type Parts uint16
+
+// The parts.
+const (
+	Noise Parts = 1 << iota
+	Anneals
+	Redraws
+	Screening
+	Anchors
+	Projection
+	Whitening
+)
+
+// Progress mirrors langevin.Progress.
+type Progress struct {
+	F                float64
+	Chains, Agreeing int
+	Spent            float64
+}
+
+// Minimum is a point and its F.
+type Minimum struct {
+	X []float64
+	F float64
+}
+
+// An end is what a chain brings back.
+type end struct {
+	Minimum
+	converged bool
+	collapsed []int     // spreads that fell to 0 somewhere on its way
+	improper  bool      // its own minimum is such a place
+	runnersUp []Minimum // other minima that came close
+	plan      engine.Plan
+	polish.Tally
+}
+
+type search struct {
+	Problem
+	Settings
+	form   *structure.Form // that the chains work in; nil if the model has none
+	units  []float64       // a sensible size for a change in each coordinate
+	size   float64         // of F's variation between starts
+	groups [][]int         // what a move may redraw together
+	rows   engine.Rows     // on which chains are compared
+	budget float64
+	began  time.Time
+	halted atomic.Bool
+
+	mutex    sync.Mutex
+	changed  sync.Cond
+	ends     []*end // by chain; nil while it runs
+	counted  int    // the chains, from the first, that the verdict rests on
+	best     *end
+	agreeing int
+	tally    polish.Tally
+	lowest   float64
+	done     bool
+}
+
+// Run searches until chains agree, the budget ends or ctx does.
+func Run(ctx context.Context, p Problem, settings Settings) (*Result, error) {
+	s := &search{Problem: p, Settings: settings, began: time.Now(), lowest: math.Inf(1)}
+	s.changed.L = &s.mutex
+	s.Workers = parallel.Workers(s.Workers)
+	if err := s.survey(); err != nil {
+		return nil, err
+	}
+	limited, cancel := ctx, context.CancelFunc(func() {})
+	if s.TimeLimit > 0 {
+		limited, cancel = context.WithDeadline(ctx, s.began.Add(s.TimeLimit))
+	}
+	defer cancel()
+	defer context.AfterFunc(limited, s.halt)()
+	if limited.Err() != nil {
+		s.halt()
+	}
+	parallel.For(s.Workers, s.Workers, func(int, int) { s.work() })
+	if !s.done { // cut short: every chain that began has something to offer
+		for _, e := range s.ends[s.counted:] {
+			s.count(e)
+		}
+	}
+	return s.finish(ctx)
+}
+
+func (s *search) halt() {
+	s.halted.Store(true)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.changed.Broadcast()
+}
+
+// work runs chains until the search is over. Ends are counted in the order of their
+// chains, so the result does not depend on how many run at once.
+func (s *search) work() {
+	defer s.halt() // so that a panic here stops the other workers too
+	var w *walker
+	for chain := s.claim(); chain >= 0; chain = s.claim() {
+		if w == nil {
+			w = s.newWalker()
+		}
+		s.deliver(chain, w.run(chain))
+	}
+}
+
+// claim waits until another chain is likely to be needed, and returns its number, or -1.
+func (s *search) claim() int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for !s.halted.Load() || len(s.ends) == 0 {
+		if len(s.ends) < s.counted+s.quorum()-s.agreeing+s.counted/4 {
+			s.ends = append(s.ends, nil)
+			return len(s.ends) - 1
+		}
+		s.changed.Wait()
+	}
+	return -1
+}
+
+func (s *search) deliver(chain int, e *end) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.ends[chain] = e
+	for !s.halted.Load() && s.counted < len(s.ends) && s.ends[s.counted] != nil {
+		s.count(s.ends[s.counted])
+		if s.done = s.agreeing >= s.quorum() || s.TimeLimit == 0 && s.tally.Work >= s.budget; s.done {
+			s.halted.Store(true)
+		}
+	}
+	s.report()
+	s.changed.Broadcast()
+}
+
+func (s *search) count(e *end) {
+	s.counted++
+	add(&s.tally, e.Tally)
+	if s.best == nil || e.beats(s.best) {
+		s.best = e
+	}
+	s.agreeing = 0
+	for _, other := range s.ends[:s.counted] {
+		if s.agree(other, s.best) {
+			s.agreeing++
+		}
+	}
+}
+
+func add(sum *polish.Tally, t polish.Tally) {
+	sum.Steps, sum.Gradients, sum.Work = sum.Steps+t.Steps, sum.Gradients+t.Gradients, sum.Work+t.Work
+}
+
+func (e *end) beats(other *end) bool {
+	if e.improper != other.improper && !math.IsInf(e.F+other.F, 1) {
+		return other.improper
+	}
+	return e.F < other.F
+}
+
+func (s *search) agree(a, b *end) bool {
+	tolerance := s.resolution(b.F)
+	if !a.converged && !b.converged {
+		tolerance *= 100 // on the way to infinity, or at a kink, no two stop at the same place
+	}
+	return a.improper == b.improper && (a.improper || a.F == b.F || math.Abs(a.F-b.F) <= tolerance || max(a.F, b.F) < -hugeF)
+}
+
+// hugeF is beyond any F that has a minimum.
+const hugeF = 1e100
+
+// resolution is the least difference that tells two minima near f apart.
+func (s *search) resolution(f float64) float64 {
+	if s.exact() {
+		return 1e-6*f + 1e-22*s.size
+	}
+	return 1e-9*math.Abs(f) + 1e-8*s.size
+}
+
+// margin is how far above f a minimum can lie and still explain the data about as well.
+func (s *search) margin(f float64) float64 {
+	n := float64(s.rows.Count)
+	switch {
+	case s.exact():
+		freedom := max(n-float64(s.Dim), 1)
+		return f * (4 + 30/freedom) / freedom
+	case s.N > 1:
+		return 2 / n
+	}
+	return 0
+}
+
+func (s *search) exact() bool { return s.form != nil && s.form.Exact }
+
+// quorum is how many chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
+func (s *search) quorum() int {
+	const least, most = 4, 10
+	return min(least+(s.counted-s.agreeing+1)/3, most)
+}
+
+// improved lets a chain report a new low as soon as it finds one.
+func (s *search) improved(f float64) {
+	if s.Progress == nil {
+		return
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if f < s.lowest {
+		s.lowest = f
+		s.report()
+	}
+}
+
+func (s *search) report() {
+	if s.Progress == nil {
+		return
+	}
+	spent := s.tally.Work / s.budget
+	if s.TimeLimit > 0 {
+		spent = float64(time.Since(s.began)) / float64(s.TimeLimit)
+	}
+	s.Progress(Progress{s.lowest, s.counted, s.agreeing, min(spent, 1)})
+}
+
+func (s *search) without(part Parts) bool { return s.Without&part != 0 }
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+func isFinite(v float64) bool { return v-v == 0 }

@@ -1,0 +1,196 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+)
+
+// UndefinedError says that no point was found where F is finite.
+type UndefinedError struct {
+	// Term is one that was not finite at any point tried, or -1.
+	Term int
+}
+
+func (e *UndefinedError) Error() string { return "F is not finite at any point tried" }
+
+// survey sizes the problem up from random points: the units of its coordinates, the scale of F, and the budget.
+func (s *search) survey() error {
+	s.chooseForm()
+	s.rows = engine.Rows{Count: s.N}
+	random := rand.New(rand.NewPCG(s.Seed, math.MaxUint64))
+	if size := s.commonRows(); s.Method != engine.GLD && s.N > 2*size {
+		s.rows = stratified(s.rows, size, random)
+	}
+	const floor, ceiling, gradients = 5e9, 1e11, 2e4
+	s.budget = min(max(floor, gradients*s.Cost(s.rows.Count)), max(ceiling, 100*s.Cost(s.rows.Count)))
+	s.findGroups()
+
+	const wanted, tries = 15, 3000
+	few := s.rows
+	if few.Count > 2*s.firstRows() {
+		few = stratified(few, s.firstRows(), random)
+	}
+	d := s.newDrawer(random)
+	sum := engine.NewSum(s.evaluator, few, s.Dim, 1)
+	d.choose(few)
+	var points [][]float64
+	var values []float64
+	x := make([]float64, s.Dim)
+	for try := 0; len(values) < wanted && try < tries; try++ {
+		if d.drawAll(x); try == tries/2 && s.Start != nil {
+			s.hint(x)
+		}
+		if f := sum.Eval(nil, x); isFinite(f) {
+			points, values = append(points, slices.Clone(x)), append(values, f)
+		}
+	}
+	if values == nil {
+		if term := alwaysUndefined(sum, d, x); term >= 0 || s.Dim < 4 {
+			return &UndefinedError{term}
+		}
+		points, values = [][]float64{x}, []float64{1} // the chains, which add one term at a time, may yet do better
+	}
+	s.measureUnits(points)
+	slices.Sort(values)
+	// The low end is used, since a start can be worse than the rest by any factor.
+	s.size = cmp.Or(min(values[len(values)/4]-values[0], math.Abs(values[0])), 1)
+	if s.exact() {
+		squares := s.newSquares(s.form, few, 1)
+		squares.Value(points[0])
+		s.size = min(squares.Size(), values[len(values)/2])
+	}
+	return nil
+}
+
+func (s *search) chooseForm() {
+	if s.form = s.Whitened; s.without(Whitening) {
+		s.form = s.Plain
+	}
+	if s.form != nil && s.without(Projection) {
+		form := *s.form
+		form.Linear, form.Blocks = nil, slices.Clone(form.Blocks)
+		for i := range form.Blocks {
+			form.Blocks[i].Amplitudes, form.Blocks[i].Shape, form.Blocks[i].Inner = nil, form.Blocks[i].All, false
+		}
+		s.form = &form
+	}
+}
+
+// firstRows is how many rows a chain explores on, when there are many more.
+func (s *search) firstRows() int { return max(1500, 30*s.Dim) }
+
+// commonRows is how many rows chains finish on, when there are many more. It is enough to hold a feature that covers one row in a thousand.
+func (s *search) commonRows() int {
+	return max(1<<14, int(8*math.Sqrt(float64(s.N))), 200*s.Dim)
+}
+
+// stratified draws one row from each of count equal stretches, so that sorted data is covered evenly.
+func stratified(from engine.Rows, count int, random *rand.Rand) engine.Rows {
+	list := make([]int, count)
+	for i := range list {
+		first, next := i*from.Count/count, (i+1)*from.Count/count
+		list[i] = from.At(first + random.IntN(next-first))
+	}
+	return engine.Rows{Count: count, List: list}
+}
+
+// evaluator returns one that works in the chains' coordinates.
+func (s *search) evaluator() engine.Evaluator {
+	if s.form != nil && s.form != s.Plain {
+		return s.form.NewProbe()
+	}
+	return s.NewEvaluator()
+}
+
+// hint overwrites x with the caller's start, where there is one.
+func (s *search) hint(x []float64) {
+	s.toPlain(x)
+	for i, v := range s.Start {
+		if !math.IsNaN(v) {
+			x[i] = v
+		}
+	}
+	s.Bounds.Project(x)
+	s.fromPlain(x)
+}
+
+func (s *search) toPlain(x []float64) {
+	if s.form != s.Plain {
+		s.form.ToPlain(x)
+	}
+}
+
+func (s *search) fromPlain(x []float64) {
+	if s.form != s.Plain {
+		s.form.FromPlain(x)
+	}
+}
+
+// findGroups lists what a move may redraw: a model's terms, its groups, or else single coordinates.
+func (s *search) findGroups() {
+	grouped := make([]bool, s.Dim)
+	join := func(group []int) {
+		s.groups = append(s.groups, group)
+		for _, i := range group {
+			grouped[i] = true
+		}
+	}
+	if s.form != nil {
+		for _, block := range s.form.Blocks {
+			join(block.All)
+		}
+	} else {
+		for _, group := range s.Groups {
+			join(group)
+		}
+	}
+	for i := range s.Dim {
+		if !grouped[i] {
+			join([]int{i})
+		}
+	}
+}
+
+func (s *search) measureUnits(points [][]float64) {
+	s.units = make([]float64, s.Dim)
+	column := make([]float64, len(points))
+	for i := range s.units {
+		for k, point := range points {
+			column[k] = point[i]
+		}
+		centre := median(column)
+		for k := range column {
+			column[k] = math.Abs(column[k] - centre)
+		}
+		if s.units[i] = cmp.Or(2*median(column), math.Abs(centre), 1); !s.anchored() && math.IsInf(s.Bounds.Upper[i]-s.Bounds.Lower[i], 0) {
+			s.units[i] = 1 // blind draws say nothing about it
+		}
+	}
+}
+
+// anchored reports whether the model can draw values that suit its data.
+func (s *search) anchored() bool { return s.form != nil && s.form.Draws && !s.without(Anchors) }
+
+// alwaysUndefined returns a term that is not finite at any of many points, while another is; or -1.
+func alwaysUndefined(sum *engine.Sum, d *drawer, x []float64) int {
+	const suspects, tries = 20, 200
+	hopeless := func(term int) bool {
+		for range tries {
+			if d.drawAll(x); isFinite(sum.Pick(engine.Rows{First: term, Count: 1}).Eval(nil, x)) {
+				return false
+			}
+		}
+		return true
+	}
+	for range suspects {
+		d.drawAll(x)
+		if term := sum.FirstUndefined(x); term >= 0 && sum.Rows().Count > 1 && hopeless(term) {
+			return term
+		}
+	}
+	return -1
+}

@@ -1,0 +1,193 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/structure"
+)
+
+// A tidier turns a minimum into the equivalent one that a person would write. It
+// proves nothing: it tries each likely symmetry, and keeps it if F stays the same.
+type tidier struct {
+	*finisher
+	x, trial []float64
+	f        float64
+	phases   []float64 // for each parameter, half a turn if it is a phase
+}
+
+func (f *finisher) tidy(x []float64) {
+	t := tidier{finisher: f, x: x, trial: slices.Clone(x), phases: make([]float64, len(x))}
+	if t.f = f.value(t.trial); !isFinite(t.f) {
+		return
+	}
+	for _, wave := range f.form.Waves {
+		if wave.Phase >= 0 {
+			t.phases[wave.Phase] = math.Abs(math.Pi / wave.Turn)
+		}
+	}
+	t.lowerAliases()
+	f.wrapPhases(x)
+	var amplitudes []int
+	for b := range f.form.Blocks {
+		t.chooseSigns(b)
+		amplitudes = append(amplitudes, f.form.Blocks[b].Amplitudes...)
+	}
+	if slices.ContainsFunc(f.form.Blocks, func(b structure.Block) bool { return b.Inner }) {
+		t.prefer(func(x []float64) { negate(x, amplitudes, math.MaxUint64) })
+	}
+	t.sortTerms()
+	t.sortRates()
+}
+
+// same reports whether the trial is inside the bounds, with F at most a share above the minimum's.
+func (t *tidier) same(share float64) bool {
+	return t.Bounds.Outside(t.trial) < 0 && t.value(t.trial) <= t.f+share*math.Abs(t.f)+1e-17*t.size
+}
+
+const rounding = 1e-9
+
+func (t *tidier) lowerAliases() {
+	for _, wave := range t.form.Waves {
+		for _, halves := range [...]bool{false, true} {
+			if copy(t.trial, t.x); wave.Alias == nil || !wave.Alias(t.trial, halves) || t.Bounds.Outside(t.trial) >= 0 {
+				continue
+			}
+			// On a grid whose times are rounded, an alias fits a little better or worse by chance.
+			if !t.same(rounding) && t.same(0.1) {
+				t.settle(t.trial, 1e-10, 30)
+			}
+			if t.same(1 / float64(t.rows.Count)) {
+				copy(t.x, t.trial)
+				t.f = t.value(t.trial)
+			}
+		}
+	}
+}
+
+func (s *search) wrapPhases(x []float64) {
+	if s.Plain == nil {
+		return
+	}
+	for _, wave := range s.Plain.Waves {
+		if i := wave.Phase; i >= 0 && !s.Bounds.Ties(i) && wave.Free {
+			if wrapped := math.Remainder(x[i], 2*math.Pi/wave.Turn); s.Bounds.Clamp(i, wrapped) == wrapped {
+				x[i] = wrapped
+			}
+		}
+	}
+}
+
+func negate(x []float64, params []int, which uint64) {
+	for k, slot := range params {
+		if which>>min(k, 63)&1 == 1 {
+			x[slot] = -x[slot]
+		}
+	}
+}
+
+// chooseSigns tries every way to flip a block's signs and to give its phases half a turn.
+func (t *tidier) chooseSigns(b int) {
+	const most = 7
+	block := &t.form.Blocks[b]
+	params := slices.Clone(block.All)
+	for _, later := range t.form.Blocks[b+1:] {
+		if later.Inner && !block.Inner && len(t.form.Blocks) <= 3 {
+			params = append(params, later.Amplitudes...) // a term inside this one flips with it
+		}
+	}
+	phases := slices.DeleteFunc(slices.Clone(params), func(slot int) bool { return t.phases[slot] == 0 })
+	if len(phases) == 0 && !slices.ContainsFunc(params, func(slot int) bool { return t.x[slot] < 0 }) {
+		return
+	}
+	if t.squares != nil {
+		params = slices.DeleteFunc(params, func(slot int) bool { return slices.Contains(t.form.Linear, slot) })
+	}
+	start := slices.Clone(t.x)
+	try := func(flips, turns uint64) {
+		t.prefer(func(x []float64) {
+			copy(x, start)
+			negate(x, params, flips)
+			for k, slot := range phases {
+				x[slot] += t.phases[slot] * float64(turns>>k&1)
+			}
+			t.wrapPhases(x)
+		})
+	}
+	if len(params)+len(phases) > most {
+		try(math.MaxUint64, 0)
+		return
+	}
+	for choice := uint64(1); choice < 1<<(len(params)+len(phases)); choice++ {
+		try(choice&(1<<len(params)-1), choice>>len(params))
+	}
+}
+
+// prefer keeps a change if it leaves F the same and reads better.
+func (t *tidier) prefer(change func(x []float64)) {
+	copy(t.trial, t.x)
+	change(t.trial)
+	if t.oddness(t.trial)[0] <= t.oddness(t.x)[0] && t.same(rounding) && slices.Compare(t.oddness(t.trial), t.oddness(t.x)) < 0 {
+		copy(t.x, t.trial)
+	}
+}
+
+// oddness counts negative shapes and then negative amplitudes, and last measures the phases.
+func (t *tidier) oddness(x []float64) []float64 {
+	var shapes, amplitudes, phases float64
+	count := func(total *float64, params []int) {
+		for k, slot := range params {
+			if t.phases[slot] != 0 {
+				phases += math.Abs(x[slot])
+			} else if x[slot] < 0 {
+				*total += 1 + math.Ldexp(1, -k-8) // so that no two choices tie
+			}
+		}
+	}
+	for _, block := range t.form.Blocks {
+		count(&shapes, block.Shape)
+		count(&amplitudes, block.Amplitudes)
+	}
+	return []float64{math.Floor(shapes), math.Floor(amplitudes), shapes, amplitudes, phases}
+}
+
+// sortTerms puts terms that are alike in order of position.
+func (t *tidier) sortTerms() {
+	blocks := t.form.Blocks
+	for i := range blocks {
+		alike := slices.DeleteFunc(slices.Clone(blocks[i+1:]), func(b structure.Block) bool {
+			return b.Kind != blocks[i].Kind || !(t.x[b.Position] < t.x[blocks[i].Position])
+		})
+		slices.SortFunc(alike, func(a, b structure.Block) int { return cmp.Compare(t.x[a.Position], t.x[b.Position]) })
+		for _, other := range alike {
+			copy(t.trial, t.x)
+			if swap(t.trial, blocks[i].All, other.All); t.same(rounding) {
+				copy(t.x, t.trial)
+				break
+			}
+		}
+	}
+}
+
+// sortRates handles two parameters of one term that can change places if others make up for it,
+// as the two rates of an absorption curve can. The one written first is made the larger.
+func (t *tidier) sortRates() {
+	const fewParameters = 6
+	for _, block := range t.form.Blocks {
+		for k, i := range block.Shape {
+			for _, j := range block.Shape[k+1:] {
+				if t.Dim > fewParameters || t.x[i] >= t.x[j] || !(t.x[i] > 0) {
+					continue
+				}
+				copy(t.trial, t.x)
+				if t.trial[i], t.trial[j] = t.x[j], t.x[i]; t.Bounds.Outside(t.trial) >= 0 {
+					continue
+				}
+				if t.settleWith(t.trial, 30, i, j); t.same(rounding) && t.oddness(t.trial)[0] <= t.oddness(t.x)[0] {
+					copy(t.x, t.trial)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,217 @@
+package search
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/polish"
+)
+
+// A terrain is a way to move about F on some rows: by its residuals, or by its gradient alone.
+type terrain interface {
+	// begin replaces x with a promising start.
+	begin(x []float64)
+	// move takes x, a minimum of value f, out of its basin, and reports whether it found anywhere to go.
+	move(x []float64, f float64) bool
+	settle(x []float64, goal polish.Goal) polish.Outcome
+	// patience is how many moves in a row may fail before a chain ends.
+	patience() int
+	tally() polish.Tally
+}
+
+// A walker runs chains, one after another.
+type walker struct {
+	*drawer
+	chain     int
+	noise     *engine.Noise
+	batches   kernel.Stream
+	allowance float64
+	effort    float64 // grows from 1 as chains fail to agree
+	terrain   terrain
+	end       *end
+
+	trial, next, pull []float64
+}
+
+func (s *search) newWalker() *walker {
+	return &walker{drawer: &drawer{search: s}, trial: memory.Aligned(s.Dim), next: memory.Aligned(s.Dim), pull: memory.Aligned(s.Dim)}
+}
+
+func (w *walker) spent() float64 {
+	if w.terrain == nil {
+		return w.end.Work
+	}
+	return w.end.Work + w.terrain.tally().Work
+}
+
+func (w *walker) stopped() bool { return w.halted.Load() || w.spent() > w.allowance }
+
+// enter makes t the terrain, and counts the work done on the last.
+func (w *walker) enter(t terrain) {
+	if w.terrain != nil {
+		add(&w.end.Tally, w.terrain.tally())
+	}
+	w.terrain = t
+}
+
+// run is one chain. With many rows it explores on a few of them, and goes on with those that all chains share.
+func (w *walker) run(chain int) *end {
+	w.drawer = w.newDrawer(rand.New(rand.NewPCG(w.Seed, uint64(chain))))
+	noise, batches := engine.Streams(w.Seed, chain)
+	w.chain, w.noise, w.batches = chain, engine.NewNoise(w.Dim, noise), batches
+	w.effort = min(1+float64(chain/4)/2, 8)
+	w.allowance = w.budget / 4 * math.Sqrt(float64(1+chain/4))
+	w.end = &end{Minimum: Minimum{X: memory.Aligned(w.Dim)}, plan: engine.Plan{Method: engine.GLD}}
+
+	rungs := []engine.Rows{w.rows}
+	if w.Method != engine.GLD && w.rows.Count > 2*w.firstRows() {
+		rungs = []engine.Rows{stratified(engine.Rows{Count: w.N}, w.firstRows(), w.random), w.rows}
+	}
+	x, fresh := w.end.X, true
+	// Where least squares only stands in for F, some chains do without it, in case it misleads.
+	if w.form != nil && w.form.Statements > 0 && !w.exact() && chain%4 != 3 {
+		w.enter(w.newResidualTerrain(rungs[0]))
+		w.start(x)
+		w.climb(x, 1)
+		w.end.runnersUp, fresh = nil, false
+	}
+	for i, rows := range rungs {
+		if w.exact() {
+			w.enter(w.newResidualTerrain(rows))
+		} else if t := w.newGradientTerrain(rows); !fresh && i == 0 {
+			w.enter(t)
+			t.complete(x)
+		} else {
+			w.enter(t)
+		}
+		if fresh {
+			w.start(x)
+		}
+		w.end.runnersUp, fresh = nil, false
+		w.climb(x, 1/float64(1+3*i))
+	}
+	w.allowance *= 1.5
+	outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-10, Steps: 10 * w.steps(), Beat: math.Inf(1)})
+	w.end.F, w.end.converged, w.end.improper = outcome.F, outcome.Converged, w.collapses(x, outcome)
+	w.improved(outcome.F)
+	w.enter(nil)
+	return w.end
+}
+
+func (w *walker) start(x []float64) {
+	if w.terrain.begin(x); w.chain == 0 && w.Start != nil {
+		w.hint(x)
+	}
+}
+
+// steps is the length of an ordinary descent.
+func (w *walker) steps() int {
+	if _, ok := w.terrain.(*residualTerrain); ok {
+		return 30
+	}
+	return 200 + 2*min(w.Dim, 200)
+}
+
+// climb moves from minimum to minimum, in place, until a share of the terrain's patience brings no gain.
+func (w *walker) climb(x []float64, share float64) {
+	descend := func(x []float64, beat float64) polish.Outcome {
+		outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-5, Steps: w.steps(), Beat: beat})
+		if outcome.F < beat && !outcome.Abandoned {
+			outcome = w.terrain.settle(x, polish.Goal{Tolerance: 1e-8, Steps: 3 * w.steps(), Beat: math.Inf(1)})
+			if w.collapses(x, outcome) {
+				outcome.F = math.MaxFloat64
+			}
+		}
+		return outcome
+	}
+	f := descend(x, math.Inf(1)).F
+	patience := int(math.Ceil(share * w.effort * float64(w.terrain.patience())))
+	for misses := 0; misses < patience && !w.stopped() && f > -hugeF; misses++ {
+		if w.exact() && f <= 1e-26*w.size {
+			return // nothing beats an exact fit
+		}
+		if copy(w.trial, x); f >= math.MaxFloat64 {
+			w.terrain.begin(w.trial)
+		} else if !w.terrain.move(w.trial, f) {
+			continue
+		}
+		outcome := descend(w.trial, f-w.resolution(f))
+		if !(outcome.F < f) {
+			w.remember(w.trial, outcome.F, f)
+			continue
+		}
+		if f-outcome.F > 10*w.resolution(outcome.F) {
+			misses = -1
+			w.remember(x, f, outcome.F)
+		}
+		copy(x, w.trial)
+		if f = outcome.F; w.rows.Count == w.among && w.among == w.N && w.isFinal() {
+			w.improved(f)
+		}
+	}
+}
+
+// isFinal reports whether the terrain's values are those of F.
+func (w *walker) isFinal() bool {
+	_, residuals := w.terrain.(*residualTerrain)
+	return residuals == w.exact()
+}
+
+// remember keeps the few best minima that are close to f, but not the same.
+func (w *walker) remember(x []float64, value, f float64) {
+	const kept = 3
+	distinct := func(other float64) bool { return math.Abs(value-other) > 100*w.resolution(f) }
+	runners := w.end.runnersUp
+	if value < f+2*w.margin(f) && distinct(f) && !slices.ContainsFunc(runners, func(m Minimum) bool { return !distinct(m.F) }) {
+		runners = append(runners, Minimum{slices.Clone(x), value})
+		slices.SortFunc(runners, byValue)
+		w.end.runnersUp = runners[:min(len(runners), kept)]
+	}
+}
+
+// collapses reports whether a descent is running a distribution's spread down to 0, where a likelihood is unbounded.
+func (w *walker) collapses(x []float64, outcome polish.Outcome) bool {
+	t, ok := w.terrain.(*gradientTerrain)
+	if !ok || !isFinite(outcome.F) {
+		return false
+	}
+	found := false
+	for _, slot := range w.Spreads {
+		// At a proper minimum this is 0; on the way down it is the number of values that the spike holds.
+		pull := x[slot] * t.Gradient()[slot] * float64(w.among)
+		if size := x[slot] / w.units[slot]; w.Bounds.Lower[slot] == 0 && (size < 1e-13 || size < 1e-3 && (math.Abs(pull) > 0.05 || !outcome.Converged)) {
+			if found = true; !slices.Contains(w.end.collapsed, slot) {
+				w.end.collapsed = append(w.end.collapsed, slot)
+			}
+		}
+	}
+	return found
+}
+
+// anneal takes Langevin steps from x, in place, while the temperature falls from hot to cold.
+// Lean fills pull, colours shake by the metric's root, and returns false where F is not finite.
+func (w *walker) anneal(x []float64, steps int, size, hot, cold float64, lean func(pull, shake, x []float64, progress float64) bool) {
+	if w.without(Anneals) {
+		return
+	}
+	copy(w.next, x)
+	for step := 0; step < steps && !w.halted.Load(); step++ {
+		progress, shake := float64(step)/float64(max(steps-1, 1)), w.noise.Next()
+		if !lean(w.pull, shake, w.next, progress) {
+			copy(w.next, x) // go back, and take a shorter step
+			size /= 4
+			continue
+		}
+		spread := math.Sqrt(2 * size * hot * math.Pow(cold/hot, progress))
+		if w.without(Noise) {
+			spread = 0
+		}
+		copy(x, w.next)
+		engine.Advance(w.next, x, size, w.pull, spread, shake)
+		w.Bounds.Reflect(w.next)
+	}
+}

@@ -1,0 +1,103 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/internal/vm"
+	"github.com/langevin/langevin/table"
+)
+
+// Kind says what a row's term is, and so what statistics a fit has.
+type Kind uint8
+
+// The kinds.
+const (
+	Expression   Kind = iota // anything, or a mix of the others
+	LeastSquares             // squared residuals
+	Robust                   // a robust Loss of residuals
+	Likelihood               // a negative log density
+)
+
+// Kind returns what a row's term is. Penalties and priors do not change it.
+func (p *Problem) Kind() Kind {
+	switch m := p.binding.Looped; {
+	case m.RowsBare || (len(m.Residuals) > 0) == (m.Likelihoods > 0):
+		return Expression
+	case m.Likelihoods > 0:
+		return Likelihood
+	case p.model.options.Loss != Squares:
+		return Robust
+	}
+	return LeastSquares
+}
+
+// Model returns the model that was bound.
+func (p *Problem) Model() *Model { return p.model }
+
+// Table returns the rows that count, or nil if there is no data.
+func (p *Problem) Table() *table.Table { return p.table }
+
+// Dropped returns the lines that were left out for a missing value.
+func (p *Problem) Dropped() []int { return p.dropped }
+
+// Weights returns the weight of each row, or nil if all are 1. The caller must not change the result.
+func (p *Problem) Weights() []float64 { return p.weights }
+
+// Misspelt returns pairs of a parameter and an unused column that is spelt almost like it.
+func (p *Problem) Misspelt() (pairs [][2]string) {
+	used := p.Columns()
+	unused := slices.DeleteFunc(slices.Clone(p.header.Names), func(name string) bool { return slices.Contains(used, name) })
+	for _, name := range p.binding.Families() {
+		if column := syntax.Nearest(name, unused); column != "" {
+			pairs = append(pairs, [2]string{name, column})
+		}
+	}
+	return pairs
+}
+
+// Curve is the two sides of a ~ statement, row by row. For a likelihood, Expected is the distribution's centre.
+type Curve struct{ Observed, Expected []float64 }
+
+// Curves returns one for each statement that has a centre, at x, over some rows.
+func (p *Problem) Curves(x []float64, rows langevin.Rows) []Curve {
+	m := p.binding.Looped
+	var ids []graph.ID
+	for _, r := range slices.Concat(m.Residuals, m.Centres) {
+		ids = append(ids, r.Observed, r.Expected)
+	}
+	e := p.newEvaluator()
+	e.Select(rows)
+	var curves []Curve
+	for sides := range slices.Chunk(m.Module.EvaluateOn(&e.batch, x, ids...), 2) {
+		curves = append(curves, Curve{sides[0], sides[1]})
+	}
+	return curves
+}
+
+// RowSum returns the sum over the rows of their terms at x, without priors or penalties.
+func (p *Problem) RowSum(x []float64) float64 {
+	n, _ := p.Size()
+	e := p.newEvaluator()
+	return float64(n) * p.rows.NewEvaluator().Eval(&e.batch, nil, x)
+}
+
+// Definition is a named function of the parameters, at one point.
+type Definition struct {
+	Name     string
+	Value    float64
+	Gradient []float64
+}
+
+// Definitions evaluates at x those that use parameters and no column.
+func (p *Problem) Definitions(x []float64) []Definition {
+	var definitions []Definition
+	for i, d := range p.binding.Looped.Definitions {
+		gradient := make([]float64, len(x))
+		value := p.definitions[i].NewEvaluator().Eval(new(vm.Batch), gradient, x)
+		definitions = append(definitions, Definition{d.Name, value, gradient})
+	}
+	return definitions
+}

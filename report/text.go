@@ -1,0 +1,260 @@
+// Package report presents a result to people.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/fit"
+)
+
+// Text writes a summary of r for a terminal.
+func Text(w io.Writer, r *fit.Result) error {
+	var b strings.Builder
+	writeHeading(&b, r)
+	writeParameters(&b, r)
+	writeQuality(&b, r)
+	writeVerdict(&b, r)
+	// Headers and labels come from a file, and must not steer the terminal.
+	_, err := io.WriteString(w, strings.Map(func(c rune) rune {
+		if c != '\n' && unicode.IsControl(c) {
+			return ' '
+		}
+		return c
+	}, b.String()))
+	return err
+}
+
+const (
+	lineWidth      = 100
+	mostParameters = 120
+)
+
+func writeHeading(b *strings.Builder, r *fit.Result) {
+	field(b, "Model", strings.TrimSpace(r.Model))
+	if len(r.Columns) > 0 {
+		rows := plural(r.Rows, "row")
+		if r.Options.Where != "" {
+			rows += " where " + r.Options.Where
+		}
+		field(b, "Columns", fmt.Sprintf("%s (%s)", shortList(r.Columns), rows))
+	}
+	var families []string
+	seen := map[string]bool{}
+	for _, p := range r.Parameters {
+		if name, _, indexed := strings.Cut(p.Name, "["); !seen[name] {
+			if seen[name] = true; indexed {
+				name += "[…]"
+			}
+			families = append(families, name)
+		}
+	}
+	field(b, "Parameters", shortList(families))
+}
+
+func field(b *strings.Builder, label, text string) {
+	const width = 12
+	fmt.Fprintf(b, "%-*s%s\n", width, label, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", width)))
+}
+
+func shortList(names []string) string {
+	const most = 16
+	if len(names) > most {
+		return fmt.Sprintf("%s, …, %s", strings.Join(names[:most-4], ", "), names[len(names)-1])
+	}
+	return strings.Join(names, ", ")
+}
+
+func plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}
+
+func writeParameters(b *strings.Builder, r *fit.Result) {
+	head := []string{"", "Value"}
+	if r.Statistics != nil {
+		head = append(head, "Std. error", "95% interval")
+	}
+	for i := range r.Rivals {
+		head = append(head, fmt.Sprint("Rival ", i+1))
+	}
+	rows := [][]string{head}
+	shown := r.Parameters[:min(len(r.Parameters), mostParameters)]
+	for i, p := range shown {
+		row := cells(r, p)
+		for _, rival := range r.Rivals {
+			row = append(row, digits(rival.Values[i], 6))
+		}
+		rows = append(rows, row)
+	}
+	for _, d := range r.Definitions {
+		d.Name += " ="
+		rows = append(rows, cells(r, d))
+	}
+	b.WriteByte('\n')
+	writeTable(b, rows)
+	if hidden := len(r.Parameters) - len(shown); hidden > 0 {
+		fmt.Fprintf(b, "… and %d more, which --json and --out give\n", hidden)
+	}
+	b.WriteByte('\n')
+}
+
+func cells(r *fit.Result, p fit.Parameter) []string {
+	switch {
+	case r.Statistics == nil:
+		return []string{p.Name, digits(p.Value, 10)}
+	case !p.Stderr.Exists():
+		return []string{p.Name, digits(p.Value, 7), "none", reasonForNoError(r, p.Name)}
+	}
+	return []string{p.Name, beside(p.Value, p.Stderr, 7), digits(p.Stderr, 4), beside(p.Lower, p.Stderr, 1) + " to " + beside(p.Upper, p.Stderr, 1)}
+}
+
+func reasonForNoError(r *fit.Result, name string) string {
+	for _, w := range r.Warnings {
+		for _, about := range w.Parameters {
+			if about == name && w.Code != fit.RivalMinimum && w.Code != fit.Misspelt {
+				return "(" + strings.ReplaceAll(string(w.Code), "_", " ") + ")"
+			}
+		}
+	}
+	return ""
+}
+
+// writeTable aligns the first column to the left, and the rest to the right.
+func writeTable(b *strings.Builder, rows [][]string) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	for _, row := range rows {
+		line := fmt.Sprintf("%-*s", widths[0], row[0])
+		for i, cell := range row[1:] {
+			line += fmt.Sprintf("   %*s", widths[i+1], cell)
+		}
+		b.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+}
+
+func writeQuality(b *strings.Builder, r *fit.Result) {
+	st := r.Statistics
+	if st == nil || !st.RSS.Exists() {
+		field(b, "Objective", digits(r.Objective, 12))
+	}
+	if st == nil {
+		return
+	}
+	var fields []string
+	add := func(label string, value fit.Number, count int) {
+		if value.Exists() {
+			fields = append(fields, label+" "+digits(value, count))
+		}
+	}
+	flush := func(label string) {
+		if fields != nil {
+			field(b, label, strings.Join(fields, ", "))
+		}
+		fields = nil
+	}
+	if st.Errors == fit.FromLoss {
+		add(r.Options.Loss.String()+" loss", st.RSS, 8)
+		add("scale", st.ResidualError, 5)
+	} else {
+		add("error", st.ResidualError, 5)
+	}
+	if fields != nil {
+		fields[len(fields)-1] += " on " + plural(st.DOF, "degree") + " of freedom"
+	}
+	if st.Errors != fit.FromLoss {
+		add("RSS", st.RSS, 8)
+	}
+	add("R²", st.RSquared, digitsBelowOne(st.RSquared))
+	flush("Residuals")
+	add("log", st.LogLikelihood, 7)
+	add("AIC", st.AIC, 7)
+	add("BIC", st.BIC, 7)
+	flush("Likelihood")
+	if st.Covariance != nil {
+		field(b, "Errors", errorsInWords(r))
+	}
+}
+
+func errorsInWords(r *fit.Result) string {
+	switch r.Errors {
+	case fit.FromSigma:
+		return "from the sigmas in " + r.Options.Sigma + ", taken as they stand"
+	case fit.FromLoss:
+		return "from the robust loss, by Huber's formula"
+	case fit.FromHessian:
+		return "from the curvature of the likelihood"
+	case fit.FromSandwich:
+		return "from the curvature and the scatter of the rows (a sandwich estimate)"
+	}
+	switch {
+	case r.Options.Sigma != "":
+		return "scaled by the residuals, with " + r.Options.Sigma + " as relative sigmas (see --absolute-sigma)"
+	case r.Options.Weights != "":
+		return "scaled by the residuals, with " + r.Options.Weights + " as relative weights"
+	}
+	return "scaled by the residuals"
+}
+
+func writeVerdict(b *strings.Builder, r *fit.Result) {
+	s := r.Search
+	effort := fmt.Sprintf("%v, seed %d, %s", s.Method, s.Seed, duration(s.Seconds))
+	if s.Batch > 0 {
+		effort = fmt.Sprintf("%v in batches of %d, seed %d, %s", s.Method, s.Batch, s.Seed, duration(s.Seconds))
+	}
+	agreement := fmt.Sprintf("%d of %s reached this minimum", s.Agreeing, plural(s.Chains, "independent chain"))
+	var verdict string
+	switch {
+	case r.Command == "run":
+		verdict = fmt.Sprintf("%s after %s and %d gradient evaluations", r.Status, plural(int(s.Steps), "step"), s.GradientEvaluations)
+	case r.Status == langevin.Confirmed:
+		verdict = "confirmed: " + agreement
+	case r.Status == langevin.Interrupted:
+		verdict = "interrupted: this is only the best so far"
+	case hasNoMinimum(r):
+		verdict = "unconfirmed: there is no proper minimum to confirm"
+	default:
+		verdict = "unconfirmed: " + agreement + ", so a better one may exist; --time-limit buys a longer search"
+	}
+	field(b, "Status", wrap(verdict+" ("+effort+")"))
+	for _, w := range r.Warnings {
+		field(b, "Warning", wrap(w.Message+"."))
+	}
+}
+
+func hasNoMinimum(r *fit.Result) bool {
+	for _, w := range r.Warnings {
+		if w.Code == fit.Unbounded || w.Code == fit.Unrepresentable || w.Code == fit.NoMaximum && r.Statistics != nil && r.Covariance == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func wrap(text string) string {
+	var b strings.Builder
+	length := 0
+	for i, word := range strings.Fields(text) {
+		size := utf8.RuneCountInString(word)
+		if length+size >= lineWidth-12 {
+			b.WriteByte('\n')
+			length = 0
+		} else if i > 0 {
+			b.WriteByte(' ')
+			length++
+		}
+		b.WriteString(word)
+		length += size
+	}
+	return b.String()
+}

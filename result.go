@@ -1,0 +1,117 @@
+package langevin
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/search"
+)
+
+// Minimum is a point, and F there.
+type Minimum struct {
+	X []float64
+	F float64
+}
+
+// Result is the best minimum that a search found, and how far to trust it.
+type Result struct {
+	Minimum
+	Status Status
+	// Agreeing of the Chains, all independent, ended at this minimum.
+	Chains, Agreeing int
+	// Others are different minima that come close in F, lowest first.
+	Others []Minimum
+
+	// These list coordinates. AtBound lie on a bound. Undetermined can change, with others,
+	// at no cost in F. Unbounded have no best value: F falls as they run on.
+	// Collapsed are scales of distributions at whose 0 a likelihood is infinite; X is the best minimum away from there.
+	AtBound, Undetermined, Unbounded, Collapsed []int
+	// Curvature is that of F at X. It is nil for more than 400 parameters, and where F is not smooth or has no minimum.
+	Curvature *Curvature
+
+	// Method, Batch and Epoch are those of the chains' Langevin steps, and Rows is how many terms the chains were compared on.
+	Method              Method
+	Batch, Epoch, Rows  int
+	Steps               int64
+	GradientEvaluations int64 // of single terms
+	Elapsed             time.Duration
+}
+
+func newResult(r *search.Result, elapsed time.Duration) *Result {
+	result := &Result{Minimum: Minimum(r.Minimum), Status: Unconfirmed, Chains: r.Chains, Agreeing: r.Agreeing,
+		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, Collapsed: r.Collapsed,
+		Method: Method(r.Plan.Method), Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, Rows: r.Rows,
+		Steps: r.Steps, GradientEvaluations: r.Gradients, Elapsed: elapsed}
+	if r.Confirmed {
+		result.Status = Confirmed
+	}
+	for _, other := range r.Others {
+		result.Others = append(result.Others, Minimum(other))
+	}
+	if r.Curvature != nil {
+		result.Curvature = &Curvature{r.Curvature}
+	}
+	return result
+}
+
+// Status says how a search ended.
+type Status uint8
+
+// The statuses.
+const (
+	Unconfirmed Status = iota // the budget ran out first, or F has no minimum
+	Confirmed                 // independent chains agree on the minimum
+	Interrupted               // the context ended
+	Done                      // a Chain took its steps, and claims nothing
+)
+
+var statusNames = []string{"unconfirmed", "confirmed", "interrupted", "done"}
+
+// String returns the status in lower case.
+func (s Status) String() string {
+	if int(s) >= len(statusNames) {
+		return fmt.Sprintf("Status(%d)", s)
+	}
+	return statusNames[s]
+}
+
+// MarshalText returns the status's name.
+func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a status's name.
+func (s *Status) UnmarshalText(text []byte) error {
+	i := slices.Index(statusNames, string(text))
+	if i < 0 {
+		return fmt.Errorf("unknown status %q", text)
+	}
+	*s = Status(i)
+	return nil
+}
+
+// Curvature is the Hessian H of F, along the directions that no bound blocks. For least squares it is the Gauss-Newton one.
+type Curvature struct{ hessian *diagnose.Curvature }
+
+// Rank counts the independent directions in which F rises.
+func (c *Curvature) Rank() int { return c.hessian.Rank() }
+
+// Inverse returns the matrix of aᵀH⁻¹b over the gradients a and b of some quantities, and
+// for each whether F determines it; if not, its entries mean nothing. Where F is a mean
+// negative log likelihood, the matrix over n is the quantities' covariance.
+func (c *Curvature) Inverse(gradients [][]float64) (matrix [][]float64, determined []bool) {
+	roots := make([][]float64, len(gradients))
+	determined = make([]bool, len(gradients))
+	for i, gradient := range gradients {
+		roots[i], determined[i] = c.hessian.Root(gradient)
+	}
+	for _, a := range roots {
+		row := make([]float64, len(roots))
+		for j, b := range roots {
+			row[j] = kernel.Dot(a, b)
+		}
+		matrix = append(matrix, row)
+	}
+	return matrix, determined
+}
