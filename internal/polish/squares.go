@@ -263,6 +263,9 @@ func (s *Squares) Settle(x []float64, goal Goal) Outcome {
 		var gain float64
 		for {
 			predicted := s.solve(damping)
+			if !isFinite(predicted) {
+				return Outcome{F: rss / count}
+			}
 			if predicted <= worthwhile {
 				// Heavy damping can hide a long way still to go.
 				if s.solve(leastDamping) <= 4*worthwhile {
