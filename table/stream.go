@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // A parser turns chunks into rows of one table. Each worker has its own.
@@ -167,7 +169,7 @@ func (s *stream) join(p parser, b *batch, c *chunk) error {
 
 // A pile is a slice that grows without moving. When the file's size is known it
 // is usually allocated once.
-type pile[T any] struct {
+type pile[T float64 | int32 | int] struct {
 	full [][]T
 	top  []T
 	len  int
@@ -186,7 +188,7 @@ func (p *pile[T]) extend(n int, at position) []T {
 		if len(p.top) > 0 {
 			p.full = append(p.full, p.top)
 		}
-		p.top = make([]T, 0, n+spare)
+		p.top = memory.Of[T](n + spare)[:0]
 	}
 	p.len += n
 	p.top = p.top[:len(p.top)+n]
@@ -197,7 +199,10 @@ func (p *pile[T]) extend(n int, at position) []T {
 func (p *pile[T]) take() []T {
 	values := p.top
 	if len(p.full) > 0 {
-		values = slices.Concat(append(p.full, p.top)...)
+		values = memory.Of[T](p.len)[:0]
+		for _, part := range append(p.full, p.top) {
+			values = append(values, part...)
+		}
 	}
 	*p = pile[T]{}
 	return slices.Clip(values)

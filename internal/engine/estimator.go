@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math/bits"
-
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
 )
@@ -74,61 +72,4 @@ func (e *Estimator) Estimate(grad, x []float64) float64 {
 		}
 	}
 	return value
-}
-
-// Batches draws subsets of some rows, each as likely as any other.
-type Batches struct {
-	from   Rows
-	stream kernel.Stream
-	random []uint64
-	used   int      // of random
-	taken  []uint64 // a bit for each row; clear between draws
-	rows   []int
-}
-
-// NewBatches returns a source of subsets of the given size.
-func NewBatches(from Rows, size int, stream kernel.Stream) *Batches {
-	buffer := bufferLength(size)
-	return &Batches{from, stream, make([]uint64, buffer), buffer, make([]uint64, (from.Count+63)/64), make([]int, size)}
-}
-
-// bufferLength is how many random numbers to make at a time, when count are taken at once.
-func bufferLength(count int) int {
-	const worthwhile = 256
-	return (max(1, worthwhile/count)*count + 15) &^ 15
-}
-
-// Draw returns a batch that lasts until the next. Floyd's algorithm needs one random number for each of its rows.
-func (b *Batches) Draw() Rows {
-	rows, taken := b.rows, b.taken
-	if len(rows) == b.from.Count {
-		return b.from
-	}
-	if b.used+len(rows) > len(b.random) {
-		b.stream.Bits(b.random)
-		b.used = 0
-	}
-	last := uint64(b.from.Count - len(rows))
-	for i, random := range b.random[b.used:][:len(rows)] {
-		row, _ := bits.Mul64(random, last+1)
-		if taken[row/64]>>(row%64)&1 == 1 {
-			row = last
-		}
-		taken[row/64] |= 1 << (row % 64)
-		rows[i] = int(row)
-		last++
-	}
-	if b.used += len(rows); len(taken) <= 4*len(rows) {
-		clear(taken)
-	} else {
-		for _, row := range rows {
-			taken[uint(row)/64] = 0
-		}
-	}
-	if b.from.List != nil || b.from.First != 0 {
-		for i, row := range rows {
-			rows[i] = b.from.At(row)
-		}
-	}
-	return Rows{Count: len(rows), List: rows}
 }

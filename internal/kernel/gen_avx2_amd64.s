@@ -8659,39 +8659,813 @@ skip15:
 	RET
 
 skip1:
+	MOVQ ahead+48(FP), DX
+	CMPQ DX, $+0
+	JLE  skip25
+	CMPQ CX, $+63
+	JLE  skip26
 	MOVQ $+0, DX
 	LEAQ 4(DX), BX
 	MOVQ dstLen+8(FP), SI
 	CMPQ BX, SI
-	JGT  skip25
+	JGT  skip27
 
-loop26:
+loop28:
+	MOVQ    ahead+48(FP), BX
+	LEAQ    (DX)(BX*1), BX
+	MOVQ    pick+24(FP), SI
+	CMPQ    SI, $+0
+	JEQ     skip29
+	MOVQ    pickLen+32(FP), SI
+	LEAQ    -1(SI), SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, BX
+
+skip29:
+	MOVQ    pick+24(FP), SI
+	MOVQ    BX, DI
+	CMPQ    SI, $+0
+	JEQ     skip30
+	MOVLQSX (SI)(BX*4), SI
+	MOVQ    SI, DI
+
+skip30:
+	MOVQ    m+16(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    m+16(FP), SI
+	MOVQ    40(SI), SI
+	IMULQ   SI, DI
+	LEAQ    (BX)(DI*8), BX
+	MOVQ    pick+24(FP), SI
+	MOVQ    DX, DI
+	MOVQ    DI, R8
+	CMPQ    SI, $+0
+	JEQ     skip31
+	MOVLQSX (SI)(DI*4), SI
+	MOVQ    SI, R8
+
+skip31:
+	MOVQ   m+16(FP), SI
+	MOVQ   (SI), SI
+	MOVQ   m+16(FP), DI
+	MOVQ   40(DI), DI
+	IMULQ  DI, R8
+	LEAQ   (SI)(R8*8), SI
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	MOVQ   $+0, DI
+	MOVQ   CX, R8
+	ANDQ   $-64, R8
+	CMPQ   DI, R8
+	JGE    skip32
+
+loop33:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y2
+	VMOVUPD     (AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     32(SI)(DI*8), Y2
+	VMOVUPD     32(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  64(BX)(DI*8)
+	VMOVUPD     64(SI)(DI*8), Y2
+	VMOVUPD     64(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     96(SI)(DI*8), Y2
+	VMOVUPD     96(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  128(BX)(DI*8)
+	VMOVUPD     128(SI)(DI*8), Y2
+	VMOVUPD     128(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     160(SI)(DI*8), Y2
+	VMOVUPD     160(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  192(BX)(DI*8)
+	VMOVUPD     192(SI)(DI*8), Y2
+	VMOVUPD     192(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     224(SI)(DI*8), Y2
+	VMOVUPD     224(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  256(BX)(DI*8)
+	VMOVUPD     256(SI)(DI*8), Y2
+	VMOVUPD     256(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     288(SI)(DI*8), Y2
+	VMOVUPD     288(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  320(BX)(DI*8)
+	VMOVUPD     320(SI)(DI*8), Y2
+	VMOVUPD     320(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     352(SI)(DI*8), Y2
+	VMOVUPD     352(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  384(BX)(DI*8)
+	VMOVUPD     384(SI)(DI*8), Y2
+	VMOVUPD     384(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     416(SI)(DI*8), Y2
+	VMOVUPD     416(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  448(BX)(DI*8)
+	VMOVUPD     448(SI)(DI*8), Y2
+	VMOVUPD     448(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     480(SI)(DI*8), Y2
+	VMOVUPD     480(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	LEAQ        64(DI), DI
+	CMPQ        DI, R8
+	JLT         loop33
+
+skip32:
+	CMPQ DI, CX
+	JGE  skip34
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ DI, R8
+	JGE  skip35
+
+loop36:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y2
+	VMOVUPD     (AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	LEAQ        4(DI), DI
+	CMPQ        DI, R8
+	JLT         loop36
+
+skip35:
+	MOVQ         CX, R8
+	ANDQ         $+3, R8
+	CMPQ         R8, $+0
+	JLE          skip37
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     pool<>+0(SB), Y2, Y2
+	PREFETCHT0   (BX)(DI*8)
+	VMASKMOVPD   (SI)(DI*8), Y2, Y3
+	VMASKMOVPD   (AX)(DI*8), Y2, Y2
+	VFMADD231PD  Y2, Y3, Y0
+
+skip37:
+skip34:
+	VADDPD  Y1, Y0, Y0
+	MOVQ    ahead+48(FP), BX
+	LEAQ    (DX)(BX*1), BX
+	LEAQ    1(BX), BX
+	MOVQ    pick+24(FP), SI
+	CMPQ    SI, $+0
+	JEQ     skip38
+	MOVQ    pickLen+32(FP), SI
+	LEAQ    -1(SI), SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, BX
+
+skip38:
+	MOVQ    pick+24(FP), SI
+	MOVQ    BX, DI
+	CMPQ    SI, $+0
+	JEQ     skip39
+	MOVLQSX (SI)(BX*4), SI
+	MOVQ    SI, DI
+
+skip39:
+	MOVQ    m+16(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    m+16(FP), SI
+	MOVQ    40(SI), SI
+	IMULQ   SI, DI
+	LEAQ    (BX)(DI*8), BX
+	MOVQ    pick+24(FP), SI
+	LEAQ    1(DX), DI
+	MOVQ    DI, R8
+	CMPQ    SI, $+0
+	JEQ     skip40
+	MOVLQSX (SI)(DI*4), SI
+	MOVQ    SI, R8
+
+skip40:
+	MOVQ   m+16(FP), SI
+	MOVQ   (SI), SI
+	MOVQ   m+16(FP), DI
+	MOVQ   40(DI), DI
+	IMULQ  DI, R8
+	LEAQ   (SI)(R8*8), SI
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	MOVQ   $+0, DI
+	MOVQ   CX, R8
+	ANDQ   $-64, R8
+	CMPQ   DI, R8
+	JGE    skip41
+
+loop42:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y3
+	VMOVUPD     (AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     32(SI)(DI*8), Y3
+	VMOVUPD     32(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y2
+	PREFETCHT0  64(BX)(DI*8)
+	VMOVUPD     64(SI)(DI*8), Y3
+	VMOVUPD     64(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     96(SI)(DI*8), Y3
+	VMOVUPD     96(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y2
+	PREFETCHT0  128(BX)(DI*8)
+	VMOVUPD     128(SI)(DI*8), Y3
+	VMOVUPD     128(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     160(SI)(DI*8), Y3
+	VMOVUPD     160(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y2
+	PREFETCHT0  192(BX)(DI*8)
+	VMOVUPD     192(SI)(DI*8), Y3
+	VMOVUPD     192(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     224(SI)(DI*8), Y3
+	VMOVUPD     224(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y2
+	PREFETCHT0  256(BX)(DI*8)
+	VMOVUPD     256(SI)(DI*8), Y3
+	VMOVUPD     256(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     288(SI)(DI*8), Y3
+	VMOVUPD     288(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y2
+	PREFETCHT0  320(BX)(DI*8)
+	VMOVUPD     320(SI)(DI*8), Y3
+	VMOVUPD     320(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     352(SI)(DI*8), Y3
+	VMOVUPD     352(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y2
+	PREFETCHT0  384(BX)(DI*8)
+	VMOVUPD     384(SI)(DI*8), Y3
+	VMOVUPD     384(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     416(SI)(DI*8), Y3
+	VMOVUPD     416(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y2
+	PREFETCHT0  448(BX)(DI*8)
+	VMOVUPD     448(SI)(DI*8), Y3
+	VMOVUPD     448(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     480(SI)(DI*8), Y3
+	VMOVUPD     480(AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y2
+	LEAQ        64(DI), DI
+	CMPQ        DI, R8
+	JLT         loop42
+
+skip41:
+	CMPQ DI, CX
+	JGE  skip43
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ DI, R8
+	JGE  skip44
+
+loop45:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y3
+	VMOVUPD     (AX)(DI*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	LEAQ        4(DI), DI
+	CMPQ        DI, R8
+	JLT         loop45
+
+skip44:
+	MOVQ         CX, R8
+	ANDQ         $+3, R8
+	CMPQ         R8, $+0
+	JLE          skip46
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     pool<>+0(SB), Y3, Y3
+	PREFETCHT0   (BX)(DI*8)
+	VMASKMOVPD   (SI)(DI*8), Y3, Y4
+	VMASKMOVPD   (AX)(DI*8), Y3, Y3
+	VFMADD231PD  Y3, Y4, Y1
+
+skip46:
+skip43:
+	VADDPD  Y2, Y1, Y1
+	MOVQ    ahead+48(FP), BX
+	LEAQ    (DX)(BX*1), BX
+	LEAQ    2(BX), BX
+	MOVQ    pick+24(FP), SI
+	CMPQ    SI, $+0
+	JEQ     skip47
+	MOVQ    pickLen+32(FP), SI
+	LEAQ    -1(SI), SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, BX
+
+skip47:
+	MOVQ    pick+24(FP), SI
+	MOVQ    BX, DI
+	CMPQ    SI, $+0
+	JEQ     skip48
+	MOVLQSX (SI)(BX*4), SI
+	MOVQ    SI, DI
+
+skip48:
+	MOVQ    m+16(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    m+16(FP), SI
+	MOVQ    40(SI), SI
+	IMULQ   SI, DI
+	LEAQ    (BX)(DI*8), BX
+	MOVQ    pick+24(FP), SI
+	LEAQ    2(DX), DI
+	MOVQ    DI, R8
+	CMPQ    SI, $+0
+	JEQ     skip49
+	MOVLQSX (SI)(DI*4), SI
+	MOVQ    SI, R8
+
+skip49:
+	MOVQ   m+16(FP), SI
+	MOVQ   (SI), SI
+	MOVQ   m+16(FP), DI
+	MOVQ   40(DI), DI
+	IMULQ  DI, R8
+	LEAQ   (SI)(R8*8), SI
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	MOVQ   $+0, DI
+	MOVQ   CX, R8
+	ANDQ   $-64, R8
+	CMPQ   DI, R8
+	JGE    skip50
+
+loop51:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y4
+	VMOVUPD     (AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPD     32(SI)(DI*8), Y4
+	VMOVUPD     32(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	PREFETCHT0  64(BX)(DI*8)
+	VMOVUPD     64(SI)(DI*8), Y4
+	VMOVUPD     64(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPD     96(SI)(DI*8), Y4
+	VMOVUPD     96(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	PREFETCHT0  128(BX)(DI*8)
+	VMOVUPD     128(SI)(DI*8), Y4
+	VMOVUPD     128(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPD     160(SI)(DI*8), Y4
+	VMOVUPD     160(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	PREFETCHT0  192(BX)(DI*8)
+	VMOVUPD     192(SI)(DI*8), Y4
+	VMOVUPD     192(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPD     224(SI)(DI*8), Y4
+	VMOVUPD     224(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	PREFETCHT0  256(BX)(DI*8)
+	VMOVUPD     256(SI)(DI*8), Y4
+	VMOVUPD     256(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPD     288(SI)(DI*8), Y4
+	VMOVUPD     288(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	PREFETCHT0  320(BX)(DI*8)
+	VMOVUPD     320(SI)(DI*8), Y4
+	VMOVUPD     320(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPD     352(SI)(DI*8), Y4
+	VMOVUPD     352(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	PREFETCHT0  384(BX)(DI*8)
+	VMOVUPD     384(SI)(DI*8), Y4
+	VMOVUPD     384(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPD     416(SI)(DI*8), Y4
+	VMOVUPD     416(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	PREFETCHT0  448(BX)(DI*8)
+	VMOVUPD     448(SI)(DI*8), Y4
+	VMOVUPD     448(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPD     480(SI)(DI*8), Y4
+	VMOVUPD     480(AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	LEAQ        64(DI), DI
+	CMPQ        DI, R8
+	JLT         loop51
+
+skip50:
+	CMPQ DI, CX
+	JGE  skip52
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ DI, R8
+	JGE  skip53
+
+loop54:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y4
+	VMOVUPD     (AX)(DI*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	LEAQ        4(DI), DI
+	CMPQ        DI, R8
+	JLT         loop54
+
+skip53:
+	MOVQ         CX, R8
+	ANDQ         $+3, R8
+	CMPQ         R8, $+0
+	JLE          skip55
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     pool<>+0(SB), Y4, Y4
+	PREFETCHT0   (BX)(DI*8)
+	VMASKMOVPD   (SI)(DI*8), Y4, Y5
+	VMASKMOVPD   (AX)(DI*8), Y4, Y4
+	VFMADD231PD  Y4, Y5, Y2
+
+skip55:
+skip52:
+	VADDPD  Y3, Y2, Y2
+	MOVQ    ahead+48(FP), BX
+	LEAQ    (DX)(BX*1), BX
+	LEAQ    3(BX), BX
+	MOVQ    pick+24(FP), SI
+	CMPQ    SI, $+0
+	JEQ     skip56
+	MOVQ    pickLen+32(FP), SI
+	LEAQ    -1(SI), SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, BX
+
+skip56:
+	MOVQ    pick+24(FP), SI
+	MOVQ    BX, DI
+	CMPQ    SI, $+0
+	JEQ     skip57
+	MOVLQSX (SI)(BX*4), SI
+	MOVQ    SI, DI
+
+skip57:
+	MOVQ    m+16(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    m+16(FP), SI
+	MOVQ    40(SI), SI
+	IMULQ   SI, DI
+	LEAQ    (BX)(DI*8), BX
+	MOVQ    pick+24(FP), SI
+	LEAQ    3(DX), DI
+	MOVQ    DI, R8
+	CMPQ    SI, $+0
+	JEQ     skip58
+	MOVLQSX (SI)(DI*4), SI
+	MOVQ    SI, R8
+
+skip58:
+	MOVQ   m+16(FP), SI
+	MOVQ   (SI), SI
+	MOVQ   m+16(FP), DI
+	MOVQ   40(DI), DI
+	IMULQ  DI, R8
+	LEAQ   (SI)(R8*8), SI
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	MOVQ   $+0, DI
+	MOVQ   CX, R8
+	ANDQ   $-64, R8
+	CMPQ   DI, R8
+	JGE    skip59
+
+loop60:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y5
+	VMOVUPD     (AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPD     32(SI)(DI*8), Y5
+	VMOVUPD     32(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y4
+	PREFETCHT0  64(BX)(DI*8)
+	VMOVUPD     64(SI)(DI*8), Y5
+	VMOVUPD     64(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPD     96(SI)(DI*8), Y5
+	VMOVUPD     96(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y4
+	PREFETCHT0  128(BX)(DI*8)
+	VMOVUPD     128(SI)(DI*8), Y5
+	VMOVUPD     128(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPD     160(SI)(DI*8), Y5
+	VMOVUPD     160(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y4
+	PREFETCHT0  192(BX)(DI*8)
+	VMOVUPD     192(SI)(DI*8), Y5
+	VMOVUPD     192(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPD     224(SI)(DI*8), Y5
+	VMOVUPD     224(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y4
+	PREFETCHT0  256(BX)(DI*8)
+	VMOVUPD     256(SI)(DI*8), Y5
+	VMOVUPD     256(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPD     288(SI)(DI*8), Y5
+	VMOVUPD     288(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y4
+	PREFETCHT0  320(BX)(DI*8)
+	VMOVUPD     320(SI)(DI*8), Y5
+	VMOVUPD     320(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPD     352(SI)(DI*8), Y5
+	VMOVUPD     352(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y4
+	PREFETCHT0  384(BX)(DI*8)
+	VMOVUPD     384(SI)(DI*8), Y5
+	VMOVUPD     384(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPD     416(SI)(DI*8), Y5
+	VMOVUPD     416(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y4
+	PREFETCHT0  448(BX)(DI*8)
+	VMOVUPD     448(SI)(DI*8), Y5
+	VMOVUPD     448(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPD     480(SI)(DI*8), Y5
+	VMOVUPD     480(AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y4
+	LEAQ        64(DI), DI
+	CMPQ        DI, R8
+	JLT         loop60
+
+skip59:
+	CMPQ DI, CX
+	JGE  skip61
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ DI, R8
+	JGE  skip62
+
+loop63:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y5
+	VMOVUPD     (AX)(DI*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	LEAQ        4(DI), DI
+	CMPQ        DI, R8
+	JLT         loop63
+
+skip62:
+	MOVQ         CX, R8
+	ANDQ         $+3, R8
+	CMPQ         R8, $+0
+	JLE          skip64
+	VMOVQ        R8, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     pool<>+0(SB), Y5, Y5
+	PREFETCHT0   (BX)(DI*8)
+	VMASKMOVPD   (SI)(DI*8), Y5, Y6
+	VMASKMOVPD   (AX)(DI*8), Y5, Y5
+	VFMADD231PD  Y5, Y6, Y3
+
+skip64:
+skip61:
+	VADDPD     Y4, Y3, Y3
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VUNPCKLPD  Y3, Y2, Y0
+	VUNPCKHPD  Y3, Y2, Y2
+	VADDPD     Y2, Y0, Y0
+	VPERM2F128 $0x20, Y0, Y4, Y1
+	VPERM2F128 $0x31, Y0, Y4, Y4
+	VADDPD     Y4, Y1, Y1
+	MOVQ       dst+0(FP), BX
+	VMOVUPD    Y1, (BX)(DX*8)
+	LEAQ       4(DX), DX
+	LEAQ       4(DX), BX
+	MOVQ       dstLen+8(FP), SI
+	CMPQ       BX, SI
+	JLE        loop28
+
+skip27:
+	LEAQ 1(DX), BX
+	MOVQ dstLen+8(FP), SI
+	CMPQ BX, SI
+	JGT  skip65
+
+loop66:
+	MOVQ    ahead+48(FP), BX
+	LEAQ    (DX)(BX*1), BX
+	MOVQ    pick+24(FP), SI
+	CMPQ    SI, $+0
+	JEQ     skip67
+	MOVQ    pickLen+32(FP), SI
+	LEAQ    -1(SI), SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, BX
+
+skip67:
+	MOVQ    pick+24(FP), SI
+	MOVQ    BX, DI
+	CMPQ    SI, $+0
+	JEQ     skip68
+	MOVLQSX (SI)(BX*4), SI
+	MOVQ    SI, DI
+
+skip68:
+	MOVQ    m+16(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    m+16(FP), SI
+	MOVQ    40(SI), SI
+	IMULQ   SI, DI
+	LEAQ    (BX)(DI*8), BX
+	MOVQ    pick+24(FP), SI
+	MOVQ    DX, DI
+	MOVQ    DI, R8
+	CMPQ    SI, $+0
+	JEQ     skip69
+	MOVLQSX (SI)(DI*4), SI
+	MOVQ    SI, R8
+
+skip69:
+	MOVQ   m+16(FP), SI
+	MOVQ   (SI), SI
+	MOVQ   m+16(FP), DI
+	MOVQ   40(DI), DI
+	IMULQ  DI, R8
+	LEAQ   (SI)(R8*8), SI
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	MOVQ   $+0, DI
+	MOVQ   CX, R8
+	ANDQ   $-64, R8
+	CMPQ   DI, R8
+	JGE    skip70
+
+loop71:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y2
+	VMOVUPD     (AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     32(SI)(DI*8), Y2
+	VMOVUPD     32(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  64(BX)(DI*8)
+	VMOVUPD     64(SI)(DI*8), Y2
+	VMOVUPD     64(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     96(SI)(DI*8), Y2
+	VMOVUPD     96(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  128(BX)(DI*8)
+	VMOVUPD     128(SI)(DI*8), Y2
+	VMOVUPD     128(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     160(SI)(DI*8), Y2
+	VMOVUPD     160(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  192(BX)(DI*8)
+	VMOVUPD     192(SI)(DI*8), Y2
+	VMOVUPD     192(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     224(SI)(DI*8), Y2
+	VMOVUPD     224(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  256(BX)(DI*8)
+	VMOVUPD     256(SI)(DI*8), Y2
+	VMOVUPD     256(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     288(SI)(DI*8), Y2
+	VMOVUPD     288(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  320(BX)(DI*8)
+	VMOVUPD     320(SI)(DI*8), Y2
+	VMOVUPD     320(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     352(SI)(DI*8), Y2
+	VMOVUPD     352(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  384(BX)(DI*8)
+	VMOVUPD     384(SI)(DI*8), Y2
+	VMOVUPD     384(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     416(SI)(DI*8), Y2
+	VMOVUPD     416(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	PREFETCHT0  448(BX)(DI*8)
+	VMOVUPD     448(SI)(DI*8), Y2
+	VMOVUPD     448(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     480(SI)(DI*8), Y2
+	VMOVUPD     480(AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	LEAQ        64(DI), DI
+	CMPQ        DI, R8
+	JLT         loop71
+
+skip70:
+	CMPQ DI, CX
+	JGE  skip72
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ DI, R8
+	JGE  skip73
+
+loop74:
+	PREFETCHT0  (BX)(DI*8)
+	VMOVUPD     (SI)(DI*8), Y2
+	VMOVUPD     (AX)(DI*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	LEAQ        4(DI), DI
+	CMPQ        DI, R8
+	JLT         loop74
+
+skip73:
+	MOVQ         CX, R8
+	ANDQ         $+3, R8
+	CMPQ         R8, $+0
+	JLE          skip75
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     pool<>+0(SB), Y2, Y2
+	PREFETCHT0   (BX)(DI*8)
+	VMASKMOVPD   (SI)(DI*8), Y2, Y3
+	VMASKMOVPD   (AX)(DI*8), Y2, Y2
+	VFMADD231PD  Y2, Y3, Y0
+
+skip75:
+skip72:
+	VADDPD     Y1, Y0, Y0
+	VUNPCKLPD  Y0, Y0, Y1
+	VUNPCKHPD  Y0, Y0, Y0
+	VADDPD     Y0, Y1, Y1
+	VPERM2F128 $0x20, Y1, Y1, Y0
+	VPERM2F128 $0x31, Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	MOVQ       dst+0(FP), BX
+	VMOVSD     X0, (BX)(DX*8)
+	LEAQ       1(DX), DX
+	LEAQ       1(DX), BX
+	MOVQ       dstLen+8(FP), SI
+	CMPQ       BX, SI
+	JLE        loop66
+
+skip65:
+	VZEROUPPER
+	RET
+
+skip26:
+skip25:
+	MOVQ $+0, DX
+	LEAQ 4(DX), BX
+	MOVQ dstLen+8(FP), SI
+	CMPQ BX, SI
+	JGT  skip76
+
+loop77:
 	MOVQ    ahead+48(FP), BX
 	CMPQ    BX, $+0
-	JLE     skip27
+	JLE     skip78
 	LEAQ    (DX)(BX*1), BX
 	LEAQ    4(BX), SI
 	MOVQ    pick+24(FP), DI
 	CMPQ    DI, $+0
-	JEQ     skip28
+	JEQ     skip79
 	MOVQ    pickLen+32(FP), DI
 	CMPQ    DI, SI
 	CMOVQGT SI, DI
 	MOVQ    DI, SI
 
-skip28:
+skip79:
 	CMPQ BX, SI
-	JGE  skip29
+	JGE  skip80
 
-loop30:
+loop81:
 	MOVQ    pick+24(FP), DI
 	MOVQ    BX, R8
 	CMPQ    DI, $+0
-	JEQ     skip31
+	JEQ     skip82
 	MOVLQSX (DI)(BX*4), DI
 	MOVQ    DI, R8
 
-skip31:
+skip82:
 	MOVQ  m+16(FP), DI
 	MOVQ  (DI), DI
 	MOVQ  m+16(FP), R9
@@ -8702,22 +9476,22 @@ skip31:
 	MOVQ  32(R8), R8
 	LEAQ  -8(DI)(R8*8), R8
 	CMPQ  DI, R8
-	JGE   skip32
+	JGE   skip83
 
-loop33:
+loop84:
 	PREFETCHT0 (DI)
 	LEAQ       64(DI), DI
 	CMPQ       DI, R8
-	JLT        loop33
+	JLT        loop84
 
-skip32:
+skip83:
 	PREFETCHT0 (R8)
 	LEAQ       1(BX), BX
 	CMPQ       BX, SI
-	JLT        loop30
+	JLT        loop81
 
-skip29:
-skip27:
+skip80:
+skip78:
 	MOVQ    m+16(FP), BX
 	MOVQ    (BX), BX
 	MOVQ    m+16(FP), SI
@@ -8726,41 +9500,41 @@ skip27:
 	MOVQ    DX, R8
 	MOVQ    R8, R9
 	CMPQ    DI, $+0
-	JEQ     skip34
+	JEQ     skip85
 	MOVLQSX (DI)(R8*4), R8
 	MOVQ    R8, R9
 
-skip34:
+skip85:
 	IMULQ   SI, R9
 	LEAQ    (BX)(R9*8), R9
 	LEAQ    1(DX), R8
 	MOVQ    R8, R10
 	CMPQ    DI, $+0
-	JEQ     skip35
+	JEQ     skip86
 	MOVLQSX (DI)(R8*4), R8
 	MOVQ    R8, R10
 
-skip35:
+skip86:
 	IMULQ   SI, R10
 	LEAQ    (BX)(R10*8), R10
 	LEAQ    2(DX), R8
 	MOVQ    R8, R11
 	CMPQ    DI, $+0
-	JEQ     skip36
+	JEQ     skip87
 	MOVLQSX (DI)(R8*4), R8
 	MOVQ    R8, R11
 
-skip36:
+skip87:
 	IMULQ   SI, R11
 	LEAQ    (BX)(R11*8), R11
 	LEAQ    3(DX), R8
 	MOVQ    R8, R12
 	CMPQ    DI, $+0
-	JEQ     skip37
+	JEQ     skip88
 	MOVLQSX (DI)(R8*4), DI
 	MOVQ    DI, R12
 
-skip37:
+skip88:
 	IMULQ  SI, R12
 	LEAQ   (BX)(R12*8), BX
 	VXORPD X0, X0, X0
@@ -8775,9 +9549,9 @@ skip37:
 	MOVQ   CX, DI
 	ANDQ   $-8, DI
 	CMPQ   SI, DI
-	JGE    skip38
+	JGE    skip89
 
-loop39:
+loop90:
 	VMOVUPD     (AX)(SI*8), Y8
 	VMOVUPD     32(AX)(SI*8), Y9
 	VMOVUPD     (R9)(SI*8), Y10
@@ -8798,17 +9572,17 @@ loop39:
 	VFMADD231PD Y9, Y11, Y7
 	LEAQ        8(SI), SI
 	CMPQ        SI, DI
-	JLT         loop39
+	JLT         loop90
 
-skip38:
+skip89:
 	CMPQ SI, CX
-	JGE  skip40
+	JGE  skip91
 	MOVQ CX, DI
 	ANDQ $-4, DI
 	CMPQ SI, DI
-	JGE  skip41
+	JGE  skip92
 
-loop42:
+loop93:
 	VMOVUPD     (AX)(SI*8), Y8
 	VMOVUPD     (R9)(SI*8), Y9
 	VFMADD231PD Y8, Y9, Y0
@@ -8820,13 +9594,13 @@ loop42:
 	VFMADD231PD Y8, Y9, Y6
 	LEAQ        4(SI), SI
 	CMPQ        SI, DI
-	JLT         loop42
+	JLT         loop93
 
-skip41:
+skip92:
 	MOVQ         CX, DI
 	ANDQ         $+3, DI
 	CMPQ         DI, $+0
-	JLE          skip43
+	JLE          skip94
 	VMOVQ        DI, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     pool<>+0(SB), Y8, Y8
@@ -8840,8 +9614,8 @@ skip41:
 	VMASKMOVPD   (BX)(SI*8), Y8, Y8
 	VFMADD231PD  Y9, Y8, Y6
 
-skip43:
-skip40:
+skip94:
+skip91:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y2
 	VADDPD     Y5, Y4, Y4
@@ -8861,41 +9635,41 @@ skip40:
 	LEAQ       4(DX), BX
 	MOVQ       dstLen+8(FP), SI
 	CMPQ       BX, SI
-	JLE        loop26
+	JLE        loop77
 
-skip25:
+skip76:
 	LEAQ 1(DX), BX
 	MOVQ dstLen+8(FP), SI
 	CMPQ BX, SI
-	JGT  skip44
+	JGT  skip95
 
-loop45:
+loop96:
 	MOVQ    ahead+48(FP), BX
 	CMPQ    BX, $+0
-	JLE     skip46
+	JLE     skip97
 	LEAQ    (DX)(BX*1), BX
 	LEAQ    1(BX), SI
 	MOVQ    pick+24(FP), DI
 	CMPQ    DI, $+0
-	JEQ     skip47
+	JEQ     skip98
 	MOVQ    pickLen+32(FP), DI
 	CMPQ    DI, SI
 	CMOVQGT SI, DI
 	MOVQ    DI, SI
 
-skip47:
+skip98:
 	CMPQ BX, SI
-	JGE  skip48
+	JGE  skip99
 
-loop49:
+loop100:
 	MOVQ    pick+24(FP), DI
 	MOVQ    BX, R8
 	CMPQ    DI, $+0
-	JEQ     skip50
+	JEQ     skip101
 	MOVLQSX (DI)(BX*4), DI
 	MOVQ    DI, R8
 
-skip50:
+skip101:
 	MOVQ  m+16(FP), DI
 	MOVQ  (DI), DI
 	MOVQ  m+16(FP), R9
@@ -8906,22 +9680,22 @@ skip50:
 	MOVQ  32(R8), R8
 	LEAQ  -8(DI)(R8*8), R8
 	CMPQ  DI, R8
-	JGE   skip51
+	JGE   skip102
 
-loop52:
+loop103:
 	PREFETCHT0 (DI)
 	LEAQ       64(DI), DI
 	CMPQ       DI, R8
-	JLT        loop52
+	JLT        loop103
 
-skip51:
+skip102:
 	PREFETCHT0 (R8)
 	LEAQ       1(BX), BX
 	CMPQ       BX, SI
-	JLT        loop49
+	JLT        loop100
 
-skip48:
-skip46:
+skip99:
+skip97:
 	MOVQ    m+16(FP), BX
 	MOVQ    (BX), BX
 	MOVQ    m+16(FP), SI
@@ -8930,11 +9704,11 @@ skip46:
 	MOVQ    DX, R8
 	MOVQ    R8, R9
 	CMPQ    DI, $+0
-	JEQ     skip53
+	JEQ     skip104
 	MOVLQSX (DI)(R8*4), DI
 	MOVQ    DI, R9
 
-skip53:
+skip104:
 	IMULQ  SI, R9
 	LEAQ   (BX)(R9*8), BX
 	VXORPD X0, X0, X0
@@ -8943,9 +9717,9 @@ skip53:
 	MOVQ   CX, DI
 	ANDQ   $-8, DI
 	CMPQ   SI, DI
-	JGE    skip54
+	JGE    skip105
 
-loop55:
+loop106:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     32(AX)(SI*8), Y3
 	VMOVUPD     (BX)(SI*8), Y4
@@ -8954,29 +9728,29 @@ loop55:
 	VFMADD231PD Y3, Y5, Y1
 	LEAQ        8(SI), SI
 	CMPQ        SI, DI
-	JLT         loop55
+	JLT         loop106
 
-skip54:
+skip105:
 	CMPQ SI, CX
-	JGE  skip56
+	JGE  skip107
 	MOVQ CX, DI
 	ANDQ $-4, DI
 	CMPQ SI, DI
-	JGE  skip57
+	JGE  skip108
 
-loop58:
+loop109:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     (BX)(SI*8), Y3
 	VFMADD231PD Y2, Y3, Y0
 	LEAQ        4(SI), SI
 	CMPQ        SI, DI
-	JLT         loop58
+	JLT         loop109
 
-skip57:
+skip108:
 	MOVQ         CX, DI
 	ANDQ         $+3, DI
 	CMPQ         DI, $+0
-	JLE          skip59
+	JLE          skip110
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     pool<>+0(SB), Y2, Y2
@@ -8984,8 +9758,8 @@ skip57:
 	VMASKMOVPD   (BX)(SI*8), Y2, Y2
 	VFMADD231PD  Y3, Y2, Y0
 
-skip59:
-skip56:
+skip110:
+skip107:
 	VADDPD     Y1, Y0, Y0
 	VUNPCKLPD  Y0, Y0, Y1
 	VUNPCKHPD  Y0, Y0, Y0
@@ -8999,9 +9773,9 @@ skip56:
 	LEAQ       1(DX), BX
 	MOVQ       dstLen+8(FP), SI
 	CMPQ       BX, SI
-	JLE        loop45
+	JLE        loop96
 
-skip44:
+skip95:
 	VZEROUPPER
 	RET
 

@@ -103,7 +103,7 @@ func startPrefetch(m *Matrix, pick []int32) (ahead int) {
 		distance = 1024    // elements in flight; the processor follows longer rows itself
 		mostRows = 32
 	)
-	if cap(m.Data) <= cached || m.Cols > distance || pick == nil && m.Stride < 16 {
+	if cap(m.Data) <= cached || m.Cols > distance || pick == nil && (m.Stride < 16 || m.Stride >= 64) {
 		return 0
 	}
 	ahead = distance / max(m.Cols, distance/mostRows)

@@ -11,16 +11,19 @@ const (
 // Aligned returns zeros that start on a cache line and share none with other data.
 // A long vector gets huge pages, where the system has them, since a batch of
 // scattered rows otherwise misses the address cache on every one.
-func Aligned(cells int) []float64 {
-	boundary := uintptr(line)
-	if 8*cells >= 2*hugePage {
+func Aligned(cells int) []float64 { return Of[float64](cells) }
+
+// Of is Aligned for any kind of number.
+func Of[T float64 | int32 | int](cells int) []T {
+	size, boundary := int(unsafe.Sizeof(T(0))), line
+	if size*cells >= 2*hugePage {
 		boundary = hugePage
 	}
-	padded := make([]float64, cells+int(boundary+line)/8)
-	skip := int(-uintptr(unsafe.Pointer(&padded[0])) % boundary / 8)
+	padded := make([]T, cells+(boundary+line)/size)
+	skip := int(-uintptr(unsafe.Pointer(&padded[0]))%uintptr(boundary)) / size
 	vector := padded[skip : skip+cells]
 	if boundary == hugePage {
-		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&vector[0])), 8*cells))
+		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&vector[0])), size*cells))
 	}
 	return vector
 }

@@ -11,8 +11,8 @@ import (
 // hide the cost of a call; with very many planes it shrinks to bound the memory.
 const (
 	lineCells   = 8
-	cacheCells  = 4096
-	shortBlock  = 64
+	cacheCells  = 5120
+	shortBlock  = 128
 	longBlock   = 1024
 	memoryCells = 1 << 17
 )
@@ -34,7 +34,7 @@ func (c *compiler) layOut() {
 				}
 			}
 			l.block = min(max(cacheCells/footprint, shortBlock), longBlock, max(memoryCells/footprint, lineCells))
-			l.block = 1 << (bits.Len(uint(l.block)) - 1)
+			l.block &^= min(32, 1<<(bits.Len(uint(l.block))-1)) - 1 // whole turns of the kernels' unrolled loops
 			if l.nest != nil {
 				l.block = l.nest.prepare(l.block)
 				p.fixedCost += cost(l.code) * float64(l.nest.turns)

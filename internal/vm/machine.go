@@ -13,6 +13,7 @@ type Machine struct {
 	registers [][]float64
 	columns   [][]float64 // the batch's
 	given     [][]float64
+	code      [][]call // for each stage, and then for each of its loops
 	walkers   map[*nestPlan]*walker
 	scratch   [3]float64
 
@@ -21,6 +22,10 @@ type Machine struct {
 	at    int
 	block *nestBlock
 	depth int
+
+	// The operands of an instruction that runs plane by plane.
+	plane int
+	views [4][]float64
 }
 
 // NewMachine returns a machine for p.
@@ -36,6 +41,12 @@ func (p *Program) NewMachine() *Machine {
 	}
 	for _, c := range p.constants {
 		copy(m.memory[c.offset:], c.values)
+	}
+	for _, stage := range p.stages {
+		m.code = append(m.code, m.link(stage.code))
+		for _, l := range stage.loops {
+			m.code = append(m.code, m.link(l.code))
+		}
 	}
 	return m
 }
@@ -75,23 +86,25 @@ func (m *Machine) Run(batch *Batch, x []float64, lanes [][]float64) {
 	for i := range p.columns {
 		m.columns[i] = batch.column(p.columns[i].column)
 	}
+	code := m.code
 	for i := range p.stages {
-		stage := &p.stages[i]
-		m.execute(stage.code, 1)
-		for _, l := range stage.loops {
+		m.execute(code[0], 1)
+		code = code[1:]
+		for _, l := range p.stages[i].loops {
 			for _, r := range l.sums {
 				clear(m.memory[r.offset : r.offset+r.size])
 			}
 			if l.nest == nil {
-				m.runRows(l, lanes)
+				m.runRows(l, code[0], lanes)
 			} else {
-				m.runNest(l)
+				m.runNest(l, code[0])
 			}
+			code = code[1:]
 		}
 	}
 }
 
-func (m *Machine) runRows(l *loop, lanes [][]float64) {
+func (m *Machine) runRows(l *loop, code []call, lanes [][]float64) {
 	p := m.program
 	m.block = nil
 	for m.at = 0; m.at < m.batch.count; m.at += l.block {
@@ -106,16 +119,16 @@ func (m *Machine) runRows(l *loop, lanes [][]float64) {
 				m.registers[r] = lanes[i][m.at:]
 			}
 		}
-		m.execute(l.code, min(l.block, m.batch.count-m.at))
+		m.execute(code, min(l.block, m.batch.count-m.at))
 	}
 }
 
-func (m *Machine) runNest(l *loop) {
+func (m *Machine) runNest(l *loop, code []call) {
 	m.depth = len(l.nest.nest)
 	if l.nest.turns <= cachedTurns {
 		for i := range l.nest.blocks {
 			m.block = &l.nest.blocks[i]
-			m.execute(l.code, m.block.lanes)
+			m.execute(code, m.block.lanes)
 		}
 		return
 	}
@@ -126,50 +139,51 @@ func (m *Machine) runNest(l *loop) {
 		m.walkers[l.nest] = l.nest.newWalker()
 	}
 	for m.block = range l.nest.walk(l.block, m.walkers[l.nest]) {
-		m.execute(l.code, m.block.lanes)
+		m.execute(code, m.block.lanes)
 	}
 }
 
 // execute runs code on one block. Each plane of a register holds lanes numbers, end to end.
-func (m *Machine) execute(code []instruction, lanes int) {
-	registers, memory := m.registers, m.memory
-	for i := range code {
-		in := &code[i]
-		n := int(in.width) * lanes
-		for plane := range int(in.repeat) {
-			vector := func(o operand) []float64 { return registers[o.at][plane*n*int(o.step):][:n] }
-			number := func(o operand) float64 { return memory[int(o.at)+plane*int(o.step)] }
-			switch in.opcode {
-			case scalars:
-				m.scalars(in.scalars)
-			case fill:
-				kernel.Fill(vector(in.dst), number(in.s))
-			case add:
-				kernel.Add(vector(in.dst), vector(in.a), vector(in.b))
-			case mul:
-				kernel.Mul(vector(in.dst), vector(in.a), vector(in.b))
-			case affine:
-				kernel.Affine(vector(in.dst), vector(in.a), number(in.s), number(in.t))
-			case addScaled:
-				kernel.AddScaled(vector(in.dst), vector(in.a), number(in.s), vector(in.b))
-			case combine:
-				kernel.Combine(vector(in.dst), vector(in.a), number(in.s), vector(in.b), number(in.t))
-			case mulAdd:
-				kernel.MulAdd(vector(in.dst), vector(in.a), vector(in.b), vector(in.c))
-			case squareAffine:
-				kernel.SquareAffine(vector(in.dst), vector(in.a), number(in.s), number(in.t))
-			case exp:
-				kernel.Exp(vector(in.dst), vector(in.a), number(in.s))
-			case sum:
-				memory[int(in.s.at)+plane] += kernel.Sum(vector(in.a))
-			case dot:
-				memory[int(in.s.at)+plane] += kernel.Dot(vector(in.a), vector(in.b))
-			case apply:
-				optional := func(o operand) []float64 { return registers[o.at][plane*n*int(o.step):] }
-				in.op.Run(vector(in.dst), vector(in.a), optional(in.b), optional(in.c))
-			default:
-				m.move(in, lanes)
+func (m *Machine) execute(code []call, lanes int) {
+	for i := 0; i < len(code); i++ {
+		c := &code[i]
+		switch n := c.width * lanes; c.opcode {
+		case scalars:
+			m.scalars(c.from.scalars)
+		case fill:
+			kernel.Fill((*c.dst)[:n], *c.s)
+		case add:
+			kernel.Add((*c.dst)[:n], *c.a, *c.b)
+		case mul:
+			kernel.Mul((*c.dst)[:n], *c.a, *c.b)
+		case affine:
+			kernel.Affine((*c.dst)[:n], *c.a, *c.s, *c.t)
+		case addScaled:
+			kernel.AddScaled((*c.dst)[:n], *c.a, *c.s, *c.b)
+		case combine:
+			kernel.Combine((*c.dst)[:n], *c.a, *c.s, *c.b, *c.t)
+		case mulAdd:
+			kernel.MulAdd((*c.dst)[:n], *c.a, *c.b, *c.c)
+		case squareAffine:
+			kernel.SquareAffine((*c.dst)[:n], *c.a, *c.s, *c.t)
+		case exp:
+			kernel.Exp((*c.dst)[:n], *c.a, *c.s)
+		case sum:
+			*c.s += kernel.Sum((*c.a)[:n])
+		case dot:
+			*c.s += kernel.Dot((*c.a)[:n], (*c.b)[:n])
+		case apply:
+			c.from.op.Run((*c.dst)[:n], *c.a, *c.b, *c.c)
+		case firstPlane:
+			m.plane = 0
+			m.aim(&code[i+1], lanes)
+		case nextPlane:
+			if m.plane++; m.plane < int(c.from.repeat) {
+				m.aim(&code[i-1], lanes)
+				i -= 2
 			}
+		default:
+			m.move(c.from, lanes)
 		}
 	}
 }

@@ -99,6 +99,11 @@ const (
 	matrixBack
 	pairDot
 	pairBack
+
+	// These stand around an instruction that runs plane by plane.
+
+	firstPlane
+	nextPlane
 )
 
 // An operand is a register or a cell. It moves on from plane to plane if step is 1.

@@ -39,6 +39,8 @@ func rowDots(f *simd.Func) {
 			return simd.Join(values...).Mul(weights)
 		})
 	})
+	const wide = 64
+	f.If(f.Arg("ahead").Greater(0), func() { f.If(width.Greater(wide-1), func() { streamRowDots(f, m, w, width) }) })
 	fillWithTotals(f, func(i integer, n int) vec {
 		const unroll = 2
 		rows, sums := rowsAt(i, n), make([]vec, n)
@@ -55,6 +57,32 @@ func rowDots(f *simd.Func) {
 			sums[r] = sums[r].Fold()
 		}
 		return simd.Join(sums...)
+	})
+}
+
+// streamRowDots takes wide rows from memory one at a time, and hints a line of a later
+// row for each that it reads. An even flow of requests gets a third more bandwidth than bursts.
+func streamRowDots(f *simd.Func, m matrix, w, width integer) {
+	const unroll, chains, lineWords = 16, 2, 8
+	fillWithTotals(f, func(i integer, n int) vec {
+		totals := make([]vec, n)
+		for r := range totals {
+			next := i.Add(f.Arg("ahead")).Add(r)
+			f.If(f.Arg("pick").NotEqual(0), func() { next.Set(next.Min(f.Len("pick").Add(-1))) })
+			later := m.row(picked(f, f.Arg("pick"), next))
+			row, sums := m.row(picked(f, f.Arg("pick"), i.Add(r))), f.Zeros(chains)
+			along(f, held(width), unroll, func(s span) {
+				for k := range s.regs {
+					word := k * f.Lanes
+					if word%lineWords == 0 {
+						later.At(s.offset).Plus(word).Prefetch()
+					}
+					sums.At(k%chains).AccumulateProduct(row.At(s.offset).Plus(word).Load(1, s.part), w.At(s.offset).Plus(word).Load(1, s.part))
+				}
+			})
+			totals[r] = sums.Fold()
+		}
+		return simd.Join(totals...)
 	})
 }
 
