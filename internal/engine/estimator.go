@@ -54,22 +54,27 @@ func (e *Estimator) Estimate(grad, x []float64) float64 {
 		e.Evaluations += int64(e.sum.rows.Count)
 		return e.sum.Eval(grad, x)
 	}
-	if e.Method == SVRGLD && e.age == 0 {
-		copy(e.snapshot, x)
-		e.Evaluations += int64(e.sum.rows.Count)
-		e.sum.Eval(e.full, x)
-	}
-	batch := e.sum.Pick(e.batches.Draw())
 	e.Evaluations += int64(e.Batch)
-	value := batch.Eval(grad, x)
-	if e.Method == SVRGLD {
-		e.Evaluations += int64(e.Batch)
-		batch.Eval(e.before, e.snapshot)
-		kernel.Sub(grad, grad, e.before)
-		kernel.Add(grad, grad, e.full)
-		if e.age++; e.age == e.Epoch {
-			e.age = 0
-		}
+	if e.Method == SGLD {
+		return e.sum.Pick(e.batches.Draw()).Eval(grad, x)
 	}
+	e.Evaluations += int64(e.Batch)
+	rows, age := e.batches.Draw(), e.age
+	if e.age++; e.age == e.Epoch {
+		e.age = 0
+	}
+	if age == 0 {
+		// At the snapshot itself the batch's two gradients cancel. They count all the same, as in the paper.
+		e.Evaluations += int64(e.sum.rows.Count)
+		value := e.sum.Eval(e.full, x)
+		copy(e.snapshot, x)
+		copy(grad, e.full)
+		return value
+	}
+	batch := e.sum.Pick(rows)
+	value := batch.Eval(grad, x)
+	batch.Eval(e.before, e.snapshot)
+	kernel.Sub(grad, grad, e.before)
+	kernel.Add(grad, grad, e.full)
 	return value
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/kernel"
 )
 
 // fuse chooses the kernel for an element-wise node, taking in its arguments' work where one can.
@@ -98,7 +99,7 @@ func (c *compiler) move(n graph.Node) instruction {
 	case graph.Dot:
 		return c.withMatrix(instruction{opcode: matrixDot, a: c.value(source)}, n.Ref, n.Size)
 	case graph.Take:
-		return instruction{opcode: take, a: c.value(source), detail: &detail{table: c.g.Tables[n.Ref]}}
+		return instruction{opcode: take, a: c.value(source), detail: &detail{table: c.g.Tables[n.Ref], repeats: repeatsOf(c.g.Tables[n.Ref])}}
 	}
 	table := c.g.Tables[n.Ref]
 	if n.Size > 1 || !n.HasLanes() {
@@ -110,6 +111,18 @@ func (c *compiler) move(n graph.Node) instruction {
 		return instruction{opcode: weigh, a: c.value(source), b: operand{at: ones}}
 	}
 	return instruction{opcode: weigh, a: c.value(rest), b: c.value(weights)}
+}
+
+// repeatsOf returns table as runs of equal entries, or nil if they are too short to pay.
+func repeatsOf(table []int32) (runs []kernel.Run) {
+	for _, entry := range table {
+		if last := len(runs) - 1; last >= 0 && runs[last].Start == entry {
+			runs[last].Len++
+		} else if runs = append(runs, kernel.Run{Start: entry, Len: 1}); len(runs) > len(table)/4 {
+			return nil
+		}
+	}
+	return runs
 }
 
 // withMatrix gives in one of the data's matrices and, to multiply it by several planes, room to transpose a block.
@@ -160,7 +173,7 @@ func (c *compiler) accumulate(id graph.ID, n graph.Node) int32 {
 
 func (c *compiler) total(source graph.ID, from graph.Shape) instruction {
 	in := instruction{opcode: sum}
-	if a, b, ok := c.product(source); ok {
+	if a, b, ok := c.product(source); ok && c.nodes[source].uses == 1 {
 		in = instruction{opcode: dot, a: c.value(a), b: c.value(b)}
 	} else {
 		in.a = c.value(source)

@@ -243,8 +243,12 @@ func (in *instruction) differsByPlane() bool {
 }
 
 func (c *compiler) scalar(id graph.ID, n graph.Node) int32 {
-	var cells [3]int32
-	for i, arg := range n.Operands() {
+	cells, operands := [3]int32{2: c.one.at}, n.Operands()
+	// A product takes three factors, since most have a constant.
+	if inner := c.g.At(n.Args[1]); n.Op == graph.Mul && c.g.At(n.Args[0]).Op == graph.Const && inner.Op == graph.Mul {
+		operands = []graph.ID{inner.Args[0], inner.Args[1], n.Args[0]}
+	}
+	for i, arg := range operands {
 		cells[i] = c.cell(arg).at
 	}
 	code := &c.program.stages[c.nodes[id].level].code

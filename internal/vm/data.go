@@ -80,12 +80,18 @@ func (b *Batch) List(rows []int, n int) bool {
 	return true
 }
 
+// cachedRows is about how many stay in the second-level cache. Past that, prefetches keep more misses in flight than loads do.
+const cachedRows = 1 << 15
+
 func (b *Batch) column(c column) []float64 {
 	if b.pick == nil {
 		return c.values[b.first : b.first+b.count]
 	}
 	values, stale := refresh(&b.columns, c.key, b)
 	if stale {
+		if len(c.values) > cachedRows {
+			kernel.Prefetch(matrix(c.values, len(c.values), 1), b.pick)
+		}
 		kernel.Gather(values, c.values, b.pick)
 	}
 	return values

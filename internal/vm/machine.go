@@ -193,7 +193,7 @@ func (m *Machine) scalars(code []scalarOp) {
 	for i := range code {
 		switch in := &code[i]; in.op {
 		case graph.Mul:
-			memory[in.dst] = memory[in.a] * memory[in.b]
+			memory[in.dst] = memory[in.a] * memory[in.b] * memory[in.c]
 		case graph.Add:
 			memory[in.dst] = memory[in.a] + memory[in.b]
 		case graph.Recip:

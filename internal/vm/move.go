@@ -14,7 +14,7 @@ func (m *Machine) move(in *instruction, lanes int) {
 	case weigh:
 		kernel.Product(matrix(dst, 1, lanes), matrix(b, 1, len(b)), matrix(a, len(b), lanes), nil)
 	case take:
-		takePlanes(dst, a, in.table, lanes)
+		takePlanes(dst, a, in.detail, lanes)
 	case put:
 		putPlanes(dst[:planes*lanes], a, in.table, lanes)
 	case counter:
@@ -62,13 +62,16 @@ func (m *Machine) index(l *lookup, lanes int) []int32 {
 	return m.batch.index(l.Index, m.program.data.Indices[l.Index])[m.at:][:lanes]
 }
 
-func takePlanes(dst, src []float64, table []int32, lanes int) {
-	if lanes == 1 {
-		kernel.Gather(dst[:len(table)], src, table)
-		return
-	}
-	for plane, from := range table {
-		copy(dst[plane*lanes:][:lanes], src[int(from)*lanes:])
+func takePlanes(dst, src []float64, d *detail, lanes int) {
+	switch {
+	case lanes > 1:
+		for plane, from := range d.table {
+			copy(dst[plane*lanes:][:lanes], src[int(from)*lanes:])
+		}
+	case d.repeats != nil:
+		kernel.FillRuns(dst[:len(d.table)], src, d.repeats)
+	default:
+		kernel.Gather(dst[:len(d.table)], src, d.table)
 	}
 }
 

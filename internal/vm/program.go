@@ -2,6 +2,7 @@ package vm
 
 import (
 	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/kernel"
 )
 
 // Spec says what a program computes.
@@ -122,6 +123,7 @@ type instruction struct {
 type detail struct {
 	scalars []scalarOp
 	table   []int32
+	repeats []kernel.Run // the table again, if it is made of long runs
 	lookups [2]lookup
 	matrix  *Matrix
 }
