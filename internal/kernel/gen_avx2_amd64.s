@@ -6817,6 +6817,102 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func momentsAVX2(totals *float64, a *float64, aLen int, b *float64, c *float64, d *float64)
+TEXT ·momentsAVX2(SB), NOSPLIT, $0-48
+	MOVQ   a+8(FP), AX
+	MOVQ   b+24(FP), CX
+	MOVQ   c+32(FP), DX
+	MOVQ   d+40(FP), BX
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	VXORPD X5, X5, X5
+	MOVQ   aLen+16(FP), SI
+	MOVQ   $+0, DI
+	MOVQ   SI, R8
+	ANDQ   $-8, R8
+	CMPQ   DI, R8
+	JGE    skip1
+
+loop2:
+	VMOVUPD     (AX)(DI*8), Y6
+	VMOVUPD     32(AX)(DI*8), Y7
+	VMOVUPD     (CX)(DI*8), Y8
+	VMOVUPD     32(CX)(DI*8), Y9
+	VMULPD      Y8, Y6, Y6
+	VMULPD      Y9, Y7, Y7
+	VADDPD      Y6, Y0, Y0
+	VADDPD      Y7, Y1, Y1
+	VMOVUPD     (DX)(DI*8), Y8
+	VMOVUPD     32(DX)(DI*8), Y9
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y9, Y7, Y3
+	VMOVUPD     (BX)(DI*8), Y8
+	VMOVUPD     32(BX)(DI*8), Y9
+	VFMADD231PD Y8, Y6, Y4
+	VFMADD231PD Y9, Y7, Y5
+	LEAQ        8(DI), DI
+	CMPQ        DI, R8
+	JLT         loop2
+
+skip1:
+	CMPQ DI, SI
+	JGE  skip3
+	MOVQ SI, R8
+	ANDQ $-4, R8
+	CMPQ DI, R8
+	JGE  skip4
+
+loop5:
+	VMOVUPD     (AX)(DI*8), Y6
+	VMOVUPD     (CX)(DI*8), Y7
+	VMULPD      Y7, Y6, Y6
+	VADDPD      Y6, Y0, Y0
+	VMOVUPD     (DX)(DI*8), Y7
+	VFMADD231PD Y7, Y6, Y2
+	VMOVUPD     (BX)(DI*8), Y7
+	VFMADD231PD Y7, Y6, Y4
+	LEAQ        4(DI), DI
+	CMPQ        DI, R8
+	JLT         loop5
+
+skip4:
+	ANDQ         $+3, SI
+	CMPQ         SI, $+0
+	JLE          skip6
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     pool<>+0(SB), Y6, Y6
+	VMASKMOVPD   (AX)(DI*8), Y6, Y7
+	VMASKMOVPD   (CX)(DI*8), Y6, Y8
+	VMULPD       Y8, Y7, Y7
+	VADDPD       Y7, Y0, Y0
+	VMASKMOVPD   (DX)(DI*8), Y6, Y8
+	VFMADD231PD  Y8, Y7, Y2
+	VMASKMOVPD   (BX)(DI*8), Y6, Y6
+	VFMADD231PD  Y6, Y7, Y4
+
+skip6:
+skip3:
+	VADDPD     Y5, Y4, Y4
+	MOVQ       totals+0(FP), AX
+	VADDPD     Y1, Y0, Y0
+	VADDPD     Y3, Y2, Y2
+	VUNPCKLPD  Y2, Y0, Y1
+	VUNPCKHPD  Y2, Y0, Y0
+	VADDPD     Y0, Y1, Y1
+	VUNPCKLPD  Y4, Y4, Y0
+	VUNPCKHPD  Y4, Y4, Y4
+	VADDPD     Y4, Y0, Y0
+	VPERM2F128 $0x20, Y0, Y1, Y2
+	VPERM2F128 $0x31, Y0, Y1, Y1
+	VADDPD     Y1, Y2, Y2
+	VMOVUPD    Y2, (AX)
+	VZEROUPPER
+	RET
+
 // func bitsBlocksAVX2(dst *uint64, dstLen int, s *struct{})
 TEXT ·bitsBlocksAVX2(SB), NOSPLIT, $0-24
 	MOVQ $+0, AX

@@ -7900,6 +7900,105 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func momentsAVX512(totals *float64, a *float64, aLen int, b *float64, c *float64, d *float64)
+TEXT ·momentsAVX512(SB), NOSPLIT, $0-48
+	MOVQ   a+8(FP), AX
+	MOVQ   b+24(FP), CX
+	MOVQ   c+32(FP), DX
+	MOVQ   d+40(FP), BX
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	VXORPD X5, X5, X5
+	MOVQ   aLen+16(FP), SI
+	MOVQ   $+0, DI
+	MOVQ   SI, R8
+	ANDQ   $-16, R8
+	CMPQ   DI, R8
+	JGE    skip1
+
+loop2:
+	VMOVUPD     (AX)(DI*8), Z6
+	VMOVUPD     64(AX)(DI*8), Z7
+	VMOVUPD     (CX)(DI*8), Z8
+	VMOVUPD     64(CX)(DI*8), Z9
+	VMULPD      Z8, Z6, Z6
+	VMULPD      Z9, Z7, Z7
+	VADDPD      Z6, Z0, Z0
+	VADDPD      Z7, Z1, Z1
+	VMOVUPD     (DX)(DI*8), Z8
+	VMOVUPD     64(DX)(DI*8), Z9
+	VFMADD231PD Z8, Z6, Z2
+	VFMADD231PD Z9, Z7, Z3
+	VMOVUPD     (BX)(DI*8), Z8
+	VMOVUPD     64(BX)(DI*8), Z9
+	VFMADD231PD Z8, Z6, Z4
+	VFMADD231PD Z9, Z7, Z5
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop2
+
+skip1:
+	CMPQ DI, SI
+	JGE  skip3
+	MOVQ SI, R8
+	ANDQ $-8, R8
+	CMPQ DI, R8
+	JGE  skip4
+
+loop5:
+	VMOVUPD     (AX)(DI*8), Z6
+	VMOVUPD     (CX)(DI*8), Z7
+	VMULPD      Z7, Z6, Z6
+	VADDPD      Z6, Z0, Z0
+	VMOVUPD     (DX)(DI*8), Z7
+	VFMADD231PD Z7, Z6, Z2
+	VMOVUPD     (BX)(DI*8), Z7
+	VFMADD231PD Z7, Z6, Z4
+	LEAQ        8(DI), DI
+	CMPQ        DI, R8
+	JLT         loop5
+
+skip4:
+	ANDQ        $+7, SI
+	CMPQ        SI, $+0
+	JLE         skip6
+	MOVL        $0x000000ff, R15
+	BZHIQ       SI, R15, R15
+	KMOVB       R15, K1
+	VMOVUPD.Z   (AX)(DI*8), K1, Z6
+	VMOVUPD.Z   (CX)(DI*8), K1, Z7
+	VMULPD      Z7, Z6, Z6
+	VADDPD      Z6, Z0, Z0
+	VMOVUPD.Z   (DX)(DI*8), K1, Z7
+	VFMADD231PD Z7, Z6, Z2
+	VMOVUPD.Z   (BX)(DI*8), K1, Z7
+	VFMADD231PD Z7, Z6, Z4
+
+skip6:
+skip3:
+	VADDPD     Z5, Z4, Z4
+	MOVQ       totals+0(FP), AX
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z3, Z2, Z2
+	VUNPCKLPD  Z2, Z0, Z1
+	VUNPCKHPD  Z2, Z0, Z0
+	VADDPD     Z0, Z1, Z1
+	VUNPCKLPD  Z4, Z4, Z0
+	VUNPCKHPD  Z4, Z4, Z4
+	VADDPD     Z4, Z0, Z0
+	VSHUFF64X2 $0x88, Z0, Z1, Z2
+	VSHUFF64X2 $0xdd, Z0, Z1, Z1
+	VADDPD     Z1, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z0
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VADDPD     Z2, Z0, Z0
+	VMOVUPD    Y0, (AX)
+	VZEROUPPER
+	RET
+
 // func bitsBlocksAVX512(dst *uint64, dstLen int, s *struct{})
 TEXT ·bitsBlocksAVX512(SB), NOSPLIT, $0-24
 	MOVQ $+0, AX

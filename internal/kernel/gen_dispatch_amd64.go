@@ -877,6 +877,23 @@ func dotAVX512(a *float64, aLen int, b *float64) float64
 //go:noescape
 func dotAVX2(a *float64, aLen int, b *float64) float64
 
+func moments(totals, a, b, c, d []float64) {
+	switch active {
+	case avx512:
+		momentsAVX512(unsafe.SliceData(totals), unsafe.SliceData(a), len(a), unsafe.SliceData(b), unsafe.SliceData(c), unsafe.SliceData(d))
+	case avx2:
+		momentsAVX2(unsafe.SliceData(totals), unsafe.SliceData(a), len(a), unsafe.SliceData(b), unsafe.SliceData(c), unsafe.SliceData(d))
+	default:
+		momentsGo(totals, a, b, c, d)
+	}
+}
+
+//go:noescape
+func momentsAVX512(totals *float64, a *float64, aLen int, b *float64, c *float64, d *float64)
+
+//go:noescape
+func momentsAVX2(totals *float64, a *float64, aLen int, b *float64, c *float64, d *float64)
+
 func bitsBlocks(dst []uint64, s *Stream) {
 	switch active {
 	case avx512:

@@ -652,6 +652,18 @@ func Dot(a, b []float64) float64 {
 //go:noescape
 func dotNEON(a *float64, aLen int, b *float64) float64
 
+func moments(totals, a, b, c, d []float64) {
+	switch active {
+	case neon:
+		momentsNEON(unsafe.SliceData(totals), unsafe.SliceData(a), len(a), unsafe.SliceData(b), unsafe.SliceData(c), unsafe.SliceData(d))
+	default:
+		momentsGo(totals, a, b, c, d)
+	}
+}
+
+//go:noescape
+func momentsNEON(totals *float64, a *float64, aLen int, b *float64, c *float64, d *float64)
+
 func bitsBlocks(dst []uint64, s *Stream) {
 	switch active {
 	case neon:

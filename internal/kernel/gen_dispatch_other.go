@@ -290,6 +290,10 @@ func Dot(a, b []float64) float64 {
 	return dotGo(a, b)
 }
 
+func moments(totals, a, b, c, d []float64) {
+	momentsGo(totals, a, b, c, d)
+}
+
 func bitsBlocks(dst []uint64, s *Stream) {
 	bitsBlocksGo(dst, s)
 }

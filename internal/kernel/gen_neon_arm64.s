@@ -9669,6 +9669,127 @@ skip3:
 	FMOVD F1, ret+24(FP)
 	RET
 
+// func momentsNEON(totals *float64, a *float64, aLen int, b *float64, c *float64, d *float64)
+TEXT ·momentsNEON(SB), NOSPLIT, $0-48
+	MOVD a+8(FP), R0
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD d+40(FP), R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD aLen+16(FP), R4
+	MOVD $0, R5
+	AND $-4, R4, R6
+	CMP R6, R5
+	BGE skip1
+
+loop2:
+	ADD R5<<3, R0, R16
+	FMOVQ 0(R16), F6
+	ADD R5<<3, R0, R16
+	FMOVQ 16(R16), F7
+	ADD R5<<3, R1, R16
+	FMOVQ 0(R16), F8
+	ADD R5<<3, R1, R16
+	FMOVQ 16(R16), F9
+	WORD $0x6e68dcc6 // FMUL V8, V6, V6
+	WORD $0x6e69dce7 // FMUL V9, V7, V7
+	WORD $0x4e66d400 // FADD V6, V0, V0
+	WORD $0x4e67d421 // FADD V7, V1, V1
+	ADD R5<<3, R2, R16
+	FMOVQ 0(R16), F8
+	ADD R5<<3, R2, R16
+	FMOVQ 16(R16), F9
+	VFMLA V8.D2, V6.D2, V2.D2
+	VFMLA V9.D2, V7.D2, V3.D2
+	ADD R5<<3, R3, R16
+	FMOVQ 0(R16), F8
+	ADD R5<<3, R3, R16
+	FMOVQ 16(R16), F9
+	VFMLA V8.D2, V6.D2, V4.D2
+	VFMLA V9.D2, V7.D2, V5.D2
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLT loop2
+
+skip1:
+	CMP R4, R5
+	BGE skip3
+	AND $-2, R4, R6
+	CMP R6, R5
+	BGE skip4
+
+loop5:
+	ADD R5<<3, R0, R16
+	FMOVQ 0(R16), F6
+	ADD R5<<3, R1, R16
+	FMOVQ 0(R16), F7
+	WORD $0x6e67dcc6 // FMUL V7, V6, V6
+	WORD $0x4e66d400 // FADD V6, V0, V0
+	ADD R5<<3, R2, R16
+	FMOVQ 0(R16), F7
+	VFMLA V7.D2, V6.D2, V2.D2
+	ADD R5<<3, R3, R16
+	FMOVQ 0(R16), F7
+	VFMLA V7.D2, V6.D2, V4.D2
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLT loop5
+
+skip4:
+	AND $1, R4, R4
+	CMP $0, R4
+	BLE skip6
+	VMOVI $0, V6.B16
+	ADD R5<<3, R0, R16
+	TBZ $0, R4, 2(PC)
+	VLD1 (R16), V6.D[0]
+	TBZ $1, R4, 2(PC)
+	FMOVQ (R16), F6
+	VMOVI $0, V7.B16
+	ADD R5<<3, R1, R16
+	TBZ $0, R4, 2(PC)
+	VLD1 (R16), V7.D[0]
+	TBZ $1, R4, 2(PC)
+	FMOVQ (R16), F7
+	WORD $0x6e67dcc6 // FMUL V7, V6, V6
+	WORD $0x4e66d400 // FADD V6, V0, V0
+	VMOVI $0, V7.B16
+	ADD R5<<3, R2, R16
+	TBZ $0, R4, 2(PC)
+	VLD1 (R16), V7.D[0]
+	TBZ $1, R4, 2(PC)
+	FMOVQ (R16), F7
+	VFMLA V7.D2, V6.D2, V2.D2
+	VMOVI $0, V7.B16
+	ADD R5<<3, R3, R16
+	TBZ $0, R4, 2(PC)
+	VLD1 (R16), V7.D[0]
+	TBZ $1, R4, 2(PC)
+	FMOVQ (R16), F7
+	VFMLA V7.D2, V6.D2, V4.D2
+
+skip6:
+
+skip3:
+	WORD $0x4e65d484 // FADD V5, V4, V4
+	MOVD totals+0(FP), R0
+	WORD $0x4e61d400 // FADD V1, V0, V0
+	WORD $0x4e63d442 // FADD V3, V2, V2
+	VZIP1 V2.D2, V0.D2, V1.D2
+	VZIP2 V2.D2, V0.D2, V0.D2
+	WORD $0x4e60d421 // FADD V0, V1, V1
+	VZIP1 V4.D2, V4.D2, V0.D2
+	VZIP2 V4.D2, V4.D2, V4.D2
+	WORD $0x4e64d400 // FADD V4, V0, V0
+	FMOVQ F1, 0(R0)
+	FMOVQ F0, 16(R0)
+	RET
+
 // func bitsBlocksNEON(dst *uint64, dstLen int, s *Stream)
 TEXT ·bitsBlocksNEON(SB), NOSPLIT, $0-24
 	MOVD $0, R0

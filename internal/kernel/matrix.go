@@ -113,6 +113,13 @@ func startPrefetch(m *Matrix, pick []int32) (ahead int) {
 	return ahead
 }
 
+// Moments returns the sums of a·b, a·b·c and a·b·d, in one pass.
+func Moments(a, b, c, d []float64) (ab, abc, abd float64) {
+	var totals [4]float64
+	moments(totals[:], a, b[:len(a)], c[:len(a)], d[:len(a)])
+	return totals[0], totals[1], totals[2]
+}
+
 // PairDots sets dst[r] to the dot product of u.Row(ui[r]) and v.Row(vi[r]).
 func PairDots(dst []float64, u Matrix, ui []int32, v Matrix, vi []int32) {
 	mustFit(u.holds(u.Rows, u.Cols) && v.holds(v.Rows, u.Cols))

@@ -112,6 +112,12 @@ func checkReductions(f fixture, n int) {
 	a, b := f.vector(n), f.vector(n)
 	want := []float64{sumOver(n, func(p int) float64 { return a[p] }), sumOver(n, func(p int) float64 { return a[p] * b[p] })}
 	mustMatch(f.T, []float64{Sum(a), Dot(a, b)}, want, "Sum and Dot of length %d", n)
+	want = make([]float64, 3)
+	for i, x := range a {
+		want[0], want[1], want[2] = want[0]+x*b[i], want[1]+x*b[i]*x, want[2]+x*b[i]*b[i]
+	}
+	ab, aba, abb := Moments(a, b, a, b)
+	mustMatch(f.T, []float64{ab, aba, abb}, want, "Moments of length %d", n)
 }
 
 func checkProduct(f fixture, cols int) {

@@ -16,6 +16,14 @@ func dotGo(a, b []float64) (sum float64) {
 	return sum
 }
 
+func momentsGo(totals, a, b, c, d []float64) {
+	clear(totals)
+	for i, x := range a {
+		product := x * b[i]
+		totals[0], totals[1], totals[2] = totals[0]+product, totals[1]+product*c[i], totals[2]+product*d[i]
+	}
+}
+
 // picked returns the first n elements of picked row i.
 func (m *Matrix) picked(pick []int32, i, n int) []float64 {
 	if n == 0 {

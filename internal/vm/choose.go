@@ -190,3 +190,44 @@ func (c *compiler) total(source graph.ID, from graph.Shape) instruction {
 	in.opcode, in.c = planeDots, c.result(graph.Shape{Size: from.Size})
 	return in
 }
+
+// fuseMoments finds products that are only summed, alone or times other vectors, and takes those
+// sums in one pass. Most gradients end so: a residual times a term, times the term's few features.
+func (c *compiler) fuseMoments(l *loop) []instruction {
+	users := map[int32][]int{}
+	for i, in := range l.code {
+		for _, o := range [...]operand{in.a, in.b, in.c} {
+			users[o.at] = append(users[o.at], i)
+		}
+	}
+	const gone = -1
+	unwanted := int32(c.allocate(1).offset)
+	for i, product := range l.code {
+		if _, temporary := c.loops[l].planes[product.dst.at]; product.opcode != mul || product.repeat*product.width != 1 || !temporary {
+			continue
+		}
+		fused := instruction{opcode: moments, repeat: 1, width: 1, a: product.a, b: product.b, c: product.a, dst: product.a,
+			detail: &detail{cells: [3]int32{unwanted, unwanted, unwanted}}}
+		factors, readers := []*operand{&fused.c, &fused.dst}, users[product.dst.at]
+		fits := !slices.ContainsFunc(readers, func(j int) bool {
+			switch in := l.code[j]; {
+			case in.opcode == sum && in.repeat == 1:
+				fused.cells[0] = in.s.at
+			case in.opcode == dot && in.repeat == 1 && in.a != in.b && len(factors) > 0:
+				fused.cells[3-len(factors)] = in.s.at
+				*factors[0], factors = operand{at: in.a.at + in.b.at - product.dst.at}, factors[1:]
+			default:
+				return true
+			}
+			return false
+		})
+		if fits && len(readers) > 0 {
+			for _, j := range append(readers, i) {
+				l.code[j].repeat = gone
+			}
+			l.code[slices.Max(readers)] = fused
+			delete(c.loops[l].planes, product.dst.at)
+		}
+	}
+	return slices.DeleteFunc(l.code, func(in instruction) bool { return in.repeat == gone })
+}

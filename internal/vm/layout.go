@@ -26,6 +26,7 @@ func (c *compiler) layOut() {
 	for _, stage := range p.stages {
 		p.fixedCost += cost(stage.code) + callCost*float64(len(stage.code))
 		for _, l := range stage.loops {
+			l.code = c.fuseMoments(l)
 			slots, planes := shareSlots(l.code, c.loops[l].planes)
 			footprint := planes + len(p.columns) + len(p.given) + 1
 			for _, in := range l.code {
@@ -79,8 +80,8 @@ func shareSlots(code []instruction, planes map[int32]int) (slots map[int32]int, 
 			claim(in.dst.at)
 			claim(in.c.at)
 		}
-		for _, o := range [...]operand{in.a, in.b, in.c} {
-			if size, ok := planes[o.at]; ok && lastUse[o.at] == i {
+		for k, o := range [...]operand{in.a, in.b, in.c, in.dst} {
+			if size, ok := planes[o.at]; ok && lastUse[o.at] == i && (k < 3 || in.opcode == moments) {
 				free[size], lastUse[o.at] = append(free[size], slots[o.at]), -1
 			}
 		}

@@ -172,6 +172,12 @@ func (m *Machine) execute(code []call, lanes int) {
 			*c.s += kernel.Sum((*c.a)[:n])
 		case dot:
 			*c.s += kernel.Dot((*c.a)[:n], (*c.b)[:n])
+		case moments:
+			ab, abc, abd := kernel.Moments((*c.a)[:n], *c.b, *c.c, *c.dst)
+			cells := &c.from.cells
+			m.memory[cells[0]] += ab
+			m.memory[cells[1]] += abc
+			m.memory[cells[2]] += abd
 		case apply:
 			c.from.op.Run((*c.dst)[:n], *c.a, *c.b, *c.c)
 		case firstPlane:

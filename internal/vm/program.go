@@ -86,6 +86,7 @@ const (
 	exp                        // exp(s·a)
 	sum                        // adds Σa to a cell
 	dot                        // adds Σa·b to a cell
+	moments                    // adds Σa·b, Σa·b·c and Σa·b·dst to three cells
 
 	// The rest handle all their planes themselves, and never work in place.
 
@@ -126,6 +127,7 @@ type detail struct {
 	repeats []kernel.Run // the table again, if it is made of long runs
 	lookups [2]lookup
 	matrix  *Matrix
+	cells   [3]int32
 }
 
 type lookup struct {

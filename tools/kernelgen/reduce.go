@@ -11,6 +11,7 @@ var reductions = []routine{
 		name: "Dot", params: "a, b []float64", result: "float64", sameLength: true, body: fixed(dot),
 		doc: "returns the sum of a * b, in an order fixed by the length and the instruction set.",
 	},
+	{name: "moments", params: "totals, a, b, c, d []float64", body: fixed(moments)},
 }
 
 // A span is some consecutive registers' worth of a row.
@@ -67,4 +68,19 @@ func dot(f *simd.Func) {
 	a, b, sums := f.Arg("a"), f.Arg("b"), f.Zeros(4)
 	along(f, held(f.Len("a")), 4, func(s span) { s.of(sums).AccumulateProduct(s.load(a), s.load(b)) })
 	f.ReturnFloats(sums.Fold().Totals())
+}
+
+func moments(f *simd.Func) {
+	const unroll = 2
+	a, b, c, d := f.Arg("a"), f.Arg("b"), f.Arg("c"), f.Arg("d")
+	sums := []vec{f.Zeros(unroll), f.Zeros(unroll), f.Zeros(unroll)}
+	along(f, held(f.Len("a")), unroll, func(s span) {
+		product := s.load(a).Mul(s.load(b))
+		s.of(sums[0]).Accumulate(product)
+		s.of(sums[1]).AccumulateProduct(product, s.load(c))
+		s.of(sums[2]).AccumulateProduct(product, s.load(d))
+	})
+	last := sums[2].Fold()
+	f.Arg("totals").At(0).Store(simd.Join(sums[0].Fold(), sums[1].Fold(), last, last).Totals(), simd.Low(min(4, f.Lanes)))
+	f.Return()
 }
