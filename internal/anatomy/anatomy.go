@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/lower"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/structure"
@@ -30,6 +31,7 @@ type specimen struct {
 	dim       int
 	bounds    *region.Region
 	squares   bool // whether the row term is the residuals' sum of squares
+	size      float64
 	sample    vm.Batch
 	features  map[graph.ID]*feature
 	jacobians map[derivative][]graph.ID
@@ -45,13 +47,20 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 	for _, residual := range slices.Concat(model.Residuals, model.Centres) {
 		if s.g.At(residual.Difference).Varies {
 			r.residuals = append(r.residuals, residual.Difference)
+			observed := s.Module.Sample(s.g.Mul(residual.Root, residual.Observed), &s.sample)
+			s.size += kernel.Dot(observed, observed) / float64(len(observed))
 		}
 	}
 	plain = s.form(r, nil)
+	whitened = plain
 	if r, frames := s.whiten(r); frames != nil {
-		return plain, s.form(r, frames)
+		whitened = s.form(r, frames)
 	}
-	return plain, plain
+	if len(model.Residuals) == 1 {
+		plain.Neighbours = s.neighbours(model.Residuals[0].Expected)
+		whitened.Neighbours = plain.Neighbours
+	}
+	return plain, whitened
 }
 
 // chooseSample picks the rows from which the data's ranges and spacings are read.
@@ -119,7 +128,7 @@ func (s *specimen) form(r roots, frames frames) *structure.Form {
 		b.extras = nil
 	}
 	b.form = &structure.Form{
-		Exact: exact, Draws: true, Statements: len(r.residuals), Extras: len(b.extras),
+		Exact: exact, Size: s.size, Draws: true, Statements: len(r.residuals), Extras: len(b.extras),
 		Fitted:  s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
 		ToPlain: frames.toPlain, FromPlain: frames.fromPlain, Tangent: frames.tangent, NewProbe: b.newProbe,
 	}

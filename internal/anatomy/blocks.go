@@ -192,7 +192,8 @@ func (b *body) describe(block *structure.Block, kinds map[string]int) {
 		return adrift
 	}
 	block.Position = slices.MaxFunc(block.Shape, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
-	block.Cells = int(min(max(cells, plainCells), 1e6))
+	plain := plainCells * min(math.Pow(1.5, float64(max(len(block.Shape)-3, 0))), 12)
+	block.Cells = int(min(max(cells, plain), 1e6))
 	if _, ok := kinds[signature]; !ok {
 		kinds[signature] = len(kinds)
 	}
@@ -245,12 +246,13 @@ func (b *body) findWaves() {
 			b.form.Waves = append(b.form.Waves, structure.Wave{Phase: -1})
 		}
 		place := places[r.wave]
+		isOtherSweep := func(other int) bool { return other != slot && b.routes[other][0].anchor == sweep }
+		b.form.Warped = b.form.Warped || r.anchor == sweep && slices.ContainsFunc(b.parameters(r.wave).list(), isOtherSweep)
 		wave := &b.form.Waves[place]
 		if turn, ok := b.phaseTurn(slot); ok {
 			wave.Phase, wave.Turn, wave.Free = slot, turn, b.onlyIn(slot, r.wave)
 		} else if r.anchor == sweep && r.data.steps > 0 && r.degree == 1 && wave.Alias == nil {
-			argument := b.script(r.wave)
-			wave.Alias = func(x []float64, halves bool) bool { return b.lowestAlias(r, argument, b.form.Waves[place], x, halves) }
+			wave.Alias = func(x []float64, halves bool) bool { return b.lowestAlias(r, b.form.Waves[place], x, halves) }
 		}
 	}
 }
@@ -264,15 +266,10 @@ func (b *body) onlyIn(slot int, argument graph.ID) bool {
 	return !slices.Contains(b.g.Reach(isWave, b.rowTerm, b.penalty, b.prior), b.g.Param(slot))
 }
 
-func (b *body) lowestAlias(r *route, argument script, wave structure.Wave, x []float64, halves bool) bool {
+func (b *body) lowestAlias(r *route, wave structure.Wave, x []float64, halves bool) bool {
 	d := drawer{body: b, x: x}
-	at := func(row int) float64 { return d.read(argument, x, row) }
-	// Only this parameter's share of the sweep folds, so it is measured against a still one.
-	old, first := x[r.slot], at(r.data.lowRow)
-	swept := at(r.data.highRow) - first
-	x[r.slot] = d.across(r, 0)
-	swept -= at(r.data.highRow) - at(r.data.lowRow)
-	x[r.slot] = old
+	at := func(row int) float64 { return d.read(r.argument, x, row) }
+	first, swept := at(r.data.lowRow), d.swept(r)
 	turn := 2 * math.Pi * r.data.steps / (1 + indicator(halves))
 	if !(math.Abs(swept) > turn/2*(1+1e-9)) {
 		return false

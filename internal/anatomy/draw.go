@@ -46,10 +46,15 @@ func (d *drawer) draw(x []float64, params []int, focus int, random *rand.Rand) {
 func (d *drawer) within(r *route) float64 {
 	const tries, wild = 6, 0.02
 	lower, upper := d.bounds.Lower[r.slot], d.bounds.Upper[r.slot]
+	for _, simplex := range d.bounds.Simplexes {
+		if slices.Contains(simplex, r.slot) {
+			return d.bounds.Clamp(r.slot, math.Pow(0.05, d.random.Float64())*2/float64(len(simplex)))
+		}
+	}
 	boxed := !math.IsInf(upper-lower, 0)
 	v := math.NaN()
 	for try := 0; try < tries && !(boxed && (r.anchor < unit || d.chance(0.2))); try++ {
-		if v = d.anywhere(); r.anchor != adrift && !d.chance(wild) {
+		if v = d.anywhere(); r.anchor == sweep || r.anchor != adrift && !d.chance(wild) {
 			v = d.along(r)
 		}
 		if r.anchor != location && !(lower <= v && v <= upper) {
@@ -130,6 +135,46 @@ func (d *drawer) along(r *route) float64 {
 		size = math.Pow(d.steepness(r), d.sign(0.5))
 	}
 	return d.solve(r, d.sign(0.3)*size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1)
+}
+
+// retune serves where a fit has locked onto a harmonic or a sideband of the true frequency.
+func (d *drawer) retune(x []float64, params []int, random *rand.Rand) bool {
+	d.x, d.random = x, random
+	pick := func(among []int) *route {
+		among = slices.DeleteFunc(slices.Clone(among), func(slot int) bool { return d.routes[slot][0].anchor != sweep })
+		if len(among) == 0 {
+			return nil
+		}
+		return d.routes[among[random.IntN(len(among))]][0]
+	}
+	own, other := pick(params), pick(d.form.Fitted)
+	if own == nil {
+		return false
+	}
+	radians := d.swept(own)
+	if other == own {
+		radians *= [...]float64{1.0 / 3, 0.5, 0.5, 2, 2, 3}[random.IntN(6)]
+	} else {
+		radians += d.sign(0.5) * d.swept(other) * [...]float64{0.5, 1, 1, 2}[random.IntN(4)]
+	}
+	v := d.across(own, radians/own.turn)
+	if math.Abs(radians) > math.Pi*own.data.cells || v != d.bounds.Clamp(own.slot, v) || v-v != 0 {
+		return false
+	}
+	x[own.slot] = v
+	return true
+}
+
+// swept returns the radians that a frequency adds to its sine from one end of the data to the other.
+func (d *drawer) swept(r *route) float64 {
+	across := func() float64 {
+		return d.read(r.argument, d.x, r.data.highRow) - d.read(r.argument, d.x, r.data.lowRow)
+	}
+	old, radians := d.x[r.slot], across()
+	d.x[r.slot] = d.across(r, 0)
+	radians -= across()
+	d.x[r.slot] = old
+	return radians
 }
 
 func indicator(b bool) float64 {

@@ -10,6 +10,7 @@ import (
 
 // A feature describes the values of a node that depends on the data alone.
 type feature struct {
+	id              graph.ID
 	lowRow, highRow int
 	distinct        float64
 	// cells is the range over the usual gap between neighbours.
@@ -24,7 +25,7 @@ func (s *specimen) feature(id graph.ID) *feature {
 	if f := s.features[id]; f != nil {
 		return f
 	}
-	f := &feature{distinct: 1, cells: 1}
+	f := &feature{id: id, distinct: 1, cells: 1}
 	s.features[id] = f
 	values := s.Module.Sample(id, &s.sample)
 	low, high := math.Inf(1), math.Inf(-1)
@@ -95,6 +96,23 @@ func (s *specimen) mainFeature(id graph.ID) (main *feature) {
 	return main
 }
 
+// neighbours lists the sample's rows in order of the data that an expression depends on most finely.
+func (s *specimen) neighbours(id graph.ID) []int {
+	main := s.mainFeature(id)
+	if main == nil {
+		return nil
+	}
+	values, rows := s.Module.Sample(main.id, &s.sample), make([]int, s.sample.Len())
+	for i := range rows {
+		rows[i] = i
+	}
+	slices.SortStableFunc(rows, func(i, j int) int { return cmp.Compare(values[i], values[j]) })
+	for k, i := range rows {
+		rows[k] = s.sample.Row(i)
+	}
+	return rows
+}
+
 // A script evaluates one node at one row.
 type script []line
 
@@ -133,11 +151,13 @@ func (s *specimen) script(id graph.ID) script {
 type reader struct {
 	values []float64
 	args   [3]float64
+	lines  int // read so far
 }
 
 func (r *reader) read(s script, x []float64, row int) float64 {
 	r.values = slices.Grow(r.values[:0], len(s))[:len(s)]
 	v := r.values
+	r.lines += len(s)
 	for i := range s {
 		switch l := &s[i]; l.op {
 		case graph.Const:

@@ -129,7 +129,7 @@ func (p *probe) Select(rows engine.Rows) {
 	}
 }
 
-func (p *probe) Work() float64 { return p.batch.Work }
+func (p *probe) Work() float64 { return p.batch.Work + 5*float64(p.lines) }
 
 func (p *probe) Eval(grad, x []float64) float64 { return p.f.Eval(&p.batch, grad, x) }
 
@@ -137,6 +137,10 @@ func (p *probe) Draw(x []float64, params []int, focus int, random *rand.Rand) {
 	const drawCost = 100
 	p.batch.Work += drawCost * float64(len(params))
 	p.draw(x, params, p.batch.Row(focus), random)
+}
+
+func (p *probe) Retune(x []float64, block int, random *rand.Rand) bool {
+	return p.retune(x, p.form.Blocks[block].Shape, random)
 }
 
 // buffer returns entry i of a list of scratch columns, as long as the batch.

@@ -33,12 +33,13 @@ type route struct {
 	turn   float64  // radians for each unit of the last step's value, in a sine
 	wave   graph.ID // that sine's argument
 
-	others  script   // the rest of the sum, for a location or a balance
-	data    *feature // that the value varies with
-	group   *feature // the indicator of the rows that use this parameter, if any
-	degree  float64  // of the steps' product in the data
-	located bool     // that product holds a location, so this is a width
-	pole    bool     // the sum must not be 0, so a location is likelier outside the data
+	argument script   // of that sine, for a sweep
+	others   script   // the rest of the sum, for a location or a balance
+	data     *feature // that the value varies with
+	group    *feature // the indicator of the rows that use this parameter, if any
+	degree   float64  // of the steps' product in the data
+	located  bool     // that product holds a location, so this is a width
+	pole     bool     // the sum must not be 0, so a location is likelier outside the data
 }
 
 type step struct {
@@ -60,6 +61,9 @@ func (b *body) findRoutes() {
 		found = append(found, &route{slot: slot})
 		best := slices.MaxFunc(found, func(p, q *route) int { return cmp.Compare(p.anchor, q.anchor) }).anchor
 		b.routes[slot] = slices.DeleteFunc(found, func(r *route) bool { return r.anchor < best })
+		if r := b.routes[slot][0]; r.anchor == sweep {
+			r.argument = b.script(r.wave)
+		}
 	}
 }
 
@@ -177,6 +181,8 @@ func (b *body) climbSum(id, other, sum graph.ID, r route, found *[]*route) {
 		r.anchor, r.wave = phase, argument
 	case waves && constant:
 		r.anchor, r.wave = sweep, argument
+	case slices.ContainsFunc(r.steps, func(s step) bool { return s.op == graph.Log }) && r.data == nil:
+		return // a scale that normalises a density is drawn where it acts as a width
 	case r.data == nil && g.At(rest).HasLanes() && consumer != 0:
 		r.anchor, r.data = location, b.mainFeature(rest)
 		r.pole = consumer == graph.Recip || consumer == graph.Log || consumer == graph.Pow || consumer == graph.Sqrt

@@ -47,8 +47,8 @@ type Lowered struct {
 	Definitions []Definition
 }
 
-// Residual is the two sides of a least-squares statement, and their weighted difference.
-type Residual struct{ Observed, Expected, Difference graph.ID }
+// Residual is the two sides of a least-squares statement, the root of its weight, and their weighted difference.
+type Residual struct{ Observed, Expected, Root, Difference graph.ID }
 
 // Definition is a named function of the parameters.
 type Definition struct {

@@ -167,7 +167,7 @@ func (l *lowerer) single(y graph.ID, call *syntax.Call, in *scope, alone bool) g
 	}
 	if d.centre != nil && alone && g.At(y).HasLanes() {
 		observed, expected := d.centre(g, y, args)
-		l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Sub(expected, observed)})
+		l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
 	}
 	if i := len(args) - 1; d.support == anyNumber && d.needs[i] == positive || name == "lognormal" {
 		l.noteSpread(args[i])

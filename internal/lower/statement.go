@@ -104,7 +104,7 @@ func (l *lowerer) squares(r *syntax.Relation) {
 	root := g.Apply(graph.Sqrt, l.rowWeight())
 	difference := g.Mul(root, g.Sub(expected, observed))
 	if !l.hasPrior {
-		l.out.Residuals = append(l.out.Residuals, Residual{observed, expected, difference})
+		l.out.Residuals = append(l.out.Residuals, Residual{observed, expected, root, difference})
 		l.addRows(l.Loss.Term(g, difference, l.Threshold))
 		return
 	}
@@ -119,7 +119,7 @@ func (l *lowerer) squares(r *syntax.Relation) {
 		l.noteSpread(sd)
 	}
 	l.out.Likelihoods++
-	l.out.Centres = append(l.out.Centres, Residual{observed, expected, difference})
+	l.out.Centres = append(l.out.Centres, Residual{observed, expected, root, difference})
 	l.addRows(g.Neg(normalDensity(algebra{g}, observed, []graph.ID{expected, g.Div(sd, root)})))
 }
 

@@ -95,7 +95,7 @@ func (d *Descent) Settle(x []float64, goal Goal) Outcome {
 		return failed
 	}
 	d.count = 0
-	const window, hope = 8, 4 // steps over which the pace is judged, and windows that it may last
+	const window, hope = 5, 1.5 // steps over which the pace is judged, and windows that it may last
 	earlier, calm, fresh := f, 0, !d.learnt
 	for step := 1; step <= goal.Steps && (d.Stop == nil || !d.Stop()); step++ {
 		d.Steps++

@@ -100,7 +100,7 @@ func (s *Squares) Screen(x []float64, b, count int, all bool, propose func(x []f
 	s.Work += float64(count*width) * (20 + 0.04*float64((k+4)*known.Cols))
 
 	// A little ridge keeps a shape from pairing with its near twin in huge amplitudes that cancel.
-	ridge := min(1e-3, 0.1*rss/s.null)
+	ridge := min(1e-3, 0.1*rss/s.null())
 	best, amplitudes := 0.0, [mostOwn]float64{}
 	for ; count > 0; count -= candidateColumns / width {
 		batch := min(count, candidateColumns/width)

@@ -1,6 +1,7 @@
 package polish
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -26,13 +27,19 @@ type Squares struct {
 
 	order  []int // the moving parameters, the linear ones first
 	linear int   // how many are
-	null   float64
+	// size is the mean square with the linear parameters at 0, which is the scale of rounding errors.
+	size float64
 
 	// By place in order:
 	diagonal, weight, step, noise []float64
 	// By parameter:
 	trial, grad []float64
 
+	aside struct {
+		gram           kernel.Matrix
+		factor         *factor
+		diagonal, unit []float64
+	}
 	screener
 }
 
@@ -40,9 +47,10 @@ type Squares struct {
 func NewSquares(form *structure.Form, bounds *region.Region, rows engine.Rows, probes ...structure.Probe) *Squares {
 	dim := len(bounds.Lower)
 	vector := func() []float64 { return make([]float64, dim) }
-	s := &Squares{form: form, bounds: bounds, face: bounds.NewFace(), factor: newFactor(dim), null: math.Inf(1),
+	s := &Squares{form: form, bounds: bounds, face: bounds.NewFace(), factor: newFactor(dim), size: cmp.Or(form.Size, math.Inf(1)),
 		diagonal: vector(), weight: vector(), step: vector(), noise: vector(), trial: vector(), grad: vector()}
 	s.gram, s.unit = newSquare(dim+1), slices.Repeat([]float64{1}, dim)
+	s.aside.gram, s.aside.factor, s.aside.diagonal, s.aside.unit = newSquare(dim+1), newFactor(dim), vector(), slices.Clone(s.unit)
 	for _, probe := range probes {
 		s.sheets = append(s.sheets, NewSheet(form, probe, dim))
 	}
@@ -70,8 +78,7 @@ func (s *Squares) Hold(held []bool) {
 // Value solves for the linear parameters in x, and returns F, or +Inf.
 func (s *Squares) Value(x []float64) float64 { return s.project(x, 1e-6) / float64(s.rows.Count) }
 
-// Size returns F with the linear parameters at 0, which is the scale of its rounding errors. It is known after the first Value.
-func (s *Squares) Size() float64 { return s.null / float64(s.rows.Count) }
+func (s *Squares) null() float64 { return s.size * float64(s.rows.Count) }
 
 // project solves for the linear parameters, and returns the sum of squares to a relative accuracy.
 // It starts from their old values, so a repeat refines the solution.
@@ -79,18 +86,23 @@ func (s *Squares) project(x []float64, accuracy float64) float64 {
 	const passes = 4
 	slots := s.order[:s.linear]
 	rss := math.Inf(1)
-	if isFinite(s.null) {
+	if isFinite(s.size) {
 		rss = s.measure(x, slots, structure.LinearColumns)
 	}
-	if !(rss < 1e4*s.null) && (len(slots) > 0 || !isFinite(s.null)) {
+	if !(rss < 1e4*s.null()) && (len(slots) > 0 || !isFinite(s.size)) {
 		for _, slot := range slots {
 			x[slot] = s.bounds.Clamp(slot, 0)
 		}
 		rss = s.measure(x, slots, structure.LinearColumns)
-		s.null = min(s.null, rss)
+		if s.form.Size == 0 && isFinite(rss) {
+			s.size = min(s.size, rss/float64(s.rows.Count))
+		}
 	}
 	for pass := 1; pass < passes && isFinite(rss) && len(slots) > 0; pass++ {
 		gain := s.solveLinear(x)
+		if !isFinite(kernel.Sum(x)) {
+			return math.Inf(1) // an amplitude has left float64
+		}
 		if rounding := 1e-15 * gain / s.factor.weakest; rounding <= accuracy*(rss-gain) {
 			return rss - gain
 		}
@@ -237,7 +249,16 @@ func (s *Squares) try(x []float64, accuracy float64) float64 {
 	s.spread(s.trial, s.step)
 	kernel.Sub(s.trial, x, s.trial)
 	s.bounds.Project(s.trial)
+	// If the step fails, a shorter one needs this linearisation again.
+	s.swapAside()
+	defer s.swapAside()
 	return s.project(s.trial, accuracy)
+}
+
+func (s *Squares) swapAside() {
+	a := &s.aside
+	s.gram, s.factor, s.diagonal, a.gram, a.factor, a.diagonal = a.gram, a.factor, a.diagonal, s.gram, s.factor, s.diagonal
+	s.unit, a.unit = a.unit, s.unit
 }
 
 // Settle descends from x, in place.
@@ -259,7 +280,7 @@ func (s *Squares) Settle(x []float64, goal Goal) Outcome {
 			break
 		}
 		rss = exact
-		worthwhile := goal.Tolerance*rss + 1e-31*s.null
+		worthwhile := goal.Tolerance*rss + 1e-31*s.null()
 		var gain float64
 		for {
 			predicted := s.solve(damping)
@@ -302,7 +323,7 @@ func (s *Squares) Sharpen(x []float64, steps int) {
 	best, least, start := slices.Clone(x), math.Inf(1), math.Inf(1)
 	for range steps {
 		rss := s.linearise(x)
-		if start = min(start, rss); !(rss <= start*(1+1e-9)+1e-28*s.null) {
+		if start = min(start, rss); !(rss <= start*(1+1e-9)+1e-28*s.null()) {
 			break
 		}
 		predicted := s.solve(1e-15)

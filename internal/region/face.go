@@ -1,6 +1,10 @@
 package region
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
 
 // Face is the set of directions in which descent from a point is not blocked.
 type Face struct {
@@ -8,6 +12,7 @@ type Face struct {
 	Leader []int
 
 	region     *Region
+	open       bool // whether no bound is touched
 	sum, count []float64
 }
 
@@ -17,7 +22,7 @@ const Fixed = -1
 // NewFace returns the face on which every coordinate moves alone.
 func (r *Region) NewFace() *Face {
 	dim := len(r.Lower)
-	f := &Face{Leader: make([]int, dim), region: r, sum: make([]float64, dim), count: make([]float64, dim)}
+	f := &Face{open: true, Leader: make([]int, dim), region: r, sum: make([]float64, dim), count: make([]float64, dim)}
 	for i := range f.Leader {
 		f.Leader[i] = i
 	}
@@ -30,7 +35,16 @@ func (f *Face) Find(x, grad []float64) {
 	if r.Free {
 		return
 	}
-	slope := f.sum
+	wasOpen, slope := f.open, f.sum
+	if f.open = len(r.Ordered)+len(r.Simplexes) == 0; f.open {
+		kernel.Less(slope, r.Lower, x)
+		inside := kernel.Sum(slope)
+		kernel.Less(slope, x, r.Upper)
+		f.open = int(inside+kernel.Sum(slope)) == 2*len(x)
+	}
+	if f.open && wasOpen {
+		return
+	}
 	copy(slope, grad)
 	for _, simplex := range r.Simplexes {
 		level := 0.0
@@ -72,7 +86,7 @@ func (f *Face) join(a, b int) {
 // Restrict projects a direction onto the face.
 func (f *Face) Restrict(v []float64) {
 	r := f.region
-	if r.Free {
+	if f.open {
 		return
 	}
 	if len(r.Ordered) > 0 {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
 )
 
 // Bounds mirrors langevin.Bounds.
@@ -155,7 +157,9 @@ func (r *Region) Reflect(x []float64) {
 		}
 		if len(r.Simplexes) == 0 || !slices.ContainsFunc(r.Simplexes, func(s []int) bool { return r.breaks(x, s) }) {
 			for i, v := range x {
-				x[i] = r.Fold(i, v)
+				if v < r.Lower[i] || v > r.Upper[i] {
+					x[i] = r.Fold(i, v)
+				}
 			}
 		}
 		for _, p := range r.Ordered {
@@ -204,9 +208,8 @@ func (r *Region) Project(x []float64) {
 			x[p[1]] = x[p[0]]
 		}
 	}
-	for i, v := range x {
-		x[i] = r.Clamp(i, v)
-	}
+	kernel.Max(x, x, r.Lower)
+	kernel.Min(x, x, r.Upper)
 	for _, simplex := range r.Simplexes {
 		r.normalise(x, simplex)
 	}

@@ -70,9 +70,11 @@ func (d *drawer) drawNear(x []float64, params []int, focus int) {
 	}
 }
 
+// manyParameters is where a model is taken to be a classifier, a network or a factorisation, with weights near 0.
+const manyParameters = 100
+
 // scatter draws evenly between bounds; without them, on one random scale or on many.
 func (d *drawer) scatter(x []float64, params []int) {
-	const manyParameters = 100
 	decades := [...]float64{1, 1, 3, 6}[d.random.IntN(4)]
 	scale, mixed := math.Pow(10, decades*(2*d.random.Float64()-1)), d.chance(0.5)
 	if d.Dim > manyParameters {

@@ -41,16 +41,16 @@ type finisher struct {
 	meter   *meter
 }
 
-func (s *search) newFinisher(ctx context.Context, form *structure.Form, rows engine.Rows) *finisher {
+// newFinisher returns one for points near z, which is in the chains' coordinates.
+func (s *search) newFinisher(stop func() bool, form *structure.Form, rows engine.Rows, z []float64, workers int) *finisher {
 	f := &finisher{search: s, form: form, rows: rows, units: s.units}
-	stop := func() bool { return ctx.Err() != nil }
 	newEvaluator := s.evaluator
 	if form != s.form {
-		newEvaluator, f.units = s.NewEvaluator, s.plainUnits(s.best.X)
+		newEvaluator, f.units = s.NewEvaluator, s.plainUnits(z)
 	}
-	f.descent, f.meter = s.newDescent(newEvaluator, rows, f.units, s.Workers)
+	f.descent, f.meter = s.newDescent(newEvaluator, rows, f.units, workers)
 	if f.descent.Stop = stop; s.exact() {
-		f.squares = s.newSquares(form, rows, s.Workers)
+		f.squares = s.newSquares(form, rows, workers)
 		f.squares.Stop = stop
 	}
 	return f
@@ -127,10 +127,13 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 		return nil, &UndefinedError{-1}
 	}
 	r := &Result{Chains: s.counted, Agreeing: s.agreeing, Plan: s.best.plan, Rows: s.rows.Count, Tally: s.tally}
-	near, plain := s.newFinisher(ctx, s.form, s.rows), s.newFinisher(ctx, s.Plain, s.rows)
+	on := func(form *structure.Form, rows engine.Rows) *finisher {
+		return s.newFinisher(func() bool { return ctx.Err() != nil }, form, rows, s.best.X, s.Workers)
+	}
+	near, plain := on(s.form, s.rows), on(s.Plain, s.rows)
 	full := near
 	if s.rows.Count < s.N {
-		full = s.newFinisher(ctx, s.form, engine.Rows{Count: s.N})
+		full = on(s.form, engine.Rows{Count: s.N})
 		defer func() { add(&r.Tally, full.spent()) }()
 	}
 	defer func() { add(&r.Tally, near.spent()); add(&r.Tally, plain.spent()) }()

@@ -18,14 +18,23 @@ type gradientTerrain struct {
 	*polish.Descent
 	estimator *engine.Estimator
 
-	heat        float64 // the temperature at which an anneal leaves its basin about half the time
-	kicked      bool
+	heat        float64 // the temperature at which an anneal leaves its basin one time in three
+	last        moveKind
+	wins        [3]int  // by kind of move
 	from        float64 // the F that the last move left
 	turn        []int
 	point, best []float64
 	root        []float64
 	line        []sample
 }
+
+type moveKind uint8
+
+const (
+	redrawn moveKind = iota
+	kicked
+	scanned
+)
 
 // A meter evaluates F and counts the cost.
 type meter struct {
@@ -73,18 +82,28 @@ func (t *gradientTerrain) tally() polish.Tally {
 
 func (t *gradientTerrain) settle(x []float64, goal polish.Goal) polish.Outcome {
 	outcome := t.Settle(x, goal)
-	if t.kicked {
-		// Heat that leads straight back is too low, and any other may be too high.
-		if t.kicked = false; math.Abs(outcome.F-t.from) <= 1e4*t.resolution(t.from) {
-			t.heat *= 1.5
-		} else {
-			t.heat /= 1.1
-		}
+	switch returned := math.Abs(outcome.F-t.from) <= 1e4*t.resolution(t.from); {
+	case t.last == kicked && returned:
+		t.heat *= 1.5 // too low to leave the basin
+	case t.last == kicked:
+		t.heat /= 2
 	}
+	if outcome.F < t.from-1e4*t.resolution(t.from) {
+		t.wins[t.last]++
+	}
+	t.last = redrawn
 	return outcome
 }
 
-func (t *gradientTerrain) patience() int { return 12 + 4*min(len(t.groups), 100) }
+// wanders is false where scans do most of the good: there F is a sum of parts, and a chain that
+// took worse values in each would never have them all at their best.
+func (t *gradientTerrain) wanders() bool {
+	return t.wins[scanned] == 0 || t.wins[kicked] > 2*t.wins[scanned]
+}
+
+func (t *gradientTerrain) patience() int { return 12 + 3*min(len(t.groups), 100) }
+
+func (t *gradientTerrain) misfits([]float64) bool { return false }
 
 func (t *gradientTerrain) screened() int {
 	if t.without(Screening) || t.Dim > manyCoordinates {
@@ -97,9 +116,14 @@ func (t *gradientTerrain) screened() int {
 const manyCoordinates = 1000
 
 func (t *gradientTerrain) begin(x []float64) {
-	least := math.Inf(1)
+	least, shrink := math.Inf(1), t.logUniform(0.1, 0.5)
 	for try := 0; try < t.screened() || math.IsInf(least, 1) && try < 1000; try++ {
 		t.drawAll(t.point)
+		if len(t.Groups) > 0 && !t.anchored() && len(t.Groups[0]) > 1 {
+			// Groups that start scattered clump together loosely, so they start crowded.
+			kernel.Combine(t.point, t.point, shrink, t.centre(), 1-shrink)
+			t.confine(t.point)
+		}
 		if f := t.Value(t.point); f < least || try == 0 {
 			least = f
 			copy(x, t.point)
@@ -111,6 +135,16 @@ func (t *gradientTerrain) begin(x []float64) {
 			t.improve(x, group)
 		}
 	}
+}
+
+// centre returns the middle of the bounds, or the point nearest 0 where they are open.
+func (t *gradientTerrain) centre() []float64 {
+	for i := range t.best {
+		if t.best[i] = (t.Bounds.Lower[i] + t.Bounds.Upper[i]) / 2; !isFinite(t.best[i]) {
+			t.best[i] = t.Bounds.Clamp(i, 0)
+		}
+	}
+	return t.best
 }
 
 // improve redraws params, unless that only does worse.
@@ -130,7 +164,15 @@ func (t *gradientTerrain) complete(x []float64) {
 }
 
 func (t *gradientTerrain) move(x []float64, f float64) bool {
-	if t.without(Redraws) || t.Dim > manyCoordinates || t.chance(0.3) {
+	kicks := 0.3
+	t.from, t.last = f, redrawn
+	switch {
+	case t.without(Redraws) || t.Dim > manyCoordinates || t.N > 1 && !t.anchored() && t.Dim > manyParameters:
+		kicks = 1
+	case !t.anchored() && (len(t.groups[0]) > 1 || t.wins[kicked] > 2*t.wins[scanned]+2):
+		kicks = 0.7
+	}
+	if t.chance(kicks) {
 		t.kick(x, f)
 		return true
 	}
@@ -139,13 +181,66 @@ func (t *gradientTerrain) move(x []float64, f float64) bool {
 	case t.anchored() && t.chance(0.2):
 		t.begin(x)
 	case len(group) == 1 && !t.anchored() && t.chance(0.75):
+		t.last = scanned
 		return t.scan(x, group[0])
-	case !t.anchored() && (len(group) == 1 || t.chance(0.3)):
+	case !t.anchored() && (len(group) == 1 || t.chance(0.1)):
 		t.jump(x)
+	case !t.anchored() && t.chance(0.8):
+		t.relocate(x, group)
 	default:
 		t.bestOf(x, t.best, t.point, group, t.screened(), t.Value)
 	}
 	return true
+}
+
+// relocate finds a vacancy beside the other groups, and moves into it the one that loses least by going.
+func (t *gradientTerrain) relocate(x []float64, group []int) {
+	peer := func() []int { return t.groups[t.random.IntN(len(t.groups))] }
+	least, site := math.Inf(1), t.root[:len(group)]
+	try := func(mover []int, place func(k int) float64) {
+		copy(t.point, x)
+		for k, i := range mover {
+			t.point[i] = place(k)
+		}
+		t.Bounds.Project(t.point)
+		if f := t.Value(t.point); f < least {
+			least = f
+			copy(t.best, t.point)
+		}
+	}
+	copy(t.best, x)
+	for range t.screened() {
+		// The step from one group to another, the shortest of a few, sets the scale.
+		host, step := peer(), math.Inf(1)
+		for range min(len(t.groups), 12) {
+			if next := peer(); len(next) == len(host) && next[0] != host[0] {
+				step = min(step, distance(x, host, next))
+			}
+		}
+		if len(host) == len(group) && host[0] != group[0] && isFinite(step) {
+			for k := range site {
+				site[k] = t.random.NormFloat64()
+			}
+			step /= math.Sqrt(kernel.Dot(site, site))
+			try(group, func(k int) float64 { return x[host[k]] + step*site[k] })
+		}
+	}
+	for k, i := range group {
+		site[k] = t.best[i]
+	}
+	for range t.screened() / 2 {
+		if mover := peer(); len(mover) == len(group) {
+			try(mover, func(k int) float64 { return site[k] })
+		}
+	}
+	copy(x, t.best)
+}
+
+func distance(x []float64, a, b []int) (length float64) {
+	for k := range a {
+		length += (x[a[k]] - x[b[k]]) * (x[a[k]] - x[b[k]])
+	}
+	return math.Sqrt(length)
 }
 
 // jump moves a few coordinates at once, by a distance of any order.
@@ -229,11 +324,15 @@ func (t *gradientTerrain) kick(x []float64, f float64) {
 		t.estimator = engine.NewEstimator(t.end.plan, t.sum, t.Dim, t.batches)
 	}
 	t.estimator.Restart()
-	t.kicked, t.from = true, f
+	t.last = kicked
 	hot := t.heat * t.logUniform(0.5, 2)
 	// A steep wall would throw the chain far, so the drift is held to a few times the noise.
 	limit := 3 * math.Sqrt(2*hot*float64(t.Dim)/size)
-	t.anneal(x, 12, size, hot, hot/2, func(pull, shake, x []float64, _ float64) bool {
+	steps := 2
+	if t.chance(0.4) || t.estimator.Method != engine.GLD {
+		steps = int(t.logUniform(3, 16))
+	}
+	t.anneal(x, steps, size, hot, hot/2, func(pull, shake, x []float64, _ float64) bool {
 		t.Descent.Steps++
 		value := t.estimator.Estimate(pull, x)
 		kernel.Mul(pull, pull, t.root)

@@ -114,7 +114,7 @@ func (f *finisher) judge(r *Result, converged bool) {
 			r.AtBound = append(r.AtBound, i)
 			continue
 		}
-		if size := math.Abs(r.X[i]); !converged && size != 0 && (size > 1e250 || size < 1e-250 || r.F < -hugeF && size > 1e6*f.units[i]) {
+		if !converged && isExtreme(r.X[i]) || r.F < -hugeF && math.Abs(r.X[i]) > 1e6*f.units[i] {
 			r.Unbounded = append(r.Unbounded, i)
 		}
 		if r.Curvature == nil {
@@ -177,8 +177,8 @@ func (f *finisher) runaways(r *Result, loose []int) (unbounded []int) {
 			continue
 		}
 		for _, factor := range [...]float64{0.5, 0.1, 1e-2, 1e-4, 1e-7} {
-			// Along a valley that is flat by the model's form, the rank stays as low where F has risen.
-			if in := profile(slot, factor); in.X != nil && in.F > level+f.resolution(level) && (r.Undetermined == nil || rank(in.X) > r.Curvature.Rank()) {
+			// Along a valley that is flat by the model's form, the rank is still short where F has risen.
+			if in := profile(slot, factor); in.X != nil && in.F > level+f.resolution(level) && (r.Undetermined == nil || rank(in.X) == len(r.Curvature.Axes)) {
 				unbounded = append(unbounded, slices.DeleteFunc(slices.Clone(loose), func(i int) bool { return out.X[i]/r.X[i] < 1.1 })...)
 				break
 			}

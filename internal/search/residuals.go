@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/polish"
 	"github.com/langevin/langevin/internal/structure"
 )
@@ -24,6 +25,7 @@ type residualTerrain struct {
 	worthAt     float64 // the F at which worth was measured
 	point, best []float64
 	grad        []float64
+	mostShapes  int
 	turn        []int // blocks still to be redrawn in this round
 }
 
@@ -36,7 +38,7 @@ func (s *search) newSquares(form *structure.Form, rows engine.Rows, workers int)
 }
 
 func (w *walker) newResidualTerrain(rows engine.Rows) *residualTerrain {
-	t := &residualTerrain{walker: w, squares: w.newSquares(w.form, rows, 1), quickRows: rows, held: make([]bool, w.Dim),
+	t := &residualTerrain{walker: w, squares: w.newSquares(w.form, rows, 1), quickRows: rows, mostShapes: mostShapes, held: make([]bool, w.Dim),
 		worth: make([]float64, len(w.form.Blocks)), point: make([]float64, w.Dim), best: make([]float64, w.Dim)}
 	if t.quick = t.squares; rows.Count > polish.MostHeld {
 		t.quickRows = stratified(rows, polish.MostHeld/2, w.random)
@@ -107,13 +109,15 @@ func (t *residualTerrain) patience() int {
 	return moves
 }
 
+func (t *residualTerrain) wanders() bool { return true }
+
 const mostShapes = 1024
 
 func (t *residualTerrain) shapes(block *structure.Block) int {
 	if t.without(Screening) {
 		return 1
 	}
-	return min(block.Cells, mostShapes)
+	return min(block.Cells, t.mostShapes)
 }
 
 // remove takes a block's term out of the model, or puts it back.
@@ -133,9 +137,16 @@ func (t *residualTerrain) remove(x []float64, b int, out bool) {
 	t.quick.Hold(t.held)
 }
 
-// begin builds the model up a term at a time, each where the residuals need it most.
 func (t *residualTerrain) begin(x []float64) {
+	t.build(x, mostShapes)
+	t.shake(x, 8, 0.1)
+}
+
+// build puts the model together a term at a time, each where the residuals need it most.
+func (t *residualTerrain) build(x []float64, shapes int) {
 	blocks := t.form.Blocks
+	t.mostShapes = shapes
+	defer func() { t.mostShapes = mostShapes }()
 	for try := 0; try < 100; try++ {
 		if t.drawAll(x); isFinite(t.quick.Value(x)) {
 			break
@@ -150,7 +161,6 @@ func (t *residualTerrain) begin(x []float64) {
 			t.quick.Settle(x, polish.Goal{Tolerance: 1e-3, Steps: 4, Beat: math.Inf(1)})
 		}
 	}
-	t.shake(x, 8, 0.1)
 }
 
 // redraw gives a block a new shape, and puts it back if it was removed.
@@ -205,6 +215,10 @@ func (t *residualTerrain) move(x []float64, f float64) bool {
 		t.shake(x, 4, t.logUniform(0.03, 3))
 		return true
 	}
+	if t.form.Warped && t.form.Neighbours != nil && t.chance(0.4) {
+		t.track(x)
+		return true
+	}
 	if t.worthAt != f {
 		t.quick.Worth(t.worth, x)
 		t.worthAt = f
@@ -212,6 +226,10 @@ func (t *residualTerrain) move(x []float64, f float64) bool {
 	chosen := []int{t.nextBlock()}
 	if weakest := slices.Index(t.worth, slices.Min(t.worth)); len(blocks) > 2 && t.chance(0.4) {
 		chosen[0] = weakest
+	}
+	if t.anchored() && t.chance(0.25) && t.probe.Retune(x, chosen[0], t.random) {
+		t.retuned(x, chosen[0])
+		return true
 	}
 	if other := t.random.IntN(len(blocks)); other != chosen[0] && t.chance(0.25) {
 		chosen = append(chosen, other)
@@ -231,6 +249,59 @@ func (t *residualTerrain) move(x []float64, f float64) bool {
 		t.redraw(x, b, t.chance(0.3))
 	}
 	return true
+}
+
+// track fits a short stretch of the rows afresh, and follows the phase outwards as the stretch grows.
+func (t *residualTerrain) track(x []float64) {
+	const growth = 1.4
+	rows := t.form.Neighbours
+	centre := t.random.IntN(len(rows))
+	first := t.logUniform(min(3*float64(t.Dim), float64(len(rows))), max(float64(len(rows))/4, 1))
+	for size := first; int(size) < len(rows); size *= growth {
+		from := min(max(centre-int(size)/2, 0), len(rows)-int(size))
+		stretch := engine.Rows{Count: int(size), List: rows[from:][:int(size)]}
+		t.quick.Select(stretch)
+		if size == first {
+			t.choose(stretch)
+			t.build(x, int(size))
+		}
+		t.quick.Settle(x, polish.Goal{Tolerance: 1e-3, Steps: 8, Beat: math.Inf(1)})
+	}
+	t.quick.Select(t.quickRows)
+	t.choose(t.quickRows)
+}
+
+// retuned finds the phase and amplitude for a block's new frequency, and then rebuilds any terms inside it.
+func (t *residualTerrain) retuned(x []float64, b int) {
+	var inner []int
+	for other, block := range t.form.Blocks {
+		if block.Inner && !t.form.Blocks[b].Inner {
+			inner = append(inner, other)
+			t.remove(x, other, true)
+		}
+	}
+	if t.form.Blocks[b].Amplitudes != nil {
+		t.remove(x, b, true)
+		t.quick.Screen(x, b, 1, false, func([]float64) {})
+		t.remove(x, b, false)
+	}
+	for _, other := range inner {
+		t.redraw(x, other, true)
+	}
+	t.confine(x)
+}
+
+// misfits reports whether neighbouring residuals are so alike that the model may be in the wrong basin.
+func (t *residualTerrain) misfits(x []float64) bool {
+	rows := t.form.Neighbours
+	if len(rows) < 30 || !t.exact() {
+		return false
+	}
+	sheet := polish.NewSheet(t.form, t.form.NewProbe(), t.Dim)
+	sheet.Select(engine.Rows{Count: len(rows), List: rows})
+	r := sheet.Fill(x, nil, structure.LinearColumns).Row(0)[:len(rows)]
+	squares := kernel.Dot(r, r)
+	return squares > 1e-12*t.size*float64(len(r)) && kernel.Dot(r[1:], r) > 0.4*squares
 }
 
 // nextBlock goes round the blocks in random order, so that none is passed over.

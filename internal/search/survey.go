@@ -25,7 +25,7 @@ func (s *search) survey() error {
 	if size := s.commonRows(); s.Method != engine.GLD && s.N > 2*size {
 		s.rows = stratified(s.rows, size, random)
 	}
-	const floor, ceiling, gradients = 5e9, 1e11, 2e4
+	const floor, ceiling, gradients = 8e9, 1e11, 2e4
 	s.budget = min(max(floor, gradients*s.Cost(s.rows.Count)), max(ceiling, 100*s.Cost(s.rows.Count)))
 	s.findGroups()
 
@@ -59,9 +59,7 @@ func (s *search) survey() error {
 	// The low end is used, since a start can be worse than the rest by any factor.
 	s.size = cmp.Or(min(values[len(values)/4]-values[0], math.Abs(values[0])), 1)
 	if s.exact() {
-		squares := s.newSquares(s.form, few, 1)
-		squares.Value(points[0])
-		s.size = min(squares.Size(), values[len(values)/2])
+		s.size = cmp.Or(s.form.Size, values[0], 1)
 	}
 	return nil
 }

@@ -17,16 +17,21 @@ type tidier struct {
 	phases   []float64 // for each parameter, half a turn if it is a phase
 }
 
-func (f *finisher) tidy(x []float64) {
-	t := tidier{finisher: f, x: x, trial: slices.Clone(x), phases: make([]float64, len(x))}
+func (f *finisher) newTidier(x []float64) *tidier {
+	t := &tidier{finisher: f, x: x, trial: slices.Clone(x), phases: make([]float64, len(x))}
 	if t.f = f.value(t.trial); !isFinite(t.f) {
-		return
+		t.f = math.NaN() // nothing is the same as that
 	}
 	for _, wave := range f.form.Waves {
 		if wave.Phase >= 0 {
 			t.phases[wave.Phase] = math.Abs(math.Pi / wave.Turn)
 		}
 	}
+	return t
+}
+
+func (f *finisher) tidy(x []float64) {
+	t := f.newTidier(x)
 	t.lowerAliases()
 	f.wrapPhases(x)
 	var amplitudes []int

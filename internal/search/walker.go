@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/structure"
 )
 
 // A terrain is a way to move about F on some rows: by its residuals, or by its gradient alone.
@@ -20,6 +22,10 @@ type terrain interface {
 	settle(x []float64, goal polish.Goal) polish.Outcome
 	// patience is how many moves in a row may fail before a chain ends.
 	patience() int
+	// misfits reports whether x looks wrong in itself, which earns the chain more patience.
+	misfits(x []float64) bool
+	// wanders reports whether it pays to go on from a worse minimum at times.
+	wanders() bool
 	tally() polish.Tally
 }
 
@@ -59,21 +65,28 @@ func (w *walker) enter(t terrain) {
 }
 
 // run is one chain. With many rows it explores on a few of them, and goes on with those that all chains share.
-func (w *walker) run(chain int) *end {
+func (w *walker) run(chain int, parent *end) *end {
 	w.drawer = w.newDrawer(rand.New(rand.NewPCG(w.Seed, uint64(chain))))
 	noise, batches := engine.Streams(w.Seed, chain)
 	w.chain, w.noise, w.batches = chain, engine.NewNoise(w.Dim, noise), batches
-	w.effort = min(1+float64(chain/4)/2, 8)
-	w.allowance = w.budget / 4 * math.Sqrt(float64(1+chain/4))
+	// Most chains stay short, which tries more funnels; one in four grows ever more patient.
+	if w.effort = 1; chain%4 == 3 {
+		w.effort = min(float64(1+chain/4), 8)
+	}
+	w.allowance = w.budget / 4 * math.Sqrt(w.effort)
 	w.end = &end{Minimum: Minimum{X: memory.Aligned(w.Dim)}, plan: engine.Plan{Method: engine.GLD}}
 
 	rungs := []engine.Rows{w.rows}
 	if w.Method != engine.GLD && w.rows.Count > 2*w.firstRows() {
 		rungs = []engine.Rows{stratified(engine.Rows{Count: w.N}, w.firstRows(), w.random), w.rows}
 	}
-	x, fresh := w.end.X, true
+	x, fresh := w.end.X, parent == nil
+	if parent != nil {
+		rungs, w.end.inherited = rungs[len(rungs)-1:], true
+		copy(x, parent.X)
+	}
 	// Where least squares only stands in for F, some chains do without it, in case it misleads.
-	if w.form != nil && w.form.Statements > 0 && !w.exact() && chain%4 != 3 {
+	if fresh && w.form != nil && w.form.Statements > 0 && !w.exact() && chain%4 != 3 {
 		w.enter(w.newResidualTerrain(rungs[0]))
 		w.start(x)
 		w.climb(x, 1)
@@ -82,7 +95,7 @@ func (w *walker) run(chain int) *end {
 	for i, rows := range rungs {
 		if w.exact() {
 			w.enter(w.newResidualTerrain(rows))
-		} else if t := w.newGradientTerrain(rows); !fresh && i == 0 {
+		} else if t := w.newGradientTerrain(rows); !fresh && i == 0 && parent == nil {
 			w.enter(t)
 			t.complete(x)
 		} else {
@@ -95,11 +108,30 @@ func (w *walker) run(chain int) *end {
 		w.climb(x, 1/float64(1+3*i))
 	}
 	w.allowance *= 1.5
+	w.foldAliases(x)
 	outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-10, Steps: 10 * w.steps(), Beat: math.Inf(1)})
 	w.end.F, w.end.converged, w.end.improper = outcome.F, outcome.Converged, w.collapses(x, outcome)
+	copy(w.trial, x)
+	w.toPlain(w.trial)
+	w.end.escaped = outcome.F < -hugeF || !outcome.Converged && slices.ContainsFunc(w.trial, isExtreme)
 	w.improved(outcome.F)
 	w.enter(nil)
 	return w.end
+}
+
+// foldAliases lets chains agree where the rows' times are rounded, so that each alias of a frequency fits a little differently.
+func (w *walker) foldAliases(x []float64) {
+	if w.form == nil {
+		return
+	}
+	copy(w.trial, x)
+	w.toPlain(w.trial)
+	if slices.ContainsFunc(w.Plain.Waves, func(wave structure.Wave) bool { return wave.Alias != nil && wave.Alias(w.trial, false) }) {
+		plain := w.newFinisher(w.halted.Load, w.Plain, w.rows, x, 1)
+		w.toPlain(x)
+		plain.newTidier(x).lowerAliases()
+		w.fromPlain(x)
+	}
 }
 
 func (w *walker) start(x []float64) {
@@ -111,46 +143,69 @@ func (w *walker) start(x []float64) {
 // steps is the length of an ordinary descent.
 func (w *walker) steps() int {
 	if _, ok := w.terrain.(*residualTerrain); ok {
-		return 30
+		return 25
 	}
 	return 200 + 2*min(w.Dim, 200)
 }
 
-// climb moves from minimum to minimum, in place, until a share of the terrain's patience brings no gain.
-func (w *walker) climb(x []float64, share float64) {
-	descend := func(x []float64, beat float64) polish.Outcome {
-		outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-5, Steps: w.steps(), Beat: beat})
-		if outcome.F < beat && !outcome.Abandoned {
-			outcome = w.terrain.settle(x, polish.Goal{Tolerance: 1e-8, Steps: 3 * w.steps(), Beat: math.Inf(1)})
-			if w.collapses(x, outcome) {
-				outcome.F = math.MaxFloat64
-			}
+// descend settles x roughly, unless it plainly stays above beat; and finely if it comes to rest below lowest.
+func (w *walker) descend(x []float64, beat, lowest float64) float64 {
+	outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-5, Steps: w.steps(), Beat: beat})
+	if outcome.F < lowest && outcome.Converged || outcome.F < beat && w.Spreads != nil {
+		outcome = w.terrain.settle(x, polish.Goal{Tolerance: 1e-8, Steps: 2 * w.steps(), Beat: math.Inf(1)})
+		if w.collapses(x, outcome) {
+			return math.MaxFloat64
 		}
-		return outcome
 	}
-	f := descend(x, math.Inf(1)).F
+	return outcome.F
+}
+
+// climb moves from minimum to minimum, and leaves the lowest in best, until a share of the terrain's patience brings no gain.
+func (w *walker) climb(best []float64, share float64) {
+	lowest := w.descend(best, math.Inf(1), math.Inf(1))
+	x, f := slices.Clone(best), lowest
 	patience := int(math.Ceil(share * w.effort * float64(w.terrain.patience())))
-	for misses := 0; misses < patience && !w.stopped() && f > -hugeF; misses++ {
-		if w.exact() && f <= 1e-26*w.size {
-			return // nothing beats an exact fit
+	// Costly moves are given up on sooner, so that several chains fit in the budget.
+	const fewest = 3
+	fruitless, lastGain := share*w.effort*w.budget/30, w.spent()
+	rise := 0.0 // a running low quantile of how far other minima lie above the present one
+	for misses := 0; (misses < fewest || w.spent()-lastGain < fruitless) && !w.stopped() && lowest > -hugeF; misses++ {
+		if misses == patience && !w.terrain.misfits(best) || misses == 4*patience || w.exact() && lowest <= 1e-26*w.size {
+			return
 		}
 		if copy(w.trial, x); f >= math.MaxFloat64 {
 			w.terrain.begin(w.trial)
 		} else if !w.terrain.move(w.trial, f) {
 			continue
 		}
-		outcome := descend(w.trial, f-w.resolution(f))
-		if !(outcome.F < f) {
-			w.remember(w.trial, outcome.F, f)
+		// Metropolis's rule, at a temperature that lets the chain cross to the nearer of its neighbours.
+		threshold := f - w.resolution(f)
+		if w.terrain.wanders() {
+			threshold += rise * w.random.ExpFloat64()
+		}
+		found := w.descend(w.trial, threshold, lowest)
+		if gap := found - f; gap > 100*w.resolution(f) && found < math.MaxFloat64 {
+			if rise = cmp.Or(rise, gap); gap < rise {
+				rise *= 0.7
+			} else {
+				rise *= 1.1
+			}
+		}
+		if found < max(threshold, f) {
+			copy(x, w.trial)
+			f = found
+		}
+		if !(found < lowest) {
+			w.remember(w.trial, found, lowest)
 			continue
 		}
-		if f-outcome.F > 10*w.resolution(outcome.F) {
-			misses = -1
-			w.remember(x, f, outcome.F)
+		if lowest-found > 10*w.resolution(found) {
+			misses, lastGain = -1, w.spent()
+			w.remember(best, lowest, found)
 		}
-		copy(x, w.trial)
-		if f = outcome.F; w.rows.Count == w.among && w.among == w.N && w.isFinal() {
-			w.improved(f)
+		copy(best, x)
+		if lowest = found; w.among == w.N && w.isFinal() {
+			w.improved(lowest)
 		}
 	}
 }

@@ -35,6 +35,8 @@ type Form struct {
 	// Exact says that F is the residuals' sum of squares over the number of rows.
 	// Otherwise their minimum, if there are any, only lies near that of F.
 	Exact bool
+	// Size is the mean square of the weighted observations, or 0 if that is not known.
+	Size float64
 	// Draws says that its probes are guides.
 	Draws bool
 	// Statements counts the residuals of each row, and Extras those of penalties, which follow them.
@@ -44,6 +46,10 @@ type Form struct {
 	// Blocks share out the parameters that are not linear. A block comes after any that holds it.
 	Blocks []Block
 	Waves  []Wave
+	// Warped says that a sine has more than one frequency in its argument, as a chirp or a modulated wave does.
+	Warped bool
+	// Neighbours lists rows in order of the main predictor.
+	Neighbours []int
 
 	// ToPlain and FromPlain convert a point in place.
 	ToPlain, FromPlain func(x []float64)
@@ -107,6 +113,8 @@ type Probe interface {
 type Guide interface {
 	// Draw gives the listed parameters values that suit the data, with any position near the selected row focus.
 	Draw(x []float64, params []int, focus int, random *rand.Rand)
+	// Retune moves a frequency of the block to a harmonic of itself, or to its sum with another, and reports whether it has one.
+	Retune(x []float64, block int, random *rand.Rand) bool
 	// Freeze fixes all but the shape of a block with amplitudes, and Columns then fills the residuals'
 	// derivative at 0 in each amplitude, followed by that with the phase a quarter turn on.
 	Freeze(block int, x []float64)
