@@ -95,6 +95,9 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	}
 	r.Search = Search{Method: s.Method, Batch: s.Batch, Epoch: s.Epoch, Seed: s.options.Search.Seed, Chains: s.Chains, Agreeing: s.Agreeing,
 		Steps: s.Steps, GradientEvaluations: s.GradientEvaluations, Seconds: time.Since(began).Seconds()}
+	for _, end := range s.Ends[:min(len(s.Ends), 500)] {
+		r.Search.Ends = append(r.Search.Ends, Number(end))
+	}
 	if s.Rows < r.Rows {
 		r.Search.Rows = s.Rows
 	}

@@ -53,16 +53,25 @@ type Result struct {
 	Rivals      []Rival     `json:"rivals,omitempty"`
 	Warnings    []Warning   `json:"warnings"`
 	Search      Search      `json:"search"`
+	// Sampling is nil except after Sample.
+	Sampling *Sampling `json:"sampling,omitempty"`
+	// Group is the value that a result of ByGroup belongs to, and Error says why it has no answer, if so.
+	Group string `json:"group,omitempty"`
+	Error string `json:"error,omitempty"`
+	// By names the column of ByGroup, and Groups holds a result for each of its values.
+	By     string    `json:"by,omitempty"`
+	Groups []*Result `json:"groups,omitempty"`
 }
 
 // Setup records the options that the model was compiled with.
 type Setup struct {
-	Set     map[string]float64 `json:"set,omitempty"`
-	Where   string             `json:"where,omitempty"`
-	Sigma   string             `json:"sigma,omitempty"`
-	Weights string             `json:"weights,omitempty"`
-	Loss    model.Loss         `json:"loss,omitempty"`
-	Scale   float64            `json:"scale,omitempty"`
+	Set       map[string]float64 `json:"set,omitempty"`
+	Where     string             `json:"where,omitempty"`
+	Sigma     string             `json:"sigma,omitempty"`
+	Weights   string             `json:"weights,omitempty"`
+	Loss      model.Loss         `json:"loss,omitempty"`
+	Scale     float64            `json:"scale,omitempty"`
+	Posterior bool               `json:"posterior,omitempty"`
 }
 
 // Statistics describe a fit.
@@ -102,6 +111,12 @@ type Parameter struct {
 	// Lower and Upper are the ends of a 95% interval.
 	Lower Number `json:"lower"`
 	Upper Number `json:"upper"`
+	// Marginal is nil except after Sample.
+	*Marginal
+}
+
+func newParameter(name string, value float64) Parameter {
+	return Parameter{Name: name, Value: Number(value), Stderr: missing, Lower: missing, Upper: missing}
 }
 
 // Rival is a different minimum that fits about as well.
@@ -152,6 +167,8 @@ type Search struct {
 	Steps               int64   `json:"steps"`
 	GradientEvaluations int64   `json:"gradient_evaluations"`
 	Seconds             float64 `json:"seconds"`
+	// Ends is the objective at which each chain ended, in order, for up to 500.
+	Ends []Number `json:"ends,omitempty"`
 }
 
 // Write saves r as JSON.
@@ -179,10 +196,10 @@ func newResult(command string, p *model.Problem, at langevin.Minimum) *Result {
 	r := &Result{Format: format, Command: command, Model: p.Model().String(), Rows: n, Columns: append([]string{}, p.Columns()...),
 		Options: Setup(p.Model().Options()), Objective: Number(at.F), Warnings: []Warning{}}
 	for i, name := range p.Parameters() {
-		r.Parameters = append(r.Parameters, Parameter{name, Number(at.X[i]), missing, missing, missing})
+		r.Parameters = append(r.Parameters, newParameter(name, at.X[i]))
 	}
 	for _, d := range p.Definitions(at.X) {
-		r.Definitions = append(r.Definitions, Parameter{d.Name, Number(d.Value), missing, missing, missing})
+		r.Definitions = append(r.Definitions, newParameter(d.Name, d.Value))
 	}
 	r.warnOfInput(p)
 	return r

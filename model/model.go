@@ -28,6 +28,8 @@ type Options struct {
 	// units it bends. Package fit estimates a Scale of 0; Bind takes it as 1.
 	Loss  Loss
 	Scale float64
+	// Posterior reads y ~ e as y ~ normal(e, sigma), as a prior beside it would, so that F is a negative log density.
+	Posterior bool
 }
 
 // Model is a compiled model. It is safe for concurrent use.

@@ -28,7 +28,7 @@ type Problem struct {
 
 func (p *Problem) bind() (err error) {
 	options := p.model.options
-	settings := lower.Settings{Weights: p.weights, KnownNoise: options.Sigma != "",
+	settings := lower.Settings{Weights: p.weights, KnownNoise: options.Sigma != "", Posterior: options.Posterior,
 		Loss: lower.Loss(options.Loss), Threshold: cmp.Or(options.Scale, 1) * options.Loss.Constant()}
 	if p.binding, err = p.model.source.Bind(p.table, p.header, p.needs, settings); err != nil {
 		return err

@@ -16,9 +16,13 @@ import (
 func Text(w io.Writer, r *fit.Result) error {
 	var b strings.Builder
 	writeHeading(&b, r)
-	writeParameters(&b, r)
-	writeQuality(&b, r)
-	writeVerdict(&b, r)
+	if r.Sampling != nil {
+		writePosterior(&b, r)
+	} else {
+		writeParameters(&b, r)
+		writeQuality(&b, r)
+		writeVerdict(&b, r)
+	}
 	// Headers and labels come from a file, and must not steer the terminal.
 	_, err := io.WriteString(w, strings.Map(func(c rune) rune {
 		if c != '\n' && unicode.IsControl(c) {

@@ -61,7 +61,7 @@ func scanFloat(text []byte, start int, mark byte) (v float64, end int, ok bool) 
 		exponent += int(power) * (1 - 2*int(negative))
 	}
 
-	exact := digits <= maxDigits && mantissa < 1<<53 // so one operation, one rounding
+	exact := digits <= 15 // so one operation, one rounding
 	switch {
 	case exact && -len(powersOf10) < exponent && exponent <= 0:
 		v = float64(int64(mantissa)) / powersOf10[-exponent]
@@ -113,16 +113,30 @@ func scanDigits(text []byte, i int, n uint64) (_ uint64, end int) {
 	return n, i
 }
 
-// divideByPowerOf10 returns n/10^k. It divides by 5^k to at least 62 bits and
-// marks a remainder in the lowest, so that converting to float64 rounds as the
-// exact quotient would.
+// fifths holds each power of five shifted to fill 64 bits, the shift, and 2¹²⁷ over it.
+var fifths = func() (table [len(powersOf5)]struct{ filled, shift, inverse uint64 }) {
+	for k, power := range powersOf5 {
+		f := &table[k]
+		f.shift = uint64(bits.LeadingZeros64(power))
+		f.filled = power << f.shift
+		f.inverse, _ = bits.Div64(1<<63-1, math.MaxUint64, f.filled)
+	}
+	return table
+}()
+
+// divideByPowerOf10 returns n/10^k. It finds n/5^k to at least 62 bits, by a product
+// unless its error could change the rounding. Then it divides, and marks a remainder
+// in the lowest bit, so that converting to float64 rounds as the exact quotient would.
 func divideByPowerOf10(n uint64, k int) float64 {
-	d := powersOf5[k]
-	nShift, dShift := bits.LeadingZeros64(n), bits.LeadingZeros64(d)
-	n, d = n<<nShift, d<<dShift
-	quotient, remainder := bits.Div64(n>>2, n<<62, d)
-	scale := math.Float64frombits(uint64(1023+dShift-nShift-62-k) << 52)
-	return float64(int64(quotient|min(remainder, 1))) * scale
+	d, shift := &fifths[k], bits.LeadingZeros64(n)
+	n <<= shift & 63
+	quotient, _ := bits.Mul64(n, d.inverse)
+	if quotient >>= 1; uint8(quotient+2) <= 2 {
+		var remainder uint64
+		quotient, remainder = bits.Div64(n>>2, n<<62, d.filled)
+		quotient |= min(remainder, 1)
+	}
+	return float64(int64(quotient)) * math.Float64frombits((1023+d.shift-uint64(shift+62+k))<<52)
 }
 
 // parseLong leaves very long numbers and large exponents to strconv.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -99,6 +100,9 @@ func (in *input) problem(c *cobra.Command, args []string, line *progressLine) (p
 		if t, err = in.read(c, m, args[1], line); err != nil {
 			return nil, blame("data", err)
 		}
+	}
+	if t != nil && t.Len() > 1<<18 {
+		debug.SetGCPercent(5) // columns hold no pointers, so collecting often is cheap, and garbage never doubles them
 	}
 	p, err = m.Bind(t)
 	return p, blame("model", err)

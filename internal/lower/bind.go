@@ -15,6 +15,7 @@ import (
 type Settings struct {
 	Weights    []float64 // one for each row, or nil
 	KnownNoise bool      // the weights are 1/σ²
+	Posterior  bool      // y ~ e is a normal likelihood
 	Loss       Loss
 	Threshold  float64
 }
@@ -64,7 +65,6 @@ type layout struct {
 	families map[string]*family
 	order    []*family
 	dim      int
-	hasPrior bool
 }
 
 // A lowerer makes one graph. The first, a survey, only finds out how the families are indexed.
@@ -105,7 +105,7 @@ func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, sett
 
 	survey := y.newLowerer()
 	survey.surveying = true
-	y.hasPrior = slices.ContainsFunc(s.terms, survey.isPrior)
+	y.Posterior = y.Posterior || slices.ContainsFunc(s.terms, survey.isPrior)
 	survey.statements()
 	for _, d := range s.members {
 		survey.definition(d)

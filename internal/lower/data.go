@@ -146,18 +146,15 @@ func (s *store) interleave(first, last int, at syntax.Span) vm.Matrix {
 }
 
 func compress(sparse *table.Sparse, first, last int) vm.Matrix {
-	m := vm.Matrix{Dense: kernel.Matrix{Cols: last - first + 1}, Start: make([]int, len(sparse.Start)),
-		Column: make([]int32, 0, len(sparse.Column)), Value: make([]float64, 0, len(sparse.Column))}
+	m := vm.NewSparse(last-first+1, len(sparse.Column)+3*len(sparse.Start))
 	for row := range len(sparse.Start) - 1 {
 		for i := sparse.Start[row]; i < sparse.Start[row+1]; i++ {
 			if place := int(sparse.Column[i]); first <= place && place <= last {
-				m.Column, m.Value = append(m.Column, int32(place-first)), append(m.Value, sparse.Value[i])
+				m.Append(place-first, sparse.Value[i])
 			}
 		}
-		m.Start[row+1] = len(m.Column)
+		m.EndRow()
 	}
-	if !slices.ContainsFunc(m.Value, func(v float64) bool { return v != 1 }) {
-		m.Value = nil
-	}
+	m.Finish()
 	return m
 }

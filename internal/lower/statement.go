@@ -103,7 +103,7 @@ func (l *lowerer) squares(r *syntax.Relation) {
 	expected := l.value(r.Right, nil)
 	root := g.Apply(graph.Sqrt, l.rowWeight())
 	difference := g.Mul(root, g.Sub(expected, observed))
-	if !l.hasPrior {
+	if !l.Posterior {
 		l.out.Residuals = append(l.out.Residuals, Residual{observed, expected, root, difference})
 		l.addRows(l.Loss.Term(g, difference, l.Threshold))
 		return

@@ -18,6 +18,9 @@ type Descent struct {
 	// Stop, if set, is asked before each step.
 	Stop func() bool
 
+	// Watch, if set, is told F after each step.
+	Watch func(f float64)
+
 	eval   func(grad, x []float64) float64
 	bounds *region.Region
 	face   *region.Face
@@ -123,6 +126,9 @@ func (d *Descent) Settle(x []float64, goal Goal) Outcome {
 		d.remember(x)
 		copy(x, d.trial)
 		d.grad, d.trialGrad = d.trialGrad, d.grad
+		if d.Watch != nil {
+			d.Watch(next)
+		}
 		if calm++; f-next > worthwhile || -slope > 4*worthwhile {
 			calm = 0
 		}

@@ -18,6 +18,7 @@ type Result struct {
 	Minimum
 	Confirmed        bool
 	Chains, Agreeing int
+	Ends             []float64
 	Others           []Minimum
 	Curvature        *diagnose.Curvature
 
@@ -154,7 +155,7 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 	candidates = slices.CompactFunc(candidates, func(a, b Minimum) bool { return math.Abs(a.F-b.F) <= s.resolution(a.F) })
 	r.Minimum, r.Others = candidates[0], candidates[1:]
 	for _, e := range s.ends[:s.counted] {
-		r.Collapsed = append(r.Collapsed, e.collapsed...)
+		r.Ends, r.Collapsed = append(r.Ends, e.F), append(r.Collapsed, e.collapsed...)
 	}
 	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
 	if s.best.improper {

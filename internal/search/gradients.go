@@ -54,7 +54,8 @@ func (m *meter) eval(grad, x []float64) float64 {
 func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Rows, units []float64, workers int) (*polish.Descent, *meter) {
 	m := &meter{sum: engine.NewSum(newEvaluator, rows, s.Dim, workers), perCall: s.Cost(rows.Count)}
 	// A longer memory saves evaluations, and pays while it costs less than one.
-	history := min(max(int(m.perCall/(25+0.15*float64(s.Dim))/2), 6), 2*s.Dim+4, 60)
+	pairCost := 32 + 0.8*float64(s.Dim)
+	history := min(max(int(0.3*m.perCall/pairCost), 5, 30-s.Dim), 2*s.Dim+4, 60)
 	d := polish.NewDescent(m.eval, s.Bounds, units, history)
 	d.Floor = 1e-3 * s.size
 	return d, m
@@ -63,7 +64,9 @@ func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Ro
 func (w *walker) newGradientTerrain(rows engine.Rows) *gradientTerrain {
 	t := &gradientTerrain{walker: w, point: memory.Aligned(w.Dim), best: memory.Aligned(w.Dim), root: memory.Aligned(w.Dim)}
 	t.Descent, t.meter = w.newDescent(w.evaluator, rows, w.units, 1)
-	t.Stop = w.stopped
+	if t.Stop = w.stopped; rows.Count == w.N && w.Progress != nil && w.Spreads == nil {
+		t.Watch = w.improved
+	}
 	w.choose(rows)
 	return t
 }
@@ -101,25 +104,33 @@ func (t *gradientTerrain) wanders() bool {
 	return t.wins[scanned] == 0 || t.wins[kicked] > 2*t.wins[scanned]
 }
 
-func (t *gradientTerrain) patience() int { return 12 + 3*min(len(t.groups), 100) }
+func (t *gradientTerrain) patience() int {
+	if !t.isLarge() {
+		return 12 + 3*min(len(t.groups), 100)
+	}
+	return 8
+}
 
 func (t *gradientTerrain) misfits([]float64) bool { return false }
 
 func (t *gradientTerrain) screened() int {
-	if t.without(Screening) || t.Dim > manyCoordinates {
+	if t.without(Screening) || t.isLarge() {
 		return 1
 	}
 	return 32
 }
 
-// Past manyCoordinates a redraw of a few is lost in the cost of a descent, so only anneals are used.
-const manyCoordinates = 1000
+// isLarge reports whether a redraw of a few coordinates would be lost in the cost of a descent, so that only anneals are of use.
+func (s *search) isLarge() bool {
+	const manyCoordinates = 1000
+	return s.Dim > manyCoordinates || s.N > 1 && !s.anchored() && s.Dim > manyParameters
+}
 
 func (t *gradientTerrain) begin(x []float64) {
 	least, shrink := math.Inf(1), t.logUniform(0.1, 0.5)
 	for try := 0; try < t.screened() || math.IsInf(least, 1) && try < 1000; try++ {
 		t.drawAll(t.point)
-		if len(t.Groups) > 0 && !t.anchored() && len(t.Groups[0]) > 1 {
+		if len(t.Groups) > 0 && t.N == 1 && len(t.Groups[0]) > 1 {
 			// Groups that start scattered clump together loosely, so they start crowded.
 			kernel.Combine(t.point, t.point, shrink, t.centre(), 1-shrink)
 			t.confine(t.point)
@@ -167,7 +178,7 @@ func (t *gradientTerrain) move(x []float64, f float64) bool {
 	kicks := 0.3
 	t.from, t.last = f, redrawn
 	switch {
-	case t.without(Redraws) || t.Dim > manyCoordinates || t.N > 1 && !t.anchored() && t.Dim > manyParameters:
+	case t.without(Redraws) || t.isLarge():
 		kicks = 1
 	case !t.anchored() && (len(t.groups[0]) > 1 || t.wins[kicked] > 2*t.wins[scanned]+2):
 		kicks = 0.7

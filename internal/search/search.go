@@ -72,7 +72,10 @@ type end struct {
 	Minimum
 	converged bool
 	collapsed []int     // spreads that fell to 0 somewhere on its way
+	escaped   bool      // it ran to the edge of float64
 	improper  bool      // its own minimum is such a place
+	inherited bool      // it began at another chain's end, so it is no witness
+	soleBest  *end      // the best end up to this one, if only one chain had reached it
 	runnersUp []Minimum // other minima that came close
 	plan      engine.Plan
 	polish.Tally
@@ -90,15 +93,15 @@ type search struct {
 	began  time.Time
 	halted atomic.Bool
 
-	mutex    sync.Mutex
-	changed  sync.Cond
-	ends     []*end // by chain; nil while it runs
-	counted  int    // the chains, from the first, that the verdict rests on
-	best     *end
-	agreeing int
-	tally    polish.Tally
-	lowest   float64
-	done     bool
+	mutex                sync.Mutex
+	changed              sync.Cond
+	ends                 []*end // by chain; nil while it runs
+	counted              int    // the chains, from the first, that the verdict rests on
+	best                 *end
+	agreeing, dissenters int // among those that started afresh
+	tally                polish.Tally
+	lowest               float64
+	done                 bool
 }
 
 // Run searches until chains agree, the budget ends or ctx does.
@@ -143,7 +146,7 @@ func (s *search) work() {
 		if w == nil {
 			w = s.newWalker()
 		}
-		s.deliver(chain, w.run(chain))
+		s.deliver(chain, w.run(chain, s.parentOf(chain)))
 	}
 }
 
@@ -152,13 +155,32 @@ func (s *search) claim() int {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for !s.halted.Load() || len(s.ends) == 0 {
-		if len(s.ends) < s.counted+s.quorum()-s.agreeing+s.counted/4 {
+		if len(s.ends) < s.counted+max(s.quorum()-s.agreeing, 1)+s.counted/4 {
 			s.ends = append(s.ends, nil)
 			return len(s.ends) - 1
 		}
 		s.changed.Wait()
 	}
 	return -1
+}
+
+// parentOf returns the end that a chain should go on from, or nil if it should start afresh.
+// While no two chains agree on the best, every other one builds on it.
+func (s *search) parentOf(chain int) *end {
+	const first = 6
+	if chain < first || chain%2 == 0 {
+		return nil
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	known := chain - max(2, chain/8) // a fixed lag, so that the choice does not depend on timing
+	for s.counted < known && !s.halted.Load() {
+		s.changed.Wait()
+	}
+	if s.counted < known || s.ends[known-1].soleBest == nil || !isFinite(s.ends[known-1].soleBest.F) {
+		return nil
+	}
+	return s.ends[known-1].soleBest
 }
 
 func (s *search) deliver(chain int, e *end) {
@@ -181,11 +203,18 @@ func (s *search) count(e *end) {
 	if s.best == nil || e.beats(s.best) {
 		s.best = e
 	}
-	s.agreeing = 0
+	s.agreeing, s.dissenters = 0, 0
 	for _, other := range s.ends[:s.counted] {
-		if s.agree(other, s.best) {
+		switch agrees := s.agree(other, s.best); {
+		case other.inherited:
+		case agrees:
 			s.agreeing++
+		default:
+			s.dissenters++
 		}
+	}
+	if s.agreeing = max(s.agreeing, 1); s.agreeing == 1 && !s.best.improper {
+		e.soleBest = s.best
 	}
 }
 
@@ -205,7 +234,7 @@ func (s *search) agree(a, b *end) bool {
 	if !a.converged && !b.converged {
 		tolerance *= 100 // on the way to infinity, or at a kink, no two stop at the same place
 	}
-	return a.improper == b.improper && (a.improper || a.F == b.F || math.Abs(a.F-b.F) <= tolerance || max(a.F, b.F) < -hugeF)
+	return a.improper == b.improper && (a.improper || a.F == b.F || math.Abs(a.F-b.F) <= tolerance || a.escaped && b.escaped)
 }
 
 // hugeF is beyond any F that has a minimum.
@@ -236,8 +265,12 @@ func (s *search) exact() bool { return s.form != nil && s.form.Exact }
 
 // quorum is how many chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
 func (s *search) quorum() int {
-	const least, most = 4, 10
-	return min(least+(s.counted-s.agreeing+1)/3, most)
+	const least = 4
+	if s.exact() {
+		return min(least+s.dissenters/2, 12)
+	}
+	// With no residuals to show a misfit, and no terms to redraw, a wide funnel can draw most chains away from a deeper one.
+	return min(least+3*s.dissenters, 40)
 }
 
 // improved lets a chain report a new low as soon as it finds one.
@@ -272,3 +305,5 @@ func median(values []float64) float64 {
 }
 
 func isFinite(v float64) bool { return v-v == 0 }
+
+func isExtreme(v float64) bool { return v != 0 && (math.Abs(v) > 1e250 || math.Abs(v) < 1e-250) }

@@ -104,8 +104,12 @@ func (w *walker) run(chain int, parent *end) *end {
 		if fresh {
 			w.start(x)
 		}
-		w.end.runnersUp, fresh = nil, false
-		w.climb(x, 1/float64(1+3*i))
+		if w.end.runnersUp, fresh = nil, false; w.isLarge() && i < len(rungs)-1 {
+			// With so many parameters a sample has minima of its own, and serves only as a warm start.
+			w.terrain.settle(x, polish.Goal{Tolerance: 1e-4, Steps: 12, Beat: math.Inf(1)})
+		} else {
+			w.climb(x, 1/float64(1+3*i))
+		}
 	}
 	w.allowance *= 1.5
 	w.foldAliases(x)

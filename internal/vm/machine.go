@@ -15,6 +15,7 @@ type Machine struct {
 	given     [][]float64
 	code      [][]call // for each stage, and then for each of its loops
 	walkers   map[*nestPlan]*walker
+	wide      *wide
 	scratch   [3]float64
 
 	// The current block: rows of batch from at, or turns of a nest depth counters deep.

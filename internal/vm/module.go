@@ -18,8 +18,8 @@ type Module struct {
 	mutex   sync.Mutex
 }
 
-// freeCells is how much computed data any module may keep; past that, no more than its columns.
-const freeCells = 4 << 20
+// keptCells is how much computed data a module may keep.
+const keptCells = 2 << 20
 
 // Compile returns the program for spec.
 func (m *Module) Compile(spec Spec) *Program {
@@ -63,7 +63,7 @@ func (m *Module) hoist(roots []graph.ID) {
 // will read, or nil if there is no room for it.
 func (m *Module) Keep(id graph.ID) []float64 {
 	count := len(m.hoisted) + 1
-	room := count*m.Data.Len <= freeCells || 2*count <= len(m.Data.Columns)
+	room := count*m.Data.Len <= keptCells
 	if c, known := m.column(id); known || !room || m.Graph.At(id).Op == graph.Ones {
 		return c.values
 	}

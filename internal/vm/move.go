@@ -117,36 +117,3 @@ func (m *Machine) matrixBack(sums, adjoint kernel.Matrix, x *Matrix) {
 	rows, pick := m.batch.rows(x.Dense, m.at, adjoint.Cols)
 	kernel.AddProduct(sums, adjoint, rows, pick)
 }
-
-func (m *Machine) sparseDot(dst, weights []float64, x *Matrix) {
-	for lane := range dst {
-		row, sum := m.batch.Row(m.at+lane), 0.0
-		if columns := x.Column[x.Start[row]:x.Start[row+1]]; x.Value == nil {
-			for _, column := range columns {
-				sum += weights[column]
-			}
-		} else {
-			values := x.Value[x.Start[row]:][:len(columns)]
-			for i, column := range columns {
-				sum += weights[column] * values[i]
-			}
-		}
-		dst[lane] = sum
-	}
-}
-
-func (m *Machine) sparseBack(sums, adjoint []float64, x *Matrix) {
-	for lane, factor := range adjoint {
-		row := m.batch.Row(m.at + lane)
-		if columns := x.Column[x.Start[row]:x.Start[row+1]]; x.Value == nil {
-			for _, column := range columns {
-				sums[column] += factor
-			}
-		} else {
-			values := x.Value[x.Start[row]:][:len(columns)]
-			for i, column := range columns {
-				sums[column] += factor * values[i]
-			}
-		}
-	}
-}
