@@ -16,7 +16,8 @@ type field struct {
 	numbers pile[float64]
 	codes   pile[int32]
 	levels  dictionary
-	text    error // the first cell that is not a number
+	times   *timeColumn // nil until one is met
+	text    error       // the first cell that is not a number
 }
 
 // A delimited is the state that the parsers of a delimited file share.
@@ -58,7 +59,7 @@ func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte) erro
 	if err := s.run(ctx, head, r.Workers, func() parser { return d.newParser() }); err != nil {
 		return err
 	}
-	return d.finish(s.table)
+	return d.finish(s.table, &r.Options)
 }
 
 // selectByContent keeps as labels the columns that have text in head, and the
@@ -89,7 +90,7 @@ func (d *delimited) checkNames() error {
 	return nil
 }
 
-func (d *delimited) finish(t *Table) error {
+func (d *delimited) finish(t *Table, opts *Options) error {
 	if t.rows == 0 {
 		return errNoRows
 	}
@@ -102,6 +103,11 @@ func (d *delimited) finish(t *Table) error {
 		}
 		if f.asLabels {
 			c.labels = newLabels(f.levels.texts, f.codes.take(), c.notation)
+		}
+		if f.times == nil {
+			t.timesOfLabels(i, opts)
+		} else if err := t.setTimes(i, f.times, opts); err != nil {
+			return err
 		}
 		if d.endsInTotals && endsInSum(c.numbers) {
 			return &lineError{t.Line(t.rows - 1), errors.New("this row totals the others; delete it or put # before it")}
@@ -134,6 +140,7 @@ type buffer struct {
 	place   []float64 // where the numbers go
 	codes   []int32
 	cells   dictionary // as written; they are tidied once a chunk, not once a row
+	times   *timeColumn
 	text    *lineError
 }
 
@@ -157,6 +164,9 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 		buf := &p.buffers[i]
 		if buf.asNumbers {
 			buf.numbers, buf.text = slices.Grow(buf.numbers[:0], rows), nil
+			if buf.times != nil {
+				*buf.times = timeColumn{stamps: buf.times.stamps[:0]}
+			}
 		}
 		if buf.asLabels {
 			buf.codes, buf.cells.texts = slices.Grow(buf.codes[:0], rows), buf.cells.texts[:0]
@@ -252,6 +262,9 @@ func (p *delimitedParser) addNumber(col int, cell []byte, line int) error {
 	buf.numbers = append(buf.numbers, v)
 	switch {
 	case ok || buf.text != nil:
+	case !p.allowText && buf.addTime(cell):
+	case buf.times != nil && len(buf.times.stamps) > 0:
+		return fmt.Errorf("column %q: %w", p.names[col], errNotTime(cell))
 	case !p.allowText || isAmbiguous(cell):
 		return n.explain(p.names[col], cell)
 	default:
@@ -260,9 +273,25 @@ func (p *delimitedParser) addNumber(col int, cell []byte, line int) error {
 	return nil
 }
 
+// addTime reports whether the cell just added is a date or time, and keeps it if so.
+func (buf *buffer) addTime(cell []byte) bool {
+	if buf.times == nil {
+		buf.times = new(timeColumn)
+	}
+	row := len(buf.numbers) - 1
+	buf.numbers[row] = math.NaN()
+	return buf.times.add(row, cell)
+}
+
 func (p *delimitedParser) reserve(b *batch, at position) {
 	for i := range p.buffers {
 		buf, f := &p.buffers[i], &p.fields[i]
+		if buf.times != nil && len(buf.times.stamps) > 0 {
+			if f.times == nil {
+				f.times = new(timeColumn)
+			}
+			f.times.extend(buf.times, b.rows, f.numbers.len)
+		}
 		if buf.asNumbers {
 			buf.place = f.numbers.extend(b.rows, at)
 		}

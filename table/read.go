@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"time"
 )
 
 // Options control reading. The zero value, like a nil pointer, keeps every
@@ -21,6 +22,21 @@ type Options struct {
 
 	// Decimal is the decimal mark, '.' or ','. Zero infers it.
 	Decimal rune
+
+	// Sheet is the name of a workbook's sheet, or else its number from 1. Empty
+	// means the first visible sheet with data. Package formats reads workbooks.
+	Sheet string
+
+	// Dates is the order of day and month in dates such as 03/04/2020.
+	Dates DateOrder
+
+	// TimeUnit is the unit in which dates and times become numbers. Zero picks
+	// seconds, minutes, hours or days to suit each column's span.
+	TimeUnit time.Duration
+
+	// Axes fixes the origin and unit of columns of dates or times, by name.
+	// Any other such column is counted from its earliest time.
+	Axes map[string]TimeAxis
 
 	// Workers limits the goroutines that parse a large file. Zero means one
 	// for each core. The result does not depend on it.

@@ -27,6 +27,8 @@ type column struct {
 	labels   *Labels
 	notation notation // how its labels read as numbers
 	absent   error    // why it holds neither, though it was wanted
+	axis     TimeAxis // if its numbers stand for times
+	badTimes error    // why its labels, which start as times, have no numbers
 }
 
 // A Column is an argument to [New]. One of Numbers and Labels is set.
@@ -67,6 +69,9 @@ func New(columns ...Column) (*Table, error) {
 		t.names, t.columns, t.rows = append(t.names, c.Name), append(t.columns, held), rows
 	}
 	t.lines.add(0, 1)
+	for col := range t.columns {
+		t.timesOfLabels(col, new(Options))
+	}
 	return t, nil
 }
 
@@ -88,12 +93,16 @@ func (t *Table) Line(row int) int { return t.lines.line(row) }
 func (t *Table) Sparse() *Sparse { return t.sparse }
 
 // Numbers returns the column at a position from 0, with NaN for a missing cell.
-// It is an error if the column holds text or was not kept. A LIBSVM feature is
-// made dense on each call.
+// Dates and times are counted along the column's [Table.Axis]. It is an error if
+// the column holds other text or was not kept. A LIBSVM feature is made dense on
+// each call.
 func (t *Table) Numbers(col int) ([]float64, error) {
 	c, err := t.column(col)
 	if err != nil || c.numbers != nil {
 		return c.numbers, err
+	}
+	if c.badTimes != nil {
+		return nil, c.badTimes
 	}
 	values, isNumber := c.labels.values(c.notation)
 	numbers := make([]float64, t.rows)
@@ -189,6 +198,11 @@ func gather[T any](values []T, indices []int) []T {
 		gathered[i] = values[index]
 	}
 	return gathered
+}
+
+// errAt places a fault at a cell.
+func (t *Table) errAt(row, col int, err error) error {
+	return &lineError{t.Line(row), fmt.Errorf("column %q: %w", t.names[col], err)}
 }
 
 func errNoColumn(col int, names []string) error {

@@ -1,0 +1,222 @@
+package table
+
+import (
+	"strings"
+	"time"
+)
+
+// Dates lie in these years, so that they are never taken for durations.
+const firstYear, lastYear = 1000, 9999
+
+// traits are what the way a time is written says about its column.
+type traits uint16
+
+const (
+	clockOnly  traits = 1 << iota // 01:02:03
+	yearFirst                     // 2020-03-01
+	yearLast                      // 01/03/2020
+	namedMonth                    // 1 March 2020
+	zoned
+	local
+	onlyDayFirst
+	onlyMonthFirst
+	eitherOrder // and the two readings differ
+	unsureYear  // 20-03-01 may start with the year
+
+	traitCount = iota
+)
+
+// A stamp is a date or time. Unlike a time.Time, it holds no pointer.
+type stamp struct {
+	seconds int64 // since 1970
+	nanos   int32
+	offset  int32 // of its zone, in seconds
+	swap    int16 // days to add if the month comes first
+	traits  traits
+}
+
+func stampOf(t time.Time) stamp { return stamp{seconds: t.Unix(), nanos: int32(t.Nanosecond())} }
+
+func (s stamp) time() time.Time {
+	t := time.Unix(s.seconds, int64(s.nanos))
+	if s.offset == 0 {
+		return t.UTC()
+	}
+	return t.In(time.FixedZone("", int(s.offset)))
+}
+
+// since returns the seconds from origin to s.
+func (s stamp) since(origin stamp) float64 {
+	return float64(s.seconds-origin.seconds) + float64(s.nanos-origin.nanos)/1e9
+}
+
+// parseStamp reads a trimmed cell as a date, a time or both.
+func parseStamp(cell []byte) (stamp, bool) {
+	const shortest, longest = len("1:00"), 64
+	if len(cell) < shortest || len(cell) > longest {
+		return stamp{}, false
+	}
+	sc := timeScanner{rest: cell}
+	if elapsed, ok := sc.duration(); ok {
+		s := stampOf(time.Time{}.Add(elapsed))
+		s.traits = clockOnly
+		return s, true
+	}
+	sc = timeScanner{rest: cell}
+	var w writtenTime
+	for len(sc.rest) > 0 {
+		if !w.scanPiece(&sc) {
+			return stamp{}, false
+		}
+	}
+	s, ok := w.date()
+	s.seconds += int64(w.clock/time.Second) - int64(w.offset)
+	s.nanos, s.offset = int32(w.clock%time.Second), int32(w.offset)
+	if w.hasZone {
+		s.traits |= zoned
+	} else {
+		s.traits |= local
+	}
+	return s, ok
+}
+
+// A writtenTime holds the pieces of a date with an optional time.
+type writtenTime struct {
+	numbers [3]dateNumber
+	count   int
+	month   int // if it is named
+
+	clock             time.Duration
+	offset            int
+	hasClock, hasZone bool
+}
+
+type dateNumber struct {
+	value, digits int
+	next          byte // the character after it
+}
+
+// scanPiece reads a number, a word or a time of day, and the punctuation after it.
+func (w *writtenTime) scanPiece(sc *timeScanner) bool {
+	start := *sc
+	value, digits := sc.number()
+	switch {
+	case digits == 0:
+		if !w.scanWord(sc) {
+			return false
+		}
+	case sc.peek() == ':' || w.count == len(w.numbers):
+		*sc = start
+		if w.hasClock || !w.scanClock(sc) {
+			return false
+		}
+	case digits == len("20060102") && w.count == 0 && sc.peek() == 'T':
+		w.numbers, w.count = [3]dateNumber{{value / 1e4, 4, '-'}, {value / 100 % 100, 2, '-'}, {value % 100, 2, 0}}, 3
+	default:
+		w.numbers[w.count] = dateNumber{value, digits, sc.peek()}
+		w.count++
+	}
+	for c := sc.peek(); c == ' ' || c == ',' || c == '-' || c == '/' || c == '.' || c == '_'; c = sc.peek() {
+		sc.rest = sc.rest[1:]
+	}
+	return true
+}
+
+func (w *writtenTime) scanWord(sc *timeScanner) bool {
+	var buf wordBuffer
+	word := buf.lower(sc.letters())
+	switch string(word) {
+	case "t", "at", "of", "st", "nd", "rd", "th":
+		return w.count > 0 && len(sc.rest) > 0
+	}
+	abbreviates := func(name string) bool {
+		return 3 <= len(word) && len(word) <= len(name) && strings.EqualFold(name[:len(word)], string(word))
+	}
+	for month := time.January; month <= time.December && w.month == 0; month++ {
+		if abbreviates(month.String()) {
+			w.month = int(month)
+			return true
+		}
+	}
+	for weekday := time.Sunday; weekday <= time.Saturday; weekday++ {
+		if abbreviates(weekday.String()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *writtenTime) scanClock(sc *timeScanner) bool {
+	start := *sc
+	if v, digits := sc.number(); digits == len("150405") && v/100%100 < 60 && v%100 < 60 {
+		w.clock, w.hasClock = time.Duration(v/1e4*3600+v/100%100*60+v%100)*time.Second+sc.fraction(), true
+	} else {
+		*sc = start
+		w.clock, w.hasClock = sc.clock()
+	}
+	w.offset, w.hasZone = sc.zone()
+	return w.hasClock && w.clock <= day
+}
+
+// date returns the midnight that starts the day.
+func (w *writtenTime) date() (stamp, bool) {
+	a, b, c := w.numbers[0], w.numbers[1], w.numbers[2]
+	switch {
+	case w.month != 0 && w.count == 1 && a.digits == 4 && !w.hasClock:
+		return midnight(a.value, w.month, 1, namedMonth)
+	case w.month != 0 && w.count == 2 && a.digits == 4:
+		return midnight(a.value, w.month, b.value, namedMonth)
+	case w.month != 0:
+		s, ok := midnight(b.year(), w.month, a.value, namedMonth)
+		return s, ok && w.count == 2
+	case w.count == 2 && w.hasClock:
+	case w.count == 2 && a.digits == 4 && b.digits == 2 && (a.next == '-' || a.next == '/'):
+		return midnight(a.value, b.value, 1, yearFirst)
+	case w.count == 2 && b.digits == 4 && a.next == '/':
+		return midnight(b.value, a.value, 1, yearLast)
+	case w.count < 3 || a.next != b.next || a.next != '-' && a.next != '/' && a.next != '.':
+	case a.digits == 4:
+		return midnight(a.value, b.value, c.value, yearFirst)
+	default:
+		return yearLastDate(a, b, c)
+	}
+	return stamp{}, false
+}
+
+func yearLastDate(a, b, year dateNumber) (stamp, bool) {
+	form := yearLast
+	if year.digits == 2 && a.next == '-' {
+		form |= unsureYear
+	}
+	dmy, dayFits := midnight(year.year(), b.value, a.value, form)
+	mdy, monthFits := midnight(year.year(), a.value, b.value, form)
+	switch {
+	case !dayFits:
+		mdy.traits |= onlyMonthFirst
+		return mdy, monthFits
+	case !monthFits:
+		dmy.traits |= onlyDayFirst
+	case dmy != mdy:
+		dmy.traits |= eitherOrder
+		dmy.swap = int16((mdy.seconds - dmy.seconds) / secondsPerDay)
+	}
+	return dmy, true
+}
+
+const secondsPerDay = int64(day / time.Second)
+
+// year puts a year of two digits in 1969 to 2068, as POSIX does.
+func (n dateNumber) year() int {
+	if n.digits == 2 {
+		return 1969 + (n.value+31)%100
+	}
+	return n.value
+}
+
+func midnight(year, month, dayOfMonth int, form traits) (stamp, bool) {
+	if year < firstYear || year > lastYear || month < 1 || month > 12 {
+		return stamp{}, false
+	}
+	t := time.Date(year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC)
+	return stamp{seconds: t.Unix(), traits: form}, t.Day() == dayOfMonth
+}

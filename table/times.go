@@ -1,0 +1,189 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"time"
+)
+
+// A timeColumn gathers the dates and times of a column. They become numbers
+// only at the end, since any cell may settle the order of day and month, or be
+// the earliest.
+type timeColumn struct {
+	stamps []rowStamp
+	seen   traits
+	first  [traitCount]witness // the first cell with each trait
+}
+
+type rowStamp struct {
+	stamp
+	row int
+}
+
+// A witness is a cell that an error may quote.
+type witness struct {
+	row  int
+	text string
+}
+
+// add reports whether the cell is a date or time, and keeps it if so.
+func (tc *timeColumn) add(row int, cell []byte) bool {
+	s, ok := parseStamp(cell)
+	if !ok {
+		return false
+	}
+	tc.stamps = append(tc.stamps, rowStamp{s, row})
+	for fresh := s.traits &^ tc.seen; fresh != 0; fresh &= fresh - 1 {
+		*tc.witness(fresh) = witness{row, excerpt(cell)}
+	}
+	tc.seen |= s.traits
+	return true
+}
+
+// witness returns the first cell with the lowest of the given traits.
+func (tc *timeColumn) witness(of traits) *witness { return &tc.first[bits.TrailingZeros16(uint16(of))] }
+
+// extend appends the times in the whole rows of a chunk that starts at the given row.
+func (tc *timeColumn) extend(chunk *timeColumn, rows, row int) {
+	for _, s := range chunk.stamps {
+		if s.row < rows {
+			tc.stamps = append(tc.stamps, rowStamp{s.stamp, row + s.row})
+		}
+	}
+	for fresh := chunk.seen &^ tc.seen; fresh != 0; fresh &= fresh - 1 {
+		w := chunk.witness(fresh)
+		*tc.witness(fresh) = witness{row + w.row, w.text}
+	}
+	tc.seen |= chunk.seen
+}
+
+// order checks that one layout fits every cell, and returns its order of day
+// and month. With an error it returns the row at fault.
+func (tc *timeColumn) order(given DateOrder) (_ DateOrder, row int, err error) {
+	for _, rivals := range [...]traits{clockOnly | yearFirst | yearLast | namedMonth, zoned | local, onlyDayFirst | onlyMonthFirst} {
+		var found []witness
+		for rest := tc.seen & rivals; rest != 0; rest &= rest - 1 {
+			found = append(found, *tc.witness(rest))
+		}
+		if len(found) > 1 {
+			slices.SortFunc(found, func(a, b witness) int { return a.row - b.row })
+			return 0, found[1].row, fmt.Errorf("%s is not written like %s above it; a column of times needs one layout", found[1].text, found[0].text)
+		}
+	}
+	refuse := func(trait traits, cause string) (DateOrder, int, error) {
+		w := tc.witness(trait)
+		return 0, w.row, errors.New(w.text + " " + cause)
+	}
+	switch {
+	case given == DayFirst && tc.seen&onlyMonthFirst != 0:
+		return refuse(onlyMonthFirst, "does not have the day first, as --dates dmy says")
+	case given == MonthFirst && tc.seen&onlyDayFirst != 0:
+		return refuse(onlyDayFirst, "does not have the month first, as --dates mdy says")
+	case given != 0:
+		return given, 0, nil
+	case tc.seen&unsureYear != 0:
+		return refuse(unsureYear, "could have the year first or last; if it is last, say --dates dmy or --dates mdy, and otherwise write it in full")
+	case tc.seen&onlyMonthFirst != 0:
+		return MonthFirst, 0, nil
+	case tc.seen&(onlyDayFirst|eitherOrder) == eitherOrder:
+		return refuse(eitherOrder, "could have the day or the month first; say which with --dates dmy or --dates mdy")
+	}
+	return DayFirst, 0, nil
+}
+
+// axis returns the axis that starts at the earliest time and suits the span.
+func (tc *timeColumn) axis() TimeAxis {
+	earliest, latest := tc.stamps[0].stamp, tc.stamps[0].stamp
+	wholeDays := true
+	for _, s := range tc.stamps {
+		wholeDays = wholeDays && s.seconds%secondsPerDay == 0 && s.nanos == 0
+		if s.since(earliest) < 0 {
+			earliest = s.stamp
+		} else if s.since(latest) > 0 {
+			latest = s.stamp
+		}
+	}
+	const enoughUnits = 3
+	for _, unit := range timeUnits {
+		if wholeDays || latest.since(earliest) >= enoughUnits*unit.size.Seconds() {
+			return TimeAxis{earliest.time(), unit.size}
+		}
+	}
+	return TimeAxis{earliest.time(), time.Second}
+}
+
+// setTimes makes the times, of which there is at least one, the numbers of a column.
+func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
+	c := &t.columns[col]
+	if row := slices.IndexFunc(c.numbers, func(v float64) bool { return !math.IsNaN(v) }); row >= 0 {
+		first := tc.stamps[0].row
+		example := tc.witness(tc.stamps[0].traits).text
+		if row < first {
+			return t.errAt(first, col, fmt.Errorf("%s is a date or time, but the cells above it are numbers", example))
+		}
+		return t.errAt(row, col, fmt.Errorf("%v is a number, but the cells above it are dates or times such as %s", c.numbers[row], example))
+	}
+	order, row, err := tc.order(opts.Dates)
+	if err != nil {
+		return t.errAt(row, col, err)
+	}
+	if order == MonthFirst {
+		for i, s := range tc.stamps {
+			tc.stamps[i].seconds += int64(s.swap) * secondsPerDay
+		}
+	}
+	axis := tc.axis()
+	axis.Unit = cmp.Or(opts.TimeUnit, axis.Unit)
+	if fixed, ok := opts.Axes[t.names[col]]; ok {
+		if isClock(fixed.Origin) != isClock(axis.Origin) {
+			first := tc.stamps[0]
+			return t.errAt(first.row, col, fmt.Errorf("%s cannot be counted in %v", formatTime(first.time()), fixed))
+		}
+		axis = fixed
+	}
+	if axis.Unit <= 0 {
+		return fmt.Errorf("column %q: the unit of time must be positive, not %v", t.names[col], axis.Unit)
+	}
+	if c.numbers == nil {
+		c.numbers = slices.Repeat([]float64{math.NaN()}, t.rows)
+	}
+	origin, unit := stampOf(axis.Origin), axis.Unit.Seconds()
+	for _, s := range tc.stamps {
+		c.numbers[s.row] = s.since(origin) / unit
+	}
+	c.axis = axis
+	return nil
+}
+
+// timesOfLabels gives numbers to a column of labels that are all dates or times.
+// A fault matters only to whoever asks for the numbers, so it is kept until then.
+func (t *Table) timesOfLabels(col int, opts *Options) {
+	c := &t.columns[col]
+	if c.numbers != nil || c.labels == nil {
+		return
+	}
+	var tc timeColumn
+	var cell []byte
+	for row, code := range c.labels.Codes {
+		if code == missingCode {
+			continue
+		}
+		cell = append(cell[:0], c.labels.Levels[code]...)
+		if v, ok := parseWord(cell); ok && math.IsNaN(v) || tc.add(row, cell) {
+			continue
+		}
+		if len(tc.stamps) > 0 {
+			c.badTimes = t.errAt(row, col, errNotTime(cell))
+		}
+		return
+	}
+	if len(tc.stamps) > 0 {
+		c.badTimes = t.setTimes(col, &tc, opts)
+	}
+}
+
+func errNotTime(cell []byte) error { return fmt.Errorf("%s is not a date or time", excerpt(cell)) }
