@@ -22,6 +22,8 @@ type Options struct {
 	Search langevin.Options
 	// AbsoluteSigma takes the model's Sigma column as it stands, and does not rescale the errors by the residuals.
 	AbsoluteSigma bool
+	// Profile finds each parameter's interval from the profile of the likelihood, and not from its curvature.
+	Profile bool
 }
 
 // Start returns a point with the named values, and fill in its other coordinates.
@@ -63,6 +65,8 @@ type solution struct {
 	*langevin.Result
 	problem *model.Problem
 	options Options
+	// The covariance is factor times the inverse Hessian of F, and an interval spans reach standard errors each way.
+	factor, reach float64
 }
 
 func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics bool) (*Result, error) {
@@ -74,6 +78,9 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	setup := p.Model().Options()
 	if s.options.AbsoluteSigma && (setup.Sigma == "" || setup.Loss != model.Squares) {
 		return nil, errors.New("absolute sigma needs a sigma column, and no robust loss")
+	}
+	if s.options.Profile && p.Kind() == model.Expression {
+		return nil, errors.New("a profile needs a likelihood, so it cannot be made of a bare expression")
 	}
 	var err error
 	if setup.Loss != model.Squares && setup.Scale == 0 {
@@ -89,6 +96,11 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	if withStatistics {
 		r.Command = "fit"
 		s.addStatistics(r)
+	}
+	if err == nil && withStatistics && s.options.Profile && r.Covariance != nil {
+		if err = s.addProfiles(ctx, r); err != nil {
+			r.Status = langevin.Interrupted
+		}
 	}
 	if err == nil {
 		s.warn(ctx, r)

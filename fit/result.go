@@ -2,6 +2,7 @@ package fit
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -43,6 +44,7 @@ type Result struct {
 	Status  langevin.Status `json:"status"`
 	Rows    int             `json:"rows"`
 	Columns []string        `json:"columns"`
+	Schema  *Schema         `json:"schema,omitempty"`
 	Options Setup           `json:"options"`
 
 	Objective Number `json:"objective"`
@@ -58,7 +60,7 @@ type Result struct {
 	// Group is the value that a result of ByGroup belongs to, and Error says why it has no answer, if so.
 	Group string `json:"group,omitempty"`
 	Error string `json:"error,omitempty"`
-	// By names the column of ByGroup, and Groups holds a result for each of its values.
+	// By names the column of ByGroup, and Groups, in the result that it returns, holds one for each value.
 	By     string    `json:"by,omitempty"`
 	Groups []*Result `json:"groups,omitempty"`
 }
@@ -78,6 +80,8 @@ type Setup struct {
 type Statistics struct {
 	// Errors says where the standard errors come from.
 	Errors Errors `json:"errors"`
+	// Profiled says that the parameters' intervals come from profiles.
+	Profiled bool `json:"profiled,omitempty"`
 	// RSS is the sum of the residuals' squares, or of their robust loss, weights included.
 	RSS Number `json:"rss"`
 	DOF int    `json:"dof"`
@@ -172,7 +176,12 @@ type Search struct {
 }
 
 // Write saves r as JSON.
-func (r *Result) Write(w io.Writer) error {
+func (r *Result) Write(w io.Writer) error { return writeJSON(w, r) }
+
+// Write saves c as JSON.
+func (c *Comparison) Write(w io.Writer) error { return writeJSON(w, c) }
+
+func writeJSON[T Result | Comparison](w io.Writer, r *T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
@@ -188,13 +197,18 @@ func Read(r io.Reader) (*Result, error) {
 	if result.Format > format {
 		return nil, fmt.Errorf("the result has format %d, but this version reads only up to %d", result.Format, format)
 	}
+	for _, r := range append([]*Result{&result}, result.Groups...) {
+		if r == nil || r.Schema != nil && len(r.Schema.Columns) != len(r.Columns) {
+			return nil, errors.New("the result is damaged")
+		}
+	}
 	return &result, nil
 }
 
 func newResult(command string, p *model.Problem, at langevin.Minimum) *Result {
 	n, _ := p.Size()
 	r := &Result{Format: format, Command: command, Model: p.Model().String(), Rows: n, Columns: append([]string{}, p.Columns()...),
-		Options: Setup(p.Model().Options()), Objective: Number(at.F), Warnings: []Warning{}}
+		Schema: newSchema(p), Options: Setup(p.Model().Options()), Objective: Number(at.F), Warnings: []Warning{}}
 	for i, name := range p.Parameters() {
 		r.Parameters = append(r.Parameters, newParameter(name, at.X[i]))
 	}

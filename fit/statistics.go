@@ -53,6 +53,7 @@ func (s *solution) addStatistics(r *Result) {
 	st.AIC = Number(2*estimated) - 2*st.LogLikelihood
 	st.BIC = Number(math.Log(count)*estimated) - 2*st.LogLikelihood
 	if s.Curvature != nil && factor >= 0 && !math.IsInf(factor, 0) && (st.DOF > 0 || st.Errors == FromSigma || st.Errors == FromHessian) {
+		s.factor, s.reach = factor, reach
 		s.addErrors(r, factor, reach)
 	}
 }

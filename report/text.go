@@ -16,20 +16,27 @@ import (
 func Text(w io.Writer, r *fit.Result) error {
 	var b strings.Builder
 	writeHeading(&b, r)
-	if r.Sampling != nil {
+	switch {
+	case r.Groups != nil:
+		writeGroups(&b, r)
+	case r.Sampling != nil:
 		writePosterior(&b, r)
-	} else {
+	default:
 		writeParameters(&b, r)
 		writeQuality(&b, r)
 		writeVerdict(&b, r)
 	}
+	return writePlain(w, b.String())
+}
+
+func writePlain(w io.Writer, text string) error {
 	// Headers and labels come from a file, and must not steer the terminal.
 	_, err := io.WriteString(w, strings.Map(func(c rune) rune {
 		if c != '\n' && unicode.IsControl(c) {
 			return ' '
 		}
 		return c
-	}, b.String()))
+	}, text))
 	return err
 }
 
@@ -46,6 +53,14 @@ func writeHeading(b *strings.Builder, r *fit.Result) {
 			rows += " where " + r.Options.Where
 		}
 		field(b, "Columns", fmt.Sprintf("%s (%s)", shortList(r.Columns), rows))
+	}
+	for i, name := range r.Columns {
+		if r.Schema != nil && r.Schema.Columns[i].Time != nil {
+			field(b, "Dates", fmt.Sprintf("%s is in %v", name, r.Schema.Columns[i].Time))
+		}
+	}
+	if r.Groups != nil {
+		return
 	}
 	var families []string
 	seen := map[string]bool{}
@@ -83,7 +98,9 @@ func plural(count int, noun string) string {
 func writeParameters(b *strings.Builder, r *fit.Result) {
 	head := []string{"", "Value"}
 	if r.Statistics != nil {
-		head = append(head, "Std. error", "95% interval")
+		if head = append(head, "Std. error", "95% interval"); r.Profiled {
+			head[3] = "95% profile"
+		}
 	}
 	for i := range r.Rivals {
 		head = append(head, fmt.Sprint("Rival ", i+1))
@@ -116,7 +133,13 @@ func cells(r *fit.Result, p fit.Parameter) []string {
 	case !p.Stderr.Exists():
 		return []string{p.Name, digits(p.Value, 7), "none", reasonForNoError(r, p.Name)}
 	}
-	return []string{p.Name, beside(p.Value, p.Stderr, 7), digits(p.Stderr, 4), beside(p.Lower, p.Stderr, 1) + " to " + beside(p.Upper, p.Stderr, 1)}
+	end := func(n fit.Number, open string) string {
+		if !n.Exists() {
+			return open
+		}
+		return beside(n, p.Stderr, 1)
+	}
+	return []string{p.Name, beside(p.Value, p.Stderr, 7), digits(p.Stderr, 4), end(p.Lower, "-∞") + " to " + end(p.Upper, "∞")}
 }
 
 func reasonForNoError(r *fit.Result, name string) string {
@@ -231,7 +254,11 @@ func writeVerdict(b *strings.Builder, r *fit.Result) {
 		verdict = "unconfirmed: " + agreement + ", so a better one may exist; --time-limit buys a longer search"
 	}
 	field(b, "Status", wrap(verdict+" ("+effort+")"))
-	for _, w := range r.Warnings {
+	writeWarnings(b, r.Warnings)
+}
+
+func writeWarnings(b *strings.Builder, warnings []fit.Warning) {
+	for _, w := range warnings {
 		field(b, "Warning", wrap(w.Message+"."))
 	}
 }

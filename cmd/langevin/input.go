@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -27,7 +28,8 @@ type input struct {
 	options model.Options
 	set     []string
 	start   []string
-	decimal string
+	files   fileFlags
+	by      string
 	seed    uint64
 	workers int
 }
@@ -41,7 +43,7 @@ func (in *input) addFlags(c *cobra.Command, startUsage string) {
 	flags.TextVar(&in.options.Loss, "loss", model.Squares, "a robust `loss`: huber, soft_l1, cauchy or tukey")
 	flags.Float64Var(&in.options.Scale, "scale", 0, "the residuals' scale for a robust loss (default: estimated)")
 	flags.StringArrayVar(&in.start, "start", nil, startUsage+", as `a=1,b=2` or @RESULT")
-	flags.StringVar(&in.decimal, "decimal", "", "the file's decimal `mark`, . or , (default: inferred)")
+	in.files.addFlags(c)
 	flags.Uint64Var(&in.seed, "seed", 1, "picks the random streams")
 	flags.IntVar(&in.workers, "workers", 0, "threads (default: all)")
 	c.MarkFlagsMutuallyExclusive("sigma", "weights")
@@ -72,55 +74,82 @@ func (in *input) sources(args []string) []string {
 }
 
 // problem compiles the model, reads the columns that it needs, and binds the two.
-func (in *input) problem(c *cobra.Command, args []string, line *progressLine) (p *model.Problem, err error) {
-	if in.options.Set, err = assignments("--set", in.set); err != nil {
+func (in *input) problem(c *cobra.Command, args []string, line *progressLine) (*model.Problem, error) {
+	m, t, err := in.load(c, args, line)
+	if err != nil {
 		return nil, err
 	}
-	if in.decimal != "" && in.decimal != "." && in.decimal != "," {
-		return nil, fmt.Errorf("--decimal is . or , but not %q", in.decimal)
-	}
-	if in.workers < 0 {
-		return nil, errors.New("--workers cannot be negative")
-	}
-	text := args[0]
-	if path, ok := strings.CutPrefix(text, "@"); ok {
-		if text, err = readText(path, syntax.MaxLength+1); err != nil {
-			return nil, blame("model", err)
-		}
-	}
-	m, err := model.Compile(text, &in.options)
-	if err != nil {
-		if _, statErr := os.Stat(args[0]); statErr == nil {
-			err = fmt.Errorf("%s is a file, but the model comes first; to read a model from a file, write @%[1]s", args[0])
-		}
-		return nil, blame("model", err)
-	}
-	var t *table.Table
-	if len(args) > 1 {
-		if t, err = in.read(c, m, args[1], line); err != nil {
-			return nil, blame("data", err)
-		}
-	}
-	if t != nil && t.Len() > 1<<18 {
-		debug.SetGCPercent(5) // columns hold no pointers, so collecting often is cheap, and garbage never doubles them
-	}
-	p, err = m.Bind(t)
+	p, err := m.Bind(t)
 	return p, blame("model", err)
 }
 
-func (in *input) read(c *cobra.Command, m *model.Model, path string, line *progressLine) (*table.Table, error) {
-	opts := &table.Options{Workers: in.workers, Progress: line.reading}
+func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *model.Model, t *table.Table, err error) {
+	if in.options.Set, err = assignments("--set", in.set); err != nil {
+		return nil, nil, err
+	}
+	if in.workers < 0 {
+		return nil, nil, errors.New("--workers cannot be negative")
+	}
+	if err := in.files.check(); err != nil {
+		return nil, nil, err
+	}
+	if m, err = in.compile(args[0]); err != nil || len(args) < 2 {
+		return m, nil, blame("model", err)
+	}
+	opts := table.Options{Workers: in.workers, Progress: line.reading}
 	opts.Select = func(names []string) (table.Selection, error) {
-		selection, err := m.Select(names)
+		selection, err := fit.Select(m, in.by)(names)
 		return selection, blame("model", err)
 	}
-	if in.decimal != "" {
-		opts.Decimal = rune(in.decimal[0])
+	if t, err = in.files.read(c, args[1], opts); err == nil && t.Len() > 1<<18 {
+		debug.SetGCPercent(5) // columns hold no pointers, so collecting often is cheap, and garbage never doubles them
 	}
-	if path == "-" {
-		return table.Read(c.Context(), c.InOrStdin(), opts)
+	return m, t, blame("data", err)
+}
+
+func (in *input) compile(argument string) (m *model.Model, err error) {
+	text := argument
+	if path, ok := strings.CutPrefix(argument, "@"); ok {
+		if text, err = readText(path, syntax.MaxLength+1); err != nil {
+			return nil, err
+		}
 	}
-	return table.ReadFile(c.Context(), path, opts)
+	m, err = model.Compile(text, &in.options)
+	if _, statErr := os.Stat(argument); statErr == nil {
+		return nil, fmt.Errorf("%s is a file, but the model comes first; to read a model from a file, write @%[1]s", argument)
+	}
+	return m, err
+}
+
+// A job answers one problem on so many threads. Only one that runs alone is given a line for its progress.
+type job func(ctx context.Context, p *model.Problem, workers int, line *progressLine) (*fit.Result, error)
+
+// answer loads the problem, and does the job on it or, under --by, on each of its groups.
+func (in *input) answer(c *cobra.Command, args []string, do job) (*fit.Result, *table.Table, error) {
+	line := newProgressLine(c.ErrOrStderr())
+	defer line.close()
+	m, t, err := in.load(c, args, line)
+	if err != nil {
+		return nil, nil, err
+	}
+	if in.by != "" {
+		debug.SetGCPercent(400) // each group leaves garbage, and little stays live
+		solve := func(ctx context.Context, p *model.Problem, workers int) (*fit.Result, error) {
+			return do(ctx, p, workers, new(progressLine))
+		}
+		r, err := fit.ByGroup(c.Context(), m, t, fit.GroupOptions{By: in.by, Solve: solve, Workers: in.workers, Progress: line.counting()})
+		return r, t, err
+	}
+	p, err := m.Bind(t)
+	if err != nil {
+		return nil, nil, blame("model", err)
+	}
+	r, err := do(c.Context(), p, in.workers, line)
+	return r, p.Table(), err
+}
+
+func (in *input) addGroupFlag(c *cobra.Command) {
+	c.Flags().StringVar(&in.by, "by", "", "give a separate result for each value of a `column`")
 }
 
 // readText reads up to limit bytes of a file, in whichever encoding its byte order mark names.

@@ -63,7 +63,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(fitCommand(), minimizeCommand(), sampleCommand(), runCommand(), planCommand())
+	root.AddCommand(fitCommand(), minimizeCommand(), sampleCommand(), runCommand(), planCommand(), predictCommand(), compareCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -17,9 +17,9 @@ import (
 
 // output is the flags that say where a result goes.
 type output struct {
-	json   bool
-	strict bool
-	path   string
+	json, csv bool
+	strict    bool
+	path      string
 }
 
 func (out *output) addFlags(c *cobra.Command) {
@@ -83,9 +83,12 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	if out.path != "" {
 		saveErr = save(out.path, saved.Bytes())
 	}
-	if out.json {
+	switch {
+	case out.json:
 		_, err = saved.WriteTo(c.OutOrStdout())
-	} else {
+	case out.csv:
+		err = report.CSV(c.OutOrStdout(), r)
+	default:
 		err = report.Text(c.OutOrStdout(), r)
 	}
 	switch err = errors.Join(saveErr, err); {

@@ -108,3 +108,14 @@ func (p *progressLine) searching() func(langevin.Progress) {
 		})
 	}
 }
+
+// counting returns the callback for groups.
+func (p *progressLine) counting() func(done, total int) {
+	began := time.Now()
+	return func(done, total int) {
+		now := time.Now()
+		p.set(func() string {
+			return fmt.Sprintf("Fitting: %d of %d groups, about %v left", done, total, remaining(began, now, float64(done)/float64(total)))
+		})
+	}
+}

@@ -21,6 +21,7 @@ func fitCommand() *cobra.Command {
   langevin fit 'y ~ c + sum(k=1..3, a[k]*exp(-((x - m[k])/s[k])^2))' spectrum.csv --sigma err
   langevin fit @model.txt data.csv --loss tukey --out result.json`
 	c.Flags().BoolVar(&opts.AbsoluteSigma, "absolute-sigma", false, "take --sigma as it stands, and do not rescale the errors by the residuals")
+	c.Flags().BoolVar(&opts.Profile, "profile", false, "find intervals from the profile likelihood")
 	return c
 }
 
@@ -45,22 +46,21 @@ func searchCommand(solve solver, opts *fit.Options) *cobra.Command {
 		if err := checkTargets(in.sources(args), out.path); err != nil {
 			return err
 		}
-		line := newProgressLine(c.ErrOrStderr())
-		defer line.close()
-		p, err := in.problem(c, args, line)
-		if err != nil {
-			return err
-		}
-		if opts.Search.Start, err = in.startingPoint(p, math.NaN()); err != nil {
-			return err
-		}
-		opts.Search.Seed, opts.Search.Workers, opts.Search.Progress = in.seed, in.workers, line.searching()
-		result, err := solve(c.Context(), p, opts)
-		line.close()
+		result, _, err := in.answer(c, args, func(ctx context.Context, p *model.Problem, workers int, line *progressLine) (r *fit.Result, err error) {
+			opts := *opts
+			opts.Search.Seed, opts.Search.Workers, opts.Search.Progress = in.seed, workers, line.searching()
+			if opts.Search.Start, err = in.startingPoint(p, math.NaN()); err != nil {
+				return nil, err
+			}
+			return solve(ctx, p, &opts)
+		})
 		return out.deliver(c, result, err)
 	}}
 	in.addFlags(c, "a hint for the search")
+	in.addGroupFlag(c)
 	out.addFlags(c)
+	c.Flags().BoolVar(&out.csv, "csv", false, "print the parameters as a CSV table")
+	c.MarkFlagsMutuallyExclusive("csv", "json")
 	c.Flags().BoolVar(&out.strict, "strict", false, "exit with status 3 unless the result is confirmed")
 	c.Flags().DurationVar(&opts.Search.TimeLimit, "time-limit", 0, "search for up to this long, such as 30s, in place of the default budget")
 	c.Flags().TextVar(&opts.Search.Method, "method", langevin.Method(0), "force a `method`: gld, sgld or svrg-ld")

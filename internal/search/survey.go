@@ -17,6 +17,9 @@ type UndefinedError struct {
 
 func (e *UndefinedError) Error() string { return "F is not finite at any point tried" }
 
+// defaultBudget is the estimated nanoseconds of work that a search may spend; a problem with costly gradients gets more.
+const defaultBudget = 8e9
+
 // survey sizes the problem up from random points: the units of its coordinates, the scale of F, and the budget.
 func (s *search) survey() error {
 	s.chooseForm()
@@ -25,8 +28,8 @@ func (s *search) survey() error {
 	if size := s.commonRows(); s.Method != engine.GLD && s.N > 2*size {
 		s.rows = stratified(s.rows, size, random)
 	}
-	const floor, ceiling, gradients = 8e9, 1e11, 2e4
-	s.budget = min(max(floor, gradients*s.Cost(s.rows.Count)), max(ceiling, 100*s.Cost(s.rows.Count)))
+	const ceiling, gradients = 1e11, 2e4
+	s.budget = min(max(defaultBudget, gradients*s.Cost(s.rows.Count)), max(ceiling, 100*s.Cost(s.rows.Count)))
 	s.findGroups()
 
 	const wanted, tries = 15, 3000

@@ -1,0 +1,111 @@
+package fit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/langevin/langevin"
+)
+
+// Comparison ranks fits to the same rows and response.
+type Comparison struct {
+	Format  int    `json:"format"`
+	Command string `json:"command"`
+	Rows    int    `json:"rows"`
+	// Models are in order of AIC, the best first.
+	Models []Ranked `json:"models"`
+	// Tests set each least-squares fit against the one with the next fewer parameters.
+	// They hold only if the smaller model is a special case of the larger.
+	Tests    []FTest   `json:"f_tests"`
+	Warnings []Warning `json:"warnings"`
+}
+
+// Ranked is one fit in a Comparison.
+type Ranked struct {
+	Name          string `json:"name"`
+	Model         string `json:"model"`
+	DOF           int    `json:"dof"`
+	RSS           Number `json:"rss"`
+	LogLikelihood Number `json:"log_likelihood"`
+	AIC           Number `json:"aic"`
+	BIC           Number `json:"bic"`
+	DeltaAIC      Number `json:"delta_aic"`
+	DeltaBIC      Number `json:"delta_bic"`
+	// Weight is Akaike's: the share of the evidence that AIC gives this model.
+	Weight Number `json:"weight"`
+}
+
+// FTest asks whether the larger model's gain could be chance.
+type FTest struct {
+	Smaller string `json:"smaller"`
+	Larger  string `json:"larger"`
+	F       Number `json:"f"`
+	DOF     [2]int `json:"dof"`
+	P       Number `json:"p"`
+}
+
+// Unsettled is the code of a comparison's warning that a fit is not confirmed.
+const Unsettled Code = "unconfirmed"
+
+// Compare ranks results, which go by the given names.
+func Compare(names []string, results []*Result) (*Comparison, error) {
+	if len(results) < 2 || len(names) != len(results) {
+		return nil, errors.New("a comparison needs two or more results, and a name for each")
+	}
+	c := &Comparison{Format: format, Command: "compare", Rows: results[0].Rows, Tests: []FTest{}, Warnings: []Warning{}}
+	for i, r := range results {
+		switch {
+		case r.Groups != nil:
+			return nil, fmt.Errorf("%s holds groups; compare one group at a time, with --where", names[i])
+		case r.Statistics == nil || r.Schema == nil || !r.AIC.Exists():
+			return nil, fmt.Errorf("%s has no likelihood to compare; it must come from fit, with a ~ and residuals that are not all 0", names[i])
+		case r.Rows != c.Rows:
+			return nil, fmt.Errorf("%s has %d rows, but %s has %d; fits can be compared only on the same rows", names[i], r.Rows, names[0], c.Rows)
+		case r.Schema.Response != results[0].Schema.Response:
+			return nil, fmt.Errorf("%s and %s differ in their left sides or in the data there, so their likelihoods cannot be compared", names[0], names[i])
+		case r.Status != langevin.Confirmed:
+			c.Warnings = append(c.Warnings, Warning{Code: Unsettled, Message: fmt.Sprintf("%s is %v, so its model may be able to fit better", names[i], r.Status)})
+		}
+		c.Models = append(c.Models, Ranked{Name: names[i], Model: r.Model, DOF: r.DOF, RSS: r.RSS, LogLikelihood: r.LogLikelihood, AIC: r.AIC, BIC: r.BIC})
+	}
+	c.test(results)
+	slices.SortStableFunc(c.Models, func(a, b Ranked) int { return cmp.Compare(a.AIC, b.AIC) })
+	bic := slices.MinFunc(c.Models, func(a, b Ranked) int { return cmp.Compare(a.BIC, b.BIC) }).BIC
+	var total Number
+	for i := range c.Models {
+		m := &c.Models[i]
+		m.DeltaAIC, m.DeltaBIC = m.AIC-c.Models[0].AIC, m.BIC-bic
+		m.Weight = Number(math.Exp(-float64(m.DeltaAIC) / 2))
+		total += m.Weight
+	}
+	for i := range c.Models {
+		c.Models[i].Weight /= total
+	}
+	return c, nil
+}
+
+// test runs before the models are sorted, while they are in the order of results.
+func (c *Comparison) test(results []*Result) {
+	var order []int
+	for i, r := range results {
+		if r.Errors == FromResiduals {
+			order = append(order, i)
+		}
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return results[j].DOF - results[i].DOF })
+	for k := 1; k < len(order); k++ {
+		small, large := results[order[k-1]], results[order[k]]
+		added, left := small.DOF-large.DOF, large.DOF
+		if added == 0 || left <= 0 || large.RSS > small.RSS || small.Options.Sigma != large.Options.Sigma || small.Options.Weights != large.Options.Weights {
+			continue
+		}
+		f := (small.RSS - large.RSS) / Number(added) / (large.RSS / Number(left))
+		p := mathext.RegIncBeta(float64(left)/2, float64(added)/2, min(max(float64(large.RSS/small.RSS), 0), 1))
+		c.Tests = append(c.Tests, FTest{c.Models[order[k-1]].Name, c.Models[order[k]].Name, f, [2]int{added, left}, Number(p)})
+	}
+}

@@ -1,0 +1,89 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/table"
+)
+
+// predictGroups joins the groups' predictions, group after group. Those of a group that failed are left out.
+func predictGroups(ctx context.Context, r *Result, t *table.Table) (all *Prediction, err error) {
+	if t == nil {
+		return nil, errors.New("a prediction needs a data file")
+	}
+	names, rows, err := split(t, r.By)
+	if err != nil {
+		return nil, err
+	}
+	groups := make(map[string]*Result, len(r.Groups))
+	for _, g := range r.Groups {
+		groups[g.Group] = g
+	}
+	for i, name := range names {
+		g := groups[name]
+		if g == nil || g.Groups != nil {
+			return nil, fmt.Errorf("line %d: the fit never saw %q in %s, so it has no parameters for it", t.Line(rows[i][0]), name, r.By)
+		}
+		if g.Error != "" {
+			continue
+		}
+		part, err := Predict(ctx, g, t.Subset(rows[i]))
+		if err != nil {
+			return nil, fmt.Errorf("in the group %s: %w", name, err)
+		}
+		for k, row := range part.Rows {
+			part.Rows[k] = rows[i][row]
+		}
+		all = all.join(part)
+	}
+	if all == nil {
+		return nil, errors.New("no group of these rows has a fit")
+	}
+	return all, nil
+}
+
+func (p *Prediction) join(next *Prediction) *Prediction {
+	if p == nil {
+		return next
+	}
+	before := len(p.Rows)
+	p.Rows = append(p.Rows, next.Rows...)
+	extend := func(all *[]float64, more []float64) {
+		for len(*all) < before {
+			*all = append(*all, math.NaN())
+		}
+		for *all = append(*all, more...); len(*all) < len(p.Rows); {
+			*all = append(*all, math.NaN())
+		}
+	}
+	extend(&p.Terms, next.Terms)
+	for i := range min(len(p.Definitions), len(next.Definitions)) {
+		extend(&p.Definitions[i].Numbers, next.Definitions[i].Numbers)
+	}
+	for i := range min(len(p.Curves), len(next.Curves)) {
+		a, b := &p.Curves[i], &next.Curves[i]
+		if a.Parts = nil; a.Observed != nil || b.Observed != nil {
+			extend(&a.Observed, b.Observed)
+		}
+		extend(&a.Fitted, b.Fitted)
+		extend(&a.Lower, b.Lower)
+		extend(&a.Upper, b.Upper)
+		extend(&a.PredictionLower, b.PredictionLower)
+		extend(&a.PredictionUpper, b.PredictionUpper)
+	}
+	if a, b := p.Classes, next.Classes; a != nil && b != nil {
+		extend(&a.Predicted, b.Predicted)
+		extend(&a.Observed, b.Observed)
+		if a.score(); !slices.Equal(a.Values, b.Values) {
+			a.Probabilities = nil
+		}
+		for i := range min(len(a.Probabilities), len(b.Probabilities)) {
+			extend(&a.Probabilities[i], b.Probabilities[i])
+		}
+	}
+	return p
+}

@@ -1,0 +1,170 @@
+package fit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
+)
+
+// Schema is how a model's names were resolved against its file, so that Predict can read another file the same way.
+type Schema struct {
+	// Columns are those of Result.Columns, in order.
+	Columns []ColumnUse `json:"columns"`
+	// Response spells the left sides and sums up their values. Fits with the same one can be compared.
+	Response string `json:"response,omitempty"`
+}
+
+// ColumnUse describes one column that a model reads.
+type ColumnUse struct {
+	Place     int      `json:"place"` // in the file, from 0
+	Response  bool     `json:"response,omitempty"`
+	Predictor bool     `json:"predictor,omitempty"`
+	Labels    []string `json:"labels,omitempty"`
+	// Classes are the values of a classifier's response.
+	Classes []float64 `json:"classes,omitempty"`
+	// Time says how dates became numbers.
+	Time *table.TimeAxis `json:"time,omitempty"`
+}
+
+func newSchema(p *model.Problem) *Schema {
+	t := p.Table()
+	if t == nil {
+		return nil
+	}
+	binding, needs := p.Anatomy()
+	sides := binding.Sides()
+	s := &Schema{Response: strings.Join(sides.Left, ";")}
+	has := func(places []int, place int) bool {
+		_, found := slices.BinarySearch(places, place)
+		return found
+	}
+	for _, place := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(needs.Numbers, needs.Labels)))) {
+		use := ColumnUse{Place: place, Response: has(sides.Responses, place), Predictor: has(sides.Predictors, place)}
+		if has(needs.Labels, place) {
+			labels, _ := t.Labels(place)
+			use.Labels = labels.Levels
+		}
+		if axis, ok := t.Axis(place); ok {
+			use.Time = &axis
+		}
+		if use.Response && has(needs.Numbers, place) {
+			values, _ := t.Numbers(place)
+			if s.Response += fmt.Sprintf(" %.10g %.10g", kernel.Sum(values), kernel.Dot(values, values)); sides.Discrete {
+				use.Classes = fewValues(values, 1000)
+			}
+		}
+		s.Columns = append(s.Columns, use)
+	}
+	if sides.Left == nil {
+		s.findSigns(t)
+	}
+	return s
+}
+
+// findSigns takes a bare expression to be a classifier if it reads just one column of −1 and 1.
+func (s *Schema) findSigns(t *table.Table) {
+	var found []*ColumnUse
+	for i := range s.Columns {
+		if use := &s.Columns[i]; t.Sparse() == nil || use.Place == 0 {
+			if values, err := t.Numbers(use.Place); err == nil && slices.Equal(fewValues(values, 2), []float64{-1, 1}) {
+				found = append(found, use)
+			}
+		}
+	}
+	if len(found) > 1 {
+		found = slices.DeleteFunc(found, func(use *ColumnUse) bool { return t.Names()[use.Place] != "y" })
+	}
+	if len(found) == 1 {
+		found[0].Classes, found[0].Response, found[0].Predictor = []float64{-1, 1}, true, false
+	}
+}
+
+// fewValues returns the distinct values in order, or nil if there are more than most.
+func fewValues(values []float64, most int) (distinct []float64) {
+	for _, v := range values {
+		if at, found := slices.BinarySearch(distinct, v); !found {
+			if distinct = slices.Insert(distinct, at, v); len(distinct) > most {
+				return nil
+			}
+		}
+	}
+	return distinct
+}
+
+// Predictors returns the columns on the right sides.
+func (r *Result) Predictors() (names []string) {
+	r = r.representative()
+	for i, name := range r.Columns {
+		if r.Schema != nil && r.Schema.Columns[i].Predictor {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// representative returns r or, if it holds groups, the first that has an answer.
+func (r *Result) representative() *Result {
+	if i := slices.IndexFunc(r.Groups, func(g *Result) bool { return g.Error == "" }); i >= 0 {
+		return r.Groups[i]
+	}
+	return r
+}
+
+// TableOptions returns those with which to read a file for Predict: only the columns that the result uses, and its dates on the same axes.
+func (r *Result) TableOptions() table.Options {
+	one := r.representative()
+	opts := table.Options{Axes: map[string]table.TimeAxis{}}
+	uses := map[string]ColumnUse{}
+	for i, name := range one.Columns {
+		if one.Schema != nil {
+			if uses[name] = one.Schema.Columns[i]; uses[name].Time != nil {
+				opts.Axes[name] = *uses[name].Time
+			}
+		}
+	}
+	opts.Select = func(names []string) (s table.Selection, _ error) {
+		for place, name := range names {
+			if use, ok := uses[name]; use.Labels != nil || name == r.By && r.By != "" {
+				s.Labels = append(s.Labels, place)
+			} else if ok {
+				s.Numbers = append(s.Numbers, place)
+			}
+		}
+		return s, nil
+	}
+	return opts
+}
+
+func (r *Result) compile(change func(*model.Options)) (*model.Model, error) {
+	options := model.Options(r.Options)
+	change(&options)
+	return model.Compile(r.Model, &options)
+}
+
+// Used returns the rows that r rests on, given the table that was fitted.
+func (r *Result) Used(t *table.Table) (*table.Table, error) {
+	if r.Group != "" {
+		groups, rows, err := split(t, r.By)
+		if err != nil {
+			return nil, err
+		}
+		i := slices.Index(groups, r.Group)
+		if i < 0 {
+			return nil, fmt.Errorf("no row has %s equal to %q", r.By, r.Group)
+		}
+		t = t.Subset(rows[i])
+	}
+	m, err := r.compile(func(*model.Options) {})
+	if err != nil {
+		return nil, err
+	}
+	p, err := m.Bind(t)
+	if err != nil {
+		return nil, err
+	}
+	return p.Table(), nil
+}

@@ -1,0 +1,39 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/langevin/langevin/fit"
+)
+
+// Comparison writes a ranking of fits for a terminal.
+func Comparison(w io.Writer, c *fit.Comparison) error {
+	var b strings.Builder
+	rows := [][]string{{"", "DOF", "RSS", "Log likelihood", "AIC", "ΔAIC", "BIC", "ΔBIC", "Weight"}}
+	for _, m := range c.Models {
+		fixed := func(n fit.Number) string { return fmt.Sprintf("%.2f", n) }
+		rows = append(rows, []string{m.Name, strconv.Itoa(m.DOF), digits(m.RSS, 7), fixed(m.LogLikelihood),
+			fixed(m.AIC), fixed(m.DeltaAIC), fixed(m.BIC), fixed(m.DeltaBIC), fmt.Sprintf("%.3f", m.Weight)})
+	}
+	writeTable(&b, rows)
+	b.WriteByte('\n')
+	verdict := c.Models[0].Name + " is best by AIC and by BIC"
+	for _, m := range c.Models[1:] {
+		if m.DeltaBIC == 0 && c.Models[0].DeltaBIC > 0 {
+			verdict = fmt.Sprintf("%s is best by AIC, but %s by BIC, which asks more of each parameter", c.Models[0].Name, m.Name)
+		}
+	}
+	if c.Models[1].DeltaAIC < 2 {
+		verdict += "; a gap in AIC under 2 settles nothing"
+	}
+	field(&b, "Verdict", wrap(verdict+"."))
+	for _, t := range c.Tests {
+		field(&b, "F test", wrap(fmt.Sprintf("%s against %s: F(%d, %d) = %s, p = %s, if the first is a special case of the second.",
+			t.Smaller, t.Larger, t.DOF[0], t.DOF[1], digits(t.F, 4), digits(t.P, 2))))
+	}
+	writeWarnings(&b, c.Warnings)
+	return writePlain(w, b.String())
+}

@@ -1,0 +1,80 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/fit"
+)
+
+func statusOf(g *fit.Result) string {
+	if g.Error != "" {
+		return "failed"
+	}
+	return g.Status.String()
+}
+
+// notesOf is a group's error, or the codes of its warnings.
+func notesOf(g *fit.Result) string {
+	notes, _, _ := strings.Cut(g.Error, "\n")
+	for _, w := range g.Warnings {
+		notes += " " + string(w.Code)
+	}
+	return strings.TrimSpace(notes)
+}
+
+// writeGroups gives each group a line.
+func writeGroups(b *strings.Builder, r *fit.Result) {
+	const mostNames = 12
+	var names []string
+	counts := map[string]int{}
+	for _, g := range r.Groups {
+		counts[statusOf(g)]++
+		for _, p := range slices.Concat(g.Parameters, g.Definitions) {
+			if len(names) <= mostNames && !slices.Contains(names, p.Name) {
+				names = append(names, p.Name)
+			}
+		}
+	}
+	hidden := len(names) > mostNames
+	names = names[:min(len(names), mostNames)]
+	field(b, "Parameters", strings.Join(names, ", "))
+
+	rows := [][]string{slices.Concat([]string{r.By, "Rows"}, names, []string{"Objective", "Status"})}
+	for _, g := range r.Groups {
+		row := append([]string{strings.ReplaceAll(g.Group, "\n", " "), strconv.Itoa(g.Rows)}, make([]string, len(names))...)
+		for _, p := range slices.Concat(g.Parameters, g.Definitions) {
+			if i := slices.Index(names, p.Name); i >= 0 && p.Stderr.Exists() {
+				row[2+i] = beside(p.Value, p.Stderr, 3) + " ± " + digits(p.Stderr, 2)
+			} else if i >= 0 {
+				row[2+i] = digits(p.Value, 6)
+			}
+		}
+		rows = append(rows, append(row, digits(g.Objective, 6), statusOf(g)))
+	}
+	var table strings.Builder
+	writeTable(&table, rows)
+	b.WriteByte('\n')
+	for i, line := range strings.SplitAfter(strings.TrimSuffix(table.String(), "\n"), "\n") {
+		if line = strings.TrimSuffix(line, "\n"); i > 0 && i <= len(r.Groups) && notesOf(r.Groups[i-1]) != "" {
+			line += "   " + notesOf(r.Groups[i-1])
+		}
+		b.WriteString(line + "\n")
+	}
+	if hidden {
+		b.WriteString("… and more parameters, which --csv and --json give\n")
+	}
+	b.WriteByte('\n')
+
+	var tallies []string
+	for _, status := range [...]string{langevin.Confirmed.String(), langevin.Unconfirmed.String(), langevin.Interrupted.String(), "failed"} {
+		if counts[status] > 0 {
+			tallies = append(tallies, fmt.Sprint(counts[status], " ", status))
+		}
+	}
+	field(b, "Status", fmt.Sprintf("%s: %s (seed %d, %s)", plural(len(r.Groups), "group"), strings.Join(tallies, ", "), r.Search.Seed, duration(r.Search.Seconds)))
+	writeWarnings(b, r.Warnings)
+}
