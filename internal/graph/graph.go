@@ -43,7 +43,9 @@ type Node struct {
 	Op   Op
 	// Varies is false where the value is the same for all parameters.
 	Varies bool
-	bits   uint64 // of a constant; floats make poor map keys
+	// Batched is true where the value depends on which rows are selected, as their count does.
+	Batched bool
+	bits    uint64 // of a constant; floats make poor map keys
 }
 
 // Value returns the value of a Const.
@@ -78,9 +80,11 @@ func (g *Graph) At(id ID) *Node { return &g.nodes[id] }
 
 func (g *Graph) add(op Op, shape Shape, ref int, args ...ID) ID {
 	n := Node{Op: op, Shape: shape, Ref: int32(ref), Varies: op == Param}
+	n.Batched = op == Count && Space(ref) == Rows || op.Accumulates() && g.nodes[args[0]].Space == Rows
 	for i, arg := range args {
 		n.Args[i] = arg
 		n.Varies = n.Varies || g.nodes[arg].Varies
+		n.Batched = n.Batched || g.nodes[arg].Batched
 	}
 	return g.intern(n)
 }

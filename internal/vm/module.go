@@ -53,7 +53,14 @@ func (m *Module) column(id graph.ID) (column, bool) {
 
 func (m *Module) hoist(roots []graph.ID) {
 	g := m.Graph
-	for _, id := range g.Frontier(func(id graph.ID) bool { return !g.At(id).Varies }, roots...) {
+	settled := func(id graph.ID) bool {
+		if g.At(id).Varies {
+			return false
+		}
+		_, rest := g.Factor(id)
+		return !g.At(rest).Batched
+	}
+	for _, id := range g.Frontier(settled, roots...) {
 		_, id = g.Factor(id)
 		m.Keep(id)
 	}
