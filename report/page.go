@@ -1,0 +1,189 @@
+package report
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/table"
+)
+
+var (
+	//go:embed assets/page.html
+	pageHTML string
+	//go:embed assets/page.css
+	pageCSS string
+	//go:embed assets/page.js
+	pageJS string
+	//go:embed assets/uplot/uPlot.min.css
+	uplotCSS string
+	//go:embed assets/uplot/uPlot.iife.min.js
+	uplotJS string
+	//go:embed assets/uplot/LICENSE
+	uplotLicence string
+)
+
+// Page writes a report on r as one HTML page that needs no network.
+// The table is the one that was fitted, or nil for a model without data.
+func Page(w io.Writer, r *fit.Result, t *table.Table) error {
+	p := &page{
+		Model: strings.TrimSpace(r.Model), Subject: subject(r), Verdict: verdictOf(r), Warnings: r.Warnings,
+		Good:   r.Status == langevin.Confirmed && !slices.ContainsFunc(r.Groups, func(g *fit.Result) bool { return g.Error != "" }),
+		Style:  template.CSS(uplotCSS + pageCSS),
+		Script: template.JS("/*\n" + uplotLicence + "*/\n" + uplotJS + "\n{\n" + pageJS + "}"),
+	}
+	fill := p.addResult
+	if r.Groups != nil {
+		fill = p.addGroups
+	}
+	if err := fill(context.Background(), r, t); err != nil {
+		return err
+	}
+	layout, err := template.New("page").Parse(pageHTML)
+	if err != nil {
+		return err
+	}
+	return layout.Execute(w, p)
+}
+
+// page is what assets/page.html reads. Its Data is what assets/page.js reads.
+type page struct {
+	Model, Subject, Verdict string
+	Good                    bool
+	Warnings                []fit.Warning
+	Sections                []section
+	GroupHead               []string
+	GroupNote               string
+	Style                   template.CSS
+	Script                  template.JS
+	Data                    struct {
+		Charts []*chart   `json:"charts"`
+		Groups []groupRow `json:"groups,omitempty"`
+	}
+}
+
+type section struct {
+	Title, Note string
+	Head        []string
+	Rows        []tableRow
+	Matrix      bool
+	Facts       []fact
+	// Layout is the class in page.css that sizes the charts.
+	Layout string
+	Charts []placedChart
+}
+
+type tableRow struct {
+	Name  string
+	Cells []tableCell
+}
+
+type tableCell struct{ Text, Color string }
+
+type fact struct{ Label, Text string }
+
+type placedChart struct {
+	Index              int
+	Title, Description string
+	Legend             []legendEntry
+}
+
+type legendEntry struct {
+	Mark         mark
+	Label, Color string
+}
+
+func (s shade) css() string { return fmt.Sprintf("#%06x", uint32(s)) }
+
+func (p *page) addResult(ctx context.Context, r *fit.Result, t *table.Table) error {
+	seen, err := viewFit(ctx, r, t, fullDetail)
+	if err != nil {
+		return err
+	}
+	p.add(parameterSection(r))
+	p.add(section{Title: "Fit", Note: seen.note, Layout: "large"}, seen.charts...)
+	p.add(section{Title: "Residuals", Layout: "halves", Note: "Normal residuals lie near the line in the plot of quantiles."}, seen.checks...)
+	if n := len(r.Parameters); hasDraws(r) {
+		p.add(section{Title: "Traces", Layout: "halves", Note: "Each chain's saved draws, in order. Chains that have mixed lie on top of each other. " + firstOf(mostMarginals, n, "parameter")}, traceCharts(r)...)
+		p.add(section{Title: "Marginals", Layout: "thirds", Note: "The lines mark the median and the 95% interval."}, marginalCharts(r)...)
+		p.add(section{Title: "Pairs", Layout: "thirds", Note: firstOf(mostPaired, n, "parameter")}, pairCharts(r)...)
+	}
+	p.add(correlationSection(r))
+	if s := r.Search; len(s.Ends) > 0 {
+		note := fmt.Sprintf("%s took %s and %d gradient evaluations. ", plural(s.Chains, "chain"), plural(int(s.Steps), "step"), s.GradientEvaluations)
+		if s.Rows > 0 {
+			note += fmt.Sprintf("They were compared on %s. ", plural(s.Rows, "row"))
+		}
+		p.add(section{Title: "Search", Layout: "wide", Note: note + firstOf(len(s.Ends), s.Chains, "chain")}, searchChart(r))
+	}
+	p.add(rivalSection(r))
+	return nil
+}
+
+// add appends a section, unless it is empty.
+func (p *page) add(s section, charts ...*chart) {
+	for _, c := range charts {
+		placed := placedChart{Index: len(p.Data.Charts), Title: c.Title, Description: fmt.Sprintf("%s: %s %s %s", s.Title, c.Title, c.Y.Label, c.X.Label)}
+		for _, l := range c.legend() {
+			placed.Legend = append(placed.Legend, legendEntry{l.Mark, l.Label, l.Color.css()})
+		}
+		s.Charts, p.Data.Charts = append(s.Charts, placed), append(p.Data.Charts, c)
+	}
+	if s.Charts != nil || s.Rows != nil {
+		p.Sections = append(p.Sections, s)
+	}
+}
+
+func subject(r *fit.Result) string {
+	text := "langevin " + r.Command
+	if len(r.Columns) > 0 {
+		text += fmt.Sprintf(" · %s of %s", plural(r.Rows, "row"), shortList(r.Columns))
+	}
+	if r.Options.Where != "" {
+		text += " where " + r.Options.Where
+	}
+	if r.By != "" {
+		text += " · by " + r.By
+	}
+	return text
+}
+
+func verdictOf(r *fit.Result) string {
+	switch {
+	case r.Groups != nil:
+		var counts [4]int
+		for _, g := range r.Groups {
+			counts[trouble(g)]++
+		}
+		return fmt.Sprintf("%s: %d confirmed (%d of them with a warning), %d not confirmed, %d failed.",
+			plural(len(r.Groups), "group"), counts[0]+counts[1], counts[1], counts[2], counts[3])
+	case r.Sampling == nil:
+		return factsOf(writeVerdict, r)[0].Text + "."
+	case r.Status == langevin.Confirmed:
+		return "confirmed: the chains pass the checks of convergence."
+	case r.Status == langevin.Interrupted:
+		return "interrupted: these are only the draws so far."
+	}
+	return "unconfirmed: the chains do not pass the checks of convergence, so the draws may mislead."
+}
+
+// factsOf reads back the fields that a part of Text writes, so that the page says the same.
+func factsOf(write func(*strings.Builder, *fit.Result), r *fit.Result) (facts []fact) {
+	var b strings.Builder
+	write(&b, r)
+	for line := range strings.Lines(b.String()) {
+		label, text, _ := strings.Cut(line, " ")
+		if text = strings.TrimSpace(text); label != "" {
+			facts = append(facts, fact{label, text})
+		} else {
+			facts[len(facts)-1].Text += " " + text
+		}
+	}
+	return facts
+}

@@ -1,0 +1,142 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/langevin/langevin/fit"
+)
+
+const (
+	mostTableRows  = 500
+	mostInMatrix   = 16
+	mostCorrelated = 300 // parameters that are searched for the strongest pairs
+)
+
+func (s *section) addRow(cells ...string) {
+	row := tableRow{Name: cells[0], Cells: make([]tableCell, len(s.Head)-1)}
+	for i, text := range cells[1:] {
+		row.Cells[i].Text = text
+	}
+	s.Rows = append(s.Rows, row)
+}
+
+func parameterSection(r *fit.Result) section {
+	s := section{Title: "Parameters", Head: []string{"", "Value"}, Note: firstOf(mostTableRows, len(r.Parameters), "parameter")}
+	if r.Sampling != nil {
+		s.Head = []string{"", "Median", "SD", "95% interval", "R-hat", "Bulk ESS", "Tail ESS"}
+	} else if s.Facts = factsOf(writeQuality, r); r.Statistics != nil {
+		s.Head = append(s.Head, "Std. error", "95% interval")
+	}
+	shown := slices.Clone(r.Parameters[:min(len(r.Parameters), mostTableRows)])
+	for _, d := range r.Definitions[:min(len(r.Definitions), mostTableRows)] {
+		d.Name += " ="
+		shown = append(shown, d)
+	}
+	for _, p := range shown {
+		if p.Marginal == nil {
+			row := cells(r, p)
+			s.addRow(row[:min(len(row), len(s.Head))]...)
+			continue
+		}
+		s.addRow(p.Name, beside(p.Value, p.SD, 3), digits(p.SD, 3), beside(p.Lower, p.SD, 1)+" to "+beside(p.Upper, p.SD, 1),
+			digits(p.RHat, 4), digits(p.BulkESS, 3), digits(p.TailESS, 3))
+	}
+	return s
+}
+
+func rivalSection(r *fit.Result) section {
+	s := section{Title: "Rival minima", Head: []string{"", "Best"}, Note: "These different minima fit about as well. The standard errors do not allow for them."}
+	if len(r.Rivals) == 0 {
+		return s
+	}
+	objectives := []string{"Objective", digits(r.Objective, 8)}
+	for i, rival := range r.Rivals {
+		s.Head, objectives = append(s.Head, fmt.Sprint("Rival ", i+1)), append(objectives, digits(rival.Objective, 8))
+	}
+	s.addRow(objectives...)
+	for i, p := range r.Parameters[:min(len(r.Parameters), mostTableRows)] {
+		row := []string{p.Name, digits(p.Value, 6)}
+		for _, rival := range r.Rivals {
+			row = append(row, digits(rival.Values[i], 6))
+		}
+		s.addRow(row...)
+	}
+	return s
+}
+
+// correlations returns the lower triangle for the first parameters, or nil if it is unknown.
+func correlations(r *fit.Result) (triangle [][]float64) {
+	var draws []series
+	for i := range min(len(r.Parameters), mostCorrelated) {
+		row := make([]float64, i)
+		switch {
+		case hasDraws(r):
+			draws = append(draws, drawsOf(i, r.Sampling.Draws...))
+			for j := range row {
+				row[j] = stat.Correlation(draws[i], draws[j], nil)
+			}
+		case r.Statistics != nil && r.Covariance != nil:
+			for j := range row {
+				row[j] = float64(r.Covariance[i][j]) / math.Sqrt(float64(r.Covariance[i][i])) / math.Sqrt(float64(r.Covariance[j][j]))
+			}
+		default:
+			return nil
+		}
+		triangle = append(triangle, row)
+	}
+	return triangle
+}
+
+func correlationCell(value float64) tableCell {
+	if !finite(value) {
+		return tableCell{Text: "none"}
+	}
+	color, decimals := blue, 2
+	if value < 0 {
+		color = red
+	}
+	if math.Abs(value) > 0.99 {
+		decimals = 3
+	}
+	return tableCell{fmt.Sprintf("%.*f", decimals, value), color.tint(0.6 * min(math.Abs(value), 1)).css()}
+}
+
+// correlationSection is a matrix or, if that would be too wide, a list of the strongest pairs.
+func correlationSection(r *fit.Result) section {
+	s := section{Title: "Correlations", Head: []string{""}, Note: "Near 1 or −1, the data fix a combination of two parameters better than either one."}
+	triangle := correlations(r)
+	if s.Matrix = len(triangle) <= mostInMatrix; s.Matrix {
+		for i := 1; i < len(triangle); i++ {
+			row := tableRow{Name: r.Parameters[i].Name}
+			for _, value := range triangle[i] {
+				row.Cells = append(row.Cells, correlationCell(value))
+			}
+			s.Head, s.Rows = append(s.Head, r.Parameters[i-1].Name), append(s.Rows, row)
+		}
+		return s
+	}
+	var pairs [][2]int
+	for i, row := range triangle {
+		for j, value := range row {
+			if finite(value) {
+				pairs = append(pairs, [2]int{i, j})
+			}
+		}
+	}
+	slices.SortStableFunc(pairs, func(a, b [2]int) int {
+		return cmp.Compare(math.Abs(triangle[b[0]][b[1]]), math.Abs(triangle[a[0]][a[1]]))
+	})
+	s.Head = []string{"Strongest pairs", "Correlation"}
+	if len(triangle) < len(r.Parameters) {
+		s.Note += fmt.Sprintf(" Only the first %d parameters are compared.", len(triangle))
+	}
+	for _, pair := range pairs[:min(len(pairs), mostInMatrix)] {
+		s.Rows = append(s.Rows, tableRow{r.Parameters[pair[1]].Name + ", " + r.Parameters[pair[0]].Name, []tableCell{correlationCell(triangle[pair[0]][pair[1]])}})
+	}
+	return s
+}

@@ -1,0 +1,301 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/table"
+)
+
+// detail limits how much is drawn.
+type detail struct {
+	dots, grid int
+	// bare leaves out all but the dots, the curve and its confidence band.
+	bare bool
+}
+
+var fullDetail = detail{dots: 4000, grid: 1500}
+
+const (
+	mostCurves   = 4 // ~ statements
+	mostSeries   = 8 // combinations of labels, each with a colour
+	mostWhiskers = 300
+)
+
+// A view is how a result meets its data.
+type view struct {
+	charts []*chart
+	// checks show the distribution of the residuals.
+	checks []*chart
+	note   string
+}
+
+// A viewer holds the rows that are drawn.
+type viewer struct {
+	ctx    context.Context
+	result *fit.Result
+	detail detail
+	rows   *table.Table
+	// typical lists the rows that are a fair sample, and were not kept for being extreme.
+	typical []int
+	// numeric and labelled name the predictors.
+	numeric, labelled []string
+}
+
+// viewFit has no charts if the model has no data.
+func viewFit(ctx context.Context, r *fit.Result, t *table.Table, d detail) (view, error) {
+	if t == nil || r.Schema == nil || len(r.Columns) == 0 {
+		return view{}, nil
+	}
+	used, err := r.Used(t)
+	if err != nil {
+		return view{}, err
+	}
+	v := &viewer{ctx: ctx, result: r, detail: d, rows: used}
+	var responses []string
+	for i, use := range r.Schema.Columns {
+		switch name := r.Columns[i]; {
+		case use.Predictor && use.Labels != nil:
+			v.labelled = append(v.labelled, name)
+		case use.Predictor:
+			v.numeric = append(v.numeric, name)
+		case use.Response && use.Labels == nil:
+			responses = append(responses, name)
+		}
+	}
+	if v.numeric == nil && v.labelled == nil && len(responses) == 1 && !strings.Contains(r.Schema.Response, ";") {
+		return v.density(responses[0])
+	}
+	v.detail.dots /= min(max(len(responses), 1), mostCurves)
+	v.detail.grid /= min(max(len(responses), 1), mostCurves)
+	v.thin(responses)
+	seen, err := v.curves()
+	if v.rows.Len() < used.Len() {
+		seen.note = fmt.Sprintf("Of %d rows, a random %d are drawn, and %d of the most extreme. %s", used.Len(), len(v.typical), v.rows.Len()-len(v.typical), seen.note)
+	}
+	return seen, err
+}
+
+// numbers returns a column that the model reads as numbers, or nil if there is none of that name.
+func (v *viewer) numbers(name string) []float64 {
+	values, _ := v.rows.Numbers(slices.Index(v.rows.Names(), name))
+	return values
+}
+
+// weights returns each row's, or nil if they count alike.
+func (v *viewer) weights() []float64 {
+	setup := v.result.Options
+	if setup.Sigma+setup.Weights == "" {
+		return nil
+	}
+	weights := slices.Clone(v.numbers(setup.Sigma + setup.Weights))
+	for i := 0; setup.Sigma != "" && i < len(weights); i++ {
+		weights[i] = 1 / (weights[i] * weights[i])
+	}
+	return weights
+}
+
+// spread returns up to count of n rows, one at random from each stretch, so that no period in the file is picked out.
+func spread(n, count int) []int {
+	rows, random := make([]int, min(n, count)), rand.New(rand.NewPCG(1, 1))
+	for i := range rows {
+		first, end := i*n/len(rows), (i+1)*n/len(rows)
+		rows[i] = first + random.IntN(end-first)
+	}
+	return rows
+}
+
+// thin keeps a fair sample of the rows, and those where a response or the one predictor is highest or lowest in its stretch of the x axis.
+func (v *viewer) thin(responses []string) {
+	n := v.rows.Len()
+	if v.typical = spread(n, v.detail.dots); n <= v.detail.dots {
+		return
+	}
+	kept, x := slices.Clone(v.typical), []float64(counting(n))
+	if len(v.numeric) == 1 {
+		x = v.numbers(v.numeric[0])
+		kept = append(kept, slices.Index(x, slices.Min(x)), slices.Index(x, slices.Max(x)))
+	}
+	stretches := max(v.detail.dots/40, 1)
+	along := naturalAxis("", 0, pick(x, kept))
+	for _, name := range responses[:min(len(responses), mostCurves)] {
+		y, extremes := v.numbers(name), slices.Repeat([]int{-1}, 2*stretches)
+		for row, value := range y {
+			pair := extremes[2*min(max(int(along.share(x[row])*float64(stretches)), 0), stretches-1):]
+			if pair[0] < 0 || value < y[pair[0]] {
+				pair[0] = row
+			}
+			if pair[1] < 0 || value > y[pair[1]] {
+				pair[1] = row
+			}
+		}
+		kept = append(kept, slices.DeleteFunc(extremes, func(row int) bool { return row < 0 })...)
+	}
+	slices.Sort(kept)
+	kept = slices.Compact(kept)
+	for i, row := range v.typical {
+		v.typical[i], _ = slices.BinarySearch(kept, row)
+	}
+	v.rows = v.rows.Subset(kept)
+}
+
+// curves draws each ~ statement, or else the rows' terms.
+func (v *viewer) curves() (seen view, err error) {
+	at, err := fit.Predict(v.ctx, v.result, v.rows)
+	if err != nil {
+		return seen, err
+	}
+	sets := v.splitByLabels()
+	for k, curve := range at.Curves[:min(len(at.Curves), mostCurves)] {
+		if curve.Observed == nil {
+			continue
+		}
+		residuals, label := v.residuals(curve)
+		var c *chart
+		if len(v.numeric) == 1 && sets != nil {
+			c = v.againstPredictor(k, curve, residuals, sets)
+		} else {
+			c = v.againstFitted(curve, residuals, sets)
+		}
+		c.Below.X = c.X
+		c.Below.Layers = slices.Insert(c.Below.Layers, 0, layer{Mark: hairline, Color: grey, X: series{c.X.Min, c.X.Max}, Y: series{0, 0}})
+		low, high := extent(residuals)
+		c.Below.Y = linearAxis(label, 0.06, []float64{low, high, -low, -high})
+		if seen.charts = append(seen.charts, c); v.detail.bare {
+			c.Below = nil
+			break
+		}
+		if len(at.Curves) > 1 {
+			label += " of " + curve.Name
+		}
+		typical := pick(residuals, v.typical)
+		seen.checks = append(seen.checks, densityChart(label, histogram(typical, nil, blue.tint(0.45))), quantileChart(label, typical))
+	}
+	if seen.charts == nil {
+		seen.charts = []*chart{densityChart("Each row's term", histogram(pick(at.Terms, v.typical), nil, blue.tint(0.45)))}
+	}
+	seen.note = firstOf(mostCurves, len(at.Curves), "response")
+	return seen, v.ctx.Err()
+}
+
+func (v *viewer) residuals(c fit.Curve) (residuals series, label string) {
+	weights := v.weights()
+	for i, observed := range c.Observed {
+		if residuals = append(residuals, observed-c.Fitted[i]); weights != nil {
+			residuals[i] *= math.Sqrt(weights[i])
+		}
+	}
+	switch {
+	case weights == nil:
+		return residuals, "Residual"
+	case v.result.Options.Sigma != "":
+		return residuals, "Residual / σ"
+	}
+	return residuals, "Residual × √w"
+}
+
+// A rowSet is the rows that share their labels, one for each labelled predictor.
+type rowSet struct {
+	labels []string
+	rows   []int
+}
+
+// splitByLabels returns nil if there are too many sets to tell apart.
+func (v *viewer) splitByLabels() (sets []rowSet) {
+	var columns []table.Labels
+	for _, name := range v.labelled {
+		labels, _ := v.rows.Labels(slices.Index(v.rows.Names(), name))
+		columns = append(columns, labels)
+	}
+	for row := range v.rows.Len() {
+		var labels []string
+		for _, c := range columns {
+			labels = append(labels, c.Levels[c.Codes[row]])
+		}
+		i := slices.IndexFunc(sets, func(s rowSet) bool { return slices.Equal(s.labels, labels) })
+		if i < 0 {
+			if i, sets = len(sets), append(sets, rowSet{labels: labels}); i == mostSeries {
+				return nil
+			}
+		}
+		sets[i].rows = append(sets[i].rows, row)
+	}
+	return sets
+}
+
+// addDots adds each set's rows to a chart, and their residuals to a strip below it.
+func (v *viewer) addDots(c *chart, x, y, residuals []float64, sets []rowSet) {
+	c.Below = &chart{}
+	for i, set := range sets {
+		l := layer{Mark: dots, Label: "Data", Color: ink, X: pick(x, set.rows), Y: pick(y, set.rows)}
+		if len(sets) > 1 {
+			l.Label, l.Color = strings.Join(set.labels, ", "), hue(i)
+		}
+		if len(x) > mostWhiskers {
+			l.Color = l.Color.tint(0.6)
+		} else if sigma := v.numbers(v.result.Options.Sigma); v.result.Options.Sigma != "" && sigma != nil {
+			bars := layer{Mark: whiskers, Color: l.Color.tint(0.7), X: l.X}
+			for _, row := range set.rows {
+				bars.Y, bars.Top = append(bars.Y, y[row]-sigma[row]), append(bars.Top, y[row]+sigma[row])
+			}
+			c.add(bars)
+		}
+		c.add(l)
+		c.Below.add(layer{Mark: dots, Color: l.Color, X: l.X, Y: pick(residuals, set.rows)})
+	}
+}
+
+func (v *viewer) againstFitted(curve fit.Curve, residuals []float64, sets []rowSet) *chart {
+	c := &chart{X: linearAxis("Fitted "+curve.Name, 0.03, curve.Fitted)}
+	if sets == nil {
+		sets = []rowSet{{rows: spread(len(residuals), len(residuals))}}
+	}
+	v.addDots(c, curve.Fitted, curve.Observed, residuals, sets)
+	c.add(layer{Mark: line, Label: "Observed = fitted", Color: blue, X: series{c.X.Min, c.X.Max}, Y: series{c.X.Min, c.X.Max}})
+	if len(sets) > 1 {
+		c.Layers[len(c.Layers)-1].Color = grey
+	}
+	if levels := slices.Compact(sortedFinite(curve.Observed)); len(levels) == 2 && len(v.typical) >= 50 {
+		c.add(calibration(curve, v.typical))
+	}
+	c.frame("Observed " + curve.Name)
+	return c
+}
+
+// calibration averages a yes-or-no response in tenths of its fitted value, since the dots alone say little.
+func calibration(curve fit.Curve, rows []int) layer {
+	rows = slices.Clone(rows)
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(curve.Fitted[a], curve.Fitted[b]) })
+	l := layer{Mark: dots, Label: "Mean of each tenth", Color: red}
+	for part := range slices.Chunk(rows, (len(rows)+9)/10) {
+		l.X, l.Y = append(l.X, stat.Mean(pick(curve.Fitted, part), nil)), append(l.Y, stat.Mean(pick(curve.Observed, part), nil))
+	}
+	return l
+}
+
+// quantileChart sets residuals against the quantiles of a normal distribution, with a line through the quartiles.
+func quantileChart(label string, residuals []float64) *chart {
+	const quartile, mostInMiddle = 0.6744897501960817, 400
+	sorted := sortedFinite(residuals)
+	n := len(sorted)
+	l := layer{Mark: dots, Color: ink}
+	for i, value := range sorted {
+		if min(i, n-1-i) < 50 || i%(n/mostInMiddle+1) == 0 {
+			l.X, l.Y = append(l.X, math.Sqrt2*math.Erfinv((2*float64(i)+1)/float64(n)-1)), append(l.Y, value)
+		}
+	}
+	c := &chart{X: linearAxis("Normal quantile", 0.04, l.X), Y: linearAxis(label, 0.06, l.Y), Layers: []layer{l}}
+	if n > 3 {
+		middle, slope := (sorted[n/4]+sorted[n-1-n/4])/2, (sorted[n-1-n/4]-sorted[n/4])/(2*quartile)
+		c.add(layer{Mark: hairline, Color: blue, X: series{c.X.Min, c.X.Max}, Y: series{middle + slope*c.X.Min, middle + slope*c.X.Max}})
+	}
+	return c
+}

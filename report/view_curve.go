@@ -1,0 +1,191 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/table"
+)
+
+const (
+	mostPeaks  = 30
+	mostRivals = 3
+)
+
+func (v *viewer) axisLabel(column string) string {
+	if use := v.result.Schema.Columns[slices.Index(v.result.Columns, column)]; use.Time != nil {
+		return fmt.Sprintf("%s (%v)", column, use.Time)
+	}
+	return column
+}
+
+// againstPredictor draws the kth ~ statement along the one numeric predictor.
+func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, sets []rowSet) *chart {
+	x := v.numbers(v.numeric[0])
+	c := &chart{X: naturalAxis(v.axisLabel(v.numeric[0]), 0.025, x)}
+	x = c.X.place(x)
+	var lines []layer
+	for i, set := range sets {
+		low, high := extent(pick(x, set.rows))
+		grid := c.X.grid(low, high, max(min(max(2*len(x), 300), v.detail.grid/len(sets)), 2))
+		smooth, err := v.onGrid(v.result, k, grid, set)
+		if err != nil {
+			// The model does not exist between the rows, as with a binomial's count, so the line joins them.
+			rows := slices.SortedFunc(slices.Values(set.rows), func(a, b int) int { return cmp.Compare(x[a], x[b]) })
+			grid, smooth = pick(x, rows), fit.Curve{Fitted: pick(curve.Fitted, rows), Lower: pick(curve.Lower, rows), Upper: pick(curve.Upper, rows)}
+		}
+		alone, kind := len(sets) == 1 && !v.detail.bare, "confidence"
+		if hasDraws(v.result) {
+			kind = "credible"
+		}
+		if alone {
+			c.addBand("95% prediction", blue.tint(0.12), grid, smooth.PredictionLower, smooth.PredictionUpper)
+			c.addBand("95% "+kind, blue.tint(0.35), grid, smooth.Lower, smooth.Upper)
+			lines = append(peaks(grid, smooth.Parts), v.rivals(k, grid, set)...)
+		} else {
+			c.addBand("95% "+kind, hue(i).tint(0.22), grid, smooth.Lower, smooth.Upper)
+		}
+		if lines = append(lines, layer{Mark: line, Color: hue(i), X: grid, Y: smooth.Fitted}); alone {
+			lines[len(lines)-1].Label = "Fit"
+		}
+	}
+	v.addDots(c, x, curve.Observed, residuals, sets)
+	c.add(lines...)
+	c.frame(curve.Name)
+	return c
+}
+
+func (c *chart) addBand(label string, color shade, x, lower, upper []float64) {
+	if slices.ContainsFunc(lower, finite) {
+		c.add(layer{Mark: band, Label: label, Color: color, X: x, Y: lower, Top: upper})
+	}
+}
+
+// onGrid evaluates the kth ~ statement at new values of the predictor, with a set's labels.
+func (v *viewer) onGrid(r *fit.Result, k int, grid []float64, set rowSet) (fit.Curve, error) {
+	columns := []table.Column{{Name: v.numeric[0], Numbers: grid}}
+	for i, name := range v.labelled {
+		columns = append(columns, table.Column{Name: name, Labels: slices.Repeat(set.labels[i:i+1], len(grid))})
+	}
+	at, err := v.predict(r, columns...)
+	if err != nil {
+		return fit.Curve{}, err
+	}
+	return at.Curves[k], nil
+}
+
+func (v *viewer) predict(r *fit.Result, columns ...table.Column) (*fit.Prediction, error) {
+	t, err := table.New(columns...)
+	if err != nil {
+		return nil, err
+	}
+	return fit.Predict(v.ctx, r, t)
+}
+
+func (v *viewer) rivals(k int, grid []float64, set rowSet) (layers []layer) {
+	for i, rival := range v.result.Rivals[:min(len(v.result.Rivals), mostRivals)] {
+		other := *v.result
+		other.Statistics, other.Parameters = nil, slices.Clone(other.Parameters)
+		for j, value := range rival.Values {
+			other.Parameters[j].Value = value
+		}
+		if curve, err := v.onGrid(&other, k, grid, set); err == nil {
+			layers = append(layers, layer{Mark: dashes, Label: fmt.Sprint("Rival ", i+1), Color: hue(3 + i), X: grid, Y: curve.Fitted})
+		}
+	}
+	return layers
+}
+
+// peaks draws each part that is a peak or a dip, standing on the sum of the other parts.
+func peaks(x []float64, parts [][]float64) (layers []layer) {
+	var humps [][]float64
+	baseline := make(series, len(x))
+	for _, part := range parts {
+		if isHump(part) {
+			humps = append(humps, part)
+		} else {
+			floats.Add(baseline, part)
+		}
+	}
+	if len(humps) == 0 || len(humps) > mostPeaks || len(parts) == 1 {
+		return nil
+	}
+	if len(humps) < len(parts) {
+		layers = append(layers, layer{Mark: dashes, Label: "Baseline", Color: ink, X: x, Y: baseline})
+	}
+	if len(humps) == 1 {
+		return layers
+	}
+	for _, hump := range humps {
+		l, height := layer{Mark: hairline, Label: "Peaks", Color: red}, floats.Norm(hump, math.Inf(1))
+		for i := 0; i < len(x); i += 1 + len(x)*len(humps)/15000 {
+			if math.Abs(hump[i]) > height/500 {
+				l.X, l.Y = append(l.X, x[i]), append(l.Y, baseline[i]+hump[i])
+			}
+		}
+		layers = append(layers, l)
+	}
+	return layers
+}
+
+// isHump reports whether values keep their sign, rise once, and fall once.
+func isHump(values []float64) bool {
+	low, high := extent(values)
+	if low < 0 && high > 0 || !(low < high) {
+		return false
+	}
+	height, travel := max(high, -low), 0.0
+	for i, v := range values[1:] {
+		travel += math.Abs(v - values[i])
+	}
+	first, last := math.Abs(values[0]), math.Abs(values[len(values)-1])
+	return max(first, last) < 0.98*height && travel < 1.01*(2*height-first-last)
+}
+
+// density draws a likelihood of one column over that column's histogram.
+func (v *viewer) density(column string) (view, error) {
+	const mostRows = 100_000
+	seen, n := view{}, v.rows.Len()
+	if n > mostRows {
+		v.rows = v.rows.Subset(spread(n, mostRows))
+		seen.note = fmt.Sprintf("The histogram is of a random %d of %d rows.", mostRows, n)
+	}
+	values := v.numbers(column)
+	low, high := extent(values)
+	grid := naturalAxis("", 0, values)
+	grid.Log = grid.Log && low > 0
+	points := grid.grid(low, high, min(v.detail.grid, 600))
+	if allWhole(values) {
+		for i := range points {
+			points[i] = math.Round(points[i])
+		}
+		points = slices.Compact(points)
+	}
+	at, err := v.predict(v.result, table.Column{Name: column, Numbers: points})
+	if err != nil {
+		return seen, err
+	}
+	// The density is that of the left side, which may be a function of the column. A mixture has no Curve to give it, so one is added.
+	probe, fields := *v.result, strings.Split(v.result.Schema.Response, " ")
+	probe.Statistics, probe.Sampling = nil, nil
+	probe.Model += "\n" + strings.Join(fields[:max(len(fields)-2, 1)], " ") + " ~ normal(centre_of_probe, 1)"
+	both, err := v.predict(&probe, table.Column{Name: column, Numbers: slices.Concat(points, values)})
+	if err != nil {
+		return seen, err
+	}
+	left := both.Curves[len(both.Curves)-1]
+	bars := histogram(left.Observed[len(points):], v.weights(), grey.tint(0.45))
+	curve := layer{Mark: line, Label: "Fit", Color: blue, X: left.Observed[:len(points)]}
+	for _, term := range at.Terms {
+		curve.Y = append(curve.Y, math.Exp(-term))
+	}
+	bars.Label = "Data"
+	seen.charts = []*chart{densityChart(left.Name, bars, curve)}
+	return seen, nil
+}
