@@ -171,13 +171,10 @@ func (b *body) screenable(block *structure.Block) bool {
 // describe finds a block's phase, its position, its kind, and how hard its shape is to hit.
 func (b *body) describe(block *structure.Block, kinds map[string]int) {
 	const plainCells = 32
-	signature, cells := fmt.Sprint(block.Inner), 1.0
-	for _, slot := range block.All {
+	signature, cells := "", 1.0
+	for _, slot := range block.Shape {
 		r := b.routes[slot][0]
-		signature += fmt.Sprint(" ", r.anchor, len(r.steps), slices.Contains(block.Amplitudes, slot))
-		if slices.Contains(block.Amplitudes, slot) {
-			continue
-		}
+		signature += fmt.Sprint(" ", r.anchor)
 		if r.anchor == sweep {
 			cells *= math.Sqrt(r.data.distinct*max(r.data.cells, r.data.distinct)) / 2
 		}

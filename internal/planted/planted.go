@@ -44,6 +44,27 @@ var Cases = []Case{
 	{"hinges", "y ~ c + d*x + sum(k=1..4, h[k]*max(x - m[k], 0))", []float64{1, 0.2, -0.6, 0.9, -0.7, 0.5, 17, 39, 64, 81}, 0.03},
 }
 
+// Function is a formula with no data, and its least value.
+type Function struct {
+	Name, Formula string
+	Least         float64
+}
+
+// Functions are standard ones, with any minimum at the centre moved off it.
+var Functions = []Function{
+	{"rastrigin", "z(i) = x[i] - 3*cos(i); sum(i=1..20, z(i)^2 + 10 - 10*cos(2*pi*z(i))); -5.12 < x < 5.12", 0},
+	{"coupled", "z(i) = x[i] + 0.5*x[i+1] - cos(i); sum(i=1..6, z(i)^2 + 10 - 10*cos(2*pi*z(i))) + x[7]^2; -5 < x < 5", 0},
+	{"griewank", "z(i) = x[i] - 200*cos(i); 1 + sum(i=1..6, z(i)^2)/4000 - prod(i=1..6, cos(z(i)/sqrt(i))); -600 < x < 600", 0},
+	{"styblinski", "sum(i=1..20, x[i]^4 - 16*x[i]^2 + 5*x[i])/2", -39.16616570377142 * 20},
+	{"rosenbrock", "sum(i=1..29, 100*(x[i+1] - x[i]^2)^2 + (1 - x[i])^2)", 0},
+	// Cluster energies are those of Wales and Doye (1997).
+	{"cluster19", cluster + "; N = 19", -72.659782},
+	{"cluster26", cluster + "; N = 26", -108.315616},
+}
+
+const cluster = `r2(i, j) = (x[i] - x[j])^2 + (y[i] - y[j])^2 + (z[i] - z[j])^2
+sum(i=1..N, sum(j=i+1..N, 4*(r2(i, j)^-6 - r2(i, j)^-3))); -3 < x < 3; -3 < y < 3; -3 < z < 3`
+
 // Columns returns y, x and u, if it is used, on n rows in order of x.
 func (c Case) Columns(n int, seed uint64) ([]table.Column, error) {
 	random := rand.New(rand.NewPCG(seed, 0))

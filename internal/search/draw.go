@@ -111,14 +111,15 @@ func (d *drawer) confine(x []float64) {
 }
 
 func (d *drawer) exchange(x []float64, i, j int) {
-	holder := func(slot int) []int {
-		return d.groups[slices.IndexFunc(d.groups, func(group []int) bool { return slices.Contains(group, slot) })]
-	}
-	a, b := holder(i), holder(j)
+	a, b := d.groupOf(i), d.groupOf(j)
 	if len(a) != len(b) || slices.Index(a, i) != slices.Index(b, j) {
 		a, b = []int{i}, []int{j}
 	}
 	swap(x, a, b)
+}
+
+func (s *search) groupOf(slot int) []int {
+	return s.groups[slices.IndexFunc(s.groups, func(group []int) bool { return slices.Contains(group, slot) })]
 }
 
 func swap(x []float64, a, b []int) {

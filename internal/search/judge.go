@@ -114,10 +114,13 @@ func (f *finisher) judge(r *Result, converged bool) {
 			r.AtBound = append(r.AtBound, i)
 			continue
 		}
-		if !converged && isExtreme(r.X[i]) || r.F < -hugeF && math.Abs(r.X[i]) > 1e6*f.units[i] {
+		if isExtreme(r.X[i], converged) || r.F < -hugeF && math.Abs(r.X[i]) > 1e6*f.units[i] {
 			r.Unbounded = append(r.Unbounded, i)
 		}
 		if r.Curvature == nil {
+			if f.Dim <= mostCurved && r.X[i] != 0 {
+				loose = append(loose, i)
+			}
 			continue
 		}
 		axis[i] = 1
@@ -176,9 +179,9 @@ func (f *finisher) runaways(r *Result, loose []int) (unbounded []int) {
 		if slices.Contains(unbounded, slot) || out.F > level {
 			continue
 		}
-		for _, factor := range [...]float64{0.5, 0.1, 1e-2, 1e-4, 1e-7} {
+		for _, factor := range [...]float64{0.5, 0.1, 1e-2, 1e-4, 1e-7, min(f.units[slot]/math.Abs(r.X[slot]), 1e-9)} {
 			// Along a valley that is flat by the model's form, the rank is still short where F has risen.
-			if in := profile(slot, factor); in.X != nil && in.F > level+f.resolution(level) && (r.Undetermined == nil || rank(in.X) == len(r.Curvature.Axes)) {
+			if in := profile(slot, factor); in.X != nil && in.F > level+f.resolution(level) && (len(r.Undetermined) < 2 || rank(in.X) == len(r.Curvature.Axes)) {
 				unbounded = append(unbounded, slices.DeleteFunc(slices.Clone(loose), func(i int) bool { return out.X[i]/r.X[i] < 1.1 })...)
 				break
 			}

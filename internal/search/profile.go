@@ -51,7 +51,7 @@ func (f *finisher) profileEnd(x []float64, slot int, width, rise float64) float6
 		}
 		p.x[slot] = next
 		f.Bounds.Project(p.x)
-		if p.x[slot] = next; !isFinite(f.value(p.x)) {
+		if p.x[slot] = next; !isFinite(f.descent.Value(p.x)) {
 			copy(p.x, inner.x)
 			p.x[slot] = next
 		}
@@ -61,7 +61,7 @@ func (f *finisher) profileEnd(x []float64, slot int, width, rise float64) float6
 			return next
 		case !(p.height < 1):
 			outer = p
-		case next != f.Bounds.Clamp(slot, next+width*accuracy):
+		case next == f.Bounds.Clamp(slot, next+width*accuracy):
 			return next // the bound
 		case math.Abs(next-x[slot]) > farthest*math.Abs(width):
 			return math.Copysign(math.Inf(1), width)

@@ -67,7 +67,7 @@ func (s *search) plan(n, batch int, noisy func() bool) engine.Plan {
 	plan := engine.Plan{Method: s.Method, Batch: min(batch, max(n/2, 1))}
 	switch {
 	case s.Method != 0:
-	case n < 8*batch:
+	case n < max(8*batch, 2000):
 		plan.Method = engine.GLD
 	case noisy():
 		plan.Method = engine.SVRGLD
@@ -215,7 +215,7 @@ func (t *residualTerrain) move(x []float64, f float64) bool {
 		t.shake(x, 4, t.logUniform(0.03, 3))
 		return true
 	}
-	if t.form.Warped && t.form.Neighbours != nil && t.chance(0.4) {
+	if t.form.Warped && t.form.Neighbours != nil && !t.without(Tracking) && t.chance(0.4) {
 		t.track(x)
 		return true
 	}
@@ -227,7 +227,7 @@ func (t *residualTerrain) move(x []float64, f float64) bool {
 	if weakest := slices.Index(t.worth, slices.Min(t.worth)); len(blocks) > 2 && t.chance(0.4) {
 		chosen[0] = weakest
 	}
-	if t.anchored() && t.chance(0.25) && t.probe.Retune(x, chosen[0], t.random) {
+	if t.anchored() && !t.without(Retuning) && t.chance(0.25) && t.probe.Retune(x, chosen[0], t.random) {
 		t.retuned(x, chosen[0])
 		return true
 	}

@@ -38,6 +38,8 @@ type Settings struct {
 	Progress  func(Progress)
 	// Without turns parts of the search off, to measure what they earn.
 	Without Parts
+	// Budget, in estimated nanoseconds, replaces the default.
+	Budget float64
 }
 
 // Parts is a set of the search's parts.
@@ -52,6 +54,10 @@ const (
 	Anchors
 	Projection
 	Whitening
+	Wandering
+	Tracking
+	Retuning
+	Heirs
 )
 
 // Progress mirrors langevin.Progress.
@@ -168,7 +174,7 @@ func (s *search) claim() int {
 // While no two chains agree on the best, every other one builds on it.
 func (s *search) parentOf(chain int) *end {
 	const first = 6
-	if chain < first || chain%2 == 0 {
+	if chain < first || chain%2 == 0 || s.without(Heirs) {
 		return nil
 	}
 	s.mutex.Lock()
@@ -306,4 +312,8 @@ func median(values []float64) float64 {
 
 func isFinite(v float64) bool { return v-v == 0 }
 
-func isExtreme(v float64) bool { return v != 0 && (math.Abs(v) > 1e250 || math.Abs(v) < 1e-250) }
+// isExtreme reports whether a descent has ended at the edge of float64, or been stopped short of it.
+func isExtreme(v float64, converged bool) bool {
+	size := math.Abs(v)
+	return size > 1e305 || !converged && size != 0 && (size > 1e250 || size < 1e-250)
+}

@@ -30,6 +30,7 @@ func (s *search) survey() error {
 	}
 	const ceiling, gradients = 1e11, 2e4
 	s.budget = min(max(defaultBudget, gradients*s.Cost(s.rows.Count)), max(ceiling, 100*s.Cost(s.rows.Count)))
+	s.budget = cmp.Or(s.Budget, s.budget)
 	s.findGroups()
 
 	const wanted, tries = 15, 3000

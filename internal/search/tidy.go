@@ -30,6 +30,30 @@ func (f *finisher) newTidier(x []float64) *tidier {
 	return t
 }
 
+// seekPositive covers symmetries that are no change of sign, such as that of 1/(1 + F·sin²) under a
+// quarter turn. It makes each nonlinear parameter that is still negative positive, and descends from there.
+func (t *tidier) seekPositive() {
+	const fewParameters = 8
+	for _, block := range t.form.Blocks {
+		for _, slot := range block.All {
+			for _, share := range [...]float64{0, 0.5} {
+				if t.Dim > fewParameters || t.phases[slot] != 0 || t.x[slot] >= 0 || slices.Contains(t.form.Linear, slot) {
+					continue
+				}
+				t.prefer(func(x []float64) {
+					x[slot] = -x[slot]
+					for _, i := range block.Shape {
+						x[i] += share * t.phases[i]
+					}
+					if t.Bounds.Outside(x) < 0 {
+						t.settle(x, 1e-12, 30)
+					}
+				})
+			}
+		}
+	}
+}
+
 func (f *finisher) tidy(x []float64) {
 	t := f.newTidier(x)
 	t.lowerAliases()
@@ -38,6 +62,12 @@ func (f *finisher) tidy(x []float64) {
 	for b := range f.form.Blocks {
 		t.chooseSigns(b)
 		amplitudes = append(amplitudes, f.form.Blocks[b].Amplitudes...)
+	}
+	if before := t.oddness(x)[:2]; f.form.Waves != nil {
+		if t.seekPositive(); slices.Compare(t.oddness(x)[:2], before) < 0 {
+			f.tidy(x)
+			return
+		}
 	}
 	if slices.ContainsFunc(f.form.Blocks, func(b structure.Block) bool { return b.Inner }) {
 		t.prefer(func(x []float64) { negate(x, amplitudes, math.MaxUint64) })
@@ -159,7 +189,7 @@ func (t *tidier) oddness(x []float64) []float64 {
 
 // sortTerms puts terms that are alike in order of position.
 func (t *tidier) sortTerms() {
-	blocks := t.form.Blocks
+	blocks := slices.SortedFunc(slices.Values(t.form.Blocks), func(a, b structure.Block) int { return a.Position - b.Position })
 	for i := range blocks {
 		alike := slices.DeleteFunc(slices.Clone(blocks[i+1:]), func(b structure.Block) bool {
 			return b.Kind != blocks[i].Kind || !(t.x[b.Position] < t.x[blocks[i].Position])
@@ -167,7 +197,12 @@ func (t *tidier) sortTerms() {
 		slices.SortFunc(alike, func(a, b structure.Block) int { return cmp.Compare(t.x[a.Position], t.x[b.Position]) })
 		for _, other := range alike {
 			copy(t.trial, t.x)
-			if swap(t.trial, blocks[i].All, other.All); t.same(rounding) {
+			if swap(t.trial, blocks[i].Shape, other.Shape); len(blocks[i].Amplitudes) == len(other.Amplitudes) {
+				swap(t.trial, blocks[i].Amplitudes, other.Amplitudes)
+			} else if t.Bounds.Outside(t.trial) < 0 { // weights such as p and 1 − p must be found again
+				t.settleWith(t.trial, 30, slices.Concat(blocks[i].Shape, other.Shape)...)
+			}
+			if t.same(rounding) {
 				copy(t.x, t.trial)
 				break
 			}

@@ -113,11 +113,14 @@ func (w *walker) run(chain int, parent *end) *end {
 	}
 	w.allowance *= 1.5
 	w.foldAliases(x)
+	if chain == 0 {
+		w.seekCollapse(x)
+	}
 	outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-10, Steps: 10 * w.steps(), Beat: math.Inf(1)})
-	w.end.F, w.end.converged, w.end.improper = outcome.F, outcome.Converged, w.collapses(x, outcome)
+	w.end.F, w.end.converged, w.end.improper = outcome.F, outcome.Converged, w.collapses(x, outcome, 0)
 	copy(w.trial, x)
 	w.toPlain(w.trial)
-	w.end.escaped = outcome.F < -hugeF || !outcome.Converged && slices.ContainsFunc(w.trial, isExtreme)
+	w.end.escaped = outcome.F < -hugeF || slices.ContainsFunc(w.trial, func(v float64) bool { return isExtreme(v, outcome.Converged) })
 	w.improved(outcome.F)
 	w.enter(nil)
 	return w.end
@@ -157,7 +160,7 @@ func (w *walker) descend(x []float64, beat, lowest float64) float64 {
 	outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-5, Steps: w.steps(), Beat: beat})
 	if outcome.F < lowest && outcome.Converged || outcome.F < beat && w.Spreads != nil {
 		outcome = w.terrain.settle(x, polish.Goal{Tolerance: 1e-8, Steps: 2 * w.steps(), Beat: math.Inf(1)})
-		if w.collapses(x, outcome) {
+		if w.collapses(x, outcome, 0) {
 			return math.MaxFloat64
 		}
 	}
@@ -184,7 +187,7 @@ func (w *walker) climb(best []float64, share float64) {
 		}
 		// Metropolis's rule, at a temperature that lets the chain cross to the nearer of its neighbours.
 		threshold := f - w.resolution(f)
-		if w.terrain.wanders() {
+		if w.terrain.wanders() && !w.without(Wandering) {
 			threshold += rise * w.random.ExpFloat64()
 		}
 		found := w.descend(w.trial, threshold, lowest)
@@ -230,25 +233,6 @@ func (w *walker) remember(x []float64, value, f float64) {
 		slices.SortFunc(runners, byValue)
 		w.end.runnersUp = runners[:min(len(runners), kept)]
 	}
-}
-
-// collapses reports whether a descent is running a distribution's spread down to 0, where a likelihood is unbounded.
-func (w *walker) collapses(x []float64, outcome polish.Outcome) bool {
-	t, ok := w.terrain.(*gradientTerrain)
-	if !ok || !isFinite(outcome.F) {
-		return false
-	}
-	found := false
-	for _, slot := range w.Spreads {
-		// At a proper minimum this is 0; on the way down it is the number of values that the spike holds.
-		pull := x[slot] * t.Gradient()[slot] * float64(w.among)
-		if size := x[slot] / w.units[slot]; w.Bounds.Lower[slot] == 0 && (size < 1e-13 || size < 1e-3 && (math.Abs(pull) > 0.05 || !outcome.Converged)) {
-			if found = true; !slices.Contains(w.end.collapsed, slot) {
-				w.end.collapsed = append(w.end.collapsed, slot)
-			}
-		}
-	}
-	return found
 }
 
 // anneal takes Langevin steps from x, in place, while the temperature falls from hot to cold.

@@ -1,0 +1,56 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/polish"
+)
+
+// collapses reports whether a descent is running a distribution's spread down to 0, where a
+// likelihood is unbounded. It notes the spread if the spike holds at least so many values.
+func (w *walker) collapses(x []float64, outcome polish.Outcome, values float64) bool {
+	t, ok := w.terrain.(*gradientTerrain)
+	if !ok || !isFinite(outcome.F) {
+		return false
+	}
+	found := false
+	for _, slot := range w.Spreads {
+		// At a proper minimum this is 0; on the way down it is the number of values that the spike holds.
+		pull := math.Abs(x[slot] * t.Gradient()[slot] * float64(w.among))
+		if size := x[slot] / w.units[slot]; w.Bounds.Lower[slot] == 0 && (size < 1e-13 || size < 1e-3 && (pull > 0.05 || !outcome.Converged)) {
+			if found = true; pull >= values-0.5 && !slices.Contains(w.end.collapsed, slot) {
+				w.end.collapsed = append(w.end.collapsed, slot)
+			}
+		}
+	}
+	return found
+}
+
+// seekCollapse narrows each spread on purpose, to learn whether tied values would hold it. An ordinary
+// move seldom shows that, since F must first rise. A spike on one value is not worth telling: every mixture has those.
+func (w *walker) seekCollapse(x []float64) {
+	const mostSpreads, tries, tied = 8, 3, 2
+	t, ok := w.terrain.(*gradientTerrain)
+	if !ok {
+		return
+	}
+	for _, slot := range w.Spreads[:min(len(w.Spreads), mostSpreads)] {
+		group, narrow := w.groupOf(slot), x[slot]/30
+		for try := 0; try < tries && w.Bounds.Lower[slot] == 0 && w.end.collapsed == nil && !w.stopped(); try++ {
+			narrowed := func(x []float64) float64 {
+				x[slot] = narrow
+				return t.Value(x)
+			}
+			if copy(w.trial, x); len(group) > 1 {
+				t.bestOf(w.trial, t.best, t.point, group, t.screened(), narrowed)
+			} else if try > 0 {
+				break
+			}
+			w.trial[slot] = narrow
+			t.Forget()
+			w.collapses(w.trial, t.Settle(w.trial, polish.Goal{Tolerance: 1e-8, Steps: w.steps(), Beat: math.Inf(1)}), tied)
+		}
+	}
+	t.Forget()
+}

@@ -1,0 +1,256 @@
+package langevin_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/planted"
+	"github.com/langevin/langevin/table"
+)
+
+// must(f())(t) returns f's value, or ends the test with its error.
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
+	}
+}
+
+func minimize(t *testing.T, o langevin.Objective, opts *langevin.Options) *langevin.Result {
+	t.Helper()
+	return must(langevin.Minimize(t.Context(), o, opts))(t)
+}
+
+func TestFindsPlantedMinimaAndPrintsThemAlike(t *testing.T) {
+	for _, c := range planted.Cases {
+		t.Run(c.Name, func(t *testing.T) {
+			p, truth, err := c.Problem(400, 7)
+			if err != nil {
+				t.Fatal(err)
+			}
+			first, second := minimize(t, p, &langevin.Options{Seed: 1}), minimize(t, p, &langevin.Options{Seed: 2})
+			if first.F > truth || first.Status != langevin.Confirmed {
+				t.Errorf("F = %g, %v; the truth has %g", first.F, first.Status, truth)
+			}
+			if !slices.EqualFunc(first.X, second.X, func(a, b float64) bool { return math.Abs(a-b) <= 1e-5*(math.Abs(a)+0.01) }) {
+				t.Errorf("two seeds give\n%.6g and\n%.6g", first.X, second.X)
+			}
+		})
+	}
+}
+
+func TestUnitsOffsetsAndRowOrderDoNotMatter(t *testing.T) {
+	for i, c := range planted.Cases {
+		t.Run(c.Name, func(t *testing.T) {
+			columns := must(c.Columns(400, 3))(t)
+			want := minimize(t, must(planted.Bind(c.Formula, columns))(t), &langevin.Options{Start: c.Truth}).F
+			random := rand.New(rand.NewPCG(uint64(i), 0))
+			order := random.Perm(400)
+			scales := []float64{math.Pow10(random.IntN(13) - 6), math.Pow10(random.IntN(13) - 6)}
+			for k, column := range columns {
+				scale, offset := scales[min(k, 1)], 1e5
+				switch {
+				case k == 0 && c.Name == "logsum":
+					scale, offset = 1, 0
+				case k == 0:
+					offset, want = 0, want*scale*scale
+				case c.Name == "decays" || c.Name == "ringdown":
+					offset = 10 // any more, and the amplitudes leave float64
+				}
+				columns[k].Numbers = nil
+				for _, row := range order {
+					columns[k].Numbers = append(columns[k].Numbers, (column.Numbers[row]+offset)*scale)
+				}
+			}
+			if got := minimize(t, must(planted.Bind(c.Formula, columns))(t), nil).F; got > want*(1+1e-5) {
+				t.Errorf("F = %g, but %g in the plain units", got, want)
+			}
+		})
+	}
+}
+
+func TestNamesAndOrderOfTermsDoNotMatter(t *testing.T) {
+	columns := must(planted.Cases[2].Columns(300, 5))(t)
+	want := minimize(t, must(planted.Bind(planted.Cases[2].Formula, columns))(t), nil).F
+	text := "y ~ sin(q4 + x*z)*A + B*cos(2*pi*x/period + e) - cos(2*pi*(f*x + turn))*D + level + sin(rate*(x - x0))*E"
+	if got := minimize(t, must(planted.Bind(text, columns))(t), nil).F; math.Abs(got/want-1) > 1e-8 {
+		t.Errorf("F = %g, but %g as first written", got, want)
+	}
+}
+
+// plain hides all that an objective knows but its values and gradients.
+type plain struct{ langevin.Objective }
+
+func TestFunctionsAsFormulasAndAsPlainGo(t *testing.T) {
+	for _, f := range planted.Functions[:6] {
+		t.Run(f.Name, func(t *testing.T) {
+			p := must(planted.Bind(f.Formula, nil))(t)
+			bounds := p.Bounds()
+			for _, o := range []langevin.Objective{p, plain{p}} {
+				if r := minimize(t, o, &langevin.Options{Bounds: &bounds}); math.Abs(r.F-f.Least) > 1e-6*max(1, math.Abs(f.Least)) {
+					t.Errorf("as %T: F = %g, want %g", o, r.F, f.Least)
+				}
+			}
+		})
+	}
+}
+
+func TestOneSeedGivesOneResultOnAnyWorkers(t *testing.T) {
+	small, _, _ := planted.Cases[0].Problem(300, 1)
+	long, _, _ := planted.Cases[9].Problem(80_000, 1)
+	for _, o := range []langevin.Objective{small, long, must(planted.Bind(planted.Functions[2].Formula, nil))(t)} {
+		want := minimize(t, o, &langevin.Options{Seed: 5, Workers: 1})
+		for _, workers := range []int{2, 7} {
+			got := minimize(t, o, &langevin.Options{Seed: 5, Workers: workers})
+			if got.Elapsed = want.Elapsed; !reflect.DeepEqual(got, want) {
+				t.Errorf("%d workers give\n%+v, but one\n%+v", workers, got, want)
+			}
+		}
+	}
+}
+
+func TestEachMethodFindsANarrowPeakInManySortedRows(t *testing.T) {
+	p, truth, _ := needle.Problem(60_000, 1)
+	for method := range langevin.SVRGLD + 1 {
+		r := minimize(t, p, &langevin.Options{Method: method})
+		if r.F > truth || method != 0 && r.Method != method || (r.Rows == 60_000) != (method == langevin.GLD) {
+			t.Errorf("%v: F = %g against %g, by %v on %d rows", method, r.F, truth, r.Method, r.Rows)
+		}
+	}
+}
+
+func TestLeastSquaresInGo(t *testing.T) {
+	// The data are exact, so the minimum is the truth.
+	want := []float64{2400, 0.037}
+	r := minimize(t, langevin.LeastSquares(30, 2, func(i int, grad, x []float64) float64 {
+		at := 3 * float64(i)
+		decay := math.Exp(-x[1] * at)
+		if grad != nil {
+			grad[0], grad[1] = decay, -x[0]*at*decay
+		}
+		return x[0]*decay - want[0]*math.Exp(-want[1]*at)
+	}), nil)
+	if math.Abs(r.X[0]/want[0]-1) > 1e-10 || math.Abs(r.X[1]/want[1]-1) > 1e-10 || r.Status != langevin.Confirmed {
+		t.Errorf("got %v, %v; want %v", r.X, r.Status, want)
+	}
+}
+
+func TestBoundsHoldAtEveryPointEvaluated(t *testing.T) {
+	bounds := langevin.Bounds{Lower: []float64{-1, -9, -9, 0, 0, 0.1}, Upper: []float64{1, 9, 9, 1, 1, 1}, Ordered: [][2]int{{1, 2}}, Simplexes: [][]int{{3, 4, 5}}}
+	centre, want := []float64{3, 2, 1, 0.9, 0.3, -1}, []float64{1, 1.5, 1.5, 0.75, 0.15, 0.1}
+	var strays atomic.Int64
+	r := minimize(t, langevin.Func(6, func(grad, x []float64) (f float64) {
+		for i := range x {
+			if x[i] < bounds.Lower[i] || x[i] > bounds.Upper[i] || x[1] > x[2] || math.Abs(x[3]+x[4]+x[5]-1) > 1e-9 {
+				strays.Add(1)
+			}
+			if f += (x[i] - centre[i]) * (x[i] - centre[i]); grad != nil {
+				grad[i] = 2 * (x[i] - centre[i])
+			}
+		}
+		return f
+	}), &langevin.Options{Bounds: &bounds})
+	if strays.Load() > 0 {
+		t.Errorf("%d evaluations were outside the bounds", strays.Load())
+	}
+	if !slices.EqualFunc(r.X, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-7 }) || !slices.Equal(r.AtBound, []int{0, 1, 2, 5}) {
+		t.Errorf("got %v with %v on bounds, want %v", r.X, r.AtBound, want)
+	}
+}
+
+func TestBoundedAmplitudesAndOrderedPositions(t *testing.T) {
+	c := planted.Cases[0]
+	columns := must(c.Columns(400, 2))(t)
+	want := minimize(t, must(planted.Bind(c.Formula, columns))(t), nil)
+	got := minimize(t, must(planted.Bind(c.Formula+"; a > 0; s > 0.1; m[6] < m[5] < m[4] < m[3] < m[2] < m[1]", columns))(t), nil)
+	if math.Abs(got.F/want.F-1) > 1e-9 || math.Abs(got.X[8]-want.X[13]) > 1e-5 {
+		t.Errorf("got %g at %.5g, want %g with the peaks of %.5g reversed", got.F, got.X, want.F, want.X)
+	}
+	line := []table.Column{{Name: "x", Numbers: []float64{0, 1, 2, 3}}, {Name: "y", Numbers: []float64{4, 3, 2, 1}}}
+	if r := minimize(t, must(planted.Bind("y ~ a + b*x; b > 0", line))(t), nil); math.Abs(r.X[0]-2.5) > 1e-12 || r.X[1] != 0 || !slices.Equal(r.AtBound, []int{1}) {
+		t.Errorf("got %v with %v on bounds, want the mean and no slope", r.X, r.AtBound)
+	}
+}
+
+func TestNoMinimumIsNeverConfirmed(t *testing.T) {
+	for _, text := range []string{"x", "x^3", "exp(-x) + y^2", "1/(1 + x^2)", "-log(x); x > 1"} {
+		if r := minimize(t, must(planted.Bind(text, nil))(t), nil); r.Status == langevin.Confirmed || !slices.Equal(r.Unbounded, []int{0}) {
+			t.Errorf("%s: %v at %v, with %v unbounded", text, r.Status, r.X, r.Unbounded)
+		}
+	}
+}
+
+func TestCancellingReturnsTheBestSoFar(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	lowest := math.Inf(1)
+	r, err := langevin.Minimize(ctx, must(planted.Bind(planted.Functions[6].Formula, nil))(t), &langevin.Options{Progress: func(p langevin.Progress) {
+		if lowest = p.F; p.F < -90 {
+			cancel()
+		}
+	}})
+	if !errors.Is(err, context.Canceled) || r == nil || r.Status != langevin.Interrupted || r.F > lowest+1e-9 {
+		t.Errorf("got %+v, %v, after seeing %g", r, err, lowest)
+	}
+}
+
+type failingObjective struct {
+	langevin.Objective
+	calls *atomic.Int64
+}
+
+type failingEvaluator struct {
+	langevin.Evaluator
+	calls *atomic.Int64
+}
+
+var errDisk = errors.New("the disk is gone")
+
+func (o failingObjective) NewEvaluator() langevin.Evaluator {
+	return failingEvaluator{o.Objective.NewEvaluator(), o.calls}
+}
+
+func (e failingEvaluator) Eval(grad, x []float64) (float64, error) {
+	if e.calls.Add(1) > 500 {
+		return 0, errDisk
+	}
+	return e.Evaluator.Eval(grad, x)
+}
+
+func TestABadObjectiveEndsInAnErrorAndLeavesNoGoroutine(t *testing.T) {
+	before := runtime.NumGoroutine()
+	var calls, more atomic.Int64
+	for want, o := range map[string]langevin.Objective{
+		"the disk is gone": failingObjective{must(planted.Bind(planted.Functions[0].Formula, nil))(t), &calls},
+		"panicked: boom": langevin.Func(2, func(_, x []float64) float64 {
+			if more.Add(1) > 100 {
+				panic("boom")
+			}
+			return x[0] * x[0]
+		}),
+		"not finite at any point": langevin.Func(5, func(_, _ []float64) float64 { return math.NaN() }),
+		"term 3 is not finite":    langevin.Terms(9, 1, func(i int, _, x []float64) float64 { return x[0] / float64(i-3) }),
+		"at least one":            langevin.Func(0, nil),
+	} {
+		if r, err := langevin.Minimize(t.Context(), o, &langevin.Options{Workers: 4}); r != nil || err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, %v; want an error with %q", r, err, want)
+		}
+	}
+	for wait := 0; runtime.NumGoroutine() > before; wait++ {
+		if time.Sleep(10 * time.Millisecond); wait > 500 {
+			t.Fatalf("%d goroutines are left of %d", runtime.NumGoroutine(), before)
+		}
+	}
+}
