@@ -11,7 +11,7 @@ import (
 
 // A field is a column of delimited text on its way into the table.
 type field struct {
-	asNumbers, asLabels bool
+	use
 
 	numbers pile[float64]
 	codes   pile[int32]
@@ -28,33 +28,31 @@ type delimited struct {
 	endsInTotals bool // the last row so far is called "total"
 }
 
-func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte) error {
-	l, err := findLayout(head, r.Decimal)
+func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, first sample) error {
+	l, err := findLayout(head, first, r.Decimal)
 	if err == errNoRows && !s.source.done {
 		return fmt.Errorf("%w in its first %d KiB, which is the limit", err, r.chunkSize>>10)
 	} else if err != nil {
 		return err
 	}
+	if s.table.place != nil { // a sheet's numbers have one mark, whatever its text suggests
+		l.notations = slices.Repeat([]notation{notationFor(r.Decimal)}, len(l.names))
+	}
 	s.line += countLines(head[:l.start])
 	head = head[l.start:]
 
 	d := &delimited{layout: l, fields: make([]field, len(l.names)), allowText: r.Select == nil}
+	var uses []use
 	if r.Select == nil {
-		d.selectByContent(head)
-	} else {
-		selected, err := r.selection(l.names)
-		if err != nil {
-			return err
-		}
-		for _, col := range selected.Numbers {
-			d.fields[col].asNumbers = true
-		}
-		for _, col := range selected.Labels {
-			d.fields[col].asLabels = true
-		}
-	}
-	if err := d.checkNames(); err != nil {
+		uses = d.usesByContent(head)
+	} else if uses, err = r.uses(l.names); err != nil {
 		return err
+	}
+	if err := checkNames(l.names, uses); err != nil {
+		return &lineError{l.headerLine, err}
+	}
+	for col, u := range uses {
+		d.fields[col].use = u
 	}
 	if err := s.run(ctx, head, r.Workers, func() parser { return d.newParser() }); err != nil {
 		return err
@@ -62,32 +60,20 @@ func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte) erro
 	return d.finish(s.table, &r.Options)
 }
 
-// selectByContent keeps as labels the columns that have text in head, and the
+// usesByContent keeps as labels the columns that have text in head, and the
 // others as numbers.
-func (d *delimited) selectByContent(head []byte) {
+func (d *delimited) usesByContent(head []byte) []use {
 	for i := range d.fields {
 		d.fields[i].asNumbers = true
 	}
 	p := d.newParser()
 	p.parse(head, new(batch))
-	for i := range d.fields {
+	uses := make([]use, len(d.fields))
+	for i := range uses {
 		hasText := p.buffers[i].text != nil
-		d.fields[i].asNumbers, d.fields[i].asLabels = !hasText, hasText
+		uses[i] = use{asNumbers: !hasText, asLabels: hasText}
 	}
-}
-
-// checkNames refuses to keep a column that has a namesake.
-func (d *delimited) checkNames() error {
-	kept := func(col int) bool { return d.fields[col].asNumbers || d.fields[col].asLabels }
-	first := make(map[string]int, len(d.names))
-	for col, name := range d.names {
-		if other, seen := first[name]; !seen {
-			first[name] = col
-		} else if kept(col) || kept(other) {
-			return &lineError{d.headerLine, fmt.Errorf("columns %d and %d are both named %q; rename one", other+1, col+1, name)}
-		}
-	}
-	return nil
+	return uses
 }
 
 func (d *delimited) finish(t *Table, opts *Options) error {
@@ -264,11 +250,11 @@ func (p *delimitedParser) addNumber(col int, cell []byte, line int) error {
 	case ok || buf.text != nil:
 	case !p.allowText && buf.addTime(cell):
 	case buf.times != nil && len(buf.times.stamps) > 0:
-		return fmt.Errorf("column %q: %w", p.names[col], errNotTime(cell))
+		return &cellError{col, p.names[col], errNotTime(cell)}
 	case !p.allowText || isAmbiguous(cell):
-		return n.explain(p.names[col], cell)
+		return &cellError{col, p.names[col], n.explain(cell)}
 	default:
-		buf.text = &lineError{line, n.explain(p.names[col], cell)}
+		buf.text = &lineError{line, &cellError{col, p.names[col], n.explain(cell)}}
 	}
 	return nil
 }

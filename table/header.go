@@ -249,11 +249,23 @@ func (s sample) hasRowNames(data []record) bool {
 		// Between commas, a bare integer could be half of a number such as 1,5.
 		name := r.cells[0]
 		isName := r.text[0] == '"' || r.kinds[0] == textCell || isInteger(name) && s.delimiter != ','
-		if len(r.cells) != s.width || !isName || seen[string(name)] {
+		if len(r.cells) != s.width || !isName || seen[string(name)] || s.splitsTime(r) {
 			return false
 		}
 		seen[string(name)] = true
 		lastFilled = lastFilled || r.kinds[s.width-1] != emptyCell
 	}
 	return lastFilled
+}
+
+// splitsTime reports whether blanks have cut a date in r from its time.
+func (s sample) splitsTime(r record) bool {
+	for i := 1; i < len(r.cells) && s.delimiter == blanks; i++ {
+		date, isDate := parseStamp(r.cells[i-1])
+		clock, isTime := parseStamp(r.cells[i])
+		if isDate && isTime && date.traits != clockOnly && clock.traits == clockOnly {
+			return true
+		}
+	}
+	return false
 }

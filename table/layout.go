@@ -21,9 +21,8 @@ type layout struct {
 
 var errNoRows = errors.New("the file has no rows of data")
 
-// findLayout works out the layout of a file from its head.
-func findLayout(head []byte, decimal rune) (*layout, error) {
-	s := chooseDelimiter(head, decimal)
+// findLayout works out the layout of a file from its head and a sample of that.
+func findLayout(head []byte, s sample, decimal rune) (*layout, error) {
 	if len(s.records) == 0 {
 		return nil, cmp.Or(s.fault, errNoRows)
 	}
@@ -57,7 +56,7 @@ func columnNames(header [][]byte, data []record) []string {
 			used = append(used, col)
 		}
 		if names[col] == "" {
-			names[col] = "$" + strconv.Itoa(col+1)
+			names[col] = positionalName(col)
 		}
 	}
 	if len(used) == 2 && len(header[used[0]])+len(header[used[1]]) == 0 {
@@ -69,14 +68,13 @@ func columnNames(header [][]byte, data []record) []string {
 	return names
 }
 
+func positionalName(col int) string { return "$" + strconv.Itoa(col+1) }
+
 // findNotations settles each column's decimal mark: by its own numbers, or else
 // by those of the other columns if they agree.
 func (l *layout) findNotations(data []byte, decimal rune) []notation {
-	switch decimal {
-	case '.':
-		return slices.Repeat([]notation{decimalPoint}, len(l.names))
-	case ',':
-		return slices.Repeat([]notation{decimalComma}, len(l.names))
+	if decimal != 0 {
+		return slices.Repeat([]notation{notationFor(decimal)}, len(l.names))
 	}
 	notations, hasText := l.shownNotations(data)
 	var shown [decimalComma + 1]bool
@@ -135,6 +133,8 @@ func (l *layout) errWidth(cells int) error {
 	var hint string
 	if l.delimiter == ',' && cells > len(l.names) {
 		hint = "; a cell with a comma in it needs quotes"
+	} else if l.delimiter == blanks && cells > len(l.names) {
+		hint = "; a cell with a space in it needs quotes"
 	}
 	return fmt.Errorf("found %s, but line %d has %s%s", count(cells, "cell"), l.headerLine, count(len(l.names), "column"), hint)
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"sort"
 )
@@ -13,6 +14,32 @@ type lineError struct {
 
 func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
 func (e *lineError) Unwrap() error { return e.err }
+
+// A cellError is a fault in one column. A lineError around it gives the line.
+type cellError struct {
+	col  int
+	name string
+	err  error
+}
+
+func (e *cellError) Error() string { return fmt.Sprintf("column %q: %v", e.name, e.err) }
+func (e *cellError) Unwrap() error { return e.err }
+
+// A placer names a place in a file that has no lines. For a whole row, col is -1.
+type placer func(line, col int) string
+
+// locate rewords an error about a line.
+func (place placer) locate(err error) error {
+	at, ok := err.(*lineError)
+	if !ok || place == nil {
+		return err
+	}
+	col := -1
+	if cell, ok := errors.AsType[*cellError](at.err); ok {
+		col = cell.col
+	}
+	return fmt.Errorf("%s: %w", place(at.line, col), at.err)
+}
 
 // A lineIndex maps rows to lines. Most files need a single run.
 type lineIndex []lineRun

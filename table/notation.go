@@ -20,6 +20,17 @@ const (
 
 var errAmbiguous = errors.New("could have a decimal mark or a thousands separator; say which is the decimal mark with --decimal . or --decimal ,")
 
+// notationFor returns the notation that [Options.Decimal] gives.
+func notationFor(decimal rune) notation {
+	switch decimal {
+	case '.':
+		return decimalPoint
+	case ',':
+		return decimalComma
+	}
+	return assumedPoint
+}
+
 // mark returns the decimal mark with which plain numbers need no second look.
 func (n notation) mark() byte {
 	switch n {
@@ -50,8 +61,8 @@ func (n notation) parse(cell []byte) (float64, bool) {
 	return v, !isAmbiguous(cell)
 }
 
-// explain says why parse refused a cell of the named column.
-func (n notation) explain(name string, cell []byte) error {
+// explain says why parse refused a cell.
+func (n notation) explain(cell []byte) error {
 	cause := errors.New("is not a number")
 	switch shown := notationOf(cell); {
 	case isAmbiguous(cell):
@@ -63,7 +74,7 @@ func (n notation) explain(name string, cell []byte) error {
 	case isInfinity(cell):
 		cause = errors.New("is not a finite number")
 	}
-	return fmt.Errorf("column %q: %s %w", name, excerpt(cell), cause)
+	return fmt.Errorf("%s %w", excerpt(cell), cause)
 }
 
 // excerpt quotes text for a message.

@@ -101,6 +101,9 @@ func FuzzRead(f *testing.F) {
 	for _, tt := range readTests {
 		f.Add(tt.text)
 	}
+	for _, tt := range timeTests {
+		f.Add(timeFile(tt.cells))
+	}
 	for _, tt := range errorTests {
 		f.Add(tt.text[:min(len(tt.text), 100)])
 	}

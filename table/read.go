@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/langevin/langevin/table/internal/decoded"
 )
 
 // Options control reading. The zero value, like a nil pointer, keeps every
@@ -64,12 +66,7 @@ func ReadFile(ctx context.Context, path string, opts *Options) (*Table, error) {
 		return nil, err
 	}
 	defer f.Close()
-	r := newReader(opts)
-	t, err := r.read(ctx, f)
-	if _, hasPath := errors.AsType[*os.PathError](err); err != nil && !hasPath && !r.declined && ctx.Err() == nil {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return t, err
+	return newReader(opts).readNamed(ctx, f, path)
 }
 
 // Read reads a table from r.
@@ -78,6 +75,9 @@ func ReadFile(ctx context.Context, path string, opts *Options) (*Table, error) {
 // numbers needs a second pass. If r cannot seek, such a column is not kept, and
 // asking for it gives an error that names the cell.
 func Read(ctx context.Context, r io.Reader, opts *Options) (*Table, error) {
+	if named, ok := r.(*decoded.Named); ok {
+		return newReader(opts).readNamed(ctx, named.Reader, named.Path)
+	}
 	return newReader(opts).read(ctx, r)
 }
 
@@ -99,9 +99,23 @@ func newReader(opts *Options) *reader {
 	return r
 }
 
+func (r *reader) readNamed(ctx context.Context, file io.Reader, path string) (*Table, error) {
+	t, err := r.read(ctx, file)
+	if _, hasPath := errors.AsType[*os.PathError](err); err != nil && !hasPath && !r.declined && ctx.Err() == nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return t, err
+}
+
 func (r *reader) read(ctx context.Context, file io.Reader) (*Table, error) {
 	if r.Decimal != 0 && r.Decimal != '.' && r.Decimal != ',' {
 		return nil, fmt.Errorf("the decimal mark must be '.' or ',', not %q", r.Decimal)
+	}
+	if _, isSheet := file.(*decoded.Sheet); r.Sheet != "" && !isSheet {
+		return nil, fmt.Errorf("there is no sheet %q: the file is not a workbook", r.Sheet)
+	}
+	if columnar, ok := file.(*decoded.Columnar); ok {
+		return r.readColumnar(ctx, columnar)
 	}
 	size, rewind := measure(file)
 	t, err := r.pass(ctx, file, size)
@@ -168,10 +182,18 @@ func (r *reader) pass(ctx context.Context, file io.Reader, size int64) (*Table, 
 		return nil, errors.New("the file is empty")
 	}
 	s := &stream{source: src, table: new(Table), line: 1, progress: r.Progress}
+	if sheet, ok := file.(*decoded.Sheet); ok {
+		s.table.place = sheet.Place
+		err := r.readDelimited(ctx, s, head, knownSample(head, 0, '\t'))
+		if err == errNoRows {
+			err = fmt.Errorf("sheet %q has no rows of data; choose another with --sheet", sheet.Name)
+		}
+		return s.table, s.table.place.locate(err)
+	}
 	if isLIBSVM(head) {
 		return s.table, r.readLIBSVM(ctx, s, head)
 	}
-	return s.table, r.readDelimited(ctx, s, head)
+	return s.table, r.readDelimited(ctx, s, head, chooseDelimiter(head, r.Decimal))
 }
 
 // selection asks which columns to keep, and checks the answer.
@@ -187,4 +209,35 @@ func (r *reader) selection(names []string) (Selection, error) {
 		}
 	}
 	return selected, nil
+}
+
+// A use says how a column is kept.
+type use struct{ asNumbers, asLabels bool }
+
+func (u use) kept() bool { return u.asNumbers || u.asLabels }
+
+// uses returns the selection column by column.
+func (r *reader) uses(names []string) ([]use, error) {
+	selected, err := r.selection(names)
+	uses := make([]use, len(names))
+	for _, col := range selected.Numbers {
+		uses[col].asNumbers = true
+	}
+	for _, col := range selected.Labels {
+		uses[col].asLabels = true
+	}
+	return uses, err
+}
+
+// checkNames refuses to keep a column that has a namesake.
+func checkNames(names []string, uses []use) error {
+	first := make(map[string]int, len(names))
+	for col, name := range names {
+		if other, seen := first[name]; !seen {
+			first[name] = col
+		} else if uses[col].kept() || uses[other].kept() {
+			return fmt.Errorf("columns %d and %d are both named %q; rename one", other+1, col+1, name)
+		}
+	}
+	return nil
 }

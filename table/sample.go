@@ -129,12 +129,17 @@ func (s sample) rate() (fit int, text float64, ok bool) {
 	return fit + min(regular, enoughAlike), text / float64(regular*s.width), ok
 }
 
+// knownSample is takeSample for a delimiter that is not in doubt.
+func knownSample(head []byte, start int, d delimiter) sample {
+	s := takeSample(head, start, d)
+	s.width = max(s.width, 1)
+	return s
+}
+
 // chooseDelimiter returns the sample that looks most like a table.
 func chooseDelimiter(head []byte, decimal rune) sample {
 	if d, next, ok := declaredDelimiter(head); ok {
-		s := takeSample(head, next, d)
-		s.width = max(s.width, 1)
-		return s
+		return knownSample(head, next, d)
 	}
 	var best sample
 	bestFit, leastText := math.MinInt, 0.0

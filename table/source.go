@@ -11,6 +11,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/langevin/langevin/table/internal/decoded"
 )
 
 // Limits on input.
@@ -19,16 +21,12 @@ const (
 	maxColumns    = 1 << 20
 	maxFeature    = 1 << 24 // LIBSVM index
 	maxZstdWindow = 128 << 20
-
-	// Compressed data may expand to freeExpansion bytes, or to maxRatio times its size.
-	freeExpansion = 256 << 20
-	maxRatio      = 500
 )
 
 var (
 	errLongRecord  = fmt.Errorf("the line, or a quoted cell that starts on it, is longer than the limit of %d MiB", maxRecord>>20)
 	errManyColumns = fmt.Errorf("there are more columns than the limit of %d", maxColumns)
-	errExpansion   = fmt.Errorf("the file expands more than %d times, which is the limit; decompress it first", maxRatio)
+	errExpansion   = fmt.Errorf("the file expands more than %d times, which is the limit; decompress it first", decoded.MaxRatio)
 )
 
 // A source cuts a file into chunks of whole lines of UTF-8.
@@ -142,7 +140,7 @@ func (s *source) appendChunk(buf *bytes.Buffer) error {
 			return errDamaged(err)
 		case err != nil:
 			return err
-		case s.text.n > max(freeExpansion, maxRatio*s.file.n):
+		case s.text.n > max(decoded.FreeExpansion, decoded.MaxRatio*s.file.n):
 			return errExpansion
 		}
 		for end := len(text); end > searched; end-- {
@@ -188,11 +186,11 @@ func checkIsText(text []byte) error {
 	}
 	switch {
 	case bytes.HasPrefix(text, []byte("PK\x03\x04")):
-		return errors.New("xlsx workbooks and zip archives are not supported; save the table as CSV")
+		return errors.New("xlsx workbooks are read only by package formats, and not inside gzip or zstd")
 	case bytes.HasPrefix(text, []byte("\xd0\xcf\x11\xe0")):
-		return errors.New("xls workbooks are not supported; save the table as CSV")
+		return errors.New("xls workbooks, and those with a password, are not supported; save the table as xlsx or CSV")
 	case bytes.HasPrefix(text, []byte("PAR1")) && controls > 0:
-		return errors.New("the Parquet format is not supported; save the table as CSV")
+		return errors.New("the Parquet format is read only by package formats, and not inside gzip or zstd")
 	case controls > len(text)/32:
 		return errors.New("the file is binary, not text; save the table as CSV in UTF-8")
 	}

@@ -3,6 +3,7 @@
 // It reads delimited text and LIBSVM files, plain or compressed with gzip or
 // zstd, and works out the delimiter, header and decimal mark from the content.
 // Where a file is ambiguous it returns an error that names the line.
+// Package formats adds Excel workbooks and Parquet.
 package table
 
 import (
@@ -19,6 +20,7 @@ type Table struct {
 	sparse  *Sparse
 	rows    int
 	lines   lineIndex
+	place   placer // nil for text
 }
 
 // A column holds numbers, labels, both or neither.
@@ -85,7 +87,8 @@ func (t *Table) Len() int { return t.rows }
 func (t *Table) Names() []string { return slices.Clip(t.names) }
 
 // Line returns the line of the file, from 1, on which a row starts.
-// For a table made by [New] it is row+1.
+// For a workbook it is the sheet's row. For Parquet, and for a table made by
+// [New], it is row+1.
 func (t *Table) Line(row int) int { return t.lines.line(row) }
 
 // Sparse returns the features of a LIBSVM file, and nil for any other table.
@@ -113,7 +116,7 @@ func (t *Table) Numbers(col int) ([]float64, error) {
 		case isNumber[code]:
 			numbers[row] = values[code]
 		default:
-			return nil, &lineError{t.Line(row), c.notation.explain(t.names[col], []byte(c.labels.Levels[code]))}
+			return nil, t.errAt(row, col, c.notation.explain([]byte(c.labels.Levels[code])))
 		}
 	}
 	return numbers, nil
@@ -144,13 +147,13 @@ func (t *Table) column(col int) (column, error) {
 	if c.absent == nil && c.numbers == nil && c.labels == nil {
 		return c, fmt.Errorf("column %q was not kept", t.names[col])
 	}
-	return c, c.absent
+	return c, t.place.locate(c.absent)
 }
 
 // Subset returns a table of the given rows, which keep their line numbers.
 // Label levels that no longer occur are dropped.
 func (t *Table) Subset(rows []int) *Table {
-	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows)}
+	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place}
 	for i, row := range rows {
 		sub.lines.add(i, t.Line(row))
 	}
@@ -202,7 +205,7 @@ func gather[T any](values []T, indices []int) []T {
 
 // errAt places a fault at a cell.
 func (t *Table) errAt(row, col int, err error) error {
-	return &lineError{t.Line(row), fmt.Errorf("column %q: %w", t.names[col], err)}
+	return t.place.locate(&lineError{t.Line(row), &cellError{col, t.names[col], err}})
 }
 
 func errNoColumn(col int, names []string) error {

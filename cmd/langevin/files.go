@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin/table"
+	"github.com/langevin/langevin/table/formats"
 )
 
 // fileFlags is the flags that say how to read a data file.
@@ -71,7 +72,7 @@ func (f *fileFlags) read(c *cobra.Command, path string, opts table.Options) (*ta
 		return nil, err
 	}
 	if path == "-" {
-		return table.Read(c.Context(), c.InOrStdin(), &opts)
+		return formats.Read(c.Context(), c.InOrStdin(), &opts)
 	}
-	return table.ReadFile(c.Context(), path, &opts)
+	return formats.ReadFile(c.Context(), path, &opts)
 }

@@ -1,0 +1,140 @@
+package formats
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/langevin/langevin/table/internal/decoded"
+)
+
+// A sheet is a worksheet on its way to being text, so that it gets the same
+// search for titles, header and units as any other table.
+type sheet struct {
+	book         *excelize.File
+	name         string
+	decimalComma bool // in the cells that hold numbers as text
+
+	rows        [][]string // raw values, up to the last row that has any
+	left, right int        // the columns that have any
+	calendar    calendar
+}
+
+func (s *sheet) load(ctx context.Context) error {
+	rows, err := s.book.Rows(s.name)
+	if err != nil {
+		return errDamaged("workbook", err)
+	}
+	defer rows.Close()
+	s.left = excelize.MaxColumns
+	for row := 0; rows.Next() && ctx.Err() == nil; row++ {
+		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return errDamaged("workbook", err)
+		}
+		first := slices.IndexFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+		if first < 0 {
+			continue
+		}
+		s.left, s.right = min(s.left, first), max(s.right, len(cells))
+		if (row+1)*s.right > maxCells {
+			return errManyCells
+		}
+		s.rows = append(append(s.rows, make([][]string, row-len(s.rows))...), cells)
+	}
+	if err := rows.Error(); err != nil {
+		return errDamaged("workbook", err)
+	}
+	return ctx.Err()
+}
+
+func (s *sheet) text(ctx context.Context) (_ *decoded.Sheet, err error) {
+	if s.calendar, err = newCalendar(s.book); err != nil {
+		return nil, errDamaged("workbook", err)
+	}
+	var text []byte
+	for row, cells := range s.rows {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if len(cells) == s.left+1 && strings.HasPrefix(cells[s.left], "# ") {
+			cells = nil // a comment
+		}
+		for col := s.left; col < s.right; col++ {
+			if col < len(cells) && cells[col] != "" {
+				if text, err = s.appendCell(text, cells[col], row, col); err != nil {
+					return nil, errDamaged("workbook", err)
+				}
+			}
+			if len(text) > maxUnzipped { // many cells can share one long text
+				return nil, fmt.Errorf("sheet %q has more text than the limit of %d MiB", s.name, maxUnzipped>>20)
+			}
+			text = append(text, '\t')
+		}
+		text[len(text)-1] = '\n'
+	}
+	name, left := s.name, s.left // the table must not keep the workbook alive
+	return &decoded.Sheet{Reader: bytes.NewReader(text), Name: name, Place: func(line, col int) string {
+		if col < 0 {
+			return fmt.Sprintf("sheet %q, row %d", name, line)
+		}
+		return fmt.Sprintf("sheet %q, cell %s", name, cellName(line-1, left+col))
+	}}, nil
+}
+
+func cellName(row, col int) string {
+	name, _ := excelize.CoordinatesToCellName(col+1, row+1) // the cell exists
+	return name
+}
+
+func (s *sheet) appendCell(text []byte, raw string, row, col int) ([]byte, error) {
+	v, err := strconv.ParseFloat(raw, 64)
+	if err != nil || math.IsInf(v, 0) || math.IsNaN(v) {
+		return appendQuoted(text, raw), nil
+	}
+	// Asking about a cell loads the whole sheet again, so ask only if it matters.
+	kind := plainNumber
+	if s.calendar.hasTimes {
+		style, err := s.book.GetCellStyle(s.name, cellName(row, col))
+		if err != nil {
+			return nil, err
+		}
+		kind = s.calendar.kind(style)
+	}
+	if kind != plainNumber || s.decimalComma {
+		switch cellType, err := s.book.GetCellType(s.name, cellName(row, col)); {
+		case err != nil:
+			return nil, err
+		case cellType == excelize.CellTypeSharedString, cellType == excelize.CellTypeInlineString:
+			return appendQuoted(text, raw), nil
+		case kind != plainNumber:
+			return s.calendar.appendTime(text, v, kind), nil
+		}
+	}
+	// Excel stores 5.1 as 5.0999999999999996, which would make a poor label.
+	if len(raw) > 16 && strings.Contains(raw, ".") {
+		raw = strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	if s.decimalComma {
+		raw = strings.Replace(raw, ".", ",", 1)
+	}
+	return append(text, raw...), nil
+}
+
+// appendQuoted keeps a cell on one line, so that lines and rows correspond.
+func appendQuoted(text []byte, cell string) []byte {
+	text = append(text, '"')
+	for _, c := range []byte(cell) {
+		if c == '"' {
+			text = append(text, c)
+		}
+		text = append(text, max(c, ' '))
+	}
+	return append(text, '"')
+}
