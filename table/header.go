@@ -87,8 +87,14 @@ func (s sample) headerAbove(first int, numeric []bool) int {
 	}
 	// The table may be all text, or have numbers among its names.
 	return slices.IndexFunc(s.records[:first], func(r record) bool {
-		return len(r.cells) == s.width && r.count[textCell] > 0 && s.namesEnough(r)
+		return len(r.cells) == s.width && r.count[textCell] > 0 && s.namesEnough(r) && !r.isDated()
 	})
+}
+
+// isDated reports whether the only text in r is a date or time at its start.
+func (r record) isDated() bool {
+	_, ok := parseStamp(r.cells[0])
+	return ok && r.count[textCell] == 1
 }
 
 // heads reports whether r is a better header than the record below it, which
@@ -263,7 +269,7 @@ func (s sample) splitsTime(r record) bool {
 	for i := 1; i < len(r.cells) && s.delimiter == blanks; i++ {
 		date, isDate := parseStamp(r.cells[i-1])
 		clock, isTime := parseStamp(r.cells[i])
-		if isDate && isTime && date.traits != clockOnly && clock.traits == clockOnly {
+		if isDate && isTime && date.traits&clockOnly == 0 && clock.traits&clockOnly != 0 {
 			return true
 		}
 	}

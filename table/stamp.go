@@ -22,6 +22,8 @@ const (
 	onlyMonthFirst
 	eitherOrder // and the two readings differ
 	unsureYear  // 20-03-01 may start with the year
+	ratioLike   // 1:20 may be a dilution
+	surelyClock
 
 	traitCount = iota
 )
@@ -59,7 +61,10 @@ func parseStamp(cell []byte) (stamp, bool) {
 	sc := timeScanner{rest: cell}
 	if elapsed, ok := sc.duration(); ok {
 		s := stampOf(time.Time{}.Add(elapsed))
-		s.traits = clockOnly
+		s.traits = clockOnly | surelyClock
+		if len(cell) == len("1:20") && cell[0] == '1' && cell[2] != '0' {
+			s.traits = clockOnly | ratioLike
+		}
 		return s, true
 	}
 	sc = timeScanner{rest: cell}
@@ -172,7 +177,7 @@ func (w *writtenTime) date() (stamp, bool) {
 	case w.count == 2 && w.hasClock:
 	case w.count == 2 && a.digits == 4 && b.digits == 2 && (a.next == '-' || a.next == '/'):
 		return midnight(a.value, b.value, 1, yearFirst)
-	case w.count == 2 && b.digits == 4 && a.next == '/':
+	case w.count == 2 && a.digits == 2 && b.digits == 4 && a.next == '/': // but not the fraction 1/2000
 		return midnight(b.value, a.value, 1, yearLast)
 	case w.count < 3 || a.next != b.next || a.next != '-' && a.next != '/' && a.next != '.':
 	case a.digits == 4:

@@ -79,6 +79,8 @@ func (tc *timeColumn) order(given DateOrder) (_ DateOrder, row int, err error) {
 		return 0, w.row, errors.New(w.text + " " + cause)
 	}
 	switch {
+	case tc.seen&(ratioLike|surelyClock) == ratioLike:
+		return refuse(ratioLike, "could be a ratio or a time; write a ratio as a number, and a time with its seconds")
 	case given == DayFirst && tc.seen&onlyMonthFirst != 0:
 		return refuse(onlyMonthFirst, "does not have the day first, as --dates dmy says")
 	case given == MonthFirst && tc.seen&onlyDayFirst != 0:

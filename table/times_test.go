@@ -25,6 +25,7 @@ var timeTests = []struct {
 	{cells: "3/4/20|4/13/20", want: "[0 40] days since 2020-03-04"},
 	{cells: "1.1.2020|2.2.2020", want: "[0 32] days since 2020-01-01"},
 	{cells: "March 1st, 2020|02-MAR-20|Tue Mar  3 12:00:00 2020|Sept. 2020", want: "[0 1 2.5 184] days since 2020-03-01"},
+	{cells: "1:50|2:10", want: "[0 20] minutes since 01:50:00"},
 	{cells: "12:00 AM|12:30 pm", want: "[0 12.5] hours since 00:00:00"},
 	{cells: "01:02:03.25|1:02:05", want: "[0 1.75] seconds since 01:02:03.25"},
 	{cells: "-0:30:00|35:30:00|2 days 01:00:00", want: "[0 36 49.5] hours since -00:30:00"},
@@ -39,6 +40,8 @@ var timeTests = []struct {
 	{cells: "20-03-01|20-03-02", want: `line 2: column "t": "20-03-01" could have the year first or last`},
 	{cells: "2021-02-28|2021-02-29", want: `line 3: column "t": "2021-02-29" is not a date or time`},
 	{cells: "2021-02-28|2021-03-01 10:00 EST", want: `line 3: column "t": "2021-03-01 10:00 EST" is not a date or time`},
+	{cells: "1:10|1:20", want: `line 2: column "t": "1:10" could be a ratio or a time`},
+	{cells: "1/1000|1/2000", want: `line 2: column "t": "1/1000" is not a number`},
 	{cells: "10:00|10:60", want: `line 3: column "t": "10:60" is not a date or time`},
 	{"04/13/2020", Options{Dates: DayFirst}, `line 2: column "t": "04/13/2020" does not have the day first`},
 	{"10:00", Options{Axes: map[string]TimeAxis{"t": {time.Unix(0, 0), day}}}, `line 2: column "t": 10:00:00 cannot be counted in days since`},
@@ -72,6 +75,7 @@ func TestTimes(t *testing.T) {
 
 func TestTimesAreNotMisread(t *testing.T) {
 	for text, want := range map[string]string{
+		"2020-01-01,NA\n2020-01-03,5\n":                       "[0 2] days since 2020-01-01",
 		timeFile("5|6|2020-01-01"):                            `line 4: column "t": "2020-01-01" is a date or time, but the cells above it are numbers`,
 		timeFile("2020-01-01|43832"):                          `line 3: column "t": 43832 is a number, but`,
 		"t y\n2020-01-01 10:00:00 1\n2020-01-02 10:00:00 2\n": "line 2: found 3 cells, but line 1 has 2 columns; a cell with a space",

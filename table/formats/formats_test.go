@@ -82,7 +82,7 @@ func workbook(from1904 bool) []byte {
 		check(book.SetCellStyle("Run", col+"5", col+"8", must(book.NewStyle(&excelize.Style{CustomNumFmt: &format}))))
 	}
 	must(book.NewSheet("Other"))
-	check(book.SetSheetCol("Other", "A1", &[]any{"v", 4, true}))
+	check(book.SetSheetCol("Other", "A1", &[]any{"# v", 4, "# a remark", true}))
 	return must(book.WriteToBuffer()).Bytes()
 }
 

@@ -63,8 +63,8 @@ func (s *sheet) text(ctx context.Context) (_ *decoded.Sheet, err error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if len(cells) == s.left+1 && strings.HasPrefix(cells[s.left], "# ") {
-			cells = nil // a comment
+		if len(cells) > s.left && strings.HasPrefix(cells[s.left], "# ") { // a comment, or a commented header
+			text, cells[s.left] = append(text, "# "...), cells[s.left][len("# "):]
 		}
 		for col := s.left; col < s.right; col++ {
 			if col < len(cells) && cells[col] != "" {
