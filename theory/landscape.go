@@ -1,0 +1,235 @@
+package theory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/internal/structure"
+)
+
+// A landscape is an objective whose minimum is known, with the means to probe it.
+type landscape struct {
+	ctx       context.Context
+	objective langevin.Objective
+	n, dim    int
+	bounds    *region.Region
+	best      langevin.Minimum
+	well      []float64 // x*, or a point that stands in for one at infinity
+	start     []float64
+	cost      func(rows int) float64 // of a gradient, in nominal nanoseconds, so that no result depends on a clock
+	random    *rand.Rand
+	all, one  langevin.Evaluator
+}
+
+// A function returns its value at x, and overwrites grad unless that is nil.
+type function func(grad, x []float64) float64
+
+func newLandscape(ctx context.Context, objective langevin.Objective, best langevin.Minimum, seed uint64) *landscape {
+	l := &landscape{ctx: ctx, objective: objective, best: best, well: best.X, random: rand.New(rand.NewPCG(seed, 0)),
+		all: objective.NewEvaluator(), one: objective.NewEvaluator()}
+	l.n, l.dim = objective.Size()
+	l.all.Select(langevin.Rows{Count: l.n})
+	var bounds langevin.Bounds
+	if bounded, ok := objective.(langevin.Bounded); ok {
+		bounds = bounded.Bounds()
+	}
+	var err error
+	l.bounds, err = region.New(region.Bounds(bounds), l.dim)
+	must(err)
+	l.cost = func(rows int) float64 { return 20 + float64(rows)*(10+10*float64(l.dim)) }
+	if provider, ok := objective.(structure.Provider); ok {
+		l.cost = provider.Structure(l.bounds).Cost
+	}
+	return l
+}
+
+// must carries an error up through the numerical code to guard.
+func must(err error) {
+	if err != nil {
+		panic(engine.Failure{Err: err})
+	}
+}
+
+func guard(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the objective panicked: %v", cause)
+		if failure, ok := cause.(engine.Failure); ok {
+			*err = failure.Err
+		}
+	}
+}
+
+func (l *landscape) eval(e langevin.Evaluator, grad, x []float64) float64 {
+	must(l.ctx.Err())
+	value, err := e.Eval(grad, x)
+	must(err)
+	return value
+}
+
+// mean is F.
+func (l *landscape) mean(grad, x []float64) float64 { return l.eval(l.all, grad, x) }
+
+// term returns fᵢ, which is valid until term is next called.
+func (l *landscape) term(i int) function {
+	l.one.Select(langevin.Rows{First: i, Count: 1})
+	return func(grad, x []float64) float64 { return l.eval(l.one, grad, x) }
+}
+
+// gradient returns nil where f or its gradient is not finite.
+func gradient(f function, x []float64) []float64 {
+	grad := make([]float64, len(x))
+	if value := f(grad, x); !finite(value) || !finite(norm(grad)) {
+		return nil
+	}
+	return grad
+}
+
+func (l *landscape) name(i int) string {
+	if named, ok := l.objective.(interface{ Parameters() []string }); ok {
+		return named.Parameters()[i]
+	}
+	return fmt.Sprintf("x[%d]", i)
+}
+
+// chooseStart takes the given start, or else the origin, or else some point at which a chain can begin.
+func (l *landscape) chooseStart(given []float64) error {
+	if given != nil {
+		l.start = slices.Clone(given)
+		chain, err := langevin.NewChain(l.objective, langevin.ChainOptions{Method: langevin.GLD, StepSize: math.SmallestNonzeroFloat64, Beta: 1, Start: given})
+		if err != nil {
+			return err
+		}
+		return chain.Step()
+	}
+	l.start = make([]float64, l.dim)
+	for try := range 100 {
+		if l.bounds.Outside(l.start) < 0 && gradient(l.mean, l.start) != nil {
+			return nil
+		}
+		for i := range l.start {
+			l.start[i] = l.bounds.Fold(i, 1+float64(try)*l.random.NormFloat64()/4)
+		}
+		l.bounds.Project(l.start)
+	}
+	return errors.New("the gradient of F is not finite at 0, nor at other points tried; give a start")
+}
+
+// drawIn moves the well as near the origin as it can be while F rises by no more than slack.
+func (l *landscape) drawIn(slack float64) {
+	origin := make([]float64, l.dim)
+	for size := 0.5; size < norm(l.best.X); size *= 1.5 {
+		clipped := slices.Clone(l.best.X)
+		for i, v := range clipped {
+			clipped[i] = min(max(v, -size), size)
+		}
+		for _, x := range [...][]float64{l.at(origin, size/norm(l.best.X), l.best.X), l.at(origin, 1, clipped)} {
+			if l.mean(nil, x) <= l.best.F+slack {
+				l.well = x
+				return
+			}
+		}
+	}
+}
+
+// at returns x + t·v, moved within the bounds.
+func (l *landscape) at(x []float64, t float64, v []float64) []float64 {
+	y := make([]float64, len(x))
+	kernel.AddScaled(y, v, t, x)
+	l.bounds.Project(y)
+	return y
+}
+
+// direction returns a random unit vector.
+func (l *landscape) direction() []float64 {
+	v := make([]float64, l.dim)
+	for i := range v {
+		v[i] = l.random.NormFloat64()
+	}
+	return scaled(v, 1/norm(v))
+}
+
+// A chord is two points, with the change in a gradient between them per unit of length.
+type chord struct {
+	from, to []float64
+	slope    float64
+}
+
+func steeper(a, b chord) chord {
+	if b.slope > a.slope {
+		return b
+	}
+	return a
+}
+
+// curvature finds the steepest chord of a given length from x, by power iteration.
+func (l *landscape) curvature(f function, x []float64, length float64, iterations int) (best chord) {
+	here, v := gradient(f, x), l.direction()
+	for i := 0; here != nil && i < iterations; i++ {
+		y := l.at(x, length, v)
+		if distance(x, y) < length/2 { // a bound is in the way
+			y = l.at(x, -length, v)
+		}
+		there := gradient(f, y)
+		if there == nil || distance(x, y) < length/1000 {
+			v = l.direction()
+			continue
+		}
+		change := difference(there, here)
+		if !positive(1 / norm(change)) {
+			break
+		}
+		best = steeper(best, chord{x, y, norm(change) / distance(x, y)})
+		v = scaled(change, 1/norm(change))
+	}
+	return best
+}
+
+// descend returns where a descent of f from x ends, and f there.
+func (l *landscape) descend(f function, bounds *region.Region, x []float64, unit float64, steps int) ([]float64, float64) {
+	x = slices.Clone(x)
+	descent := polish.NewDescent(f, bounds, slices.Repeat([]float64{unit}, l.dim), 8)
+	return x, descent.Settle(x, polish.Goal{Tolerance: 1e-12, Steps: steps, Beat: math.Inf(1)}).F
+}
+
+// afford returns how many tasks of some cost fit a budget, within limits.
+func afford(budget, cost float64, least, most int) int {
+	return int(max(float64(least), min(budget/cost, float64(most))))
+}
+
+func norm(v []float64) float64 { return math.Sqrt(kernel.Dot(v, v)) }
+
+func distance(a, b []float64) float64 { return norm(difference(a, b)) }
+
+func difference(a, b []float64) []float64 {
+	v := make([]float64, len(a))
+	kernel.Sub(v, a, b)
+	return v
+}
+
+func scaled(v []float64, s float64) []float64 {
+	w := make([]float64, len(v))
+	kernel.AddScaled(w, v, s, w)
+	return w
+}
+
+func (l *landscape) unbounded() *region.Region {
+	everywhere, err := region.New(region.Bounds{}, l.dim)
+	must(err)
+	return everywhere
+}
+
+// round keeps two significant digits, so that a command which is pasted has the very values that were tried.
+func round(v float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 1, 64), 64)
+	return rounded
+}
