@@ -1,0 +1,210 @@
+package diagnose
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// Marginal summarises the draws of one quantity. What they do not define is NaN.
+type Marginal struct {
+	Mean, SD                     float64
+	Q025, Q05, Median, Q95, Q975 float64
+	RHat, BulkESS, TailESS, MCSE float64
+}
+
+// Unknown is the Marginal of no draws.
+func Unknown() Marginal {
+	n := math.NaN()
+	return Marginal{n, n, n, n, n, n, n, n, n, n, n}
+}
+
+// FewestDraws is the shortest chain that can be summarised.
+const FewestDraws = 4
+
+// A Summarizer computes the diagnostics of Vehtari et al. (2021) for chains of one shape. It serves one goroutine.
+type Summarizer struct {
+	chains, length int
+	scores         []float64 // the normal score of each whole or half rank; 0 until it is needed
+	split, series  []float64 // the chains' halves, end to end
+	sorted, folded []entry
+	autocorrelation
+}
+
+// An entry is a value, and where it stands in the split chains.
+type entry struct {
+	value      float64
+	index, key uint32
+}
+
+// NewSummarizer returns one for chains that each have length draws, at least FewestDraws.
+func NewSummarizer(chains, length int) *Summarizer {
+	size := chains * (length &^ 1)
+	return &Summarizer{chains: chains, length: length, scores: make([]float64, 2*size),
+		split: make([]float64, size), series: make([]float64, size), sorted: make([]entry, size), folded: make([]entry, size),
+		autocorrelation: autocorrelation{half: length / 2, means: make([]float64, 2*chains)}}
+}
+
+// Summarize takes the chains end to end.
+func (s *Summarizer) Summarize(draws []float64) Marginal {
+	m, count := Unknown(), float64(len(draws))
+	mean := kernel.Sum(draws) / count
+	if mean-mean != 0 {
+		return m
+	}
+	s.halve(draws)
+	s.sort()
+	quantile := s.quantiles(draws)
+	m.Q025, m.Q05, m.Median, m.Q95, m.Q975 = quantile(0.025), quantile(0.05), quantile(0.5), quantile(0.95), quantile(0.975)
+	if quantile(0) == quantile(1) {
+		m.Mean, m.SD, m.MCSE = m.Median, 0, 0
+		return m
+	}
+	m.Mean = mean
+	m.SD, m.MCSE = s.errors(draws, mean)
+
+	s.normalScores(s.sorted)
+	m.RHat, m.BulkESS = s.load(s.series), s.ess()
+	s.fold()
+	s.normalScores(s.folded)
+	if rhat := s.load(s.series); rhat > m.RHat {
+		m.RHat = rhat
+	}
+	m.TailESS = min(s.essBelow(m.Q05), s.essBelow(m.Q95))
+	return m
+}
+
+// MeanError returns the mean of the chains, and its Monte Carlo error.
+func (s *Summarizer) MeanError(draws []float64) (mean, mcse float64) {
+	mean = kernel.Sum(draws) / float64(len(draws))
+	s.halve(draws)
+	_, mcse = s.errors(draws, mean)
+	return mean, mcse
+}
+
+func (s *Summarizer) errors(draws []float64, mean float64) (sd, mcse float64) {
+	for _, v := range draws {
+		sd += (v - mean) * (v - mean)
+	}
+	sd = math.Sqrt(sd / float64(len(draws)-1))
+	copy(s.series, s.split)
+	s.load(s.series)
+	return sd, sd / math.Sqrt(s.ess())
+}
+
+// halve splits each chain in two, without the middle draw if there is one.
+func (s *Summarizer) halve(draws []float64) {
+	for c := range s.chains {
+		chain := draws[c*s.length:][:s.length]
+		copy(s.split[2*c*s.half:], chain[:s.half])
+		copy(s.split[(2*c+1)*s.half:], chain[s.length-s.half:])
+	}
+}
+
+// sort orders the split draws by two radix passes over their rough sizes, and then settles those that fell together.
+// A comparison sort of them all would take longer than drawing them did.
+func (s *Summarizer) sort() {
+	const bits, mask = 11, 1<<11 - 1
+	low, high := s.split[0], s.split[0]
+	for _, v := range s.split {
+		if v < low {
+			low = v
+		} else if v > high {
+			high = v
+		}
+	}
+	scale := (1<<(2*bits) - 1) / (high - low)
+	var starts [2][mask + 2]uint32
+	for i, v := range s.split {
+		var key uint32
+		if rough := (v - low) * scale; rough < 1<<(2*bits) {
+			key = uint32(rough)
+		}
+		s.sorted[i] = entry{v, uint32(i), key}
+		starts[0][key&mask+1]++
+		starts[1][key>>bits+1]++
+	}
+	for pass := range starts {
+		next := &starts[pass]
+		for digit := range mask {
+			next[digit+1] += next[digit]
+		}
+		for _, e := range s.sorted {
+			digit := e.key >> (pass * bits) & mask
+			s.folded[next[digit]] = e
+			next[digit]++
+		}
+		s.sorted, s.folded = s.folded, s.sorted
+	}
+	if math.IsInf(scale, 0) { // the keys mean nothing
+		slices.SortFunc(s.sorted, byValue)
+		return
+	}
+	for first, end := 0, 1; first < len(s.sorted); first, end = end, end+1 {
+		for end < len(s.sorted) && s.sorted[end].key == s.sorted[first].key {
+			end++
+		}
+		if end > first+1 {
+			slices.SortFunc(s.sorted[first:end], byValue)
+		}
+	}
+}
+
+func byValue(a, b entry) int { return cmp.Compare(a.value, b.value) }
+
+// quantiles returns the quantile function of the draws, which interpolates as R and NumPy do.
+func (s *Summarizer) quantiles(draws []float64) func(p float64) float64 {
+	at := func(i int) float64 { return s.sorted[i].value }
+	if len(draws) > len(s.sorted) {
+		whole := slices.Sorted(slices.Values(draws))
+		at = func(i int) float64 { return whole[i] }
+	}
+	return func(p float64) float64 {
+		place, part := math.Modf(p * float64(len(draws)-1))
+		below := at(int(place))
+		return below + part*(at(min(int(place)+1, len(draws)-1))-below)
+	}
+}
+
+// fold lists the distances from the median in order, by merging the two sides.
+func (s *Summarizer) fold() {
+	down, up := len(s.sorted)/2-1, len(s.sorted)/2
+	median := (s.sorted[down].value + s.sorted[up].value) / 2
+	for i := range s.folded {
+		if up == len(s.sorted) || down >= 0 && median-s.sorted[down].value < s.sorted[up].value-median {
+			s.folded[i] = entry{value: median - s.sorted[down].value, index: s.sorted[down].index}
+			down--
+		} else {
+			s.folded[i] = entry{value: s.sorted[up].value - median, index: s.sorted[up].index}
+			up++
+		}
+	}
+}
+
+// normalScores fills the series with the normal quantile of each entry's rank, which ties share.
+func (s *Summarizer) normalScores(ordered []entry) {
+	size := len(ordered)
+	for first, end := 0, 1; first < size; first, end = end, end+1 {
+		for end < size && ordered[end].value == ordered[first].value {
+			end++
+		}
+		twice := first + end // twice the rank, less 1
+		if s.scores[twice] == 0 {
+			share := (float64(twice+1)/2 - 0.375) / (float64(size) + 0.25)
+			s.scores[twice] = math.Sqrt2 * math.Erfinv(2*share-1)
+			s.scores[2*size-twice] = -s.scores[twice]
+		}
+		for _, e := range ordered[first:end] {
+			s.series[e.index] = s.scores[twice]
+		}
+	}
+}
+
+func (s *Summarizer) essBelow(level float64) float64 {
+	kernel.Fill(s.series, level)
+	kernel.LessEqual(s.series, s.split, s.series)
+	s.load(s.series)
+	return s.ess()
+}

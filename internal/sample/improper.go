@@ -1,0 +1,84 @@
+package sample
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// improper returns the parameters, among some free coordinates, along which the mass beyond u is infinite.
+func (s *sampler) improper(u []float64, suspects []int) (slots []int) {
+	const mostTested, mostCoordinates = 8, 60
+	if s.free > mostCoordinates {
+		return nil
+	}
+	for _, i := range suspects[:min(len(suspects), mostTested)] {
+		if s.endless(u, i, 1) || s.endless(u, i, -1) {
+			slots = append(slots, s.transform.Slots[i])
+		}
+	}
+	slices.Sort(slots)
+	return slots
+}
+
+// endless walks one coordinate outward through many decades, the others following, and reports whether the last
+// hold as much mass as the first. Height alone would not do, since a valley may narrow as it runs on.
+func (s *sampler) endless(from []float64, i int, side float64) bool {
+	const decades, strides, hopeless = 8, 3, 30
+	u, before, trial := slices.Clone(from), slices.Clone(from), slices.Clone(from)
+	logarithmic, unit := s.whole.Logarithmic(i), max(math.Abs(from[i]), 1)
+	var masses []float64
+	for stride := 1; stride <= decades*strides && !s.halted.Load(); stride++ {
+		out, logWidth := float64(stride)*math.Ln10/strides, 0.0
+		if !logarithmic {
+			out, logWidth = unit*math.Expm1(out), out
+		}
+		s.extrapolate(trial, u, before, i, from[i]+side*out)
+		copy(before, u)
+		copy(u, trial)
+		outcome, _ := s.descend(u, i)
+		if outcome.F < -1e12 {
+			return true
+		}
+		if !isFinite(outcome.F) {
+			return false
+		}
+		if stride%strides != 0 {
+			continue
+		}
+		axes := append(s.axes(u, i), make([]float64, len(u)))
+		axes[len(u)-1][i] = 1
+		across := metricOf(axes)
+		if across == nil {
+			return false
+		}
+		if masses = append(masses, logWidth+across.logVolume()-outcome.F); masses[len(masses)-1] < masses[0]-hopeless {
+			return false
+		}
+	}
+	// The margin is for rounding, and for the halvings of an axis.
+	const margin = 1
+	return len(masses) == decades && slices.Min(masses[decades-2:]) > slices.Max(masses[:decades/2])-margin
+}
+
+// extrapolate guesses where a valley through before and u has coordinate i at value. It tries a straight line, a power law and standing still.
+func (s *sampler) extrapolate(guess, u, before []float64, i int, value float64) {
+	line, power := slices.Clone(u), slices.Clone(u)
+	if u[i] != before[i] {
+		onward := (value - u[i]) / (u[i] - before[i])
+		kernel.Combine(line, u, 1+onward, before, -onward)
+		for j := range power {
+			if u[j]*before[j] > 0 && u[i]*before[i] > 0 && !s.whole.Logarithmic(j) {
+				power[j] *= math.Pow(u[j]/before[j], math.Log(value/u[i])/math.Log(u[i]/before[i]))
+			}
+		}
+	}
+	copy(guess, u)
+	guess[i], line[i], power[i] = value, value, value
+	for _, other := range [...][]float64{line, power} {
+		if s.whole.eval(nil, other) < s.whole.eval(nil, guess) {
+			copy(guess, other)
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package sample
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/region"
+)
+
+// units returns a sensible size for a change in each free coordinate near u.
+func (p *potential) units(u []float64) []float64 {
+	units := slices.Repeat([]float64{1}, len(u))
+	for i, v := range u {
+		if len(u) <= mostDense && math.Abs(v) > 1e-12 && !p.Logarithmic(i) {
+			units[i] = math.Abs(v)
+		}
+	}
+	return units
+}
+
+// descend moves u to a minimum of the potential with some coordinates held, and returns a rough scale for each.
+func (s *sampler) descend(u []float64, held ...int) (polish.Outcome, diagonal) {
+	bounds := region.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, len(u)), Upper: slices.Repeat([]float64{math.Inf(1)}, len(u))}
+	for _, i := range held {
+		bounds.Lower[i], bounds.Upper[i] = u[i], u[i]
+	}
+	units := s.whole.units(u)
+	pinned, err := region.New(bounds, len(u))
+	if err != nil {
+		return polish.Outcome{F: math.Inf(1)}, units
+	}
+	for i := range units {
+		units[i] = max(units[i], 1e-3)
+	}
+	d := polish.NewDescent(s.whole.eval, pinned, units, min(2*len(u)+4, 30))
+	d.Floor, d.Stop = 1, s.halted.Load
+	outcome := d.Settle(u, polish.Goal{Tolerance: 1e-10, Steps: 300, Beat: math.Inf(1)})
+	kernel.Sqrt(units, d.Metric())
+	return outcome, units
+}
+
+// axes returns the principal axes of the potential at u, with some coordinates held, each about one standard deviation long.
+func (s *sampler) axes(u []float64, held ...int) [][]float64 {
+	var basis [][]float64
+	for i := range u {
+		if !slices.Contains(held, i) {
+			basis = append(basis, make([]float64, len(u)))
+			basis[len(basis)-1][i] = 1
+		}
+	}
+	if basis == nil {
+		return nil
+	}
+	gradient := func(grad, u []float64) bool { return !s.halted.Load() && isFinite(s.whole.eval(grad, u)+kernel.Sum(grad)) }
+	if c := diagnose.OfGradient(gradient, u, basis, s.whole.units(u), 1e-4); c != nil {
+		basis = c.Axes
+		for i, axis := range basis {
+			if c.Values[i] > 0 {
+				kernel.Affine(axis, axis, 1/math.Sqrt(c.Values[i]), 0)
+			}
+		}
+	}
+	level := s.whole.eval(nil, u)
+	for _, axis := range basis {
+		s.stretch(axis, u, level)
+	}
+	return basis
+}
+
+// stretch corrects the length of an axis where the curvature misleads, as at a kink or on a flat floor.
+func (s *sampler) stretch(axis, u []float64, level float64) {
+	const little, much, tries = 0.05, 4, 60
+	point := make([]float64, len(u))
+	rise := func() float64 {
+		kernel.Add(point, u, axis)
+		ahead := s.whole.eval(nil, point)
+		kernel.Sub(point, u, axis)
+		behind := s.whole.eval(nil, point)
+		if math.IsInf(ahead+behind, 1) { // a wall on one side says nothing of the other
+			return math.Abs(min(ahead, behind) - level)
+		}
+		return (math.Abs(ahead-level) + math.Abs(behind-level)) / 2
+	}
+	r := rise()
+	for try := 0; r < little && try < tries/3 && !s.halted.Load(); try, r = try+1, rise() {
+		kernel.Affine(axis, axis, 2, 0)
+	}
+	for try := 0; r > much && try < tries && !s.halted.Load(); try, r = try+1, rise() {
+		kernel.Affine(axis, axis, 0.5, 0)
+	}
+}
+
+// metricOf returns the metric with the given axes, or nil if they do not span the space.
+func metricOf(axes [][]float64) *dense {
+	return newDense(mat.DenseCopyOf(mat.NewDense(len(axes), len(axes), slices.Concat(axes...)).T()))
+}
+
+// approximate returns the mode near x, with its normal approximation. Some coordinates may be known to have no peak.
+func (s *sampler) approximate(x []float64, peakless []int) *mode {
+	start := s.whole.release(x)
+	for _, i := range peakless {
+		start[i] = 0
+	}
+	u := slices.Clone(start)
+	outcome, scales := s.descend(u, peakless...)
+	// The density can be infinite at a scale of 0, with next to no mass there.
+	spreads := s.freeOf(s.Spreads)
+	if !outcome.Converged || slices.ContainsFunc(spreads, func(i int) bool { return u[i] < start[i]-10 }) {
+		copy(u, start)
+		outcome, scales = s.descend(u, append(spreads, peakless...)...)
+	}
+	if !isFinite(outcome.F) {
+		return nil
+	}
+	var shape metric = scales
+	if len(u) <= mostDense {
+		if d := metricOf(s.axes(u)); d != nil {
+			shape = d
+		}
+	}
+	return newMode(x, u, outcome.F, shape)
+}
+
+// adopt returns the search's minimum as a mode, if its curvature there describes one. That spares many passes over a long table.
+func (s *sampler) adopt() *mode {
+	const nudge, reach = 1e-2, 4
+	c, x := s.best.Curvature, s.best.X
+	if c == nil || c.Rank() != s.free || s.best.AtBound != nil {
+		return nil
+	}
+	u, point := s.whole.release(x), make([]float64, len(x))
+	var axes [][]float64
+	for i, axis := range c.Axes {
+		deviation := 1 / math.Sqrt(s.Beta*c.Values[i])
+		for _, side := range [...]float64{-reach, reach} {
+			if kernel.AddScaled(point, axis, side*deviation, x); s.Bounds.Outside(point) >= 0 {
+				return nil
+			}
+		}
+		kernel.AddScaled(point, axis, nudge*deviation, x)
+		moved := s.whole.release(point)
+		kernel.Combine(moved, moved, 1/nudge, u, -1/nudge)
+		axes = append(axes, moved)
+	}
+	if shape := metricOf(axes); shape != nil {
+		return newMode(x, u, s.whole.eval(nil, u), shape)
+	}
+	return nil
+}
+
+// freeOf returns the free coordinates of some parameters.
+func (s *sampler) freeOf(slots []int) (free []int) {
+	for _, slot := range slots {
+		if i, ok := slices.BinarySearch(s.transform.Slots, slot); ok {
+			free = append(free, i)
+		}
+	}
+	return free
+}

@@ -1,0 +1,91 @@
+package sample
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// An exchange of two terms' parameters leaves F as it was.
+type exchange struct {
+	a, b  []int
+	key   int // the place in a and b by which the terms are ordered
+	share int // a weight p that becomes 1 − p, or -1
+}
+
+type symmetries []exchange
+
+func (e exchange) apply(x []float64) {
+	for k, i := range e.a {
+		x[i], x[e.b[k]] = x[e.b[k]], x[i]
+	}
+	if e.share >= 0 {
+		x[e.share] = 1 - x[e.share]
+	}
+}
+
+// align puts interchangeable terms in order, which folds all the copies of a mode onto one.
+func (s symmetries) align(x []float64) {
+	for range s {
+		sorted := true
+		for _, e := range s {
+			if x[e.a[e.key]] > x[e.b[e.key]] {
+				e.apply(x)
+				sorted = false
+			}
+		}
+		if sorted {
+			return
+		}
+	}
+}
+
+// findSymmetries tries each pair of terms that look alike, at a point near the mode that is in no way special.
+func (s *sampler) findSymmetries() {
+	const mostTried = 400
+	if s.Plain == nil {
+		return
+	}
+	m, random := s.modes[0], rand.New(rand.NewPCG(s.Seed, firstStream-1))
+	z, u := make([]float64, s.free), make([]float64, s.free)
+	for i := range z {
+		z[i] = random.NormFloat64()
+	}
+	m.colour(u, z)
+	kernel.Add(u, u, m.centre)
+	x, level := s.whole.constrain(u), math.NaN()
+	holds := func(e exchange) bool {
+		trial := slices.Clone(x)
+		if e.apply(trial); s.Bounds.Outside(trial) >= 0 {
+			return false
+		}
+		if math.IsNaN(level) {
+			level = s.whole.sum.Eval(nil, x)
+		}
+		return math.Abs(s.whole.sum.Eval(nil, trial)-level) <= 1e-12*math.Abs(level)+1e-9/s.Beta
+	}
+	shares := []int{-1}
+	for slot := range s.Dim {
+		if s.Bounds.Lower[slot] == 0 && s.Bounds.Upper[slot] == 1 {
+			shares = append(shares, slot)
+		}
+	}
+	tried := 0
+	for i, a := range s.Plain.Blocks {
+		for _, b := range s.Plain.Blocks[i+1:] {
+			key := slices.Index(a.All, a.Position)
+			if a.Kind != b.Kind || len(a.All) != len(b.All) || key < 0 {
+				continue
+			}
+			for _, share := range shares {
+				e := exchange{a.All, b.All, key, share}
+				if tried++; tried <= mostTried && holds(e) {
+					s.symmetries = append(s.symmetries, e)
+					break
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,200 @@
+package langevin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/sample"
+	"github.com/langevin/langevin/internal/search"
+)
+
+// SampleOptions are all optional.
+type SampleOptions struct {
+	// Options steer the search from which the chains start. Seed, Workers, Bounds and TimeLimit hold for the
+	// sampling too. Method forces one of the paper's chains, which have no Metropolis step.
+	Options
+	// Beta is the inverse temperature. The default, the number of terms, gives the posterior where F is a mean negative log density.
+	Beta float64
+	// Chains is 4 by default. Each takes Draws, 1000 by default, and more if the diagnostics need them.
+	Chains, Draws int
+	// Exact keeps full gradients and the Metropolis step however many terms there are.
+	Exact bool
+	// Drawing is told, one call at a time, how many draws each chain has, and is to have. In the warm-up it has 0.
+	Drawing func(drawn, wanted int)
+}
+
+// Posterior is draws from exp(−βF), and how far to trust them.
+type Posterior struct {
+	// Status is Confirmed if the diagnostics pass. Otherwise Reason says why not.
+	Status Status
+	Reason string
+	// Improper lists coordinates along which the mass is infinite. If there are any, there are no draws.
+	Improper []int
+	// Draws are by chain, then by draw, then by coordinate, and Marginals by coordinate. Both are nil if there are no draws.
+	Draws     [][][]float64
+	Marginals []Marginal
+	// Best is the lowest minimum of F that the search found, and Modes are those with real mass.
+	Best  Minimum
+	Modes []Mode
+	// Aligned says that F has interchangeable terms, which each draw has in order.
+	Aligned bool
+	// Divergences counts the moves among the draws that were too unstable to follow.
+	Divergences int
+
+	// Method is zero if the chains had a Metropolis step, and Acceptance is NaN if they had none.
+	// StepSize is in coordinates where the density is about a unit normal.
+	Method                     Method
+	Batch, Epoch               int
+	Beta, StepSize, Acceptance float64
+	Steps                      int64
+	GradientEvaluations        int64 // of single terms, the search's included
+	Elapsed                    time.Duration
+}
+
+// Marginal summarises the draws of one coordinate. What they do not define is NaN.
+type Marginal struct {
+	Mean, SD float64
+	// These are the 2.5%, 5%, 50%, 95% and 97.5% quantiles.
+	Q025, Q05, Median, Q95, Q975 float64
+	// These are as in Vehtari et al. (2021). MCSE is the Monte Carlo error of the mean.
+	RHat, BulkESS, TailESS, MCSE float64
+}
+
+// Mode is a local minimum of F, and the share of the draws that lie around it.
+type Mode struct {
+	X      []float64
+	Weight float64
+}
+
+// Sample draws from the density proportional to exp(−βF) within the bounds. Nil options work.
+//
+// If ctx ends first, it returns ctx's error together with the draws so far, if the search had ended.
+func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (posterior *Posterior, err error) {
+	defer guard(&err)
+	began := time.Now()
+	if opts == nil {
+		opts = &SampleOptions{}
+	}
+	problem, err := describe(objective, opts.Bounds)
+	if err != nil {
+		return nil, err
+	}
+	searching, err := opts.settings(problem.Dim)
+	if err != nil {
+		return nil, err
+	}
+	sampling, err := opts.sampling(problem, began)
+	if err != nil {
+		return nil, err
+	}
+	searching.Method, searching.TimeLimit = 0, (opts.TimeLimit+2)/3
+	best, err := search.Run(ctx, problem, searching)
+	if err = cmp.Or(ctx.Err(), explainUndefined(objective, err)); err != nil {
+		return nil, err
+	}
+	r, err := sample.Run(ctx, problem, best, sampling)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	posterior = newPosterior(objective, r)
+	posterior.Best, posterior.Beta, posterior.Elapsed = Minimum(best.Minimum), sampling.Beta, time.Since(began)
+	if posterior.GradientEvaluations += best.Gradients; ctx.Err() != nil {
+		posterior.Status, posterior.Reason = Interrupted, "the run was cut short"
+	}
+	return posterior, ctx.Err()
+}
+
+func (o *SampleOptions) sampling(p search.Problem, began time.Time) (sample.Settings, error) {
+	const mostChains = 1024
+	s := sample.Settings{Seed: o.Seed, Workers: o.Workers, Chains: cmp.Or(o.Chains, 4), Draws: cmp.Or(o.Draws, 1000),
+		Beta: cmp.Or(o.Beta, float64(p.N)), Method: engine.Method(o.Method), Exact: o.Exact, Progress: o.Drawing}
+	if o.TimeLimit > 0 {
+		s.Deadline = began.Add(o.TimeLimit)
+	}
+	switch {
+	case !(s.Beta > 0) || math.IsInf(s.Beta, 0):
+		return s, fmt.Errorf("beta must be finite and above 0, not %g", s.Beta)
+	case s.Chains < 1 || s.Chains > mostChains:
+		return s, fmt.Errorf("there must be from 1 to %d chains, not %d", mostChains, s.Chains)
+	case s.Draws < diagnose.FewestDraws:
+		return s, fmt.Errorf("a chain needs at least %d draws, not %d", diagnose.FewestDraws, s.Draws)
+	case s.Draws > sample.MostNumbers/s.Chains/p.Dim:
+		return s, fmt.Errorf("%d chains of %d draws of %d parameters are more than the limit of %d numbers; ask for fewer", s.Chains, s.Draws, p.Dim, sample.MostNumbers)
+	case o.Exact && o.Method != 0:
+		return s, errors.New("a forced method has no Metropolis step, so it cannot be exact")
+	}
+	return s, nil
+}
+
+func newPosterior(objective Objective, r *sample.Result) *Posterior {
+	p := &Posterior{Status: Confirmed, Improper: r.Improper, Aligned: r.Aligned, Divergences: r.Divergences,
+		Method: Method(r.Plan.Method), Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, StepSize: r.StepSize, Acceptance: r.Acceptance,
+		Steps: r.Steps, GradientEvaluations: r.Gradients}
+	for _, chain := range r.Chains {
+		dim := len(r.Marginals)
+		p.Draws = append(p.Draws, slices.AppendSeq(make([][]float64, 0, len(chain)/dim), slices.Chunk(chain, dim)))
+	}
+	for _, m := range r.Marginals {
+		p.Marginals = append(p.Marginals, Marginal(m))
+	}
+	for _, m := range r.Modes {
+		p.Modes = append(p.Modes, Mode(m))
+	}
+	var reasons, names []string
+	for _, doubt := range r.Doubts {
+		reasons = append(reasons, inWords(doubt, parameterName(objective, doubt.Slot)))
+	}
+	for _, slot := range r.Improper {
+		names = append(names, parameterName(objective, slot))
+	}
+	if names != nil {
+		p.Acceptance, reasons = math.NaN(), []string{"the posterior is improper: its mass is infinite along " + strings.Join(names, ", ")}
+	}
+	if reasons != nil {
+		p.Status, p.Reason = Unconfirmed, strings.Join(reasons, "; ")
+	}
+	return p
+}
+
+func inWords(d sample.Doubt, name string) string {
+	switch d.Kind {
+	case sample.NoDraws:
+		return "time ran out in the warm-up"
+	case sample.Unmixed:
+		if math.IsNaN(d.Found) {
+			return name + " never moved"
+		}
+		return fmt.Sprintf("the chains disagree, with an R-hat of %.3f for %s, above %g", d.Found, name, d.Limit)
+	case sample.FewBulk:
+		return fmt.Sprintf("the bulk ESS of %s is %.0f, below %g", name, math.Floor(d.Found), d.Limit)
+	case sample.FewTail:
+		return fmt.Sprintf("the tail ESS of %s is %.0f, below %g", name, math.Floor(d.Found), d.Limit)
+	case sample.Divergent:
+		return fmt.Sprintf("%.0f of the moves diverged, so a narrow part of the posterior may have been missed", d.Found)
+	case sample.Biased:
+		return "the bias of the step is above the Monte Carlo error"
+	case sample.Crowded:
+		return fmt.Sprintf("there are more modes than the chains can weigh (at least %.0f)", d.Found)
+	}
+	return "no two chains of the search agreed, so the main mode may have been missed"
+}
+
+// explainUndefined adds advice to the search's complaint that F is nowhere finite. It passes on any other error.
+func explainUndefined(objective Objective, err error) error {
+	var undefined *search.UndefinedError
+	switch {
+	case !errors.As(err, &undefined):
+		return err
+	case undefined.Term >= 0:
+		return fmt.Errorf("%s is not finite for any parameters tried; look there for a log of 0, a division by 0 or the like", termName(objective, undefined.Term))
+	}
+	return fmt.Errorf("%w; look for a log or a root of a negative number, or give bounds or a start", err)
+}
