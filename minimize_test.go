@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -252,5 +253,32 @@ func TestABadObjectiveEndsInAnErrorAndLeavesNoGoroutine(t *testing.T) {
 		if time.Sleep(10 * time.Millisecond); wait > 500 {
 			t.Fatalf("%d goroutines are left of %d", runtime.NumGoroutine(), before)
 		}
+	}
+}
+
+// Past the size at which a model is written out, its dots are whitened as wholes.
+func TestRawColumnsServeALargeModelAsWellAsStandardOnes(t *testing.T) {
+	const n, width = 1500, 270
+	random := rand.New(rand.NewPCG(1, 2))
+	y, shared := make([]float64, n), make([]float64, n)
+	standard, raw := []table.Column{{Name: "y", Numbers: y}}, []table.Column{{Name: "y", Numbers: y}}
+	for j := range width {
+		a, b := make([]float64, n), make([]float64, n)
+		scale, offset, weight := math.Pow10(random.IntN(9)-4), 1000*random.Float64(), 0.1*random.NormFloat64()
+		for i := range n {
+			a[i] = random.NormFloat64()
+			shared[i] += a[i]
+			b[i], y[i] = scale*(offset+shared[i]), y[i]+weight*a[i]
+		}
+		name := "x" + strconv.Itoa(j+1)
+		standard, raw = append(standard, table.Column{Name: name, Numbers: a}), append(raw, table.Column{Name: name, Numbers: b})
+	}
+	for i := range y {
+		y[i] = math.Tanh(y[i]) + 0.3*random.NormFloat64()
+	}
+	const text = "y ~ tanh(b + dot(w, x1..x270))"
+	want, got := minimize(t, must(planted.Bind(text, standard))(t), nil), minimize(t, must(planted.Bind(text, raw))(t), nil)
+	if math.Abs(got.F/want.F-1) > 1e-7 || got.GradientEvaluations > 3*want.GradientEvaluations {
+		t.Errorf("raw columns give F = %g in %d gradients, standard ones %g in %d", got.F, got.GradientEvaluations, want.F, want.GradientEvaluations)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
 	"github.com/langevin/langevin/report"
+	"github.com/langevin/langevin/table"
 )
 
 // output is the flags that say where a result goes.
@@ -20,11 +22,22 @@ type output struct {
 	json, csv bool
 	strict    bool
 	path      string
+	pictures  pictures
+	// table is what the pictures show.
+	table *table.Table
 }
 
 func (out *output) addFlags(c *cobra.Command) {
 	c.Flags().BoolVar(&out.json, "json", false, "print the result as JSON")
 	c.Flags().StringVar(&out.path, "out", "", "save the result as JSON in a `file`")
+}
+
+// check refuses, before any work is done, outputs that could not be delivered.
+func (out *output) check(sources []string, others ...string) error {
+	if err := out.pictures.check(); err != nil {
+		return err
+	}
+	return checkTargets(sources, slices.Concat([]string{out.path}, out.pictures.targets(), others)...)
 }
 
 // checkTargets finds, before any work is done, a target that cannot be written or that would overwrite a source.
@@ -91,7 +104,7 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	default:
 		err = report.Text(c.OutOrStdout(), r)
 	}
-	switch err = errors.Join(saveErr, err); {
+	switch err = errors.Join(saveErr, err, out.pictures.write(r, out.table)); {
 	case err != nil:
 		fmt.Fprintln(c.ErrOrStderr(), "langevin:", err)
 		return verdict(exitFailed)

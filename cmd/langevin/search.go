@@ -43,10 +43,10 @@ func searchCommand(solve solver, opts *fit.Options) *cobra.Command {
 		if opts.Search.TimeLimit < 0 {
 			return errors.New("--time-limit cannot be negative")
 		}
-		if err := checkTargets(in.sources(args), out.path); err != nil {
+		if err := out.check(in.sources(args)); err != nil {
 			return err
 		}
-		result, _, err := in.answer(c, args, func(ctx context.Context, p *model.Problem, workers int, line *progressLine) (r *fit.Result, err error) {
+		result, t, err := in.answer(c, args, func(ctx context.Context, p *model.Problem, workers int, line *progressLine) (r *fit.Result, err error) {
 			opts := *opts
 			opts.Search.Seed, opts.Search.Workers, opts.Search.Progress = in.seed, workers, line.searching()
 			if opts.Search.Start, err = in.startingPoint(p, math.NaN()); err != nil {
@@ -54,11 +54,13 @@ func searchCommand(solve solver, opts *fit.Options) *cobra.Command {
 			}
 			return solve(ctx, p, &opts)
 		})
+		out.table = t
 		return out.deliver(c, result, err)
 	}}
 	in.addFlags(c, "a hint for the search")
 	in.addGroupFlag(c)
 	out.addFlags(c)
+	out.pictures.addFlags(c)
 	c.Flags().BoolVar(&out.csv, "csv", false, "print the parameters as a CSV table")
 	c.MarkFlagsMutuallyExclusive("csv", "json")
 	c.Flags().BoolVar(&out.strict, "strict", false, "exit with status 3 unless the result is confirmed")

@@ -123,9 +123,11 @@ func (b *body) newProbe() structure.Probe {
 	return p
 }
 
-func (p *probe) Select(rows engine.Rows) {
-	if p.batch.Range(rows.First, rows.Count); rows.List != nil {
-		p.batch.List(rows.List, p.Module.Data.Len)
+func (p *probe) Select(rows engine.Rows) { choose(&p.batch, rows, p.Module.Data.Len) }
+
+func choose(batch *vm.Batch, rows engine.Rows, n int) {
+	if batch.Range(rows.First, rows.Count); rows.List != nil {
+		batch.List(rows.List, n)
 	}
 }
 

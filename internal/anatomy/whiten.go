@@ -70,6 +70,29 @@ func (f *frame) invert(x []float64) {
 	}
 }
 
+// A basis is orthogonal vectors, each with a mean square of 1.
+type basis [][]float64
+
+// extend takes v over, and returns its coordinates in the longer basis; or nil if it adds nothing new, or is not finite.
+func (b *basis) extend(v []float64) []float64 {
+	count := float64(len(v))
+	size, along := math.Sqrt(kernel.Dot(v, v)/count), make([]float64, len(*b)+1)
+	for range 2 { // the second pass removes what rounding left
+		for k, q := range *b {
+			share := kernel.Dot(q, v) / count
+			kernel.AddScaled(v, q, -share, v)
+			along[k] += share
+		}
+	}
+	left := math.Sqrt(kernel.Dot(v, v) / count)
+	if !(left > 1e-13*size) || math.IsInf(left, 0) {
+		return nil
+	}
+	kernel.Affine(v, v, 1/left, 0)
+	along[len(*b)], *b = left, append(*b, v)
+	return along
+}
+
 // A plainTerm is one parameter, or its reciprocal, times data.
 type plainTerm struct {
 	id, data graph.ID
@@ -152,40 +175,28 @@ func (s *specimen) ownTerms(sum graph.ID, terms []graph.ID, r roots, done set) (
 func (s *specimen) frame(sum graph.ID, r roots, done set) (f frame, replace map[graph.ID]graph.ID) {
 	g := s.g
 	terms := g.Terms(sum)
-	var basis []graph.ID
-	var values [][]float64
+	var columns []graph.ID
+	var b basis
 	for _, t := range s.ownTerms(sum, terms, r, done) {
-		v := s.Module.Sample(t.data, &s.sample)
-		size := math.Sqrt(kernel.Dot(v, v) / float64(len(v)))
-		column := make([]float64, len(basis)+1)
-		for range 2 { // the second pass removes what rounding left
-			for k, q := range values {
-				along := kernel.Dot(q, v) / float64(len(v))
-				kernel.AddScaled(v, q, -along, v)
-				column[k] += along
-			}
-		}
-		left := math.Sqrt(kernel.Dot(v, v) / float64(len(v)))
-		if !(left > 1e-13*size) || math.IsInf(left, 0) {
-			continue // it adds nothing new, or is not finite
+		column := b.extend(s.Module.Sample(t.data, &s.sample))
+		if column == nil {
+			continue
 		}
 		rest := t.data
-		for k, q := range basis {
+		for k, q := range columns {
 			rest = g.Sub(rest, g.Scale(column[k], q))
 		}
-		column[len(basis)] = left
-		kernel.Affine(v, v, 1/left, 0)
+		columns = append(columns, g.Scale(1/column[len(columns)], rest))
 		kernel.Affine(column, column, t.factor, 0)
-		basis, values = append(basis, g.Scale(1/left, rest)), append(values, v)
 		f.slots, f.inverted, f.r = append(f.slots, t.slot), append(f.inverted, t.inverted), append(f.r, column)
 		terms = slices.DeleteFunc(terms, func(id graph.ID) bool { return id == t.id })
 	}
-	if len(basis) < 2 {
+	if len(columns) < 2 {
 		return f, nil
 	}
 	replace = map[graph.ID]graph.ID{sum: g.Const(0)}
 	for j, slot := range f.slots {
-		terms = slices.Insert(terms, j, g.Mul(g.Param(slot), basis[j]))
+		terms = slices.Insert(terms, j, g.Mul(g.Param(slot), columns[j]))
 	}
 	for _, term := range terms {
 		replace[sum] = g.Add(replace[sum], term)

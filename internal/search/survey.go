@@ -141,7 +141,7 @@ func (s *search) findGroups() {
 			grouped[i] = true
 		}
 	}
-	if s.form != nil {
+	if s.form != nil && s.form.Blocks != nil {
 		for _, block := range s.form.Blocks {
 			join(block.All)
 		}
