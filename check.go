@@ -1,7 +1,6 @@
 package langevin
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -51,6 +50,9 @@ func CheckGradient(objective Objective, x []float64) (err error) {
 		if wrong == nil {
 			continue
 		}
+		if math.IsNaN(wrong.Want) {
+			return fmt.Errorf("F is not finite on both sides of x in %s, so its gradient cannot be checked there", parameterName(objective, i))
+		}
 		wrong.where = "in " + parameterName(objective, i)
 		if narrowed := c.narrow(all, i); narrowed != nil && n > 1 {
 			narrowed.where = "of " + termName(objective, narrowed.Term) + " " + wrong.where
@@ -64,39 +66,57 @@ func CheckGradient(objective Objective, x []float64) (err error) {
 type checker struct {
 	evaluator engine.Evaluator
 	x, grad   []float64
+	value     float64
 }
 
 func (c *checker) eval(grad []float64) float64 { return c.evaluator.Eval(grad, c.x) }
 
 func (c *checker) choose(rows engine.Rows) float64 {
 	c.evaluator.Select(rows)
-	return c.eval(c.grad)
+	c.value = c.eval(c.grad)
+	return c.value
+}
+
+// A difference is an estimate of a derivative, with the error that rounding alone may give it.
+type difference struct{ slope, rounding float64 }
+
+func (c *checker) difference(i int, step float64) difference {
+	centre := c.x[i]
+	defer func() { c.x[i] = centre }()
+	c.x[i] = centre + step
+	above, high := c.eval(nil), c.x[i]
+	c.x[i] = centre - step
+	below := c.eval(nil)
+	curvature := math.Abs(above+below-2*c.value) / (step * step) // turns the rounding of x into a slope
+	return difference{(above - below) / (high - c.x[i]), 1e-15*(math.Abs(above)+math.Abs(below))/step + 1e-14*curvature*math.Abs(centre)}
 }
 
 // compare tries steps of many sizes, since the right one depends on units that it cannot know.
+// It trusts a slope that three steps in a row agree on before a zero, which may only be a plateau far from x.
 func (c *checker) compare(i int) *GradientError {
-	centre := c.x[i]
-	defer func() { c.x[i] = centre }()
-	wrong := &GradientError{Parameter: i, Term: -1, Got: c.grad[i], Want: math.NaN()}
-	last, least := math.NaN(), math.Inf(1)
-	for step := 0.01 * max(math.Abs(centre), 1); step > 1e-13*cmp.Or(math.Abs(centre), 1e-6); step /= 4 {
-		c.x[i] = centre + step
-		above, high := c.eval(nil), c.x[i]
-		c.x[i] = centre - step
-		below := c.eval(nil)
-		slope := (above - below) / (high - c.x[i])
-		rounding := 1e-15 * (math.Abs(above) + math.Abs(below)) / step
-		if doubt := math.Abs(slope-last) + rounding; doubt < least {
-			wrong.Want, least = slope, doubt
+	const tolerance = 1e-6
+	got, size := c.grad[i], math.Abs(c.x[i])
+	want, least, clearest := math.NaN(), math.Inf(1), 0.01
+	var last [3]difference
+	found := false
+	for step, count := 0.01*max(size, 1), 1; step > max(1e-15*size, 1e-40); step, count = step/4, count+1 {
+		last = [3]difference{last[1], last[2], c.difference(i, step)}
+		if got != 0 && math.Abs(got-last[2].slope) < tolerance*math.Abs(got) {
+			return nil
 		}
-		if last = slope; math.Abs(wrong.Got-wrong.Want) <= 1e-6*math.Abs(wrong.Want) || rounding > least {
-			break
+		slope := last[1].slope
+		switch doubt := max(math.Abs(slope-last[0].slope), math.Abs(slope-last[2].slope)) + last[1].rounding; {
+		case count < len(last):
+		case doubt < clearest*math.Abs(slope):
+			want, least, clearest, found = slope, doubt, doubt/math.Abs(slope), true
+		case doubt < least && !found:
+			want, least = slope, doubt
 		}
 	}
-	if math.Abs(wrong.Got-wrong.Want) <= 1e-6*math.Abs(wrong.Want)+10*least {
+	if math.Abs(got-want) <= tolerance*math.Abs(want)+10*least {
 		return nil
 	}
-	return wrong
+	return &GradientError{Parameter: i, Term: -1, Got: got, Want: want}
 }
 
 // narrow bisects rows for one term whose derivative i is wrong.

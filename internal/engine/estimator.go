@@ -59,18 +59,17 @@ func (e *Estimator) Estimate(grad, x []float64) float64 {
 		return e.sum.Pick(e.batches.Draw()).Eval(grad, x)
 	}
 	e.Evaluations += int64(e.Batch)
-	rows, age := e.batches.Draw(), e.age
-	if e.age++; e.age == e.Epoch {
-		e.age = 0
-	}
-	if age == 0 {
+	rows := e.batches.Draw()
+	if e.age == 0 || e.age == e.Epoch {
 		// At the snapshot itself the batch's two gradients cancel. They count all the same, as in the paper.
 		e.Evaluations += int64(e.sum.rows.Count)
 		value := e.sum.Eval(e.full, x)
 		copy(e.snapshot, x)
 		copy(grad, e.full)
+		e.age = 1 // only now, so that a snapshot which failed is taken again
 		return value
 	}
+	e.age++
 	batch := e.sum.Pick(rows)
 	value := batch.Eval(grad, x)
 	batch.Eval(e.before, e.snapshot)

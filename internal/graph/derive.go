@@ -62,7 +62,7 @@ func (d *deriver) sweep(root ID) (partials []Partial) {
 	d.adjoints[root] = d.Const(1)
 	for id := root; id > None; id-- {
 		switch n, adjoint := *d.At(id), d.adjoints[id]; {
-		case adjoint == None || !n.Varies:
+		case adjoint == None || !n.Varies || d.Is(adjoint, 0):
 		case n.Op == Param:
 			partials = append(partials, Partial{int(n.Ref), n.Size, adjoint})
 		case n.Op.ElementWise():
@@ -89,7 +89,7 @@ func (d *deriver) times(a, b ID) ID {
 }
 
 func (d *deriver) elementWise(id ID, n Node, adjoint ID) {
-	if base, power, ok := d.asPower(id); ok && power > 2 {
+	if base, power, ok := d.asPower(id, powerDepth); ok && power > 2 {
 		d.accumulate(base, d.times(adjoint, d.Scale(power, d.Apply(Pow, base, d.Const(power-1)))))
 		return
 	}
@@ -112,18 +112,21 @@ func (d *deriver) elementWise(id ID, n Node, adjoint ID) {
 	}
 }
 
+// powerDepth is how deep simplifyPow nests its products.
+const powerDepth = 10
+
 // asPower recognises the products that simplifyPow makes: the power rule is cheaper than the product rule.
-func (d *deriver) asPower(id ID) (base ID, power float64, ok bool) {
+func (d *deriver) asPower(id ID, depth int) (base ID, power float64, ok bool) {
 	n := d.At(id)
-	if n.Op != Mul {
+	if n.Op != Mul || depth == 0 {
 		return id, 1, false
 	}
-	a, p, _ := d.asPower(n.Args[0])
+	a, p, _ := d.asPower(n.Args[0], depth-1)
 	if n.Args[0] == n.Args[1] && p <= 16 {
 		return a, 2 * p, true
 	}
 	if m := d.At(n.Args[1]); p == 1 && m.Op == Mul && m.Args[0] == m.Args[1] {
-		if b, q, _ := d.asPower(n.Args[1]); b == a && q < 32 {
+		if b, q, _ := d.asPower(n.Args[1], depth-1); b == a && q < 32 {
 			return a, q + 1, true
 		}
 	}

@@ -74,27 +74,29 @@ type lowerer struct {
 	out      *Lowered
 	unrolled bool
 	steps    int
+	looks    int // at expressions, in search of something
 
 	surveying, deferring bool
 	deferred             []func()
 	strictLabels         bool
 
 	counters []counter
+	hidden   *scope      // the counters around the use of the definition that is being lowered
 	space    graph.Space // of the counters that run along the lanes
 	defined  map[*syntax.Definition]graph.ID
 	vectors  map[*family]graph.ID
 
-	bounds  *region.Bounds // set in the one lowering that collects them, and checks the data
-	stands  map[graph.ID]func() []int
-	shared  map[*family]bool
-	spreads []int
+	bounds    *region.Bounds // set in the one lowering that collects them, and checks the data
+	stands    map[graph.ID]func() []int
+	spreads   []int
+	simplexOf map[int]int // for a slot
 }
 
 func (y *layout) newLowerer() *lowerer {
 	g := graph.New()
 	return &lowerer{layout: y, g: g, out: &Lowered{Module: &vm.Module{Graph: g, Data: y.Data, Dim: y.dim}},
 		defined: map[*syntax.Definition]graph.ID{}, vectors: map[*family]graph.ID{},
-		stands: map[graph.ID]func() []int{}, shared: map[*family]bool{}}
+		stands: map[graph.ID]func() []int{}, simplexOf: map[int]int{}}
 }
 
 // Bind lays the model out against t, which may be nil, and has no missing cells in the columns that needs lists.
@@ -199,10 +201,13 @@ func (s *Source) Rows(t *table.Table, header Header) (rows []int, err error) {
 func (l *lowerer) reportDefinitions() {
 	for _, statement := range l.Source.statements {
 		d, ok := statement.(*syntax.Definition)
-		if !ok || isFunction(d) || l.asText(d.Body, nil) != nil || l.mentionsColumn(d.Body, nil) || l.mentionsDistribution(d.Body, nil) {
+		if !ok || isFunction(d) {
 			continue
 		}
-		if id := l.definition(d); l.g.At(id).Varies {
+		if _, used := l.defined[d]; !used && (l.asText(d.Body, nil) != nil || l.mentionsColumn(d.Body, nil) || l.mentionsDistribution(d.Body, nil)) {
+			continue
+		}
+		if id := l.definition(d); l.g.At(id).Varies && !l.g.At(id).HasLanes() {
 			l.out.Definitions = append(l.out.Definitions, Definition{l.spelling(d.Target), id})
 		}
 	}

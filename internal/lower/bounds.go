@@ -130,6 +130,7 @@ func (l *lowerer) region(names []string) *region.Region {
 		l.bound(c)
 		at = c.Span
 	}
+	l.bounds.Simplexes = slices.DeleteFunc(l.bounds.Simplexes, func(merged []int) bool { return merged == nil })
 	r, err := region.New(*l.bounds, l.dim)
 	if empty := (*region.EmptyError)(nil); errors.As(err, &empty) {
 		for _, c := range l.Source.bounds {

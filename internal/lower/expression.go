@@ -11,11 +11,20 @@ import (
 // maxSteps bounds the work of lowering, which functions that call functions can make exponential.
 const maxSteps = 1 << 20
 
+func failTooLong(e syntax.Expr) {
+	syntax.Fail(e.Where(), "with its functions and definitions written out, the model has more than %d operations", maxSteps)
+}
+
+// step counts a visit to e.
+func (l *lowerer) step(e syntax.Expr) {
+	if l.steps++; l.steps > maxSteps {
+		failTooLong(e)
+	}
+}
+
 // value lowers an expression that stands for a number.
 func (l *lowerer) value(e syntax.Expr, in *scope) graph.ID {
-	if l.steps++; l.steps > maxSteps {
-		syntax.Fail(e.Where(), "with its functions written out, the model has more than %d operations", maxSteps)
-	}
+	l.step(e)
 	g := l.g
 	switch e := e.(type) {
 	case *syntax.Number:
@@ -55,6 +64,9 @@ func (l *lowerer) name(name *syntax.Name, in *scope) graph.ID {
 		}
 		if binding.value == graph.None {
 			defer l.closeCounters(binding.counters)()
+			hidden := l.hidden
+			l.hidden = nil // an argument is written where its caller's counters are in view
+			defer func() { l.hidden = hidden }()
 			binding.value = l.value(binding.argument, binding.caller)
 		}
 		return binding.value
@@ -63,10 +75,14 @@ func (l *lowerer) name(name *syntax.Name, in *scope) graph.ID {
 		return l.column(place, name.Span)
 	}
 	if d := l.definitions[name.Text]; d != nil {
+		defer l.hide(in)()
 		return l.definition(d)
 	}
 	if name.Text == "pi" || name.Text == "π" {
 		return l.g.Const(math.Pi)
+	}
+	if l.hidden.find(name) != nil {
+		syntax.Fail(name.Span, "a definition cannot see the counter %[1]s, so this would be a parameter; pass it to a function, as in f(%[1]s) = …, or rename one", name.Text)
 	}
 	return l.access(name, nil)
 }
@@ -169,8 +185,9 @@ func (l *lowerer) call(call *syntax.Call, in *scope) graph.ID {
 	switch {
 	case l.functions[name] != nil:
 		if in.calls() >= syntax.MaxNesting {
-			syntax.Fail(call.Span, "%s is defined in terms of itself", name)
+			syntax.Fail(call.Span, "functions call one another more than %d deep", syntax.MaxNesting)
 		}
+		defer l.hide(in)()
 		return l.value(l.functions[name].Body, in.call(l.functions[name], call, len(l.counters)))
 	case !builtIn:
 		syntax.Fail(call.Func.Span, "%s is a distribution, which belongs on the right of ~, alone or in a weighted sum", name)

@@ -84,10 +84,11 @@ func (l *lowerer) layOut(f *family, first int) {
 			f.slot[position] = int32(first)
 			first++
 		}
+		if first > maxParameters {
+			syntax.Fail(f.name.Span, "with %s the model has more than %d parameters", f.name.Text, maxParameters)
+		}
 	}
-	if l.dim = first; first > maxParameters {
-		syntax.Fail(f.name.Span, "with %s the model has more than %d parameters", f.name.Text, maxParameters)
-	}
+	l.dim = first
 }
 
 // measure finds the values that index i takes over all uses.

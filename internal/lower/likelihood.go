@@ -2,12 +2,15 @@ package lower
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/graph"
 	"github.com/langevin/langevin/internal/syntax"
 )
+
+const maxComponents = 1 << 12 // of a mixture that is written out
 
 // A component is one distribution of a mixture, or one for each plane of its turns.
 type component struct {
@@ -17,6 +20,7 @@ type component struct {
 
 // density lowers the right side of ~ to its log density at y.
 func (l *lowerer) density(y graph.ID, e syntax.Expr, in *scope, alone bool) graph.ID {
+	l.step(e)
 	e, in = l.expand(e, in)
 	if call, ok := e.(*syntax.Call); ok && distributions[call.Func.Text].needs != nil {
 		return l.single(y, call, in, alone)
@@ -25,15 +29,25 @@ func (l *lowerer) density(y graph.ID, e syntax.Expr, in *scope, alone bool) grap
 		args := e.(*syntax.Call).Args
 		return l.g.Apply(graph.Select, l.value(args[0], in), l.density(y, args[1], in, false), l.density(y, args[2], in, false))
 	}
-	return l.mix(l.components(y, e, in))
+	parts := l.components(y, e, in)
+	l.noteShares(parts)
+	return l.mix(parts)
 }
 
 func (l *lowerer) components(y graph.ID, e syntax.Expr, in *scope) (parts []component) {
 	g := l.g
-	if !l.mentionsDistribution(e, in) {
-		syntax.Fail(e.Where(), "this is not a distribution; a mixture is a sum of distributions, each times a weight")
-	}
+	l.step(e)
+	written := e
 	e, in = l.expand(e, in)
+	if sum, ok := e.(*syntax.Binary); ok && sum.Op == syntax.Plus {
+		if parts = append(l.components(y, sum.X, in), l.components(y, sum.Y, in)...); len(parts) > maxComponents {
+			syntax.Fail(sum.Y.Where(), "more than %d distributions are added here; repeat one with sum(k=1..N, …)", maxComponents)
+		}
+		return parts
+	}
+	if !l.mentionsDistribution(e, in) {
+		syntax.Fail(written.Where(), "this is not a distribution; a mixture is a sum of distributions, each times a weight")
+	}
 	weigh := func(parts []component, factor graph.ID) []component {
 		for i := range parts {
 			parts[i].weight = g.Mul(parts[i].weight, factor)
@@ -43,8 +57,6 @@ func (l *lowerer) components(y graph.ID, e syntax.Expr, in *scope) (parts []comp
 	switch e := e.(type) {
 	case *syntax.Binary:
 		switch left, right := l.mentionsDistribution(e.X, in), l.mentionsDistribution(e.Y, in); {
-		case e.Op == syntax.Plus:
-			return append(l.components(y, e.X, in), l.components(y, e.Y, in)...)
 		case e.Op == syntax.Times && !left:
 			factor := l.weight(e.X, in)
 			return weigh(l.components(y, e.Y, in), factor)
@@ -82,37 +94,71 @@ func (l *lowerer) weight(e syntax.Expr, in *scope) graph.ID {
 			l.confine(l.value(e.Y, in), math.Inf(-1), top)
 		}
 	case *syntax.Member:
-		l.noteShares(e, in)
+		l.noteFamily(e, id, in)
 	}
 	return id
 }
 
-// noteShares puts a family of weights on the simplex, one for each value of its indices that are columns.
-func (l *lowerer) noteShares(m *syntax.Member, in *scope) {
+// noteFamily puts weights that a counter runs over on the simplex: one simplex for each value of their other indices.
+func (l *lowerer) noteFamily(m *syntax.Member, id graph.ID, in *scope) {
 	if l.bounds == nil {
 		return
 	}
 	f := l.known(l.familyName(m.Family, in))
-	if l.shared[f] || len(f.defined) > 0 {
+	if len(f.defined) > 0 {
 		return
 	}
-	l.shared[f] = true
-	indices := l.indices(m.Indices, false, in)
-	groups := map[int]int{}
-	var simplexes [][]int
+	indices := l.indices(m.Indices, l.dotted[f.name.Text], in)
+	used := l.standing(id)
+	groups := map[int][]int{}
 	for _, position := range f.positions {
+		if _, found := slices.BinarySearch(used, int(f.slot[position])); !found {
+			continue
+		}
 		key := 0
 		for i, d := range f.dimensions {
-			if indices[i].column != nil {
+			if len(indices[i].affine.Steps) == 0 {
 				key += int(position) / d.stride % d.size * d.stride
 			}
 		}
-		if _, ok := groups[key]; !ok {
-			groups[key], simplexes = len(simplexes), append(simplexes, nil)
-		}
-		simplexes[groups[key]] = append(simplexes[groups[key]], int(f.slot[position]))
+		groups[key] = append(groups[key], int(f.slot[position]))
 	}
-	l.bounds.Simplexes = append(l.bounds.Simplexes, slices.DeleteFunc(simplexes, func(s []int) bool { return len(s) < 2 })...)
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		l.share(groups[key])
+	}
+}
+
+// noteShares puts all of a mixture's weights on one simplex if they are different parameters, since only their ratios count.
+func (l *lowerer) noteShares(parts []component) {
+	var slots []int
+	for _, part := range parts {
+		if l.bounds == nil || l.g.At(part.weight).HasLanes() || l.standing(part.weight) == nil {
+			return
+		}
+		slots = append(slots, l.standing(part.weight)...)
+	}
+	if slices.Sort(slots); len(slices.Compact(slices.Clone(slots))) == len(slots) {
+		l.share(slots)
+	}
+}
+
+// share makes the sorted slots sum to 1. Mixtures with a weight in common have only one scale between
+// them to fix, so their simplexes merge.
+func (l *lowerer) share(slots []int) {
+	if len(slots) < 2 {
+		return
+	}
+	all := slots
+	for _, slot := range slots {
+		if i, ok := l.simplexOf[slot]; ok {
+			all, l.bounds.Simplexes[i] = append(all, l.bounds.Simplexes[i]...), nil
+		}
+	}
+	all = slices.Compact(slices.Sorted(slices.Values(all)))
+	for _, slot := range all {
+		l.simplexOf[slot] = len(l.bounds.Simplexes)
+	}
+	l.bounds.Simplexes = append(l.bounds.Simplexes, all)
 }
 
 // mix is log Σ w·exp(density) − log Σ w, taken about its largest term so that it stays finite far from every component.
@@ -129,27 +175,11 @@ func (l *lowerer) mix(parts []component) graph.ID {
 		}
 		return result
 	}
-	l.notePlainShares(parts)
 	// The small number keeps a weight of 0 from overflowing its exp; a negative weight gives NaN.
 	top := over(graph.Max, func(c component) graph.ID { return g.Add(c.density, g.log(g.Shift(1e-300, c.weight))) })
 	top = g.Apply(graph.Hold, g.Apply(graph.Max, top, g.Const(-math.MaxFloat64)))
 	mass := over(graph.Add, func(c component) graph.ID { return g.Mul(c.weight, g.Apply(graph.Exp, g.Sub(c.density, top))) })
 	return g.sum(top, g.log(mass), g.Neg(g.log(over(graph.Add, func(c component) graph.ID { return c.weight }))))
-}
-
-// notePlainShares puts weights that are all different plain parameters on the simplex, since only their ratios count.
-func (l *lowerer) notePlainShares(parts []component) {
-	var slots []int
-	for _, part := range parts {
-		n := l.g.At(part.weight)
-		if l.bounds == nil || n.Op != graph.Param || n.Size > 1 || slices.Contains(slices.Concat(append(l.bounds.Simplexes, slots)...), int(n.Ref)) {
-			return
-		}
-		slots = append(slots, int(n.Ref))
-	}
-	if len(slots) > 1 {
-		l.bounds.Simplexes = append(l.bounds.Simplexes, slots)
-	}
 }
 
 // single lowers one distribution. Data outside its support is an error if it stands alone, and else has no density.

@@ -62,7 +62,9 @@ func (l *lowerer) survey(name *syntax.Name, indices []index) {
 		l.families[name.Text], l.order = f, append(l.order, f)
 	}
 	l.checkRank(f, name.Span, len(indices))
-	if len(indices) > 0 || len(f.uses) == 0 {
+	if len(indices) == 0 {
+		f.uses = []use{{}} // a plain parameter exists even if the sums around it are empty
+	} else {
 		f.uses = append(f.uses, use{indices, l.nest()})
 	}
 }

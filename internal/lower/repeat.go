@@ -52,6 +52,7 @@ func (l *lowerer) hull(a graph.Affine) (least, most int) {
 // integer lowers an index or a limit.
 func (l *lowerer) integer(e syntax.Expr, in *scope) (a graph.Affine) {
 	written := e
+	l.step(e)
 	e, in = l.expand(e, in)
 	isCounter := func(e syntax.Expr, in *scope) bool { return in.find(e) != nil && in.find(e).counter != nil }
 	binary, _ := e.(*syntax.Binary)

@@ -73,7 +73,7 @@ func (l *lowerer) expand(e syntax.Expr, in *scope) (syntax.Expr, *scope) {
 			return e, in
 		}
 	}
-	syntax.Fail(e.Where(), "this is defined in terms of itself")
+	syntax.Fail(e.Where(), "this is defined in terms of itself, or through more than %d other names", syntax.MaxNesting)
 	return nil, nil
 }
 
@@ -82,6 +82,9 @@ func (l *lowerer) mentions(e syntax.Expr, in *scope, test func(syntax.Expr, *sco
 	seen := map[*syntax.Definition]bool{}
 	var search func(e syntax.Expr, in *scope) bool
 	search = func(e syntax.Expr, in *scope) bool {
+		if l.looks++; l.looks > 16*maxSteps {
+			failTooLong(e)
+		}
 		if e, in = in.resolve(e); test(e, in) {
 			return true
 		}
@@ -127,4 +130,15 @@ func (l *lowerer) mentionsDistribution(e syntax.Expr, in *scope) bool {
 func isCall(e syntax.Expr, names ...string) bool {
 	call, ok := e.(*syntax.Call)
 	return ok && slices.Contains(names, call.Func.Text)
+}
+
+// hide notes the counters of in, which a definition used there cannot see, until restore is called.
+func (l *lowerer) hide(in *scope) (restore func()) {
+	before := l.hidden
+	for ; in != nil; in = in.outer {
+		if in.counter != nil {
+			l.hidden = l.hidden.with(scope{name: in.name})
+		}
+	}
+	return func() { l.hidden = before }
 }

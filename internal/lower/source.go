@@ -45,6 +45,7 @@ func Parse(text string, set map[string]float64) (s *Source, err error) {
 	for _, statement := range statements {
 		syntax.Walk(statement, s.checkCall)
 	}
+	s.checkRecursion()
 	if len(s.terms) == 0 {
 		syntax.Fail(statements[0].Where(), "there is nothing to minimise; to fit one side to the other, write ~ between them, as in y ~ a*x + b")
 	}
@@ -90,6 +91,14 @@ func (s *Source) define(d *syntax.Definition) {
 		name = target
 	case *syntax.Call:
 		name, known = target.Func, s.functions
+		formals := map[string]bool{}
+		for _, arg := range target.Args {
+			formal := arg.(*syntax.Name)
+			if formals[formal.Text] {
+				syntax.Fail(formal.Span, "%s has two arguments called %s", name.Text, formal.Text)
+			}
+			formals[formal.Text] = true
+		}
 		if isBuiltIn(name.Text) {
 			syntax.Fail(name.Span, "%s is a built-in function; to fit the left side to the right, write ~ for =", name.Text)
 		}
@@ -116,7 +125,7 @@ func (s *Source) checkCall(e syntax.Expr) {
 		target := d.Target.(*syntax.Call)
 		usage, least, most = s.text[target.Func.To:target.To], len(target.Args), len(target.Args)
 	} else {
-		syntax.Fail(call.Func.Span, "unknown function %s%s", name, s.suggestFunction(name))
+		syntax.Fail(call.Func.Span, "unknown function %s%s", name, s.suggestFunction(call))
 	}
 	if count < least || count > most {
 		syntax.Fail(call.Span, "wrong number of arguments: write %s%s", name, usage)
@@ -124,6 +133,35 @@ func (s *Source) checkCall(e syntax.Expr) {
 	if name == "dot" && s.dotted != nil {
 		family, _ := dotFamily(call)
 		s.dotted[family.Text] = true
+	}
+}
+
+// checkRecursion refuses functions that call themselves, or that grow past all bounds when written out.
+func (s *Source) checkRecursion() {
+	const started = -1
+	sizes := map[*syntax.Definition]int{}
+	var measure func(body syntax.Expr) int
+	measure = func(body syntax.Expr) (size int) {
+		syntax.Walk(body, func(e syntax.Expr) {
+			if call, ok := e.(*syntax.Call); ok && s.functions[call.Func.Text] != nil {
+				d := s.functions[call.Func.Text]
+				if sizes[d] == started {
+					syntax.Fail(call.Span, "%s is defined in terms of itself", call.Func.Text)
+				}
+				if sizes[d] == 0 {
+					sizes[d] = started
+					sizes[d] = measure(d.Body)
+				}
+				size += sizes[d]
+			}
+			if size++; size > maxSteps {
+				failTooLong(e)
+			}
+		})
+		return size
+	}
+	for _, statement := range s.statements {
+		measure(statement)
 	}
 }
 
@@ -141,7 +179,8 @@ var otherNames = [...][2]string{
 	{"pmin", "min"}, {"pmax", "max"}, {"gaussian", "normal"}, {"dnorm", "normal"}, {"laplace", "double_exponential"},
 }
 
-func (s *Source) suggestFunction(name string) string {
+func (s *Source) suggestFunction(call *syntax.Call) string {
+	name := call.Func.Text
 	for _, pair := range otherNames {
 		if pair[0] == name {
 			return "; did you mean " + pair[1] + "?"
@@ -151,7 +190,11 @@ func (s *Source) suggestFunction(name string) string {
 	if hint := suggest(name, known); hint != "" {
 		return hint
 	}
-	return fmt.Sprintf("; to multiply, write %s*(…)", name)
+	hint := fmt.Sprintf("; to multiply, write %s*(…)", name)
+	if spelling := s.text[call.From:call.To]; s.text[call.Func.To] == ' ' && len(spelling) < 60 {
+		hint += ", and for a header, `" + spelling + "`"
+	}
+	return hint
 }
 
 func suggest(name string, candidates []string) string {

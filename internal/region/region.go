@@ -38,6 +38,9 @@ func New(b Bounds, dim int) (*Region, error) {
 		return nil, fmt.Errorf("%d lower and %d upper bounds for %d parameters", len(b.Lower), len(b.Upper), dim)
 	}
 	named := slices.Concat(b.Simplexes...)
+	if len(slices.Compact(slices.Sorted(slices.Values(named)))) < len(named) {
+		return nil, errors.New("a parameter is listed twice among the simplexes")
+	}
 	for _, pair := range b.Ordered {
 		named = append(named, pair[:]...)
 	}
@@ -76,16 +79,27 @@ func filled(limits []float64, dim int, absent float64) []float64 {
 }
 
 func (r *Region) order(pairs [][2]int) error {
-	pending := slices.Clone(pairs)
-	for len(pending) > 0 {
-		next := slices.IndexFunc(pending, func(p [2]int) bool {
-			return !slices.ContainsFunc(pending, func(q [2]int) bool { return q[1] == p[0] })
-		})
-		if next < 0 {
-			return &EmptyError{pending[0][0]} // the orderings go round in a circle
+	if len(pairs) == 0 {
+		return nil
+	}
+	waiting, leaving := map[int]int{}, map[int][][2]int{}
+	for _, p := range pairs {
+		waiting[p[1]]++
+		leaving[p[0]] = append(leaving[p[0]], p)
+	}
+	for _, p := range pairs {
+		if waiting[p[0]] == 0 {
+			r.Ordered = append(r.Ordered, p)
 		}
-		r.Ordered = append(r.Ordered, pending[next])
-		pending = slices.Delete(pending, next, next+1)
+	}
+	for next := 0; next < len(r.Ordered); next++ {
+		upper := r.Ordered[next][1]
+		if waiting[upper]--; waiting[upper] == 0 {
+			r.Ordered = append(r.Ordered, leaving[upper]...)
+		}
+	}
+	if stuck := slices.IndexFunc(pairs, func(p [2]int) bool { return waiting[p[0]] > 0 }); stuck >= 0 {
+		return &EmptyError{pairs[stuck][0]} // the orderings go round in a circle
 	}
 	for _, p := range r.Ordered {
 		r.Lower[p[1]] = max(r.Lower[p[1]], r.Lower[p[0]])
@@ -181,17 +195,20 @@ func (r *Region) breaks(x []float64, members []int) bool {
 // Fold reflects v, as often as it takes, into the range of coordinate i.
 func (r *Region) Fold(i int, v float64) float64 {
 	lower, upper := r.Lower[i], r.Upper[i]
+	mirrored := 2*upper - v
+	if v < lower {
+		mirrored = 2*lower - v
+	}
 	switch width := upper - lower; {
 	case lower <= v && v <= upper:
 		return v
 	case width == 0:
 		return lower
-	case !math.IsInf(width, 0):
+	case lower <= mirrored && mirrored <= upper || math.IsInf(width, 0):
+		return mirrored // exact even if the other limit is very far
+	default:
 		return min(lower+math.Abs(math.Remainder(v-lower, 2*width)), upper)
-	case v < lower:
-		return 2*lower - v
 	}
-	return 2*upper - v
 }
 
 // Clamp returns the value nearest to v in the range of coordinate i.

@@ -240,6 +240,8 @@ func (p *parser) close(open token, end kind) {
 	case p.accept(end):
 	case p.peek().kind == endOfText || p.peek().kind == endOfStatement:
 		Fail(open.Span, "this %s is never closed", open.text)
+	case p.peek().kind == closeParen || p.peek().kind == closeBracket:
+		Fail(p.peek().Span, "this %s does not match the %s before it", p.peek().text, open.text)
 	default:
 		p.unexpected()
 	}

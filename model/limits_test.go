@@ -1,0 +1,173 @@
+package model_test
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/model"
+)
+
+func bytesAllocated(do func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	do()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func TestMemoryDoesNotGrowWithCounters(t *testing.T) {
+	for _, n := range []float64{1e6, 1e8} {
+		var value float64
+		grad := make([]float64, 1)
+		used := bytesAllocated(func() {
+			value = evalAt(t, bind(t, fmt.Sprintf("N = %g; sum(i=1..N, (a - i/N)^2)/N", n), nil), grad, []float64{1})
+		})
+		if want := (n - 1) * (2*n - 1) / (6 * n * n); !near(value, want, 1e-10) || !near(grad[0], (n-1)/n, 1e-10) || used > 1<<20 {
+			t.Errorf("%g terms: F = %v, want %v; slope %v; %d bytes", n, value, want, grad[0], used)
+		}
+	}
+	const atoms = 3000
+	x, grad := make([]float64, 3*atoms), make([]float64, 3*atoms)
+	for i := range atoms {
+		x[3*i] = float64(i)
+	}
+	var value float64
+	used := bytesAllocated(func() {
+		value = evalAt(t, bind(t, "sum(i=1..3000, sum(j=i+1..3000, sum(k=1..3, (x[i,k] - x[j,k])^2)^0.5))", nil), grad, x)
+	})
+	if !near(value, (atoms*atoms*atoms-atoms)/6, 1e-12) || !near(grad[0], 1-atoms, 1e-12) || used > 8<<20 {
+		t.Errorf("pair sum: F = %v, slope %v, %d bytes", value, grad[0], used)
+	}
+}
+
+// lines repeats format with each number from 1 to count, and the one before it.
+func lines(count int, format string) string {
+	var text strings.Builder
+	for i := 1; i <= count; i++ {
+		fmt.Fprintf(&text, format+"\n", i, i-1)
+	}
+	return text.String()
+}
+
+func TestInputPastALimitIsRefused(t *testing.T) {
+	data := readTable(t, smallFile)
+	for _, c := range []struct{ text, says string }{
+		{strings.Repeat("(", 1e5) + "a", "nested"},
+		{strings.Repeat("-", 1e5) + "a", "nested"},
+		{strings.Repeat("a^", 1e5) + "a", "nested"},
+		{strings.Repeat("a+", 1e6) + "a", "bytes long"},
+		{"sum(i=1..1e12, a*i)", "limit"},
+		{"sum(i=1..1e6, sum(j=1..1e6, a*i*j))", "limit"},
+		{"sum(i=1..1e8, a*x*i)", "limit"},
+		{"prod(i=1..1e8, a*i)", "limit"},
+		{"sum(i=1..1e9, a[i])", "places"},
+		{"sum(i=1..3e7, a[i])", "parameters"},
+		{"a[1,1,1] + a[1e9,1e9,1e9]", "places"},
+		{"f0(t) = t\n" + lines(60, "f%d(t) = f%d(t) + f%[2]d(2*t)") + "f60(a)", "operations"},
+		{"f0(k) = a[k]\n" + lines(60, "f%d(k) = f%d(k + k - k)") + "sum(i=1..2, f60(i))", "operations"},
+		{"d0 = normal(a, 1)\n" + lines(60, "d%d = d%d + d%[2]d") + "y ~ d60", "distributions"},
+		{"d0 = normal(a, 1)\n" + lines(60, "d%d = if(x > 1, d%d, d%[2]d)") + "y ~ d60", "operations"},
+		{"f0(t) = t\n" + lines(300, "f%d(t) = f%d(t)") + "f300(a)", "deep"},
+	} {
+		var err error
+		used := bytesAllocated(func() { _, err = tryBind(c.text, nil, data) })
+		if err == nil || !strings.Contains(err.Error(), c.says) || len(err.Error()) > 600 || used > 400<<20 {
+			t.Errorf("%.50q: want %q, got %v after %d MB", c.text, c.says, err, used>>20)
+		}
+	}
+}
+
+func TestLongModelsWrittenOut(t *testing.T) {
+	const n = 5000
+	for _, c := range []struct {
+		text        string
+		value, grad float64
+	}{
+		{strings.Repeat("a + ", n) + "0", n, n},
+		{strings.Repeat("a*", n) + "1", 1, n},
+		{lines(n, "a^2*%[1]d + %[2]d +") + "0", n * n, n * (n + 1)},
+		{lines(n, "b[%d]*(b[%d] - 1) +") + "0", 0, 1},
+		{"d0 = a\n" + lines(n, "d%d = d%d + 1") + fmt.Sprint("d", n), n + 1, 1},
+		{"d0 = a\n" + lines(60, "d%d = (d%d + sqrt(d%[2]d^2))/2") + "d60", 1, 1},
+		{"sum(i=1..5e4, a[i]*b[i]); a < b", 5e4, 1},
+	} {
+		p := bind(t, c.text, nil)
+		_, dim := p.Size()
+		x, grad := make([]float64, dim), make([]float64, dim)
+		for i := range x {
+			x[i] = 1
+		}
+		if value := evalAt(t, p, grad, x); !near(value, c.value, 1e-12) || !near(grad[0], c.grad, 1e-12) {
+			t.Errorf("%.30q: F = %v with slope %v, want %v and %v", c.text, value, grad[0], c.value, c.grad)
+		}
+	}
+}
+
+func TestConcurrentUse(t *testing.T) {
+	m, err := model.Compile("half = a[north]/2; y ~ a[site]*exp(-b*log1p(x)) + dot(w, conc..x)", &model.Options{Where: "x > 1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	data := readTable(t, smallFile)
+	shared, err := m.Bind(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	x, results := []float64{1, 2, 3, 4, 5, 6}, make([]string, 8)
+	var group sync.WaitGroup
+	for i := range results {
+		group.Go(func() {
+			own, _ := m.Bind(data)
+			for _, p := range []*model.Problem{shared, own} {
+				grad := make([]float64, len(x))
+				unrolled, _ := p.EvalUnrolled(nil, x)
+				results[i] += fmt.Sprint(evalAt(t, p, grad, x), grad, unrolled, p.RowSum(x), p.Definitions(x), p.Curves(x, langevin.Rows{Count: 3}))
+			}
+		})
+	}
+	group.Wait()
+	for _, result := range results {
+		if result != results[0] || result[:len(result)/2] != result[len(result)/2:] {
+			t.Fatalf("results differ:\n%s\n%s", result, results[0])
+		}
+	}
+}
+
+// FuzzModel looks for panics, and for a value that changes when the gradient is asked for.
+func FuzzModel(f *testing.F) {
+	for _, text := range []string{
+		"y ~ a[site]*exp(-b*x) + c; b > 0; a[north] < a[south]",
+		"y ~ sum(k=1..3, w[k]*normal(m[k], s[k])); m ~ normal(0, 1); m[1] = 2",
+		"sum(i=1..4, sum(j=i+1..4, prod(k=1..2, p[i,k] - p[j,k]))) + sum(p^2)",
+		"f(t, d) = t*d; y ~ f(p, cauchy(a, 1)) + (1 - p)*uniform(lo, hi)",
+		"conc ~ categorical_logit(k=0..4, b[k] + dot(w[k], x..y)); w[0,x] = 0",
+		`r = if(site == "east" or not x < 2, voigt(x, s, g), kepler($1, e)); log(y) ~ r`,
+		"conc ~ if(flag > 0, binomial(5, p[site]), poisson(a)); p ~ beta(u, 2); 0 < u < 3",
+	} {
+		f.Add(text)
+	}
+	data := readTable(f, smallFile)
+	f.Fuzz(func(t *testing.T, text string) {
+		p, err := tryBind(text, nil, data)
+		if err != nil {
+			_ = err.Error()
+			return
+		}
+		_, dim := p.Size()
+		x := make([]float64, dim)
+		for i := range x {
+			x[i] = 1 / float64(i+2)
+		}
+		p.Definitions(x)
+		p.Curves(x, langevin.Rows{Count: 1})
+		p.EvalUnrolled(nil, x)
+		if alone, both := evalAt(t, p, nil, x), evalAt(t, p, make([]float64, dim), x); math.IsNaN(alone) != math.IsNaN(both) {
+			t.Errorf("F is %v alone and %v with its gradient", alone, both)
+		}
+	})
+}
