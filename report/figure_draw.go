@@ -40,6 +40,9 @@ func drawChart(area draw.Canvas, c *chart, size vg.Length) {
 		area.FillText(style, vg.Point{X: area.Center().X + size, Y: area.Max.Y}, shorten(c.Title, style, area.Size().X-2*size))
 		area.Max.Y -= 1.4 * size
 	}
+	if c.Layers == nil {
+		return
+	}
 	top, areas, charts := area, []draw.Canvas{area}, []*chart{c}
 	if c.Below != nil {
 		split := area.Min.Y + 0.22*area.Size().Y + 2.5*size
@@ -65,7 +68,7 @@ func drawChart(area draw.Canvas, c *chart, size vg.Length) {
 func newPlot(c *chart, room vg.Point, size vg.Length, labelX bool) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
-	setAxis(&p.X, c.X, room.X, size, ticks(c.X, float64(room.X/(7*size))))
+	setAxis(&p.X, c.X, room.X, size, ticks(c.X, float64(room.X/(7.5*size))))
 	setAxis(&p.Y, c.Y, room.Y, size, ticks(c.Y, float64(room.Y/(4*size))))
 	if !labelX {
 		marks := p.X.Tick.Marker.(plot.ConstantTicks)
@@ -81,7 +84,7 @@ func newPlot(c *chart, room vg.Point, size vg.Length, labelX bool) *plot.Plot {
 func setAxis(to *plot.Axis, a axis, room, size vg.Length, marks plot.ConstantTicks) {
 	to.Min, to.Max, to.Padding = a.Min, a.Max, 0
 	to.Label.TextStyle.Font, to.Tick.Label.Font = lettering(size).Font, lettering(size-1).Font
-	to.Label.Text, to.Label.Padding = shorten(a.Label, to.Label.TextStyle, room-2*size), size/3
+	to.Label.Text, to.Label.Padding = shorten(a.Label, to.Label.TextStyle, room-2*size), size/2
 	to.Width, to.Tick.Width, to.Tick.Length, to.Tick.Marker = 0.6, 0.6, 3.5, marks
 	if a.Log {
 		to.Scale = plot.LogScale{}
@@ -147,7 +150,7 @@ func drawLegend(area draw.Canvas, entries []layer, size vg.Length) vg.Length {
 	}
 	style := lettering(size)
 	style.YAlign = draw.YCenter
-	at, key := vg.Point{X: area.Min.X, Y: area.Max.Y - size/2}, 1.6*size
+	at, key := vg.Point{X: area.Min.X, Y: area.Max.Y - size/2}, 1.3*size
 	for _, l := range entries {
 		label := shorten(l.Label, style, area.Size().X/2)
 		width := key + size/2 + style.Width(label)
@@ -164,7 +167,7 @@ func drawLegend(area draw.Canvas, entries []layer, size vg.Length) vg.Length {
 		}
 		marks{&chart{X: axis{Max: 1}, Y: axis{Max: 1}, Layers: []layer{l}}, size / 10}.Plot(box, nil)
 		area.FillText(style, vg.Point{X: at.X + key + size/2, Y: at.Y}, label)
-		at.X += width + 1.2*size
+		at.X += width + size
 	}
 	return area.Max.Y - at.Y + 1.2*size
 }
@@ -188,7 +191,7 @@ func (m marks) Plot(area draw.Canvas, _ *plot.Plot) {
 		case dashes:
 			style.Dashes = []vg.Length{3 * m.pen, 2 * m.pen}
 		}
-		radius := m.pen * vg.Length(min(max(9/math.Pow(float64(len(l.X)), 1.0/3), 0.6), 2.2))
+		radius := m.pen * vg.Length(min(max(9/math.Pow(float64(len(l.X)), 1.0/3), 0.75), 2.2))
 		for _, run := range l.runs() {
 			var points []vg.Point
 			for i := run[0]; i < run[1]; i++ {

@@ -34,7 +34,7 @@ var (
 func Page(w io.Writer, r *fit.Result, t *table.Table) error {
 	p := &page{
 		Model: strings.TrimSpace(r.Model), Subject: subject(r), Verdict: verdictOf(r), Warnings: r.Warnings,
-		Good:   r.Status == langevin.Confirmed && !slices.ContainsFunc(r.Groups, func(g *fit.Result) bool { return g.Error != "" }),
+		Good:   r.Status == langevin.Confirmed && !slices.ContainsFunc(r.Groups, func(g *fit.Result) bool { return troubleOf(g) != untroubled }),
 		Style:  template.CSS(uplotCSS + pageCSS),
 		Script: template.JS("/*\n" + uplotLicence + "*/\n" + uplotJS + "\n{\n" + pageJS + "}"),
 	}
@@ -110,7 +110,7 @@ func (p *page) addResult(ctx context.Context, r *fit.Result, t *table.Table) err
 	p.add(section{Title: "Fit", Note: seen.note, Layout: "large"}, seen.charts...)
 	p.add(section{Title: "Residuals", Layout: "halves", Note: "Normal residuals lie near the line in the plot of quantiles."}, seen.checks...)
 	if n := len(r.Parameters); hasDraws(r) {
-		p.add(section{Title: "Traces", Layout: "halves", Note: "Each chain's saved draws, in order. Chains that have mixed lie on top of each other. " + firstOf(mostMarginals, n, "parameter")}, traceCharts(r)...)
+		p.add(section{Title: "Traces", Layout: "halves", Note: "The saved draws in order, with a colour for each chain. Chains that have mixed lie on top of each other. " + firstOf(mostMarginals, n, "parameter")}, traceCharts(r)...)
 		p.add(section{Title: "Marginals", Layout: "thirds", Note: "The lines mark the median and the 95% interval."}, marginalCharts(r)...)
 		p.add(section{Title: "Pairs", Layout: "thirds", Note: firstOf(mostPaired, n, "parameter")}, pairCharts(r)...)
 	}
@@ -157,12 +157,7 @@ func subject(r *fit.Result) string {
 func verdictOf(r *fit.Result) string {
 	switch {
 	case r.Groups != nil:
-		var counts [4]int
-		for _, g := range r.Groups {
-			counts[trouble(g)]++
-		}
-		return fmt.Sprintf("%s: %d confirmed (%d of them with a warning), %d not confirmed, %d failed.",
-			plural(len(r.Groups), "group"), counts[0]+counts[1], counts[1], counts[2], counts[3])
+		return groupVerdict(r.Groups)
 	case r.Sampling == nil:
 		return factsOf(writeVerdict, r)[0].Text + "."
 	case r.Status == langevin.Confirmed:

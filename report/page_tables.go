@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -97,13 +98,15 @@ func correlationCell(value float64) tableCell {
 		return tableCell{Text: "none"}
 	}
 	color, decimals := blue, 2
-	if value < 0 {
+	if math.Abs(value) < 0.005 {
+		value = 0
+	} else if value < 0 {
 		color = red
 	}
 	if math.Abs(value) > 0.99 {
 		decimals = 3
 	}
-	return tableCell{fmt.Sprintf("%.*f", decimals, value), color.tint(0.6 * min(math.Abs(value), 1)).css()}
+	return tableCell{strings.Replace(fmt.Sprintf("%.*f", decimals, value), "-", "−", 1), color.tint(0.6 * min(math.Abs(value), 1)).css()}
 }
 
 // correlationSection is a matrix or, if that would be too wide, a list of the strongest pairs.

@@ -135,6 +135,7 @@ func scenes(t *testing.T) map[string]scene {
 		"labels":    fitScene(t, "y ~ top/(1 + dose/ec50[well]); ec50 > 0", nil, doseColumns(3)...),
 		"plane":     fitScene(t, "y ~ a*u + b*v", nil, u, v, sum),
 		"logistic":  fitScene(t, "y ~ bernoulli_logit(a*u + b*v)", nil, u, v, sign),
+		"threshold": fitScene(t, "y ~ bernoulli_logit(a*u + b)", nil, u, sign),
 		"bare":      fitScene(t, "(y - a*u)^4", nil, u, sum),
 		"counts":    fitScene(t, "y ~ poisson(rate)", nil, generated("y", 200, func(_ int, z float64) float64 { return math.Round(max(4+2*z, 0)) })),
 		"two":       fitScene(t, "y ~ a*u; v ~ b*u + c", nil, u, v, sum),

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/lower"
 	"github.com/langevin/langevin/table"
 )
 
@@ -71,7 +72,7 @@ func viewFit(ctx context.Context, r *fit.Result, t *table.Table, d detail) (view
 			responses = append(responses, name)
 		}
 	}
-	if v.numeric == nil && v.labelled == nil && len(responses) == 1 && !strings.Contains(r.Schema.Response, ";") {
+	if v.numeric == nil && v.labelled == nil && len(responses) == 1 && r.Options.Sigma == "" && !strings.Contains(r.Schema.Response, ";") {
 		return v.density(responses[0])
 	}
 	v.detail.dots /= min(max(len(responses), 1), mostCurves)
@@ -147,9 +148,28 @@ func (v *viewer) thin(responses []string) {
 	v.rows = v.rows.Subset(kept)
 }
 
+// evaluate is fit.Predict with curves named as the file spells them, and with one for a yes-or-no response.
+func (v *viewer) evaluate(r *fit.Result, t *table.Table) (*fit.Prediction, error) {
+	at, err := fit.Predict(v.ctx, r, t)
+	if err != nil {
+		return nil, err
+	}
+	if classes := at.Classes; len(at.Curves) == 0 && classes != nil && slices.Equal(classes.Values, []float64{0, 1}) && classes.Probabilities != nil {
+		response := slices.IndexFunc(r.Schema.Columns, func(use fit.ColumnUse) bool { return use.Classes != nil })
+		unknown := slices.Repeat([]float64{math.NaN()}, len(at.Rows))
+		at.Curves = []fit.Curve{{Name: r.Columns[response], Observed: classes.Observed, Fitted: classes.Probabilities[1], Lower: unknown, Upper: unknown}}
+	}
+	for i, curve := range at.Curves {
+		if place, err := lower.NewHeader(v.rows.Names()).Find(curve.Name); err == nil {
+			at.Curves[i].Name = v.rows.Names()[place]
+		}
+	}
+	return at, nil
+}
+
 // curves draws each ~ statement, or else the rows' terms.
 func (v *viewer) curves() (seen view, err error) {
-	at, err := fit.Predict(v.ctx, v.result, v.rows)
+	at, err := v.evaluate(v.result, v.rows)
 	if err != nil {
 		return seen, err
 	}
@@ -172,6 +192,9 @@ func (v *viewer) curves() (seen view, err error) {
 		if seen.charts = append(seen.charts, c); v.detail.bare {
 			c.Below = nil
 			break
+		}
+		if at.Classes != nil && len(at.Classes.Values) <= 2 {
+			continue
 		}
 		if len(at.Curves) > 1 {
 			label += " of " + curve.Name

@@ -34,7 +34,12 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 	for i, set := range sets {
 		low, high := extent(pick(x, set.rows))
 		grid := c.X.grid(low, high, max(min(max(2*len(x), 300), v.detail.grid/len(sets)), 2))
+		if low == c.X.Zero {
+			grid[0] = 0
+		}
 		smooth, err := v.onGrid(v.result, k, grid, set)
+		rivals := v.rivals(k, c.X, grid, set)
+		grid = c.X.place(grid)
 		if err != nil {
 			// The model does not exist between the rows, as with a binomial's count, so the line joins them.
 			rows := slices.SortedFunc(slices.Values(set.rows), func(a, b int) int { return cmp.Compare(x[a], x[b]) })
@@ -47,7 +52,7 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 		if alone {
 			c.addBand("95% prediction", blue.tint(0.12), grid, smooth.PredictionLower, smooth.PredictionUpper)
 			c.addBand("95% "+kind, blue.tint(0.35), grid, smooth.Lower, smooth.Upper)
-			lines = append(peaks(grid, smooth.Parts), v.rivals(k, grid, set)...)
+			lines = append(peaks(grid, smooth.Parts), rivals...)
 		} else {
 			c.addBand("95% "+kind, hue(i).tint(0.22), grid, smooth.Lower, smooth.Upper)
 		}
@@ -85,10 +90,10 @@ func (v *viewer) predict(r *fit.Result, columns ...table.Column) (*fit.Predictio
 	if err != nil {
 		return nil, err
 	}
-	return fit.Predict(v.ctx, r, t)
+	return v.evaluate(r, t)
 }
 
-func (v *viewer) rivals(k int, grid []float64, set rowSet) (layers []layer) {
+func (v *viewer) rivals(k int, along axis, grid []float64, set rowSet) (layers []layer) {
 	for i, rival := range v.result.Rivals[:min(len(v.result.Rivals), mostRivals)] {
 		other := *v.result
 		other.Statistics, other.Parameters = nil, slices.Clone(other.Parameters)
@@ -96,7 +101,7 @@ func (v *viewer) rivals(k int, grid []float64, set rowSet) (layers []layer) {
 			other.Parameters[j].Value = value
 		}
 		if curve, err := v.onGrid(&other, k, grid, set); err == nil {
-			layers = append(layers, layer{Mark: dashes, Label: fmt.Sprint("Rival ", i+1), Color: hue(3 + i), X: grid, Y: curve.Fitted})
+			layers = append(layers, layer{Mark: dashes, Label: fmt.Sprint("Rival ", i+1), Color: hue(3 + i), X: along.place(grid), Y: curve.Fitted})
 		}
 	}
 	return layers

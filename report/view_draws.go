@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/langevin/langevin/fit"
@@ -34,9 +33,6 @@ func traceCharts(r *fit.Result) (charts []*chart) {
 		for k, chain := range chains {
 			rows := spread(len(chain), traceDots/len(chains))
 			c.add(layer{Mark: hairline, Color: hue(k).tint(0.8), X: pick(counting(len(chain)), rows), Y: pick(drawsOf(i, chain), rows)})
-			if i == 0 {
-				c.Layers[k].Label = fmt.Sprint("Chain ", k+1)
-			}
 		}
 		c.frame("")
 		c.X.Whole = true

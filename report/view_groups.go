@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,7 +58,7 @@ func groupPanels(ctx context.Context, r *fit.Result, t *table.Table) ([]*chart, 
 	for i, c := range charts {
 		title := groups[i].Group
 		if c == nil {
-			c, title = &chart{X: axis{Max: 1}, Y: axis{Max: 1}}, title+" (failed)"
+			c, title = &chart{}, title+" (failed)"
 		} else if groups[i].Status != langevin.Confirmed {
 			title += " (" + groups[i].Status.String() + ")"
 		}
@@ -109,26 +110,30 @@ func (p *page) addGroups(ctx context.Context, r *fit.Result, t *table.Table) err
 	var names []string
 	for _, g := range r.Groups {
 		for _, parameter := range slices.Concat(g.Parameters, g.Definitions) {
-			if len(names) < mostGroupColumns && !slices.Contains(names, parameter.Name) {
+			if len(names) <= mostGroupColumns && !slices.Contains(names, parameter.Name) {
 				names = append(names, parameter.Name)
 			}
 		}
 	}
-	p.GroupHead = slices.Concat([]string{r.By, "Status"}, names, []string{"R²", "Rows"})
-	if !slices.ContainsFunc(r.Groups, func(g *fit.Result) bool { return g.Statistics != nil && g.RSquared.Exists() }) {
-		p.GroupHead[len(p.GroupHead)-2] = "Objective"
+	if len(names) > mostGroupColumns {
+		names, p.GroupNote = names[:mostGroupColumns], fmt.Sprintf("The first %d parameters are shown. ", mostGroupColumns)
 	}
+	withRSquared, quality := slices.ContainsFunc(r.Groups, func(g *fit.Result) bool { return g.Statistics != nil && g.RSquared.Exists() }), "Objective"
+	if withRSquared {
+		quality = "R²"
+	}
+	p.GroupHead = slices.Concat([]string{r.By, "Status"}, names, []string{quality, "Rows"})
 	d := detail{dots: 60, grid: 60, bare: true}
 	if len(r.Groups) > 2000 {
 		d.dots, d.grid = 16, 20
 	}
 	groups := r.Groups
-	rows := groupRows(groups, names, p.GroupHead[len(p.GroupHead)-2] == "R²", d)
+	rows := groupRows(groups, names, withRSquared, d)
 	if len(rows) < len(groups) {
 		groups = slices.Clone(groups)
-		slices.SortStableFunc(groups, func(a, b *fit.Result) int { return trouble(b) - trouble(a) })
-		rows = groupRows(groups, names, p.GroupHead[len(p.GroupHead)-2] == "R²", d)
-		p.GroupNote = firstOf(len(rows), len(groups), "group") + " Those that failed or have a warning come first; --out saves them all."
+		slices.SortStableFunc(groups, func(a, b *fit.Result) int { return cmp.Compare(troubleOf(b), troubleOf(a)) })
+		rows = groupRows(groups, names, withRSquared, d)
+		p.GroupNote += firstOf(len(rows), len(groups), "group") + " Those that failed or have a warning come first; --out saves them all."
 	}
 	charts, err := groupCharts(ctx, r.By, groups[:len(rows)], t, d)
 	for i, c := range charts {
@@ -140,14 +145,40 @@ func (p *page) addGroups(ctx context.Context, r *fit.Result, t *table.Table) err
 	return err
 }
 
-func trouble(g *fit.Result) int {
+// A trouble is how badly a group went.
+type trouble int
+
+const (
+	untroubled trouble = iota
+	warnedOf
+	notConfirmed
+	unanswered
+)
+
+func troubleOf(g *fit.Result) trouble {
 	switch {
 	case g.Error != "":
-		return 3
+		return unanswered
 	case g.Status != langevin.Confirmed:
-		return 2
+		return notConfirmed
+	case len(g.Warnings) > 0:
+		return warnedOf
 	}
-	return min(len(g.Warnings), 1)
+	return untroubled
+}
+
+func groupVerdict(groups []*fit.Result) string {
+	counts := map[trouble]int{}
+	for _, g := range groups {
+		counts[troubleOf(g)]++
+	}
+	var parts []string
+	for kind, words := range []string{untroubled: "confirmed", warnedOf: "confirmed with a warning", notConfirmed: "unconfirmed", unanswered: "failed"} {
+		if n := counts[trouble(kind)]; n > 0 {
+			parts = append(parts, strconv.Itoa(n)+" "+words)
+		}
+	}
+	return plural(len(groups), "group") + ": " + strings.Join(parts, ", ") + "."
 }
 
 // groupRows stops when the rows, with sketches of the given detail, would pass groupBytes.

@@ -4,7 +4,6 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const font = "12px system-ui, sans-serif";
 const css = color => "#" + color.toString(16).padStart(6, "0");
 const resizers = [];
-const plots = [];
 
 function element(parent, tag, className, text) {
   const e = parent.appendChild(document.createElement(tag));
@@ -17,8 +16,10 @@ function tickText(v, step) {
   if (v === null) return "";
   if (Math.abs(v) < step * 1e-6) return "0";
   const power = n => Math.floor(Math.log10(Math.abs(n)) + 1e-9);
-  const short = +v.toPrecision(Math.min(Math.max(power(v) - power(step) + 2, 1), 16));
-  return (Math.abs(v) < 1e-3 || step >= 1e5 ? short.toExponential().replace("+", "") : String(short)).replaceAll("-", "−");
+  const text = Math.abs(v) < 1e-3 || step >= 1e5
+    ? v.toExponential(Math.min(Math.max(power(v) - power(step), 0), 16)).replace("+", "")
+    : v.toFixed(Math.min(Math.max(-power(step), 0), 20));
+  return text.replaceAll("-", "−");
 }
 
 function axisOptions(a, vertical, labelled) {
@@ -26,8 +27,9 @@ function axisOptions(a, vertical, labelled) {
   const o = {
     font, labelFont: font, stroke: "#1f2328", gap: 3, labelSize: 20,
     grid: { show: false }, border: { show: true, stroke, width: 1 }, ticks: { stroke, width: 1, size: 4 },
-    size: labelled ? 24 : 8, space: vertical ? 30 : 70,
-    values: (u, splits, i, space, step) => splits.map(v => !labelled ? "" : v === a.zero ? "0" : tickText(v, a.log ? v : step)),
+    size: labelled ? 24 : 8,
+    space: (u, i, min, max, room) => vertical ? Math.min(Math.max(room / 6, 16), 30) : Math.max(room / 12, 16 + 7 * tickText(max, (max - min) / 3).length),
+    values: (u, splits, i, space, step) => splits.map(v => !labelled ? "" : v === a.zero ? "0" : tickText(v, !a.log ? step : splits.at(-1) < 3 * splits[0] ? splits[1] - splits[0] || v : v)),
   };
   if (labelled && a.label) o.label = a.label;
   // Steps of 1, 2 and 5 at the size of the data, however large or small that is.
@@ -35,7 +37,8 @@ function axisOptions(a, vertical, labelled) {
   o.incrs = Array.from({ length: 30 }, (_, i) => +`${[1, 2, 5][i % 3]}e${first + Math.floor(i / 3)}`).filter(s => !a.whole || s >= 1);
   o.splits = (u, i, min, max, step) => {
     const splits = [];
-    if (!a.log) {
+    if (!a.log || max < 3 * min) {
+      if (a.log) step = 10 ** Math.floor(Math.log10((max - min) / 2));
       for (let k = Math.ceil(min / step); k * step <= max && splits.length < 50; k++) splits.push(k * step);
       return splits;
     }
@@ -43,7 +46,7 @@ function axisOptions(a, vertical, labelled) {
     const room = vertical ? u.height / 40 : u.width / 70;
     const every = Math.ceil(decades / room);
     for (let p = Math.floor(Math.log10(min)); p <= Math.log10(max); p++)
-      for (const m of decades < 1 ? [1, 1.5, 2, 3, 4, 5, 7] : decades < 2 ? [1, 2, 5] : [1]) {
+      for (const m of decades < 1 ? [1, 2, 3, 4, 5, 6, 7, 8, 9] : decades < 2 ? [1, 2, 5] : [1]) {
         const v = +`${m}e${p}`;
         if (v >= min && v <= max && (v === a.zero || p % every === 0 && !(v < 9.9 * a.zero))) splits.push(v);
       }
@@ -110,7 +113,6 @@ function drawChart(host, c, height, labelX, gutter) {
     axes: [axisOptions(c.x, false, labelX), y],
   }, columns, host);
   resizers.push(() => u.width !== host.clientWidth && u.batch(() => u.setSize({ width: host.clientWidth, height })));
-  plots.push(u);
   return u;
 }
 
@@ -144,7 +146,7 @@ function addZoom(host, c, linked) {
       u.setSelect({ width: 0, height: 0 }, false);
     }];
     u.hooks.setCursor = [() => {
-      const read = (at, scale) => tickText(u.posToVal(at, scale), Math.abs(u.posToVal(at + 5, scale) - u.posToVal(at, scale)));
+      const read = (at, scale) => tickText(u.posToVal(at, scale), Math.abs(u.posToVal(at + 1, scale) - u.posToVal(at, scale)));
       readout.textContent = u.cursor.left < 0 ? "" : `${read(u.cursor.left, "x")}, ${read(u.cursor.top, "y")}`;
     }];
   }
@@ -152,8 +154,8 @@ function addZoom(host, c, linked) {
 
 // The room that a y axis's numbers need.
 function gutterFor(a) {
-  const step = (a.max - a.min) / 3;
-  return 12 + 7 * Math.max(3, ...[a.min, a.max].map(v => tickText(v, a.log ? v * 10 : step).length));
+  const step = (a.max - a.min) / 12;
+  return 12 + 7 * Math.max(3, ...[a.min, a.max].map(v => tickText(v, a.log ? v : step).length));
 }
 
 for (const host of document.querySelectorAll("[data-chart]")) {
@@ -162,6 +164,7 @@ for (const host of document.querySelectorAll("[data-chart]")) {
   const gutter = Math.max(gutterFor(c.y), c.below ? gutterFor(c.below.y) : 0);
   const linked = [drawChart(host, c, height, !c.below, gutter)];
   if (c.below) linked.push(drawChart(host, c.below, 150, true, gutter));
+  host.plots = linked;
   if ("zoom" in host.dataset) addZoom(host, c, linked);
 }
 
