@@ -106,7 +106,7 @@ func ticks(a axis, count float64) (marks plot.ConstantTicks) {
 				case v < 10*a.Zero*0.99:
 				case multiple == 1 && power%every == 0:
 					marks = append(marks, plot.Tick{Value: v, Label: tickText(v, v, v)})
-				case multiple == 1 || every == 1:
+				case multiple == 1 && every < 5 || every == 1:
 					marks = append(marks, plot.Tick{Value: v})
 				}
 			}

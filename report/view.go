@@ -21,6 +21,8 @@ type detail struct {
 	dots, grid int
 	// bare leaves out all but the dots, the curve and its confidence band.
 	bare bool
+	// sketch leaves out the band too.
+	sketch bool
 }
 
 var fullDetail = detail{dots: 4000, grid: 1500}

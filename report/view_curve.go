@@ -38,21 +38,23 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 			grid[0] = 0
 		}
 		smooth, err := v.onGrid(v.result, k, grid, set)
-		rivals := v.rivals(k, c.X, grid, set)
+		alone, kind := len(sets) == 1 && !v.detail.bare, "confidence"
+		if alone {
+			lines = v.rivals(k, c.X, grid, set)
+		}
 		grid = c.X.place(grid)
 		if err != nil {
 			// The model does not exist between the rows, as with a binomial's count, so the line joins them.
 			rows := slices.SortedFunc(slices.Values(set.rows), func(a, b int) int { return cmp.Compare(x[a], x[b]) })
 			grid, smooth = pick(x, rows), fit.Curve{Fitted: pick(curve.Fitted, rows), Lower: pick(curve.Lower, rows), Upper: pick(curve.Upper, rows)}
 		}
-		alone, kind := len(sets) == 1 && !v.detail.bare, "confidence"
 		if hasDraws(v.result) {
 			kind = "credible"
 		}
 		if alone {
 			c.addBand("95% prediction", blue.tint(0.12), grid, smooth.PredictionLower, smooth.PredictionUpper)
 			c.addBand("95% "+kind, blue.tint(0.35), grid, smooth.Lower, smooth.Upper)
-			lines = append(peaks(grid, smooth.Parts), rivals...)
+			lines = append(peaks(grid, smooth.Parts), lines...)
 		} else {
 			c.addBand("95% "+kind, hue(i).tint(0.22), grid, smooth.Lower, smooth.Upper)
 		}

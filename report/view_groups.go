@@ -43,6 +43,9 @@ func groupCharts(ctx context.Context, by string, groups []*fit.Result, t *table.
 		if alone.Group = ""; alone.Error != "" {
 			return
 		}
+		if d.sketch {
+			alone.Statistics, alone.Sampling = nil, nil
+		}
 		var seen view
 		if seen, failures[i] = viewFit(ctx, &alone, t.Subset(rows[groups[i].Group]), d); len(seen.charts) > 0 {
 			charts[i] = seen.charts[0]
@@ -123,7 +126,7 @@ func (p *page) addGroups(ctx context.Context, r *fit.Result, t *table.Table) err
 		quality = "R²"
 	}
 	p.GroupHead = slices.Concat([]string{r.By, "Status"}, names, []string{quality, "Rows"})
-	d := detail{dots: 60, grid: 60, bare: true}
+	d := detail{dots: 60, grid: 60, bare: true, sketch: true}
 	if len(r.Groups) > 2000 {
 		d.dots, d.grid = 16, 20
 	}

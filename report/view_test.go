@@ -8,13 +8,13 @@ import (
 	"image/png"
 	"io"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/integrate"
 	"gonum.org/v1/gonum/stat"
-	"pgregory.net/rapid"
 
 	"github.com/langevin/langevin/fit"
 	"github.com/langevin/langevin/model"
@@ -172,12 +172,15 @@ func TestMillionRowsKeepTheirOutlier(t *testing.T) {
 
 func TestManyGroupsStayWithinTheSize(t *testing.T) {
 	one := groupsScene(t, 3).result
-	for groups, complete := range map[int]bool{5000: true, 12_000: false} {
+	for groups, complete := range map[int]bool{5000: true, 400: false} {
 		r := *one
 		r.Groups = nil
 		for i := range groups {
 			g := *one.Groups[2]
 			g.Group = fmt.Sprint("w", i+1)
+			if !complete {
+				g.Warnings = []fit.Warning{{Code: fit.Code(strings.Repeat("long ", 2000))}}
+			}
 			r.Groups = append(r.Groups, &g)
 		}
 		r.Groups[groups-1].Error = "the last one"
@@ -189,8 +192,13 @@ func TestManyGroupsStayWithinTheSize(t *testing.T) {
 }
 
 func TestAnyValuesHaveTicksAndSurviveJSON(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		values := series(rapid.SliceOfN(rapid.Float64Range(-1e289, 1e289), 1, 6).Draw(t, "values"))
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		var values series
+		offset, power := float64(random.IntN(3)-1)*math.Pow10(random.IntN(16)), random.IntN(400)-200
+		for range 1 + random.IntN(6) {
+			values = append(values, offset+float64(random.IntN(9)-1)*random.Float64()*math.Pow10(power/(1+random.IntN(2)*random.IntN(99))))
+		}
 		a := naturalAxis("", 0.03, values)
 		if n := len(ticks(a, 6)); n < 2 || n > 100 {
 			t.Fatalf("%+v has %d ticks", a, n)
@@ -204,5 +212,5 @@ func TestAnyValuesHaveTicksAndSurviveJSON(t *testing.T) {
 				t.Fatalf("%v lies at %v of %+v, and comes back as %v", v, share, a, back[i])
 			}
 		}
-	})
+	}
 }
