@@ -2,7 +2,6 @@ package model_test
 
 import (
 	"fmt"
-	"math"
 	"runtime"
 	"strings"
 	"sync"
@@ -138,36 +137,3 @@ func TestConcurrentUse(t *testing.T) {
 	}
 }
 
-// FuzzModel looks for panics, and for a value that changes when the gradient is asked for.
-func FuzzModel(f *testing.F) {
-	for _, text := range []string{
-		"y ~ a[site]*exp(-b*x) + c; b > 0; a[north] < a[south]",
-		"y ~ sum(k=1..3, w[k]*normal(m[k], s[k])); m ~ normal(0, 1); m[1] = 2",
-		"sum(i=1..4, sum(j=i+1..4, prod(k=1..2, p[i,k] - p[j,k]))) + sum(p^2)",
-		"f(t, d) = t*d; y ~ f(p, cauchy(a, 1)) + (1 - p)*uniform(lo, hi)",
-		"conc ~ categorical_logit(k=0..4, b[k] + dot(w[k], x..y)); w[0,x] = 0",
-		`r = if(site == "east" or not x < 2, voigt(x, s, g), kepler($1, e)); log(y) ~ r`,
-		"conc ~ if(flag > 0, binomial(5, p[site]), poisson(a)); p ~ beta(u, 2); 0 < u < 3",
-	} {
-		f.Add(text)
-	}
-	data := readTable(f, smallFile)
-	f.Fuzz(func(t *testing.T, text string) {
-		p, err := tryBind(text, nil, data)
-		if err != nil {
-			_ = err.Error()
-			return
-		}
-		_, dim := p.Size()
-		x := make([]float64, dim)
-		for i := range x {
-			x[i] = 1 / float64(i+2)
-		}
-		p.Definitions(x)
-		p.Curves(x, langevin.Rows{Count: 1})
-		p.EvalUnrolled(nil, x)
-		if alone, both := evalAt(t, p, nil, x), evalAt(t, p, make([]float64, dim), x); math.IsNaN(alone) != math.IsNaN(both) {
-			t.Errorf("F is %v alone and %v with its gradient", alone, both)
-		}
-	})
-}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
@@ -26,7 +27,7 @@ type question struct {
 	Formula, Path string
 	Values        map[string]float64
 	name          string
-	got           float64
+	got, rounding float64
 }
 
 // TestAgainstOracle compares F with an independent evaluator in Python, for each formula among the cases.
@@ -58,7 +59,7 @@ func TestAgainstOracle(t *testing.T) {
 		t.Fatalf("the oracle said %s: %v", output, err)
 	}
 	for i, q := range questions {
-		if !near(q.got, wants[i], 1e-10) {
+		if math.Abs(q.got-wants[i]) > 1e-10*math.Abs(wants[i])+q.rounding {
 			t.Errorf("%s: F = %v, the oracle has %v", q.name, q.got, wants[i])
 		}
 	}
@@ -103,6 +104,7 @@ func ask(t *testing.T, folder string, line []byte) (questions []question) {
 			continue
 		}
 		if n*dim < 1e5 {
+			q.rounding = rounding(p, x)
 			if err := langevin.CheckGradient(p, x); err != nil {
 				t.Errorf("%s: %v", c.Name, err)
 			}
@@ -110,4 +112,18 @@ func ask(t *testing.T, folder string, line []byte) (questions []question) {
 		questions = append(questions, q)
 	}
 	return questions
+}
+
+// rounding is how far the last bit of x moves the terms. It passes 1e-10 of F for a sine of raw dates.
+func rounding(p *model.Problem, x []float64) (change float64) {
+	n, dim := p.Size()
+	e, grad := p.NewEvaluator(), make([]float64, dim)
+	for row := range n {
+		e.Select(langevin.Rows{First: row, Count: 1})
+		e.Eval(grad, x)
+		for i := range x {
+			change += 0x1p-52 * math.Abs(x[i]*grad[i]) / float64(n)
+		}
+	}
+	return change
 }
