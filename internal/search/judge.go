@@ -128,7 +128,7 @@ func (f *finisher) judge(r *Result, converged bool) {
 		if axis[i] = 0; !determined {
 			r.Undetermined = append(r.Undetermined, i)
 		}
-		if r.X[i] != 0 && (!determined || !converged || math.Sqrt(variance*kernel.Dot(root, root)) > 3*math.Abs(r.X[i])) {
+		if r.X[i] != 0 && (!determined || !converged || math.Sqrt(variance*kernel.Dot(root, root)) > 300*math.Abs(r.X[i])) {
 			loose = append(loose, i)
 		}
 	}

@@ -170,7 +170,15 @@ func (t *residualTerrain) redraw(x []float64, b int, lookAhead bool) {
 	if !t.held[params[0]] && len(params) > 1 && t.chance(0.3) {
 		params = t.some(params)
 	}
+	borrows := len(t.forebears) > 0 && t.chance(0.5)
 	propose := func(x []float64) {
+		if like := &t.form.Blocks[t.random.IntN(len(t.form.Blocks))]; borrows && like.Kind == block.Kind {
+			lender := t.forebear(10).X
+			for k, slot := range block.Shape {
+				x[slot] = t.Bounds.Clamp(slot, lender[like.Shape[k]])
+			}
+			return
+		}
 		focus := t.random.IntN(t.among)
 		if t.chance(0.5) {
 			focus = t.quick.Focus(t.random.Float64())

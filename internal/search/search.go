@@ -81,7 +81,7 @@ type end struct {
 	escaped   bool      // it ran to the edge of float64
 	improper  bool      // its own minimum is such a place
 	inherited bool      // it began at another chain's end, so it is no witness
-	soleBest  *end      // the best end up to this one, if only one chain had reached it
+	undecided bool      // no two chains up to this one agreed on the best
 	runnersUp []Minimum // other minima that came close
 	plan      engine.Plan
 	polish.Tally
@@ -152,7 +152,7 @@ func (s *search) work() {
 		if w == nil {
 			w = s.newWalker()
 		}
-		s.deliver(chain, w.run(chain, s.parentOf(chain)))
+		s.deliver(chain, w.run(chain, s.forebears(chain)))
 	}
 }
 
@@ -170,9 +170,9 @@ func (s *search) claim() int {
 	return -1
 }
 
-// parentOf returns the end that a chain should go on from, or nil if it should start afresh.
-// While no two chains agree on the best, every other one builds on it.
-func (s *search) parentOf(chain int) *end {
+// forebears returns the ends, lowest first, that a chain should build on, or nil if it should start afresh.
+// While no two chains agree on the best, every other one goes on from a good end, and borrows terms from the rest.
+func (s *search) forebears(chain int) []*end {
 	const first = 6
 	if chain < first || chain%2 == 0 || s.without(Heirs) {
 		return nil
@@ -183,10 +183,12 @@ func (s *search) parentOf(chain int) *end {
 	for s.counted < known && !s.halted.Load() {
 		s.changed.Wait()
 	}
-	if s.counted < known || s.ends[known-1].soleBest == nil || !isFinite(s.ends[known-1].soleBest.F) {
+	if s.counted < known || !s.ends[known-1].undecided {
 		return nil
 	}
-	return s.ends[known-1].soleBest
+	ends := slices.DeleteFunc(slices.Clone(s.ends[:known]), func(e *end) bool { return e.improper || !isFinite(e.F) })
+	slices.SortStableFunc(ends, func(a, b *end) int { return byValue(a.Minimum, b.Minimum) })
+	return slices.CompactFunc(ends, func(a, b *end) bool { return math.Abs(a.F-b.F) <= 100*s.resolution(a.F) })
 }
 
 func (s *search) deliver(chain int, e *end) {
@@ -219,9 +221,8 @@ func (s *search) count(e *end) {
 			s.dissenters++
 		}
 	}
-	if s.agreeing = max(s.agreeing, 1); s.agreeing == 1 && !s.best.improper {
-		e.soleBest = s.best
-	}
+	s.agreeing = max(s.agreeing, 1)
+	e.undecided = s.agreeing == 1
 }
 
 func add(sum *polish.Tally, t polish.Tally) {

@@ -37,6 +37,7 @@ type walker struct {
 	batches   kernel.Stream
 	allowance float64
 	effort    float64 // grows from 1 as chains fail to agree
+	forebears []*end
 	terrain   terrain
 	end       *end
 
@@ -65,7 +66,7 @@ func (w *walker) enter(t terrain) {
 }
 
 // run is one chain. With many rows it explores on a few of them, and goes on with those that all chains share.
-func (w *walker) run(chain int, parent *end) *end {
+func (w *walker) run(chain int, forebears []*end) *end {
 	w.drawer = w.newDrawer(rand.New(rand.NewPCG(w.Seed, uint64(chain))))
 	noise, batches := engine.Streams(w.Seed, chain)
 	w.chain, w.noise, w.batches = chain, engine.NewNoise(w.Dim, noise), batches
@@ -80,10 +81,10 @@ func (w *walker) run(chain int, parent *end) *end {
 	if w.Method != engine.GLD && w.rows.Count > 2*w.firstRows() {
 		rungs = []engine.Rows{stratified(engine.Rows{Count: w.N}, w.firstRows(), w.random), w.rows}
 	}
-	x, fresh := w.end.X, parent == nil
-	if parent != nil {
+	x, fresh := w.end.X, len(forebears) == 0
+	if w.forebears = forebears; !fresh {
 		rungs, w.end.inherited = rungs[len(rungs)-1:], true
-		copy(x, parent.X)
+		copy(x, w.forebear(1.5).X)
 	}
 	// Where least squares only stands in for F, some chains do without it, in case it misleads.
 	if fresh && w.form != nil && w.form.Statements > 0 && !w.exact() && chain%4 != 3 {
@@ -95,7 +96,7 @@ func (w *walker) run(chain int, parent *end) *end {
 	for i, rows := range rungs {
 		if w.exact() {
 			w.enter(w.newResidualTerrain(rows))
-		} else if t := w.newGradientTerrain(rows); !fresh && i == 0 && parent == nil {
+		} else if t := w.newGradientTerrain(rows); !fresh && i == 0 && !w.end.inherited {
 			w.enter(t)
 			t.complete(x)
 		} else {
@@ -139,6 +140,11 @@ func (w *walker) foldAliases(x []float64) {
 		plain.newTidier(x).lowerAliases()
 		w.fromPlain(x)
 	}
+}
+
+// forebear picks one at random, of about the given rank.
+func (w *walker) forebear(rank float64) *end {
+	return w.forebears[int(rank*w.random.ExpFloat64())%len(w.forebears)]
 }
 
 func (w *walker) start(x []float64) {
