@@ -68,7 +68,7 @@ type Marginal struct {
 	RHat, BulkESS, TailESS, MCSE float64
 }
 
-// Mode is a local minimum of F, and the share of the draws that lie around it.
+// Mode is a peak of the density, and the share of the draws that lie around it.
 type Mode struct {
 	X      []float64
 	Weight float64
@@ -96,11 +96,11 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 		return nil, err
 	}
 	searching.Method, searching.TimeLimit = 0, (opts.TimeLimit+2)/3
-	best, err := search.Run(ctx, problem, searching)
+	best, modes, err := search.Modes(ctx, problem, searching, sampling.Beta)
 	if err = cmp.Or(ctx.Err(), explainUndefined(objective, err)); err != nil {
 		return nil, err
 	}
-	r, err := sample.Run(ctx, problem, best, sampling)
+	r, err := sample.Run(ctx, problem, best, modes, sampling)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}

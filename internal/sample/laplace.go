@@ -12,12 +12,12 @@ import (
 	"github.com/langevin/langevin/internal/region"
 )
 
-// units returns a sensible size for a change in each free coordinate near u.
-func (p *potential) units(u []float64) []float64 {
+// units returns a sensible size, of at least least, for a change in each free coordinate near u.
+func (p *potential) units(u []float64, least float64) []float64 {
 	units := slices.Repeat([]float64{1}, len(u))
 	for i, v := range u {
-		if len(u) <= mostDense && math.Abs(v) > 1e-12 && !p.Logarithmic(i) {
-			units[i] = math.Abs(v)
+		if len(u) <= mostDense && !p.Logarithmic(i) {
+			units[i] = max(math.Abs(v), least)
 		}
 	}
 	return units
@@ -29,19 +29,21 @@ func (s *sampler) descend(u []float64, held ...int) (polish.Outcome, diagonal) {
 	for _, i := range held {
 		bounds.Lower[i], bounds.Upper[i] = u[i], u[i]
 	}
-	units := s.whole.units(u)
+	outcome, scales := polish.Outcome{F: math.Inf(1)}, make(diagonal, len(u))
 	pinned, err := region.New(bounds, len(u))
 	if err != nil {
-		return polish.Outcome{F: math.Inf(1)}, units
+		return outcome, scales
 	}
-	for i := range units {
-		units[i] = max(units[i], 1e-3)
+	// A coordinate near 0 may or may not have small units, and the wrong guess stalls a descent.
+	for _, least := range [...]float64{1, 1e-3, 1} {
+		d, before := polish.NewDescent(s.whole.eval, pinned, s.whole.units(u, least), min(2*len(u)+4, 30)), outcome.F
+		d.Floor, d.Stop = 1, s.halted.Load
+		if outcome = d.Settle(u, polish.Goal{Tolerance: 1e-10, Steps: 200, Beat: math.Inf(1)}); !(outcome.F < before-1e-3) {
+			break
+		}
+		kernel.Sqrt(scales, d.Metric())
 	}
-	d := polish.NewDescent(s.whole.eval, pinned, units, min(2*len(u)+4, 30))
-	d.Floor, d.Stop = 1, s.halted.Load
-	outcome := d.Settle(u, polish.Goal{Tolerance: 1e-10, Steps: 300, Beat: math.Inf(1)})
-	kernel.Sqrt(units, d.Metric())
-	return outcome, units
+	return outcome, scales
 }
 
 // axes returns the principal axes of the potential at u, with some coordinates held, each about one standard deviation long.
@@ -56,8 +58,10 @@ func (s *sampler) axes(u []float64, held ...int) [][]float64 {
 	if basis == nil {
 		return nil
 	}
-	gradient := func(grad, u []float64) bool { return !s.halted.Load() && isFinite(s.whole.eval(grad, u)+kernel.Sum(grad)) }
-	if c := diagnose.OfGradient(gradient, u, basis, s.whole.units(u), 1e-4); c != nil {
+	gradient := func(grad, u []float64) bool {
+		return !s.halted.Load() && isFinite(s.whole.eval(grad, u)+kernel.Sum(grad))
+	}
+	if c := diagnose.OfGradient(gradient, u, basis, s.whole.units(u, 1), 1e-4); c != nil {
 		basis = c.Axes
 		for i, axis := range basis {
 			if c.Values[i] > 0 {
@@ -123,7 +127,7 @@ func (s *sampler) approximate(x []float64, peakless []int) *mode {
 			shape = d
 		}
 	}
-	return newMode(x, u, outcome.F, shape)
+	return newMode(s.whole.constrain(u), u, outcome.F, shape)
 }
 
 // adopt returns the search's minimum as a mode, if its curvature there describes one. That spares many passes over a long table.

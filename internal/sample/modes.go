@@ -2,7 +2,6 @@ package sample
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"slices"
 
@@ -26,13 +25,9 @@ func newMode(peak, centre []float64, level float64, shape metric) *mode {
 	return &mode{metric: shape, peak: peak, centre: centre, logMass: shape.logVolume() - level, step: 1.2, length: idealLength}
 }
 
-// findModes keeps those that hold real mass, heaviest first, and notes whether there seem to be more than it has.
-func (s *sampler) findModes(ctx context.Context) {
+// weighModes keeps those that hold real mass, heaviest first, and notes whether there seem to be more than it has.
+func (s *sampler) weighModes(found []search.Mode) {
 	const mostModes, slight, fewLone, loneShare = 64, 1e-4, 4, 0.02
-	found := []search.Mode{{Minimum: s.best.Minimum}}
-	if s.best.Unbounded == nil {
-		found = search.Modes(ctx, s.Problem, s.Seed, s.best, s.Beta)
-	}
 	if len(found) == 1 && s.isLong() {
 		if m := s.adopt(); m != nil {
 			s.modes, s.adopted = []*mode{m}, true

@@ -48,7 +48,7 @@ type Result struct {
 	Steps, Gradients     int64
 }
 
-// Mode is a local minimum of F, and the share of the draws around it.
+// Mode is a peak of the density, and the share of the draws around it.
 type Mode struct {
 	X      []float64
 	Weight float64
@@ -78,8 +78,8 @@ type sampler struct {
 }
 
 // Run draws until the diagnostics pass, the budget ends or ctx does.
-func Run(ctx context.Context, p search.Problem, best *search.Result, settings Settings) (*Result, error) {
-	s := &sampler{Problem: p, Settings: settings, best: best, rejection: 0.08, wanted: settings.Draws}
+func Run(ctx context.Context, p search.Problem, best *search.Result, modes []search.Mode, settings Settings) (*Result, error) {
+	s := &sampler{Problem: p, Settings: settings, best: best, rejection: 0.1, wanted: settings.Draws}
 	s.Workers = parallel.Workers(s.Workers)
 	var err error
 	if s.transform, err = p.Bounds.NewTransform(); err != nil {
@@ -102,7 +102,7 @@ func Run(ctx context.Context, p search.Problem, best *search.Result, settings Se
 	if slots := s.improperAtBest(); slots != nil {
 		return s.tally(&Result{Improper: slots}), nil
 	}
-	if s.findModes(ctx); s.modes == nil {
+	if s.weighModes(modes); s.modes == nil {
 		return nil, errors.New("the density is not finite just inside the bounds, near its peak")
 	}
 	s.findSymmetries()

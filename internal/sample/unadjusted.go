@@ -88,11 +88,12 @@ func (s *sampler) startUnadjusted() {
 // drawUnadjusted takes some steps, and records the middle of the last. The steps' ends are
 // too widely spread, by a share of half the step; for a normal density their middles are exact.
 func (c *chain) drawUnadjusted() {
+	const wild = 1e4
 	m, size, t := c.modes[c.mode], c.stride.size, c.trial
 	for range c.stride.thinning() {
 		level := c.potential.eval(t.grad, c.here.u)
 		m.whitenSlope(c.white, t.grad)
-		if !isFinite(level+kernel.Sum(c.white)) || size*kernel.Dot(c.white, c.white) > 100*(divergent+float64(c.free)) {
+		if !isFinite(level+kernel.Sum(c.white)) || size*kernel.Dot(c.white, c.white) > wild*float64(c.free) {
 			c.divergences++
 			copy(c.here.u, m.centre)
 			clear(c.white)

@@ -5,8 +5,12 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"time"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/polish"
 )
 
@@ -16,103 +20,165 @@ type Mode struct {
 	Visits int
 }
 
-// Modes lists the minima where exp(−βF) might have mass beside that at best.X, which comes first. Where Run
+// Modes is Run, with a list of the minima where exp(−βF) might have mass. The best comes first. Where Run
 // passes over all but the lowest, this descends from scattered starts, and goes on while they end in new places.
+// If every descent on a likelihood ends in the same place, it takes that for the best, and spares Run's moves.
 //
 // Where F is a sum over data, minima of the same height are taken for copies, and only one is listed.
-// On a long table, the values of F are those of a sample of the rows.
-func Modes(ctx context.Context, p Problem, seed uint64, best *Result, beta float64) []Mode {
-	const fewest, fewestIfCheap, perMode, most, cheap, costly = 6, 100, 30, 3000, 3e5, 1e9
-	s := &search{Problem: p, Settings: Settings{Seed: seed, Workers: 1}}
-	s.changed.L = &s.mutex
-	if s.isLarge() || s.survey() != nil {
-		return []Mode{{Minimum: best.Minimum}}
+// On a long table, the values of F in the list are those of a sample of the rows.
+func Modes(ctx context.Context, p Problem, settings Settings, beta float64) (best *Result, modes []Mode, err error) {
+	s := &search{Problem: p, Settings: settings, began: time.Now(), lowest: math.Inf(1)}
+	s.changed.L, s.Workers = &s.mutex, parallel.Workers(s.Workers)
+	if err := s.survey(); err != nil {
+		return nil, nil, err
 	}
 	defer context.AfterFunc(ctx, s.halt)()
-	w := s.newWalker()
-	w.drawer, w.end, w.allowance = s.newDrawer(rand.New(rand.NewPCG(seed, math.MaxUint64-1))), &end{}, 2*costly
-	t := w.newGradientTerrain(s.rows)
-	w.enter(t)
-
-	c := census{search: s, depth: (20 + 2*float64(s.Dim)) / beta, resolution: 1e-4 / beta}
-	c.depth *= float64(s.N) / float64(s.rows.Count)
-	visit := func(x []float64) {
-		goal := polish.Goal{Tolerance: 1e-6, Steps: w.steps(), Beat: math.Inf(1)}
-		if c.modes != nil && t.Settle(x, goal).F > c.modes[0].F+2*c.depth {
-			return
-		}
-		goal.Tolerance = 1e-13
-		if outcome := t.Settle(x, goal); c.modes == nil || outcome.Converged && !w.collapses(x, outcome, math.Inf(1)) {
-			c.add(x, outcome.F, t.Value)
-		}
+	if s.TimeLimit > 0 {
+		defer time.AfterFunc(s.TimeLimit, s.halt).Stop()
 	}
-	x := make([]float64, s.Dim)
+	c := s.newCensus(beta)
+	if c.unanimous() {
+		best, err = s.finish(ctx)
+	} else {
+		best, err = Run(ctx, p, settings)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if s.isLarge() || best.Unbounded != nil {
+		return best, []Mode{{Minimum: best.Minimum}}, nil
+	}
+	modes = c.take(best)
+	c.enter(nil)
+	add(&best.Tally, c.end.Tally)
+	return best, modes, nil
+}
+
+// A census makes short descents, and tells new minima from those already seen.
+type census struct {
+	*walker
+	slope        *gradientTerrain
+	tries        int
+	modes        []Mode
+	depth, grain float64 // how far above the best a mode may lie, and the least difference that matters
+}
+
+// censusBudget is the work, in estimated nanoseconds, after which a census looks no further.
+const censusBudget = 1e9
+
+func (s *search) newCensus(beta float64) *census {
+	w := s.newWalker()
+	w.drawer, w.end, w.allowance = s.newDrawer(rand.New(rand.NewPCG(s.Seed, math.MaxUint64-1))), &end{}, s.budget
+	noise, batches := engine.Streams(s.Seed, math.MaxInt32)
+	w.noise, w.batches, w.effort = engine.NewNoise(s.Dim, noise), batches, 1
+	c := &census{walker: w, slope: w.newGradientTerrain(s.rows), grain: 1e-4 / beta}
+	c.depth = (20 + 2*float64(s.Dim)) / beta * float64(s.N) / float64(s.rows.Count)
+	w.enter(c.slope)
+	return c
+}
+
+// scout sets x to a start: by turns a promising one, a blind one, and a known minimum with one part redrawn.
+func (c *census) scout(x, known []float64) {
+	c.slope.Forget()
+	switch c.tries++; {
+	case c.tries%3 == 1 && c.form != nil && c.form.Statements > 0:
+		squares := c.newResidualTerrain(c.rows)
+		squares.begin(x)
+		squares.settle(x, polish.Goal{Tolerance: 1e-5, Steps: 25, Beat: math.Inf(1)})
+		add(&c.end.Tally, squares.tally())
+		c.slope.complete(x)
+	case c.tries%3 == 1 && c.anchored():
+		c.slope.begin(x)
+	case c.tries%3 == 0:
+		copy(x, known)
+		c.draw(x, c.groups[c.random.IntN(len(c.groups))])
+		c.confine(x)
+	default:
+		c.drawAll(x)
+	}
+}
+
+func (c *census) settle(x []float64, tolerance float64) polish.Outcome {
+	return c.slope.Settle(x, polish.Goal{Tolerance: tolerance, Steps: 2 * c.steps(), Beat: math.Inf(1)})
+}
+
+// unanimous reports whether several descents all reach one proper minimum, and counts them as the search's chains.
+func (c *census) unanimous() bool {
+	const witnesses = 8
+	if !c.anchored() || c.exact() || c.Start != nil {
+		return false
+	}
+	var known []float64
+	for range witnesses {
+		e := &end{Minimum: Minimum{X: memory.Aligned(c.Dim)}, plan: engine.Plan{Method: engine.GLD}}
+		c.scout(e.X, known)
+		outcome := c.settle(e.X, 1e-12)
+		e.F, e.converged = outcome.F, outcome.Converged
+		if !e.converged || c.collapses(e.X, outcome, 0) || known != nil && !c.agree(e, c.best) {
+			return false
+		}
+		c.ends, known = append(c.ends, e), e.X
+		c.count(e)
+	}
+	c.done = true
+	return true
+}
+
+// take lists the modes beside the best.
+func (c *census) take(best *Result) []Mode {
+	const fewest, fewestIfCheap, perMode, most, cheap, mostTidied = 8, 100, 30, 3000, 1e6, 64
+	x := make([]float64, c.Dim)
 	for _, known := range append([]Minimum{best.Minimum}, best.Others...) {
 		copy(x, known.X)
-		s.fromPlain(x)
-		visit(x)
+		c.fromPlain(x)
+		c.visit(x)
 	}
-	for try := 0; try < most && !w.stopped(); try++ {
-		if try >= fewest+perMode*(len(c.modes)-1) && (try >= fewestIfCheap || w.spent() > cheap) || try >= fewest && w.spent() > costly {
+	if !c.done {
+		c.tries = 0
+	}
+	for ; c.tries < most && !c.stopped(); c.visit(x) {
+		enough := c.tries >= perMode*(len(c.modes)-1) && (c.tries >= fewestIfCheap || c.spent() > cheap)
+		if c.tries >= fewest && (enough || c.spent() > censusBudget) {
 			break
 		}
-		w.scout(t, x, c.modes[w.random.IntN(len(c.modes))].X, try)
-		visit(x)
+		c.scout(x, c.modes[c.random.IntN(len(c.modes))].X)
 	}
 	for i, m := range c.modes[1:] {
-		if s.toPlain(m.X); s.form != nil && i < 64 {
-			s.newFinisher(s.halted.Load, s.Plain, s.rows, c.modes[0].X, 1).tidy(m.X)
+		if c.toPlain(m.X); c.form != nil && i < mostTidied {
+			c.newFinisher(c.halted.Load, c.Plain, c.rows, c.modes[0].X, 1).tidy(m.X)
 		}
 	}
 	c.modes[0].X = best.X
 	return c.modes
 }
 
-// scout sets x to a start: by turns a promising one, a blind one, and a known mode with one part redrawn.
-func (w *walker) scout(t *gradientTerrain, x, known []float64, try int) {
-	switch t.Forget(); try % 3 {
-	case 0:
-		if w.anchored() {
-			t.begin(x)
-			return
-		}
-		fallthrough
-	case 1:
-		w.drawAll(x)
-	default:
-		copy(x, known)
-		w.draw(x, w.groups[w.random.IntN(len(w.groups))])
-		w.confine(x)
-	}
-}
-
-// A census tells new minima from those already seen.
-type census struct {
-	*search
-	modes             []Mode
-	depth, resolution float64 // in F
-}
-
-func (c *census) add(x []float64, f float64, value func(x []float64) float64) {
-	if c.modes != nil && !(f < c.modes[0].F+c.depth) {
+func (c *census) visit(x []float64) {
+	if c.modes != nil && c.settle(x, 1e-6).F > c.modes[0].F+2*c.depth {
 		return
 	}
-	between := make([]float64, len(x))
-	// joined reports whether no ridge rises on the straight way to a mode.
-	joined := func(m Mode) bool {
-		for _, share := range [...]float64{0.47, 0.19, 0.83, 0.04} {
-			kernel.Combine(between, x, 1-share, m.X, share)
-			if !(value(between) <= max(f, m.F)+c.resolution) {
-				return false
-			}
-		}
-		return true
+	outcome := c.settle(x, 1e-13)
+	f := outcome.F
+	if c.modes != nil && (!outcome.Converged || c.collapses(x, outcome, 0) || !(f < c.modes[0].F+c.depth)) {
+		return
 	}
 	for i, m := range c.modes {
-		if gap := math.Abs(f - m.F); c.N > 1 && gap <= c.resolution || gap <= 1e4*c.resolution && joined(m) {
+		if c.N > 1 && math.Abs(f-m.F) <= c.grain || c.joined(x, f, m.Minimum) {
 			c.modes[i].Visits++
 			return
 		}
 	}
 	c.modes = append(c.modes, Mode{Minimum{slices.Clone(x), f}, 1})
+}
+
+// joined reports whether no ridge rises on the straight way from x to a minimum that is no higher.
+func (c *census) joined(x []float64, f float64, to Minimum) bool {
+	if f < to.F-1e4*c.grain {
+		return false
+	}
+	for _, share := range [...]float64{0.47, 0.19, 0.83, 0.04, 0.005} {
+		if kernel.Combine(c.trial, x, 1-share, to.X, share); !(c.slope.Value(c.trial) <= max(f, to.F)+c.grain) {
+			return false
+		}
+	}
+	return true
 }
