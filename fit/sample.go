@@ -125,7 +125,7 @@ func (r *Result) warnOfDraws(posterior *langevin.Posterior) {
 		names = append(names, r.Parameters[slot].Name)
 	}
 	if names != nil {
-		r.warn(Improper, names, "the posterior is improper, so it has no summary; give %s a prior or bounds", list(names))
+		r.warn(Improper, names, "the posterior is improper, so it has no summary; a prior or bounds on %s would give it one", list(names))
 	}
 	if count := posterior.Divergences; count > 0 {
 		r.warn(Divergences, nil, "%d %s; if the model has a hierarchy, write each effect as a mean plus a scale times z, with z ~ normal(0, 1)",

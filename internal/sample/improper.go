@@ -22,13 +22,14 @@ func (s *sampler) improper(u []float64, suspects []int) (slots []int) {
 	return slots
 }
 
-// endless walks one coordinate outward through many decades, the others following, and reports whether the last
-// hold as much mass as the first. Height alone would not do, since a valley may narrow as it runs on.
+// endless walks one coordinate outward through many decades, the others following, and reports whether each
+// holds as much mass as the last. Height alone would not do, since a valley may narrow as it runs on.
 func (s *sampler) endless(from []float64, i int, side float64) bool {
-	const decades, strides, hopeless = 8, 3, 30
+	// The margin is for rounding, and for the halvings of an axis.
+	const decades, strides, margin = 8, 3, 1
 	u, before, trial := slices.Clone(from), slices.Clone(from), slices.Clone(from)
 	logarithmic, unit := s.whole.Logarithmic(i), max(math.Abs(from[i]), 1)
-	var masses []float64
+	heaviest := math.Inf(-1)
 	for stride := 1; stride <= decades*strides && !s.halted.Load(); stride++ {
 		out, logWidth := float64(stride)*math.Ln10/strides, 0.0
 		if !logarithmic {
@@ -41,7 +42,8 @@ func (s *sampler) endless(from []float64, i int, side float64) bool {
 		if outcome.F < -1e12 {
 			return true
 		}
-		if !isFinite(outcome.F) {
+		// Where a scale runs off by itself there is no peak across the valley, and its mass cannot be judged.
+		if !isFinite(outcome.F) || s.ranOff(u, trial) {
 			return false
 		}
 		if stride%strides != 0 {
@@ -53,13 +55,22 @@ func (s *sampler) endless(from []float64, i int, side float64) bool {
 		if across == nil {
 			return false
 		}
-		if masses = append(masses, logWidth+across.logVolume()-outcome.F); masses[len(masses)-1] < masses[0]-hopeless {
+		mass := logWidth + across.logVolume() - outcome.F
+		if heaviest = max(heaviest, mass); mass < heaviest-margin {
 			return false
 		}
 	}
-	// The margin is for rounding, and for the halvings of an axis.
-	const margin = 1
-	return len(masses) == decades && slices.Min(masses[decades-2:]) > slices.Max(masses[:decades/2])-margin
+	return !s.halted.Load()
+}
+
+// ranOff reports whether a descent has changed some bounded parameter's distance from its bound by many decades.
+func (s *sampler) ranOff(u, start []float64) bool {
+	for i := range u {
+		if math.Abs(u[i]-start[i]) > 10 && s.whole.Logarithmic(i) {
+			return true
+		}
+	}
+	return false
 }
 
 // extrapolate guesses where a valley through before and u has coordinate i at value. It tries a straight line, a power law and standing still.

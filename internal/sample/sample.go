@@ -79,7 +79,7 @@ type sampler struct {
 
 // Run draws until the diagnostics pass, the budget ends or ctx does.
 func Run(ctx context.Context, p search.Problem, best *search.Result, modes []search.Mode, settings Settings) (*Result, error) {
-	s := &sampler{Problem: p, Settings: settings, best: best, rejection: 0.1, wanted: settings.Draws}
+	s := &sampler{Problem: p, Settings: settings, best: best, rejection: 0.08, wanted: settings.Draws}
 	s.Workers = parallel.Workers(s.Workers)
 	var err error
 	if s.transform, err = p.Bounds.NewTransform(); err != nil {

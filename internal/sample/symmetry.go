@@ -75,12 +75,17 @@ func (s *sampler) findSymmetries() {
 	tried := 0
 	for i, a := range s.Plain.Blocks {
 		for _, b := range s.Plain.Blocks[i+1:] {
-			key := slices.Index(a.All, a.Position)
-			if a.Kind != b.Kind || len(a.All) != len(b.All) || key < 0 {
+			e := exchange{a: a.All, b: b.All}
+			if len(e.a) != len(e.b) { // as where one term has the weight p, and the other 1 − p
+				e.a, e.b = a.Shape, b.Shape
+			}
+			if e.key = slices.Index(e.a, a.Position); a.Kind != b.Kind || len(e.a) != len(e.b) || e.key < 0 {
 				continue
 			}
-			for _, share := range shares {
-				e := exchange{a.All, b.All, key, share}
+			if e.a[e.key] > e.b[e.key] {
+				e.a, e.b = e.b, e.a // so that the order is the one written
+			}
+			for _, e.share = range shares {
 				if tried++; tried <= mostTried && holds(e) {
 					s.symmetries = append(s.symmetries, e)
 					break

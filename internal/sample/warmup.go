@@ -63,7 +63,7 @@ func (s *sampler) tune(m *mode, effort int) {
 			rounds *= 2
 		}
 	}
-	s.explore(m, 8*effort)
+	s.explore(m, 14*effort)
 }
 
 // explore runs the chains in short rounds, and after each moves the step toward the wanted share of rejections.

@@ -77,7 +77,7 @@ func (s *search) newCensus(beta float64) *census {
 	return c
 }
 
-// scout sets x to a start: by turns a promising one, a blind one, and a known minimum with one part redrawn.
+// scout sets x to a start: by turns a promising or a distant one, a blind one, and a known minimum with one part redrawn.
 func (c *census) scout(x, known []float64) {
 	c.slope.Forget()
 	switch c.tries++; {
@@ -89,12 +89,20 @@ func (c *census) scout(x, known []float64) {
 		c.slope.complete(x)
 	case c.tries%3 == 1 && c.anchored():
 		c.slope.begin(x)
-	case c.tries%3 == 0:
+	case c.tries%3 == 1:
+		reach := c.logUniform(0.3, 30)
+		for i, v := range known {
+			x[i] = v + reach*max(math.Abs(v), c.units[i])*c.random.NormFloat64()
+		}
+		c.Bounds.Reflect(x)
+	case c.tries%3 == 0 && known != nil:
 		copy(x, known)
 		c.draw(x, c.groups[c.random.IntN(len(c.groups))])
 		c.confine(x)
 	default:
-		c.drawAll(x)
+		if c.drawAll(x); c.anchored() && c.form.Statements > 0 {
+			c.slope.complete(x)
+		}
 	}
 }
 
@@ -104,17 +112,22 @@ func (c *census) settle(x []float64, tolerance float64) polish.Outcome {
 
 // unanimous reports whether several descents all reach one proper minimum, and counts them as the search's chains.
 func (c *census) unanimous() bool {
-	const witnesses = 8
+	const witnesses, mostTries = 6, 12
 	if !c.anchored() || c.exact() || c.Start != nil {
 		return false
 	}
 	var known []float64
-	for range witnesses {
+	// A linear predictor has no narrow basin that all could miss, so a descent that stalls higher up is no warning.
+	linear := c.form.Statements > 0 && len(c.form.Linear) == len(c.form.Fitted)
+	for len(c.ends) < witnesses {
 		e := &end{Minimum: Minimum{X: memory.Aligned(c.Dim)}, plan: engine.Plan{Method: engine.GLD}}
 		c.scout(e.X, known)
 		outcome := c.settle(e.X, 1e-12)
 		e.F, e.converged = outcome.F, outcome.Converged
 		if !e.converged || c.collapses(e.X, outcome, 0) || known != nil && !c.agree(e, c.best) {
+			if linear && known != nil && e.F > c.best.F && c.tries < mostTries {
+				continue
+			}
 			return false
 		}
 		c.ends, known = append(c.ends, e), e.X
@@ -126,7 +139,7 @@ func (c *census) unanimous() bool {
 
 // take lists the modes beside the best.
 func (c *census) take(best *Result) []Mode {
-	const fewest, fewestIfCheap, perMode, most, cheap, mostTidied = 8, 100, 30, 3000, 1e6, 64
+	const fewest, fewestIfCheap, perMode, most, cheap, mostTidied = 6, 200, 30, 3000, 1e6, 64
 	x := make([]float64, c.Dim)
 	for _, known := range append([]Minimum{best.Minimum}, best.Others...) {
 		copy(x, known.X)
@@ -153,11 +166,13 @@ func (c *census) take(best *Result) []Mode {
 }
 
 func (c *census) visit(x []float64) {
-	if c.modes != nil && c.settle(x, 1e-6).F > c.modes[0].F+2*c.depth {
+	rough := c.settle(x, 1e-6)
+	if c.modes != nil && rough.F > c.modes[0].F+2*c.depth {
 		return
 	}
 	outcome := c.settle(x, 1e-13)
 	f := outcome.F
+	outcome.Converged = outcome.Converged || rough.Converged && f > rough.F-c.grain
 	if c.modes != nil && (!outcome.Converged || c.collapses(x, outcome, 0) || !(f < c.modes[0].F+c.depth)) {
 		return
 	}
