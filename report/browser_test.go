@@ -128,6 +128,10 @@ func TestPageInBrowser(t *testing.T) {
 				}
 				b.keep(fmt.Sprintf("%s-%d.png", name, width), chromedp.FullScreenshot(100))
 			}
+			const onPaper = `(dispatchEvent(new Event("beforeprint")), [...document.querySelectorAll(".halves canvas")].map(c => c.clientWidth))`
+			if widths := ask[[]int](b, onPaper); len(widths) > 0 && slices.Max(widths) > 340 {
+				t.Errorf("charts in two columns are %v wide on paper", widths)
+			}
 			b.keep(name+"-print.pdf", chromedp.PrintToPDF())
 		})
 	}

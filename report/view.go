@@ -82,7 +82,11 @@ func viewFit(ctx context.Context, r *fit.Result, t *table.Table, d detail) (view
 	v.thin(responses)
 	seen, err := v.curves()
 	if v.rows.Len() < used.Len() {
-		seen.note = fmt.Sprintf("Of %d rows, a random %d are drawn, and %d of the most extreme. %s", used.Len(), len(v.typical), v.rows.Len()-len(v.typical), seen.note)
+		extremes := ""
+		if len(seen.charts) > 0 && seen.charts[0].Below != nil {
+			extremes = fmt.Sprintf(", and %d of the most extreme", v.rows.Len()-len(v.typical))
+		}
+		seen.note = fmt.Sprintf("Of %d rows, a random %d are drawn%s. %s", used.Len(), len(v.typical), extremes, seen.note)
 	}
 	return seen, err
 }

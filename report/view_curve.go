@@ -52,9 +52,11 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 			kind = "credible"
 		}
 		if alone {
+			fills, outlines := peaks(grid, smooth.Parts)
+			c.add(fills...)
 			c.addBand("95% prediction", blue.tint(0.12), grid, smooth.PredictionLower, smooth.PredictionUpper)
 			c.addBand("95% "+kind, blue.tint(0.35), grid, smooth.Lower, smooth.Upper)
-			lines = append(peaks(grid, smooth.Parts), lines...)
+			lines = append(outlines, lines...)
 		} else {
 			c.addBand("95% "+kind, hue(i).tint(0.22), grid, smooth.Lower, smooth.Upper)
 		}
@@ -110,7 +112,7 @@ func (v *viewer) rivals(k int, along axis, grid []float64, set rowSet) (layers [
 }
 
 // peaks draws each part that is a peak or a dip, standing on the sum of the other parts.
-func peaks(x []float64, parts [][]float64) (layers []layer) {
+func peaks(x []float64, parts [][]float64) (fills, outlines []layer) {
 	var humps [][]float64
 	baseline := make(series, len(x))
 	for _, part := range parts {
@@ -121,24 +123,24 @@ func peaks(x []float64, parts [][]float64) (layers []layer) {
 		}
 	}
 	if len(humps) == 0 || len(humps) > mostPeaks || len(parts) == 1 {
-		return nil
+		return nil, nil
 	}
 	if len(humps) < len(parts) {
-		layers = append(layers, layer{Mark: dashes, Label: "Baseline", Color: ink, X: x, Y: baseline})
+		outlines = append(outlines, layer{Mark: dashes, Label: "Baseline", Color: ink, X: x, Y: baseline})
 	}
 	if len(humps) == 1 {
-		return layers
+		return nil, outlines
 	}
 	for _, hump := range humps {
-		l, height := layer{Mark: hairline, Label: "Peaks", Color: red}, floats.Norm(hump, math.Inf(1))
+		fill, height := layer{Mark: band, Color: red.tint(0.1)}, floats.Norm(hump, math.Inf(1))
 		for i := 0; i < len(x); i += 1 + len(x)*len(humps)/15000 {
 			if math.Abs(hump[i]) > height/500 {
-				l.X, l.Y = append(l.X, x[i]), append(l.Y, baseline[i]+hump[i])
+				fill.X, fill.Y, fill.Top = append(fill.X, x[i]), append(fill.Y, baseline[i]), append(fill.Top, baseline[i]+hump[i])
 			}
 		}
-		layers = append(layers, l)
+		fills, outlines = append(fills, fill), append(outlines, layer{Mark: hairline, Label: "Peaks", Color: red, X: fill.X, Y: fill.Top})
 	}
-	return layers
+	return fills, outlines
 }
 
 // isHump reports whether values keep their sign, rise once, and fall once.

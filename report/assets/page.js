@@ -74,7 +74,7 @@ function drawChart(host, c, height, labelX, gutter) {
       const size = Math.min(Math.max(26 / Math.cbrt(l.x.length), 2), 6);
       series.push({ paths: () => null, points: { show: true, size, width: 0, fill: color, stroke: color } });
     } else if (!l.top) {
-      series.push({ stroke: color, width: l.mark === "line" ? 2 : 1, dash: l.mark === "dashes" ? [5, 4] : [], points: none, pxAlign: 0 });
+      series.push({ stroke: color, width: l.mark === "line" ? 2 : 1, dash: l.mark === "dashes" ? [5 * devicePixelRatio, 4 * devicePixelRatio] : [], points: none, pxAlign: 0 });
     } else {
       // A band or whiskers is drawn whole with its second series, so that layers keep their order.
       columns.push(column(i, l.top));
