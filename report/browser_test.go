@@ -98,14 +98,15 @@ const blankCharts = `[...document.querySelectorAll("[data-chart]")].filter(host 
 func TestPageInBrowser(t *testing.T) {
 	ctx, all := startBrowser(t), scenes(t)
 	sections := map[string][]string{
-		"peaks":   {"Parameters", "Fit", "Residuals", "Correlations", "Search"},
-		"rivals":  {"Parameters", "Fit", "Residuals", "Correlations", "Search", "Rival minima"},
-		"draws":   {"Parameters", "Fit", "Residuals", "Traces", "Marginals", "Pairs", "Correlations"},
-		"groups":  {"Groups"},
-		"no data": {"Parameters", "Search"},
-		"labels":  {"Parameters", "Fit"},
-		"mixture": {"Parameters", "Fit"},
-		"one row": {"Parameters", "Fit"},
+		"peaks":    {"Parameters", "Fit", "Residuals", "Correlations", "Search"},
+		"rivals":   {"Parameters", "Fit", "Residuals", "Correlations", "Search", "Rival minima"},
+		"draws":    {"Parameters", "Fit", "Residuals", "Traces", "Marginals", "Pairs", "Correlations"},
+		"groups":   {"Groups"},
+		"no data":  {"Parameters", "Search"},
+		"improper": {"Fit"},
+		"labels":   {"Parameters", "Fit"},
+		"mixture":  {"Parameters", "Fit"},
+		"one row":  {"Parameters", "Fit"},
 	}
 	for name, want := range sections {
 		t.Run(name, func(t *testing.T) {

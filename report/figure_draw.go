@@ -67,7 +67,7 @@ func drawChart(area draw.Canvas, c *chart, size vg.Length) {
 
 func newPlot(c *chart, room vg.Point, size vg.Length, labelX bool) *plot.Plot {
 	p := plot.New()
-	p.BackgroundColor = nil
+	p.BackgroundColor, p.X.Tick.Label.YAlign = nil, 1.2*draw.YTop
 	setAxis(&p.X, c.X, room.X, size, ticks(c.X, float64(room.X/(7.5*size))))
 	setAxis(&p.Y, c.Y, room.Y, size, ticks(c.Y, float64(room.Y/(4*size))))
 	if !labelX {

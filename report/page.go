@@ -160,24 +160,23 @@ func verdictOf(r *fit.Result) string {
 		return groupVerdict(r.Groups)
 	case r.Sampling == nil:
 		return factsOf(writeVerdict, r)[0].Text + "."
-	case r.Status == langevin.Confirmed:
-		return "confirmed: the chains pass the checks of convergence."
-	case r.Status == langevin.Interrupted:
-		return "interrupted: these are only the draws so far."
 	}
-	return "unconfirmed: the chains do not pass the checks of convergence, so the draws may mislead."
+	// Without draws, all that is written is the verdict and the warnings.
+	bare := *r
+	bare.Sampling = &fit.Sampling{Reason: r.Sampling.Reason}
+	return factsOf(writePosterior, &bare)[0].Text + "."
 }
 
 // factsOf reads back the fields that a part of Text writes, so that the page says the same.
 func factsOf(write func(*strings.Builder, *fit.Result), r *fit.Result) (facts []fact) {
 	var b strings.Builder
 	write(&b, r)
-	for line := range strings.Lines(b.String()) {
+	for line := range strings.Lines(strings.TrimSpace(b.String())) {
 		label, text, _ := strings.Cut(line, " ")
 		if text = strings.TrimSpace(text); label != "" {
 			facts = append(facts, fact{label, text})
 		} else {
-			facts[len(facts)-1].Text += " " + text
+			facts[len(facts)-1].Text += "\n" + text
 		}
 	}
 	return facts

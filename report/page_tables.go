@@ -28,8 +28,12 @@ func (s *section) addRow(cells ...string) {
 
 func parameterSection(r *fit.Result) section {
 	s := section{Title: "Parameters", Head: []string{"", "Value"}, Note: firstOf(mostTableRows, len(r.Parameters), "parameter")}
+	if r.Sampling != nil && !hasDraws(r) {
+		return s
+	}
 	if r.Sampling != nil {
 		s.Head = []string{"", "Median", "SD", "95% interval", "R-hat", "Bulk ESS", "Tail ESS"}
+		s.Facts = append(factsOf(writeModes, r), fact{"Draws", drawsInWords(r)})
 	} else if s.Facts = factsOf(writeQuality, r); r.Statistics != nil {
 		s.Head = append(s.Head, "Std. error", "95% interval")
 	}
@@ -45,7 +49,7 @@ func parameterSection(r *fit.Result) section {
 			continue
 		}
 		s.addRow(p.Name, beside(p.Value, p.SD, 3), digits(p.SD, 3), beside(p.Lower, p.SD, 1)+" to "+beside(p.Upper, p.SD, 1),
-			digits(p.RHat, 4), digits(p.BulkESS, 3), digits(p.TailESS, 3))
+			decimals(p.RHat, 3), decimals(p.BulkESS, 0), decimals(p.TailESS, 0))
 	}
 	return s
 }

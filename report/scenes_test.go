@@ -93,21 +93,9 @@ func mixtureScene(t *testing.T, left string, inverse func(float64) float64) scen
 		generated("y", 600, func(i int, noise float64) float64 { return inverse(3*float64(min(i%3, 1)) + 0.6*noise) }))
 }
 
-// drawsScene gives a straight line draws from the normal approximation to its posterior.
-func drawsScene(t *testing.T) scene {
-	s := fitScene(t, "y ~ normal(a + b*x, s)", nil, stepping("x", 40, 1), generated("y", 40, func(i int, noise float64) float64 { return 1 + 0.2*float64(i) + noise }))
-	r, random := s.result, rand.New(rand.NewPCG(1, 2))
-	r.Command, r.Statistics, r.Search.Ends, r.Sampling = "sample", nil, nil, &fit.Sampling{Draws: make([][][]float64, 4)}
-	for i := range 1000 {
-		z := []float64{random.NormFloat64(), random.NormFloat64(), random.NormFloat64()}
-		z[1] = 0.6*z[1] - 0.8*z[0]
-		for k, p := range r.Parameters {
-			z[k] = float64(p.Value) + float64(p.Stderr)*z[k]
-			r.Parameters[k].Marginal = &fit.Marginal{SD: p.Stderr, RHat: 1.001, BulkESS: 980, TailESS: 910}
-		}
-		r.Sampling.Draws[i%4] = append(r.Sampling.Draws[i%4], z)
-	}
-	return s
+func drawsScene(t *testing.T, text string) scene {
+	data := must(table.New(stepping("x", 30, 1), generated("y", 30, func(i int, noise float64) float64 { return 1 + 0.2*float64(i) + noise })))
+	return scene{must(fit.Sample(t.Context(), must(must(model.Compile(text, &model.Options{Posterior: true})).Bind(data)), nil)), data}
 }
 
 // longScene has one wild row. Its result comes from other rows, since only the drawing is tested.
@@ -130,12 +118,13 @@ func scenes(t *testing.T) map[string]scene {
 	rivalled.result.Status, rivalled.result.Rivals = langevin.Unconfirmed, []fit.Rival{{Objective: 1.5, Values: []fit.Number{11, 0.2, 0}}}
 	rivalled.result.Warnings = []fit.Warning{{Code: fit.RivalMinimum, Message: "a different minimum fits almost as well as " + awkward}}
 	return map[string]scene{
-		"peaks": peaksScene(t), "rivals": rivalled, "groups": groupsScene(t, 9), "draws": drawsScene(t), "long": longScene(t, 20_000),
+		"peaks": peaksScene(t), "rivals": rivalled, "groups": groupsScene(t, 9), "draws": drawsScene(t, "y ~ a + b*x"), "long": longScene(t, 20_000),
 		"mixture":   mixtureScene(t, "y", func(v float64) float64 { return v }),
 		"labels":    fitScene(t, "y ~ top/(1 + dose/ec50[well]); ec50 > 0", nil, doseColumns(3)...),
 		"plane":     fitScene(t, "y ~ a*u + b*v", nil, u, v, sum),
 		"logistic":  fitScene(t, "y ~ bernoulli_logit(a*u + b*v)", nil, u, v, sign),
 		"threshold": fitScene(t, "y ~ bernoulli_logit(a*u + b)", nil, u, sign),
+		"improper":  drawsScene(t, "y ~ a + c + b*x"),
 		"bare":      fitScene(t, "(y - a*u)^4", nil, u, sum),
 		"counts":    fitScene(t, "y ~ poisson(rate)", nil, generated("y", 200, func(_ int, z float64) float64 { return math.Round(max(4+2*z, 0)) })),
 		"two":       fitScene(t, "y ~ a*u; v ~ b*u + c", nil, u, v, sum),

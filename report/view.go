@@ -195,7 +195,7 @@ func (v *viewer) curves() (seen view, err error) {
 		c.Below.Layers = slices.Insert(c.Below.Layers, 0, layer{Mark: hairline, Color: grey, X: series{c.X.Min, c.X.Max}, Y: series{0, 0}})
 		low, high := extent(residuals)
 		c.Below.Y = linearAxis(label, 0.06, []float64{low, high, -low, -high})
-		if seen.charts = append(seen.charts, c); v.detail.bare {
+		if seen.charts = append(seen.charts, c); v.detail.bare || low > high {
 			c.Below = nil
 			break
 		}

@@ -61,9 +61,10 @@ func groupPanels(ctx context.Context, r *fit.Result, t *table.Table) ([]*chart, 
 	for i, c := range charts {
 		title := groups[i].Group
 		if c == nil {
-			c, title = &chart{}, title+" (failed)"
-		} else if groups[i].Status != langevin.Confirmed {
-			title += " (" + groups[i].Status.String() + ")"
+			c = &chart{}
+		}
+		if troubleOf(groups[i]) >= notConfirmed {
+			title += " (" + statusOf(groups[i]) + ")"
 		}
 		for k := range c.Layers {
 			c.Layers[k].Label = ""
@@ -188,10 +189,7 @@ func groupVerdict(groups []*fit.Result) string {
 func groupRows(groups []*fit.Result, names []string, withRSquared bool, d detail) (rows []groupRow) {
 	size := 0
 	for _, g := range groups {
-		row := groupRow{Cells: []string{g.Group, "failed"}, Note: g.Error}
-		if g.Error == "" {
-			row.Cells[1] = g.Status.String()
-		}
+		row := groupRow{Cells: []string{g.Group, statusOf(g)}, Note: g.Error}
 		for i, w := range g.Warnings {
 			row.Note += strings.Repeat(", ", min(i, 1)) + strings.ReplaceAll(string(w.Code), "_", " ")
 		}

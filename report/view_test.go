@@ -158,8 +158,8 @@ func TestCorrelationOfALine(t *testing.T) {
 	if got := correlations(s.result)[1][0]; !near(got, want, 1e-9) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if got := correlations(drawsScene(t).result)[1][0]; !near(got, -0.8, 0.05) {
-		t.Errorf("from draws, got %v, want -0.8", got)
+	if got := correlations(drawsScene(t, "y ~ a + b*x").result)[1][0]; !near(got, want, 0.05) {
+		t.Errorf("from draws, got %v, want %v", got, want)
 	}
 }
 

@@ -28,7 +28,7 @@ function axisOptions(a, vertical, labelled) {
     font, labelFont: font, stroke: "#1f2328", gap: 3, labelSize: 20,
     grid: { show: false }, border: { show: true, stroke, width: 1 }, ticks: { stroke, width: 1, size: 4 },
     size: labelled ? 24 : 8,
-    space: (u, i, min, max, room) => vertical ? Math.min(Math.max(room / 6, 16), 30) : Math.max(room / 12, 16 + 7 * tickText(max, (max - min) / 3).length),
+    space: (u, i, min, max, room) => vertical ? Math.min(Math.max(room / 6, 16), 30) : Math.max(room / 12, 14 + 8 * Math.max(...[min, max].map(v => tickText(v, (max - min) / 12).length))),
     values: (u, splits, i, space, step) => splits.map(v => !labelled ? "" : v === a.zero ? "0" : tickText(v, !a.log ? step : splits.at(-1) < 3 * splits[0] ? splits[1] - splits[0] || v : v)),
   };
   if (labelled && a.label) o.label = a.label;
