@@ -51,7 +51,7 @@ func (p *pilot) price(s Settings) float64 {
 func (p *pilot) findSettings() {
 	epsilon := p.plan.Epsilon
 	if floor := 1e-14 * math.Abs(p.best.F); epsilon < floor || !finite(1e3*float64(p.dim)/epsilon) {
-		p.plan.warn(Unreachable, nil, "ε is lost in the rounding of F, which is near %g. Use minimize, which polishes its answer.", p.best.F)
+		p.plan.warn(Unreachable, nil, "ε is lost in the rounding of F, which is near %.6g. Use minimize, which polishes its answer.", p.best.F)
 		return
 	}
 	var field []*ensemble
@@ -134,12 +134,8 @@ func (p *pilot) candidates() (list []Settings) {
 
 // wellCurvature is the curvature of F round x*, over the distance in which F rises by ε. Unlike the Hessian, it suits a flat or a pointed well too.
 func (p *pilot) wellCurvature() float64 {
-	length := 1e-8 * max(norm(p.well), 1e-3)
-	for range 40 {
-		c := p.curvature(p.mean, p.well, length, 3)
-		if c.slope*length*length > p.plan.Epsilon {
-			break
-		}
+	length, longest := 1e-8*max(norm(p.well), 1e-3), max(norm(p.well), norm(p.start), 1)
+	for length < longest && p.curvature(p.mean, p.well, length, 3).slope*length*length < p.plan.Epsilon {
 		length *= 3
 	}
 	// Without any curvature, a step that diffuses over that distance will do.
@@ -217,8 +213,8 @@ func (p *pilot) explain(field []*ensemble) {
 		hottest := slices.MinFunc(field, func(a, b *ensemble) int { return cmp.Compare(a.Beta, b.Beta) }).Beta
 		if height := p.barrier(bottom) - f; hottest*height > 1 && finite(height) {
 			p.plan.warn(Unreachable, bottom, "Barriers keep ε out of reach. After %d steps the best pilot chains were still %.3g above F*, and one was trapped at the point shown, %.3g above it. "+
-				"The straight path from there to x* climbs %.3g, and ε needs β of about %g, at which such a climb takes some 10^%.3g tries. %s",
-				last.steps, last.Mean, f-p.best.F, height, hottest, math.Ceil(hottest*height/math.Ln10), advice)
+				"The straight path from there to x* climbs %.3g. At the β of about %g that ε needs, that is %.0f times the temperature, and the wait grows as the exponential of such a ratio. %s",
+				last.steps, last.Mean, f-p.best.F, height, hottest, hottest*height, advice)
 			return
 		}
 	} else if floor := float64(p.dim) / (2 * e.Beta); last.Mean > epsilon {
