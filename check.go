@@ -43,7 +43,7 @@ func CheckGradient(objective Objective, x []float64) (err error) {
 	c := checker{evaluator: evaluators(objective)(), x: slices.Clone(x), grad: make([]float64, dim)}
 	all := engine.Rows{Count: n}
 	if value := c.choose(all); !isFinite(value) {
-		return fmt.Errorf("F is %g at x, so its gradient cannot be checked there", value)
+		return fmt.Errorf("the objective is %g at x, so its gradient cannot be checked there", value)
 	}
 	for i := range dim {
 		wrong := c.compare(i)
@@ -51,7 +51,7 @@ func CheckGradient(objective Objective, x []float64) (err error) {
 			continue
 		}
 		if math.IsNaN(wrong.Want) {
-			return fmt.Errorf("F is not finite on both sides of x in %s, so its gradient cannot be checked there", parameterName(objective, i))
+			return fmt.Errorf("the objective is not finite on both sides of x in %s, so its gradient cannot be checked there", parameterName(objective, i))
 		}
 		wrong.where = "in " + parameterName(objective, i)
 		if narrowed := c.narrow(all, i); narrowed != nil && n > 1 {
