@@ -3,6 +3,7 @@ package langevin_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -280,5 +281,40 @@ func TestRawColumnsServeALargeModelAsWellAsStandardOnes(t *testing.T) {
 	want, got := minimize(t, must(planted.Bind(text, standard))(t), nil), minimize(t, must(planted.Bind(text, raw))(t), nil)
 	if math.Abs(got.F/want.F-1) > 1e-7 || got.GradientEvaluations > 3*want.GradientEvaluations {
 		t.Errorf("raw columns give F = %g in %d gradients, standard ones %g in %d", got.F, got.GradientEvaluations, want.F, want.GradientEvaluations)
+	}
+}
+
+func TestPeaksUnderOtherLikelihoodsAndLosses(t *testing.T) {
+	const peaks = "c + sum(k=1..3, a[k]*exp(-((x - m[k])/s[k])^2))"
+	truth := []float64{5, 40, 15, 80, 20, 45, 70, 2, 6, 1.5}
+	columns := must(planted.Case{Formula: "y ~ " + peaks, Truth: truth, Noise: 0.1}.Columns(300, 1))(t)
+	for i, y := range columns[0].Numbers {
+		if columns[0].Numbers[i] = math.Round(max(y, 0)); i%23 == 0 {
+			columns[0].Numbers[i] += 12
+		}
+	}
+	for _, right := range []string{"poisson(%s)", "student_t(3, %s, sd)", "double_exponential(%s, sd)"} {
+		r := minimize(t, must(planted.Bind("y ~ "+fmt.Sprintf(right, peaks), columns))(t), nil)
+		if !slices.EqualFunc(r.X[4:7], truth[4:7], func(a, b float64) bool { return math.Abs(a-b) < 0.5 }) || r.Status != langevin.Confirmed {
+			t.Errorf("%s: %v at %.4g, want %v", right, r.Status, r.X, truth)
+		}
+	}
+}
+
+func TestParametersByGroup(t *testing.T) {
+	const subjects, absorption = 15, 1.5
+	columns := []table.Column{{Name: "subject"}, {Name: "t"}, {Name: "y"}}
+	for subject := range subjects {
+		volume, elimination := 0.3+0.03*float64(subject), 0.12-0.005*float64(subject)
+		for _, at := range []float64{0.25, 0.5, 1, 2, 4, 7, 12, 24} {
+			level := absorption / (volume * (absorption - elimination)) * (math.Exp(-elimination*at) - math.Exp(-absorption*at))
+			for k, v := range []float64{float64(subject), at, level} {
+				columns[k].Numbers = append(columns[k].Numbers, v)
+			}
+		}
+	}
+	r := minimize(t, must(planted.Bind("y ~ ka/(v[subject]*(ka - ke[subject]))*(exp(-ke[subject]*t) - exp(-ka*t))", columns))(t), nil)
+	if math.Abs(r.X[0]-absorption) > 1e-8 || r.Status != langevin.Confirmed {
+		t.Errorf("%v at %.4g, want ka = %v", r.Status, r.X, absorption)
 	}
 }

@@ -168,6 +168,19 @@ func TestLikelihoodAndSandwichErrors(t *testing.T) {
 	}
 }
 
+// Least absolute deviations have a kink at their minimum, where the curvature must be averaged.
+func TestErrorsAtAKink(t *testing.T) {
+	const n = 4000
+	random, y := rand.New(rand.NewPCG(1, 2)), make([]float64, n)
+	for i := range y {
+		y[i] = random.ExpFloat64() - random.ExpFloat64()
+	}
+	for _, text := range []string{"y ~ double_exponential(m, s)", "abs(y - m)"} {
+		r := fitPlain(t, text, need(table.New(table.Column{Name: "y", Numbers: y[1:]}))(t))
+		expect(t, "the error of a median", r.Parameters[0].Stderr, 1/math.Sqrt(n), 0.25)
+	}
+}
+
 // The values are those that R prints: MASS's rlm, and robustbase's lmrob.
 func TestRobustFitsMatchR(t *testing.T) {
 	data := need(table.ReadFile(t.Context(), filepath.Join(casesFolder(t), "../data/stackloss.csv"), nil))(t)

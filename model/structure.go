@@ -11,7 +11,7 @@ import (
 
 // Structure is how the problem tells langevin.Minimize about its shape. It is not for other callers.
 func (p *Problem) Structure(bounds *region.Region) *structure.Model {
-	s := &structure.Model{Cost: p.f.Cost, Groups: p.binding.Groups(), Spreads: p.binding.Spreads}
+	s := &structure.Model{Cost: p.f.Cost, Groups: p.binding.Groups(), Spreads: p.binding.Spreads, Residual: p.Kind() == LeastSquares || p.Kind() == Robust}
 	if !p.binding.Looped.HasRows {
 		return s
 	}

@@ -110,7 +110,11 @@ func (b *body) findBlocks() {
 			inner = inner.with(a)
 		}
 	}
-	known := map[set]int{}
+	type kin struct {
+		amplitudes set
+		group      int // the first row of the group that has the parameter to itself, from 1
+	}
+	known, roles := map[kin]int{}, map[set]int{}
 	for slot := range b.dim {
 		if linear.has(slot) || inner.has(slot) {
 			continue
@@ -119,13 +123,17 @@ func (b *body) findBlocks() {
 		if a >= 0 && inner.has(a) {
 			amplitudes = setOf(a)
 		}
-		key := amplitudes
+		key, role := kin{amplitudes: amplitudes}, 0
 		if !slices.Contains(b.form.Fitted, slot) && amplitudes.empty() {
-			key = everything
+			key.amplitudes = everything
+		}
+		if group := b.routes[slot][0].group; group != nil && group.rows != nil {
+			roles[key.amplitudes] = cmp.Or(roles[key.amplitudes], len(roles)+1)
+			key.group, role = group.rows[0]+1, roles[key.amplitudes]
 		}
 		if _, ok := known[key]; !ok {
 			known[key] = len(b.form.Blocks)
-			b.form.Blocks = append(b.form.Blocks, structure.Block{Amplitudes: amplitudes.list(), Inner: amplitudes.meets(inner), Phase: -1})
+			b.form.Blocks = append(b.form.Blocks, structure.Block{Amplitudes: amplitudes.list(), Inner: amplitudes.meets(inner), Phase: -1, Role: role})
 		}
 		block := &b.form.Blocks[known[key]]
 		block.Shape = append(block.Shape, slot)
@@ -140,8 +148,11 @@ func (b *body) findBlocks() {
 	for i := range b.form.Blocks {
 		block := &b.form.Blocks[i]
 		shared := len(block.Amplitudes) > 1 && slices.ContainsFunc(block.Amplitudes, func(a int) bool { return owners[a] > 0 })
-		if shared || len(block.Amplitudes) > mostAmplitudes || b.form.Statements > 0 && !b.screenable(block) {
-			block.Amplitudes = nil // never an inner one, whose shape it always switches off
+		if shared || block.Role != 0 || len(block.Amplitudes) > mostAmplitudes || b.form.Statements > 0 && !b.screenable(block) {
+			if block.Inner {
+				block.Shape = setOf(block.Shape...).union(setOf(block.Amplitudes...)).list()
+			}
+			block.Amplitudes, block.Inner = nil, false
 		}
 		block.All = setOf(block.Shape...).union(setOf(block.Amplitudes...)).list()
 		b.describe(block, kinds)

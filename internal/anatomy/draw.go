@@ -127,6 +127,9 @@ func (d *drawer) along(r *route) float64 {
 	case base:
 		return d.solve(r, d.nearOne(), row, -1)
 	}
+	if r.shaped {
+		return d.height(r, focus, row)
+	}
 	size := d.nearOne()
 	switch {
 	case r.located && d.chance(0.8):
@@ -135,6 +138,17 @@ func (d *drawer) along(r *route) float64 {
 		size = math.Pow(d.steepness(r), d.sign(0.5))
 	}
 	return d.solve(r, d.sign(0.3)*size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1)
+}
+
+// height makes a term about as large as the rest of its sum, at whichever row needs the less: at the other, the term may be next to nothing.
+func (d *drawer) height(r *route, rows ...int) float64 {
+	size, least := d.sign(0.8)*math.Sqrt(d.nearOne()), math.Inf(1)
+	for _, row := range rows {
+		if v := d.solve(r, size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1); math.Abs(v) < math.Abs(least) {
+			least = v
+		}
+	}
+	return least
 }
 
 // retune serves where a fit has locked onto a harmonic or a sideband of the true frequency.

@@ -39,6 +39,7 @@ type route struct {
 	group    *feature // the indicator of the rows that use this parameter, if any
 	degree   float64  // of the steps' product in the data
 	located  bool     // that product holds a location, so this is a width
+	shaped   bool     // that product is a bump or a wave, and no polynomial, so this is its height
 	pole     bool     // the sum must not be 0, so a location is likelier outside the data
 }
 
@@ -152,6 +153,7 @@ func (b *body) climbProduct(id, other, user graph.ID, r route, found *[]*route) 
 				r.data = b.mainFeature(other)
 			}
 			r.degree += b.degree(other)
+			r.shaped = r.shaped || !b.isPolynomial(other)
 			r.located = r.located || b.holdsLocation(other)
 		}
 	}
@@ -239,6 +241,14 @@ func (b *body) degree(id graph.ID) float64 {
 		return 1
 	}
 	return min(of(id, 4), 4)
+}
+
+// isPolynomial reports whether the parameters in id meet the rows only through sums and products.
+func (b *body) isPolynomial(id graph.ID) bool {
+	return !slices.ContainsFunc(b.g.Reach(nil, id), func(id graph.ID) bool {
+		n := b.g.At(id)
+		return n.HasLanes() && n.Varies && n.Op != graph.Add && n.Op != graph.Mul
+	})
 }
 
 // holdsLocation reports whether a parameter is added to data somewhere in id.

@@ -95,53 +95,6 @@ func OfResiduals(columns, basis [][]float64, weight float64) *Curvature {
 	return assemble(values, &vectors, basis, scales)
 }
 
-// OfGradient takes central differences of a gradient along basis, by steps that change F by about rise.
-// Gradient reports whether it can be evaluated at a point. The result is nil if it cannot on either side.
-func OfGradient(gradient func(grad, x []float64) bool, x []float64, basis [][]float64, units []float64, rise float64) *Curvature {
-	k, dim := len(basis), len(x)
-	point, centre, sides := make([]float64, dim), make([]float64, dim), [2][]float64{make([]float64, dim), make([]float64, dim)}
-	if !gradient(centre, x) {
-		return nil
-	}
-	// difference leaves the change in the gradient along a direction in sides[0].
-	difference := func(direction []float64, step float64) bool {
-		span := 0.0
-		for i, sign := range [...]float64{1, -1} {
-			if kernel.AddScaled(point, direction, sign*step, x); gradient(sides[i], point) {
-				span += step
-			} else {
-				copy(sides[i], centre)
-			}
-		}
-		kernel.Combine(sides[0], sides[0], 1/span, sides[1], -1/span)
-		return span > 0
-	}
-	hessian := mat.NewDense(k, k, nil)
-	for j, direction := range basis {
-		kernel.Mul(point, direction, units)
-		step := 1e-5 * norm(point)
-		kernel.Mul(point, direction, x)
-		least, most := 1e-11*norm(point), 1e3*step
-		for try := 0; ; try++ {
-			ok := difference(direction, step)
-			better := min(max(math.Sqrt(rise/math.Abs(kernel.Dot(sides[0], direction))), least), most)
-			if !ok {
-				better = step / 100
-			}
-			if ok && (try >= 3 || better > step/30 && better < step*30) {
-				break
-			}
-			if step = better; try > 5 {
-				return nil
-			}
-		}
-		for i, other := range basis {
-			hessian.Set(i, j, kernel.Dot(sides[0], other))
-		}
-	}
-	return ofMatrix(hessian, basis)
-}
-
 func ofMatrix(hessian *mat.Dense, basis [][]float64) *Curvature {
 	k := len(basis)
 	scales, scaled := make([]float64, k), mat.NewSymDense(k, nil)

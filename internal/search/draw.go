@@ -56,8 +56,25 @@ func (d *drawer) drawAll(x []float64) {
 		for _, group := range d.groups {
 			d.draw(x, group)
 		}
+		// Groups of rows are mostly alike, so they mostly start so.
+		for b, pooled := 0, d.chance(0.8); b < len(d.form.Blocks) && pooled; b++ {
+			d.imitate(x, &d.form.Blocks[b], 0)
+		}
 	}
 	d.confine(x)
+}
+
+// imitate gives a block the shape of the next, counting round from first, that plays its part for another group.
+func (d *drawer) imitate(x []float64, block *structure.Block, first int) {
+	blocks := d.form.Blocks
+	for i := 0; block.Role != 0 && i < len(blocks); i++ {
+		if other := &blocks[(first+i)%len(blocks)]; other.Role == block.Role && len(other.Shape) == len(block.Shape) {
+			for k, slot := range block.Shape {
+				x[slot] = d.Bounds.Clamp(slot, x[other.Shape[k]])
+			}
+			return
+		}
+	}
 }
 
 func (d *drawer) draw(x []float64, params []int) { d.drawNear(x, params, d.random.IntN(d.among)) }

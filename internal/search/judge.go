@@ -64,7 +64,8 @@ func (f *finisher) curvature(x []float64) *diagnose.Curvature {
 	gradient := func(grad, x []float64) bool {
 		return f.Bounds.Outside(x) < 0 && isFinite(f.meter.eval(grad, x)+kernel.Sum(grad))
 	}
-	return diagnose.OfGradient(gradient, x, basis, f.units, 1e-10*max(f.size, 1e-3*math.Abs(f.value(x))))
+	value := f.value(x)
+	return diagnose.OfKinkedGradient(gradient, x, basis, f.units, 1e-10*max(f.size, 1e-3*math.Abs(value)), 6*f.margin(value))
 }
 
 // triangle reduces the Jacobian along basis, a chunk of rows at a time.
@@ -106,7 +107,7 @@ func (f *finisher) judge(r *Result, converged bool) {
 	axis := make([]float64, f.Dim)
 	// The variance of a parameter, in units of gᵀH⁻¹g, if F is a mean square or a negative log likelihood.
 	variance := 1 / float64(f.N)
-	if f.exact() {
+	if f.exact() || f.Residual {
 		variance *= 2 * r.F
 	}
 	for i, leader := range face.Leader {

@@ -147,10 +147,19 @@ func (t *residualTerrain) build(x []float64, shapes int) {
 	blocks := t.form.Blocks
 	t.mostShapes = shapes
 	defer func() { t.mostShapes = mostShapes }()
-	for try := 0; try < 100; try++ {
-		if t.drawAll(x); isFinite(t.quick.Value(x)) {
-			break
+	tries, least := 1, math.Inf(1)
+	if slices.ContainsFunc(blocks, func(b structure.Block) bool { return b.Role != 0 }) {
+		tries = 32
+	}
+	for try := 0; try < tries || math.IsInf(least, 1) && try < 100; try++ {
+		t.drawAll(t.point)
+		if f := t.quick.Value(t.point); f < least || try == 0 {
+			least = f
+			copy(x, t.point)
 		}
+	}
+	if tries > 1 {
+		return // each group's term is there already
 	}
 	for b := range blocks {
 		t.remove(x, b, true)
@@ -166,6 +175,11 @@ func (t *residualTerrain) build(x []float64, shapes int) {
 // redraw gives a block a new shape, and puts it back if it was removed.
 func (t *residualTerrain) redraw(x []float64, b int, lookAhead bool) {
 	block := &t.form.Blocks[b]
+	if block.Role != 0 && t.chance(0.6) {
+		t.imitate(x, block, t.random.IntN(len(t.form.Blocks)))
+		t.confine(x)
+		return
+	}
 	params := block.Shape
 	if !t.held[params[0]] && len(params) > 1 && t.chance(0.3) {
 		params = t.some(params)

@@ -238,6 +238,9 @@ func (e *end) beats(other *end) bool {
 
 func (s *search) agree(a, b *end) bool {
 	tolerance := s.resolution(b.F)
+	if !s.exact() {
+		tolerance = max(tolerance, s.margin(b.F)/200) // descents that stall at kinks still agree for all statistical purposes
+	}
 	if !a.converged && !b.converged {
 		tolerance *= 100 // on the way to infinity, or at a kink, no two stop at the same place
 	}
@@ -259,7 +262,7 @@ func (s *search) resolution(f float64) float64 {
 func (s *search) margin(f float64) float64 {
 	n := float64(s.rows.Count)
 	switch {
-	case s.exact():
+	case s.exact() || s.Residual:
 		freedom := max(n-float64(s.Dim), 1)
 		return f * (4 + 30/freedom) / freedom
 	case s.N > 1:

@@ -23,6 +23,8 @@ type Model struct {
 	Cost func(rows int) float64
 	// Groups lists parameters that belong together, such as the coordinates of one atom.
 	Groups [][]int
+	// Residual says that F is a mean of residuals' squares, or of a robust loss of them.
+	Residual bool
 	// Spreads lists parameters that are the scale of a distribution. Where one falls to 0, a likelihood has no maximum.
 	Spreads []int
 	// Plain works in the objective's parameters, and Whitened in coordinates that do not depend
@@ -73,6 +75,8 @@ type Block struct {
 	Position int
 	// Kind is equal for blocks that look alike.
 	Kind int
+	// Role is 0 unless the block serves one group of rows. It is then equal for those that play the same part for other groups.
+	Role int
 	// Cells is about how many draws it takes to land near any given shape.
 	Cells int
 }

@@ -1,0 +1,105 @@
+package diagnose
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// A Gradient fills grad at x, and reports whether it could.
+type Gradient func(grad, x []float64) bool
+
+// OfGradient takes central differences of a gradient along basis, by steps that change F by about rise.
+// The result is nil if the gradient cannot be evaluated on either side.
+func OfGradient(gradient Gradient, x []float64, basis [][]float64, units []float64, rise float64) *Curvature {
+	const slack, longest = 30, 1e3
+	return newDifferencer(gradient, x, units).hessian(basis, stride{rise, slack, longest})
+}
+
+// OfKinkedGradient is OfGradient for an F that may have a kink at x, as a sum of absolute values
+// has at its minimum. Short steps would find any curvature at all there, so it then takes steps
+// that change F by wide, which average over many kinks; or, if wide is 0, returns nil.
+func OfKinkedGradient(gradient Gradient, x []float64, basis [][]float64, units []float64, rise, wide float64) *Curvature {
+	const tested = 8 // directions
+	d, short := newDifferencer(gradient, x, units), stride{rise, 30, 1e3}
+	kinked := slices.ContainsFunc(basis[:min(len(basis), tested)], func(direction []float64) bool {
+		step := d.fit(direction, short)
+		near := kernel.Dot(d.change, direction)
+		return near*step*step > rise/1e3 && d.difference(direction, 4*step) && kernel.Dot(d.change, direction) < near/2
+	})
+	switch {
+	case !kinked:
+		return d.hessian(basis, short)
+	case wide > 0:
+		return d.hessian(basis, stride{wide, 1.2, 1e6})
+	}
+	return nil
+}
+
+// A stride is a step that changes F by rise, within a factor slack, but is at most longest times 1e-5 units.
+type stride struct{ rise, slack, longest float64 }
+
+type differencer struct {
+	gradient                     Gradient
+	x, units                     []float64
+	point, centre, change, other []float64
+	defined                      bool
+}
+
+func newDifferencer(gradient Gradient, x, units []float64) *differencer {
+	vector := func() []float64 { return make([]float64, len(x)) }
+	d := &differencer{gradient, x, units, vector(), vector(), vector(), vector(), false}
+	d.defined = gradient(d.centre, x)
+	return d
+}
+
+// difference sets change to the gradient's slope along a direction, from one side if the other is out of bounds.
+func (d *differencer) difference(direction []float64, step float64) bool {
+	span := 0.0
+	for i, side := range [...][]float64{d.change, d.other} {
+		if kernel.AddScaled(d.point, direction, float64(1-2*i)*step, d.x); d.gradient(side, d.point) {
+			span += step
+		} else {
+			copy(side, d.centre)
+		}
+	}
+	kernel.Combine(d.change, d.change, 1/span, d.other, -1/span)
+	return d.defined && span > 0
+}
+
+// fit leaves the difference over a stride, and returns its length, or 0.
+func (d *differencer) fit(direction []float64, s stride) float64 {
+	const tries = 24
+	kernel.Mul(d.point, direction, d.units)
+	step := 1e-5 * norm(d.point)
+	kernel.Mul(d.point, direction, d.x)
+	least, most := 1e-11*norm(d.point), s.longest*step
+	for try := range tries {
+		if !d.difference(direction, step) {
+			step /= 100
+			continue
+		}
+		better := min(max(math.Sqrt(s.rise/math.Abs(kernel.Dot(d.change, direction))), least), most)
+		if try >= tries/2 || better > step/s.slack && better < step*s.slack {
+			return step
+		}
+		step = better
+	}
+	return 0
+}
+
+func (d *differencer) hessian(basis [][]float64, s stride) *Curvature {
+	hessian := mat.NewDense(len(basis), len(basis), nil)
+	for j, direction := range basis {
+		if d.fit(direction, s) == 0 {
+			return nil
+		}
+		for i, other := range basis {
+			hessian.Set(i, j, kernel.Dot(d.change, other))
+		}
+	}
+	return ofMatrix(hessian, basis)
+}
