@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/model"
 )
 
 func sampleCommand() *cobra.Command {
@@ -29,32 +31,31 @@ func sampleCommand() *cobra.Command {
 		if err := checkSampleFlags(c, sampler); err != nil {
 			return err
 		}
-		if err := checkTargets(in.sources(args), out.path, draws.path); err != nil {
+		if err := out.check(in.sources(args), draws.path); err != nil {
 			return err
 		}
-		line := newProgressLine(c.ErrOrStderr())
-		defer line.close()
-		in.options.Posterior = sampler.Beta == 0
-		p, err := in.problem(c, args, line)
-		if err != nil {
-			return err
-		}
-		if sampler.Start, err = in.startingPoint(p, math.NaN()); err != nil {
-			return err
-		}
-		sampler.Seed, sampler.Workers, sampler.Progress, sampler.Drawing = in.seed, in.workers, line.searching(), line.drawing()
-		if draws.path != "" {
+		if in.options.Posterior = sampler.Beta == 0; draws.path != "" {
 			opts.Save = &draws
 		}
-		result, err := fit.Sample(c.Context(), p, &opts)
-		line.close()
+		result, t, err := in.answer(c, args, func(ctx context.Context, p *model.Problem, workers int, line *progressLine) (r *fit.Result, err error) {
+			opts := opts
+			s := &opts.Sampler
+			s.Seed, s.Workers, s.Progress, s.Drawing = in.seed, workers, line.searching(), line.drawing()
+			if s.Start, err = in.startingPoint(p, math.NaN()); err != nil {
+				return nil, err
+			}
+			return fit.Sample(ctx, p, &opts)
+		})
 		if closeErr := draws.Close(); closeErr != nil {
 			return blame("output", closeErr)
 		}
+		out.table = t
 		return out.deliver(c, result, err)
 	}
 	in.addFlags(c, "a hint for the search")
+	in.addGroupFlag(c)
 	out.addFlags(c)
+	out.pictures.addFlags(c)
 	flags := c.Flags()
 	flags.Float64Var(&sampler.Beta, "beta", 0, "draw from exp(−βF) at this β (default: the posterior)")
 	flags.IntVar(&sampler.Chains, "chains", 4, "the number of chains")
@@ -65,6 +66,7 @@ func sampleCommand() *cobra.Command {
 	flags.DurationVar(&sampler.TimeLimit, "time-limit", 0, "run for up to this long, such as 30s, in place of the default budget")
 	flags.BoolVar(&out.strict, "strict", false, "exit with status 3 unless the result is confirmed")
 	c.MarkFlagsMutuallyExclusive("exact", "method")
+	c.MarkFlagsMutuallyExclusive("by", "save-draws")
 	return c
 }
 

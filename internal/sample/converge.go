@@ -92,16 +92,6 @@ func (s *sampler) shorten() {
 	s.startUnadjusted()
 }
 
-// improperAtChains looks for infinite mass along the parameters that mix worst, from where a chain has got to.
-func (s *sampler) improperAtChains(r *Result) []int {
-	const suspects = 3
-	slots := slices.Clone(s.transform.Slots)
-	slices.SortStableFunc(slots, func(i, j int) int { return cmp.Compare(r.Marginals[i].BulkESS, r.Marginals[j].BulkESS) })
-	size := func(c *chain) float64 { return math.Abs(c.here.x[slots[0]]) }
-	furthest := slices.MaxFunc(s.chains, func(a, b *chain) int { return cmp.Compare(size(a), size(b)) })
-	return s.improper(furthest.here.u, s.freeOf(slots[:min(len(slots), suspects)]))
-}
-
 // worst returns the free parameter with the least of some figure. One that has none is worst of all.
 func (s *sampler) worst(r *Result, figure func(diagnose.Marginal) float64) Doubt {
 	slot := slices.MinFunc(s.transform.Slots, func(i, j int) int { return cmp.Compare(figure(r.Marginals[i]), figure(r.Marginals[j])) })

@@ -1,16 +1,63 @@
 package sample
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
 )
 
+// mostWalked is the most coordinates for which a valley is followed, with a Hessian at each stop.
+const mostWalked = 60
+
+// improperAtBest looks for infinite mass along the parameters that the search found no one value for.
+func (s *sampler) improperAtBest() []int {
+	u := s.whole.release(s.best.X)
+	for _, i := range s.freeOf(s.best.Unbounded) {
+		u[i] = 0 // the search left it at the edge of float64
+	}
+	return s.improper(u, s.freeOf(slices.Concat(s.best.Unbounded, s.best.Undetermined)))
+}
+
+// improperInTails looks far out along each coordinate for a density that has hardly fallen. Chains can pass their tests without going there.
+func (s *sampler) improperInTails() (slots []int) {
+	const far, slack = 1e4, 2
+	if s.free > mostWalked || s.adopted {
+		return nil
+	}
+	centre := s.modes[0].centre
+	level := s.whole.eval(nil, centre)
+	for i, slot := range s.transform.Slots {
+		reach, fall := far*max(math.Abs(centre[i]), 1), math.Log(far)
+		if s.whole.Logarithmic(i) {
+			reach, fall = fall, 0
+		}
+		for _, side := range [...]float64{1, -1} {
+			u := slices.Clone(centre)
+			if u[i] += side * reach; s.whole.eval(nil, u) < level+fall+slack && s.endless(u, i, side) {
+				slots = append(slots, slot)
+				break
+			}
+		}
+	}
+	return slots
+}
+
+// improperAtChains looks for infinite mass along the parameters that mix worst, from where a chain has got to.
+func (s *sampler) improperAtChains(r *Result) []int {
+	const suspects = 3
+	slots := slices.Clone(s.transform.Slots)
+	slices.SortStableFunc(slots, func(i, j int) int { return cmp.Compare(r.Marginals[i].BulkESS, r.Marginals[j].BulkESS) })
+	size := func(c *chain) float64 { return math.Abs(c.here.x[slots[0]]) }
+	furthest := slices.MaxFunc(s.chains, func(a, b *chain) int { return cmp.Compare(size(a), size(b)) })
+	return s.improper(furthest.here.u, s.freeOf(slots[:min(len(slots), suspects)]))
+}
+
 // improper returns the parameters, among some free coordinates, along which the mass beyond u is infinite.
 func (s *sampler) improper(u []float64, suspects []int) (slots []int) {
-	const mostTested, mostCoordinates = 8, 60
-	if s.free > mostCoordinates {
+	const mostTested = 8
+	if s.free > mostWalked {
 		return nil
 	}
 	for _, i := range suspects[:min(len(suspects), mostTested)] {

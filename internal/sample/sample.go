@@ -105,20 +105,15 @@ func Run(ctx context.Context, p search.Problem, best *search.Result, modes []sea
 	if s.weighModes(modes); s.modes == nil {
 		return nil, errors.New("the density is not finite just inside the bounds, near its peak")
 	}
+	if slots := s.improperInTails(); slots != nil {
+		return s.tally(&Result{Improper: slots}), nil
+	}
 	s.findSymmetries()
 	for i := range s.Chains {
 		s.chains = append(s.chains, s.newChain(i))
 	}
 	s.prepare()
 	return s.tally(s.converge()), nil
-}
-
-func (s *sampler) improperAtBest() []int {
-	u := s.whole.release(s.best.X)
-	for _, i := range s.freeOf(s.best.Unbounded) {
-		u[i] = 0 // the search left it at the edge of float64
-	}
-	return s.improper(u, s.freeOf(slices.Concat(s.best.Unbounded, s.best.Undetermined)))
 }
 
 // isLong reports whether the table is so long that batches are worth their bias.
