@@ -36,8 +36,8 @@ func Start(p *model.Problem, values map[string]float64, fill float64) ([]float64
 			delete(unused, name)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(unused)) {
-		hint := "the parameters are " + list(names)
+	if len(unused) > 0 {
+		name, hint := slices.Min(slices.Collect(maps.Keys(unused))), "the parameters are "+list(names)
 		if nearest := syntax.Nearest(name, names); nearest != "" {
 			hint = "did you mean " + nearest + "?"
 		}

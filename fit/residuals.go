@@ -9,6 +9,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/syntax"
 	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
 )
 
 // checkResiduals looks, in up to some thousands of rows, for a pattern in the residuals and for rows that no parameter reaches.
@@ -26,7 +27,7 @@ func (s *solution) checkResiduals(r *Result) {
 		s.checkInertRows(r, curves[0], rows)
 	}
 	for _, c := range curves {
-		if correlation, order := s.strongestPattern(c, rows); order != "" {
+		if correlation, order := s.strongestPattern(c, rows, r.Predictors()); order != "" {
 			r.warn(CorrelatedResiduals, nil, "neighbouring residuals are alike (correlation %.2f in order of %s), so the model misses something "+
 				"or the noise is not independent; the standard errors are too small, perhaps %.1f times", correlation, order, math.Sqrt((1+correlation)/(1-correlation)))
 			return
@@ -35,7 +36,7 @@ func (s *solution) checkResiduals(r *Result) {
 }
 
 // strongestPattern returns the highest significant correlation between neighbours, in file order or along a column.
-func (s *solution) strongestPattern(c model.Curve, rows langevin.Rows) (correlation float64, order string) {
+func (s *solution) strongestPattern(c model.Curve, rows langevin.Rows, predictors []string) (correlation float64, order string) {
 	const significant, matters, mostColumns = 3.2, 0.15, 6
 	r := residuals(s.problem, c, rows)
 	plain := slices.Clone(c.Observed)
@@ -54,38 +55,22 @@ func (s *solution) strongestPattern(c model.Curve, rows langevin.Rows) (correlat
 			correlation, order = found, name
 		}
 	}
-	columns := numericColumns(s.problem)
+	columns := slices.DeleteFunc(numericColumns(s.problem), func(c table.Column) bool { return !slices.Contains(predictors, c.Name) })
 	for _, column := range columns[:min(len(columns), mostColumns)] {
-		places := make([]int, len(r))
+		keys, places := make([]float64, len(r)), make([]int, len(r))
 		for i := range places {
-			places[i] = i
+			keys[i], places[i] = column.Numbers[rows.At(i)], i
 		}
-		key := func(i int) float64 { return column.Numbers[rows.At(i)] }
-		slices.SortStableFunc(places, func(i, j int) int { return cmp.Compare(key(i), key(j)) })
-		sorted, observed := make([]float64, len(r)), make([]float64, len(r))
+		slices.SortStableFunc(places, func(i, j int) int { return cmp.Compare(keys[i], keys[j]) })
 		for k, i := range places {
-			sorted[k], observed[k] = r[i], c.Observed[i]
+			keys[k] = r[i]
 		}
-		if !isMonotone(observed) || isMonotone(pickAll(c.Expected, places)) && !slices.Equal(observed, pickKeys(key, places)) {
-			try(sorted, syntax.Quote(column.Name))
-		}
+		try(keys, syntax.Quote(column.Name))
 	}
 	if !isMonotone(c.Observed) { // in order of the response itself, residuals always look alike
 		try(r, "the rows")
 	}
 	return correlation, order
-}
-
-func pickAll(values []float64, places []int) []float64 {
-	return pickKeys(func(i int) float64 { return values[i] }, places)
-}
-
-func pickKeys(key func(int) float64, places []int) []float64 {
-	picked := make([]float64, len(places))
-	for k, i := range places {
-		picked[k] = key(i)
-	}
-	return picked
 }
 
 func isMonotone(values []float64) bool {

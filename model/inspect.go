@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/graph"
 	"github.com/langevin/langevin/internal/syntax"
 	"github.com/langevin/langevin/internal/vm"
 	"github.com/langevin/langevin/table"
@@ -63,16 +62,16 @@ type Curve struct{ Observed, Expected []float64 }
 
 // Curves returns one for each statement that has a centre, at x, over some rows.
 func (p *Problem) Curves(x []float64, rows langevin.Rows) []Curve {
-	m := p.binding.Looped
-	var ids []graph.ID
-	for _, r := range slices.Concat(m.Residuals, m.Centres) {
-		ids = append(ids, r.Observed, r.Expected)
-	}
-	e := p.newEvaluator()
+	e, program := p.newEvaluator(), p.curves()
 	e.Select(rows)
+	sides := make([][]float64, program.Lanes())
+	for i := range sides {
+		sides[i] = make([]float64, e.batch.Len())
+	}
+	program.NewMachine().Run(&e.batch, x, sides)
 	var curves []Curve
-	for sides := range slices.Chunk(m.Module.EvaluateOn(&e.batch, x, ids...), 2) {
-		curves = append(curves, Curve{sides[0], sides[1]})
+	for pair := range slices.Chunk(sides, 2) {
+		curves = append(curves, Curve{pair[0], pair[1]})
 	}
 	return curves
 }

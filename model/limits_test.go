@@ -136,4 +136,3 @@ func TestConcurrentUse(t *testing.T) {
 		}
 	}
 }
-

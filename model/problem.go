@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/lower"
@@ -24,6 +25,7 @@ type Problem struct {
 	binding     *lower.Binding
 	f, rows     *vm.Function
 	definitions []*vm.Function
+	curves      func() *vm.Program
 }
 
 func (p *Problem) bind() (err error) {
@@ -36,6 +38,12 @@ func (p *Problem) bind() (err error) {
 	m := p.binding.Looped
 	zero := m.Module.Graph.Const(0)
 	p.f, p.rows = m.Module.NewFunction(m.F), m.Module.NewFunction(m.Assemble(m.RowTerm, zero, zero))
+	p.curves = m.Module.Lazy(func() (spec vm.Spec) {
+		for _, r := range slices.Concat(m.Residuals, m.Centres) {
+			spec.Lanes = append(spec.Lanes, r.Observed, r.Expected)
+		}
+		return spec
+	})
 	for _, d := range m.Definitions {
 		p.definitions = append(p.definitions, m.Module.NewFunction(d.Value))
 	}

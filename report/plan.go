@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/langevin/langevin/fit"
 	"github.com/langevin/langevin/theory"
@@ -33,13 +32,7 @@ func Plan(w io.Writer, p *theory.Plan, names []string, command string) error {
 	if s := p.Settings; s != nil {
 		fmt.Fprintf(&b, "\nTo end with E F − F* ≤ %g:\n\n%s\n", p.Epsilon, command)
 	}
-	_, err := io.WriteString(w, strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) && c != '\n' && c != '\t' {
-			return ' '
-		}
-		return c
-	}, b.String()))
-	return err
+	return writePlain(w, b.String())
 }
 
 // sumOfSquares writes ‖x‖² in the model language.

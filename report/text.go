@@ -32,7 +32,7 @@ func Text(w io.Writer, r *fit.Result) error {
 func writePlain(w io.Writer, text string) error {
 	// Headers and labels come from a file, and must not steer the terminal.
 	_, err := io.WriteString(w, strings.Map(func(c rune) rune {
-		if c != '\n' && unicode.IsControl(c) {
+		if c != '\n' && c != '\t' && unicode.IsControl(c) {
 			return ' '
 		}
 		return c

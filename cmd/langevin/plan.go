@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/model"
@@ -105,11 +106,13 @@ func runLine(c *cobra.Command, args []string, plan *theory.Plan, names []string)
 	given := c.Flags()
 	var flags []string
 	add := func(name string, value any) { flags = append(flags, "--"+name, fmt.Sprint(value)) }
-	for _, name := range [...]string{"where", "sigma", "weights", "loss", "scale", "decimal"} {
-		if given.Changed(name) {
-			add(name, given.Lookup(name).Value)
+	var shared cobra.Command
+	new(input).addFlags(&shared, "")
+	given.Visit(func(flag *pflag.Flag) {
+		if shared.Flag(flag.Name) != nil && !slices.Contains([]string{"set", "start", "seed", "workers"}, flag.Name) {
+			add(flag.Name, flag.Value)
 		}
-	}
+	})
 	sets, _ := given.GetStringArray("set")
 	for _, set := range sets {
 		add("set", set)

@@ -1,0 +1,80 @@
+package langevin_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
+)
+
+// A reference is a problem from the folder LANGEVIN_CASES, with the least F that is known.
+type reference struct {
+	Name, Data, Formula  string
+	Objective, Tolerance float64
+}
+
+func eachReference(b *testing.B, set string, run func(b *testing.B, p *model.Problem, goal float64)) {
+	folder := os.Getenv("LANGEVIN_CASES")
+	if folder == "" {
+		b.Skip("LANGEVIN_CASES is not set")
+	}
+	for line := range bytes.Lines(must(os.ReadFile(filepath.Join(folder, set, "cases.jsonl")))(b)) {
+		var c reference
+		if err := json.Unmarshal(line, &c); err != nil {
+			b.Fatal(err)
+		}
+		b.Run(c.Name, func(b *testing.B) {
+			var t *table.Table
+			if c.Data != "" {
+				t = must(table.ReadFile(b.Context(), filepath.Join(folder, set, c.Data), nil))(b)
+			}
+			goal := c.Objective + max(c.Tolerance*math.Abs(c.Objective), 1e-6*math.Abs(c.Objective))
+			if c.Tolerance == 0 {
+				goal = max(goal, c.Objective+1e-6)
+			}
+			run(b, must(must(model.Compile(c.Formula, nil))(b).Bind(t))(b), goal)
+		})
+	}
+}
+
+// BenchmarkPlainFunctions gives the search only values, gradients and bounds, as a Go function would.
+func BenchmarkPlainFunctions(b *testing.B) {
+	eachReference(b, "functions", func(b *testing.B, p *model.Problem, goal float64) {
+		bounds, right := p.Bounds(), 0.0
+		for seed := range uint64(b.N) {
+			if must(langevin.Minimize(b.Context(), plain{p}, &langevin.Options{Seed: seed, Bounds: &bounds}))(b).F <= goal {
+				right++
+			}
+		}
+		b.ReportMetric(right/float64(b.N), "right")
+	})
+}
+
+// BenchmarkFirstReach reports the median seconds, on one worker, until the search first gets to the reference.
+func BenchmarkFirstReach(b *testing.B) {
+	eachReference(b, "models", func(b *testing.B, p *model.Problem, goal float64) {
+		seconds := slices.Repeat([]float64{math.Inf(1)}, b.N)
+		for seed := range seconds {
+			ctx, cancel := context.WithCancel(b.Context())
+			began := time.Now()
+			langevin.Minimize(ctx, p, &langevin.Options{Seed: uint64(seed + 1), Workers: 1, Progress: func(state langevin.Progress) {
+				if state.F <= goal {
+					seconds[seed] = min(seconds[seed], time.Since(began).Seconds())
+					cancel()
+				}
+			}})
+			cancel()
+		}
+		slices.Sort(seconds)
+		b.ReportMetric(seconds[b.N/2], "s/reach")
+	})
+}
