@@ -22,7 +22,7 @@ func (st stride) thinning() int { return int(min(math.Ceil(1.5/st.size), 4096)) 
 // planStride picks a batch and a step at which the gradients' noise adds less to any variance than its Monte Carlo error.
 func (s *sampler) planStride(method engine.Method) {
 	const pilotBatch, leastBatch = 256, 16
-	inflation := 0.5 * math.Sqrt(2/float64(max(s.Chains*s.Draws, wantedBulk)))
+	inflation := 0.75 * math.Sqrt(2/float64(max(s.Chains*s.Draws, wantedBulk)))
 	st := stride{Plan: engine.Plan{Method: method}, size: 0.5}
 	if !s.adopted {
 		st.size = min(st.size, s.modes[0].step*s.modes[0].step/4)

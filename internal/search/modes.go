@@ -37,10 +37,10 @@ func Modes(ctx context.Context, p Problem, settings Settings, beta float64) (bes
 		defer time.AfterFunc(s.TimeLimit, s.halt).Stop()
 	}
 	c := s.newCensus(beta)
-	if c.unanimous() {
-		best, err = s.finish(ctx)
-	} else {
+	if !c.unanimous() {
 		best, err = Run(ctx, p, settings)
+	} else if best = s.extend(beta); best == nil {
+		best, err = s.finish(ctx)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -52,6 +52,36 @@ func Modes(ctx context.Context, p Problem, settings Settings, beta float64) (bes
 	c.enter(nil)
 	add(&best.Tally, c.end.Tally)
 	return best, modes, nil
+}
+
+// extend carries the best minimum from a sample of the rows to all of them, in a few Newton steps by the
+// sample's curvature. That is as near as a sampler needs. It returns nil if they do not settle it.
+func (s *search) extend(beta float64) *Result {
+	const steps, near = 8, 0.01
+	if s.rows.Count == s.N {
+		return nil
+	}
+	x, grad, step := slices.Clone(s.best.X), make([]float64, s.Dim), make([]float64, s.Dim)
+	c := s.newFinisher(s.halted.Load, s.form, s.rows, x, 1).curvature(x)
+	if c == nil || c.Rank() < s.Dim-len(s.Bounds.Simplexes) {
+		return nil
+	}
+	whole := &meter{sum: engine.NewSum(s.evaluator, engine.Rows{Count: s.N}, s.Dim, s.Workers)}
+	for try := 0; try < steps && s.Bounds.Outside(x) < 0 && !s.halted.Load(); try++ {
+		f := whole.eval(grad, x)
+		if c.Solve(step, grad); !(beta*kernel.Dot(step, grad) < near) {
+			kernel.Sub(x, x, step)
+			continue
+		}
+		for _, axis := range c.Axes {
+			if s.form != s.Plain {
+				s.form.Tangent(axis, x)
+			}
+		}
+		s.toPlain(x)
+		return &Result{Minimum: Minimum{x, f}, Confirmed: true, Curvature: c, Tally: whole.used}
+	}
+	return nil
 }
 
 // A census makes short descents, and tells new minima from those already seen.
@@ -87,7 +117,7 @@ func (c *census) scout(x, known []float64) {
 		squares.settle(x, polish.Goal{Tolerance: 1e-5, Steps: 25, Beat: math.Inf(1)})
 		add(&c.end.Tally, squares.tally())
 		c.slope.complete(x)
-	case c.tries%3 == 1 && c.anchored():
+	case c.tries%3 == 1 && (c.anchored() || known == nil):
 		c.slope.begin(x)
 	case c.tries%3 == 1:
 		reach := c.logUniform(0.3, 30)
@@ -112,29 +142,33 @@ func (c *census) settle(x []float64, tolerance float64) polish.Outcome {
 
 // unanimous reports whether several descents all reach one proper minimum, and counts them as the search's chains.
 func (c *census) unanimous() bool {
-	const witnesses, mostTries = 6, 12
-	if !c.anchored() || c.exact() || c.Start != nil {
+	const witnesses, mostTries = 6, 15
+	if c.form == nil || c.exact() || c.Start != nil || c.isLarge() {
 		return false
 	}
+	// Unless the model has terms to place, there is no narrow basin that all could miss, and a descent that stalls higher up is no warning.
+	tolerant := !c.anchored() || c.form.Statements > 0 && len(c.form.Linear) == len(c.form.Fitted)
 	var known []float64
-	// A linear predictor has no narrow basin that all could miss, so a descent that stalls higher up is no warning.
-	linear := c.form.Statements > 0 && len(c.form.Linear) == len(c.form.Fitted)
-	for len(c.ends) < witnesses {
+	for c.agreeing < witnesses {
+		if c.tries == mostTries || c.stopped() {
+			return false
+		}
 		e := &end{Minimum: Minimum{X: memory.Aligned(c.Dim)}, plan: engine.Plan{Method: engine.GLD}}
 		c.scout(e.X, known)
 		outcome := c.settle(e.X, 1e-12)
-		e.F, e.converged = outcome.F, outcome.Converged
-		if !e.converged || c.collapses(e.X, outcome, 0) || known != nil && !c.agree(e, c.best) {
-			if linear && known != nil && e.F > c.best.F && c.tries < mostTries {
-				continue
-			}
+		e.F, e.converged, e.improper = outcome.F, outcome.Converged, c.collapses(e.X, outcome, 0)
+		if e.improper || !tolerant && (!e.converged || known != nil && !c.agree(e, c.best)) {
 			return false
 		}
-		c.ends, known = append(c.ends, e), e.X
-		c.count(e)
+		if isFinite(e.F) {
+			c.ends = append(c.ends, e)
+			c.count(e)
+			known = c.best.X
+		}
 	}
-	c.done = true
-	return true
+	// A descent that stalled is no rival, and should not raise the quorum.
+	c.done, c.dissenters = c.best.converged, 0
+	return c.done
 }
 
 // take lists the modes beside the best.
@@ -146,7 +180,7 @@ func (c *census) take(best *Result) []Mode {
 		c.fromPlain(x)
 		c.visit(x)
 	}
-	if !c.done {
+	if !c.done || c.counted > c.agreeing { // those descents' ends are not in the list
 		c.tries = 0
 	}
 	for ; c.tries < most && !c.stopped(); c.visit(x) {
