@@ -41,7 +41,7 @@ type Posterior struct {
 	// Draws are by chain, then by draw, then by coordinate, and Marginals by coordinate. Both are nil if there are no draws.
 	Draws     [][][]float64
 	Marginals []Marginal
-	// Best is the lowest minimum of F that the search found, and Modes are those with real mass.
+	// Best is the lowest minimum of F that the search found, and Modes are those with real mass. A forced Method cannot weigh several.
 	Best  Minimum
 	Modes []Mode
 	// Aligned says that F has interchangeable terms, which each draw has in order.

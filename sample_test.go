@@ -152,8 +152,9 @@ func TestSampleNamesImproperPosteriors(t *testing.T) {
 	x, y := table.Column{Name: "x", Numbers: []float64{1, 2, 3, 4, 5, 6, 7, 8}}, table.Column{Name: "y", Numbers: []float64{1.2, 1.9, 3.3, 3.8, 5.1, 6.2, 6.7, 8.1}}
 	// With 8 rows, beta is 8, so the densities without data fall as 1/b and as 1/b^3.2.
 	for text, improper := range map[string]bool{
-		"y ~ a*b*x":                           true,
-		"y ~ a + b + c*x":                     true,
+		"y ~ a*b*x":       true,
+		"y ~ a + b + c*x": true,
+		"if(y > 4, 1, 0) ~ bernoulli_logit(a + b*x)": true,
 		"b":                                   true,
 		"log(1 + b^2)/16":                     true,
 		"log(1 + b^2)/5":                      false,

@@ -122,6 +122,9 @@ func (s *sampler) assess() *Result {
 	for i := range r.Modes {
 		r.Modes[i].Weight /= float64(s.Chains * s.drawn)
 	}
+	if s.stride != nil && len(s.modes) > 1 {
+		r.Modes = nil // without jumps, the shares only tell where the chains began
+	}
 	r.Acceptance, r.Marginals = acceptance/transitions, s.summarize()
 	s.judge(r)
 	return r

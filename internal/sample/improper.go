@@ -69,14 +69,13 @@ func (s *sampler) improper(u []float64, suspects []int) (slots []int) {
 	return slots
 }
 
-// endless walks one coordinate outward through many decades, the others following, and reports whether each
-// holds as much mass as the last. Height alone would not do, since a valley may narrow as it runs on.
+// endless walks one coordinate outward through many decades, the others following, and reports whether the last
+// hold as much mass as the middle ones. Height alone would not do, since a valley may narrow as it runs on.
 func (s *sampler) endless(from []float64, i int, side float64) bool {
-	// The margin is for rounding, and for the halvings of an axis.
-	const decades, strides, margin = 8, 3, 1
+	const decades, strides, margin, hopeless = 8, 3, 1, 8
 	u, before, trial := slices.Clone(from), slices.Clone(from), slices.Clone(from)
 	logarithmic, unit := s.whole.Logarithmic(i), max(math.Abs(from[i]), 1)
-	heaviest := math.Inf(-1)
+	var masses []float64
 	for stride := 1; stride <= decades*strides && !s.halted.Load(); stride++ {
 		out, logWidth := float64(stride)*math.Ln10/strides, 0.0
 		if !logarithmic {
@@ -102,12 +101,12 @@ func (s *sampler) endless(from []float64, i int, side float64) bool {
 		if across == nil {
 			return false
 		}
-		mass := logWidth + across.logVolume() - outcome.F
-		if heaviest = max(heaviest, mass); mass < heaviest-margin {
+		if masses = append(masses, logWidth+across.logVolume()-outcome.F); masses[len(masses)-1] < slices.Max(masses)-hopeless {
 			return false
 		}
 	}
-	return !s.halted.Load()
+	// The width of a flat floor is known only to a factor of 2 or so.
+	return len(masses) == decades && slices.Max(masses[decades-2:]) > slices.Max(masses[2:decades/2])-margin
 }
 
 // ranOff reports whether a descent has changed some bounded parameter's distance from its bound by many decades.

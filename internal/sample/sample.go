@@ -125,7 +125,7 @@ func (s *sampler) isLong() bool {
 // prepare chooses the kind of chain, and tunes it.
 func (s *sampler) prepare() {
 	if s.Method == 0 && s.adopted && !s.Exact {
-		const leastSaving = 30
+		const leastSaving = 15
 		if s.planStride(engine.SVRGLD); leastSaving*s.stride.Batch*s.stride.thinning() < s.N {
 			s.startUnadjusted()
 		} else {
