@@ -3,12 +3,14 @@ package langevin_test
 import (
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"testing"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/planted"
 	"github.com/langevin/langevin/internal/search"
+	"github.com/langevin/langevin/model"
 )
 
 type target struct {
@@ -42,7 +44,7 @@ func BenchmarkParts(b *testing.B) {
 	}{
 		{"Nothing", 0}, {"Langevin noise", search.Noise}, {"Anneals", search.Anneals}, {"Redraws", search.Redraws},
 		{"Screening", search.Screening}, {"Anchors", search.Anchors}, {"Projection", search.Projection}, {"Whitening", search.Whitening},
-		{"Wandering", search.Wandering}, {"Tracking", search.Tracking}, {"Retuning", search.Retuning}, {"Heirs", search.Heirs},
+		{"Wandering", search.Wandering}, {"Tracking", search.Tracking}, {"Heirs", search.Heirs},
 	} {
 		b.Run(part.name, func(b *testing.B) {
 			line := "| " + part.name
@@ -60,6 +62,27 @@ func BenchmarkParts(b *testing.B) {
 				line += fmt.Sprintf(" | %.0f%% | %.0f", 100*right/runs, math.Exp(logWork/runs))
 			}
 			b.Skip(line + " |")
+		})
+	}
+}
+
+// BenchmarkHardParts does the same for two problems on which chains never agree, where the measure is how low they get.
+func BenchmarkHardParts(b *testing.B) {
+	const seeds, budget = 6, 2e9
+	for _, set := range []string{"functions", "models"} {
+		eachReference(b, set, func(b *testing.B, p *model.Problem, _ float64) {
+			if name := path.Base(b.Name()); name != "lj38" && name != "concrete" {
+				return
+			}
+			line := ""
+			for _, without := range []search.Parts{0, search.Noise, search.Wandering, search.Heirs} {
+				mean := 0.0
+				for seed := range uint64(seeds) {
+					mean += must(langevin.SearchWithout(p, search.Settings{Seed: seed, Without: without, Budget: budget}))(b).F / seeds
+				}
+				line += fmt.Sprintf("| %.2f ", mean)
+			}
+			b.Skip(line + "|")
 		})
 	}
 }

@@ -39,6 +39,8 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	if err != nil {
 		return nil, err
 	}
+	place, _ := lower.NewHeader(t.Names()).Find(opts.By) // split has found it
+	opts.By = t.Names()[place]
 	if opts.Solve == nil {
 		opts.Solve = func(ctx context.Context, p *model.Problem, workers int) (*Result, error) {
 			return Fit(ctx, p, &Options{Search: langevin.Options{Workers: workers}})

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/lower"
 	"github.com/langevin/langevin/internal/syntax"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
@@ -22,7 +23,8 @@ type replica struct {
 	rows    []int // of the source, that have every predictor
 	columns []table.Column
 	// known says, for each response or weight, which rows have it; the rest hold a stand-in.
-	known map[int][]bool
+	known  map[int][]bool
+	weight int // the place of the sigmas or weights, or -1
 }
 
 func newReplica(r *Result, t *table.Table) (*replica, error) {
@@ -32,7 +34,7 @@ func newReplica(r *Result, t *table.Table) (*replica, error) {
 	if t == nil {
 		return nil, errors.New("a prediction needs a data file")
 	}
-	c := &replica{result: r, source: t, known: map[int][]bool{}}
+	c := &replica{result: r, source: t, known: map[int][]bool{}, weight: -1}
 	complete := slices.Repeat([]bool{true}, t.Len())
 	var found []table.Column
 	for i, use := range r.Schema.Columns {
@@ -139,6 +141,15 @@ func (c *replica) layOut(found []table.Column) error {
 			c.known[use.Place] = known
 		}
 	}
+	var names []string
+	for _, column := range c.columns {
+		names = append(names, column.Name)
+	}
+	if name := c.result.Options.Sigma + c.result.Options.Weights; name != "" {
+		if place, err := lower.NewHeader(names).Find(name); err == nil && c.columns[place].Numbers != nil {
+			c.weight = place
+		}
+	}
 	return nil
 }
 
@@ -212,15 +223,13 @@ func (c *replica) isKnown(row int) bool {
 
 // variance returns a row's noise variance over that of a row of weight 1, or NaN if the file does not say.
 func (c *replica) variance(row int) float64 {
-	setup := c.result.Options
-	i := slices.Index(c.result.Columns, setup.Sigma+setup.Weights)
+	setup, place := c.result.Options, c.weight
 	if setup.Sigma+setup.Weights == "" {
 		return 1
 	}
-	if i < 0 || c.columns == nil {
+	if place < 0 {
 		return math.NaN()
 	}
-	place := c.result.Schema.Columns[i].Place
 	switch value := c.columns[place].Numbers[row]; {
 	case c.known[place] != nil && !c.known[place][row]:
 		return math.NaN()

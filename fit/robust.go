@@ -28,7 +28,7 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 		return err
 	}
 	redescends, scale := loss == model.Cauchy || loss == model.Tukey, math.Inf(1)
-	for range rounds {
+	for round := range rounds {
 		r, size := s.allResiduals()
 		next := medianSize(r) / 0.6744897501960817
 		if redescends {
@@ -38,7 +38,8 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 			s.Result = nil
 			return errors.New("half the rows or more fit exactly, so the residual scale is 0; give a scale, or use no robust loss")
 		}
-		if math.Abs(next-scale) < settled*next || redescends && next > scale {
+		// A search that spends its whole budget is too dear to repeat for the last digits of a scale.
+		if math.Abs(next-scale) < settled*next || redescends && next > scale || round >= 2 && s.Status != langevin.Confirmed {
 			scale = min(scale, next)
 			break
 		}

@@ -76,7 +76,7 @@ func (m *Model) Options() Options { return m.options }
 
 // Select says which of a file's columns the model needs. Give it to table.Options, and the others are not kept.
 func (m *Model) Select(names []string) (table.Selection, error) {
-	header := lower.NewHeader(names)
+	header := m.source.Header(names)
 	needs, err := m.needs(header)
 	if err != nil || m.where == nil {
 		return needs, err
@@ -104,7 +104,7 @@ func union(a, b []int) []int {
 func (m *Model) Bind(t *table.Table) (*Problem, error) {
 	p := &Problem{model: m, table: t}
 	if t != nil {
-		p.header = lower.NewHeader(t.Names())
+		p.header = m.source.Header(t.Names())
 	}
 	var err error
 	if p.needs, err = m.needs(p.header); err != nil {

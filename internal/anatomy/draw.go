@@ -151,34 +151,6 @@ func (d *drawer) height(r *route, rows ...int) float64 {
 	return least
 }
 
-// retune serves where a fit has locked onto a harmonic or a sideband of the true frequency.
-func (d *drawer) retune(x []float64, params []int, random *rand.Rand) bool {
-	d.x, d.random = x, random
-	pick := func(among []int) *route {
-		among = slices.DeleteFunc(slices.Clone(among), func(slot int) bool { return d.routes[slot][0].anchor != sweep })
-		if len(among) == 0 {
-			return nil
-		}
-		return d.routes[among[random.IntN(len(among))]][0]
-	}
-	own, other := pick(params), pick(d.form.Fitted)
-	if own == nil {
-		return false
-	}
-	radians := d.swept(own)
-	if other == own {
-		radians *= [...]float64{1.0 / 3, 0.5, 0.5, 2, 2, 3}[random.IntN(6)]
-	} else {
-		radians += d.sign(0.5) * d.swept(other) * [...]float64{0.5, 1, 1, 2}[random.IntN(4)]
-	}
-	v := d.across(own, radians/own.turn)
-	if math.Abs(radians) > math.Pi*own.data.cells || v != d.bounds.Clamp(own.slot, v) || v-v != 0 {
-		return false
-	}
-	x[own.slot] = v
-	return true
-}
-
 // swept returns the radians that a frequency adds to its sine from one end of the data to the other.
 func (d *drawer) swept(r *route) float64 {
 	across := func() float64 {

@@ -141,10 +141,6 @@ func (p *probe) Draw(x []float64, params []int, focus int, random *rand.Rand) {
 	p.draw(x, params, p.batch.Row(focus), random)
 }
 
-func (p *probe) Retune(x []float64, block int, random *rand.Rand) bool {
-	return p.retune(x, p.form.Blocks[block].Shape, random)
-}
-
 // buffer returns entry i of a list of scratch columns, as long as the batch.
 func (p *probe) buffer(list *[][]float64, i int) []float64 {
 	for len(*list) <= i {

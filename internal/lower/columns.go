@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/langevin/langevin/internal/syntax"
 	"github.com/langevin/langevin/table"
@@ -25,9 +26,46 @@ func NewHeader(names []string) Header {
 	return h
 }
 
+// Header is NewHeader, except that a file in which the model finds none of its names may have them in
+// other letter case. A single letter other than x or y must still match exactly: A is often not a.
+func (s *Source) Header(names []string) Header {
+	h, aliases := NewHeader(names), map[string]int{}
+	exact := false
+	for _, statement := range s.statements {
+		syntax.Walk(statement, func(e syntax.Expr) {
+			_, found := h.lookUp(e)
+			exact = exact || found
+			if name, ok := e.(*syntax.Name); ok && !exact && s.definitions[name.Text] == nil && (utf8.RuneCountInString(name.Text) > 1 || strings.Contains("xyXY", name.Text)) {
+				if _, known := aliases[name.Text]; !known {
+					aliases[name.Text] = h.inAnyCase(name.Text)
+				}
+			}
+		})
+	}
+	for name, place := range aliases {
+		if !exact && place >= 0 {
+			h.places[name] = place
+		}
+	}
+	return h
+}
+
+// inAnyCase returns the place of the one column that name spells, letter case aside, or -1.
+func (h Header) inAnyCase(name string) int {
+	matches := func(header string) bool { return strings.EqualFold(header, name) }
+	place := slices.IndexFunc(h.Names, matches)
+	if slices.ContainsFunc(h.Names[place+1:], matches) {
+		return -1
+	}
+	return place
+}
+
 // Find returns the place of a column that a flag names, by header or as $2.
 func (h Header) Find(name string) (int, error) {
 	if place, ok := h.places[name]; ok {
+		return place, nil
+	}
+	if place := h.inAnyCase(name); place >= 0 {
 		return place, nil
 	}
 	if statements, err := syntax.Parse(name); err == nil {

@@ -249,10 +249,6 @@ func (t *residualTerrain) move(x []float64, f float64) bool {
 	if weakest := slices.Index(t.worth, slices.Min(t.worth)); len(blocks) > 2 && t.chance(0.4) {
 		chosen[0] = weakest
 	}
-	if t.anchored() && !t.without(Retuning) && t.chance(0.25) && t.probe.Retune(x, chosen[0], t.random) {
-		t.retuned(x, chosen[0])
-		return true
-	}
 	if other := t.random.IntN(len(blocks)); other != chosen[0] && t.chance(0.25) {
 		chosen = append(chosen, other)
 	}
@@ -291,26 +287,6 @@ func (t *residualTerrain) track(x []float64) {
 	}
 	t.quick.Select(t.quickRows)
 	t.choose(t.quickRows)
-}
-
-// retuned finds the phase and amplitude for a block's new frequency, and then rebuilds any terms inside it.
-func (t *residualTerrain) retuned(x []float64, b int) {
-	var inner []int
-	for other, block := range t.form.Blocks {
-		if block.Inner && !t.form.Blocks[b].Inner {
-			inner = append(inner, other)
-			t.remove(x, other, true)
-		}
-	}
-	if t.form.Blocks[b].Amplitudes != nil {
-		t.remove(x, b, true)
-		t.quick.Screen(x, b, 1, false, func([]float64) {})
-		t.remove(x, b, false)
-	}
-	for _, other := range inner {
-		t.redraw(x, other, true)
-	}
-	t.confine(x)
 }
 
 // misfits reports whether neighbouring residuals are so alike that the model may be in the wrong basin.

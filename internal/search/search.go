@@ -56,7 +56,6 @@ const (
 	Whitening
 	Wandering
 	Tracking
-	Retuning
 	Heirs
 )
 

@@ -117,8 +117,6 @@ type Probe interface {
 type Guide interface {
 	// Draw gives the listed parameters values that suit the data, with any position near the selected row focus.
 	Draw(x []float64, params []int, focus int, random *rand.Rand)
-	// Retune moves a frequency of the block to a harmonic of itself, or to its sum with another, and reports whether it has one.
-	Retune(x []float64, block int, random *rand.Rand) bool
 	// Freeze fixes all but the shape of a block with amplitudes, and Columns then fills the residuals'
 	// derivative at 0 in each amplitude, followed by that with the phase a quarter turn on.
 	Freeze(block int, x []float64)

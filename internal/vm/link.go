@@ -10,7 +10,8 @@ type call struct {
 	from         *instruction
 }
 
-func (m *Machine) link(code []instruction) (calls []call) {
+func (m *Machine) link(code []instruction) []call {
+	calls := make([]call, 0, len(code))
 	for i := range code {
 		in := &code[i]
 		if in.repeat > 1 {
