@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/langevin/langevin/internal/diagnose"
@@ -78,7 +79,7 @@ func (s *sampler) axes(u []float64, held ...int) [][]float64 {
 
 // stretch corrects the length of an axis where the curvature misleads, as at a kink or on a flat floor.
 func (s *sampler) stretch(axis, u []float64, level float64) {
-	const little, much, tries = 0.05, 4, 60
+	const little, much, longest, tries = 0.05, 4, 1e12, 90
 	point := make([]float64, len(u))
 	rise := func() float64 {
 		kernel.Add(point, u, axis)
@@ -90,8 +91,11 @@ func (s *sampler) stretch(axis, u []float64, level float64) {
 		}
 		return (math.Abs(ahead-level) + math.Abs(behind-level)) / 2
 	}
+	// A curvature that has all but vanished gives a length that no number of halvings would mend.
+	kernel.Div(point, axis, s.whole.units(u, 1))
+	kernel.Affine(axis, axis, min(longest/floats.Norm(point, 2), 1), 0)
 	r := rise()
-	for try := 0; r < little && try < tries/3 && !s.halted.Load(); try, r = try+1, rise() {
+	for try := 0; r < little && try < tries/4 && !s.halted.Load(); try, r = try+1, rise() {
 		kernel.Affine(axis, axis, 2, 0)
 	}
 	for try := 0; r > much && try < tries && !s.halted.Load(); try, r = try+1, rise() {
