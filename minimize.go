@@ -63,14 +63,8 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 		return nil, err
 	}
 	found, err := search.Run(ctx, problem, settings)
-	if undefined := (*search.UndefinedError)(nil); errors.As(err, &undefined) {
-		if undefined.Term >= 0 {
-			return nil, fmt.Errorf("%s is not finite for any parameters tried; look there for a log of 0, a division by 0 or the like", termName(objective, undefined.Term))
-		}
-		return nil, fmt.Errorf("%w; look for a log or a root of a negative number, or give bounds or a start", err)
-	}
 	if err != nil {
-		return nil, err
+		return nil, explainUndefined(objective, err)
 	}
 	result = newResult(found, time.Since(began))
 	if ctx.Err() != nil {

@@ -1,6 +1,11 @@
 package langevin
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/langevin/langevin/internal/search"
+)
 
 // named is an Objective, such as a formula, that can say what its parameters and terms are called.
 type named interface {
@@ -20,4 +25,16 @@ func termName(objective Objective, i int) string {
 		return fmt.Sprintf("line %d of the file", o.Line(i))
 	}
 	return fmt.Sprintf("term %d", i)
+}
+
+// explainUndefined adds advice to the search's complaint that F is nowhere finite. It passes on any other error.
+func explainUndefined(objective Objective, err error) error {
+	var undefined *search.UndefinedError
+	switch {
+	case !errors.As(err, &undefined):
+		return err
+	case undefined.Term >= 0:
+		return fmt.Errorf("%s is not finite for any parameters tried; look there for a log of 0, a division by 0 or the like", termName(objective, undefined.Term))
+	}
+	return fmt.Errorf("%w; look for a log or a root of a negative number, or give bounds or a start", err)
 }

@@ -186,15 +186,3 @@ func inWords(d sample.Doubt, name string) string {
 	}
 	return "no two chains of the search agreed, so the main mode may have been missed"
 }
-
-// explainUndefined adds advice to the search's complaint that F is nowhere finite. It passes on any other error.
-func explainUndefined(objective Objective, err error) error {
-	var undefined *search.UndefinedError
-	switch {
-	case !errors.As(err, &undefined):
-		return err
-	case undefined.Term >= 0:
-		return fmt.Errorf("%s is not finite for any parameters tried; look there for a log of 0, a division by 0 or the like", termName(objective, undefined.Term))
-	}
-	return fmt.Errorf("%w; look for a log or a root of a negative number, or give bounds or a start", err)
-}

@@ -57,6 +57,9 @@ func Predict(ctx context.Context, r *Result, t *table.Table) (*Prediction, error
 	if r.Error != "" {
 		return nil, errors.New(r.Error)
 	}
+	if slices.ContainsFunc(r.Parameters, func(p Parameter) bool { return !p.Value.Exists() }) {
+		return nil, errors.New("the result has no values for its parameters, so there is nothing to predict from")
+	}
 	c, err := newReplica(r, t)
 	if err != nil {
 		return nil, err

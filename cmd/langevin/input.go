@@ -133,7 +133,7 @@ func (in *input) answer(c *cobra.Command, args []string, do job) (*fit.Result, *
 		return nil, nil, err
 	}
 	if in.by != "" {
-		debug.SetGCPercent(400) // each group leaves garbage, and little stays live
+		debug.SetGCPercent(600) // each group leaves garbage, and little stays live
 		solve := func(ctx context.Context, p *model.Problem, workers int) (*fit.Result, error) {
 			return do(ctx, p, workers, new(progressLine))
 		}

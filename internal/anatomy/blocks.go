@@ -200,7 +200,8 @@ func (b *body) describe(block *structure.Block, kinds map[string]int) {
 		return adrift
 	}
 	block.Position = slices.MaxFunc(block.Shape, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
-	plain := plainCells * min(math.Pow(1.5, float64(max(len(block.Shape)-3, 0))), 12)
+	// A few rows tell few shapes apart.
+	plain := min(plainCells, max(float64(b.Module.Data.Len)*2/3, 8)) * min(math.Pow(1.5, float64(max(len(block.Shape)-3, 0))), 12)
 	block.Cells = int(min(max(cells, plain), 1e6))
 	if _, ok := kinds[signature]; !ok {
 		kinds[signature] = len(kinds)

@@ -54,8 +54,10 @@ func (d *drawer) within(r *route) float64 {
 	boxed := !math.IsInf(upper-lower, 0)
 	v := math.NaN()
 	for try := 0; try < tries && !(boxed && (r.anchor < unit || d.chance(0.2))); try++ {
-		if v = d.anywhere(); r.anchor == sweep || r.anchor != adrift && !d.chance(wild) {
+		if r.anchor == sweep || r.anchor != adrift && !d.chance(wild) {
 			v = d.along(r)
+		} else {
+			v = d.anywhere()
 		}
 		if r.anchor != location && !(lower <= v && v <= upper) {
 			v = -v

@@ -21,6 +21,9 @@ type factor struct {
 // dependent is the share of a column's square below which rounding hides whether it is new.
 const dependent = 3e-15
 
+// tiny is the size of a product that costs less than a call to a kernel.
+const tiny = 24
+
 func newSquare(size int) kernel.Matrix {
 	stride := (size + 7) &^ 7
 	return kernel.Matrix{Data: memory.Aligned(size * stride), Rows: size, Cols: size, Stride: stride}
@@ -48,7 +51,14 @@ func (f *factor) compute(gram kernel.Matrix, size int, diagonal []float64, from,
 			row[i] = gram.Data[(j+i)*gram.Stride+j]
 		}
 		whole := row[0]
-		if j > 0 {
+		if j*len(row) <= tiny {
+			for p := range j {
+				above := f.u.Data[p*stride+j:][:len(row)]
+				for i, v := range above {
+					row[i] -= above[0] * v
+				}
+			}
+		} else {
 			kernel.AddProduct(corner(f.u, j, j, 1, len(row)), f.negatedColumn(j), corner(f.u, 0, j, j, len(row)), nil)
 		}
 		pivot := row[0] + diagonal[j]

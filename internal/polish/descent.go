@@ -114,7 +114,10 @@ func (d *Descent) Settle(x []float64, goal Goal) Outcome {
 				return Outcome{F: f, Converged: true}
 			}
 			if d.count == 0 && fresh {
-				return Outcome{F: f, Converged: calm > 0}
+				// No step gains. That is a minimum if a move of one unit along the gradient would gain next to nothing.
+				kernel.Mul(d.scratch, d.grad, d.units)
+				d.face.Restrict(d.scratch)
+				return Outcome{F: f, Converged: calm > 0 || kernel.Dot(d.scratch, d.scratch) <= worthwhile*max(math.Abs(f), d.Floor)}
 			}
 			if d.count == 0 {
 				d.Forget()

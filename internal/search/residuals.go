@@ -102,7 +102,7 @@ func (t *residualTerrain) patience() int {
 	if t.squares.Searched() == 0 {
 		return 0
 	}
-	moves := 4
+	moves := min(1+t.among/8, 4) // a few rows make few basins
 	for _, block := range t.form.Blocks {
 		moves += 3 * min(1+block.Cells/mostShapes, 4)
 	}
@@ -139,7 +139,7 @@ func (t *residualTerrain) remove(x []float64, b int, out bool) {
 
 func (t *residualTerrain) begin(x []float64) {
 	t.build(x, mostShapes)
-	t.shake(x, 8, 0.1)
+	t.shake(x, 4, 0.1)
 }
 
 // build puts the model together a term at a time, each where the residuals need it most.
