@@ -68,7 +68,7 @@ func BenchmarkParts(b *testing.B) {
 
 // BenchmarkHardParts does the same for two problems on which chains never agree, where the measure is how low they get.
 func BenchmarkHardParts(b *testing.B) {
-	const seeds, budget = 6, 2e9
+	const seeds, budget = 4, 6e9
 	for _, set := range []string{"functions", "models"} {
 		eachReference(b, set, func(b *testing.B, p *model.Problem, _ float64) {
 			if name := path.Base(b.Name()); name != "lj38" && name != "concrete" {

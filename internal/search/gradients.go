@@ -54,7 +54,10 @@ func (m *meter) eval(grad, x []float64) float64 {
 func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Rows, units []float64, workers int) (*polish.Descent, *meter) {
 	m := &meter{sum: engine.NewSum(newEvaluator, rows, s.Dim, workers), perCall: s.Cost(rows.Count)}
 	// A longer memory saves evaluations, and pays while it costs less than one.
-	pairCost := 32 + 0.8*float64(s.Dim)
+	pairCost := 20 + 0.15*float64(s.Dim)
+	if s.Dim > 1000 {
+		pairCost *= 5 // the pairs no longer fit the cache
+	}
 	history := min(max(int(0.3*m.perCall/pairCost), 5, 30-s.Dim), 2*s.Dim+4, 60)
 	d := polish.NewDescent(m.eval, s.Bounds, units, history)
 	d.Floor = 1e-3 * s.size
@@ -105,10 +108,13 @@ func (t *gradientTerrain) wanders() bool {
 }
 
 func (t *gradientTerrain) patience() int {
-	if !t.isLarge() {
-		return 12 + 3*min(len(t.groups), 100)
+	switch {
+	case t.isLarge():
+		return 8
+	case t.isCluster():
+		return 12 + 4*min(len(t.groups), 100)
 	}
-	return 8
+	return 12 + 3*min(len(t.groups), 100)
 }
 
 func (t *gradientTerrain) misfits([]float64) bool { return false }
@@ -120,6 +126,9 @@ func (t *gradientTerrain) screened() int {
 	return 32
 }
 
+// isCluster reports whether F is a function of groups such as atoms. A chain's funnel is then settled early, so more chains do better than longer ones.
+func (s *search) isCluster() bool { return s.N == 1 && len(s.Groups) > 0 && len(s.Groups[0]) > 1 }
+
 // isLarge reports whether a redraw of a few coordinates would be lost in the cost of a descent, so that only anneals are of use.
 func (s *search) isLarge() bool {
 	const manyCoordinates = 1000
@@ -127,10 +136,10 @@ func (s *search) isLarge() bool {
 }
 
 func (t *gradientTerrain) begin(x []float64) {
-	least, shrink := math.Inf(1), t.logUniform(0.1, 0.5)
+	least, shrink := math.Inf(1), t.logUniform(0.1, 0.35)
 	for try := 0; try < t.screened() || math.IsInf(least, 1) && try < 1000; try++ {
 		t.drawAll(t.point)
-		if len(t.Groups) > 0 && t.N == 1 && len(t.Groups[0]) > 1 {
+		if t.isCluster() {
 			// Groups that start scattered clump together loosely, so they start crowded.
 			kernel.Combine(t.point, t.point, shrink, t.centre(), 1-shrink)
 			t.confine(t.point)
@@ -340,7 +349,7 @@ func (t *gradientTerrain) kick(x []float64, f float64) {
 	// A steep wall would throw the chain far, so the drift is held to a few times the noise.
 	limit := 3 * math.Sqrt(2*hot*float64(t.Dim)/size)
 	steps := 2
-	if t.chance(0.4) || t.estimator.Method != engine.GLD {
+	if t.chance(0.15) || t.estimator.Method != engine.GLD {
 		steps = int(t.logUniform(3, 16))
 	}
 	t.anneal(x, steps, size, hot, hot/2, func(pull, shake, x []float64, _ float64) bool {

@@ -80,7 +80,7 @@ type end struct {
 	escaped   bool      // it ran to the edge of float64
 	improper  bool      // its own minimum is such a place
 	inherited bool      // it began at another chain's end, so it is no witness
-	undecided bool      // no two chains up to this one agreed on the best
+	undecided bool      // no two fresh chains up to this one agreed
 	runnersUp []Minimum // other minima that came close
 	plan      engine.Plan
 	polish.Tally
@@ -106,6 +106,7 @@ type search struct {
 	agreeing, dissenters int // among those that started afresh
 	tally                polish.Tally
 	lowest               float64
+	met                  bool
 	done                 bool
 }
 
@@ -170,7 +171,7 @@ func (s *search) claim() int {
 }
 
 // forebears returns the ends, lowest first, that a chain should build on, or nil if it should start afresh.
-// While no two chains agree on the best, every other one goes on from a good end, and borrows terms from the rest.
+// While no two chains agree, every other one goes on from a good end, and borrows terms from the rest.
 func (s *search) forebears(chain int) []*end {
 	const first = 6
 	if chain < first || chain%2 == 0 || s.without(Heirs) {
@@ -221,7 +222,9 @@ func (s *search) count(e *end) {
 		}
 	}
 	s.agreeing = max(s.agreeing, 1)
-	e.undecided = s.agreeing == 1
+	// Once fresh chains meet anywhere, even at a worse minimum, the landscape is small enough for more of them to cover.
+	s.met = s.met || !e.inherited && slices.ContainsFunc(s.ends[:s.counted-1], func(other *end) bool { return !other.inherited && s.agree(other, e) })
+	e.undecided = !s.met
 }
 
 func add(sum *polish.Tally, t polish.Tally) {

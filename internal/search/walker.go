@@ -71,7 +71,7 @@ func (w *walker) run(chain int, forebears []*end) *end {
 	noise, batches := engine.Streams(w.Seed, chain)
 	w.chain, w.noise, w.batches = chain, engine.NewNoise(w.Dim, noise), batches
 	// Most chains stay short, which tries more funnels; one in four grows ever more patient.
-	if w.effort = 1; chain%4 == 3 {
+	if w.effort = 1; chain%4 == 3 && !w.isCluster() {
 		w.effort = min(float64(1+chain/4), 8)
 	}
 	w.allowance = w.budget / 4 * math.Sqrt(w.effort)
@@ -194,7 +194,7 @@ func (w *walker) climb(best []float64, share float64) {
 		// Metropolis's rule, at a temperature that lets the chain cross to the nearer of its neighbours.
 		threshold := f - w.resolution(f)
 		if w.terrain.wanders() && !w.without(Wandering) {
-			threshold += rise * w.random.ExpFloat64()
+			threshold += 1.2 * rise * w.random.ExpFloat64()
 		}
 		found := w.descend(w.trial, threshold, lowest)
 		if gap := found - f; gap > 100*w.resolution(f) && found < math.MaxFloat64 {
