@@ -103,7 +103,7 @@ func TestPageInBrowser(t *testing.T) {
 		"draws":    {"Parameters", "Fit", "Residuals", "Traces", "Marginals", "Pairs", "Correlations"},
 		"groups":   {"Groups"},
 		"no data":  {"Parameters", "Search"},
-		"improper": {"Fit"},
+		"improper": nil, // only the verdict, since there are no values to show
 		"labels":   {"Parameters", "Fit"},
 		"mixture":  {"Parameters", "Fit"},
 		"one row":  {"Parameters", "Fit"},
@@ -113,7 +113,7 @@ func TestPageInBrowser(t *testing.T) {
 			b := tab{t, ctx}
 			b.open(all[name])
 			got := ask[[]string](b, `[...document.querySelectorAll("h2")].map(h => h.textContent)`)
-			if len(got) < len(want) || !slices.Equal(got[:len(want)], want) {
+			if len(got) < len(want) || want == nil && len(got) > 0 || !slices.Equal(got[:len(want)], want) {
 				t.Errorf("the sections are %q, want %q", got, want)
 			}
 			if ask[bool](b, `!!document.getElementById("leak") || performance.getEntriesByType("resource").length > 0`) {

@@ -53,9 +53,10 @@ type viewer struct {
 	numeric, labelled []string
 }
 
-// viewFit has no charts if the model has no data.
+// viewFit has no charts if the model has no data, or its parameters have no values, as with an improper posterior.
 func viewFit(ctx context.Context, r *fit.Result, t *table.Table, d detail) (view, error) {
-	if t == nil || r.Schema == nil || len(r.Columns) == 0 {
+	valueless := slices.ContainsFunc(r.Parameters, func(p fit.Parameter) bool { return !p.Value.Exists() })
+	if t == nil || r.Schema == nil || len(r.Columns) == 0 || valueless {
 		return view{}, nil
 	}
 	used, err := r.Used(t)

@@ -30,7 +30,7 @@ func (w *walker) collapses(x []float64, outcome polish.Outcome, values float64) 
 // seekCollapse narrows each spread on purpose, to learn whether tied values would hold it. An ordinary
 // move seldom shows that, since F must first rise. A spike on one value is not worth telling: every mixture has those.
 func (w *walker) seekCollapse(x []float64) {
-	const mostSpreads, tries, tied = 8, 3, 2
+	const mostSpreads, tries, tied = 8, 6, 2
 	t, ok := w.terrain.(*gradientTerrain)
 	if !ok {
 		return
@@ -42,7 +42,12 @@ func (w *walker) seekCollapse(x []float64) {
 				x[slot] = narrow
 				return t.Value(x)
 			}
-			if copy(w.trial, x); len(group) > 1 {
+			// The other components widen, to take the rows that this one lets go.
+			copy(w.trial, x)
+			for _, other := range w.Spreads {
+				w.trial[other] = min(x[other]*float64(1+3*min(try, 2)), w.Bounds.Upper[other])
+			}
+			if len(group) > 1 {
 				t.bestOf(w.trial, t.best, t.point, group, t.screened(), narrowed)
 			} else if try > 0 {
 				break
