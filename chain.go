@@ -138,7 +138,7 @@ func (c *Chain) Run(ctx context.Context, steps int) (err error) {
 func (c *Chain) step() error {
 	value := c.estimator.Estimate(c.grad, c.x)
 	engine.Advance(c.next, c.x, c.size, c.grad, c.spread, c.noise.Next())
-	if !isFinite(value) || firstNotFinite(c.next) >= 0 {
+	if !kernel.IsFinite(value) || firstNotFinite(c.next) >= 0 {
 		return c.diagnose(value)
 	}
 	c.region.Reflect(c.next)
@@ -157,7 +157,7 @@ func (e *DivergenceError) Error() string { return fmt.Sprintf("step %d blew up: 
 
 func (c *Chain) diagnose(value float64) error {
 	what := "F"
-	if i := firstNotFinite(c.next); isFinite(value) {
+	if i := firstNotFinite(c.next); kernel.IsFinite(value) {
 		what = "the gradient in " + parameterName(c.objective, i)
 	}
 	var cause string

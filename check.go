@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
 )
 
 // GradientError says where an objective's gradient disagrees with its values.
@@ -23,7 +24,7 @@ func (e *GradientError) Error() string {
 		hint = " (is it ever set?)"
 	case math.Abs(ratio+1) < 1e-4:
 		hint = " (the sign is wrong)"
-	case isFinite(ratio):
+	case kernel.IsFinite(ratio):
 		hint = fmt.Sprintf(" (%.4g times too much)", ratio)
 	}
 	return fmt.Sprintf("the derivative %s is %.8g, but differences give %.8g%s", e.where, e.Got, e.Want, hint)
@@ -42,7 +43,7 @@ func CheckGradient(objective Objective, x []float64) (err error) {
 	}
 	c := checker{evaluator: evaluators(objective)(), x: slices.Clone(x), grad: make([]float64, dim)}
 	all := engine.Rows{Count: n}
-	if value := c.choose(all); !isFinite(value) {
+	if value := c.choose(all); !kernel.IsFinite(value) {
 		return fmt.Errorf("the objective is %g at x, so its gradient cannot be checked there", value)
 	}
 	for i := range dim {

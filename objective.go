@@ -161,13 +161,11 @@ func guard(err *error) {
 	}
 }
 
-func isFinite(v float64) bool { return v-v == 0 }
-
 // firstNotFinite returns the place of an infinity or a NaN in v, or -1.
 func firstNotFinite(v []float64) int {
-	if !isFinite(kernel.Sum(v)) {
+	if !kernel.IsFinite(kernel.Sum(v)) {
 		for i := range v {
-			if !isFinite(v[i]) {
+			if !kernel.IsFinite(v[i]) {
 				return i
 			}
 		}

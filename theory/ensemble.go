@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
 )
 
@@ -62,7 +63,7 @@ func (e *ensemble) advance(steps int) {
 	p.spent += float64(len(e.chains)) * (float64(steps-e.Steps)*p.price(e.Settings) + p.cost(p.n))
 	e.Steps = steps
 	e.history = append(e.history, reading{estimate(gaps), steps, gaps})
-	e.diverged = !finite(e.last().upper())
+	e.diverged = !kernel.IsFinite(e.last().upper())
 }
 
 // climb advances to so many steps, with readings on the way.

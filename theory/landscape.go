@@ -88,7 +88,7 @@ func (l *landscape) term(i int) function {
 // gradient returns nil where f or its gradient is not finite.
 func gradient(f function, x []float64) []float64 {
 	grad := make([]float64, len(x))
-	if value := f(grad, x); !finite(value) || !finite(norm(grad)) {
+	if value := f(grad, x); !kernel.IsFinite(value) || !kernel.IsFinite(norm(grad)) {
 		return nil
 	}
 	return grad

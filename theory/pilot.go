@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
 )
 
@@ -50,7 +51,7 @@ func (p *pilot) price(s Settings) float64 {
 
 func (p *pilot) findSettings() {
 	epsilon := p.plan.Epsilon
-	if floor := 1e-14 * math.Abs(p.best.F); epsilon < floor || !finite(1e3*float64(p.dim)/epsilon) {
+	if floor := 1e-14 * math.Abs(p.best.F); epsilon < floor || !kernel.IsFinite(1e3*float64(p.dim)/epsilon) {
 		p.plan.warn(Unreachable, nil, "ε is lost in the rounding of F, which is near %.6g. Use minimize, which polishes its answer.", p.best.F)
 		return
 	}
@@ -119,7 +120,7 @@ func (p *pilot) candidates() (list []Settings) {
 			continue // too bold or too cold to gain from batches
 		}
 		add(langevin.SVRGLD, stepSize, share, batch)
-		if needed := stepSize * noise * noise / (4 * 0.2 * epsilon); finite(needed) {
+		if needed := stepSize * noise * noise / (4 * 0.2 * epsilon); kernel.IsFinite(needed) {
 			add(langevin.SGLD, stepSize, min(share, 0.3), int(min(float64(p.n), max(8, needed))))
 		}
 	}
@@ -177,7 +178,7 @@ func (p *pilot) adopt(e *ensemble, steps int) {
 	small := settings
 	small.StepSize, small.Steps = max(settings.StepSize/finer, math.SmallestNonzeroFloat64), min(max(steps, 1000), mostSteps/finer)*finer
 	gibbs := p.level(small)
-	if !finite(full.upper() + gibbs.upper()) {
+	if !kernel.IsFinite(full.upper() + gibbs.upper()) {
 		return
 	}
 	m.GibbsGap, m.StepBias = &gibbs, &Estimate{full.Mean - gibbs.Mean, math.Hypot(full.Stderr, gibbs.Stderr)}
@@ -209,9 +210,9 @@ func (p *pilot) explain(field []*ensemble) {
 	last := e.last()
 	worst := e.chains[slices.Index(last.gaps, slices.Max(last.gaps))].X()
 	bottom, f := p.descend(p.mean, p.bounds, worst, max(norm(worst), 1)/100, afford(4*probeBudget, p.cost(p.n), 100, 5000))
-	if f-p.best.F > epsilon/2 && finite(f) {
+	if f-p.best.F > epsilon/2 && kernel.IsFinite(f) {
 		hottest := slices.MinFunc(field, func(a, b *ensemble) int { return cmp.Compare(a.Beta, b.Beta) }).Beta
-		if height := p.barrier(bottom) - f; hottest*height > 1 && finite(height) {
+		if height := p.barrier(bottom) - f; hottest*height > 1 && kernel.IsFinite(height) {
 			p.plan.warn(Unreachable, bottom, "Barriers keep ε out of reach. After %d steps the best pilot chains were still %.3g above F*, and one was trapped at the point shown, %.3g above it. "+
 				"The straight path from there to x* climbs %.3g. At the β of about %g that ε needs, that is %.0f times the temperature, and the wait grows as the exponential of such a ratio. %s",
 				last.steps, last.Mean, f-p.best.F, height, hottest, hottest*height, advice)

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/kernel"
 )
 
 // Options are all optional.
@@ -181,11 +181,9 @@ func (p *Plan) prove() {
 	}
 }
 
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 // ifFinite returns nil for a number that does not exist.
 func ifFinite(v float64) *float64 {
-	if !finite(v) {
+	if !kernel.IsFinite(v) {
 		return nil
 	}
 	return &v

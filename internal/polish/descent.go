@@ -75,15 +75,15 @@ func (d *Descent) Value(x []float64) float64 {
 
 func (d *Descent) evaluate(grad, x []float64) float64 {
 	f := d.eval(grad, x)
-	if !isFinite(f) {
+	if !kernel.IsFinite(f) {
 		return math.Inf(1)
 	}
-	if !isFinite(kernel.Sum(grad)) {
+	if !kernel.IsFinite(kernel.Sum(grad)) {
 		// A slope may be infinite on a bound, as that of a root is at 0.
 		for i, g := range grad {
 			if math.IsInf(g, 0) && x[i] == d.bounds.Clamp(i, -g) {
 				grad[i] = 0
-			} else if !isFinite(g) {
+			} else if !kernel.IsFinite(g) {
 				return math.Inf(1)
 			}
 		}
@@ -94,7 +94,7 @@ func (d *Descent) evaluate(grad, x []float64) float64 {
 // Settle descends from x, in place.
 func (d *Descent) Settle(x []float64, goal Goal) Outcome {
 	f := d.evaluate(d.grad, x)
-	if !isFinite(f) {
+	if !kernel.IsFinite(f) {
 		return failed
 	}
 	d.count = 0
@@ -225,7 +225,7 @@ func (d *Descent) remember(x []float64) {
 	curvature := kernel.Dot(p.step, p.change)
 	kernel.Mul(d.scratch, p.change, d.metric)
 	scale := curvature / kernel.Dot(d.scratch, p.change)
-	if !(curvature > 0) || !isFinite(scale) || !isFinite(1/curvature) {
+	if !(curvature > 0) || !kernel.IsFinite(scale) || !kernel.IsFinite(1/curvature) {
 		return
 	}
 	d.pairs[d.count].inverse = 1 / curvature
@@ -244,7 +244,7 @@ func (d *Descent) remember(x []float64) {
 	kernel.SquareAffine(pushed, p.change, 1/curvature, 0)
 	kernel.Add(stiffness, stiffness, pushed)
 	kernel.Recip(d.metric, stiffness, 1)
-	if d.learnt = true; !isFinite(kernel.Sum(d.metric)) {
+	if d.learnt = true; !kernel.IsFinite(kernel.Sum(d.metric)) {
 		d.Forget()
 	}
 }

@@ -92,12 +92,12 @@ func (e *normalEquations) measure(x []float64, slots []int, want structure.Want)
 		e.Work += 100 + float64(k)*(15+0.02*float64((k+4)*e.rows.Count))
 		e.accumulate(x, slots, want)
 		rss, undefined, rescaled := e.gram.Data[k*e.gram.Stride+k], false, false
-		if !isFinite(rss) {
+		if !kernel.IsFinite(rss) {
 			return math.Inf(1)
 		}
 		for i, slot := range slots {
 			square := e.gram.Data[i*e.gram.Stride+i]
-			undefined = undefined || !isFinite(square)
+			undefined = undefined || !kernel.IsFinite(square)
 			if !retried && (square < 1e-250 || square > 1e250) {
 				rescaled = e.rescale(slot, e.sheets[0].cells.Row(i)) || rescaled
 			}
@@ -116,7 +116,7 @@ func (e *normalEquations) measure(x []float64, slots []int, want structure.Want)
 
 func (e *normalEquations) rescale(slot int, column []float64) bool {
 	largest, old := max(slices.Max(column), -slices.Min(column))/e.unit[slot], e.unit[slot]
-	if e.unit[slot] = 1; largest > 1e-300 && isFinite(largest) && (largest < 1e-100 || largest > 1e100) {
+	if e.unit[slot] = 1; largest > 1e-300 && kernel.IsFinite(largest) && (largest < 1e-100 || largest > 1e100) {
 		e.unit[slot] = math.Ldexp(1, -math.Ilogb(largest))
 	}
 	return e.unit[slot] != old

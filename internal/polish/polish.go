@@ -28,5 +28,3 @@ type Tally struct {
 }
 
 var failed = Outcome{F: math.Inf(1)}
-
-func isFinite(v float64) bool { return v-v == 0 }

@@ -87,7 +87,7 @@ func (s *Squares) Focus(u float64) int {
 func (s *Squares) Screen(x []float64, b, count int, all bool, propose func(x []float64)) bool {
 	block, sheet := &s.form.Blocks[b], s.sheets[0]
 	rss := s.measureAmplitudes(x, all)
-	if !isFinite(rss) {
+	if !kernel.IsFinite(rss) {
 		return false
 	}
 	k, width := len(s.basis), len(block.Amplitudes)
@@ -118,7 +118,7 @@ func (s *Squares) Screen(x []float64, b, count int, all bool, propose func(x []f
 			if a := block.Amplitudes[0]; width == 1 && s.bounds.Clamp(a, found[0]) != found[0] && s.bounds.Clamp(a, found[0])*found[0] <= 0 {
 				continue // its bound allows only the other sign
 			}
-			if gain > best && isFinite(gain) {
+			if gain > best && kernel.IsFinite(gain) {
 				best, amplitudes = gain, found
 				copy(s.trial, point)
 			}

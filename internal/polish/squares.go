@@ -86,21 +86,21 @@ func (s *Squares) project(x []float64, accuracy float64) float64 {
 	const passes = 4
 	slots := s.order[:s.linear]
 	rss := math.Inf(1)
-	if isFinite(s.size) {
+	if kernel.IsFinite(s.size) {
 		rss = s.measure(x, slots, structure.LinearColumns)
 	}
-	if !(rss < 1e4*s.null()) && (len(slots) > 0 || !isFinite(s.size)) {
+	if !(rss < 1e4*s.null()) && (len(slots) > 0 || !kernel.IsFinite(s.size)) {
 		for _, slot := range slots {
 			x[slot] = s.bounds.Clamp(slot, 0)
 		}
 		rss = s.measure(x, slots, structure.LinearColumns)
-		if s.form.Size == 0 && isFinite(rss) {
+		if s.form.Size == 0 && kernel.IsFinite(rss) {
 			s.size = min(s.size, rss/float64(s.rows.Count))
 		}
 	}
-	for pass := 1; pass < passes && isFinite(rss) && len(slots) > 0; pass++ {
+	for pass := 1; pass < passes && kernel.IsFinite(rss) && len(slots) > 0; pass++ {
 		gain := s.solveLinear(x)
-		if !isFinite(kernel.Sum(x)) {
+		if !kernel.IsFinite(kernel.Sum(x)) {
 			return math.Inf(1) // an amplitude has left float64
 		}
 		if rounding := 1e-15 * gain / s.factor.weakest; rounding <= accuracy*(rss-gain) {
@@ -169,7 +169,7 @@ func (s *Squares) release(x, held []float64) bool {
 func (s *Squares) linearise(x []float64) float64 {
 	k := len(s.order)
 	rss := s.measure(x, s.order, structure.AllColumns)
-	if !isFinite(rss) {
+	if !kernel.IsFinite(rss) {
 		return rss
 	}
 	s.Steps++
@@ -266,8 +266,8 @@ func (s *Squares) Settle(x []float64, goal Goal) Outcome {
 	const firstDamping, leastDamping, mostDamping = 1e-2, 1e-15, 1e12
 	count, accuracy := float64(s.rows.Count), max(goal.Tolerance/10, 1e-13)
 	rss := s.project(x, accuracy)
-	if !isFinite(rss) || s.linear == len(s.order) {
-		return Outcome{F: rss / count, Converged: isFinite(rss)}
+	if !kernel.IsFinite(rss) || s.linear == len(s.order) {
+		return Outcome{F: rss / count, Converged: kernel.IsFinite(rss)}
 	}
 	clear(s.weight)
 	damping, growth, lastGain := firstDamping, 2.0, math.Inf(1)
@@ -276,7 +276,7 @@ func (s *Squares) Settle(x []float64, goal Goal) Outcome {
 	}
 	for step := 0; step < goal.Steps && (s.Stop == nil || !s.Stop()); step++ {
 		exact := s.linearise(x)
-		if !isFinite(exact) {
+		if !kernel.IsFinite(exact) {
 			break
 		}
 		rss = exact
@@ -284,7 +284,7 @@ func (s *Squares) Settle(x []float64, goal Goal) Outcome {
 		var gain float64
 		for {
 			predicted := s.solve(damping)
-			if !isFinite(predicted) {
+			if !kernel.IsFinite(predicted) {
 				return Outcome{F: rss / count}
 			}
 			if predicted <= worthwhile {
@@ -348,7 +348,7 @@ func (s *Squares) Lean(pull, shake, x, grad []float64, damping float64) float64 
 	k, count := len(s.order), float64(s.rows.Count)
 	clear(s.weight)
 	rss := s.linearise(x)
-	if !isFinite(rss) {
+	if !kernel.IsFinite(rss) {
 		return rss
 	}
 	if grad != nil {

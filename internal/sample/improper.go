@@ -89,7 +89,7 @@ func (s *sampler) endless(from []float64, i int, side float64) bool {
 			return true
 		}
 		// Where a scale runs off by itself there is no peak across the valley, and its mass cannot be judged.
-		if !isFinite(outcome.F) || s.ranOff(u, trial) {
+		if !kernel.IsFinite(outcome.F) || s.ranOff(u, trial) {
 			return false
 		}
 		if stride%strides != 0 {

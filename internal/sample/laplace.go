@@ -60,7 +60,7 @@ func (s *sampler) axes(u []float64, held ...int) [][]float64 {
 		return nil
 	}
 	gradient := func(grad, u []float64) bool {
-		return !s.halted.Load() && isFinite(s.whole.eval(grad, u)+kernel.Sum(grad))
+		return !s.halted.Load() && kernel.IsFinite(s.whole.eval(grad, u)+kernel.Sum(grad))
 	}
 	if c := diagnose.OfGradient(gradient, u, basis, s.whole.units(u, 1), 1e-4); c != nil {
 		basis = c.Axes
@@ -122,7 +122,7 @@ func (s *sampler) approximate(x []float64, peakless []int) *mode {
 		copy(u, start)
 		outcome, scales = s.descend(u, append(spreads, peakless...)...)
 	}
-	if !isFinite(outcome.F) {
+	if !kernel.IsFinite(outcome.F) {
 		return nil
 	}
 	var shape metric = scales

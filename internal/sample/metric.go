@@ -41,7 +41,7 @@ func (d diagonal) refit(draws, slopes kernel.Matrix) (metric, float64) {
 	next, squares := slices.Clone(d), 0.0
 	for i := range next {
 		z, g := draws.Row(i), slopes.Row(i)
-		if growth := math.Log((kernel.Dot(z, z)+1)/(kernel.Dot(g, g)+1)) / 4; isFinite(growth) {
+		if growth := math.Log((kernel.Dot(z, z)+1)/(kernel.Dot(g, g)+1)) / 4; kernel.IsFinite(growth) {
 			next[i] *= math.Exp(growth)
 			squares += growth * growth
 		}
@@ -64,7 +64,7 @@ func newDense(root *mat.Dense) *dense {
 		sizes[i] = math.Sqrt(kernel.Dot(row, row))
 		kernel.Affine(row, row, 1/sizes[i], 0)
 	}
-	if !isFinite(sizes.logVolume()) || d.inverse.Inverse(balanced) != nil {
+	if !kernel.IsFinite(sizes.logVolume()) || d.inverse.Inverse(balanced) != nil {
 		return nil
 	}
 	for i := range sizes {
@@ -99,7 +99,7 @@ func (d *dense) refit(draws, slopes kernel.Matrix) (metric, float64) {
 	cholesky.UTo(&upper)
 	half.Mul(&upper, scatter(draws))
 	product.Mul(&half, upper.T())
-	if !isFinite(mat.Sum(&product)) || !eigen.Factorize(mat.NewSymDense(dim, product.RawMatrix().Data), true) || upper.InverseTri(&upper) != nil {
+	if !kernel.IsFinite(mat.Sum(&product)) || !eigen.Factorize(mat.NewSymDense(dim, product.RawMatrix().Data), true) || upper.InverseTri(&upper) != nil {
 		return d, math.Inf(1)
 	}
 	eigen.VectorsTo(&vectors)

@@ -40,7 +40,7 @@ func (p *potential) eval(grad, u []float64) float64 {
 	p.calls++
 	value := -p.Constrain(p.x, u)
 	switch {
-	case !isFinite(value):
+	case !kernel.IsFinite(value):
 	case grad == nil:
 		value += p.beta * p.sum.Eval(nil, p.x)
 	default:
@@ -48,7 +48,7 @@ func (p *potential) eval(grad, u []float64) float64 {
 		kernel.Affine(p.slope, p.slope, p.beta, 0)
 		p.PullBack(grad, p.slope)
 	}
-	if !isFinite(value) {
+	if !kernel.IsFinite(value) {
 		return math.Inf(1)
 	}
 	return value
@@ -68,5 +68,3 @@ func (p *potential) constrain(u []float64) []float64 {
 	p.Constrain(p.x, u)
 	return slices.Clone(p.x)
 }
-
-func isFinite(v float64) bool { return v-v == 0 }

@@ -57,7 +57,7 @@ func (c *chain) gradientNoise(plan engine.Plan) float64 {
 		c.potential.eval(first, c.trial.u)
 		c.potential.eval(c.trial.grad, c.trial.u)
 		kernel.Sub(first, first, c.trial.grad)
-		if m.whitenSlope(c.white, first); isFinite(kernel.Sum(c.white)) {
+		if m.whitenSlope(c.white, first); kernel.IsFinite(kernel.Sum(c.white)) {
 			kernel.MulAdd(variances, c.white, c.white, variances)
 		}
 	}
@@ -93,7 +93,7 @@ func (c *chain) drawUnadjusted() {
 	for range c.stride.thinning() {
 		level := c.potential.eval(t.grad, c.here.u)
 		m.whitenSlope(c.white, t.grad)
-		if !isFinite(level+kernel.Sum(c.white)) || size*kernel.Dot(c.white, c.white) > wild*float64(c.free) {
+		if !kernel.IsFinite(level+kernel.Sum(c.white)) || size*kernel.Dot(c.white, c.white) > wild*float64(c.free) {
 			c.divergences++
 			copy(c.here.u, m.centre)
 			clear(c.white)

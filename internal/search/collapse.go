@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/polish"
 )
 
@@ -11,7 +12,7 @@ import (
 // likelihood is unbounded. It notes the spread if the spike holds at least so many values.
 func (w *walker) collapses(x []float64, outcome polish.Outcome, values float64) bool {
 	t, ok := w.terrain.(*gradientTerrain)
-	if !ok || !isFinite(outcome.F) {
+	if !ok || !kernel.IsFinite(outcome.F) {
 		return false
 	}
 	found := false

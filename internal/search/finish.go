@@ -8,6 +8,7 @@ import (
 
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/polish"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/structure"
@@ -62,7 +63,7 @@ func (s *search) plainUnits(z []float64) []float64 {
 	units := slices.Clone(s.units)
 	s.form.Tangent(units, z)
 	for i, u := range units {
-		if units[i] = math.Abs(u); u == 0 || !isFinite(u) {
+		if units[i] = math.Abs(u); u == 0 || !kernel.IsFinite(u) {
 			units[i] = 1
 		}
 	}
@@ -171,7 +172,7 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 		plain.judge(r, converged[&r.X[0]])
 	}
 	whole := engine.NewSum(s.NewEvaluator, engine.Rows{Count: s.N}, s.Dim, s.Workers)
-	if f := whole.Eval(nil, r.X); isFinite(f) {
+	if f := whole.Eval(nil, r.X); kernel.IsFinite(f) {
 		r.F = f
 	}
 	r.Confirmed = s.done && s.agreeing >= s.quorum() && r.Unbounded == nil

@@ -160,7 +160,7 @@ func (t *gradientTerrain) begin(x []float64) {
 // centre returns the middle of the bounds, or the point nearest 0 where they are open.
 func (t *gradientTerrain) centre() []float64 {
 	for i := range t.best {
-		if t.best[i] = (t.Bounds.Lower[i] + t.Bounds.Upper[i]) / 2; !isFinite(t.best[i]) {
+		if t.best[i] = (t.Bounds.Lower[i] + t.Bounds.Upper[i]) / 2; !kernel.IsFinite(t.best[i]) {
 			t.best[i] = t.Bounds.Clamp(i, 0)
 		}
 	}
@@ -237,7 +237,7 @@ func (t *gradientTerrain) relocate(x []float64, group []int) {
 				step = min(step, distance(x, host, next))
 			}
 		}
-		if len(host) == len(group) && host[0] != group[0] && isFinite(step) {
+		if len(host) == len(group) && host[0] != group[0] && kernel.IsFinite(step) {
 			for k := range site {
 				site[k] = t.random.NormFloat64()
 			}
@@ -310,7 +310,7 @@ func (t *gradientTerrain) scan(x []float64, i int) bool {
 	for k := 1; k <= count; k++ {
 		left, dip, right := line[k-1].value, line[k], line[k+1].value
 		if dip.value < left && dip.value <= right && math.Abs(dip.at-old) > gap {
-			if bend := left - 2*dip.value + right; isFinite(bend) { // the bottom of a parabola
+			if bend := left - 2*dip.value + right; kernel.IsFinite(bend) { // the bottom of a parabola
 				dip = sample{dip.at + gap*(left-right)/(2*bend), dip.value - (left-right)*(left-right)/(8*bend)}
 			}
 			dips = append(dips, dip)
@@ -360,7 +360,7 @@ func (t *gradientTerrain) kick(x []float64, f float64) {
 		kernel.Mul(pull, pull, t.root)
 		kernel.Affine(pull, pull, min(1, limit/length), 0)
 		kernel.Mul(shake, shake, t.root)
-		return isFinite(value + length)
+		return kernel.IsFinite(value + length)
 	})
 }
 

@@ -62,7 +62,7 @@ func (f *finisher) curvature(x []float64) *diagnose.Curvature {
 		return diagnose.OfResiduals(f.triangle(x, basis), basis, 2/float64(f.rows.Count))
 	}
 	gradient := func(grad, x []float64) bool {
-		return f.Bounds.Outside(x) < 0 && isFinite(f.meter.eval(grad, x)+kernel.Sum(grad))
+		return f.Bounds.Outside(x) < 0 && kernel.IsFinite(f.meter.eval(grad, x)+kernel.Sum(grad))
 	}
 	value := f.value(x)
 	return diagnose.OfKinkedGradient(gradient, x, basis, f.units, 1e-10*max(f.size, 1e-3*math.Abs(value)), 6*f.margin(value))

@@ -160,7 +160,7 @@ func (c *census) unanimous() bool {
 		if e.improper || !tolerant && (!e.converged || known != nil && !c.agree(e, c.best)) {
 			return false
 		}
-		if isFinite(e.F) {
+		if kernel.IsFinite(e.F) {
 			c.ends = append(c.ends, e)
 			c.count(e)
 			known = c.best.X

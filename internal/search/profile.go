@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
 )
 
@@ -42,7 +43,7 @@ func (f *finisher) profileEnd(x []float64, slot int, width, rise float64) float6
 		next = f.Bounds.Clamp(slot, next)
 		// The others start where the line through the last two points would put them.
 		other := before
-		if outer.x != nil && isFinite(outer.height) {
+		if outer.x != nil && kernel.IsFinite(outer.height) {
 			other = outer
 		}
 		p := point{x: slices.Clone(inner.x)}
@@ -51,7 +52,7 @@ func (f *finisher) profileEnd(x []float64, slot int, width, rise float64) float6
 		}
 		p.x[slot] = next
 		f.Bounds.Project(p.x)
-		if p.x[slot] = next; !isFinite(f.descent.Value(p.x)) {
+		if p.x[slot] = next; !kernel.IsFinite(f.descent.Value(p.x)) {
 			copy(p.x, inner.x)
 			p.x[slot] = next
 		}

@@ -201,7 +201,7 @@ func (t *residualTerrain) redraw(x []float64, b int, lookAhead bool) {
 	}
 	found := block.Amplitudes != nil && !(block.Inner && t.chance(0.1)) && t.quick.Screen(x, b, t.shapes(block), lookAhead, propose)
 	t.remove(x, b, false)
-	if t.confine(x); !found || block.Inner && !isFinite(t.quick.Value(x)) {
+	if t.confine(x); !found || block.Inner && !kernel.IsFinite(t.quick.Value(x)) {
 		if block.Inner {
 			params = block.All
 		}
@@ -317,7 +317,7 @@ func (d *drawer) nextOf(turn *[]int, count int) int {
 // shake anneals in the Gauss-Newton metric. At a heat of 1 the thermal energy is about F itself.
 func (t *residualTerrain) shake(x []float64, steps int, heat float64) {
 	f := t.quick.Value(x)
-	if t.quick.Searched() == 0 || !isFinite(f) {
+	if t.quick.Searched() == 0 || !kernel.IsFinite(f) {
 		return
 	}
 	if t.estimator != nil {
@@ -337,7 +337,7 @@ func (t *residualTerrain) shake(x []float64, steps int, heat float64) {
 		} else if !(solver.Value(x) < 30*f) {
 			return false
 		}
-		return isFinite(solver.Lean(pull, shake, x, t.grad, 0.1))
+		return kernel.IsFinite(solver.Lean(pull, shake, x, t.grad, 0.1))
 	})
 	t.quick.Select(t.quickRows)
 }

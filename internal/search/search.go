@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/polish"
 	"github.com/langevin/langevin/internal/region"
@@ -186,7 +187,7 @@ func (s *search) forebears(chain int) []*end {
 	if s.counted < known || !s.ends[known-1].undecided {
 		return nil
 	}
-	ends := slices.DeleteFunc(slices.Clone(s.ends[:known]), func(e *end) bool { return e.improper || !isFinite(e.F) })
+	ends := slices.DeleteFunc(slices.Clone(s.ends[:known]), func(e *end) bool { return e.improper || !kernel.IsFinite(e.F) })
 	slices.SortStableFunc(ends, func(a, b *end) int { return byValue(a.Minimum, b.Minimum) })
 	return slices.CompactFunc(ends, func(a, b *end) bool { return math.Abs(a.F-b.F) <= 100*s.resolution(a.F) })
 }
@@ -315,8 +316,6 @@ func median(values []float64) float64 {
 	slices.Sort(values)
 	return values[len(values)/2]
 }
-
-func isFinite(v float64) bool { return v-v == 0 }
 
 // isExtreme reports whether a descent has ended at the edge of float64, or been stopped short of it.
 func isExtreme(v float64, converged bool) bool {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
 )
 
 // UndefinedError says that no point was found where F is finite.
@@ -48,7 +49,7 @@ func (s *search) survey() error {
 		if d.drawAll(x); try == tries/2 && s.Start != nil {
 			s.hint(x)
 		}
-		if f := sum.Eval(nil, x); isFinite(f) {
+		if f := sum.Eval(nil, x); kernel.IsFinite(f) {
 			points, values = append(points, slices.Clone(x)), append(values, f)
 		}
 	}
@@ -182,7 +183,7 @@ func alwaysUndefined(sum *engine.Sum, d *drawer, x []float64) int {
 	const suspects, tries = 20, 200
 	hopeless := func(term int) bool {
 		for range tries {
-			if d.drawAll(x); isFinite(sum.Pick(engine.Rows{First: term, Count: 1}).Eval(nil, x)) {
+			if d.drawAll(x); kernel.IsFinite(sum.Pick(engine.Rows{First: term, Count: 1}).Eval(nil, x)) {
 				return false
 			}
 		}

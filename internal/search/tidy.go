@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/structure"
 )
 
@@ -19,7 +20,7 @@ type tidier struct {
 
 func (f *finisher) newTidier(x []float64) *tidier {
 	t := &tidier{finisher: f, x: x, trial: slices.Clone(x), phases: make([]float64, len(x))}
-	if t.f = f.value(t.trial); !isFinite(t.f) {
+	if t.f = f.value(t.trial); !kernel.IsFinite(t.f) {
 		t.f = math.NaN() // nothing is the same as that
 	}
 	for _, wave := range f.form.Waves {
