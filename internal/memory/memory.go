@@ -1,4 +1,4 @@
-// Package memory allocates vectors the way the kernels like them.
+// Package memory allocates vectors the way the kernels like them, and says when there is no room for more.
 package memory
 
 import "unsafe"
