@@ -40,11 +40,14 @@ func (r *reader) readColumnar(ctx context.Context, file *decoded.Columnar) (*Tab
 	}
 
 	var progress sync.Mutex
-	var done, total int64
+	var done, total, least int64
 	for col, c := range file.Columns {
 		if uses[col].kept() {
-			total += c.Size
+			total, least = total+c.Size, least+uses[col].rowSize()*int64(file.Rows)
 		}
+	}
+	if err := memory.Require(least); err != nil {
+		return nil, err
 	}
 	var group errgroup.Group
 	group.SetLimit(r.Workers)
@@ -94,7 +97,9 @@ func (t *Table) load(ctx context.Context, col int, from decoded.Column, u use, o
 			return err
 		}
 	}
-	c.numbers = memory.Of[float64](t.rows)
+	if c.numbers, err = memory.Make[float64](t.rows); err != nil {
+		return err
+	}
 	if err := from.Numbers(ctx, c.numbers); err != nil {
 		return err
 	}
@@ -107,20 +112,31 @@ func (t *Table) load(ctx context.Context, col int, from decoded.Column, u use, o
 func (t *Table) loadLabels(ctx context.Context, from decoded.Column, n notation) (*Labels, error) {
 	var cells, levels dictionary
 	var levelOf []int32
-	codes := slices.Repeat([]int32{missingCode}, t.rows)
-	err := from.Texts(ctx, func(row int, text []byte) {
+	codes, err := filled[int32](t.rows, missingCode)
+	if err != nil {
+		return nil, err
+	}
+	err = from.Texts(ctx, func(row int, text []byte) (err error) {
 		cell := cells.codeBytes(text)
 		if int(cell) == len(levelOf) {
 			levelOf = append(levelOf, levels.level(cells.texts[cell]))
+			err = cmp.Or(cells.checkRoom(), levels.checkRoom())
 		}
 		codes[row] = levelOf[cell]
+		return err
 	})
-	return newLabels(levels.texts, codes, n), err
+	if err != nil {
+		return nil, err
+	}
+	return newLabels(levels.texts, codes, n)
 }
 
 func (t *Table) loadTimes(ctx context.Context, col int, from decoded.Column, u use, opts *Options) error {
 	c := &t.columns[col]
-	tc := timeColumn{stamps: make([]rowStamp, 0, t.rows)}
+	var tc timeColumn
+	if err := memory.Grow(&tc.stamps, t.rows); err != nil {
+		return err
+	}
 	err := from.Times(ctx, func(row int, at time.Time) { tc.stamps = append(tc.stamps, rowStamp{stampOf(at), row}) })
 	if err != nil {
 		return err
@@ -134,18 +150,33 @@ func (t *Table) loadTimes(ctx context.Context, col int, from decoded.Column, u u
 	}
 	if u.asLabels {
 		var levels dictionary
-		codes := slices.Repeat([]int32{missingCode}, t.rows)
+		codes, err := filled[int32](t.rows, missingCode)
+		if err != nil {
+			return err
+		}
 		for _, s := range tc.stamps {
 			codes[s.row] = levels.code(formatTime(s.time()))
+			if err := levels.checkRoom(); err != nil {
+				return err
+			}
 		}
 		c.labels = &Labels{levels.texts, codes}
 	}
 	if len(tc.stamps) == 0 {
-		c.numbers = slices.Repeat([]float64{math.NaN()}, t.rows)
-		return nil
+		c.numbers, err = filled(t.rows, math.NaN())
+		return err
 	}
 	if err := t.setTimes(col, &tc, opts); u.asNumbers {
 		return err
 	}
 	return nil
+}
+
+// filled returns n copies of a value, if there is room.
+func filled[T float64 | int32](n int, value T) ([]T, error) {
+	values, err := memory.Make[T](n)
+	for i := range values {
+		values[i] = value
+	}
+	return values, err
 }

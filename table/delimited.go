@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // A field is a column of delimited text on its way into the table.
@@ -41,6 +43,10 @@ func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, firs
 	s.line += countLines(head[:l.start])
 	head = head[l.start:]
 
+	const perColumn = 1 << 10 // bytes, for a field and its buffer in the first parser
+	if err := memory.Require(perColumn * int64(len(l.names))); err != nil {
+		return err
+	}
 	d := &delimited{layout: l, fields: make([]field, len(l.names)), allowText: r.Select == nil}
 	var uses []use
 	if r.Select == nil {
@@ -76,7 +82,7 @@ func (d *delimited) usesByContent(head []byte) []use {
 	return uses
 }
 
-func (d *delimited) finish(t *Table, opts *Options) error {
+func (d *delimited) finish(t *Table, opts *Options) (err error) {
 	if t.rows == 0 {
 		return errNoRows
 	}
@@ -85,10 +91,18 @@ func (d *delimited) finish(t *Table, opts *Options) error {
 		f, c := &d.fields[i], &t.columns[i]
 		c.notation, c.absent = d.notations[i], f.text
 		if f.asNumbers && f.text == nil {
-			c.numbers = f.numbers.take()
+			if c.numbers, err = f.numbers.take(); err != nil {
+				return err
+			}
 		}
 		if f.asLabels {
-			c.labels = newLabels(f.levels.texts, f.codes.take(), c.notation)
+			codes, err := f.codes.take()
+			if err != nil {
+				return err
+			}
+			if c.labels, err = newLabels(f.levels.texts, codes, c.notation); err != nil {
+				return err
+			}
 		}
 		if f.times == nil {
 			t.timesOfLabels(i, opts)
@@ -269,36 +283,52 @@ func (buf *buffer) addTime(cell []byte) bool {
 	return buf.times.add(row, cell)
 }
 
-func (p *delimitedParser) reserve(b *batch, at position) {
+func (p *delimitedParser) reserve(b *batch, at position) error {
 	for i := range p.buffers {
-		buf, f := &p.buffers[i], &p.fields[i]
-		if buf.times != nil && len(buf.times.stamps) > 0 {
-			if f.times == nil {
-				f.times = new(timeColumn)
-			}
-			f.times.extend(buf.times, b.rows, f.numbers.len)
-		}
-		if buf.asNumbers {
-			buf.place = f.numbers.extend(b.rows, at)
-		}
-		if buf.text != nil && f.text == nil {
-			f.text = &lineError{at.line + buf.text.line, buf.text.err}
-		}
-		if buf.asLabels {
-			codes := f.codes.extend(b.rows, at)
-			levels := make([]int32, 0, len(buf.cells.texts))
-			for row, cell := range buf.codes[:b.rows] {
-				if int(cell) == len(levels) { // its first appearance
-					levels = append(levels, f.levels.level(string(content([]byte(buf.cells.texts[cell])))))
-				}
-				codes[row] = levels[cell]
-			}
+		if err := p.fields[i].reserve(&p.buffers[i], b.rows, at); err != nil {
+			return err
 		}
 	}
 	if b.rows > 0 {
 		raw, _, _ := p.delimiter.cell(p.lastRecord, 0)
 		p.endsInTotals = isTotal(content(raw))
 	}
+	return nil
+}
+
+// reserve takes in the first rows of a buffer, but leaves its numbers for store to move.
+func (f *field) reserve(buf *buffer, rows int, at position) (err error) {
+	if buf.times != nil && len(buf.times.stamps) > 0 {
+		if f.times == nil {
+			f.times = new(timeColumn)
+		}
+		if err := f.times.extend(buf.times, rows, f.numbers.len); err != nil {
+			return err
+		}
+	}
+	if buf.asNumbers {
+		if buf.place, err = f.numbers.extend(rows, at); err != nil {
+			return err
+		}
+	}
+	if buf.text != nil && f.text == nil {
+		f.text = &lineError{at.line + buf.text.line, buf.text.err}
+	}
+	if !buf.asLabels {
+		return nil
+	}
+	codes, err := f.codes.extend(rows, at)
+	if err != nil {
+		return err
+	}
+	levels := make([]int32, 0, len(buf.cells.texts))
+	for row, cell := range buf.codes[:rows] {
+		if int(cell) == len(levels) { // its first appearance
+			levels = append(levels, f.levels.level(string(content([]byte(buf.cells.texts[cell])))))
+		}
+		codes[row] = levels[cell]
+	}
+	return f.levels.checkRoom()
 }
 
 func isTotal(cell []byte) bool {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // Labels is a column of categories.
@@ -40,6 +42,18 @@ func tidy(s string) string {
 type dictionary struct {
 	texts []string
 	codes map[string]int32
+	grown int64 // bytes, since checkRoom
+}
+
+// levelSize is about how many bytes a level takes besides its text, in a dictionary or while it is sorted.
+const levelSize = 64
+
+// checkRoom fails if the dictionary has outgrown the memory. Call it every so often.
+func (d *dictionary) checkRoom() error {
+	grown := d.grown
+	d.grown = 0
+	// The list of texts must not move between calls, since that is a large step.
+	return cmp.Or(memory.Require(grown), memory.Grow(&d.texts, min(len(d.texts), 1<<16)))
 }
 
 func (d *dictionary) code(text string) int32 {
@@ -50,6 +64,7 @@ func (d *dictionary) code(text string) int32 {
 		}
 		code = int32(len(d.texts))
 		d.texts, d.codes[text] = append(d.texts, text), code
+		d.grown += int64(len(text)) + 4*levelSize // a map grows in bursts
 	}
 	return code
 }
@@ -70,7 +85,7 @@ func (d *dictionary) level(cell string) int32 {
 	return d.code(cell)
 }
 
-func labelsOfText(cells []string) *Labels {
+func labelsOfText(cells []string) (*Labels, error) {
 	var levels dictionary
 	codes := make([]int32, len(cells))
 	for i, cell := range cells {
@@ -79,10 +94,13 @@ func labelsOfText(cells []string) *Labels {
 	return newLabels(levels.texts, codes, assumedPoint)
 }
 
-func labelsOfNumbers(numbers []float64) Labels {
+func labelsOfNumbers(numbers []float64) (Labels, error) {
 	var levels dictionary
 	known := make(map[float64]int32)
-	codes := make([]int32, len(numbers))
+	codes, err := memory.Make[int32](len(numbers))
+	if err != nil {
+		return Labels{}, err
+	}
 	for i, v := range numbers {
 		code, ok := known[v]
 		if math.IsNaN(v) {
@@ -90,6 +108,9 @@ func labelsOfNumbers(numbers []float64) Labels {
 		} else if !ok {
 			code = levels.code(formatLevel(v))
 			known[v] = code
+			if err := levels.checkRoom(); err != nil {
+				return Labels{}, err
+			}
 		}
 		codes[i] = code
 	}
@@ -99,7 +120,7 @@ func labelsOfNumbers(numbers []float64) Labels {
 	}
 	l := Labels{levels.texts, codes}
 	l.sort(values)
-	return l
+	return l, nil
 }
 
 func formatLevel(v float64) string {
@@ -113,12 +134,15 @@ func formatLevel(v float64) string {
 }
 
 // newLabels puts the levels in numeric order if all are numbers.
-func newLabels(levels []string, codes []int32, n notation) *Labels {
+func newLabels(levels []string, codes []int32, n notation) (*Labels, error) {
+	if err := memory.Require(levelSize * int64(len(levels))); err != nil {
+		return nil, err
+	}
 	l := &Labels{levels, codes}
 	if values, isNumber := l.values(n); !slices.Contains(isNumber, false) && !slices.ContainsFunc(values, math.IsNaN) {
 		l.sort(values)
 	}
-	return l
+	return l, nil
 }
 
 // values reads each level as a number.

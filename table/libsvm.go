@@ -2,10 +2,14 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
+
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // isLIBSVM reports whether the first line with more than a label on it is a
@@ -48,10 +52,25 @@ func (r *reader) readLIBSVM(ctx context.Context, s *stream, head []byte) error {
 	if err := s.run(ctx, head, r.Workers, func() parser { return &libsvmParser{file: f} }); err != nil {
 		return err
 	}
-	t := s.table
-	t.columns = []column{{numbers: f.labels.take()}}
-	f.starts.extend(1, position{share: 1})[0] = f.values.len
-	t.sparse = &Sparse{f.starts.take(), f.indices.take(), f.values.take()}
+	if err := f.finish(s.table); err != nil || r.Select == nil {
+		return err
+	}
+	_, err := r.selection(s.table.names)
+	return err
+}
+
+func (f *libsvm) finish(t *Table) error {
+	end, err := f.starts.extend(1, position{share: 1})
+	if err != nil {
+		return err
+	}
+	end[0] = f.values.len
+	t.columns, t.sparse = make([]column, 1), new(Sparse)
+	var errs [5]error
+	t.columns[0].numbers, errs[0] = f.labels.take()
+	t.sparse.Start, errs[1] = f.starts.take()
+	t.sparse.Column, errs[2] = f.indices.take()
+	t.sparse.Value, errs[3] = f.values.take()
 	lowest := 1
 	if f.zeroBased {
 		lowest = 0
@@ -59,15 +78,26 @@ func (r *reader) readLIBSVM(ctx context.Context, s *stream, head []byte) error {
 			t.sparse.Column[i]++
 		}
 	}
-	t.names = append(make([]string, 0, f.highest+2), "y")
-	for i := lowest; i <= f.highest; i++ {
-		t.names = append(t.names, "x"+strconv.Itoa(i))
+	t.names, errs[4] = featureNames(lowest, f.highest)
+	return cmp.Or(errs[:]...)
+}
+
+// featureNames returns "y" and then "x1", "x2" and so on. There may be millions, so they share one string.
+func featureNames(lowest, highest int) ([]string, error) {
+	const headers = 2 * 16 // bytes for a name, here and in the copy that Select gets
+	longest := len(strconv.Itoa(highest)) + 1
+	if err := memory.Require(int64(highest) * int64(longest+headers)); err != nil {
+		return nil, err
 	}
-	if r.Select == nil {
-		return nil
+	var text strings.Builder
+	text.Grow((highest + 1) * longest)
+	names, name := append(make([]string, 0, highest+2), "y"), []byte("x")
+	for i := lowest; i <= highest; i++ {
+		name = strconv.AppendInt(name[:1], int64(i), 10)
+		text.Write(name)
+		names = append(names, text.String()[text.Len()-len(name):])
 	}
-	_, err := r.selection(t.names)
-	return err
+	return names, nil
 }
 
 type libsvmParser struct {
@@ -79,8 +109,8 @@ type libsvmParser struct {
 	highest        int
 	zeroBased      bool
 
-	valuePlace []float64
-	indexPlace []int32
+	labelPlace, valuePlace []float64
+	indexPlace             []int32
 }
 
 func (p *libsvmParser) parse(text []byte, b *batch) {
@@ -157,18 +187,23 @@ func scanValue(text []byte, i int) (v float64, end int, ok bool) {
 	return math.NaN(), i, false
 }
 
-func (p *libsvmParser) reserve(b *batch, at position) {
-	f := p.file
-	copy(f.labels.extend(b.rows, at), p.labels)
-	starts := f.starts.extend(b.rows, at)
-	for row, start := range p.starts {
-		starts[row] = f.values.len + start
+func (p *libsvmParser) reserve(b *batch, at position) error {
+	f, before := p.file, p.file.values.len
+	var starts []int
+	var errs [4]error
+	p.labelPlace, errs[0] = f.labels.extend(b.rows, at)
+	starts, errs[1] = f.starts.extend(b.rows, at)
+	p.indexPlace, errs[2] = f.indices.extend(len(p.indices), at)
+	p.valuePlace, errs[3] = f.values.extend(len(p.values), at)
+	for row := range starts {
+		starts[row] = before + p.starts[row]
 	}
-	p.indexPlace, p.valuePlace = f.indices.extend(len(p.indices), at), f.values.extend(len(p.values), at)
 	f.highest, f.zeroBased = max(f.highest, p.highest), f.zeroBased || p.zeroBased
+	return cmp.Or(errs[:]...)
 }
 
 func (p *libsvmParser) store() {
+	copy(p.labelPlace, p.labels)
 	copy(p.indexPlace, p.indices)
 	copy(p.valuePlace, p.values)
 }

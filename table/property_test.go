@@ -112,5 +112,6 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("one worker gives %s, three give %s", one, many)
 		}
 		outcome(t, text, Options{Select: allNumbers, Decimal: ','}, defaultChunkSize)
+		outcome(t, text, Options{Select: allNumbers, Dates: DateOrder(len(text) % 3), Workers: 2}, 16)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/table/internal/decoded"
 )
 
@@ -193,6 +194,9 @@ func (r *reader) pass(ctx context.Context, file io.Reader, size int64) (*Table, 
 	if isLIBSVM(head) {
 		return s.table, r.readLIBSVM(ctx, s, head)
 	}
+	if err := memory.Require(sampleSize(head)); err != nil {
+		return nil, err
+	}
 	return s.table, r.readDelimited(ctx, s, head, chooseDelimiter(head, r.Decimal))
 }
 
@@ -215,6 +219,14 @@ func (r *reader) selection(names []string) (Selection, error) {
 type use struct{ asNumbers, asLabels bool }
 
 func (u use) kept() bool { return u.asNumbers || u.asLabels }
+
+// rowSize returns the least number of bytes that a kept column takes for each row.
+func (u use) rowSize() int64 {
+	if u.asNumbers {
+		return 8
+	}
+	return 4
+}
 
 // uses returns the selection column by column.
 func (r *reader) uses(names []string) ([]use, error) {

@@ -98,6 +98,19 @@ func takeSample(head []byte, start int, d delimiter) sample {
 	return s
 }
 
+// sampleSize estimates the bytes that the samples of a head take, which are many if it has very many columns.
+func sampleSize(head []byte) int64 {
+	const perCell, records = 64, 4
+	if len(head) < 1<<20 {
+		return 0
+	}
+	cells := 0
+	for _, d := range delimiters {
+		cells += min(bytes.Count(head, []byte{byte(d)}), records*maxColumns)
+	}
+	return perCell * int64(cells)
+}
+
 // firstNumbers returns the index of the first record of full width that has a
 // number, or 0 if there is none.
 func (s sample) firstNumbers() int {
@@ -136,6 +149,9 @@ func knownSample(head []byte, start int, d delimiter) sample {
 	return s
 }
 
+// delimiters are those that are tried, in order of preference.
+var delimiters = [...]delimiter{'\t', ';', '|', ',', blanks}
+
 // chooseDelimiter returns the sample that looks most like a table.
 func chooseDelimiter(head []byte, decimal rune) sample {
 	if d, next, ok := declaredDelimiter(head); ok {
@@ -144,7 +160,7 @@ func chooseDelimiter(head []byte, decimal rune) sample {
 	var best sample
 	bestFit, leastText := math.MinInt, 0.0
 	extent := len(head) // rivals of a good sample need look no further than it did
-	for _, d := range []delimiter{'\t', ';', '|', ',', blanks} {
+	for _, d := range delimiters {
 		if bytes.IndexByte(head, byte(d)) < 0 && (d != blanks || best.delimiter != '\t') {
 			continue
 		}

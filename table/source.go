@@ -7,26 +7,22 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/langevin/langevin/table/internal/decoded"
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // Limits on input.
 const (
-	maxRecord     = 32 << 20 // bytes in a line, or in a record with quoted line ends
-	maxColumns    = 1 << 20
-	maxFeature    = 1 << 24 // LIBSVM index
-	maxZstdWindow = 128 << 20
+	maxRecord  = 32 << 20 // bytes in a line, or in a record with quoted line ends
+	maxColumns = 1 << 20
+	maxFeature = 1 << 24 // LIBSVM index
 )
 
 var (
 	errLongRecord  = fmt.Errorf("the line, or a quoted cell that starts on it, is longer than the limit of %d MiB", maxRecord>>20)
 	errManyColumns = fmt.Errorf("there are more columns than the limit of %d", maxColumns)
-	errExpansion   = fmt.Errorf("the file expands more than %d times, which is the limit; decompress it first", decoded.MaxRatio)
 )
 
 // A source cuts a file into chunks of whole lines of UTF-8.
@@ -65,24 +61,16 @@ func openSource(r io.Reader, size int64, chunkSize int) (*source, error) {
 		return nil, err
 	}
 	r = buffered
-	switch {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		if r, err = gzip.NewReader(buffered); err != nil {
-			return nil, errDamaged(err)
-		}
-		s.compressed = true
-	case string(magic) == "\x28\xb5\x2f\xfd":
-		z, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if open := decompressor(magic); open != nil {
+		e, err := newExpander(buffered, &s.file.n, open)
 		if err != nil {
-			return nil, errDamaged(err)
+			return nil, err
 		}
-		r, s.close, s.compressed = z, z.Close, true
+		r, s.close, s.compressed = e, func() { e.Close() }, true
 	}
 	s.text.r = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 	return s, nil
 }
-
-func errDamaged(err error) error { return fmt.Errorf("cannot decompress the file: %w", err) }
 
 // textSize estimates the size of the whole text. It is 0 if unknown.
 func (s *source) textSize() int64 {
@@ -136,12 +124,8 @@ func (s *source) appendChunk(buf *bytes.Buffer) error {
 				buf.WriteByte('\n')
 			}
 			return nil
-		case err != nil && s.compressed:
-			return errDamaged(err)
 		case err != nil:
 			return err
-		case s.text.n > max(decoded.FreeExpansion, decoded.MaxRatio*s.file.n):
-			return errExpansion
 		}
 		for end := len(text); end > searched; end-- {
 			// A final '\r' may be the first half of a line end.
@@ -153,6 +137,10 @@ func (s *source) appendChunk(buf *bytes.Buffer) error {
 		}
 		if len(text)-start > maxRecord {
 			return errLongRecord
+		}
+		const copies = 4 // of a long line, as buffers grow and it is parsed
+		if err := memory.Require(copies * int64(s.chunkSize)); err != nil {
+			return err
 		}
 	}
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"context"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -16,7 +15,7 @@ type parser interface {
 	// parse reads whole lines into the parser's own buffers.
 	parse(text []byte, b *batch)
 	// reserve finds the rows their place in the table. It is called in file order.
-	reserve(b *batch, at position)
+	reserve(b *batch, at position) error
 	// store moves the rows there, while other parsers go on.
 	store()
 }
@@ -54,8 +53,9 @@ type stream struct {
 	// These belong to the worker whose turn it is to join.
 	table    *Table
 	line     int
-	joined   int64 // bytes
-	rest     []byte
+	joined   int64  // bytes
+	rest     []byte // from the start of a record that was cut
+	tried    int    // the length of rest when it was last parsed
 	progress func(done, total int64)
 }
 
@@ -65,6 +65,7 @@ type chunk struct {
 	size       int   // before line ends are unified
 	offset     int64 // how much of the file had been read
 	err        error
+	isLast     bool
 	turn, next chan struct{}
 }
 
@@ -115,8 +116,14 @@ func (s *stream) work(ctx context.Context, p parser) error {
 			return atLine(s.line, c.err)
 		}
 		if len(s.rest) > 0 {
+			// A record that spans many chunks is parsed only each time it has doubled.
+			if s.rest = append(s.rest, text...); len(s.rest) < min(2*s.tried, maxRecord) && !c.isLast {
+				s.joined += int64(c.size)
+				close(c.next)
+				continue
+			}
 			b = batch{}
-			p.parse(append(s.rest, text...), &b)
+			p.parse(s.rest, &b)
 		}
 		if err := s.join(p, &b, &c); err != nil {
 			return err
@@ -138,7 +145,7 @@ func (s *stream) take(c *chunk) bool {
 	if c.err = s.source.appendChunk(&c.buf); c.err != nil {
 		s.source.done = true
 	}
-	c.size, c.offset = c.buf.Len(), s.source.file.n
+	c.size, c.offset, c.isLast = c.buf.Len(), s.source.file.n, s.source.done
 	c.turn, c.next = s.last, make(chan struct{})
 	s.last = c.next
 	return true
@@ -156,54 +163,18 @@ func (s *stream) join(p parser, b *batch, c *chunk) error {
 	if size := s.source.textSize(); size > 0 {
 		at.share = float64(s.joined) / float64(size)
 	}
-	p.reserve(b, at)
+	if err := p.reserve(b, at); err != nil {
+		return err
+	}
+	if err := memory.Grow(&s.table.lines, len(b.index)); err != nil {
+		return err
+	}
 	s.table.lines.extend(b.index, s.table.rows, s.line)
 	s.table.rows += b.rows
 	s.line += b.lines
-	s.rest = append(s.rest[:0], b.rest...)
+	s.rest, s.tried = append(s.rest[:0], b.rest...), len(b.rest)
 	if s.progress != nil {
 		s.progress(c.offset, s.source.size)
 	}
 	return nil
-}
-
-// A pile is a slice that grows without moving. When the file's size is known it
-// is usually allocated once.
-type pile[T float64 | int32 | int] struct {
-	full [][]T
-	top  []T
-	len  int
-}
-
-// extend returns room for n more values.
-func (p *pile[T]) extend(n int, at position) []T {
-	if cap(p.top)-len(p.top) < n {
-		spare := min(p.len, 1<<16)
-		if at.share >= 1 {
-			spare = 0
-		} else if at.share > 0 {
-			const margin = 1.05
-			spare = int(float64(p.len+n) * (1/at.share - 1) * margin)
-		}
-		if len(p.top) > 0 {
-			p.full = append(p.full, p.top)
-		}
-		p.top = memory.Of[T](n + spare)[:0]
-	}
-	p.len += n
-	p.top = p.top[:len(p.top)+n]
-	return p.top[len(p.top)-n:]
-}
-
-// take empties the pile into one slice.
-func (p *pile[T]) take() []T {
-	values := p.top
-	if len(p.full) > 0 {
-		values = memory.Of[T](p.len)[:0]
-		for _, part := range append(p.full, p.top) {
-			values = append(values, part...)
-		}
-	}
-	*p = pile[T]{}
-	return slices.Clip(values)
 }

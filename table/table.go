@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // A Table is a set of named columns of equal length. It is safe for concurrent
@@ -65,7 +67,10 @@ func New(columns ...Column) (*Table, error) {
 		}
 		held := column{numbers: c.Numbers}
 		if c.Numbers == nil {
-			held.labels = labelsOfText(c.Labels)
+			var err error
+			if held.labels, err = labelsOfText(c.Labels); err != nil {
+				return nil, err
+			}
 		}
 		seen[c.Name] = true
 		t.names, t.columns, t.rows = append(t.names, c.Name), append(t.columns, held), rows
@@ -108,7 +113,10 @@ func (t *Table) Numbers(col int) ([]float64, error) {
 		return nil, c.badTimes
 	}
 	values, isNumber := c.labels.values(c.notation)
-	numbers := make([]float64, t.rows)
+	numbers, err := memory.Make[float64](t.rows)
+	if err != nil {
+		return nil, err
+	}
 	for row, code := range c.labels.Codes {
 		switch {
 		case code == missingCode:
@@ -132,7 +140,7 @@ func (t *Table) Labels(col int) (Labels, error) {
 	case c.labels != nil:
 		return *c.labels, nil
 	}
-	return labelsOfNumbers(c.numbers), nil
+	return labelsOfNumbers(c.numbers)
 }
 
 // column returns a column that holds numbers, labels or both.
@@ -141,7 +149,8 @@ func (t *Table) column(col int) (column, error) {
 	case col < 0 || col >= len(t.names):
 		return column{}, errNoColumn(col, t.names)
 	case t.sparse != nil && col > 0:
-		return column{numbers: t.sparse.dense(col)}, nil
+		numbers, err := t.sparse.dense(col)
+		return column{numbers: numbers}, err
 	}
 	c := t.columns[col]
 	if c.absent == nil && c.numbers == nil && c.labels == nil {
@@ -171,15 +180,15 @@ func (t *Table) Subset(rows []int) *Table {
 	return sub
 }
 
-func (s *Sparse) dense(col int) []float64 {
-	numbers := make([]float64, len(s.Start)-1)
+func (s *Sparse) dense(col int) ([]float64, error) {
+	numbers, err := memory.Make[float64](len(s.Start) - 1)
 	for row := range numbers {
 		start := s.Start[row]
 		if i, ok := slices.BinarySearch(s.Column[start:s.Start[row+1]], int32(col)); ok {
 			numbers[row] = s.Value[start+i]
 		}
 	}
-	return numbers
+	return numbers, err
 }
 
 func (s *Sparse) subset(rows []int) *Sparse {

@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"slices"
 	"time"
+
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // A timeColumn gathers the dates and times of a column. They become numbers
@@ -48,7 +50,10 @@ func (tc *timeColumn) add(row int, cell []byte) bool {
 func (tc *timeColumn) witness(of traits) *witness { return &tc.first[bits.TrailingZeros16(uint16(of))] }
 
 // extend appends the times in the whole rows of a chunk that starts at the given row.
-func (tc *timeColumn) extend(chunk *timeColumn, rows, row int) {
+func (tc *timeColumn) extend(chunk *timeColumn, rows, row int) error {
+	if err := memory.Grow(&tc.stamps, len(chunk.stamps)); err != nil {
+		return err
+	}
 	for _, s := range chunk.stamps {
 		if s.row < rows {
 			tc.stamps = append(tc.stamps, rowStamp{s.stamp, row + s.row})
@@ -59,6 +64,7 @@ func (tc *timeColumn) extend(chunk *timeColumn, rows, row int) {
 		*tc.witness(fresh) = witness{row + w.row, w.text}
 	}
 	tc.seen |= chunk.seen
+	return nil
 }
 
 // order checks that one layout fits every cell, and returns its order of day
@@ -151,7 +157,9 @@ func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
 		return fmt.Errorf("column %q: the unit of time must be positive, not %v", t.names[col], axis.Unit)
 	}
 	if c.numbers == nil {
-		c.numbers = slices.Repeat([]float64{math.NaN()}, t.rows)
+		if c.numbers, err = filled(t.rows, math.NaN()); err != nil {
+			return err
+		}
 	}
 	origin, unit := stampOf(axis.Origin), axis.Unit.Seconds()
 	for _, s := range tc.stamps {
@@ -173,6 +181,9 @@ func (t *Table) timesOfLabels(col int, opts *Options) {
 	for row, code := range c.labels.Codes {
 		if code == missingCode {
 			continue
+		}
+		if c.badTimes = memory.Grow(&tc.stamps, 1); c.badTimes != nil {
+			return
 		}
 		cell = append(cell[:0], c.labels.Levels[code]...)
 		if v, ok := parseWord(cell); ok && math.IsNaN(v) || tc.add(row, cell) {

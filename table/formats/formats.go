@@ -16,9 +16,6 @@ import (
 	"github.com/langevin/langevin/table/internal/decoded"
 )
 
-// maxBuffered limits a workbook or Parquet file that comes through a pipe.
-const maxBuffered = 1 << 30
-
 // ReadFile is like [table.ReadFile], and also reads workbooks and Parquet.
 func ReadFile(ctx context.Context, path string, opts *table.Options) (*table.Table, error) {
 	f, err := os.Open(path)
@@ -69,13 +66,9 @@ func decode(ctx context.Context, r io.Reader, opts *table.Options) (io.Reader, e
 		return r, nil
 	}
 	if file == nil {
-		content, err := io.ReadAll(io.LimitReader(r, maxBuffered+1))
-		if err != nil {
+		if file, err = buffer(r); err != nil {
 			return nil, err
-		} else if len(content) > maxBuffered {
-			return nil, fmt.Errorf("a workbook or Parquet file from a pipe is limited to %d GiB; give its path", maxBuffered>>30)
 		}
-		file = section(bytes.NewReader(content))
 	}
 	if isWorkbook {
 		return openWorkbook(ctx, file, opts)
@@ -116,6 +109,9 @@ func survive(format string, err *error) {
 		*err = errDamaged(format, fmt.Errorf("%v", cause))
 	}
 }
+
+// A refusal is an error that is no sign of damage.
+type refusal struct{ error }
 
 func errDamaged(format string, cause error) error {
 	return fmt.Errorf("the %s is damaged or cut short: %w", format, cause)

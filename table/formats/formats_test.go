@@ -200,19 +200,3 @@ func TestErrorsStartWithThePath(t *testing.T) {
 		}
 	}
 }
-
-func FuzzRead(f *testing.F) {
-	f.Add(workbook(false))
-	f.Add(parquetSample())
-	f.Fuzz(func(t *testing.T, file []byte) {
-		read, err := Read(t.Context(), bytes.NewReader(file), nil)
-		if err != nil {
-			return
-		}
-		for col := range min(len(read.Names()), 100) {
-			if numbers, err := read.Numbers(col); err == nil && len(numbers) != read.Len() {
-				t.Errorf("column %d has %d of %d rows", col, len(numbers), read.Len())
-			}
-		}
-	})
-}

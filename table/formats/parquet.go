@@ -18,11 +18,14 @@ import (
 // openParquet reads the footer, and leaves the columns until they are asked for.
 func openParquet(file *io.SectionReader) (_ io.Reader, err error) {
 	defer survive("Parquet file", &err)
+	if err := checkFooter(file); err != nil {
+		return nil, err
+	}
 	f, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(64<<10))
 	if err != nil {
 		return nil, errDamaged("Parquet file", err)
 	}
-	p := &parquetFile{File: f, limit: max(decoded.FreeExpansion, decoded.MaxRatio*file.Size())}
+	p := &parquetFile{File: f, limit: decoded.Limit(file.Size())}
 	if f.NumRows() < 0 || f.NumRows() > p.limit/8 {
 		return nil, fmt.Errorf("the file claims %d rows, and the limit for its size is %d", f.NumRows(), p.limit/8)
 	}
@@ -62,7 +65,7 @@ func (p *parquetFile) appendColumns(columns []decoded.Column, parent *parquet.Co
 
 // connect gives a column the readers that its type allows.
 func (p *parquetFile) connect(column *decoded.Column, c *parquet.Column) {
-	l := leaf{p, column.Name, c.Index()}
+	l := leaf{p, column.Name, c.Index(), c.MaxDefinitionLevel()}
 	for _, group := range p.Metadata().RowGroups {
 		column.Size += group.Columns[l.index].MetaData.TotalCompressedSize
 	}
@@ -73,17 +76,14 @@ func (p *parquetFile) connect(column *decoded.Column, c *parquet.Column) {
 	}
 	if m.time != nil {
 		column.Times = func(ctx context.Context, visit func(int, time.Time)) error {
-			return l.eachValue(ctx, func(row int, v parquet.Value) { visit(row, m.time(v)) })
+			return l.eachValue(ctx, func(row int, v parquet.Value) error {
+				visit(row, m.time(v))
+				return nil
+			})
 		}
 	}
 	if m.text != nil {
-		column.Texts = func(ctx context.Context, visit func(int, []byte)) error {
-			var text []byte
-			return l.eachValue(ctx, func(row int, v parquet.Value) {
-				text = m.text(text[:0], v)
-				visit(row, text)
-			})
-		}
+		column.Texts = func(ctx context.Context, visit func(int, []byte) error) error { return l.readTexts(ctx, visit, m.text) }
 	}
 }
 
@@ -92,7 +92,10 @@ type leaf struct {
 	file  *parquetFile
 	name  string
 	index int
+	depth int // how many of it and the structs around it may be null
 }
+
+func (l leaf) String() string { return fmt.Sprintf("Parquet column %q", l.name) }
 
 const batchSize = 512
 
@@ -104,7 +107,7 @@ func (l leaf) readNumbers(ctx context.Context, into []float64, number func(parqu
 			copy(into[row:], data.Double()[:page.NumValues()])
 			return nil
 		}
-		return eachBatch(page, batch, func(values []parquet.Value) {
+		return eachBatch(page, batch, func(values []parquet.Value) error {
 			for _, v := range values {
 				if v.IsNull() {
 					into[row] = math.NaN()
@@ -113,26 +116,43 @@ func (l leaf) readNumbers(ctx context.Context, into []float64, number func(parqu
 				}
 				row++
 			}
+			return nil
 		})
+	})
+}
+
+func (l leaf) readTexts(ctx context.Context, visit func(int, []byte) error, appendText func([]byte, parquet.Value) []byte) error {
+	const label = 256 // bytes; a dictionary may repeat this much in every row, for free
+	var text []byte
+	var excess int64
+	return l.eachValue(ctx, func(row int, v parquet.Value) error {
+		text = appendText(text[:0], v)
+		if excess += int64(max(len(text)-label, 0)); excess > l.file.limit {
+			return l.errExpansion()
+		}
+		return visit(row, text)
 	})
 }
 
 // eachValue visits the values that are not null.
-func (l leaf) eachValue(ctx context.Context, visit func(row int, v parquet.Value)) error {
+func (l leaf) eachValue(ctx context.Context, visit func(row int, v parquet.Value) error) error {
 	batch := make([]parquet.Value, batchSize)
 	return l.eachPage(ctx, func(row int, page parquet.Page) error {
-		return eachBatch(page, batch, func(values []parquet.Value) {
+		return eachBatch(page, batch, func(values []parquet.Value) error {
 			for _, v := range values {
 				if !v.IsNull() {
-					visit(row, v)
+					if err := visit(row, v); err != nil {
+						return refusal{err}
+					}
 				}
 				row++
 			}
+			return nil
 		})
 	})
 }
 
-func eachBatch(page parquet.Page, batch []parquet.Value, visit func([]parquet.Value)) error {
+func eachBatch(page parquet.Page, batch []parquet.Value, visit func([]parquet.Value) error) error {
 	for values, left := page.Values(), int(page.NumValues()); left > 0; {
 		n, err := values.ReadValues(batch[:min(left, len(batch))])
 		if err != nil && err != io.EOF {
@@ -140,7 +160,9 @@ func eachBatch(page parquet.Page, batch []parquet.Value, visit func([]parquet.Va
 		} else if n == 0 {
 			return io.ErrUnexpectedEOF
 		}
-		visit(batch[:n])
+		if err := visit(batch[:n]); err != nil {
+			return err
+		}
 		left -= n
 	}
 	return nil
@@ -150,13 +172,10 @@ var errRowCount = errors.New("its pages do not hold one value for each row")
 
 // eachPage visits the pages in order, each with the row at which it starts.
 func (l leaf) eachPage(ctx context.Context, visit func(row int, page parquet.Page) error) (err error) {
-	what := fmt.Sprintf("Parquet column %q", l.name)
+	what := l.String()
 	defer survive(what, &err)
-	var size int64
-	for _, group := range l.file.Metadata().RowGroups {
-		if size += group.Columns[l.index].MetaData.TotalUncompressedSize; size > l.file.limit {
-			return fmt.Errorf("the %s expands to more than %d times the file's size, which is the limit", what, decoded.MaxRatio)
-		}
+	if err := l.checkPages(); err != nil {
+		return err
 	}
 	var row int64
 	readChunk := func(pages parquet.Pages) error {
@@ -178,6 +197,8 @@ func (l leaf) eachPage(ctx context.Context, visit func(row int, page parquet.Pag
 	for _, group := range l.file.RowGroups() {
 		if err := readChunk(group.ColumnChunks()[l.index].Pages()); ctx.Err() != nil {
 			return ctx.Err()
+		} else if refused, ok := err.(refusal); ok {
+			return refused.error
 		} else if err != io.EOF {
 			return errDamaged(what, err)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/table/internal/decoded"
 )
 
@@ -23,8 +24,12 @@ type sheet struct {
 
 	rows        [][]string // raw values, up to the last row that has any
 	left, right int        // the columns that have any
+	size        int        // of the cells' text
 	calendar    calendar
 }
+
+// About how many bytes a cell takes in a sheet's rows, and in excelize once it is asked about one.
+const heldCell, parsedCell = 64, 800
 
 func (s *sheet) load(ctx context.Context) error {
 	rows, err := s.book.Rows(s.name)
@@ -46,6 +51,16 @@ func (s *sheet) load(ctx context.Context) error {
 		if (row+1)*s.right > maxCells {
 			return errManyCells
 		}
+		size := 0
+		for _, cell := range cells {
+			size += len(cell)
+		}
+		if s.size += size; s.size > maxUnzipped { // many cells can share one long text
+			return fmt.Errorf("sheet %q has more text than the limit of %d MiB", s.name, maxUnzipped>>20)
+		}
+		if err := memory.Require(int64(size + heldCell*len(cells))); err != nil {
+			return err
+		}
 		s.rows = append(append(s.rows, make([][]string, row-len(s.rows))...), cells)
 	}
 	if err := rows.Error(); err != nil {
@@ -58,7 +73,16 @@ func (s *sheet) text(ctx context.Context) (_ *decoded.Sheet, err error) {
 	if s.calendar, err = newCalendar(s.book); err != nil {
 		return nil, errDamaged("workbook", err)
 	}
+	cells := len(s.rows) * s.right
+	if s.calendar.hasTimes || s.decimalComma {
+		if err := memory.Require(parsedCell * int64(cells)); err != nil {
+			return nil, err
+		}
+	}
 	var text []byte
+	if err := memory.Grow(&text, s.size+len(`"",`)*cells); err != nil {
+		return nil, err
+	}
 	for row, cells := range s.rows {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -71,9 +95,6 @@ func (s *sheet) text(ctx context.Context) (_ *decoded.Sheet, err error) {
 				if text, err = s.appendCell(text, cells[col], row, col); err != nil {
 					return nil, errDamaged("workbook", err)
 				}
-			}
-			if len(text) > maxUnzipped { // many cells can share one long text
-				return nil, fmt.Errorf("sheet %q has more text than the limit of %d MiB", s.name, maxUnzipped>>20)
 			}
 			text = append(text, '\t')
 		}

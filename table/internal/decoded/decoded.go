@@ -16,6 +16,9 @@ const (
 	MaxRatio      = 500
 )
 
+// Limit returns how far so many compressed bytes may expand.
+func Limit(size int64) int64 { return max(FreeExpansion, MaxRatio*size) }
+
 // A Sheet reads as tab-separated text with one line for each row of a worksheet.
 type Sheet struct {
 	*bytes.Reader
@@ -41,7 +44,7 @@ type Column struct {
 
 	Numbers func(ctx context.Context, into []float64) error
 	Times   func(ctx context.Context, visit func(row int, t time.Time)) error
-	Texts   func(ctx context.Context, visit func(row int, text []byte)) error
+	Texts   func(ctx context.Context, visit func(row int, text []byte) error) error
 	IsClock bool // its Times are times of day
 }
 

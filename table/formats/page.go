@@ -1,0 +1,161 @@
+package formats
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
+)
+
+// A pageHeader is those fields of a Parquet page's header that bear on its size.
+type pageHeader struct {
+	Expanded int32 `thrift:"2,required"`
+	Stored   int32 `thrift:"3,required"`
+	V1       struct {
+		Values        int32           `thrift:"1,required"`
+		Encoding      format.Encoding `thrift:"2,required"`
+		LevelEncoding format.Encoding `thrift:"3,required"`
+	} `thrift:"5,optional"`
+	Dictionary struct {
+		Values int32 `thrift:"1,required"`
+	} `thrift:"7,optional"`
+	V2 struct {
+		Values          int32           `thrift:"1,required"`
+		Encoding        format.Encoding `thrift:"4,required"`
+		LevelsSize      int32           `thrift:"5,required"`
+		RepetitionsSize int32           `thrift:"6,required"`
+		IsCompressed    *bool           `thrift:"7,optional"`
+	} `thrift:"8,optional"`
+}
+
+func (h *pageHeader) rows() int64 { return int64(max(h.V1.Values, h.V2.Values)) }
+
+var errOverflow = errors.New("a page holds more than it claims")
+
+// A pageChecker looks inside pages for what would expand without bound.
+type pageChecker struct {
+	levelBits        int
+	stored, expanded []byte
+	zstd             *zstd.Decoder
+}
+
+func (c *pageChecker) close() {
+	if c.zstd != nil {
+		c.zstd.Close()
+	}
+}
+
+// check passes over large pages of plain values, since to decompress them twice would
+// halve the speed. It cannot do so for LZ4, whose decoder takes any damage for a lack of room.
+func (c *pageChecker) check(h *pageHeader, codec format.CompressionCodec, body *io.SectionReader) (err error) {
+	const large = 64 << 10
+	encoding := cmp.Or(h.V1.Encoding, h.V2.Encoding)
+	//lint:ignore SA1019 files in the first version of the format have it
+	isIndexed := encoding == format.PlainDictionary || encoding == format.RLEDictionary
+	if h.Stored > large && !isIndexed && codec != format.Lz4Raw {
+		return nil
+	}
+	c.stored = slices.Grow(c.stored[:0], int(h.Stored))[:h.Stored]
+	if _, err := io.ReadFull(body, c.stored); err != nil {
+		return err
+	}
+	start := int(h.V2.RepetitionsSize) + int(h.V2.LevelsSize)
+	if min(h.V2.RepetitionsSize, h.V2.LevelsSize) < 0 || start > len(c.stored) {
+		return errClaim
+	}
+	levels, values := c.stored[h.V2.RepetitionsSize:start], c.stored[start:]
+	if len(values) > 0 && (h.V2.IsCompressed == nil || *h.V2.IsCompressed) {
+		if values, err = c.expand(codec, values, int(h.Expanded)); err != nil {
+			return err
+		}
+	}
+	if h.V1.Values > 0 && c.levelBits > 0 {
+		if h.V1.LevelEncoding != format.RLE {
+			return nil
+		}
+		levels, values = cutSized(values)
+	}
+	switch {
+	case overruns(levels, c.levelBits, h.rows()):
+		return errOverflow
+	case isIndexed && len(values) > 0 && overruns(values[1:], int(values[0]), h.rows()):
+		return errOverflow
+	case encoding == format.RLE:
+		if truths, _ := cutSized(values); overruns(truths, 1, h.rows()) {
+			return errOverflow
+		}
+	}
+	return nil
+}
+
+// expand decompresses a page, but to no more than size bytes.
+func (c *pageChecker) expand(codec format.CompressionCodec, stored []byte, size int) (_ []byte, err error) {
+	c.expanded = slices.Grow(c.expanded[:0], size+1)[:size+1]
+	var r io.Reader
+	switch codec {
+	case format.Snappy:
+		if n, _ := snappy.DecodedLen(stored); n > size {
+			return nil, errOverflow
+		}
+		return snappy.Decode(c.expanded, stored)
+	case format.Lz4Raw:
+		n, err := lz4.UncompressBlock(stored, c.expanded)
+		return c.expanded[:n], err
+	case format.Zstd:
+		if c.zstd == nil {
+			c.zstd, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)) // the options are valid
+		}
+		return c.zstd.DecodeAll(stored, c.expanded[:0])
+	case format.Gzip:
+		if r, err = gzip.NewReader(bytes.NewReader(stored)); err != nil {
+			return nil, err
+		}
+	case format.Brotli:
+		r = brotli.NewReader(bytes.NewReader(stored))
+	default:
+		return stored, nil
+	}
+	n, err := io.ReadFull(r, c.expanded)
+	if err == nil {
+		return nil, errOverflow
+	}
+	return c.expanded[:n], nil // the decoder will find any other fault
+}
+
+// cutSized splits off a part that starts with its size.
+func cutSized(data []byte) (part, rest []byte) {
+	if len(data) < 4 {
+		return nil, nil
+	}
+	end := min(4+int64(binary.LittleEndian.Uint32(data)), int64(len(data)))
+	return data[4:end], data[end:]
+}
+
+// overruns reports whether run-length encoded values are far more than a page has rows.
+func overruns(data []byte, bits int, rows int64) bool {
+	const padding = 1 << 16 // writers round the last run up
+	for left := uint64(max(rows, 0) + padding); len(data) > 0; {
+		header, n := binary.Uvarint(data)
+		if n <= 0 {
+			return false
+		}
+		count, size := header>>1, uint64(bits+7)/8
+		if isPacked := header&1 == 1; isPacked && count <= left || count == 0 {
+			count, size = 8*count, count*uint64(bits)
+		}
+		if count > left {
+			return true
+		}
+		left, data = left-count, data[min(uint64(n)+size, uint64(len(data))):]
+	}
+	return false
+}
