@@ -5,7 +5,6 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/syntax"
-	"github.com/langevin/langevin/internal/vm"
 	"github.com/langevin/langevin/table"
 )
 
@@ -47,9 +46,17 @@ func (p *Problem) Weights() []float64 { return p.weights }
 
 // Misspelt returns pairs of a parameter and an unused column that is spelt almost like it.
 func (p *Problem) Misspelt() (pairs [][2]string) {
-	used := p.Columns()
-	unused := slices.DeleteFunc(slices.Clone(p.header.Names), func(name string) bool { return slices.Contains(used, name) })
-	for _, name := range p.binding.Families() {
+	const comparisons = 1 << 20 // enough for any names that were typed by hand
+	families, used := p.binding.Families(), union(p.needs.Numbers, p.needs.Labels)
+	var unused []string
+	for place, name := range p.header.Names {
+		if len(used) > 0 && used[0] == place {
+			used = used[1:]
+		} else if unused = append(unused, name); len(unused)*len(families) > comparisons {
+			break
+		}
+	}
+	for _, name := range families {
 		if column := syntax.Nearest(name, unused); column != "" {
 			pairs = append(pairs, [2]string{name, column})
 		}
@@ -93,10 +100,8 @@ type Definition struct {
 // Definitions evaluates at x those that use parameters and no column.
 func (p *Problem) Definitions(x []float64) []Definition {
 	var definitions []Definition
-	for i, d := range p.binding.Looped.Definitions {
-		gradient := make([]float64, len(x))
-		value := p.definitions[i].NewEvaluator().Eval(new(vm.Batch), gradient, x)
-		definitions = append(definitions, Definition{d.Name, value, gradient})
+	for value, gradient := range p.definitions.At(x) {
+		definitions = append(definitions, Definition{p.binding.Looped.Definitions[len(definitions)].Name, value, gradient})
 	}
 	return definitions
 }

@@ -2,13 +2,17 @@ package model_test
 
 import (
 	"fmt"
+	"math"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
 )
 
 func bytesAllocated(do func()) uint64 {
@@ -67,6 +71,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"sum(i=1..1e9, a[i])", "places"},
 		{"sum(i=1..3e7, a[i])", "parameters"},
 		{"a[1,1,1] + a[1e9,1e9,1e9]", "places"},
+		{lines(5, "a%d[1] + a%[1]d[3e7] + %d"), "all families"},
 		{"f0(t) = t\n" + lines(60, "f%d(t) = f%d(t) + f%[2]d(2*t)") + "f60(a)", "operations"},
 		{"f0(k) = a[k]\n" + lines(60, "f%d(k) = f%d(k + k - k)") + "sum(i=1..2, f60(i))", "operations"},
 		{"d0 = normal(a, 1)\n" + lines(60, "d%d = d%d + d%[2]d") + "y ~ d60", "distributions"},
@@ -103,6 +108,77 @@ func TestLongModelsWrittenOut(t *testing.T) {
 		}
 		if value := evalAt(t, p, grad, x); !near(value, c.value, 1e-12) || !near(grad[0], c.grad, 1e-12) {
 			t.Errorf("%.30q: F = %v with slope %v, want %v and %v", c.text, value, grad[0], c.value, c.grad)
+		}
+	}
+}
+
+func TestCostGrowsWithTheModel(t *testing.T) {
+	for name, text := range map[string]func(n int) string{
+		"terms":       func(n int) string { return lines(n, "(a%d - %d)^2") },
+		"definitions": func(n int) string { return lines(n, "d%d = a + %d") + "a^2" },
+		"chain":       func(n int) string { return "d0 = a\n" + lines(n, "d%d = sin(d%d)") + "a^2" },
+		"fixed":       func(n int) string { return fmt.Sprintf("sum(i=0..%d, a[i]^2)\n", n) + lines(n, "a[%d] = %d") },
+		"windows":     func(n int) string { return lines(n, "sum(k=1..2, a[k + %d]^2) + %d") },
+	} {
+		cost := func(n int) uint64 {
+			return bytesAllocated(func() {
+				p := bind(t, text(n), nil)
+				_, dim := p.Size()
+				evalAt(t, p, make([]float64, dim), make([]float64, dim))
+				p.Definitions(make([]float64, dim))
+			})
+		}
+		if usual, tenfold := cost(300), cost(3000); tenfold > 20*usual {
+			t.Errorf("%s: %d bytes, and %d at ten times the size", name, usual, tenfold)
+		}
+	}
+}
+
+func TestManyDefinitionsKeepToThemselves(t *testing.T) {
+	p := bind(t, "bad = sqrt(-a)\n"+lines(50, "d%d = a^%[1]d + %d*b")+"a^2 + b^2", nil)
+	for i, d := range p.Definitions([]float64{2, 3})[1:] {
+		power := math.Ldexp(1, i)
+		if !near(d.Value, 2*power+3*float64(i), 1e-14) || !near(d.Gradient[0], float64(i+1)*power, 1e-14) || d.Gradient[1] != float64(i) {
+			t.Errorf("got %v", d)
+		}
+	}
+}
+
+func TestColumnBehindADefinitionThatIsAlsoAnArgument(t *testing.T) {
+	bind(t, "f(t) = t + x; d = f(a); y ~ f(d); conc ~ d", readTable(t, smallFile))
+}
+
+func TestFewMembersOfALongFamily(t *testing.T) {
+	p := bind(t, "sum(i=1..2000, a[i]) + sum(k=1..2, k*a[10 - 3*k]^2) + sum(i=1..5, i*b[i]); b[1] = a[1]; b[2] = 7; b[4] = a[2]^2", nil)
+	x, grad := make([]float64, 2002), make([]float64, 2002)
+	x[0], x[1], x[3], x[6] = 1, 3, 5, 2
+	if value := evalAt(t, p, grad, x); value != 11+54+51 || !slices.Equal(grad[:8], []float64{2, 25, 1, 21, 1, 1, 5, 1}) || grad[2001] != 5 {
+		t.Errorf("F = %v, with slopes %v", value, grad[:8])
+	}
+}
+
+func TestColumnsNamedLikeTheirPlaces(t *testing.T) {
+	m, _ := model.Compile("x2 ~ a*x1 + b*x9 + x3*x02", nil)
+	needs, err := m.Select([]string{"x2", "x1", "x2", "x9", "x1", "x3", "x03"})
+	if err != nil || !slices.Equal(needs.Numbers, []int{0, 1, 3, 5}) {
+		t.Errorf("got %v, %v", needs, err)
+	}
+}
+
+func TestBindingThatOutgrowsTheMemory(t *testing.T) {
+	ones := slices.Repeat([]float64{1}, 3<<20)
+	data := newTable(t, table.Column{Name: "x", Numbers: ones}, table.Column{Name: "y", Numbers: ones})
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(80 << 20))
+	bind(t, "y ~ a*x", data)
+	for text, opts := range map[string]*model.Options{
+		"y ~ a*x":             {Where: "x > 0"},
+		"y ~ b*x":             {Weights: "x"},
+		"y ~ dot(w, x..y)":    nil,
+		"y ~ poisson(a*x)":    nil,
+		"sum(i=1..2e6, a[i])": nil,
+	} {
+		if _, err := tryBind(text, opts, data); err == nil || !strings.Contains(err.Error(), "not enough memory") {
+			t.Errorf("%s: got %v", text, err)
 		}
 	}
 }

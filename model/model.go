@@ -82,7 +82,7 @@ func (m *Model) Select(names []string) (table.Selection, error) {
 		return needs, err
 	}
 	more, err := m.where.Needs(header)
-	return table.Selection{Numbers: union(needs.Numbers, more.Numbers), Labels: union(needs.Labels, more.Labels)}, err
+	return merge(needs, more), err
 }
 
 func (m *Model) needs(header lower.Header) (table.Selection, error) {
@@ -93,6 +93,10 @@ func (m *Model) needs(header lower.Header) (table.Selection, error) {
 		needs.Numbers = union(needs.Numbers, []int{place})
 	}
 	return needs, err
+}
+
+func merge(a, b table.Selection) table.Selection {
+	return table.Selection{Numbers: union(a.Numbers, b.Numbers), Labels: union(a.Labels, b.Labels)}
 }
 
 func union(a, b []int) []int {

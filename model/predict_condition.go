@@ -22,7 +22,7 @@ func CompileCondition(text string) (*Condition, error) {
 // Select adds the columns that the condition reads to a selection.
 func (c *Condition) Select(names []string, others table.Selection) (table.Selection, error) {
 	own, err := c.model.where.Needs(lower.NewHeader(names))
-	return table.Selection{Numbers: union(others.Numbers, own.Numbers), Labels: union(others.Labels, own.Labels)}, err
+	return merge(others, own), err
 }
 
 // Filter returns the rows that meet the condition.

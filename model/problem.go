@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/graph"
 	"github.com/langevin/langevin/internal/lower"
 	"github.com/langevin/langevin/internal/vm"
 	"github.com/langevin/langevin/table"
@@ -24,7 +25,7 @@ type Problem struct {
 
 	binding     *lower.Binding
 	f, rows     *vm.Function
-	definitions []*vm.Function
+	definitions vm.Quantities
 	curves      func() *vm.Program
 }
 
@@ -44,9 +45,11 @@ func (p *Problem) bind() (err error) {
 		}
 		return spec
 	})
+	var defined []graph.ID
 	for _, d := range m.Definitions {
-		p.definitions = append(p.definitions, m.Module.NewFunction(d.Value))
+		defined = append(defined, d.Value)
 	}
+	p.definitions = m.Module.NewQuantities(defined)
 	return nil
 }
 

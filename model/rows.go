@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/table"
 )
 
@@ -29,7 +30,9 @@ func (p *Problem) chooseRows() error {
 		if len(rows) == 0 {
 			return fmt.Errorf("no row meets the condition %s", p.model.options.Where)
 		}
-		p.table = p.table.Subset(rows)
+		if err := p.keep(rows); err != nil {
+			return err
+		}
 	}
 	if err := p.dropMissing(p.needs); err != nil {
 		return err
@@ -42,11 +45,14 @@ func (p *Problem) dropMissing(columns table.Selection) error {
 	t := p.table
 	var missing []bool
 	var culprit string
+	count := 0
 	mark := func(place, row int) {
 		if missing == nil {
 			missing, culprit = make([]bool, t.Len()), t.Names()[place]
 		}
-		missing[row] = true
+		if !missing[row] {
+			missing[row], count = true, count+1
+		}
 	}
 	for _, place := range columns.Numbers {
 		if t.Sparse() != nil && place > 0 {
@@ -79,19 +85,55 @@ func (p *Problem) dropMissing(columns table.Selection) error {
 	if missing == nil {
 		return nil
 	}
-	var kept []int
+	if count == t.Len() {
+		return fmt.Errorf("every row lacks a value in %s or another column that the model uses", culprit)
+	}
+	if err := memory.Grow(&p.dropped, count); err != nil {
+		return err
+	}
 	for row, drop := range missing {
 		if drop {
 			p.dropped = append(p.dropped, t.Line(row))
-		} else {
-			kept = append(kept, row)
 		}
 	}
-	if kept == nil {
-		return fmt.Errorf("every row lacks a value in %s or another column that the model uses", culprit)
+	return p.keepIf(t.Len()-count, func(row int) bool { return !missing[row] })
+}
+
+// keepIf narrows the table to the rows that pass a test, of which there are count.
+func (p *Problem) keepIf(count int, passes func(row int) bool) error {
+	var rows []int
+	if err := memory.Grow(&rows, count); err != nil {
+		return err
 	}
-	p.table = t.Subset(kept)
-	return nil
+	for row := range p.table.Len() {
+		if passes(row) {
+			rows = append(rows, row)
+		}
+	}
+	return p.keep(rows)
+}
+
+// keep narrows the table to a copy of some rows.
+func (p *Problem) keep(rows []int) error {
+	needs := p.needs
+	if where := p.model.where; where != nil {
+		more, _ := where.Needs(p.header) // they have been found once
+		needs = merge(needs, more)
+	}
+	const lineNumbers = 16 // bytes a row, if the rows are scattered
+	size := len(rows) * (lineNumbers + 4*len(needs.Labels))
+	if sparse := p.table.Sparse(); sparse == nil {
+		size += len(rows) * 8 * len(needs.Numbers)
+	} else {
+		for _, row := range rows {
+			size += 16 + 12*(sparse.Start[row+1]-sparse.Start[row])
+		}
+	}
+	err := memory.Require(int64(size))
+	if err == nil {
+		p.table = p.table.Subset(rows)
+	}
+	return err
 }
 
 func (p *Problem) weigh() error {
@@ -108,7 +150,9 @@ func (p *Problem) weigh() error {
 	if err != nil {
 		return err
 	}
-	var kept []int
+	if err := memory.Grow(&p.weights, len(values)); err != nil {
+		return err
+	}
 	for row, v := range values {
 		weight := v
 		if options.Sigma != "" {
@@ -120,14 +164,14 @@ func (p *Problem) weigh() error {
 			return fmt.Errorf("line %d: the weight in %s is %g, but must be 0 or more", p.table.Line(row), name, v)
 		}
 		if weight > 0 {
-			kept, p.weights = append(kept, row), append(p.weights, weight)
+			p.weights = append(p.weights, weight)
 		}
 	}
-	if kept == nil {
+	switch len(p.weights) {
+	case 0:
 		return fmt.Errorf("every weight in %s is 0", name)
+	case len(values):
+		return nil
 	}
-	if len(kept) < len(values) {
-		p.table = p.table.Subset(kept)
-	}
-	return nil
+	return p.keepIf(len(p.weights), func(row int) bool { return values[row] != 0 })
 }

@@ -1,6 +1,9 @@
 package graph
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Care says how derivatives treat a zero that meets an infinity or a NaN.
 type Care bool
@@ -35,6 +38,16 @@ func (g *Graph) Gradient(root ID, care Care) []Partial {
 	return d.sweep(root)
 }
 
+// SeededGradient differentiates the sum of some scalars, each times a seed. The seeds
+// are the parameters from slot first on, and a seed of 0 silences even a NaN.
+func (g *Graph) SeededGradient(roots []ID, first int) []Partial {
+	d := deriver{Graph: g, care: Careful, overLanes: true, adjoints: make([]ID, slices.Max(roots)+1)}
+	for i, root := range roots {
+		d.accumulate(root, g.Param(first+i))
+	}
+	return d.propagate()
+}
+
 // Jacobian differentiates an element-wise expression lane by lane, and returns a node for each of dim parameters.
 func (g *Graph) Jacobian(root ID, dim int, care Care) []ID {
 	columns := make([]ID, dim)
@@ -57,10 +70,14 @@ type deriver struct {
 	adjoints  []ID
 }
 
-func (d *deriver) sweep(root ID) (partials []Partial) {
+func (d *deriver) sweep(root ID) []Partial {
 	d.adjoints = make([]ID, root+1)
 	d.adjoints[root] = d.Const(1)
-	for id := root; id > None; id-- {
+	return d.propagate()
+}
+
+func (d *deriver) propagate() (partials []Partial) {
+	for id := ID(len(d.adjoints) - 1); id > None; id-- {
 		switch n, adjoint := *d.At(id), d.adjoints[id]; {
 		case adjoint == None || !n.Varies || d.Is(adjoint, 0):
 		case n.Op == Param:

@@ -59,6 +59,7 @@ type Graph struct {
 	nodes []Node
 	known map[Node]ID
 	axes  []axis
+	cells int64
 
 	Vectors  [][]float64 // of Vector nodes
 	Tables   [][]int32   // of Take and Put nodes
@@ -74,6 +75,9 @@ func New() *Graph {
 
 // Len returns one more than the highest ID.
 func (g *Graph) Len() int { return len(g.nodes) }
+
+// Cells returns the number of planes in all nodes.
+func (g *Graph) Cells() int64 { return g.cells }
 
 // At returns a node, which must not be changed.
 func (g *Graph) At(id ID) *Node { return &g.nodes[id] }
@@ -95,6 +99,7 @@ func (g *Graph) intern(n Node) ID {
 		id = ID(len(g.nodes))
 		g.nodes = append(g.nodes, n)
 		g.known[n] = id
+		g.cells += int64(n.Size)
 	}
 	return id
 }

@@ -91,8 +91,39 @@ func (g *Graph) Take(x ID, table []int32, axes Axes) ID {
 		return g.Const(g.Vectors[n.Ref][table[0]])
 	case n.Axes == axes && n.Size == len(table) && Consecutive(table):
 		return x
+	case n.Op == Param && n.Size > longFamily:
+		// The derivative of a Take is as long as what it takes from, so a few neighbours are cut out first.
+		if first, last := slices.Min(table), slices.Max(table); int(last-first) < n.Size/16 {
+			shifted := make([]int32, len(table))
+			for i, plane := range table {
+				shifted[i] = plane - first
+			}
+			return g.Take(g.Params(int(n.Ref+first), int(last-first)+1), shifted, axes)
+		}
 	}
 	return g.take(x, table, axes)
+}
+
+const longFamily = 1 << 10
+
+// Join returns some scalars as one flat vector. It joins halves, so that each is copied few times.
+func (g *Graph) Join(scalars []ID) ID {
+	size, half := len(scalars), len(scalars)/2
+	if size == 1 {
+		return scalars[0]
+	}
+	padded := func(from, to int) ID {
+		return g.add(Put, Shape{Size: size}, enlist(&g.Tables, consecutive(from, to-from)), g.Join(scalars[from:to]))
+	}
+	return g.Add(padded(0, half), padded(half, size))
+}
+
+func consecutive(first, count int) []int32 {
+	table := make([]int32, count)
+	for i := range table {
+		table[i] = int32(first + i)
+	}
+	return table
 }
 
 func (g *Graph) take(x ID, table []int32, axes Axes) ID {
@@ -166,11 +197,7 @@ func (g *Graph) Fold(op Op, x ID, along Axes) ID {
 	}
 	x = g.Take(x, order, 0)
 	turns := func(first, count int, axes Axes) ID {
-		table := make([]int32, count*len(inner))
-		for i := range table {
-			table[i] = int32(first*len(inner) + i)
-		}
-		return g.Take(x, table, axes)
+		return g.Take(x, consecutive(first*len(inner), count*len(inner)), axes)
 	}
 	result := None
 	for count := g.Planes(along); count > 0; count /= 2 {

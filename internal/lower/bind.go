@@ -74,7 +74,10 @@ type lowerer struct {
 	out      *Lowered
 	unrolled bool
 	steps    int
-	looks    int // at expressions, in search of something
+	cells    int64 // of the graph, for which memory has been required
+	looks    int   // at expressions, in search of something
+
+	withColumn, withDistribution findings
 
 	surveying, deferring bool
 	deferred             []func()
@@ -96,7 +99,7 @@ func (y *layout) newLowerer() *lowerer {
 	g := graph.New()
 	return &lowerer{layout: y, g: g, out: &Lowered{Module: &vm.Module{Graph: g, Data: y.Data, Dim: y.dim}},
 		defined: map[*syntax.Definition]graph.ID{}, vectors: map[*family]graph.ID{},
-		stands: map[graph.ID]func() []int{}, simplexOf: map[int]int{}}
+		stands: map[graph.ID]func() []int{}, simplexOf: map[int]int{}, withColumn: findings{}, withDistribution: findings{}}
 }
 
 // Bind lays the model out against t, which may be nil, and has no missing cells in the columns that needs lists.
@@ -121,8 +124,9 @@ func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, sett
 		survey.known(d.Target.(*syntax.Member).Family)
 	}
 	b = &Binding{layout: y}
+	y.measureFamilies()
 	for _, f := range y.order {
-		survey.layOut(f, y.dim)
+		survey.layOut(f)
 		for _, position := range f.positions {
 			if f.slot[position] >= 0 {
 				b.Names = append(b.Names, f.memberName(int(position)))
@@ -139,6 +143,8 @@ func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, sett
 	b.Region, b.Spreads = l.region(b.Names), slices.Compact(slices.Sorted(slices.Values(l.spreads)))
 	l.bounds = nil
 	l.reportDefinitions()
+	const perCell, perNode = 3 * 8, 1 << 10 // bytes, in the programs for a value and for a gradient
+	require(perCell*int(l.g.Cells())+perNode*l.g.Len(), s.terms[0].Where())
 	return b, nil
 }
 
@@ -189,7 +195,16 @@ func (s *Source) Rows(t *table.Table, header Header) (rows []int, err error) {
 	defer syntax.Recover(s.text, &err)
 	l := (&layout{Source: s, store: newStore(t, header, nil)}).newLowerer()
 	l.strictLabels = true
-	for row, holds := range l.out.Module.Column(l.value(s.terms[0], nil)) {
+	values := l.computed(l.value(s.terms[0], nil), s.terms[0].Where())
+	count := 0
+	for _, holds := range values {
+		if holds != 0 {
+			count++
+		}
+	}
+	require(8*count, s.terms[0].Where())
+	rows = make([]int, 0, count)
+	for row, holds := range values {
 		if holds != 0 {
 			rows = append(rows, row)
 		}

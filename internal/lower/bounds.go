@@ -46,7 +46,7 @@ func (l *lowerer) enclose(y, low, high graph.ID) {
 	if n := l.g.At(y); l.bounds == nil || n.Varies || !n.HasLanes() || l.g.At(low).Op != graph.Param && l.g.At(high).Op != graph.Param {
 		return
 	}
-	values := l.out.Module.Column(y)
+	values := l.computed(y, l.terms[0].Where())
 	if l.g.At(low).Op == graph.Param {
 		l.confine(low, math.Inf(-1), slices.Min(values))
 	}
@@ -64,9 +64,9 @@ func (l *lowerer) check(holds, value graph.ID, at syntax.Span, demand string) bo
 	if l.bounds == nil || l.g.Is(holds, 1) {
 		return true
 	}
-	switch row := slices.Index(l.out.Module.Column(holds), 0); {
+	switch row := slices.Index(l.computed(holds, at), 0); {
 	case row >= 0 && n.HasLanes():
-		syntax.Fail(at, "%s, but it is %g on line %d of the file", demand, l.out.Module.Column(value)[row], l.table.Line(row))
+		syntax.Fail(at, "%s, but it is %g on line %d of the file", demand, l.computed(value, at)[row], l.table.Line(row))
 	case row >= 0:
 		syntax.Fail(at, "%s", demand)
 	}

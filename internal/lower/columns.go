@@ -1,149 +1,17 @@
 package lower
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/langevin/langevin/internal/syntax"
 	"github.com/langevin/langevin/table"
 )
 
-// Header finds a table's columns by name.
-type Header struct {
-	Names  []string
-	places map[string]int
-}
-
-// NewHeader indexes names.
-func NewHeader(names []string) Header {
-	h := Header{names, make(map[string]int, len(names))}
-	for place, name := range slices.Backward(names) {
-		h.places[name] = place
-	}
-	return h
-}
-
-// Header is NewHeader, except that a file in which the model finds none of its names may have them in
-// other letter case. A single letter other than x or y must still match exactly: A is often not a.
-func (s *Source) Header(names []string) Header {
-	h, aliases := NewHeader(names), map[string]int{}
-	exact := false
-	for _, statement := range s.statements {
-		syntax.Walk(statement, func(e syntax.Expr) {
-			_, found := h.lookUp(e)
-			exact = exact || found
-			if name, ok := e.(*syntax.Name); ok && !exact && s.definitions[name.Text] == nil && (utf8.RuneCountInString(name.Text) > 1 || strings.Contains("xyXY", name.Text)) {
-				if _, known := aliases[name.Text]; !known {
-					aliases[name.Text] = h.inAnyCase(name.Text)
-				}
-			}
-		})
-	}
-	for name, place := range aliases {
-		if !exact && place >= 0 {
-			h.places[name] = place
-		}
-	}
-	return h
-}
-
-// inAnyCase returns the place of the one column that name spells, letter case aside, or -1.
-func (h Header) inAnyCase(name string) int {
-	matches := func(header string) bool { return strings.EqualFold(header, name) }
-	place := slices.IndexFunc(h.Names, matches)
-	if slices.ContainsFunc(h.Names[place+1:], matches) {
-		return -1
-	}
-	return place
-}
-
-// Find returns the place of a column that a flag names, by header or as $2.
-func (h Header) Find(name string) (int, error) {
-	if place, ok := h.places[name]; ok {
-		return place, nil
-	}
-	if place := h.inAnyCase(name); place >= 0 {
-		return place, nil
-	}
-	if statements, err := syntax.Parse(name); err == nil {
-		if column, ok := statements[0].(*syntax.Column); ok && len(statements) == 1 {
-			if place, ok := h.lookUp(column); ok {
-				return place, nil
-			}
-		}
-	}
-	return 0, fmt.Errorf("there is no column %s%s", name, h.hint(name))
-}
-
-// lookUp returns the place of the column that e spells, if it spells one.
-func (h Header) lookUp(e syntax.Expr) (place int, ok bool) {
-	switch e := e.(type) {
-	case *syntax.Name:
-		place, ok = h.places[e.Text]
-	case *syntax.Column:
-		if place, ok = h.places[e.Header]; e.Position > 0 {
-			place, ok = e.Position-1, e.Position <= len(h.Names)
-		}
-	}
-	return place, ok
-}
-
-// require is lookUp for a place where nothing but a column will do.
-func (h Header) require(e syntax.Expr, text string) int {
-	place, ok := h.lookUp(e)
-	if !ok {
-		spelling := text[e.Where().From:e.Where().To]
-		name := spelling
-		if column, quoted := e.(*syntax.Column); quoted {
-			name = column.Header
-		}
-		syntax.Fail(e.Where(), "%s is not a column%s", spelling, h.hint(name))
-	}
-	return place
-}
-
-// hint suggests the column meant by name, or else lists them.
-func (h Header) hint(name string) string {
-	if hint := suggest(name, h.Names); hint != "" {
-		return hint
-	}
-	return h.list()
-}
-
-func (h Header) list() string {
-	const shown = 12
-	if len(h.Names) == 0 {
-		return "; there is no data file"
-	}
-	var quoted []string
-	for _, name := range h.Names[:min(len(h.Names), shown)] {
-		quoted = append(quoted, syntax.Quote(name))
-	}
-	if len(h.Names) > shown {
-		quoted = append(quoted, "…")
-	}
-	return "; the columns are " + strings.Join(quoted, ", ")
-}
-
-// span returns the first and last columns of a dot.
-func (h Header) span(call *syntax.Call, text string) (first, last int) {
-	r, ok := call.Args[1].(*syntax.Range)
-	if !ok || r.Counter != nil {
-		syntax.Fail(call.Args[1].Where(), "dot needs a range of columns, as in dot(w, x1..x24)")
-	}
-	if first, last = h.require(r.First, text), h.require(r.Last, text); last < first {
-		syntax.Fail(r.Span, "%s comes after %s in the file", h.Names[first], h.Names[last])
-	}
-	return first, last
-}
-
 // Needs returns the columns that the model reads, as numbers and as labels.
 func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 	defer syntax.Recover(s.text, &err)
-	numbers, labels := map[int]bool{}, map[int]bool{}
+	dots := map[[2]int]bool{}
 	// An argument counts as a label if the function uses it as one, so calls are followed.
 	type visit struct {
 		e       syntax.Expr
@@ -162,9 +30,9 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 			h.require(e, s.text)
 		}
 		if place, ok := h.lookUp(e); ok && asLabel {
-			labels[place] = true
+			needs.Labels = append(needs.Labels, place)
 		} else if ok {
-			numbers[place] = true
+			needs.Numbers = append(needs.Numbers, place)
 		}
 		children := syntax.Children(e)
 		switch e := e.(type) {
@@ -184,9 +52,7 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 				children, in = []syntax.Expr{d.Body}, in.call(d, e, 0)
 			} else if e.Func.Text == "dot" {
 				first, last := h.span(e, s.text)
-				for place := first; place <= last; place++ {
-					numbers[place] = true
-				}
+				dots[[2]int{first, last}] = true
 				_, children = dotFamily(e)
 				asLabel = true
 			}
@@ -200,7 +66,15 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 	for _, term := range s.terms {
 		walk(term, nil, false)
 	}
-	return table.Selection{Numbers: slices.Sorted(maps.Keys(numbers)), Labels: slices.Sorted(maps.Keys(labels))}, nil
+	next := 0 // ranges may overlap
+	for _, dot := range slices.SortedFunc(maps.Keys(dots), func(a, b [2]int) int { return a[0] - b[0] }) {
+		for next = max(next, dot[0]); next <= dot[1]; next++ {
+			needs.Numbers = append(needs.Numbers, next)
+		}
+	}
+	slices.Sort(needs.Numbers)
+	slices.Sort(needs.Labels)
+	return table.Selection{Numbers: slices.Compact(needs.Numbers), Labels: slices.Compact(needs.Labels)}, nil
 }
 
 // asText returns the quoted text that e stands for, or nil.

@@ -49,6 +49,21 @@ func (s store) clone() *store {
 	return &s
 }
 
+// require fails unless there is room for so many bytes, which the model needs at a place.
+func require(bytes int, at syntax.Span) {
+	if err := memory.Require(int64(bytes)); err != nil {
+		syntax.Fail(at, "%v", err)
+	}
+}
+
+// computed returns, for every row, a node that depends on the data alone.
+func (l *lowerer) computed(id graph.ID, at syntax.Span) []float64 {
+	if l.g.At(id).Op != graph.Column {
+		require(8*l.Data.Len, at)
+	}
+	return l.out.Module.Column(id)
+}
+
 func (s *store) add(values []float64) int {
 	s.Data.Columns = append(s.Data.Columns, values)
 	return len(s.Data.Columns) - 1
@@ -90,6 +105,7 @@ func (s *store) isLabel(text string) bool {
 // codeColumn returns whole numbers as a column, which key identifies.
 func (l *lowerer) codeColumn(key string, codes []int32) graph.ID {
 	if _, ok := l.codes[key]; !ok {
+		require(8*len(codes), l.terms[0].Where())
 		values := make([]float64, len(codes))
 		for row, code := range codes {
 			values[row] = float64(code)
@@ -118,7 +134,7 @@ func (s *store) matrix(first, last int, at syntax.Span) int {
 	if _, ok := s.matrices[key]; !ok {
 		s.matrices[key] = len(s.Data.Matrices)
 		if sparse := s.table.Sparse(); sparse != nil && first > 0 {
-			s.Data.Matrices = append(s.Data.Matrices, compress(sparse, first, last))
+			s.Data.Matrices = append(s.Data.Matrices, compress(sparse, first, last, at))
 		} else {
 			s.Data.Matrices = append(s.Data.Matrices, s.interleave(first, last, at))
 		}
@@ -130,6 +146,7 @@ func (s *store) matrix(first, last int, at syntax.Span) int {
 func (s *store) interleave(first, last int, at syntax.Span) vm.Matrix {
 	const tile = 256 // rows
 	n, width := s.Data.Len, last-first+1
+	require(8*n*width, at)
 	m := kernel.Matrix{Data: memory.Aligned(n * width), Rows: n, Cols: width, Stride: width}
 	columns := make([][]float64, width)
 	for i := range columns {
@@ -145,8 +162,10 @@ func (s *store) interleave(first, last int, at syntax.Span) vm.Matrix {
 	return vm.Matrix{Dense: m}
 }
 
-func compress(sparse *table.Sparse, first, last int) vm.Matrix {
-	m := vm.NewSparse(last-first+1, len(sparse.Column)+3*len(sparse.Start))
+func compress(sparse *table.Sparse, first, last int, at syntax.Span) vm.Matrix {
+	cells := len(sparse.Column) + 3*len(sparse.Start)
+	require(12*cells+8*len(sparse.Start), at)
+	m := vm.NewSparse(last-first+1, len(sparse.Start)-1, cells)
 	for row := range len(sparse.Start) - 1 {
 		for i := sparse.Start[row]; i < sparse.Start[row+1]; i++ {
 			if place := int(sparse.Column[i]); first <= place && place <= last {

@@ -2,7 +2,6 @@ package lower
 
 import (
 	"math"
-	"slices"
 
 	"github.com/langevin/langevin/internal/graph"
 	"github.com/langevin/langevin/internal/syntax"
@@ -19,6 +18,10 @@ func failTooLong(e syntax.Expr) {
 func (l *lowerer) step(e syntax.Expr) {
 	if l.steps++; l.steps > maxSteps {
 		failTooLong(e)
+	}
+	if grown := l.g.Cells() - l.cells; grown > 1<<16 {
+		require(8*int(grown), e.Where()) // for the constants and tables among them
+		l.cells += grown
 	}
 }
 
@@ -205,8 +208,8 @@ func (l *lowerer) call(call *syntax.Call, in *scope) graph.ID {
 	case graph.Kepler:
 		l.confine(args[1], 0, 1)
 	case graph.Min, graph.Max:
-		for len(args) > 2 {
-			args = slices.Replace(args, 0, 2, l.g.Apply(f.op, args[0], args[1]))
+		for ; len(args) > 2; args = args[1:] {
+			args[1] = l.g.Apply(f.op, args[0], args[1])
 		}
 	}
 	return l.g.Apply(f.op, args...)

@@ -11,8 +11,9 @@ import (
 
 // Limits on parameters.
 const (
-	maxParameters = 1 << 22
-	maxPositions  = 1 << 25 // of the box around one family's indices
+	maxParameters   = 1 << 22
+	maxPositions    = 1 << 25 // of the box around one family's indices
+	maxAllPositions = 1 << 27 // of all those boxes
 )
 
 // A family is a parameter with its indices, of which it may have none. Its
@@ -51,8 +52,18 @@ type index struct {
 	least, most int
 }
 
-// layOut finds the members of f and numbers the free ones from first.
-func (l *lowerer) layOut(f *family, first int) {
+// measureFamilies finds the box around the indices of each.
+func (y *layout) measureFamilies() {
+	total := 0
+	for _, f := range y.order {
+		f.measure()
+		if total += f.size; total > maxAllPositions {
+			syntax.Fail(f.name.Span, "with %s the indices of all families span more than %d places", f.name.Text, maxAllPositions)
+		}
+	}
+}
+
+func (f *family) measure() {
 	f.size = 1
 	for i := range slices.Backward(f.dimensions) {
 		d := &f.dimensions[i]
@@ -61,6 +72,13 @@ func (l *lowerer) layOut(f *family, first int) {
 			syntax.Fail(f.name.Span, "the indices of %s span more than %d places", f.name.Text, maxPositions)
 		}
 	}
+}
+
+// layOut finds the members of f and numbers the free ones.
+func (l *lowerer) layOut(f *family) {
+	first := l.dim
+	const perPosition, perParameter = 12, 128 // bytes; a parameter has a name and bounds
+	require(perPosition*f.size, f.name.Span)
 	used := make([]bool, f.size)
 	for _, u := range f.uses {
 		l.mark(used, f, u)
@@ -88,6 +106,7 @@ func (l *lowerer) layOut(f *family, first int) {
 			syntax.Fail(f.name.Span, "with %s the model has more than %d parameters", f.name.Text, maxParameters)
 		}
 	}
+	require(perParameter*(first-l.dim), f.name.Span)
 	l.dim = first
 }
 
@@ -106,6 +125,8 @@ func (d *dimension) measure(uses []use, i int) {
 		case !ix.isDot:
 			continue // a label that is written out must come from elsewhere
 		}
+		const perLabel = 80 // bytes
+		require(perLabel*len(labels), ix.Span)
 		for _, label := range labels {
 			if counted {
 				value, err := strconv.ParseInt(label, 10, 31)
@@ -176,6 +197,7 @@ func (l *lowerer) rowPositions(f *family, indices []index, key string) []int32 {
 	if known, ok := l.indexes[key]; ok {
 		return l.Data.Indices[known]
 	}
+	require(4*l.Data.Len, f.name.Span)
 	rows := make([]int32, l.Data.Len)
 	for i, ix := range indices {
 		if ix.column == nil {

@@ -165,15 +165,22 @@ func (l *lowerer) allMembers(f *family) graph.ID {
 		}
 		id = g.Take(g.Params(slots[0], len(slots)), table, 0)
 	}
+	var defined []graph.ID
+	var places []int32
 	for _, position := range f.positions {
 		if d := f.defined[int(position)]; d != nil {
 			if g.At(l.definition(d)).HasLanes() {
 				syntax.Fail(d.Body.Where(), "a member's definition cannot use a column")
 			}
-			here := make([]float64, f.size)
-			here[position] = 1
-			id = g.Apply(graph.Select, g.Vector(here, 0), l.definition(d), id)
+			defined, places = append(defined, l.definition(d)), append(places, position)
 		}
+	}
+	if defined != nil {
+		isDefined, which := make([]float64, f.size), make([]int32, f.size)
+		for i, position := range places {
+			isDefined[position], which[position] = 1, int32(i)
+		}
+		id = g.Apply(graph.Select, g.Vector(isDefined, 0), g.Take(g.Join(defined), which, 0), id)
 	}
 	l.vectors[f] = id
 	return id

@@ -79,7 +79,14 @@ func (l *lowerer) expand(e syntax.Expr, in *scope) (syntax.Expr, *scope) {
 
 // mentions reports whether test holds anywhere in e, or in what its names stand for.
 func (l *lowerer) mentions(e syntax.Expr, in *scope, test func(syntax.Expr, *scope) bool) bool {
-	seen := map[*syntax.Definition]bool{}
+	return l.search(findings{}, e, in, test)
+}
+
+// findings say in which definitions one test holds.
+type findings map[*syntax.Definition]bool
+
+// search is mentions for a test whose findings are kept, so that a chain of definitions is followed only once.
+func (l *lowerer) search(found findings, e syntax.Expr, in *scope, test func(syntax.Expr, *scope) bool) bool {
 	var search func(e syntax.Expr, in *scope) bool
 	search = func(e syntax.Expr, in *scope) bool {
 		if l.looks++; l.looks > 16*maxSteps {
@@ -103,25 +110,28 @@ func (l *lowerer) mentions(e syntax.Expr, in *scope, test func(syntax.Expr, *sco
 				children = children[:len(children)-1]
 			}
 		}
-		if d != nil && !seen[d] {
-			if seen[d] = true; search(d.Body, body) {
-				return true
-			}
+		// With the arguments ruled out first, what is found in a function holds for any call.
+		if slices.ContainsFunc(children, func(child syntax.Expr) bool { return search(child, in) }) {
+			return true
 		}
-		return slices.ContainsFunc(children, func(child syntax.Expr) bool { return search(child, in) })
+		if _, known := found[d]; d != nil && !known {
+			found[d] = false // while it is searched
+			found[d] = search(d.Body, body)
+		}
+		return found[d]
 	}
 	return search(e, in)
 }
 
 func (l *lowerer) mentionsColumn(e syntax.Expr, in *scope) bool {
-	return l.mentions(e, in, func(e syntax.Expr, _ *scope) bool {
+	return l.search(l.withColumn, e, in, func(e syntax.Expr, _ *scope) bool {
 		_, ok := l.header.lookUp(e)
 		return ok
 	})
 }
 
 func (l *lowerer) mentionsDistribution(e syntax.Expr, in *scope) bool {
-	return l.mentions(e, in, func(e syntax.Expr, _ *scope) bool {
+	return l.search(l.withDistribution, e, in, func(e syntax.Expr, _ *scope) bool {
 		call, ok := e.(*syntax.Call)
 		return ok && distributions[call.Func.Text].needs != nil
 	})

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/syntax"
 )
 
@@ -27,6 +28,10 @@ type Source struct {
 func Parse(text string, set map[string]float64) (s *Source, err error) {
 	statements, err := syntax.Parse(text)
 	if err != nil {
+		return nil, err
+	}
+	const perByte = 600 // for the tree, the graphs and the stack, since one long sum is as deep as it is long
+	if err := memory.Require(perByte * int64(len(text))); err != nil {
 		return nil, err
 	}
 	defer syntax.Recover(text, &err)
@@ -197,8 +202,11 @@ func (s *Source) suggestFunction(call *syntax.Call) string {
 	return hint
 }
 
+// maxCandidates keeps an error quick beside millions of columns or labels.
+const maxCandidates = 1 << 18
+
 func suggest(name string, candidates []string) string {
-	if nearest := syntax.Nearest(name, candidates); nearest != "" {
+	if nearest := syntax.Nearest(name, candidates[:min(len(candidates), maxCandidates)]); nearest != "" {
 		return "; did you mean " + syntax.Quote(nearest) + "?"
 	}
 	return ""

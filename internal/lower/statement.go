@@ -125,8 +125,8 @@ func (l *lowerer) squares(r *syntax.Relation) {
 
 // failWithoutColumn blames the name on the right that is most like a column.
 func (l *lowerer) failWithoutColumn(r *syntax.Relation) {
-	others := slices.Clone(l.header.Names)
-	if place, ok := l.header.lookUp(r.Left); ok {
+	others := slices.Clone(l.header.Names[:min(len(l.header.Names), maxCandidates)])
+	if place, ok := l.header.lookUp(r.Left); ok && place < len(others) {
 		others = slices.Delete(others, place, place+1)
 	}
 	syntax.Walk(r.Right, func(e syntax.Expr) {

@@ -63,18 +63,20 @@ func Recover(source string, err *error) {
 
 // Nearest returns the candidate that name is most likely a misspelling of, or "".
 func Nearest(name string, candidates []string) string {
-	target := simplify(name)
+	target := simplify(nil, name)
+	var letters []rune
 	best, least := "", min(len(target)/3, 2)+1
 	for _, candidate := range candidates {
-		if d := editDistance(target, simplify(candidate), least); d < least {
+		letters = simplify(letters[:0], candidate)
+		if d := editDistance(target, letters, least); d < least {
 			best, least = candidate, d
 		}
 	}
 	return best
 }
 
-// simplify drops case, punctuation and a trailing unit, so that "Time (s)" is "time".
-func simplify(name string) (letters []rune) {
+// simplify fills letters with a name less its case, punctuation and trailing unit, so that "Time (s)" is "time".
+func simplify(letters []rune, name string) []rune {
 	for _, r := range name {
 		if (r == '(' || r == '[') && len(letters) > 0 {
 			break

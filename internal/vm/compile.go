@@ -32,7 +32,8 @@ type loopState struct {
 
 func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
 	g := m.Graph
-	p := &Program{data: m.Data, dim: m.Dim, registers: make([]register, 1, 32), memory: m.Dim, stages: make([]stage, 1)}
+	inputs := m.Dim + spec.Seeds
+	p := &Program{data: m.Data, dim: inputs, registers: make([]register, 1, 32), memory: inputs, stages: make([]stage, 1)}
 	c := compiler{Module: m, g: g, program: p, nodes: make([]nodeState, g.Len()), loops: map[*loop]*loopState{}}
 	c.one = operand{at: c.constant(1)}
 	c.allocate(1) // countCell

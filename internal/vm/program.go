@@ -7,6 +7,8 @@ import (
 
 // Spec says what a program computes.
 type Spec struct {
+	// Seeds counts the inputs that follow the parameters in x.
+	Seeds    int
 	Values   []graph.ID      // scalars, read with Machine.Value
 	Partials []graph.Partial // read with Machine.Gradient
 	Lanes    []graph.ID      // written out for each row

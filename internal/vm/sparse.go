@@ -10,9 +10,9 @@ const group = 4
 // then points past the last column, so each block works on a longer copy of the weights.
 const narrow = 1024
 
-// NewSparse returns a matrix of the given width with no rows.
-func NewSparse(width, cells int) Matrix {
-	m := Matrix{Start: []int{0}, Column: make([]int32, 0, cells), Value: make([]float64, 0, cells)}
+// NewSparse returns a matrix of the given width with no rows, and room for some.
+func NewSparse(width, rows, cells int) Matrix {
+	m := Matrix{Start: make([]int, 1, rows+1), Column: make([]int32, 0, cells), Value: make([]float64, 0, cells)}
 	m.Dense.Cols = width
 	return m
 }
