@@ -1,7 +1,10 @@
 package langevin
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"math"
@@ -25,7 +28,8 @@ type ChainOptions struct {
 	Start   []float64 // nil: the origin
 	Bounds  *Bounds   // nil: the objective's own, if it is Bounded
 	Seed    uint64
-	Workers int // threads that share a long full gradient; 0: all. The chain is the same for any number.
+	Shard   Shard // picks other random streams for each task of a job
+	Workers int   // threads that share a long full gradient; 0: all. The chain is the same for any number.
 }
 
 // Chain takes the steps
@@ -58,7 +62,7 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 	}
 	sum := engine.NewSum(evaluators(objective), engine.Rows{Count: n}, dim, parallel.Workers(opts.Workers))
 	plan := engine.Plan{Method: engine.Method(opts.Method), Batch: opts.Batch, Epoch: opts.Epoch}
-	noise, batches := engine.Streams(opts.Seed, 0)
+	noise, batches := engine.Streams(engine.Branch(opts.Seed, opts.Shard.Index), 0)
 	c = &Chain{
 		objective: objective,
 		sum:       sum,
@@ -89,7 +93,7 @@ func (o *ChainOptions) check(n, dim int) error {
 	case o.Method == SVRGLD && o.Epoch < 1:
 		return fmt.Errorf("%v needs an epoch of at least 1 step, not %d", o.Method, o.Epoch)
 	}
-	return checkStart(o.Start, dim)
+	return cmp.Or(o.Shard.Check(), checkStart(o.Start, dim))
 }
 
 func checkStart(start []float64, dim int) error {
@@ -144,6 +148,33 @@ func (c *Chain) step() error {
 	c.region.Reflect(c.next)
 	c.x, c.next = c.next, c.x
 	c.steps++
+	return nil
+}
+
+// chainState is stored in checkpoints, by the names of its fields.
+type chainState struct {
+	X         []float64
+	Steps     int
+	Noise     engine.NoiseState
+	Estimator engine.EstimatorState
+}
+
+// MarshalBinary returns the chain's state.
+func (c *Chain) MarshalBinary() ([]byte, error) {
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(chainState{c.x, c.steps, c.noise.State(), c.estimator.State()})
+	return data.Bytes(), err
+}
+
+// UnmarshalBinary takes up the state of a chain with the same objective and options, and so goes on as that would have.
+func (c *Chain) UnmarshalBinary(data []byte) error {
+	var s chainState
+	if gob.NewDecoder(bytes.NewReader(data)).Decode(&s) != nil || c.sum == nil || len(s.X) != len(c.x) || s.Steps < 0 ||
+		!c.estimator.Restore(s.Estimator) || !c.noise.Restore(s.Noise) {
+		return errors.New("the state is damaged, or of a chain with other options")
+	}
+	copy(c.x, s.X)
+	c.steps = s.Steps
 	return nil
 }
 

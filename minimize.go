@@ -1,13 +1,16 @@
 package langevin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/search"
 	"github.com/langevin/langevin/internal/structure"
 )
@@ -27,6 +30,8 @@ type Options struct {
 	Start []float64
 	// Bounds replace the objective's own, if it is Bounded.
 	Bounds *Bounds
+	// Shard makes this one task of several, whose results [Pool] combines. Only shard 0 takes the hint.
+	Shard Shard
 	// Progress is called, one call at a time, when a chain ends or finds a new low. It should be quick.
 	Progress func(Progress)
 }
@@ -54,7 +59,7 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 	if opts == nil {
 		opts = &Options{}
 	}
-	problem, err := describe(objective, opts.Bounds)
+	problem, err := resolve(objective, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +67,12 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 	if err != nil {
 		return nil, err
 	}
+	part, end, err := checkpoint.Begin(ctx, func() job.Description { return opts.describe("Minimize", problem) })
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	settings.Checkpoint = part
 	found, err := search.Run(ctx, problem, settings)
 	if err != nil {
 		return nil, explainUndefined(objective, err)
@@ -74,7 +85,7 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 }
 
 func (o *Options) settings(dim int) (search.Settings, error) {
-	s := search.Settings{Seed: o.Seed, Workers: o.Workers, TimeLimit: o.TimeLimit, Method: engine.Method(o.Method), Start: o.Start}
+	s := search.Settings{Seed: o.Seed, Workers: o.Workers, TimeLimit: o.TimeLimit, Method: engine.Method(o.Method), Start: o.Start, Shard: o.Shard.Index}
 	if o.Progress != nil {
 		s.Progress = func(p search.Progress) { o.Progress(Progress(p)) }
 	}
@@ -84,11 +95,17 @@ func (o *Options) settings(dim int) (search.Settings, error) {
 	case o.TimeLimit < 0:
 		return s, fmt.Errorf("the time limit %v is negative", o.TimeLimit)
 	}
-	return s, checkStart(o.Start, dim)
+	return s, cmp.Or(o.Shard.Check(), checkStart(o.Start, dim))
 }
 
-// describe resolves an objective's optional interfaces, once.
-func describe(objective Objective, bounds *Bounds) (p search.Problem, err error) {
+// describe tells a call from any other with which it could not share a checkpoint.
+func (o *Options) describe(call string, p search.Problem) job.Description {
+	d := job.Description{"the call": call}.With("the number of terms", p.N).With("the number of parameters", p.Dim)
+	return d.With("the seed", o.Seed).With("the method", o.Method).With("the shard", o.Shard).With("the bounds", o.Bounds)
+}
+
+// resolve looks at an objective's optional interfaces, once.
+func resolve(objective Objective, bounds *Bounds) (p search.Problem, err error) {
 	if p.Bounds, err = regionOf(objective, bounds); err != nil {
 		return p, err
 	}

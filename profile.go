@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/langevin/langevin/internal/checkpoint"
+	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/search"
 )
 
@@ -18,12 +20,17 @@ func Profile(ctx context.Context, objective Objective, x, widths []float64, rise
 	if opts == nil {
 		opts = &Options{}
 	}
-	problem, err := describe(objective, opts.Bounds)
+	problem, err := resolve(objective, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}
 	if len(x) != problem.Dim || len(widths) != problem.Dim || !(rise > 0) {
 		return nil, errors.New("a profile needs a value and a width for each parameter, and a rise above 0")
 	}
-	return search.Profile(ctx, problem, opts.Workers, x, widths, rise), ctx.Err()
+	part, end, err := checkpoint.Begin(ctx, func() job.Description { return opts.describe("Profile", problem) })
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	return search.Profile(ctx, problem, opts.Workers, part, x, widths, rise), ctx.Err()
 }

@@ -22,6 +22,8 @@ type Result struct {
 	Status Status
 	// Agreeing of the Chains, all independent, ended at this minimum.
 	Chains, Agreeing int
+	// Evidence is what [Pool] needs to count them together with the chains of other shards.
+	Evidence Evidence
 	// Ends is F where each chain ended, on the Rows terms that they were compared on.
 	Ends []float64
 	// Others are different minima that come close in F, lowest first.
@@ -43,7 +45,7 @@ type Result struct {
 }
 
 func newResult(r *search.Result, elapsed time.Duration) *Result {
-	result := &Result{Minimum: Minimum(r.Minimum), Status: Unconfirmed, Chains: r.Chains, Agreeing: r.Agreeing, Ends: r.Ends,
+	result := &Result{Minimum: Minimum(r.Minimum), Status: Unconfirmed, Chains: r.Chains, Agreeing: r.Evidence.Agreeing, Evidence: Evidence(r.Evidence), Ends: r.Ends,
 		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, Collapsed: r.Collapsed,
 		Method: Method(r.Plan.Method), Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, Rows: r.Rows,
 		Steps: r.Steps, GradientEvaluations: r.Gradients, Elapsed: elapsed}

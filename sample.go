@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/sample"
 	"github.com/langevin/langevin/internal/search"
 )
@@ -19,7 +21,7 @@ import (
 // SampleOptions are all optional.
 type SampleOptions struct {
 	// Options steer the search from which the chains start. Seed, Workers, Bounds and TimeLimit hold for the
-	// sampling too. Method forces one of the paper's chains, which have no Metropolis step.
+	// sampling too, and Shard for the sampling alone. Method forces one of the paper's chains, which have no Metropolis step.
 	Options
 	// Beta is the inverse temperature. The default, the number of terms, gives the posterior where F is a mean negative log density.
 	Beta float64
@@ -36,6 +38,8 @@ type Posterior struct {
 	// Status is Confirmed if the diagnostics pass. Otherwise Reason says why not.
 	Status Status
 	Reason string
+	// Flaws are the parts of Reason that would stand if the draws were pooled with those of other shards.
+	Flaws []string
 	// Improper lists coordinates along which the mass is infinite. If there are any, there are no draws.
 	Improper []int
 	// Draws are by chain, then by draw, then by coordinate, and Marginals by coordinate. Both are nil if there are no draws.
@@ -83,7 +87,7 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 	if opts == nil {
 		opts = &SampleOptions{}
 	}
-	problem, err := describe(objective, opts.Bounds)
+	problem, err := resolve(objective, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +99,16 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 	if err != nil {
 		return nil, err
 	}
-	searching.Method, searching.TimeLimit = 0, (opts.TimeLimit+2)/3
+	part, end, err := checkpoint.Begin(ctx, func() job.Description {
+		return opts.describe("Sample", problem).With("beta", sampling.Beta).With("the number of chains", sampling.Chains).With("the number of draws", sampling.Draws).With("exact", opts.Exact)
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	searching.Checkpoint, sampling.Checkpoint = part.Child("modes"), part.Child("draws")
+	// Shards that took different copies of a mode would seem to disagree, so all make the same search.
+	searching.Method, searching.TimeLimit, searching.Shard = 0, (opts.TimeLimit+2)/3, 0
 	best, modes, err := search.Modes(ctx, problem, searching, sampling.Beta)
 	if err = cmp.Or(ctx.Err(), explainUndefined(objective, err)); err != nil {
 		return nil, err
@@ -114,11 +127,8 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 
 func (o *SampleOptions) sampling(p search.Problem, began time.Time) (sample.Settings, error) {
 	const mostChains = 1024
-	s := sample.Settings{Seed: o.Seed, Workers: o.Workers, Chains: cmp.Or(o.Chains, 4), Draws: cmp.Or(o.Draws, 1000),
-		Beta: cmp.Or(o.Beta, float64(p.N)), Method: engine.Method(o.Method), Exact: o.Exact, Progress: o.Drawing}
-	if o.TimeLimit > 0 {
-		s.Deadline = began.Add(o.TimeLimit)
-	}
+	s := sample.Settings{Seed: engine.Branch(o.Seed, o.Shard.Index), Workers: o.Workers, Chains: cmp.Or(o.Chains, 4), Draws: cmp.Or(o.Draws, 1000),
+		Beta: cmp.Or(o.Beta, float64(p.N)), Method: engine.Method(o.Method), Exact: o.Exact, Progress: o.Drawing, Began: began, TimeLimit: o.TimeLimit}
 	switch {
 	case !(s.Beta > 0) || math.IsInf(s.Beta, 0):
 		return s, fmt.Errorf("beta must be finite and above 0, not %g", s.Beta)
@@ -150,7 +160,10 @@ func newPosterior(objective Objective, r *sample.Result) *Posterior {
 	}
 	var reasons, names []string
 	for _, doubt := range r.Doubts {
-		reasons = append(reasons, inWords(doubt, parameterName(objective, doubt.Slot)))
+		words := doubt.InWords(parameterName(objective, doubt.Slot))
+		if reasons = append(reasons, words); doubt.Lasts() {
+			p.Flaws = append(p.Flaws, words)
+		}
 	}
 	for _, slot := range r.Improper {
 		names = append(names, parameterName(objective, slot))
@@ -162,27 +175,4 @@ func newPosterior(objective Objective, r *sample.Result) *Posterior {
 		p.Status, p.Reason = Unconfirmed, strings.Join(reasons, "; ")
 	}
 	return p
-}
-
-func inWords(d sample.Doubt, name string) string {
-	switch d.Kind {
-	case sample.NoDraws:
-		return "time ran out in the warm-up"
-	case sample.Unmixed:
-		if math.IsNaN(d.Found) {
-			return name + " never moved"
-		}
-		return fmt.Sprintf("the chains disagree, with an R-hat of %.3f for %s, above %g", d.Found, name, d.Limit)
-	case sample.FewBulk:
-		return fmt.Sprintf("the bulk ESS of %s is %.0f, below %g", name, math.Floor(d.Found), d.Limit)
-	case sample.FewTail:
-		return fmt.Sprintf("the tail ESS of %s is %.0f, below %g", name, math.Floor(d.Found), d.Limit)
-	case sample.Divergent:
-		return fmt.Sprintf("%.0f of the moves diverged, so a narrow part of the posterior may have been missed", d.Found)
-	case sample.Biased:
-		return "the bias of the step is above the Monte Carlo error"
-	case sample.Crowded:
-		return fmt.Sprintf("there are more modes than the chains can weigh (at least %.0f)", d.Found)
-	}
-	return "no two chains of the search agreed, so the main mode may have been missed"
 }

@@ -106,9 +106,9 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 		s.warn(ctx, r)
 	}
 	r.Search = Search{Method: s.Method, Batch: s.Batch, Epoch: s.Epoch, Seed: s.options.Search.Seed, Chains: s.Chains, Agreeing: s.Agreeing,
-		Steps: s.Steps, GradientEvaluations: s.GradientEvaluations, Seconds: time.Since(began).Seconds()}
-	for _, end := range s.Ends[:min(len(s.Ends), 500)] {
-		r.Search.Ends = append(r.Search.Ends, Number(end))
+		Steps: s.Steps, GradientEvaluations: s.GradientEvaluations, Seconds: time.Since(began).Seconds(), Ends: numbers(s.Ends[:min(len(s.Ends), mostEnds)])}
+	if r.Shard = newShard(s.options.Search.Shard); r.Shard != nil && r.Status != langevin.Interrupted {
+		r.Shard.Evidence = &s.Evidence
 	}
 	if s.Rows < r.Rows {
 		r.Search.Rows = s.Rows

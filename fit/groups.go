@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/checkpoint"
+	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/lower"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/model"
@@ -23,6 +26,8 @@ type GroupOptions struct {
 	Solve func(ctx context.Context, p *model.Problem, workers int) (*Result, error)
 	// Workers is the number of threads in all; 0 means all cores.
 	Workers int
+	// Shard deals the groups out in turn, and keeps those of one task. [Merge] puts them together again.
+	Shard langevin.Shard
 	// Progress, if set, is called after each group, one call at a time.
 	Progress func(done, total int)
 }
@@ -35,6 +40,9 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	if t == nil {
 		return nil, errors.New("groups need a data file")
 	}
+	if err := opts.Shard.Check(); err != nil {
+		return nil, err
+	}
 	names, rows, err := split(t, opts.By)
 	if err != nil {
 		return nil, err
@@ -46,58 +54,108 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 			return Fit(ctx, p, &Options{Search: langevin.Options{Workers: workers}})
 		}
 	}
-	workers := parallel.Workers(opts.Workers)
-	groups, failures := make([]*Result, len(names)), make([]error, len(names))
-	var mutex sync.Mutex
-	done := 0
-	parallel.For(len(names), workers, func(_, i int) {
-		var p *model.Problem
-		if failures[i] = ctx.Err(); failures[i] == nil {
-			p, failures[i] = m.Bind(t.Subset(rows[i]))
-		}
-		if failures[i] == nil {
-			groups[i], failures[i] = opts.Solve(ctx, p, max(workers/len(names), 1))
-		}
-		mutex.Lock()
-		defer mutex.Unlock()
-		if done++; opts.Progress != nil {
-			opts.Progress(done, len(names))
-		}
-	})
-	first := slices.IndexFunc(groups, func(g *Result) bool { return g != nil })
-	if first < 0 {
-		return nil, fmt.Errorf("in the group %s: %w", names[0], failures[0])
-	}
-	one := groups[first]
-	r := &Result{Format: format, Command: one.Command, Model: one.Model, Status: one.Status, Columns: one.Columns, Schema: one.Schema, Options: Setup(m.Options()), Objective: missing,
-		Parameters: []Parameter{}, Warnings: []Warning{}, Search: Search{Method: one.Search.Method, Seed: one.Search.Seed}, By: opts.By, Groups: groups}
+	r := &Result{Format: format, Model: m.String(), Columns: []string{}, Options: Setup(m.Options()), Objective: missing,
+		Parameters: []Parameter{}, Warnings: []Warning{}, By: opts.By, Shard: newShard(opts.Shard)}
 	unlabelled := t.Len()
-	for i, g := range groups {
-		if unlabelled -= len(rows[i]); g == nil {
-			g = &Result{Format: format, Command: r.Command, Model: r.Model, Rows: len(rows[i]), Columns: []string{}, Objective: missing,
-				Parameters: []Parameter{}, Warnings: []Warning{}, Error: failures[i].Error()}
-		}
-		g.Group, g.By, groups[i] = names[i], opts.By, g
-	}
-	if r.sumUpGroups(); ctx.Err() != nil {
-		r.Status = langevin.Interrupted
+	for _, own := range rows {
+		unlabelled -= len(own)
 	}
 	if unlabelled > 0 {
 		r.warn(RowsDropped, nil, "%d %s left out for a missing value in %s", unlabelled, pick(unlabelled, "row was", "rows were"), opts.By)
+	}
+	groups, err := opts.solveAll(ctx, m, t, dealt(names, opts.Shard), dealt(rows, opts.Shard))
+	if err != nil {
+		return nil, err
+	}
+	if r.gather(groups); ctx.Err() != nil {
+		r.Status = langevin.Interrupted
 	}
 	r.Search.Seconds = time.Since(began).Seconds()
 	return r, ctx.Err()
 }
 
-func (r *Result) sumUpGroups() {
-	for _, g := range r.Groups {
-		r.Rows += g.Rows
-		r.Search.Chains += g.Search.Chains
-		r.Search.Steps += g.Search.Steps
-		r.Search.GradientEvaluations += g.Search.GradientEvaluations
-		if g.Status == langevin.Unconfirmed {
+// dealt returns the items that fall to a shard.
+func dealt[T any](items []T, s langevin.Shard) (own []T) {
+	for i := s.Index; i < len(items); i += max(s.Count, 1) {
+		own = append(own, items[i])
+	}
+	return own
+}
+
+// solveAll returns a result for each group. It fails if no group of a whole job has an answer.
+func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Table, names []string, rows [][]int) ([]*Result, error) {
+	part, end, err := checkpoint.Begin(ctx, func() job.Description {
+		return job.Description{"the call": "ByGroup"}.With("the column of groups", o.By).With("the number of groups", len(names)).With("the shard", o.Shard)
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	workers := parallel.Workers(o.Workers)
+	groups, failures := make([]*Result, len(names)), make([]error, len(names))
+	var mutex sync.Mutex
+	done := 0
+	parallel.For(len(names), workers, func(_, i int) {
+		groups[i], failures[i] = remembered(ctx, part.Child(strconv.Itoa(i)), func(ctx context.Context) (*Result, error) {
+			p, err := m.Bind(t.Subset(rows[i]))
+			if err != nil {
+				return nil, err
+			}
+			return o.Solve(ctx, p, max(workers/len(names), 1))
+		})
+		mutex.Lock()
+		defer mutex.Unlock()
+		if done++; o.Progress != nil {
+			o.Progress(done, len(names))
+		}
+	})
+	if unusable := (*checkpoint.Error)(nil); errors.As(errors.Join(failures...), &unusable) {
+		return nil, unusable
+	}
+	if o.Shard.Count == 0 && !slices.ContainsFunc(groups, func(g *Result) bool { return g != nil }) {
+		return nil, fmt.Errorf("in the group %s: %w", names[0], failures[0])
+	}
+	for i, g := range groups {
+		if g == nil {
+			g = &Result{Format: format, Model: m.String(), Rows: len(rows[i]), Columns: []string{}, Objective: missing,
+				Parameters: []Parameter{}, Warnings: []Warning{}, Error: failures[i].Error()}
+		}
+		g.Group, g.By, groups[i] = names[i], o.By, g
+	}
+	return groups, nil
+}
+
+// remembered returns the result that part holds, or else solves for it and stores it there.
+func remembered(ctx context.Context, part *checkpoint.Part, solve func(context.Context) (*Result, error)) (*Result, error) {
+	var saved savedResult
+	if found, err := part.Load(&saved); found || err != nil {
+		return saved.result, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	r, err := solve(part.Attach(ctx))
+	if r != nil && err == nil && ctx.Err() == nil && part != nil {
+		part.Conclude(savedResult{new(*r)})
+	}
+	return r, err
+}
+
+// gather makes r the result of some groups. Its status is the worst of theirs.
+func (r *Result) gather(groups []*Result) {
+	r.Groups, r.Rows = append([]*Result{}, groups...), 0 // a shard may have none
+	one := r.representative()
+	r.Command, r.Status, r.Columns, r.Schema = one.Command, one.Status, one.Columns, one.Schema
+	r.Search = Search{Method: one.Search.Method, Seed: one.Search.Seed}
+	for i, g := range groups {
+		if g.Command != r.Command { // a group that failed
+			r.Groups[i] = new(*g)
+			r.Groups[i].Command = r.Command
+		}
+		if r.Rows += g.Rows; g.Status == langevin.Unconfirmed {
 			r.Status = g.Status
 		}
+		r.Search.add(g.Search)
 	}
 }
 

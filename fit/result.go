@@ -2,22 +2,23 @@ package fit
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"math"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/model"
 )
 
-// format is the version of the saved result.
-const format = 1
-
 // Number is a float64 that is NaN where the value does not exist. In JSON that is null.
 type Number float64
 
 var missing = Number(math.NaN())
+
+func numbers(values []float64) (converted []Number) {
+	for _, v := range values {
+		converted = append(converted, Number(v))
+	}
+	return converted
+}
 
 // Exists reports whether n is finite.
 func (n Number) Exists() bool { return n-n == 0 }
@@ -62,7 +63,9 @@ type Result struct {
 	Error string `json:"error,omitempty"`
 	// By names the column of ByGroup, and Groups, in the result that it returns, holds one for each value.
 	By     string    `json:"by,omitempty"`
-	Groups []*Result `json:"groups,omitempty"`
+	Groups []*Result `json:"groups,omitzero"`
+	// Shard is nil for the result of a whole job.
+	Shard *Shard `json:"shard,omitempty"`
 }
 
 // Setup records the options that the model was compiled with.
@@ -154,6 +157,7 @@ const (
 	InertRows           Code = "inert_rows"           // some rows depend on no parameter
 	Misspelt            Code = "misspelt"             // a parameter looks like an unused column
 	NoErrors            Code = "no_errors"            // standard errors cannot be found
+	MissingShards       Code = "missing_shards"       // a merge lacks some of its job
 )
 
 // Search says how the answer was reached.
@@ -173,36 +177,14 @@ type Search struct {
 	Seconds             float64 `json:"seconds"`
 	// Ends is the objective at which each chain ended, in order, for up to 500.
 	Ends []Number `json:"ends,omitempty"`
+	// Shards is how many were merged. Their work and their seconds are added up.
+	Shards int `json:"shards,omitempty"`
 }
 
-// Write saves r as JSON.
-func (r *Result) Write(w io.Writer) error { return writeJSON(w, r) }
+const mostEnds = 500
 
-// Write saves c as JSON.
-func (c *Comparison) Write(w io.Writer) error { return writeJSON(w, c) }
-
-func writeJSON[T Result | Comparison](w io.Writer, r *T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
-}
-
-// Read loads a result that Write saved, in this or any earlier version.
-func Read(r io.Reader) (*Result, error) {
-	var result Result
-	if err := json.NewDecoder(r).Decode(&result); err != nil {
-		return nil, fmt.Errorf("this is not a saved result: %w", err)
-	}
-	if result.Format > format {
-		return nil, fmt.Errorf("the result has format %d, but this version reads only up to %d", result.Format, format)
-	}
-	for _, r := range append([]*Result{&result}, result.Groups...) {
-		if r == nil || r.Schema != nil && len(r.Schema.Columns) != len(r.Columns) {
-			return nil, errors.New("the result is damaged")
-		}
-	}
-	return &result, nil
+func (s *Search) add(other Search) {
+	s.Chains, s.Steps, s.GradientEvaluations = s.Chains+other.Chains, s.Steps+other.Steps, s.GradientEvaluations+other.GradientEvaluations
 }
 
 func newResult(command string, p *model.Problem, at langevin.Minimum) *Result {

@@ -24,6 +24,10 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 	const rounds, settled = 30, 1e-4
 	original := s.problem
 	loss := original.Model().Options().Loss
+	// Every shard must come to the same scale, so they part only for the last search.
+	shard := s.options.Search.Shard
+	s.options.Search.Shard = langevin.Shard{}
+	defer func() { s.options.Search.Shard = shard }()
 	if err := s.searchAs(ctx, original, model.Squares, 0); err != nil {
 		return err
 	}
@@ -52,6 +56,7 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 			return err
 		}
 	}
+	s.options.Search.Shard = shard
 	return s.searchAs(ctx, original, loss, scale)
 }
 

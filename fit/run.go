@@ -3,14 +3,15 @@ package fit
 import (
 	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/checkpoint"
+	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/model"
 )
 
@@ -19,12 +20,13 @@ type RunOptions struct {
 	Chain langevin.ChainOptions
 	Steps int
 	// Trace, if set, gets a CSV line for the start, for each step that is a multiple of Every (0 means 1), and for the last.
+	// Under [langevin.WithCheckpoint] it must be a file, open at its start for reading and writing.
 	Trace io.Writer
 	Every int
 }
 
 // Run takes the steps of one of the paper's algorithms, and reports where they end.
-// If ctx ends first, it returns ctx's error with the point reached.
+// If ctx ends first, or the trace cannot be written, it returns that error with the point reached.
 func Run(ctx context.Context, p *model.Problem, opts RunOptions) (*Result, error) {
 	if setup := p.Model().Options(); setup.Loss != model.Squares && setup.Scale == 0 {
 		return nil, errors.New("a chain tunes nothing, so a robust loss needs its scale")
@@ -32,48 +34,104 @@ func Run(ctx context.Context, p *model.Problem, opts RunOptions) (*Result, error
 	if opts.Steps < 0 || opts.Every < 0 {
 		return nil, errors.New("a number of steps cannot be negative")
 	}
-	began := time.Now()
-	chain, err := langevin.NewChain(p, opts.Chain)
+	began, c := time.Now(), opts.Chain
+	chain, err := langevin.NewChain(p, c)
 	if err != nil {
 		return nil, err
 	}
-	if opts.Trace == nil {
-		err = chain.Run(ctx, opts.Steps)
-	} else {
-		err = trace(ctx, chain, p, opts)
-	}
-	seconds := time.Since(began).Seconds()
-	if err != nil && !errors.Is(err, ctx.Err()) {
+	part, end, err := checkpoint.Begin(ctx, opts.describe)
+	if err != nil {
 		return nil, err
 	}
+	defer end()
+	run := runner{opts, chain, part, tracer{to: opts.Trace}}
+	if err := run.start(p.Parameters()); err != nil {
+		return nil, err
+	}
+	if err := run.takeSteps(ctx); err != nil {
+		return nil, err
+	}
+	seconds := time.Since(began).Seconds()
 	f, _ := chain.Value() // a model's evaluator fails only on wrong sizes
 	r := newResult("run", p, langevin.Minimum{X: chain.X(), F: f})
-	if r.Status = langevin.Done; err != nil {
-		r.Status = langevin.Interrupted
-	}
-	c := opts.Chain
+	r.Status, r.Shard = langevin.Done, newShard(c.Shard)
 	r.Search = Search{Method: c.Method, Batch: c.Batch, Epoch: c.Epoch, StepSize: c.StepSize, Beta: Number(c.Beta), Seed: c.Seed, Chains: 1,
 		Steps: int64(chain.Steps()), GradientEvaluations: chain.GradientEvaluations(), Seconds: seconds}
+	if chain.Steps() < opts.Steps {
+		r.Status, err = langevin.Interrupted, ctx.Err()
+	}
+	if run.trace.err != nil {
+		err = fmt.Errorf("writing the trace: %w", run.trace.err)
+	}
 	return r, err
 }
 
-func trace(ctx context.Context, chain *langevin.Chain, p *model.Problem, opts RunOptions) (err error) {
-	w := csv.NewWriter(opts.Trace)
-	defer func() {
-		if w.Flush(); w.Error() != nil {
-			err = fmt.Errorf("writing the trace: %w", w.Error())
-		}
-	}()
-	record := append([]string{"step", "gradient_evaluations", "objective"}, p.Parameters()...)
-	for err = w.Write(record); err == nil; err = chain.Run(ctx, min(cmp.Or(opts.Every, 1), opts.Steps-chain.Steps())) {
-		f, _ := chain.Value()
-		record = append(record[:0], strconv.Itoa(chain.Steps()), strconv.FormatInt(chain.GradientEvaluations(), 10), strconv.FormatFloat(f, 'g', -1, 64))
-		for _, v := range chain.X() {
-			record = append(record, strconv.FormatFloat(v, 'g', -1, 64))
-		}
-		if err := w.Write(record); err != nil || chain.Steps() == opts.Steps {
+func (o RunOptions) describe() job.Description {
+	c := o.Chain
+	return job.Description{"the call": "Run"}.With("the method", c.Method).With("the step size", c.StepSize).With("beta", c.Beta).
+		With("the batch", c.Batch).With("the epoch", c.Epoch).With("the start", c.Start).With("the bounds", c.Bounds).With("the seed", c.Seed).
+		With("the shard", c.Shard).With("the number of steps", o.Steps).With("the trace's spacing", o.Every)
+}
+
+type runner struct {
+	RunOptions
+	chain *langevin.Chain
+	part  *checkpoint.Part
+	trace tracer
+}
+
+// savedRun is what a checkpoint stores.
+type savedRun struct {
+	Chain []byte
+	Trace traceMark
+}
+
+// start goes on from the checkpoint, or else begins the trace.
+func (r *runner) start(names []string) error {
+	if _, ok := r.Trace.(resumable); !ok && r.Trace != nil && r.part != nil {
+		return errors.New("with a checkpoint, the trace must go to a file")
+	}
+	var saved savedRun
+	switch resumed, err := r.part.Load(&saved); {
+	case err != nil:
+		return err
+	case resumed && (r.chain.UnmarshalBinary(saved.Chain) != nil || r.chain.Steps() > r.Steps):
+		return r.part.Damaged()
+	case resumed:
+		return r.trace.rewind(saved.Trace)
+	case r.Trace != nil:
+		r.trace.pending = heading(append([]string{"step", "gradient_evaluations", "objective"}, names...)...)
+		r.trace.add(r.chain)
+	}
+	return nil
+}
+
+func (r *runner) takeSteps(ctx context.Context) error {
+	var ended atomic.Bool // far cheaper to ask than ctx
+	ended.Store(ctx.Err() != nil)
+	defer context.AfterFunc(ctx, func() { ended.Store(true) })()
+	defer r.trace.flush()
+	every := cmp.Or(r.Every, 1)
+	for step := r.chain.Steps() + 1; step <= r.Steps && !ended.Load(); step++ {
+		if err := r.chain.Step(); err != nil {
 			return err
 		}
+		if r.Trace != nil && r.trace.err == nil && (step%every == 0 || step == r.Steps) {
+			r.trace.add(r.chain)
+		}
+		if r.part.Due() {
+			r.part.Offer(r.save)
+		}
 	}
-	return err
+	r.part.Offer(r.save)
+	return nil
+}
+
+// save returns nothing once the trace has failed, so that a later run can still complete that.
+func (r *runner) save() any {
+	state, err := r.chain.MarshalBinary()
+	if err != nil || !r.trace.secure() {
+		return nil
+	}
+	return savedRun{state, r.trace.written}
 }

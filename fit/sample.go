@@ -1,15 +1,16 @@
 package fit
 
 import (
+	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
-	"strconv"
+	"slices"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/internal/sample"
 	"github.com/langevin/langevin/model"
 )
 
@@ -68,6 +69,7 @@ type SampleOptions struct {
 
 // Sample draws from the posterior of a problem, whose model must be compiled with the option Posterior,
 // or from exp(−βF) if Beta is set. Nil options work. If ctx ends first, it returns ctx's error with the draws so far, if any.
+// If the draws cannot be saved, it returns that error with the result.
 func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result, error) {
 	if opts == nil {
 		opts = &SampleOptions{}
@@ -87,30 +89,21 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 	r := newResult("sample", p, posterior.Best)
 	r.Status, r.Sampling = posterior.Status, newSampling(posterior)
 	r.Search = Search{Method: posterior.Method, Batch: posterior.Batch, Epoch: posterior.Epoch, StepSize: posterior.StepSize, Beta: Number(posterior.Beta),
-		Seed: opts.Sampler.Seed, Chains: len(posterior.Draws), Steps: posterior.Steps, GradientEvaluations: posterior.GradientEvaluations, Seconds: posterior.Elapsed.Seconds()}
-	r.warnOfDraws(posterior)
-	derived := derive(p, posterior.Draws, len(r.Definitions))
-	r.summarize(posterior, derived)
-	if opts.Save != nil && posterior.Draws != nil {
-		if err := r.writeDraws(opts.Save, posterior.Draws, derived); err != nil {
-			return nil, fmt.Errorf("writing the draws: %w", err)
-		}
+		Seed: opts.Sampler.Seed, Steps: posterior.Steps, GradientEvaluations: posterior.GradientEvaluations, Seconds: posterior.Elapsed.Seconds()}
+	r.warnOfImproper(posterior.Improper)
+	r.warnOfDivergences()
+	all := withDefinitions(p, posterior.Draws, len(r.Parameters)+len(r.Definitions))
+	r.keepSome(all)
+	r.describe(allMarginals(posterior, all, opts.Sampler.Workers))
+	if r.Shard = newShard(opts.Sampler.Shard); r.Shard != nil {
+		r.Shard.Flaws, r.Shard.Draws = posterior.Flaws, pack(all)
 	}
-	return r, err
+	return r, cmp.Or(r.saveDraws(opts.Save, all), err)
 }
 
 func newSampling(posterior *langevin.Posterior) *Sampling {
-	const mostDraws, mostNumbers = 1000, 100_000
 	s := &Sampling{Reason: posterior.Reason, Divergences: posterior.Divergences, Adjusted: posterior.Method == 0,
-		Acceptance: Number(posterior.Acceptance), Aligned: posterior.Aligned, Draws: [][][]float64{}}
-	for _, chain := range posterior.Draws {
-		s.Length = len(chain)
-		thinned := make([][]float64, min(max(min(mostDraws, mostNumbers/len(chain[0]))/len(posterior.Draws), 1), s.Length))
-		for i := range thinned {
-			thinned[i] = chain[i*s.Length/len(thinned)]
-		}
-		s.Draws = append(s.Draws, thinned)
-	}
+		Acceptance: Number(posterior.Acceptance), Aligned: posterior.Aligned}
 	if len(posterior.Modes) > 1 {
 		for _, m := range posterior.Modes {
 			s.Modes = append(s.Modes, Mode{m.Weight, m.X})
@@ -119,53 +112,37 @@ func newSampling(posterior *langevin.Posterior) *Sampling {
 	return s
 }
 
-func (r *Result) warnOfDraws(posterior *langevin.Posterior) {
-	var names []string
-	for _, slot := range posterior.Improper {
-		names = append(names, r.Parameters[slot].Name)
-	}
-	if names != nil {
+func (r *Result) warnOfImproper(slots []int) {
+	if names := r.names(slots); names != nil {
 		r.warn(Improper, names, "the posterior is improper, so it has no summary; a prior or bounds on %s would give it one", list(names))
 	}
-	if count := posterior.Divergences; count > 0 {
+}
+
+func (r *Result) warnOfDivergences() {
+	if count := r.Sampling.Divergences; count > 0 {
 		r.warn(Divergences, nil, "%d %s; if the model has a hierarchy, write each effect as a mean plus a scale times z, with z ~ normal(0, 1)",
 			count, pick(count, "move diverged", "moves diverged"))
 	}
 }
 
-// derive returns each definition at every draw, with the chains end to end.
-func derive(p *model.Problem, draws [][][]float64, count int) [][]float64 {
-	derived := make([][]float64, count)
-	if count == 0 {
-		return nil
+// allMarginals adds those of the definitions to those of the parameters.
+func allMarginals(posterior *langevin.Posterior, all draws, workers int) (marginals []diagnose.Marginal) {
+	if all.chains == nil {
+		return slices.Repeat([]diagnose.Marginal{diagnose.Unknown()}, all.width)
 	}
-	for _, chain := range draws {
-		for _, x := range chain {
-			for k, d := range p.Definitions(x) {
-				derived[k] = append(derived[k], d.Value)
-			}
-		}
+	for _, m := range posterior.Marginals {
+		marginals = append(marginals, diagnose.Marginal(m))
 	}
-	return derived
+	return append(marginals, sample.Summarize(all.chains, len(marginals), all.width, parallel.Workers(workers))...)
 }
 
-func (r *Result) summarize(posterior *langevin.Posterior, derived [][]float64) {
-	if posterior.Draws == nil {
-		for _, group := range [...][]Parameter{r.Parameters, r.Definitions} {
-			for i := range group {
-				group[i].describe(diagnose.Unknown())
-			}
-		}
-		return
+// describe gives the parameters, and then the definitions, their marginals.
+func (r *Result) describe(marginals []diagnose.Marginal) {
+	for i := range r.Parameters {
+		r.Parameters[i].describe(marginals[i])
 	}
-	for i, m := range posterior.Marginals {
-		r.Parameters[i].describe(diagnose.Marginal(m))
-	}
-	if derived != nil {
-		summarizer := diagnose.NewSummarizer(len(posterior.Draws), r.Sampling.Length)
-		for k, column := range derived {
-			r.Definitions[k].describe(summarizer.Summarize(column))
-		}
+	for i := range r.Definitions {
+		r.Definitions[i].describe(marginals[len(r.Parameters)+i])
 	}
 }
 
@@ -173,32 +150,4 @@ func (p *Parameter) describe(m diagnose.Marginal) {
 	p.Value, p.Stderr, p.Lower, p.Upper = Number(m.Median), Number(m.SD), Number(m.Q025), Number(m.Q975)
 	p.Marginal = &Marginal{Mean: Number(m.Mean), SD: Number(m.SD), Q5: Number(m.Q05), Q95: Number(m.Q95),
 		RHat: Number(m.RHat), BulkESS: Number(m.BulkESS), TailESS: Number(m.TailESS), MCSE: Number(m.MCSE)}
-}
-
-func (r *Result) writeDraws(to io.Writer, draws [][][]float64, derived [][]float64) error {
-	w, record := csv.NewWriter(to), []string{".chain", ".iteration", ".draw"}
-	for _, group := range [...][]Parameter{r.Parameters, r.Definitions} {
-		for _, p := range group {
-			record = append(record, p.Name)
-		}
-	}
-	add := func(v float64) { record = append(record, strconv.FormatFloat(v, 'g', -1, 64)) }
-	w.Write(record) // an error stays with w
-	for c, chain := range draws {
-		for i, x := range chain {
-			draw := c*len(chain) + i
-			record = append(record[:0], strconv.Itoa(c+1), strconv.Itoa(i+1), strconv.Itoa(draw+1))
-			for _, v := range x {
-				add(v)
-			}
-			for _, column := range derived {
-				add(column[draw])
-			}
-			if err := w.Write(record); err != nil {
-				return err
-			}
-		}
-	}
-	w.Flush()
-	return w.Error()
 }

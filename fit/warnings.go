@@ -18,6 +18,10 @@ func (r *Result) warn(code Code, names []string, format string, args ...any) {
 	r.Warnings = append(r.Warnings, Warning{code, fmt.Sprintf(format, args...), names})
 }
 
+func (r *Result) warns(code Code) bool {
+	return slices.ContainsFunc(r.Warnings, func(w Warning) bool { return w.Code == code })
+}
+
 // list joins words as prose does, and cuts a long list short.
 func list(words []string) string {
 	const most = 8
@@ -55,9 +59,9 @@ func (r *Result) warnOfInput(p *model.Problem) {
 	}
 }
 
-func (s *solution) names(slots []int) (names []string) {
+func (r *Result) names(slots []int) (names []string) {
 	for _, slot := range slots {
-		names = append(names, s.problem.Parameters()[slot])
+		names = append(names, r.Parameters[slot].Name)
 	}
 	return names
 }
@@ -65,7 +69,7 @@ func (s *solution) names(slots []int) (names []string) {
 // warn puts what the search found out into words.
 func (s *solution) warn(ctx context.Context, r *Result) {
 	collapsed := slices.ContainsFunc(s.Unbounded, func(slot int) bool { return slices.Contains(s.Collapsed, slot) })
-	if names := s.names(s.Collapsed); names != nil {
+	if names := r.names(s.Collapsed); names != nil {
 		outcome := "The values shown are the best minimum away from there"
 		if collapsed {
 			outcome = "No minimum was found away from there, so the values shown mean little"
@@ -73,7 +77,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		r.warn(NoMaximum, names, "the likelihood has no maximum: it grows without limit as %s goes to 0, where a component fits tied values exactly or "+
 			"effects lose their spread. %s. To rule that out, give it a lower bound or a prior that vanishes at 0, such as lognormal", pick(len(names), names[0], "any of "+list(names)), outcome)
 	}
-	if names := s.names(s.Unbounded); names != nil && !collapsed {
+	if names := r.names(s.Unbounded); names != nil && !collapsed {
 		if advice := s.shiftThatHelps(ctx); advice != "" {
 			r.warn(Unrepresentable, names, "the best fit needs a value of %s outside the range of float64, so the values shown are not it; %s", list(names), advice)
 		} else {
@@ -81,11 +85,11 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 				"Add a bound, or write the limiting model", list(names), pick(len(names), "has", "have"), pick(len(names), "it runs", "they run"))
 		}
 	}
-	if names := s.names(s.Undetermined); names != nil {
+	if names := r.names(s.Undetermined); names != nil {
 		r.warn(Undetermined, names, "%s %s not determined: other values do exactly as well%s. Fix one with =, or remove it from the model",
 			list(names), pick(len(names), "is", "are"), pick(len(names), "", " if they change together"))
 	}
-	if names := s.names(s.AtBound); names != nil {
+	if names := r.names(s.AtBound); names != nil {
 		r.warn(AtBound, names, "%s %s on a bound, where there is no standard error; those of the rest take %s as fixed",
 			list(names), pick(len(names), "lies", "lie"), pick(len(names), "it", "them"))
 	}
@@ -99,27 +103,26 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 	default:
 		r.warn(NoErrors, nil, "there are no standard errors: the model has over 400 parameters, or no curvature at its minimum")
 	}
-	s.addRivals(r)
+	for _, other := range s.Others {
+		r.addRival(Rival{Number(other.F), numbers(other.X)})
+	}
 	s.checkResiduals(r)
 }
 
-// addRivals keeps the other minima that lie outside the error bars of the best.
-func (s *solution) addRivals(r *Result) {
-	for _, other := range s.Others {
-		var values []Number
-		var apart []int
-		for i, p := range r.Parameters {
-			if values = append(values, Number(other.X[i])); p.Stderr.Exists() && math.Abs(other.X[i]-s.X[i]) > 3*float64(p.Stderr) {
-				apart = append(apart, i)
-			}
+// addRival keeps another minimum, if it lies outside the error bars of the best.
+func (r *Result) addRival(other Rival) {
+	var apart []int
+	for i, p := range r.Parameters {
+		if math.Abs(float64(other.Values[i]-p.Value)) > 3*float64(p.Stderr) {
+			apart = append(apart, i)
 		}
-		if apart == nil {
-			continue
-		}
-		if r.Rivals = append(r.Rivals, Rival{Number(other.F), values}); len(r.Rivals) == 1 {
-			r.warn(RivalMinimum, s.names(apart), "a different minimum fits about as well, with %s far outside the errors shown, so the data do not choose between them",
-				list(s.names(apart)))
-		}
+	}
+	if apart == nil {
+		return
+	}
+	if r.Rivals = append(r.Rivals, other); len(r.Rivals) == 1 {
+		r.warn(RivalMinimum, r.names(apart), "a different minimum fits about as well, with %s far outside the errors shown, so the data do not choose between them",
+			list(r.names(apart)))
 	}
 }
 

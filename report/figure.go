@@ -78,7 +78,7 @@ func Figure(w io.Writer, format Format, r *fit.Result, t *table.Table) error {
 
 // figureCharts picks the most telling charts that r allows: at least one.
 func figureCharts(ctx context.Context, r *fit.Result, t *table.Table) (charts []*chart, note string, err error) {
-	if r.Groups != nil {
+	if len(r.Groups) > 0 {
 		return groupPanels(ctx, r, t)
 	}
 	view, err := viewFit(ctx, r, t, fullDetail)

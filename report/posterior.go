@@ -20,9 +20,7 @@ func writePosterior(b *strings.Builder, r *fit.Result) {
 		verdict = "the chains agree, and hold enough effective draws"
 	}
 	field(b, "Status", wrap(fmt.Sprintf("%v: %s (seed %d, %s)", r.Status, verdict, search.Seed, duration(search.Seconds))))
-	for _, w := range r.Warnings {
-		field(b, "Warning", wrap(w.Message+"."))
-	}
+	writeWarnings(b, r.Warnings)
 }
 
 func drawsInWords(r *fit.Result) string {

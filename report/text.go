@@ -59,6 +59,11 @@ func writeHeading(b *strings.Builder, r *fit.Result) {
 			field(b, "Dates", fmt.Sprintf("%s is in %v", name, r.Schema.Columns[i].Time))
 		}
 	}
+	if s := r.Shard; s != nil {
+		field(b, "Shard", fmt.Sprintf("%d of %d, numbered from 0", s.Index, s.Count))
+	} else if r.Search.Shards > 0 {
+		field(b, "Merged", plural(r.Search.Shards, "shard"))
+	}
 	if r.Groups != nil {
 		return
 	}

@@ -1,16 +1,12 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"math"
 	"os"
-
 	"runtime/debug"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,6 +28,10 @@ type input struct {
 	by      string
 	seed    uint64
 	workers int
+
+	// These are set by load.
+	startValues map[string]float64
+	selection   table.Selection
 }
 
 func (in *input) addFlags(c *cobra.Command, startUsage string) {
@@ -64,23 +64,16 @@ func modelAndFile(needsFile bool) cobra.PositionalArgs {
 
 // sources lists the files that a call reads.
 func (in *input) sources(args []string) []string {
-	paths := args[1:len(args):len(args)]
+	paths := slices.Clone(args[1:])
+	if slices.Equal(paths, []string{"-"}) {
+		paths[0] = "/dev/stdin" // which may be a file
+	}
 	for _, text := range append([]string{args[0]}, in.start...) {
 		if path, ok := strings.CutPrefix(text, "@"); ok {
 			paths = append(paths, path)
 		}
 	}
 	return paths
-}
-
-// problem compiles the model, reads the columns that it needs, and binds the two.
-func (in *input) problem(c *cobra.Command, args []string, line *progressLine) (*model.Problem, error) {
-	m, t, err := in.load(c, args, line)
-	if err != nil {
-		return nil, err
-	}
-	p, err := m.Bind(t)
-	return p, blame("model", err)
 }
 
 func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *model.Model, t *table.Table, err error) {
@@ -93,13 +86,16 @@ func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *m
 	if err := in.files.check(); err != nil {
 		return nil, nil, err
 	}
+	if in.startValues, err = readStart(in.start); err != nil {
+		return nil, nil, err
+	}
 	if m, err = in.compile(args[0]); err != nil || len(args) < 2 {
 		return m, nil, blame("model", err)
 	}
 	opts := table.Options{Workers: in.workers, Progress: line.reading}
-	opts.Select = func(names []string) (table.Selection, error) {
-		selection, err := fit.Select(m, in.by)(names)
-		return selection, blame("model", err)
+	opts.Select = func(names []string) (_ table.Selection, err error) {
+		in.selection, err = fit.Select(m, in.by)(names)
+		return in.selection, blame("model", err)
 	}
 	if t, err = in.files.read(c, args[1], opts); err == nil && t.Len() > 1<<18 {
 		debug.SetGCPercent(5) // columns hold no pointers, so collecting often is cheap, and garbage never doubles them
@@ -121,37 +117,6 @@ func (in *input) compile(argument string) (m *model.Model, err error) {
 	return m, err
 }
 
-// A job answers one problem on so many threads. Only one that runs alone is given a line for its progress.
-type job func(ctx context.Context, p *model.Problem, workers int, line *progressLine) (*fit.Result, error)
-
-// answer loads the problem, and does the job on it or, under --by, on each of its groups.
-func (in *input) answer(c *cobra.Command, args []string, do job) (*fit.Result, *table.Table, error) {
-	line := newProgressLine(c.ErrOrStderr())
-	defer line.close()
-	m, t, err := in.load(c, args, line)
-	if err != nil {
-		return nil, nil, err
-	}
-	if in.by != "" {
-		debug.SetGCPercent(600) // each group leaves garbage, and little stays live
-		solve := func(ctx context.Context, p *model.Problem, workers int) (*fit.Result, error) {
-			return do(ctx, p, workers, new(progressLine))
-		}
-		r, err := fit.ByGroup(c.Context(), m, t, fit.GroupOptions{By: in.by, Solve: solve, Workers: in.workers, Progress: line.counting()})
-		return r, t, err
-	}
-	p, err := m.Bind(t)
-	if err != nil {
-		return nil, nil, blame("model", err)
-	}
-	r, err := do(c.Context(), p, in.workers, line)
-	return r, p.Table(), err
-}
-
-func (in *input) addGroupFlag(c *cobra.Command) {
-	c.Flags().StringVar(&in.by, "by", "", "give a separate result for each value of a `column`")
-}
-
 // readText reads up to limit bytes of a file, in whichever encoding its byte order mark names.
 func readText(path string, limit int64) (string, error) {
 	file, err := os.Open(path)
@@ -161,66 +126,4 @@ func readText(path string, limit int64) (string, error) {
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit))
 	return string(text), err
-}
-
-// startingPoint returns the point that --start gives, with fill where it is silent, or nil.
-func (in *input) startingPoint(p *model.Problem, fill float64) ([]float64, error) {
-	if in.start == nil {
-		return nil, nil
-	}
-	values := map[string]float64{}
-	for _, text := range in.start {
-		if path, ok := strings.CutPrefix(text, "@"); ok {
-			saved, err := readResult(path)
-			if err != nil {
-				return nil, blame("start", err)
-			}
-			for _, parameter := range saved.Parameters {
-				if parameter.Value.Exists() {
-					values[parameter.Name] = float64(parameter.Value)
-				}
-			}
-			continue
-		}
-		given, err := assignments("--start", []string{text})
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(values, given)
-	}
-	x, err := fit.Start(p, values, fill)
-	return x, blame("start", err)
-}
-
-func readResult(path string) (*fit.Result, error) {
-	const limit = 1 << 30
-	text, err := readText(path, limit)
-	if err != nil {
-		return nil, err
-	}
-	saved, err := fit.Read(strings.NewReader(text))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return saved, nil
-}
-
-// assignments reads lists such as a=1,u[2,3]=4, in which a name may hold commas.
-func assignments(flag string, lists []string) (values map[string]float64, err error) {
-	for _, list := range lists {
-		for rest := list; rest != ""; {
-			name, after, _ := strings.Cut(rest, "=")
-			var number string
-			number, rest, _ = strings.Cut(after, ",")
-			value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-			if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-				return nil, fmt.Errorf("%s takes names with finite numbers, as in a=1,b=2.5, but got %q", flag, list)
-			}
-			if values == nil {
-				values = map[string]float64{}
-			}
-			values[strings.TrimSpace(name)] = value
-		}
-	}
-	return values, nil
 }

@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/langevin/langevin/internal/checkpoint"
 )
 
 // Exit statuses.
@@ -47,6 +49,9 @@ func blame(code string, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return &failure{errors.New("interrupted"), "interrupted", exitInterrupted}
 	}
+	if unusable := (*checkpoint.Error)(nil); errors.As(err, &unusable) {
+		code = "checkpoint"
+	}
 	return &failure{err, code, exitFailed}
 }
 
@@ -63,7 +68,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(fitCommand(), minimizeCommand(), sampleCommand(), runCommand(), planCommand(), predictCommand(), compareCommand())
+	root.AddCommand(fitCommand(), minimizeCommand(), sampleCommand(), runCommand(), planCommand(), predictCommand(), compareCommand(), mergeCommand())
 	addVersion(root)
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -2,17 +2,17 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io"
 	"slices"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/disk"
 	"github.com/langevin/langevin/report"
 	"github.com/langevin/langevin/table"
 )
@@ -23,6 +23,8 @@ type output struct {
 	strict    bool
 	path      string
 	pictures  pictures
+	// stream is the trace or the draws.
+	stream disk.Stream
 	// table is what the pictures show.
 	table *table.Table
 }
@@ -32,79 +34,64 @@ func (out *output) addFlags(c *cobra.Command) {
 	c.Flags().StringVar(&out.path, "out", "", "save the result as JSON in a `file`")
 }
 
-// check refuses, before any work is done, outputs that could not be delivered.
-func (out *output) check(sources []string, others ...string) error {
-	if err := out.pictures.check(); err != nil {
-		return err
+func (out *output) addCSVFlag(c *cobra.Command) {
+	c.Flags().BoolVar(&out.csv, "csv", false, "print the parameters as a CSV table")
+	c.MarkFlagsMutuallyExclusive("csv", "json")
+}
+
+func (out *output) addStrictFlag(c *cobra.Command) {
+	c.Flags().BoolVar(&out.strict, "strict", false, "exit with status 3 unless the result is confirmed")
+}
+
+func (out *output) addDrawsFlag(c *cobra.Command) {
+	c.Flags().StringVar(&out.stream.Path, "save-draws", "", "write all the draws to a CSV `file`")
+}
+
+// streamWriter returns nil if there is no stream.
+func (out *output) streamWriter() io.Writer {
+	if out.stream.Path == "" {
+		return nil
 	}
-	return checkTargets(sources, slices.Concat([]string{out.path}, out.pictures.targets(), others)...)
+	return &out.stream
+}
+
+// targets returns the names of the files to be written, with "" for one that was not asked for.
+func (out *output) targets() []*string {
+	return []*string{&out.path, &out.stream.Path, &out.pictures.plot, &out.pictures.report}
 }
 
 // checkTargets finds, before any work is done, a target that cannot be written or that would overwrite a source.
-func checkTargets(sources []string, targets ...string) error {
+func checkTargets(sources []string, targets []*string) error {
 	for _, target := range targets {
-		if target == "" {
+		if *target == "" {
 			continue
 		}
-		existing, err := os.Stat(target)
-		for _, source := range sources {
-			if info, _ := os.Stat(source); err == nil && os.SameFile(existing, info) || filepath.Clean(source) == filepath.Clean(target) {
-				return blame("output", fmt.Errorf("writing %s would overwrite %s, which this call also uses", target, source))
-			}
+		if i := slices.IndexFunc(sources, func(source string) bool { return disk.SameFile(source, *target) }); i >= 0 {
+			return blame("output", fmt.Errorf("writing %s would overwrite %s, which this call also uses", *target, sources[i]))
 		}
-		sources = append(sources, target)
-		if err == nil && existing.IsDir() {
-			return blame("output", fmt.Errorf("cannot write %s: it is a folder", target))
+		if err := disk.CheckWritable(*target); err != nil {
+			return blame("output", err)
 		}
-		if err == nil && !existing.Mode().IsRegular() {
-			continue
-		}
-		probe, err := os.CreateTemp(filepath.Dir(target), ".langevin")
-		if err != nil {
-			return blame("output", fmt.Errorf("cannot write %s: %w", target, errors.Unwrap(err)))
-		}
-		probe.Close()
-		os.Remove(probe.Name())
+		sources = append(sources, *target)
 	}
 	return nil
 }
 
-// save replaces a file whole or not at all. A device or a pipe is simply written to.
-func save(path string, data []byte) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666)
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	return maybe.WriteFile(path, data, 0o666)
-}
-
-// deliver prints and saves a result, or else passes on the error that there is in its place.
+// deliver prints and saves a result, and then reports any error that came with it or in its place.
 func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
+	streamErr := out.stream.Close()
 	if r == nil {
 		return blame("search", err)
 	}
-	var saved bytes.Buffer
-	if out.json || out.path != "" {
-		if err := r.Write(&saved); err != nil {
-			return blame("output", err)
-		}
+	if errors.Is(err, context.Canceled) {
+		err = nil // the status tells of it
 	}
-	// Either may fail without losing the other.
-	var saveErr error
-	if out.path != "" {
-		saveErr = save(out.path, saved.Bytes())
+	show := func(w io.Writer) error { return report.Text(w, r) }
+	if out.csv {
+		show = func(w io.Writer) error { return report.CSV(w, r) }
 	}
-	switch {
-	case out.json:
-		_, err = saved.WriteTo(c.OutOrStdout())
-	case out.csv:
-		err = report.CSV(c.OutOrStdout(), r)
-	default:
-		err = report.Text(c.OutOrStdout(), r)
-	}
-	switch err = errors.Join(saveErr, err, out.pictures.write(r, out.table)); {
+	// Each may fail without losing the others.
+	switch err = errors.Join(err, streamErr, out.publish(c, r.Write, show), out.pictures.write(r, out.table)); {
 	case err != nil:
 		fmt.Fprintln(c.ErrOrStderr(), "langevin:", err)
 		return verdict(exitFailed)
@@ -114,4 +101,23 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 		return verdict(exitUnconfirmed)
 	}
 	return nil
+}
+
+// publish saves an answer's JSON if that was asked for, and prints either that or what show writes.
+func (out *output) publish(c *cobra.Command, asJSON, show func(io.Writer) error) error {
+	var saved bytes.Buffer
+	if out.json || out.path != "" {
+		if err := asJSON(&saved); err != nil {
+			return err
+		}
+	}
+	var saveErr error
+	if out.path != "" {
+		saveErr = disk.Replace(out.path, saved.Bytes())
+	}
+	if !out.json {
+		return errors.Join(saveErr, show(c.OutOrStdout()))
+	}
+	_, err := saved.WriteTo(c.OutOrStdout())
+	return errors.Join(saveErr, err)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/disk"
 	"github.com/langevin/langevin/report"
 	"github.com/langevin/langevin/table"
 )
@@ -24,9 +25,6 @@ func (p *pictures) addFlags(c *cobra.Command) {
 	c.MarkFlagFilename("plot", string(report.SVG), string(report.PNG), string(report.PDF))
 	c.MarkFlagFilename("report", "html")
 }
-
-// targets returns the files to be written, with "" for one that was not asked for.
-func (p *pictures) targets() []string { return []string{p.plot, p.report} }
 
 func extension(path string) string {
 	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
@@ -58,5 +56,5 @@ func savePicture(path string, render func(io.Writer) error) error {
 	if err := render(&b); err != nil {
 		return fmt.Errorf("cannot draw %s: %w", path, err)
 	}
-	return save(path, b.Bytes())
+	return disk.Replace(path, b.Bytes())
 }

@@ -1,10 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"slices"
@@ -48,14 +48,18 @@ func planCommand() *cobra.Command {
 		case in.options.Loss != model.Squares && in.options.Scale == 0:
 			return errors.New("run tunes nothing, so a plan with a robust --loss needs its --scale")
 		}
-		if err := checkTargets(in.sources(args), out.path); err != nil {
+		if err := checkTargets(in.sources(args), out.targets()); err != nil {
 			return err
 		}
 		line := newProgressLine(c.ErrOrStderr())
 		defer line.close()
-		p, err := in.problem(c, args, line)
+		m, t, err := in.load(c, args, line)
 		if err != nil {
 			return err
+		}
+		p, err := m.Bind(t)
+		if err != nil {
+			return blame("model", err)
 		}
 		if opts.Start, err = in.startingPoint(p, 0); err != nil {
 			return err
@@ -70,7 +74,7 @@ func planCommand() *cobra.Command {
 		if plan.Settings != nil {
 			saved.Run = runLine(c, args, plan, saved.Names)
 		}
-		return blame("output", saved.deliver(c, out))
+		return blame("output", out.publish(c, saved.write, saved.show))
 	}
 	in.addFlags(c, "the first point of the run (default: 0)")
 	out.addFlags(c)
@@ -82,24 +86,14 @@ func planCommand() *cobra.Command {
 	return c
 }
 
-func (s savedPlan) deliver(c *cobra.Command, out output) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
+func (s savedPlan) write(w io.Writer) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(s); err != nil {
-		return err
-	}
-	var saveErr error
-	if out.path != "" {
-		saveErr = save(out.path, text.Bytes())
-	}
-	if !out.json {
-		return errors.Join(saveErr, report.Plan(c.OutOrStdout(), s.Plan, s.Names, s.Run))
-	}
-	_, err := text.WriteTo(c.OutOrStdout())
-	return errors.Join(saveErr, err)
+	return encoder.Encode(s)
 }
+
+func (s savedPlan) show(w io.Writer) error { return report.Plan(w, s.Plan, s.Names, s.Run) }
 
 // runLine writes, for a POSIX shell, the call of run that carries out a plan on the same problem.
 func runLine(c *cobra.Command, args []string, plan *theory.Plan, names []string) string {

@@ -119,3 +119,23 @@ func (p *progressLine) counting() func(done, total int) {
 		})
 	}
 }
+
+// drawing returns the sampler's callback, or nil if nobody is watching.
+func (p *progressLine) drawing() func(drawn, wanted int) {
+	if p.terminal == nil {
+		return nil
+	}
+	began := time.Now()
+	return func(drawn, wanted int) {
+		now := time.Now()
+		if drawn == 0 {
+			began = now
+			p.set(func() string { return "Warming up" })
+			return
+		}
+		since := began
+		p.set(func() string {
+			return fmt.Sprintf("Drawing: %d of %d, about %v left", drawn, wanted, remaining(since, now, float64(drawn)/float64(wanted)))
+		})
+	}
+}

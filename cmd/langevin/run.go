@@ -1,20 +1,20 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/disk"
+	"github.com/langevin/langevin/model"
 )
 
 func runCommand() *cobra.Command {
-	var in input
-	var out output
+	var k call
 	var opts fit.RunOptions
-	var tracePath string
 	c := &cobra.Command{
 		Use:   "run MODEL [FILE] --method M --step-size η --beta β --steps K",
 		Short: "Run one chain of GLD, SGLD or SVRG-LD exactly as the paper prints it",
@@ -23,33 +23,19 @@ func runCommand() *cobra.Command {
 		Args: modelAndFile(false),
 	}
 	c.RunE = func(c *cobra.Command, args []string) error {
-		if err := checkRunFlags(c, opts, tracePath); err != nil {
+		if err := checkRunFlags(c, opts, k.out.stream.Path, k.task.checkpoint); err != nil {
 			return err
 		}
-		if err := checkTargets(in.sources(args), out.path, tracePath); err != nil {
-			return err
-		}
-		line := newProgressLine(c.ErrOrStderr())
-		p, err := in.problem(c, args, line)
-		if line.close(); err != nil {
-			return err
-		}
-		if opts.Chain.Start, err = in.startingPoint(p, 0); err != nil {
-			return err
-		}
-		opts.Chain.Seed, opts.Chain.Workers = in.seed, in.workers
-		trace := &lateFile{path: tracePath}
-		if tracePath != "" {
-			opts.Trace = trace
-		}
-		result, err := fit.Run(c.Context(), p, opts)
-		if closeErr := trace.Close(); closeErr != nil {
-			return blame("output", closeErr)
-		}
-		return out.deliver(c, result, err)
+		return k.answer(c, args, func(ctx context.Context, p *model.Problem, s share) (_ *fit.Result, err error) {
+			s.line.close()
+			if opts.Chain.Start, err = k.in.startingPoint(p, 0); err != nil {
+				return nil, err
+			}
+			opts.Chain.Seed, opts.Chain.Workers, opts.Chain.Shard, opts.Trace = k.in.seed, s.workers, s.shard, k.out.streamWriter()
+			return fit.Run(ctx, p, opts)
+		})
 	}
-	in.addFlags(c, "the first point (default: 0)")
-	out.addFlags(c)
+	k.addFlags(c, "the first point (default: 0)")
 	flags := c.Flags()
 	flags.TextVar(&opts.Chain.Method, "method", langevin.Method(0), "the `algorithm`: gld, sgld or svrg-ld")
 	flags.Lookup("method").DefValue = ""
@@ -58,7 +44,7 @@ func runCommand() *cobra.Command {
 	flags.IntVar(&opts.Steps, "steps", 0, "the number of steps K")
 	flags.IntVar(&opts.Chain.Batch, "batch", 0, "the batch size B, for sgld and svrg-ld")
 	flags.IntVar(&opts.Chain.Epoch, "epoch", 0, "the steps L between snapshots, for svrg-ld")
-	flags.StringVar(&tracePath, "trace", "", "write the steps to a CSV `file`")
+	flags.StringVar(&k.out.stream.Path, "trace", "", "write the steps to a CSV `file`")
 	flags.IntVar(&opts.Every, "every", 1, "trace only every `N`th step")
 	for _, name := range [...]string{"method", "step-size", "beta", "steps"} {
 		c.MarkFlagRequired(name)
@@ -67,7 +53,7 @@ func runCommand() *cobra.Command {
 }
 
 // checkRunFlags refuses a flag that would have no effect, and the lack of one that the method needs.
-func checkRunFlags(c *cobra.Command, opts fit.RunOptions, tracePath string) error {
+func checkRunFlags(c *cobra.Command, opts fit.RunOptions, tracePath, checkpoint string) error {
 	given, method := c.Flags().Changed, opts.Chain.Method
 	switch {
 	case given("batch") != (method == langevin.SGLD || method == langevin.SVRGLD):
@@ -76,28 +62,8 @@ func checkRunFlags(c *cobra.Command, opts fit.RunOptions, tracePath string) erro
 		return errors.New("--epoch goes with svrg-ld, which needs it")
 	case given("every") && (tracePath == "" || opts.Every < 1):
 		return errors.New("--every goes with --trace, and is at least 1")
+	case checkpoint != "" && disk.IsSpecial(tracePath):
+		return errors.New("with --checkpoint, the trace must go to an ordinary file")
 	}
 	return nil
-}
-
-// A lateFile is created at its first write, so that a call which is refused leaves an earlier file whole.
-type lateFile struct {
-	path string
-	file *os.File
-}
-
-func (f *lateFile) Write(data []byte) (n int, err error) {
-	if f.file == nil {
-		if f.file, err = os.Create(f.path); err != nil {
-			return 0, err
-		}
-	}
-	return f.file.Write(data)
-}
-
-func (f *lateFile) Close() error {
-	if f.file == nil {
-		return nil
-	}
-	return f.file.Close()
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,10 +13,8 @@ import (
 )
 
 func sampleCommand() *cobra.Command {
-	var in input
-	var out output
+	var k call
 	var opts fit.SampleOptions
-	var draws lateFile
 	sampler := &opts.Sampler
 	c := &cobra.Command{
 		Use:   "sample MODEL [FILE]",
@@ -31,40 +27,24 @@ func sampleCommand() *cobra.Command {
 		if err := checkSampleFlags(c, sampler); err != nil {
 			return err
 		}
-		if err := out.check(in.sources(args), draws.path); err != nil {
-			return err
-		}
-		if in.options.Posterior = sampler.Beta == 0; draws.path != "" {
-			opts.Save = &draws
-		}
-		result, t, err := in.answer(c, args, func(ctx context.Context, p *model.Problem, workers int, line *progressLine) (r *fit.Result, err error) {
+		k.in.options.Posterior = sampler.Beta == 0
+		return k.answer(c, args, func(ctx context.Context, p *model.Problem, s share) (*fit.Result, error) {
 			opts := opts
-			s := &opts.Sampler
-			s.Seed, s.Workers, s.Progress, s.Drawing = in.seed, workers, line.searching(), line.drawing()
-			if s.Start, err = in.startingPoint(p, math.NaN()); err != nil {
+			if err := k.steer(&opts.Sampler.Options, p, s); err != nil {
 				return nil, err
 			}
+			opts.Save, opts.Sampler.Drawing = k.out.streamWriter(), s.line.drawing()
 			return fit.Sample(ctx, p, &opts)
 		})
-		if closeErr := draws.Close(); closeErr != nil {
-			return blame("output", closeErr)
-		}
-		out.table = t
-		return out.deliver(c, result, err)
 	}
-	in.addFlags(c, "a hint for the search")
-	in.addGroupFlag(c)
-	out.addFlags(c)
-	out.pictures.addFlags(c)
+	k.addSearchFlags(c, &sampler.Options)
+	k.out.addDrawsFlag(c)
 	flags := c.Flags()
 	flags.Float64Var(&sampler.Beta, "beta", 0, "draw from exp(−βF) at this β (default: the posterior)")
 	flags.IntVar(&sampler.Chains, "chains", 4, "the number of chains")
 	flags.IntVar(&sampler.Draws, "draws", 1000, "the draws of each chain; more are taken if the diagnostics need them")
-	flags.StringVar(&draws.path, "save-draws", "", "write all the draws to a CSV `file`")
 	flags.BoolVar(&sampler.Exact, "exact", false, "keep full gradients and the Metropolis step on a long table")
 	flags.TextVar(&sampler.Method, "method", langevin.Method(0), "force an unadjusted `method`: gld, sgld or svrg-ld")
-	flags.DurationVar(&sampler.TimeLimit, "time-limit", 0, "run for up to this long, such as 30s, in place of the default budget")
-	flags.BoolVar(&out.strict, "strict", false, "exit with status 3 unless the result is confirmed")
 	c.MarkFlagsMutuallyExclusive("exact", "method")
 	c.MarkFlagsMutuallyExclusive("by", "save-draws")
 	return c
@@ -77,28 +57,6 @@ func checkSampleFlags(c *cobra.Command, opts *langevin.SampleOptions) error {
 		return errors.New("--beta must be finite and above 0")
 	case opts.Chains < 1 || opts.Draws < 1:
 		return errors.New("--chains and --draws must be above 0")
-	case opts.TimeLimit < 0:
-		return errors.New("--time-limit cannot be negative")
 	}
 	return nil
-}
-
-// drawing returns the sampler's callback, or nil if nobody is watching.
-func (p *progressLine) drawing() func(drawn, wanted int) {
-	if p.terminal == nil {
-		return nil
-	}
-	began := time.Now()
-	return func(drawn, wanted int) {
-		now := time.Now()
-		if drawn == 0 {
-			began = now
-			p.set(func() string { return "Warming up" })
-			return
-		}
-		since := began
-		p.set(func() string {
-			return fmt.Sprintf("Drawing: %d of %d, about %v left", drawn, wanted, remaining(since, now, float64(drawn)/float64(wanted)))
-		})
-	}
 }

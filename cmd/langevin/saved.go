@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/disk"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/report"
 	"github.com/langevin/langevin/table"
@@ -27,7 +29,7 @@ func predictCommand() *cobra.Command {
 		if err := files.check(); err != nil {
 			return err
 		}
-		if err := checkTargets(args, outPath); err != nil {
+		if err := checkTargets(args, []*string{&outPath}); err != nil {
 			return err
 		}
 		r, err := readResult(args[0])
@@ -53,7 +55,7 @@ func predictCommand() *cobra.Command {
 		}
 		var text bytes.Buffer
 		report.PredictionCSV(&text, r, t, p) // a buffer cannot fail
-		return blame("output", save(outPath, text.Bytes()))
+		return blame("output", disk.Replace(outPath, text.Bytes()))
 	}
 	files.addFlags(c)
 	c.Flags().StringVar(&where, "where", "", "predict only the rows that meet a `condition`")
@@ -119,4 +121,17 @@ func readResults(paths []string) (results []*fit.Result, err error) {
 		results = append(results, r)
 	}
 	return results, nil
+}
+
+func readResult(path string) (*fit.Result, error) {
+	const limit = 1 << 30
+	text, err := readText(path, limit)
+	if err != nil {
+		return nil, err
+	}
+	saved, err := fit.Read(strings.NewReader(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return saved, nil
 }

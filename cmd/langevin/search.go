@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"math"
 
 	"github.com/spf13/cobra"
 
@@ -34,37 +32,19 @@ func minimizeCommand() *cobra.Command {
 	return c
 }
 
-type solver func(context.Context, *model.Problem, *fit.Options) (*fit.Result, error)
-
-func searchCommand(solve solver, opts *fit.Options) *cobra.Command {
-	var in input
-	var out output
+func searchCommand(solve func(context.Context, *model.Problem, *fit.Options) (*fit.Result, error), opts *fit.Options) *cobra.Command {
+	var k call
 	c := &cobra.Command{RunE: func(c *cobra.Command, args []string) error {
-		if opts.Search.TimeLimit < 0 {
-			return errors.New("--time-limit cannot be negative")
-		}
-		if err := out.check(in.sources(args)); err != nil {
-			return err
-		}
-		result, t, err := in.answer(c, args, func(ctx context.Context, p *model.Problem, workers int, line *progressLine) (r *fit.Result, err error) {
+		return k.answer(c, args, func(ctx context.Context, p *model.Problem, s share) (*fit.Result, error) {
 			opts := *opts
-			opts.Search.Seed, opts.Search.Workers, opts.Search.Progress = in.seed, workers, line.searching()
-			if opts.Search.Start, err = in.startingPoint(p, math.NaN()); err != nil {
+			if err := k.steer(&opts.Search, p, s); err != nil {
 				return nil, err
 			}
 			return solve(ctx, p, &opts)
 		})
-		out.table = t
-		return out.deliver(c, result, err)
 	}}
-	in.addFlags(c, "a hint for the search")
-	in.addGroupFlag(c)
-	out.addFlags(c)
-	out.pictures.addFlags(c)
-	c.Flags().BoolVar(&out.csv, "csv", false, "print the parameters as a CSV table")
-	c.MarkFlagsMutuallyExclusive("csv", "json")
-	c.Flags().BoolVar(&out.strict, "strict", false, "exit with status 3 unless the result is confirmed")
-	c.Flags().DurationVar(&opts.Search.TimeLimit, "time-limit", 0, "search for up to this long, such as 30s, in place of the default budget")
+	k.addSearchFlags(c, &opts.Search)
+	k.out.addCSVFlag(c)
 	c.Flags().TextVar(&opts.Search.Method, "method", langevin.Method(0), "force a `method`: gld, sgld or svrg-ld")
 	return c
 }

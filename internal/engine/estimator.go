@@ -21,6 +21,11 @@ type Plan struct {
 	Batch, Epoch int
 }
 
+// Suits reports whether the plan can be followed on n terms.
+func (p Plan) Suits(n int) bool {
+	return p.Method == GLD || (p.Method == SGLD || p.Method == SVRGLD) && p.Batch >= 1 && p.Batch <= n
+}
+
 // Estimator gives unbiased estimates of the gradient of a Sum.
 type Estimator struct {
 	Plan

@@ -16,6 +16,14 @@ func Streams(seed uint64, chain int) (noise, batches kernel.Stream) {
 	return kernel.NewStream(seed, 2*uint64(chain)), kernel.NewStream(seed, 2*uint64(chain)+1)
 }
 
+// Branch derives a seed whose streams are independent of those of any other branch. Branch 0 is the seed itself.
+func Branch(seed uint64, branch int) uint64 {
+	if branch == 0 {
+		return seed
+	}
+	return kernel.NewStream(seed, ^uint64(2*branch)).State[0][0]
+}
+
 // Noise hands out vectors of independent standard normal numbers.
 type Noise struct {
 	stream kernel.Stream

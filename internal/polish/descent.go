@@ -20,6 +20,8 @@ type Descent struct {
 
 	// Watch, if set, is told F after each step.
 	Watch func(f float64)
+	// Journal may be nil.
+	Journal Journal
 
 	eval   func(grad, x []float64) float64
 	bounds *region.Region
@@ -62,6 +64,17 @@ func (d *Descent) Forget() {
 // Metric returns the estimate of the diagonal of the inverse Hessian, which the caller may replace in place.
 func (d *Descent) Metric() []float64 { return d.metric }
 
+// Learnt returns the metric if a descent has measured it, or else nil.
+func (d *Descent) Learnt() []float64 {
+	if !d.learnt {
+		return nil
+	}
+	return d.metric
+}
+
+// Teach takes up what Learnt returned.
+func (d *Descent) Teach(metric []float64) { d.learnt = copy(d.metric, metric) > 0 }
+
 // Gradient returns the gradient where the last descent ended.
 func (d *Descent) Gradient() []float64 { return d.grad }
 
@@ -91,37 +104,56 @@ func (d *Descent) evaluate(grad, x []float64) float64 {
 	return f
 }
 
+// begin evaluates the start of a descent, or skips to its bookmark.
+func (d *Descent) begin(x []float64) Course {
+	if d.Journal != nil {
+		if b := d.Journal.Open(); d.skipTo(b, x) {
+			return b.Course
+		}
+	}
+	f := d.evaluate(d.grad, x)
+	d.count = 0
+	return Course{Step: 1, F: f, Earlier: f, Fresh: !d.learnt}
+}
+
+// stops reports whether the descent should end before its next step.
+func (d *Descent) stops(c Course, x []float64) bool {
+	stop := d.Stop != nil && d.Stop()
+	if d.Journal != nil && c.Step > 1 {
+		d.Journal.Mark(func() *Bookmark { return d.bookmark(c, x) }, stop)
+	}
+	return stop
+}
+
 // Settle descends from x, in place.
 func (d *Descent) Settle(x []float64, goal Goal) Outcome {
-	f := d.evaluate(d.grad, x)
-	if !kernel.IsFinite(f) {
+	c := d.begin(x)
+	if !kernel.IsFinite(c.F) {
 		return failed
 	}
-	d.count = 0
 	const window, hope = 5, 1.5 // steps over which the pace is judged, and windows that it may last
-	earlier, calm, fresh := f, 0, !d.learnt
-	for step := 1; step <= goal.Steps && (d.Stop == nil || !d.Stop()); step++ {
+	for ; c.Step <= goal.Steps && !d.stops(c, x); c.Step++ {
 		d.Steps++
 		d.Work += 100 + float64(d.count+4)*(25+0.15*float64(len(x)))
-		worthwhile := goal.Tolerance * max(math.Abs(f), d.Floor)
+		worthwhile := goal.Tolerance * max(math.Abs(c.F), d.Floor)
 		slope := d.aim(x)
-		next := f
+		next := c.F
 		if slope < 0 {
-			next = d.search(x, f, slope)
+			next = d.search(x, c.F, slope)
 		}
-		if !(next < f) {
+		if !(next < c.F) {
 			if d.count > 0 && -slope <= worthwhile || slope == 0 {
-				return Outcome{F: f, Converged: true}
+				return Outcome{F: c.F, Converged: true}
 			}
-			if d.count == 0 && fresh {
+			if d.count == 0 && c.Fresh {
 				// No step gains. That is a minimum if a move of one unit along the gradient would gain next to nothing.
 				kernel.Mul(d.scratch, d.grad, d.units)
 				d.face.Restrict(d.scratch)
-				return Outcome{F: f, Converged: calm > 0 || kernel.Dot(d.scratch, d.scratch) <= worthwhile*max(math.Abs(f), d.Floor)}
+				return Outcome{F: c.F, Converged: c.Calm > 0 || kernel.Dot(d.scratch, d.scratch) <= worthwhile*max(math.Abs(c.F), d.Floor)}
 			}
 			if d.count == 0 {
 				d.Forget()
-				fresh = true
+				c.Fresh = true
 			}
 			d.count = 0
 			continue
@@ -132,20 +164,20 @@ func (d *Descent) Settle(x []float64, goal Goal) Outcome {
 		if d.Watch != nil {
 			d.Watch(next)
 		}
-		if calm++; f-next > worthwhile || -slope > 4*worthwhile {
-			calm = 0
+		if c.Calm++; c.F-next > worthwhile || -slope > 4*worthwhile {
+			c.Calm = 0
 		}
-		if f = next; calm >= 3 {
-			return Outcome{F: f, Converged: true}
+		if c.F = next; c.Calm >= 3 {
+			return Outcome{F: c.F, Converged: true}
 		}
-		if step%window == 0 {
-			if f-hope*(earlier-f) > goal.Beat {
-				return Outcome{F: f, Abandoned: true}
+		if c.Step%window == 0 {
+			if c.F-hope*(c.Earlier-c.F) > goal.Beat {
+				return Outcome{F: c.F, Abandoned: true}
 			}
-			earlier = f
+			c.Earlier = c.F
 		}
 	}
-	return Outcome{F: f}
+	return Outcome{F: c.F}
 }
 
 // aim sets the direction by the two-loop recursion, on the face of the bounds, and returns the slope along it.

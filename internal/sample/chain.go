@@ -19,6 +19,7 @@ type chain struct {
 	*sampler
 	potential *potential
 	index     int
+	source    *rand.PCG
 	random    *rand.Rand
 	noise     *engine.Noise
 
@@ -31,19 +32,20 @@ type chain struct {
 
 // A record is what a chain has drawn since it was last tuned.
 type record struct {
-	draws                   []float64 // one after another
-	labels                  []uint8   // the mode of each
-	divergences             int
-	acceptance, transitions float64
-	positions, slopes       []float64 // whitened; only of an unadjusted chain
+	Draws                   []float64 // one after another
+	Labels                  []uint8   // the mode of each
+	Divergences             int
+	Acceptance, Transitions float64
+	Positions, Slopes       []float64 // whitened; only of an unadjusted chain
 }
 
 func (s *sampler) newChain(index int) *chain {
 	vector := func() []float64 { return memory.Aligned(s.free) }
 	newState := func() *state { return &state{u: vector(), x: memory.Aligned(s.Dim), grad: vector()} }
 	noise, _ := engine.Streams(s.Seed, firstStream+index)
+	source := rand.NewPCG(s.Seed, uint64(firstStream+index))
 	return &chain{sampler: s, potential: s.newPotential(max(s.Workers/s.Chains, 1)), index: index,
-		random: rand.New(rand.NewPCG(s.Seed, uint64(firstStream+index))), noise: engine.NewNoise(s.free, noise),
+		source: source, random: rand.New(source), noise: engine.NewNoise(s.free, noise),
 		here: newState(), trial: newState(), ghost: newState(),
 		launch: vector(), momentum: vector(), white: vector(), scratch: vector(), shares: make([]float64, len(s.modes))}
 }
@@ -72,14 +74,14 @@ func (c *chain) enter(mode int) {
 
 // drawAdjusted adds one draw to the record.
 func (c *chain) drawAdjusted() {
-	c.acceptance += c.glide()
-	if c.transitions++; len(c.modes) > 1 {
+	c.Acceptance += c.glide()
+	if c.Transitions++; len(c.modes) > 1 {
 		c.jump()
 	}
 	c.keep(c.here.x)
 }
 
 func (c *chain) keep(x []float64) {
-	c.draws, c.labels = append(c.draws, x...), append(c.labels, uint8(c.mode))
-	c.symmetries.align(c.draws[len(c.draws)-len(x):])
+	c.Draws, c.Labels = append(c.Draws, x...), append(c.Labels, uint8(c.mode))
+	c.symmetries.align(c.Draws[len(c.Draws)-len(x):])
 }

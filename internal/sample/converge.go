@@ -1,53 +1,25 @@
 package sample
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/parallel"
 )
-
-// What the draws must reach.
-const (
-	wantedRHat = 1.01
-	wantedBulk = 1000
-	wantedTail = 400
-)
-
-// Doubt is a reason not to confirm the draws.
-type Doubt struct {
-	Kind         Kind
-	Slot         int // the worst parameter, for the kinds that have one
-	Found, Limit float64
-}
-
-// Kind is the kind of a doubt.
-type Kind uint8
-
-// The kinds.
-const (
-	NoDraws   Kind = iota // time ran out in the warm-up
-	Unmixed               // R-hat
-	FewBulk               // bulk ESS
-	FewTail               // tail ESS
-	Divergent             // chains could not follow the density somewhere
-	Biased                // an unadjusted chain failed its check
-	Crowded               // there are more modes than the chains jump between
-	Unsure                // the search's chains did not agree
-)
-
-func (r *Result) doubts(kinds ...Kind) bool {
-	return slices.ContainsFunc(r.Doubts, func(d Doubt) bool { return slices.Contains(kinds, d.Kind) })
-}
 
 // converge draws, and then tunes afresh or draws more, until nothing that it can cure is in doubt.
 func (s *sampler) converge() *Result {
 	const mostRetunings, mostGrowth = 3, 128
 	longest := min(mostGrowth*max(s.Draws, 1000), MostNumbers/(s.Chains*s.Dim))
 	var last *Result
-	for retunings := 0; ; {
+	for {
+		if s.tuning != nil {
+			s.warmUp()
+		}
+		if s.Method != 0 && s.stride == nil {
+			s.planStride(s.Method)
+			s.startUnadjusted()
+		}
 		s.draw()
 		r := s.assess()
 		if last != nil && r.doubts(NoDraws) {
@@ -57,7 +29,7 @@ func (s *sampler) converge() *Result {
 			return r
 		}
 		last = r
-		bulk := s.worst(r, func(m diagnose.Marginal) float64 { return m.BulkESS })
+		bulk := worst(r.Marginals, s.transform.Slots, bulkESS)
 		slow := !(bulk.Found > 0.1*float64(s.Chains*s.drawn))
 		if slow || r.doubts(Divergent) {
 			if slots := s.improperAtChains(r); slots != nil {
@@ -66,13 +38,13 @@ func (s *sampler) converge() *Result {
 		}
 		affordable := s.work() < s.budget/2
 		switch {
-		case s.stride != nil && affordable && (r.doubts(Biased, Divergent) || slow && s.Method == 0) && s.stride.tries < 8:
+		case s.stride != nil && affordable && (r.doubts(Biased, Divergent) || slow && s.Method == 0) && s.stride.Tries < 8:
 			s.shorten()
-		case s.stride == nil && affordable && (slow || r.doubts(Divergent)) && retunings < mostRetunings:
-			if retunings++; r.doubts(Divergent) {
+		case s.stride == nil && affordable && (slow || r.doubts(Divergent)) && s.retunings < mostRetunings:
+			if s.retunings++; r.doubts(Divergent) {
 				s.rejection /= 3
 			}
-			s.warmUp(2 << retunings)
+			s.tuning = &tuning{Effort: 2 << s.retunings}
 		case s.spent() || s.drawn >= longest || !r.doubts(Unmixed, FewBulk, FewTail):
 			return r
 		default:
@@ -84,25 +56,19 @@ func (s *sampler) converge() *Result {
 
 // shorten halves the step of unadjusted chains. If they were not asked for, and that has not helped, it gives them up.
 func (s *sampler) shorten() {
-	if s.stride.tries++; s.Method == 0 && s.stride.tries > 3 {
+	if s.stride.Tries++; s.Method == 0 && s.stride.Tries > 3 {
 		s.adjust()
 		return
 	}
-	s.stride.size /= 2
+	s.stride.Size /= 2
 	s.startUnadjusted()
-}
-
-// worst returns the free parameter with the least of some figure. One that has none is worst of all.
-func (s *sampler) worst(r *Result, figure func(diagnose.Marginal) float64) Doubt {
-	slot := slices.MinFunc(s.transform.Slots, func(i, j int) int { return cmp.Compare(figure(r.Marginals[i]), figure(r.Marginals[j])) })
-	return Doubt{Slot: slot, Found: figure(r.Marginals[slot])}
 }
 
 // assess summarises the draws so far.
 func (s *sampler) assess() *Result {
 	r := &Result{StepSize: s.modes[0].step, Aligned: s.symmetries != nil, Acceptance: math.NaN()}
 	if s.stride != nil {
-		r.Plan, r.StepSize = s.stride.Plan, s.stride.size
+		r.Plan, r.StepSize = s.stride.Plan, s.stride.Size
 	}
 	if s.drawn < diagnose.FewestDraws {
 		r.Doubts = []Doubt{{Kind: NoDraws}}
@@ -113,9 +79,9 @@ func (s *sampler) assess() *Result {
 	}
 	var acceptance, transitions float64
 	for _, c := range s.chains {
-		r.Chains, r.Divergences = append(r.Chains, c.draws[:s.drawn*s.Dim]), r.Divergences+c.divergences
-		acceptance, transitions = acceptance+c.acceptance, transitions+c.transitions
-		for _, label := range c.labels[:s.drawn] {
+		r.Chains, r.Divergences = append(r.Chains, c.Draws[:s.drawn*s.Dim]), r.Divergences+c.Divergences
+		acceptance, transitions = acceptance+c.Acceptance, transitions+c.Transitions
+		for _, label := range c.Labels[:s.drawn] {
 			r.Modes[label].Weight++
 		}
 	}
@@ -125,42 +91,32 @@ func (s *sampler) assess() *Result {
 	if s.stride != nil && len(s.modes) > 1 {
 		r.Modes = nil // without jumps, the shares only tell where the chains began
 	}
-	r.Acceptance, r.Marginals = acceptance/transitions, s.summarize()
+	r.Acceptance, r.Marginals = acceptance/transitions, Summarize(r.Chains, 0, s.Dim, s.Workers)
 	s.judge(r)
 	return r
 }
 
-func (s *sampler) summarize() []diagnose.Marginal {
+// Summarize returns the marginals of chains of one length, each a draw of width numbers after another. It skips the first few of those.
+func Summarize(chains [][]float64, skip, width, workers int) []diagnose.Marginal {
 	const perWorker = 1 << 17
-	marginals := make([]diagnose.Marginal, s.Dim)
-	workers := min(s.Workers, s.Dim, 1+s.Dim*s.Chains*s.drawn/perWorker)
+	marginals, length := make([]diagnose.Marginal, width-skip), len(chains[0])/width
+	workers = min(workers, len(marginals), 1+len(marginals)*len(chains)*length/perWorker)
 	parallel.For(workers, workers, func(_, first int) {
-		summarizer, column := diagnose.NewSummarizer(s.Chains, s.drawn), make([]float64, s.Chains*s.drawn)
-		for slot := first; slot < s.Dim; slot += workers {
-			s.column(column, slot, s.Dim, func(c *chain) []float64 { return c.draws })
-			marginals[slot] = summarizer.Summarize(column)
+		summarizer, column := diagnose.NewSummarizer(len(chains), length), make([]float64, len(chains)*length)
+		for i := first; i < len(marginals); i += workers {
+			gather(column, chains, skip+i, width)
+			marginals[i] = summarizer.Summarize(column)
 		}
 	})
 	return marginals
 }
 
-func (s *sampler) judge(r *Result) {
-	doubt := func(fails bool, kind Kind, d Doubt, limit float64) {
-		if d.Kind, d.Limit = kind, limit; fails {
-			r.Doubts = append(r.Doubts, d)
+// gather fills dst with the i'th of every width numbers, taking as many from each chain.
+func gather(dst []float64, chains [][]float64, i, width int) {
+	length := len(dst) / len(chains)
+	for k, chain := range chains {
+		for row := range length {
+			dst[k*length+row] = chain[row*width+i]
 		}
 	}
-	rhat := s.worst(r, func(m diagnose.Marginal) float64 { return -m.RHat })
-	bulk := s.worst(r, func(m diagnose.Marginal) float64 { return m.BulkESS })
-	tail := s.worst(r, func(m diagnose.Marginal) float64 { return m.TailESS })
-	rhat.Found = -rhat.Found
-	doubt(!(rhat.Found <= wantedRHat), Unmixed, rhat, wantedRHat)
-	doubt(!(bulk.Found >= wantedBulk), FewBulk, bulk, wantedBulk)
-	doubt(!(tail.Found >= wantedTail), FewTail, tail, wantedTail)
-	// Each divergence may stand for a visit that was not made, so what matters is their number beside that of the independent draws.
-	tolerated := math.Floor(min(bulk.Found, float64(s.Chains*s.drawn)) / 1000)
-	doubt(r.Divergences > 0 && !(float64(r.Divergences) <= tolerated), Divergent, Doubt{Found: float64(r.Divergences)}, tolerated)
-	doubt(s.stride != nil && s.biased(), Biased, Doubt{}, 0)
-	doubt(s.crowded || s.stride != nil && len(s.modes) > s.Chains, Crowded, Doubt{Found: float64(len(s.modes))}, 0)
-	doubt(!s.best.Confirmed && s.best.Unbounded == nil && s.best.Agreeing < 2, Unsure, Doubt{}, 0)
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/parallel"
@@ -29,7 +30,9 @@ type Settings struct {
 	Beta                   float64
 	Method                 engine.Method
 	Exact                  bool
-	Deadline               time.Time // replaces the budget, unless it is zero
+	Began                  time.Time
+	TimeLimit              time.Duration // replaces the budget, unless it is zero
+	Checkpoint             *checkpoint.Part
 	Progress               func(drawn, wanted int)
 }
 
@@ -65,6 +68,7 @@ type sampler struct {
 	potentials []*potential
 	budget     float64 // in estimated nanoseconds
 	halted     atomic.Bool
+	leaving    atomic.Bool // it will halt once it has saved the present round
 
 	modes      []*mode
 	adopted    bool // the one mode is the search's, and has had no warm-up
@@ -74,14 +78,57 @@ type sampler struct {
 	chains        []*chain
 	rejection     float64 // the share that the step is tuned to
 	stride        *stride // nil if the chains are adjusted
-	drawn, wanted int     // by each chain
+	tuning        *tuning // nil unless a warm-up is due or under way
+	retunings     int
+	drawn, wanted int // by each chain
 }
 
 // Run draws until the diagnostics pass, the budget ends or ctx does.
 func Run(ctx context.Context, p search.Problem, best *search.Result, modes []search.Mode, settings Settings) (*Result, error) {
-	s := &sampler{Problem: p, Settings: settings, best: best, rejection: 0.08, wanted: settings.Draws}
+	s, err := newSampler(p, best, settings)
+	if err != nil {
+		return nil, err
+	}
+	var state saved
+	resumed, err := s.Checkpoint.Load(&state)
+	switch {
+	case err != nil:
+		return nil, err
+	case state.Result != nil && state.Result.suits(s.Dim):
+		return state.Result, nil
+	case resumed && !s.restore(state):
+		return nil, s.Checkpoint.Damaged()
+	}
+	if s.Began = s.Began.Add(-state.Elapsed); s.TimeLimit > 0 {
+		timer := time.AfterFunc(s.TimeLimit-time.Since(s.Began), s.halt)
+		defer timer.Stop()
+	}
+	atOnce := context.AfterFunc(ctx, s.halt)
+	defer atOnce()
+	r := new(Result)
+	if !resumed {
+		if r.Improper, err = s.start(modes); err != nil {
+			return nil, err
+		}
+	}
+	if s.Checkpoint != nil && atOnce() { // a round that was cut short could not be saved
+		defer context.AfterFunc(ctx, func() { s.leaving.Store(true) })()
+	}
+	if r.Improper == nil {
+		r = s.converge()
+	}
+	for _, p := range s.potentials {
+		r.Steps, r.Gradients = r.Steps+p.calls, r.Gradients+p.evaluations()
+	}
+	if s.Checkpoint != nil && (ctx.Err() == nil || !s.halted.Load()) {
+		s.Checkpoint.Store(saved{Result: r.clone()})
+	}
+	return r, nil
+}
+
+func newSampler(p search.Problem, best *search.Result, settings Settings) (s *sampler, err error) {
+	s = &sampler{Problem: p, Settings: settings, best: best, rejection: 0.08, wanted: settings.Draws}
 	s.Workers = parallel.Workers(s.Workers)
-	var err error
 	if s.transform, err = p.Bounds.NewTransform(); err != nil {
 		return nil, err
 	}
@@ -89,31 +136,32 @@ func Run(ctx context.Context, p search.Problem, best *search.Result, modes []sea
 		return nil, errors.New("the bounds fix every parameter, so there is nothing to sample")
 	}
 	const floor, gradients, ceiling = 5e9, 3e5, 2e12
-	s.budget = max(floor, min(gradients*s.stepCost(s.N), ceiling)) * max(float64(s.Chains*s.Draws)/4000, 1)
-	if !s.Deadline.IsZero() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, s.Deadline)
-		defer cancel()
+	if s.budget = max(floor, min(gradients*s.stepCost(s.N), ceiling)) * max(float64(s.Chains*s.Draws)/4000, 1); s.TimeLimit > 0 {
 		s.budget = math.Inf(1)
 	}
-	defer context.AfterFunc(ctx, func() { s.halted.Store(true) })()
 	s.whole, s.origin = s.newPotential(s.Workers), make([]float64, s.free)
+	return s, nil
+}
 
-	if slots := s.improperAtBest(); slots != nil {
-		return s.tally(&Result{Improper: slots}), nil
+func (s *sampler) halt() { s.halted.Store(true) }
+
+// start weighs the modes and readies the chains, unless it finds parameters along which the mass is infinite.
+func (s *sampler) start(modes []search.Mode) (improper []int, err error) {
+	if improper = s.improperAtBest(); improper != nil {
+		return improper, nil
 	}
 	if s.weighModes(modes); s.modes == nil {
 		return nil, errors.New("the density is not finite just inside the bounds, near its peak")
 	}
-	if slots := s.improperInTails(); slots != nil {
-		return s.tally(&Result{Improper: slots}), nil
+	if improper = s.improperInTails(); improper != nil {
+		return improper, nil
 	}
 	s.findSymmetries()
 	for i := range s.Chains {
 		s.chains = append(s.chains, s.newChain(i))
 	}
-	s.prepare()
-	return s.tally(s.converge()), nil
+	s.chooseKind()
+	return nil, nil
 }
 
 // isLong reports whether the table is so long that batches are worth their bias.
@@ -122,23 +170,18 @@ func (s *sampler) isLong() bool {
 	return s.N >= manyRows && s.Cost(s.N) >= slowPass
 }
 
-// prepare chooses the kind of chain, and tunes it.
-func (s *sampler) prepare() {
-	if s.Method == 0 && s.adopted && !s.Exact {
-		const leastSaving = 15
+// chooseKind starts chains that take batches, if those save enough, or else calls for a warm-up.
+func (s *sampler) chooseKind() {
+	const leastSaving = 15
+	switch {
+	case s.Method == 0 && s.adopted && !s.Exact:
 		if s.planStride(engine.SVRGLD); leastSaving*s.stride.Batch*s.stride.thinning() < s.N {
 			s.startUnadjusted()
 		} else {
 			s.adjust()
 		}
-		return
-	}
-	if s.Method == 0 || !s.adopted {
-		s.warmUp(1)
-	}
-	if s.Method != 0 {
-		s.planStride(s.Method)
-		s.startUnadjusted()
+	case s.Method == 0 || !s.adopted:
+		s.tuning = &tuning{Effort: 1}
 	}
 }
 
@@ -148,7 +191,7 @@ func (s *sampler) adjust() {
 	for _, c := range s.chains {
 		c.follow(engine.Plan{Method: engine.GLD}, s.modes[0].centre)
 	}
-	s.warmUp(1)
+	s.tuning = &tuning{Effort: 1}
 }
 
 // stepCost estimates the nanoseconds of a step on some rows.
@@ -200,7 +243,7 @@ func (s *sampler) draw() {
 		}
 	}
 	for _, c := range s.chains {
-		c.draws = slices.Grow(c.draws, (s.wanted-s.drawn)*s.Dim)
+		c.Draws = slices.Grow(c.Draws, (s.wanted-s.drawn)*s.Dim)
 	}
 	for s.drawn < s.wanted && !s.halted.Load() && (s.drawn < min(s.Draws, 100) || !s.spent()) {
 		count := min(s.wanted-s.drawn, 1+int(roundCost/(steps*s.stepCost(rows))))
@@ -212,23 +255,7 @@ func (s *sampler) draw() {
 		if !s.halted.Load() { // a round that was cut short is left out
 			s.drawn += count
 			s.report(s.drawn)
+			s.rest()
 		}
 	}
-}
-
-// column gathers one coordinate of the chains' records, end to end.
-func (s *sampler) column(dst []float64, i, width int, of func(c *chain) []float64) {
-	for k, c := range s.chains {
-		rows := of(c)
-		for row := range s.drawn {
-			dst[k*s.drawn+row] = rows[row*width+i]
-		}
-	}
-}
-
-func (s *sampler) tally(r *Result) *Result {
-	for _, p := range s.potentials {
-		r.Steps, r.Gradients = r.Steps+p.calls, r.Gradients+p.evaluations()
-	}
-	return r
 }

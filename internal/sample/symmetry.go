@@ -10,19 +10,19 @@ import (
 
 // An exchange of two terms' parameters leaves F as it was.
 type exchange struct {
-	a, b  []int
-	key   int // the place in a and b by which the terms are ordered
-	share int // a weight p that becomes 1 − p, or -1
+	A, B  []int
+	Key   int // the place in A and B by which the terms are ordered
+	Share int // a weight p that becomes 1 − p, or -1
 }
 
 type symmetries []exchange
 
 func (e exchange) apply(x []float64) {
-	for k, i := range e.a {
-		x[i], x[e.b[k]] = x[e.b[k]], x[i]
+	for k, i := range e.A {
+		x[i], x[e.B[k]] = x[e.B[k]], x[i]
 	}
-	if e.share >= 0 {
-		x[e.share] = 1 - x[e.share]
+	if e.Share >= 0 {
+		x[e.Share] = 1 - x[e.Share]
 	}
 }
 
@@ -31,7 +31,7 @@ func (s symmetries) align(x []float64) {
 	for range s {
 		sorted := true
 		for _, e := range s {
-			if x[e.a[e.key]] > x[e.b[e.key]] {
+			if x[e.A[e.Key]] > x[e.B[e.Key]] {
 				e.apply(x)
 				sorted = false
 			}
@@ -75,17 +75,17 @@ func (s *sampler) findSymmetries() {
 	tried := 0
 	for i, a := range s.Plain.Blocks {
 		for _, b := range s.Plain.Blocks[i+1:] {
-			e := exchange{a: a.All, b: b.All}
-			if len(e.a) != len(e.b) { // as where one term has the weight p, and the other 1 − p
-				e.a, e.b = a.Shape, b.Shape
+			e := exchange{A: a.All, B: b.All}
+			if len(e.A) != len(e.B) { // as where one term has the weight p, and the other 1 − p
+				e.A, e.B = a.Shape, b.Shape
 			}
-			if e.key = slices.Index(e.a, a.Position); a.Kind != b.Kind || len(e.a) != len(e.b) || e.key < 0 {
+			if e.Key = slices.Index(e.A, a.Position); a.Kind != b.Kind || len(e.A) != len(e.B) || e.Key < 0 {
 				continue
 			}
-			if e.a[e.key] > e.b[e.key] {
-				e.a, e.b = e.b, e.a // so that the order is the one written
+			if e.A[e.Key] > e.B[e.Key] {
+				e.A, e.B = e.B, e.A // so that the order is the one written
 			}
-			for _, e.share = range shares {
+			for _, e.Share = range shares {
 				if tried++; tried <= mostTried && holds(e) {
 					s.symmetries = append(s.symmetries, e)
 					break

@@ -39,7 +39,7 @@ func (c *chain) glide() (acceptance float64) {
 			return 0
 		}
 		if count *= finer; try == tries || count > finer*mostSteps {
-			c.divergences++
+			c.Divergences++
 			return 0
 		}
 		copy(c.momentum, c.launch)

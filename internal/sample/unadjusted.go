@@ -12,20 +12,20 @@ import (
 // A stride is how the paper's chains step, in whitened coordinates.
 type stride struct {
 	engine.Plan
-	size  float64
-	tries int
+	Size  float64
+	Tries int
 }
 
 // thinning is the number of steps that makes draws nearly independent.
-func (st stride) thinning() int { return int(min(math.Ceil(1.5/st.size), 4096)) }
+func (st stride) thinning() int { return int(min(math.Ceil(1.5/st.Size), 4096)) }
 
 // planStride picks a batch and a step at which the gradients' noise adds less to any variance than its Monte Carlo error.
 func (s *sampler) planStride(method engine.Method) {
 	const pilotBatch, leastBatch = 256, 16
 	inflation := 0.75 * math.Sqrt(2/float64(max(s.Chains*s.Draws, wantedBulk)))
-	st := stride{Plan: engine.Plan{Method: method}, size: 0.5}
+	st := stride{Plan: engine.Plan{Method: method}, Size: 0.5}
 	if !s.adopted {
-		st.size = min(st.size, s.modes[0].step*s.modes[0].step/4)
+		st.Size = min(st.Size, s.modes[0].step*s.modes[0].step/4)
 	}
 	if method != engine.GLD {
 		st.Batch, st.Epoch = (s.N+1)/2, 0
@@ -33,14 +33,14 @@ func (s *sampler) planStride(method engine.Method) {
 			st.Batch, st.Epoch = min(st.Batch, pilotBatch), math.MaxInt
 		}
 		// Noise of variance v widens the chain by a share hv/2.
-		excess := st.size * s.chains[0].gradientNoise(st.Plan) / 2 / inflation
+		excess := st.Size * s.chains[0].gradientNoise(st.Plan) / 2 / inflation
 		if method == engine.SVRGLD {
 			batch := min(max(math.Ceil(excess*float64(st.Batch)), leastBatch), float64((s.N+1)/2))
 			excess *= float64(st.Batch) / batch
 			// A snapshot anywhere in a mode serves for all of it, so they can be rare.
 			st.Batch, st.Epoch = int(batch), 8*s.N/int(batch)
 		}
-		st.size /= max(excess, 1)
+		st.Size /= max(excess, 1)
 	}
 	s.stride = &st
 }
@@ -89,12 +89,12 @@ func (s *sampler) startUnadjusted() {
 // too widely spread, by a share of half the step; for a normal density their middles are exact.
 func (c *chain) drawUnadjusted() {
 	const wild = 1e4
-	m, size, t := c.modes[c.mode], c.stride.size, c.trial
+	m, size, t := c.modes[c.mode], c.stride.Size, c.trial
 	for range c.stride.thinning() {
 		level := c.potential.eval(t.grad, c.here.u)
 		m.whitenSlope(c.white, t.grad)
 		if !kernel.IsFinite(level+kernel.Sum(c.white)) || size*kernel.Dot(c.white, c.white) > wild*float64(c.free) {
-			c.divergences++
+			c.Divergences++
 			copy(c.here.u, m.centre)
 			clear(c.white)
 		}
@@ -108,9 +108,9 @@ func (c *chain) drawUnadjusted() {
 	c.evaluate(t)
 	c.keep(t.x)
 	m.whitenSlope(c.white, t.grad)
-	c.slopes = append(c.slopes, c.white...)
+	c.Slopes = append(c.Slopes, c.white...)
 	m.distance(c.white, c.scratch, t.u)
-	c.positions = append(c.positions, c.white...)
+	c.Positions = append(c.Positions, c.white...)
 }
 
 // biased tests the draws by two identities that hold under the true density, whatever that is: the gradient g has
@@ -120,10 +120,14 @@ func (s *sampler) biased() bool {
 	summarizer := diagnose.NewSummarizer(s.Chains, s.drawn)
 	z, g := make([]float64, s.Chains*s.drawn), make([]float64, s.Chains*s.drawn)
 	dim := float64(s.free)
+	var positions, slopes [][]float64
+	for _, c := range s.chains {
+		positions, slopes = append(positions, c.Positions), append(slopes, c.Slopes)
+	}
 	var worst, widening float64
 	for i := range s.free {
-		s.column(z, i, s.free, func(c *chain) []float64 { return c.positions })
-		s.column(g, i, s.free, func(c *chain) []float64 { return c.slopes })
+		gather(z, positions, i, s.free)
+		gather(g, slopes, i, s.free)
 		shift, shiftError := summarizer.MeanError(g)
 		kernel.Affine(z, z, 1, -kernel.Sum(z)/float64(len(z)))
 		kernel.Mul(z, z, g)

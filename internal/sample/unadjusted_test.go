@@ -14,9 +14,9 @@ func TestBiasCheck(t *testing.T) {
 		for range s.Chains {
 			var r record
 			for range s.drawn * s.free {
-				r.positions = append(r.positions, c.shift+c.width*random.NormFloat64())
+				r.Positions = append(r.Positions, c.shift+c.width*random.NormFloat64())
 			}
-			r.slopes = r.positions // as for a unit normal
+			r.Slopes = r.Positions // as for a unit normal
 			s.chains = append(s.chains, &chain{record: r})
 		}
 		if got := s.biased(); got != c.biased {

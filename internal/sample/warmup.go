@@ -9,22 +9,35 @@ import (
 
 // A window holds the states that the chains pass through, with a row for each, chain after chain.
 type window struct {
-	draws, slopes kernel.Matrix
-	length        int // of each chain's part
+	Draws, Slopes kernel.Matrix
+	Length        int // of each chain's part
 }
 
 func newMatrix(rows, cols int) kernel.Matrix {
 	return kernel.Matrix{Data: make([]float64, rows*cols), Rows: rows, Cols: cols, Stride: cols}
 }
 
-// warmUp tunes every mode with all the chains, and then spreads those over the modes. Effort is 1 at first.
-func (s *sampler) warmUp(effort int) {
-	for k, m := range s.modes {
-		if effort == 1 || len(s.modes) > 1 {
-			s.each(1, func(c *chain) { c.enter(k) })
+// A tuning is how far a warm-up has come.
+type tuning struct {
+	Effort         int // 1 at first
+	Mode           int
+	Grown, Strayed int  // windows
+	Settled        bool // the metric is fixed, and only the step is left
+	Window         window
+	Round, Rounds  int // of the window
+}
+
+// warmUp tunes every mode with all the chains, and then spreads those over the modes.
+func (s *sampler) warmUp() {
+	for t := s.tuning; t.Mode < len(s.modes); *t = (tuning{Effort: t.Effort, Mode: t.Mode + 1}) {
+		if t.Rounds == 0 {
+			if t.Rounds = t.Effort * (5 + min(s.free, mostDense)/8); t.Effort == 1 || len(s.modes) > 1 {
+				s.each(1, func(c *chain) { c.enter(t.Mode) })
+			}
 		}
-		s.tune(m, effort)
+		s.tune(s.modes[t.Mode])
 	}
+	s.tuning = nil
 	if len(s.modes) > 1 {
 		const settling = 30
 		s.each(settling, func(c *chain) {
@@ -38,72 +51,79 @@ func (s *sampler) warmUp(effort int) {
 }
 
 // tune learns the metric and the trajectories' length in windows that grow until the metric stands still.
-func (s *sampler) tune(m *mode, effort int) {
+func (s *sampler) tune(m *mode) {
 	const still, settled, lost, mostLost, mostWindows = 0.08, 0.25, 0.7, 25, 5
-	rounds := effort * (5 + min(s.free, mostDense)/8)
-	for grown, strayed := 0, 0; grown < mostWindows && s.work() < s.budget/3 && !s.halted.Load(); {
-		w := s.explore(m, rounds)
+	t := s.tuning
+	for !t.Settled && (t.Round > 0 || t.Grown < mostWindows && s.work() < s.budget/3 && !s.halted.Load()) {
+		w := s.explore(m)
 		if s.halted.Load() {
 			return
 		}
 		turn := w.leastTurn()
 		change := w.refit(m)
-		if change > lost && strayed < mostLost {
-			strayed++ // the chains are still on their way, or the metric was far off
+		if change > lost && t.Strayed < mostLost {
+			t.Strayed++ // the chains are still on their way, or the metric was far off
 			continue
 		}
 		if turn < 1.65 || turn > idealLength {
 			m.length = max(m.length*min(1.8/turn, 1.7), idealLength)
 		}
 		m.length = min(m.length, max(mostSteps/4*m.step, idealLength))
-		if grown++; change < still && turn > 1.5 || change < settled && grown >= 3 {
+		if t.Grown++; change < still && turn > 1.5 || change < settled && t.Grown >= 3 {
 			break
 		}
-		if rounds*s.free < 1<<18 {
-			rounds *= 2
+		if t.Rounds*s.free < 1<<18 {
+			t.Rounds *= 2
 		}
 	}
-	s.explore(m, 14*effort)
+	t.Settled, t.Rounds = true, 14*t.Effort
+	s.explore(m)
 }
 
+func (s *sampler) perRound() int { return max(16/s.Chains, 2) }
+
 // explore runs the chains in short rounds, and after each moves the step toward the wanted share of rejections.
-func (s *sampler) explore(m *mode, rounds int) window {
-	perRound := max(16/s.Chains, 2)
-	w := window{length: rounds * perRound}
-	w.draws, w.slopes = newMatrix(s.Chains*w.length, s.free), newMatrix(s.Chains*w.length, s.free)
-	var round int
+func (s *sampler) explore(m *mode) window {
+	t, perRound := s.tuning, s.perRound()
+	if length := t.Rounds * perRound; t.Round == 0 {
+		t.Window = window{newMatrix(s.Chains*length, s.free), newMatrix(s.Chains*length, s.free), length}
+	}
+	w := t.Window
 	advance := func(c *chain) {
-		c.acceptance = 0
+		c.Acceptance = 0
 		for i := range perRound {
-			c.acceptance += c.glide()
-			row := c.index*w.length + round*perRound + i
-			copy(w.draws.Row(row), c.here.u)
-			copy(w.slopes.Row(row), c.here.grad)
+			c.Acceptance += c.glide()
+			row := c.index*w.Length + t.Round*perRound + i
+			copy(w.Draws.Row(row), c.here.u)
+			copy(w.Slopes.Row(row), c.here.grad)
 		}
 	}
-	for round = range rounds {
+	for t.Round < t.Rounds {
 		s.each(float64(perRound)*m.length/m.step, advance)
 		rejection := 1.0
 		for _, c := range s.chains {
-			rejection -= c.acceptance / float64(perRound*s.Chains)
+			rejection -= c.Acceptance / float64(perRound*s.Chains)
 		}
-		gain := 0.2 / math.Sqrt(1+float64(round)/2)
+		gain := 0.2 / math.Sqrt(1+float64(t.Round)/2)
 		if m.step *= math.Exp(gain * max(1-rejection/s.rejection, -8)); rejection > 0.9 {
 			m.step /= 2
 		}
 		m.step = min(max(m.step, 1e-12), longestStep)
+		t.Round++
 		s.report(0)
+		s.rest()
 	}
+	t.Round = 0
 	return w
 }
 
 // leastTurn returns the angle by which an accepted trajectory turns the slowest coordinate, from the correlation of its ends.
 func (w window) leastTurn() float64 {
-	dim := w.draws.Cols
-	mean, squares, jumps := meanRow(w.draws), make([]float64, dim), make([]float64, dim)
-	for row := 1; row < w.draws.Rows; row++ {
-		from, to := w.draws.Row(row-1), w.draws.Row(row)
-		if row%w.length == 0 || slices.Equal(from, to) {
+	dim := w.Draws.Cols
+	mean, squares, jumps := meanRow(w.Draws), make([]float64, dim), make([]float64, dim)
+	for row := 1; row < w.Draws.Rows; row++ {
+		from, to := w.Draws.Row(row-1), w.Draws.Row(row)
+		if row%w.Length == 0 || slices.Equal(from, to) {
 			continue
 		}
 		for i, centre := range mean {
@@ -114,7 +134,7 @@ func (w window) leastTurn() float64 {
 	}
 	kernel.Div(jumps, jumps, squares)
 	// The least of many estimates is low by chance.
-	luck := math.Sqrt(2 * math.Log(float64(dim)) / float64(w.draws.Rows))
+	luck := math.Sqrt(2 * math.Log(float64(dim)) / float64(w.Draws.Rows))
 	if turn := math.Acos(max(1-slices.Min(jumps)-luck, -1)); turn > 0 {
 		return turn
 	}
@@ -140,7 +160,7 @@ func (w window) refit(m *mode) (change float64) {
 		kernel.Transpose(columns, rows, nil)
 		return columns
 	}
-	m.centre = meanRow(w.draws)
-	m.metric, change = m.refit(whitened(w.draws, m.whiten), whitened(w.slopes, m.whitenSlope))
+	m.centre = meanRow(w.Draws)
+	m.metric, change = m.refit(whitened(w.Draws, m.whiten), whitened(w.Slopes, m.whitenSlope))
 	return change
 }

@@ -20,8 +20,8 @@ func (w *walker) collapses(x []float64, outcome polish.Outcome, values float64) 
 		// At a proper minimum this is 0; on the way down it is the number of values that the spike holds.
 		pull := math.Abs(x[slot] * t.Gradient()[slot] * float64(w.among))
 		if size := x[slot] / w.units[slot]; w.Bounds.Lower[slot] == 0 && (size < 1e-13 || size < 1e-3 && (pull > 0.05 || !outcome.Converged)) {
-			if found = true; pull >= values-0.5 && !slices.Contains(w.end.collapsed, slot) {
-				w.end.collapsed = append(w.end.collapsed, slot)
+			if found = true; pull >= values-0.5 && !slices.Contains(w.end.Collapsed, slot) {
+				w.end.Collapsed = append(w.end.Collapsed, slot)
 			}
 		}
 	}
@@ -38,7 +38,7 @@ func (w *walker) seekCollapse(x []float64) {
 	}
 	for _, slot := range w.Spreads[:min(len(w.Spreads), mostSpreads)] {
 		group, narrow := w.groupOf(slot), x[slot]/30
-		for try := 0; try < tries && w.Bounds.Lower[slot] == 0 && w.end.collapsed == nil && !w.stopped(); try++ {
+		for try := 0; try < tries && w.Bounds.Lower[slot] == 0 && w.end.Collapsed == nil && !w.stopped(); try++ {
 			narrowed := func(x []float64) float64 {
 				x[slot] = narrow
 				return t.Value(x)

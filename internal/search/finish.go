@@ -17,11 +17,12 @@ import (
 // Result mirrors langevin.Result.
 type Result struct {
 	Minimum
-	Confirmed        bool
-	Chains, Agreeing int
-	Ends             []float64
-	Others           []Minimum
-	Curvature        *diagnose.Curvature
+	Confirmed bool
+	Chains    int
+	Evidence  Evidence
+	Ends      []float64
+	Others    []Minimum
+	Curvature *diagnose.Curvature
 
 	AtBound, Undetermined, Unbounded, Collapsed []int
 
@@ -128,9 +129,15 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 		}
 		return nil, &UndefinedError{-1}
 	}
-	r := &Result{Chains: s.counted, Agreeing: s.agreeing, Plan: s.best.plan, Rows: s.rows.Count, Tally: s.tally}
+	r := &Result{Chains: s.counted, Plan: s.best.Plan, Rows: s.rows.Count, Tally: s.tally}
+	diary := &diary{search: s}
+	if s.done { // or a later process would finish from other ends
+		diary.part = s.Checkpoint.Child("finish")
+	}
 	on := func(form *structure.Form, rows engine.Rows) *finisher {
-		return s.newFinisher(func() bool { return ctx.Err() != nil }, form, rows, s.best.X, s.Workers)
+		f := s.newFinisher(func() bool { return ctx.Err() != nil }, form, rows, s.best.X, s.Workers)
+		diary.follow(f.descent, f.meter)
+		return f
 	}
 	near, plain := on(s.form, s.rows), on(s.Plain, s.rows)
 	full := near
@@ -144,7 +151,7 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 	converged := map[*float64]bool{}
 	for i := range candidates {
 		c := &candidates[i]
-		if s.form != nil && ctx.Err() == nil && !s.best.improper {
+		if s.form != nil && ctx.Err() == nil && !s.best.Improper {
 			s.toPlain(c.X)
 			plain.tidy(c.X)
 			s.fromPlain(c.X)
@@ -156,11 +163,11 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 	candidates = slices.CompactFunc(candidates, func(a, b Minimum) bool { return math.Abs(a.F-b.F) <= s.resolution(a.F) })
 	r.Minimum, r.Others = candidates[0], candidates[1:]
 	for _, e := range s.ends[:s.counted] {
-		r.Ends, r.Collapsed = append(r.Ends, e.F), append(r.Collapsed, e.collapsed...)
+		r.Ends, r.Collapsed = append(r.Ends, e.F), append(r.Collapsed, e.Collapsed...)
 	}
 	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
-	if s.best.improper {
-		r.Unbounded = slices.DeleteFunc(slices.Clone(s.best.collapsed), func(slot int) bool { return r.X[slot] > 1e-3*s.units[slot] })
+	if s.best.Improper {
+		r.Unbounded = slices.DeleteFunc(slices.Clone(s.best.Collapsed), func(slot int) bool { return r.X[slot] > 1e-3*s.units[slot] })
 	} else if ctx.Err() == nil {
 		r.Curvature = full.sharpen(r.X)
 	}
@@ -168,14 +175,16 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 		s.toPlain(c.X)
 		s.wrapPhases(c.X)
 	}
-	if ctx.Err() == nil && !s.best.improper {
+	if ctx.Err() == nil && !s.best.Improper {
 		plain.judge(r, converged[&r.X[0]])
 	}
 	whole := engine.NewSum(s.NewEvaluator, engine.Rows{Count: s.N}, s.Dim, s.Workers)
 	if f := whole.Eval(nil, r.X); kernel.IsFinite(f) {
 		r.F = f
 	}
-	r.Confirmed = s.done && s.agreeing >= s.quorum() && r.Unbounded == nil
+	r.Evidence = Evidence{F: r.F, Agreeing: s.agreeing, Dissenting: s.dissenters, Tolerance: s.tolerance(r.F, s.best.Converged), Margin: s.margin(r.F),
+		Squares: s.exact(), Unbounded: r.Unbounded != nil, Collapsed: s.best.Improper}
+	r.Confirmed = s.done && r.Evidence.Confirms()
 	return r, nil
 }
 
@@ -190,8 +199,8 @@ func (s *search) candidates(near *finisher) []Minimum {
 	best := s.best.Minimum
 	var others []Minimum
 	for _, e := range s.ends[:s.counted] {
-		if !e.improper {
-			others = append(append(others, e.runnersUp...), e.Minimum)
+		if !e.Improper {
+			others = append(append(others, e.RunnersUp...), e.Minimum)
 		}
 	}
 	slices.SortStableFunc(others, byValue)
@@ -199,7 +208,7 @@ func (s *search) candidates(near *finisher) []Minimum {
 	isNew := func(f, slack float64) bool {
 		return !slices.ContainsFunc(found, func(m Minimum) bool { return math.Abs(m.F-f) <= slack*s.resolution(m.F) })
 	}
-	for tries, i := 0, 0; i < len(others) && tries < 3*most && len(found) < most && s.best.converged; i++ {
+	for tries, i := 0, 0; i < len(others) && tries < 3*most && len(found) < most && s.best.Converged; i++ {
 		if other := others[i]; other.F <= best.F+2*s.margin(best.F) && isNew(other.F, 10) {
 			tries++
 			x := slices.Clone(other.X)

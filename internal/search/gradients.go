@@ -70,8 +70,16 @@ func (w *walker) newGradientTerrain(rows engine.Rows) *gradientTerrain {
 	if t.Stop = w.stopped; rows.Count == w.N && w.Progress != nil && w.Spreads == nil {
 		t.Watch = w.improved
 	}
+	w.diary.follow(t.Descent, t.meter)
 	w.choose(rows)
 	return t
+}
+
+func (t *gradientTerrain) lore() lore { return lore{t.turn, t.heat, t.wins, t.Learnt()} }
+
+func (t *gradientTerrain) recall(l lore) {
+	t.turn, t.heat, t.wins = l.Turn, l.Heat, l.Wins
+	t.Teach(l.Metric)
 }
 
 func (t *gradientTerrain) tally() polish.Tally {
@@ -340,8 +348,8 @@ func (t *gradientTerrain) kick(x []float64, f float64) {
 	}
 	t.heat = min(t.heat, 1e3*t.size)
 	if t.estimator == nil {
-		t.end.plan = t.plan(t.among, max(64, int(2*math.Sqrt(float64(t.among))), t.Dim/4), func() bool { return t.isNoisy(x, size) })
-		t.estimator = engine.NewEstimator(t.end.plan, t.sum, t.Dim, t.batches)
+		t.end.Plan = t.plan(t.among, max(64, int(2*math.Sqrt(float64(t.among))), t.Dim/4), func() bool { return t.isNoisy(x, size) })
+		t.estimator = engine.NewEstimator(t.end.Plan, t.sum, t.Dim, t.batches)
 	}
 	t.estimator.Restart()
 	t.last = kicked

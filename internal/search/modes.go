@@ -10,7 +10,6 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
-	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/polish"
 )
 
@@ -27,11 +26,29 @@ type Mode struct {
 // Where F is a sum over data, minima of the same height are taken for copies, and only one is listed.
 // On a long table, the values of F in the list are those of a sample of the rows.
 func Modes(ctx context.Context, p Problem, settings Settings, beta float64) (best *Result, modes []Mode, err error) {
-	s := &search{Problem: p, Settings: settings, began: time.Now(), lowest: math.Inf(1)}
-	s.changed.L, s.Workers = &s.mutex, parallel.Workers(s.Workers)
-	if err := s.survey(); err != nil {
+	var saved savedModes
+	switch found, err := settings.Checkpoint.Load(&saved); {
+	case err != nil:
+		return nil, nil, err
+	case found && !saved.suits(p.Dim):
+		return nil, nil, settings.Checkpoint.Damaged()
+	case found:
+		return saved.Best, saved.Modes, nil
+	}
+	part := settings.Checkpoint
+	settings.Checkpoint = part.Child("search")
+	if best, modes, err = findModes(ctx, p, settings, beta); err == nil && ctx.Err() == nil {
+		part.Conclude(savedModes{best.clone(), slices.Clone(modes)})
+	}
+	return best, modes, err
+}
+
+func findModes(ctx context.Context, p Problem, settings Settings, beta float64) (best *Result, modes []Mode, err error) {
+	s, err := newSearch(p, settings)
+	if err != nil {
 		return nil, nil, err
 	}
+	s.Checkpoint = nil // a census is short
 	defer context.AfterFunc(ctx, s.halt)()
 	if s.TimeLimit > 0 {
 		defer time.AfterFunc(s.TimeLimit, s.halt).Stop()
@@ -153,11 +170,11 @@ func (c *census) unanimous() bool {
 		if c.tries == mostTries || c.stopped() {
 			return false
 		}
-		e := &end{Minimum: Minimum{X: memory.Aligned(c.Dim)}, plan: engine.Plan{Method: engine.GLD}}
+		e := &end{Minimum: Minimum{X: memory.Aligned(c.Dim)}, Plan: engine.Plan{Method: engine.GLD}}
 		c.scout(e.X, known)
 		outcome := c.settle(e.X, 1e-12)
-		e.F, e.converged, e.improper = outcome.F, outcome.Converged, c.collapses(e.X, outcome, 0)
-		if e.improper || !tolerant && (!e.converged || known != nil && !c.agree(e, c.best)) {
+		e.F, e.Converged, e.Improper = outcome.F, outcome.Converged, c.collapses(e.X, outcome, 0)
+		if e.Improper || !tolerant && (!e.Converged || known != nil && !c.agree(e, c.best)) {
 			return false
 		}
 		if kernel.IsFinite(e.F) {
@@ -167,7 +184,7 @@ func (c *census) unanimous() bool {
 		}
 	}
 	// A descent that stalled is no rival, and should not raise the quorum.
-	c.done, c.dissenters = c.best.converged, 0
+	c.done, c.dissenters = c.best.Converged, 0
 	return c.done
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strconv"
 
+	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
@@ -12,7 +14,7 @@ import (
 
 // Profile finds, on each side of x in each parameter with a positive width, where the least F over the others has
 // risen by so much. Widths are first guesses. An end that is never reached is infinite, or the parameter's bound.
-func Profile(ctx context.Context, p Problem, workers int, x, widths []float64, rise float64) (ends [][2]float64) {
+func Profile(ctx context.Context, p Problem, workers int, part *checkpoint.Part, x, widths []float64, rise float64) (ends [][2]float64) {
 	s := &search{Problem: p, form: p.Plain, rows: engine.Rows{Count: p.N}, units: slices.Clone(widths), size: rise, budget: defaultBudget}
 	for i, width := range widths {
 		if !(width > 0) {
@@ -21,9 +23,13 @@ func Profile(ctx context.Context, p Problem, workers int, x, widths []float64, r
 	}
 	ends = slices.Repeat([][2]float64{{math.NaN(), math.NaN()}}, p.Dim)
 	parallel.For(2*p.Dim, parallel.Workers(workers), func(_, task int) {
-		if slot, side := task/2, task%2; widths[slot] > 0 && ctx.Err() == nil {
-			f := s.newFinisher(func() bool { return ctx.Err() != nil }, s.form, s.rows, x, 1)
-			ends[slot][side] = f.profileEnd(x, slot, float64(2*side-1)*widths[slot], rise)
+		slot, side, part := task/2, task%2, part.Child(strconv.Itoa(task))
+		if saved, _ := part.Load(&ends[slot][side]); saved || !(widths[slot] > 0) || ctx.Err() != nil {
+			return
+		}
+		f := s.newFinisher(func() bool { return ctx.Err() != nil }, s.form, s.rows, x, 1)
+		if ends[slot][side] = f.profileEnd(x, slot, float64(2*side-1)*widths[slot], rise); ctx.Err() == nil {
+			part.Store(ends[slot][side])
 		}
 	})
 	return ends

@@ -51,7 +51,7 @@ func (w *walker) newResidualTerrain(rows engine.Rows) *residualTerrain {
 	w.choose(t.quickRows)
 	// The metric needs its own rows, so a batch is no use below several for each parameter.
 	plan := w.plan(rows.Count, max(256, 16*w.Dim), func() bool { return false })
-	if w.end.plan = plan; plan.Method != engine.GLD {
+	if w.end.Plan = plan; plan.Method != engine.GLD {
 		t.batches = engine.NewBatches(rows, plan.Batch, w.batches)
 	}
 	if plan.Method == engine.SVRGLD && w.exact() {
@@ -110,6 +110,10 @@ func (t *residualTerrain) patience() int {
 }
 
 func (t *residualTerrain) wanders() bool { return true }
+
+// Its solvers learn nothing that lasts, and a new round of the blocks does as well as the rest of the old one.
+func (t *residualTerrain) lore() lore  { return lore{} }
+func (t *residualTerrain) recall(lore) {}
 
 const mostShapes = 1024
 

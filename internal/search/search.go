@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
@@ -37,6 +38,9 @@ type Settings struct {
 	Method    engine.Method
 	Start     []float64 // NaN where there is no hint
 	Progress  func(Progress)
+	// Shard picks the chains. The rows that they are compared on are the same in every shard.
+	Shard      int
+	Checkpoint *checkpoint.Part
 	// Without turns parts of the search off, to measure what they earn.
 	Without Parts
 	// Budget, in estimated nanoseconds, replaces the default.
@@ -73,18 +77,21 @@ type Minimum struct {
 	F float64
 }
 
-// An end is what a chain brings back.
+// An end is what a chain brings back. Checkpoints store it.
 type end struct {
 	Minimum
-	converged bool
-	collapsed []int     // spreads that fell to 0 somewhere on its way
-	escaped   bool      // it ran to the edge of float64
-	improper  bool      // its own minimum is such a place
-	inherited bool      // it began at another chain's end, so it is no witness
-	undecided bool      // no two fresh chains up to this one agreed
-	runnersUp []Minimum // other minima that came close
-	plan      engine.Plan
+	Converged bool
+	Collapsed []int     // spreads that fell to 0 somewhere on its way
+	Escaped   bool      // it ran to the edge of float64
+	Improper  bool      // its own minimum is such a place
+	Inherited bool      // it began at another chain's end, so it is no witness
+	RunnersUp []Minimum // other minima that came close
+	Plan      engine.Plan
 	polish.Tally
+	Legs  int    // that it has completed
+	Climb *climb // where it rests, if it has not ended yet
+
+	undecided bool // no two fresh chains up to this one agreed
 }
 
 type search struct {
@@ -98,10 +105,13 @@ type search struct {
 	budget float64
 	began  time.Time
 	halted atomic.Bool
+	begun  atomic.Int64 // the number of chains
+	paused map[int]*end // chains that an earlier process left at a rest
 
 	mutex                sync.Mutex
 	changed              sync.Cond
 	ends                 []*end // by chain; nil while it runs
+	unfinished           []int  // chains that an earlier process began, and that no worker has taken up
 	counted              int    // the chains, from the first, that the verdict rests on
 	best                 *end
 	agreeing, dissenters int // among those that started afresh
@@ -111,21 +121,47 @@ type search struct {
 	done                 bool
 }
 
+func newSearch(p Problem, settings Settings) (*search, error) {
+	s := &search{Problem: p, Settings: settings, began: time.Now(), lowest: math.Inf(1)}
+	s.changed.L, s.Workers = &s.mutex, parallel.Workers(s.Workers)
+	return s, s.survey()
+}
+
 // Run searches until chains agree, the budget ends or ctx does.
 func Run(ctx context.Context, p Problem, settings Settings) (*Result, error) {
-	s := &search{Problem: p, Settings: settings, began: time.Now(), lowest: math.Inf(1)}
-	s.changed.L = &s.mutex
-	s.Workers = parallel.Workers(s.Workers)
-	if err := s.survey(); err != nil {
+	var saved savedSearch
+	resumed, err := settings.Checkpoint.Load(&saved)
+	switch {
+	case err != nil:
+		return nil, err
+	case saved.Result != nil && !saved.Result.suits(p.Dim):
+		return nil, settings.Checkpoint.Damaged()
+	case saved.Result != nil:
+		return saved.Result, nil
+	}
+	s, err := newSearch(p, settings)
+	if err == nil && resumed {
+		err = s.restore(saved)
+	}
+	if err != nil {
 		return nil, err
 	}
-	limited, cancel := ctx, context.CancelFunc(func() {})
-	if s.TimeLimit > 0 {
-		limited, cancel = context.WithDeadline(ctx, s.began.Add(s.TimeLimit))
+	s.runChains(ctx)
+	r, err := s.finish(ctx)
+	if err == nil && ctx.Err() == nil && s.Checkpoint != nil {
+		s.Checkpoint.Conclude(savedSearch{Result: r.clone()})
 	}
-	defer cancel()
-	defer context.AfterFunc(limited, s.halt)()
-	if limited.Err() != nil {
+	return r, err
+}
+
+func (s *search) runChains(ctx context.Context) {
+	if s.TimeLimit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, s.began.Add(s.TimeLimit))
+		defer cancel()
+	}
+	defer context.AfterFunc(ctx, s.halt)()
+	if ctx.Err() != nil {
 		s.halt()
 	}
 	parallel.For(s.Workers, s.Workers, func(int, int) { s.work() })
@@ -134,7 +170,6 @@ func Run(ctx context.Context, p Problem, settings Settings) (*Result, error) {
 			s.count(e)
 		}
 	}
-	return s.finish(ctx)
 }
 
 func (s *search) halt() {
@@ -153,7 +188,11 @@ func (s *search) work() {
 		if w == nil {
 			w = s.newWalker()
 		}
-		s.deliver(chain, w.run(chain, s.forebears(chain)))
+		e := w.run(chain, s.forebears(chain))
+		if !s.halted.Load() { // or it may have been cut short
+			s.save(chain, e)
+		}
+		s.deliver(chain, e)
 	}
 }
 
@@ -161,10 +200,15 @@ func (s *search) work() {
 func (s *search) claim() int {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if len(s.unfinished) > 0 && !s.done {
+		chain := s.unfinished[0]
+		s.unfinished = s.unfinished[1:]
+		return chain
+	}
 	for !s.halted.Load() || len(s.ends) == 0 {
 		if len(s.ends) < s.counted+max(s.quorum()-s.agreeing, 1)+s.counted/4 {
 			s.ends = append(s.ends, nil)
-			return len(s.ends) - 1
+			return int(s.begun.Add(1)) - 1
 		}
 		s.changed.Wait()
 	}
@@ -187,7 +231,7 @@ func (s *search) forebears(chain int) []*end {
 	if s.counted < known || !s.ends[known-1].undecided {
 		return nil
 	}
-	ends := slices.DeleteFunc(slices.Clone(s.ends[:known]), func(e *end) bool { return e.improper || !kernel.IsFinite(e.F) })
+	ends := slices.DeleteFunc(slices.Clone(s.ends[:known]), func(e *end) bool { return e.Improper || !kernel.IsFinite(e.F) })
 	slices.SortStableFunc(ends, func(a, b *end) int { return byValue(a.Minimum, b.Minimum) })
 	return slices.CompactFunc(ends, func(a, b *end) bool { return math.Abs(a.F-b.F) <= 100*s.resolution(a.F) })
 }
@@ -196,14 +240,19 @@ func (s *search) deliver(chain int, e *end) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.ends[chain] = e
+	s.countEnds()
+	s.report()
+	s.changed.Broadcast()
+}
+
+// countEnds counts those that are next in order, until they settle the search.
+func (s *search) countEnds() {
 	for !s.halted.Load() && s.counted < len(s.ends) && s.ends[s.counted] != nil {
 		s.count(s.ends[s.counted])
 		if s.done = s.agreeing >= s.quorum() || s.TimeLimit == 0 && s.tally.Work >= s.budget; s.done {
 			s.halted.Store(true)
 		}
 	}
-	s.report()
-	s.changed.Broadcast()
 }
 
 func (s *search) count(e *end) {
@@ -215,7 +264,7 @@ func (s *search) count(e *end) {
 	s.agreeing, s.dissenters = 0, 0
 	for _, other := range s.ends[:s.counted] {
 		switch agrees := s.agree(other, s.best); {
-		case other.inherited:
+		case other.Inherited:
 		case agrees:
 			s.agreeing++
 		default:
@@ -224,7 +273,7 @@ func (s *search) count(e *end) {
 	}
 	s.agreeing = max(s.agreeing, 1)
 	// Once fresh chains meet anywhere, even at a worse minimum, the landscape is small enough for more of them to cover.
-	s.met = s.met || !e.inherited && slices.ContainsFunc(s.ends[:s.counted-1], func(other *end) bool { return !other.inherited && s.agree(other, e) })
+	s.met = s.met || !e.Inherited && slices.ContainsFunc(s.ends[:s.counted-1], func(other *end) bool { return !other.Inherited && s.agree(other, e) })
 	e.undecided = !s.met
 }
 
@@ -233,58 +282,13 @@ func add(sum *polish.Tally, t polish.Tally) {
 }
 
 func (e *end) beats(other *end) bool {
-	if e.improper != other.improper && !math.IsInf(e.F+other.F, 1) {
-		return other.improper
+	if e.Improper != other.Improper && !math.IsInf(e.F+other.F, 1) {
+		return other.Improper
 	}
 	return e.F < other.F
 }
 
-func (s *search) agree(a, b *end) bool {
-	tolerance := s.resolution(b.F)
-	if !s.exact() {
-		tolerance = max(tolerance, s.margin(b.F)/200) // descents that stall at kinks still agree for all statistical purposes
-	}
-	if !a.converged && !b.converged {
-		tolerance *= 100 // on the way to infinity, or at a kink, no two stop at the same place
-	}
-	return a.improper == b.improper && (a.improper || a.F == b.F || math.Abs(a.F-b.F) <= tolerance || a.escaped && b.escaped)
-}
-
-// hugeF is beyond any F that has a minimum.
-const hugeF = 1e100
-
-// resolution is the least difference that tells two minima near f apart.
-func (s *search) resolution(f float64) float64 {
-	if s.exact() {
-		return 1e-6*f + 1e-22*s.size
-	}
-	return 1e-9*math.Abs(f) + 1e-8*s.size
-}
-
-// margin is how far above f a minimum can lie and still explain the data about as well.
-func (s *search) margin(f float64) float64 {
-	n := float64(s.rows.Count)
-	switch {
-	case s.exact() || s.Residual:
-		freedom := max(n-float64(s.Dim), 1)
-		return f * (4 + 30/freedom) / freedom
-	case s.N > 1:
-		return 2 / n
-	}
-	return 0
-}
-
 func (s *search) exact() bool { return s.form != nil && s.form.Exact }
-
-// quorum is how many chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
-func (s *search) quorum() int {
-	const least = 4
-	if s.exact() {
-		return min(least+s.dissenters/2, 12)
-	}
-	// With no residuals to show a misfit, and no terms to redraw, a wide funnel can draw most chains away from a deeper one.
-	return min(least+3*s.dissenters, 40)
-}
 
 // improved lets a chain report a new low as soon as it finds one.
 func (s *search) improved(f float64) {

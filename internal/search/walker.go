@@ -27,6 +27,8 @@ type terrain interface {
 	// wanders reports whether it pays to go on from a worse minimum at times.
 	wanders() bool
 	tally() polish.Tally
+	lore() lore
+	recall(lore)
 }
 
 // A walker runs chains, one after another.
@@ -38,8 +40,11 @@ type walker struct {
 	allowance float64
 	effort    float64 // grows from 1 as chains fail to agree
 	forebears []*end
+	stages    []stage
 	terrain   terrain
 	end       *end
+	rested    float64 // the work done before this leg
+	diary     diary
 
 	trial, next, pull []float64
 }
@@ -65,63 +70,107 @@ func (w *walker) enter(t terrain) {
 	w.terrain = t
 }
 
-// run is one chain. With many rows it explores on a few of them, and goes on with those that all chains share.
+// A stage is one terrain on a chain's way.
+type stage struct {
+	rows    engine.Rows
+	squares bool
+	share   float64 // of the terrain's patience; 0 for a short descent and no moves
+}
+
+// planStages returns a chain's way. With many rows it explores on a few of them, and goes on with those that all chains share.
+func (w *walker) planStages(inherited bool) []stage {
+	stages := []stage{{w.rows, w.exact(), 1}}
+	if w.Method != engine.GLD && w.rows.Count > 2*w.firstRows() {
+		few := stage{stratified(engine.Rows{Count: w.N}, w.firstRows(), w.random), w.exact(), 1}
+		if w.isLarge() {
+			few.share = 0 // with so many parameters a sample has minima of its own, and serves only as a warm start
+		}
+		if !inherited {
+			stages = []stage{few, {w.rows, w.exact(), 0.25}}
+		}
+	}
+	// Where least squares only stands in for F, some chains do without it, in case it misleads.
+	if !inherited && w.form != nil && w.form.Statements > 0 && !w.exact() && w.chain%4 != 3 {
+		stages = slices.Insert(stages, 0, stage{stages[0].rows, true, 1})
+	}
+	return stages
+}
+
+func (w *walker) newTerrain(s stage) terrain {
+	if s.squares {
+		return w.newResidualTerrain(s.rows)
+	}
+	return w.newGradientTerrain(s.rows)
+}
+
+// beginLeg gives the walker the random streams of its shard, chain and leg.
+func (w *walker) beginLeg() {
+	seed := engine.Branch(engine.Branch(w.Seed, w.Shard), -w.end.Legs)
+	noise, batches := engine.Streams(seed, w.chain)
+	w.drawer = w.newDrawer(rand.New(rand.NewPCG(seed, uint64(w.chain))))
+	w.noise, w.batches = engine.NewNoise(w.Dim, noise), batches
+	w.rested, w.diary = w.end.Work, diary{search: w.search, part: w.partOf(w.chain)}
+}
+
+// run is one chain, or what an earlier process left of it.
 func (w *walker) run(chain int, forebears []*end) *end {
-	w.drawer = w.newDrawer(rand.New(rand.NewPCG(w.Seed, uint64(chain))))
-	noise, batches := engine.Streams(w.Seed, chain)
-	w.chain, w.noise, w.batches = chain, engine.NewNoise(w.Dim, noise), batches
+	w.chain, w.forebears = chain, forebears
 	// Most chains stay short, which tries more funnels; one in four grows ever more patient.
 	if w.effort = 1; chain%4 == 3 && !w.isCluster() {
 		w.effort = min(float64(1+chain/4), 8)
 	}
 	w.allowance = w.budget / 4 * math.Sqrt(w.effort)
-	w.end = &end{Minimum: Minimum{X: memory.Aligned(w.Dim)}, plan: engine.Plan{Method: engine.GLD}}
-
-	rungs := []engine.Rows{w.rows}
-	if w.Method != engine.GLD && w.rows.Count > 2*w.firstRows() {
-		rungs = []engine.Rows{stratified(engine.Rows{Count: w.N}, w.firstRows(), w.random), w.rows}
+	w.end = &end{Minimum: Minimum{X: memory.Aligned(w.Dim)}, Plan: engine.Plan{Method: engine.GLD}, Inherited: len(forebears) > 0}
+	w.beginLeg()
+	paused, next := w.paused[chain], 0
+	w.stages = w.planStages(cmp.Or(paused, w.end).Inherited)
+	if paused != nil && paused.Climb.Stage < len(w.stages) {
+		c := paused.Climb
+		w.end, paused.Climb, next = paused, nil, c.Stage+1
+		w.setOut(c)
+		w.climb(c)
 	}
-	x, fresh := w.end.X, len(forebears) == 0
-	if w.forebears = forebears; !fresh {
-		rungs, w.end.inherited = rungs[len(rungs)-1:], true
+	for stage := next; stage < len(w.stages); stage++ {
+		if w.arrive(stage); w.stages[stage].share == 0 {
+			w.terrain.settle(w.end.X, polish.Goal{Tolerance: 1e-4, Steps: 12, Beat: math.Inf(1)})
+		} else {
+			w.climb(w.beginClimb(stage))
+		}
+	}
+	return w.conclude()
+}
+
+// arrive enters a stage's terrain, and readies the chain's point for it.
+func (w *walker) arrive(stage int) {
+	x := w.end.X
+	if w.end.RunnersUp = nil; w.end.Inherited {
 		copy(x, w.forebear(1.5).X)
 	}
-	// Where least squares only stands in for F, some chains do without it, in case it misleads.
-	if fresh && w.form != nil && w.form.Statements > 0 && !w.exact() && chain%4 != 3 {
-		w.enter(w.newResidualTerrain(rungs[0]))
-		w.start(x)
-		w.climb(x, 1)
-		w.end.runnersUp, fresh = nil, false
+	w.enter(w.newTerrain(w.stages[stage]))
+	switch t, gradients := w.terrain.(*gradientTerrain); {
+	case stage == 0 && !w.end.Inherited:
+		// Shards that shared a hint would not be independent witnesses.
+		if w.terrain.begin(x); w.chain == 0 && w.Shard == 0 && w.Start != nil {
+			w.hint(x)
+		}
+	case stage > 0 && gradients && w.stages[stage-1].squares:
+		t.complete(x)
 	}
-	for i, rows := range rungs {
-		if w.exact() {
-			w.enter(w.newResidualTerrain(rows))
-		} else if t := w.newGradientTerrain(rows); !fresh && i == 0 && !w.end.inherited {
-			w.enter(t)
-			t.complete(x)
-		} else {
-			w.enter(t)
-		}
-		if fresh {
-			w.start(x)
-		}
-		if w.end.runnersUp, fresh = nil, false; w.isLarge() && i < len(rungs)-1 {
-			// With so many parameters a sample has minima of its own, and serves only as a warm start.
-			w.terrain.settle(x, polish.Goal{Tolerance: 1e-4, Steps: 12, Beat: math.Inf(1)})
-		} else {
-			w.climb(x, 1/float64(1+3*i))
-		}
-	}
+}
+
+// conclude settles the chain's best point finely, and judges it.
+func (w *walker) conclude() *end {
+	x := w.end.X
 	w.allowance *= 1.5
 	w.foldAliases(x)
-	if chain == 0 {
+	if w.chain == 0 {
 		w.seekCollapse(x)
 	}
 	outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-10, Steps: 10 * w.steps(), Beat: math.Inf(1)})
-	w.end.F, w.end.converged, w.end.improper = outcome.F, outcome.Converged, w.collapses(x, outcome, 0)
+	w.end.F, w.end.Converged, w.end.Improper = outcome.F, outcome.Converged, w.collapses(x, outcome, 0)
 	copy(w.trial, x)
 	w.toPlain(w.trial)
-	w.end.escaped = outcome.F < -hugeF || slices.ContainsFunc(w.trial, func(v float64) bool { return isExtreme(v, outcome.Converged) })
+	w.end.Escaped = outcome.F < -hugeF || slices.ContainsFunc(w.trial, func(v float64) bool { return isExtreme(v, outcome.Converged) })
 	w.improved(outcome.F)
 	w.enter(nil)
 	return w.end
@@ -147,98 +196,12 @@ func (w *walker) forebear(rank float64) *end {
 	return w.forebears[int(rank*w.random.ExpFloat64())%len(w.forebears)]
 }
 
-func (w *walker) start(x []float64) {
-	if w.terrain.begin(x); w.chain == 0 && w.Start != nil {
-		w.hint(x)
-	}
-}
-
 // steps is the length of an ordinary descent.
 func (w *walker) steps() int {
 	if _, ok := w.terrain.(*residualTerrain); ok {
 		return 25
 	}
 	return 200 + 2*min(w.Dim, 200)
-}
-
-// descend settles x roughly, unless it plainly stays above beat; and finely if it comes to rest below lowest.
-func (w *walker) descend(x []float64, beat, lowest float64) float64 {
-	outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-5, Steps: w.steps(), Beat: beat})
-	if outcome.F < lowest && outcome.Converged || outcome.F < beat && w.Spreads != nil {
-		outcome = w.terrain.settle(x, polish.Goal{Tolerance: 1e-8, Steps: 2 * w.steps(), Beat: math.Inf(1)})
-		if w.collapses(x, outcome, 0) {
-			return math.MaxFloat64
-		}
-	}
-	return outcome.F
-}
-
-// climb moves from minimum to minimum, and leaves the lowest in best, until a share of the terrain's patience brings no gain.
-func (w *walker) climb(best []float64, share float64) {
-	lowest := w.descend(best, math.Inf(1), math.Inf(1))
-	x, f := slices.Clone(best), lowest
-	patience := int(math.Ceil(share * w.effort * float64(w.terrain.patience())))
-	// Costly moves are given up on sooner, so that several chains fit in the budget.
-	const fewest = 3
-	fruitless, lastGain := share*w.effort*w.budget/30, w.spent()
-	rise := 0.0 // a running low quantile of how far other minima lie above the present one
-	for misses := 0; (misses < fewest || w.spent()-lastGain < fruitless) && !w.stopped() && lowest > -hugeF; misses++ {
-		if misses == patience && !w.terrain.misfits(best) || misses == 4*patience || w.exact() && lowest <= 1e-26*w.size {
-			return
-		}
-		if copy(w.trial, x); f >= math.MaxFloat64 {
-			w.terrain.begin(w.trial)
-		} else if !w.terrain.move(w.trial, f) {
-			continue
-		}
-		// Metropolis's rule, at a temperature that lets the chain cross to the nearer of its neighbours.
-		threshold := f - w.resolution(f)
-		if w.terrain.wanders() && !w.without(Wandering) {
-			threshold += 1.2 * rise * w.random.ExpFloat64()
-		}
-		found := w.descend(w.trial, threshold, lowest)
-		if gap := found - f; gap > 100*w.resolution(f) && found < math.MaxFloat64 {
-			if rise = cmp.Or(rise, gap); gap < rise {
-				rise *= 0.7
-			} else {
-				rise *= 1.1
-			}
-		}
-		if found < max(threshold, f) {
-			copy(x, w.trial)
-			f = found
-		}
-		if !(found < lowest) {
-			w.remember(w.trial, found, lowest)
-			continue
-		}
-		if lowest-found > 10*w.resolution(found) {
-			misses, lastGain = -1, w.spent()
-			w.remember(best, lowest, found)
-		}
-		copy(best, x)
-		if lowest = found; w.among == w.N && w.isFinal() {
-			w.improved(lowest)
-		}
-	}
-}
-
-// isFinal reports whether the terrain's values are those of F.
-func (w *walker) isFinal() bool {
-	_, residuals := w.terrain.(*residualTerrain)
-	return residuals == w.exact()
-}
-
-// remember keeps the few best minima that are close to f, but not the same.
-func (w *walker) remember(x []float64, value, f float64) {
-	const kept = 3
-	distinct := func(other float64) bool { return math.Abs(value-other) > 100*w.resolution(f) }
-	runners := w.end.runnersUp
-	if value < f+2*w.margin(f) && distinct(f) && !slices.ContainsFunc(runners, func(m Minimum) bool { return !distinct(m.F) }) {
-		runners = append(runners, Minimum{slices.Clone(x), value})
-		slices.SortFunc(runners, byValue)
-		w.end.runnersUp = runners[:min(len(runners), kept)]
-	}
 }
 
 // anneal takes Langevin steps from x, in place, while the temperature falls from hot to cold.

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/job"
+	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
+)
+
+// A call is what fit, minimize, sample and run have in common: a problem in, and a result out.
+type call struct {
+	in   input
+	task task
+	out  output
+}
+
+func (k *call) addFlags(c *cobra.Command, startUsage string) {
+	k.in.addFlags(c, startUsage)
+	k.task.addFlags(c)
+	k.out.addFlags(c)
+}
+
+// addSearchFlags is addFlags for the commands that begin with a search.
+func (k *call) addSearchFlags(c *cobra.Command, opts *langevin.Options) {
+	k.addFlags(c, "a hint for the search")
+	k.out.addStrictFlag(c)
+	k.out.pictures.addFlags(c)
+	c.Flags().StringVar(&k.in.by, "by", "", "give a separate result for each value of a `column`")
+	c.Flags().DurationVar(&opts.TimeLimit, "time-limit", 0, "work for up to this long, such as 30s, in place of the default budget")
+}
+
+// A share is the means for solving one problem: the whole, or one of its groups.
+type share struct {
+	workers int
+	shard   langevin.Shard
+	line    *progressLine
+}
+
+// steer completes the options of a search.
+func (k *call) steer(opts *langevin.Options, p *model.Problem, s share) (err error) {
+	opts.Seed, opts.Workers, opts.Shard, opts.Progress = k.in.seed, s.workers, s.shard, s.line.searching()
+	opts.Start, err = k.in.startingPoint(p, math.NaN())
+	return err
+}
+
+type solver func(context.Context, *model.Problem, share) (*fit.Result, error)
+
+// answer checks the outputs, loads the problem, solves it, and delivers the result.
+func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
+	if limit, _ := c.Flags().GetDuration("time-limit"); limit < 0 {
+		return errors.New("--time-limit cannot be negative")
+	}
+	targets := append(k.out.targets(), &k.task.checkpoint)
+	if err := cmp.Or(k.task.prepare(targets), k.out.pictures.check()); err != nil {
+		return err
+	}
+	if err := checkTargets(k.in.sources(args), targets); err != nil {
+		return err
+	}
+	line := newProgressLine(c.ErrOrStderr())
+	defer line.close()
+	m, t, err := k.in.load(c, args, line)
+	if err != nil {
+		return err
+	}
+	r, err := k.task.do(c.Context(), func() job.Description { return k.in.describe(c, m, t) }, func(ctx context.Context) (*fit.Result, error) {
+		if k.in.by != "" {
+			return k.solveGroups(ctx, m, t, line, solve)
+		}
+		p, err := m.Bind(t)
+		if err != nil {
+			return nil, blame("model", err)
+		}
+		k.out.table = p.Table()
+		return solve(ctx, p, share{k.in.workers, k.task.shard, line})
+	})
+	line.close()
+	return k.out.deliver(c, r, err)
+}
+
+func (k *call) solveGroups(ctx context.Context, m *model.Model, t *table.Table, line *progressLine, solve solver) (*fit.Result, error) {
+	debug.SetGCPercent(600) // each group leaves garbage, and little stays live
+	k.out.table = t
+	return fit.ByGroup(ctx, m, t, fit.GroupOptions{By: k.in.by, Workers: k.in.workers, Shard: k.task.shard, Progress: line.counting(),
+		Solve: func(ctx context.Context, p *model.Problem, workers int) (*fit.Result, error) {
+			return solve(ctx, p, share{workers: workers, line: new(progressLine)})
+		}})
+}

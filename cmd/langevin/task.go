@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/disk"
+	"github.com/langevin/langevin/internal/job"
+)
+
+// task is the flags that make one call a part of a longer or wider job.
+type task struct {
+	checkpoint string
+	shardText  string
+	shard      langevin.Shard
+}
+
+func (k *task) addFlags(c *cobra.Command) {
+	c.Flags().StringVar(&k.checkpoint, "checkpoint", "", "save progress in a `file`; the same command goes on from there")
+	c.Flags().StringVar(&k.shardText, "shard", "", "do only part `I/N` of the job, for merge; auto asks Slurm or MPI. {shard} in a file's name becomes I")
+}
+
+// prepare works out the shard, and puts its number in the names of the outputs.
+func (k *task) prepare(outputs []*string) (err error) {
+	const placeholder = "{shard}"
+	if k.shardText == "" {
+		return nil
+	}
+	if k.shard, err = parseShard(k.shardText, os.Getenv); err != nil {
+		return err
+	}
+	for _, path := range outputs {
+		if k.shardText == "auto" && k.shard.Count > 1 && *path != "" && !strings.Contains(*path, placeholder) && !disk.IsSpecial(*path) {
+			return fmt.Errorf("all %d shards would write %s; put %s in its name", k.shard.Count, *path, placeholder)
+		}
+		*path = strings.ReplaceAll(*path, placeholder, strconv.Itoa(k.shard.Index))
+	}
+	return nil
+}
+
+// do runs work under the checkpoint, and marks a shard's result with its job.
+func (k *task) do(ctx context.Context, describe func() job.Description, work func(context.Context) (*fit.Result, error)) (r *fit.Result, err error) {
+	if k.checkpoint == "" && k.shardText == "" {
+		return work(ctx)
+	}
+	description := describe()
+	if k.checkpoint != "" {
+		own := maps.Clone(description)
+		if k.shardText != "" {
+			own["--shard"] = fmt.Sprintf("%d/%d", k.shard.Index, k.shard.Count)
+		}
+		var finish func() error
+		if ctx, finish, err = langevin.WithCheckpoint(ctx, k.checkpoint, own); err != nil {
+			return nil, blame("checkpoint", err)
+		}
+		defer func() {
+			if saveErr := finish(); saveErr != nil && (r != nil || errors.Is(err, context.Canceled)) {
+				err = saveErr
+			}
+		}()
+	}
+	if r, err = work(ctx); r != nil && r.Shard != nil {
+		r.Command, r.Shard.Job = description["the command"], description
+	}
+	return r, err
+}

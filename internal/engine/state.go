@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// NoiseState is all that a Noise needs to go on. Checkpoints store it.
+type NoiseState struct {
+	Stream kernel.Stream
+	Unused []float64
+}
+
+// State returns a copy of z's state.
+func (z *Noise) State() NoiseState { return NoiseState{z.stream, slices.Clone(z.buffer[z.used:])} }
+
+// Restore takes up a state, and reports whether it suits z.
+func (z *Noise) Restore(s NoiseState) bool {
+	if len(s.Unused) > len(z.buffer) {
+		return false
+	}
+	z.stream, z.used = s.Stream, len(z.buffer)-len(s.Unused)
+	copy(z.buffer[z.used:], s.Unused)
+	return true
+}
+
+// EstimatorState is all that an Estimator needs to go on, besides its plan. Checkpoints store it.
+type EstimatorState struct {
+	Evaluations    int64
+	Age            int
+	Snapshot, Full []float64
+	Stream         kernel.Stream
+	Unused         []uint64
+	Deck           []int
+}
+
+// State returns a copy of e's state.
+func (e *Estimator) State() EstimatorState {
+	s := EstimatorState{Evaluations: e.Evaluations, Age: e.age, Snapshot: slices.Clone(e.snapshot), Full: slices.Clone(e.full)}
+	if b := e.batches; b != nil {
+		s.Stream, s.Unused, s.Deck = b.stream, slices.Clone(b.random[b.used:]), slices.Clone(b.deck)
+	}
+	return s
+}
+
+// Restore takes up a state, and reports whether it suits e, whose sum must be of all the rows.
+func (e *Estimator) Restore(s EstimatorState) bool {
+	if len(s.Snapshot) != len(e.snapshot) || len(s.Full) != len(e.full) {
+		return false
+	}
+	if b := e.batches; b != nil {
+		if len(s.Unused) > len(b.random) || len(s.Deck) != len(b.deck) || !AllBelow(s.Deck, b.from.Count) {
+			return false
+		}
+		b.stream, b.used = s.Stream, len(b.random)-len(s.Unused)
+		copy(b.random[b.used:], s.Unused)
+		copy(b.deck, s.Deck)
+	}
+	e.Evaluations, e.age = s.Evaluations, s.Age
+	copy(e.snapshot, s.Snapshot)
+	copy(e.full, s.Full)
+	return true
+}
+
+// AllBelow reports whether each of some indices is at least 0, and less than count.
+func AllBelow(indices []int, count int) bool {
+	return !slices.ContainsFunc(indices, func(i int) bool { return i < 0 || i >= count })
+}
