@@ -51,7 +51,7 @@ type Chain struct {
 
 // NewChain returns a chain at its start.
 func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
-	defer guard(&err)
+	defer engine.Guard(&err)
 	bounds, err := regionOf(objective, opts.Bounds)
 	if err != nil {
 		return nil, err
@@ -114,20 +114,20 @@ func (c *Chain) GradientEvaluations() int64 { return c.estimator.Evaluations }
 
 // Value returns F, over all terms, at the current point.
 func (c *Chain) Value() (value float64, err error) {
-	defer guard(&err)
+	defer engine.Guard(&err)
 	return c.sum.Eval(nil, c.x), nil
 }
 
 // Step takes one step, and allocates nothing. After an error the chain is where it was.
 // A step that blows up returns a *[DivergenceError].
 func (c *Chain) Step() (err error) {
-	defer guard(&err)
+	defer engine.Guard(&err)
 	return c.step()
 }
 
 // Run takes the given number of steps, unless one fails or ctx ends first.
 func (c *Chain) Run(ctx context.Context, steps int) (err error) {
-	defer guard(&err)
+	defer engine.Guard(&err)
 	var ended atomic.Bool // far cheaper to ask than ctx
 	defer context.AfterFunc(ctx, func() { ended.Store(true) })()
 	for err = ctx.Err(); steps > 0 && err == nil; steps-- {

@@ -33,7 +33,7 @@ func (e *GradientError) Error() string {
 // CheckGradient compares the objective's gradient at x with central differences of
 // its values. If they disagree it returns a *[GradientError] that names the parameter and the term.
 func CheckGradient(objective Objective, x []float64) (err error) {
-	defer guard(&err)
+	defer engine.Guard(&err)
 	if _, err := regionOf(objective, nil); err != nil {
 		return err
 	}

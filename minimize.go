@@ -54,7 +54,7 @@ type Grouped interface {
 //
 // If ctx ends first, it returns ctx's error together with the best point so far, if there is one.
 func Minimize(ctx context.Context, objective Objective, opts *Options) (result *Result, err error) {
-	defer guard(&err)
+	defer engine.Guard(&err)
 	began := time.Now()
 	if opts == nil {
 		opts = &Options{}

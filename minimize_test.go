@@ -7,13 +7,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/planted"
@@ -232,7 +230,7 @@ func (e failingEvaluator) Eval(grad, x []float64) (float64, error) {
 }
 
 func TestABadObjectiveEndsInAnErrorAndLeavesNoGoroutine(t *testing.T) {
-	before := runtime.NumGoroutine()
+	defer leavesNoGoroutine(t)()
 	var calls, more atomic.Int64
 	for want, o := range map[string]langevin.Objective{
 		"the disk is gone": failingObjective{must(planted.Bind(planted.Functions[0].Formula, nil))(t), &calls},
@@ -248,11 +246,6 @@ func TestABadObjectiveEndsInAnErrorAndLeavesNoGoroutine(t *testing.T) {
 	} {
 		if r, err := langevin.Minimize(t.Context(), o, &langevin.Options{Workers: 4}); r != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, %v; want an error with %q", r, err, want)
-		}
-	}
-	for wait := 0; runtime.NumGoroutine() > before; wait++ {
-		if time.Sleep(10 * time.Millisecond); wait > 500 {
-			t.Fatalf("%d goroutines are left of %d", runtime.NumGoroutine(), before)
 		}
 	}
 }

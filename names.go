@@ -33,6 +33,8 @@ func explainUndefined(objective Objective, err error) error {
 	switch {
 	case !errors.As(err, &undefined):
 		return err
+	case undefined.Gradient:
+		return errors.New("the gradient of F is not finite at any point tried, although F is; look for a root or a power of 0, or a division by 0")
 	case undefined.Term >= 0:
 		return fmt.Errorf("%s is not finite for any parameters tried; look there for a log of 0, a division by 0 or the like", termName(objective, undefined.Term))
 	}

@@ -145,20 +145,9 @@ func (e failing) Select(rows engine.Rows) { e.inner.Select(Rows(rows)) }
 func (e failing) Eval(grad, x []float64) float64 {
 	value, err := e.inner.Eval(grad, x)
 	if err != nil {
-		panic(engine.Failure{Err: err})
+		engine.Must(fmt.Errorf("evaluating the objective: %w", err))
 	}
 	return value
-}
-
-// guard, when deferred, recovers an objective's error, and turns a panic in its code into one.
-func guard(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case engine.Failure:
-		*err = fmt.Errorf("evaluating the objective: %w", cause.Err)
-	default:
-		*err = fmt.Errorf("the objective panicked: %v", cause)
-	}
 }
 
 // firstNotFinite returns the place of an infinity or a NaN in v, or -1.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/langevin/langevin/internal/checkpoint"
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/search"
 )
@@ -16,7 +17,7 @@ import (
 // Widths gives a guess at each interval's half width; a coordinate whose width is 0 is skipped, and gets NaNs.
 // An end that is never reached is infinite, or lies on a bound. Of the options, only Bounds and Workers are used.
 func Profile(ctx context.Context, objective Objective, x, widths []float64, rise float64, opts *Options) (ends [][2]float64, err error) {
-	defer guard(&err)
+	defer engine.Guard(&err)
 	if opts == nil {
 		opts = &Options{}
 	}

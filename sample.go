@@ -82,7 +82,7 @@ type Mode struct {
 //
 // If ctx ends first, it returns ctx's error together with the draws so far, if the search had ended.
 func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (posterior *Posterior, err error) {
-	defer guard(&err)
+	defer engine.Guard(&err)
 	began := time.Now()
 	if opts == nil {
 		opts = &SampleOptions{}

@@ -29,8 +29,8 @@ func (l *landscape) weakest(radius float64) (ratio float64, point []float64) {
 	origin := make([]float64, l.dim)
 	// Only the direction of v counts, so that a descent stays on the sphere.
 	onSphere := func(grad, v []float64) float64 {
-		x := l.at(origin, radius/norm(v), v)
-		size := norm(x)
+		x := l.at(origin, radius/kernel.Norm(v), v)
+		size := kernel.Norm(x)
 		if !(size > radius/4) {
 			return math.NaN()
 		}
@@ -40,7 +40,7 @@ func (l *landscape) weakest(radius float64) (ratio float64, point []float64) {
 		}
 		if grad != nil {
 			kernel.AddScaled(grad, x, -kernel.Dot(grad, x)/(size*size), grad)
-			copy(grad, scaled(grad, 1/(size*norm(v))))
+			copy(grad, scaled(grad, 1/(size*kernel.Norm(v))))
 		}
 		return value
 	}
@@ -55,7 +55,7 @@ func (l *landscape) weakest(radius float64) (ratio float64, point []float64) {
 		}
 	}
 	if point != nil {
-		l.descend(onSphere, l.unbounded(), scaled(point, 1/norm(point)), 0.1, max(tries, 30))
+		l.descend(onSphere, l.unbounded(), scaled(point, 1/kernel.Norm(point)), 0.1, max(tries, 30))
 	}
 	return ratio, point
 }
@@ -85,7 +85,7 @@ func (l *landscape) offset(m, radius, reach float64) float64 {
 		if grad != nil {
 			kernel.AddScaled(grad, x, -2*m, grad)
 		}
-		if -value > b && norm(x) <= reach {
+		if -value > b && kernel.Norm(x) <= reach {
 			b = -value
 		}
 		return value
@@ -107,7 +107,7 @@ func (l *landscape) offset(m, radius, reach float64) float64 {
 
 func (l *landscape) warnNotDissipative(plan *Plan, far, nearer float64, point []float64) {
 	w := Warning{Code: NotDissipative, Point: point}
-	w.Message = fmt.Sprintf("Assumption 3.2 fails: ⟨∇F, x⟩/‖x‖² does not stay above 0 far from the origin. It is %.3g at the point shown, where ‖x‖ = %.3g. ", far, norm(point))
+	w.Message = fmt.Sprintf("Assumption 3.2 fails: ⟨∇F, x⟩/‖x‖² does not stay above 0 far from the origin. It is %.3g at the point shown, where ‖x‖ = %.3g. ", far, kernel.Norm(point))
 	// The decay w‖x‖² adds 2w to the ratio, and at most w‖x*‖² to F*.
 	size := max(kernel.Dot(l.well, l.well), 1)
 	if decay := round(max(-far, 0) + plan.Epsilon/(10*size)); far < 3*nearer && nearer < 0 && -far > plan.Epsilon/size {

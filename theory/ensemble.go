@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
 )
@@ -34,7 +35,7 @@ func (p *pilot) newEnsemble(s Settings, start []float64, count int) *ensemble {
 	for range count {
 		opts.Seed = p.random.Uint64()
 		chain, err := langevin.NewChain(p.objective, opts)
-		must(err)
+		engine.Must(err)
 		e.chains = append(e.chains, chain)
 	}
 	return e
@@ -57,7 +58,7 @@ func (e *ensemble) advance(steps int) {
 		if blown := (*langevin.DivergenceError)(nil); errors.As(err, &blown) {
 			gaps[i] = math.Inf(1)
 		} else {
-			must(err)
+			engine.Must(err)
 		}
 	}
 	p.spent += float64(len(e.chains)) * (float64(steps-e.Steps)*p.price(e.Settings) + p.cost(p.n))

@@ -45,7 +45,7 @@ func newLandscape(ctx context.Context, objective langevin.Objective, best langev
 	}
 	var err error
 	l.bounds, err = region.New(region.Bounds(bounds), l.dim)
-	must(err)
+	engine.Must(err)
 	l.cost = func(rows int) float64 { return 20 + float64(rows)*(10+10*float64(l.dim)) }
 	if provider, ok := objective.(structure.Provider); ok {
 		l.cost = provider.Structure(l.bounds).Cost
@@ -53,26 +53,10 @@ func newLandscape(ctx context.Context, objective langevin.Objective, best langev
 	return l
 }
 
-// must carries an error up through the numerical code to guard.
-func must(err error) {
-	if err != nil {
-		panic(engine.Failure{Err: err})
-	}
-}
-
-func guard(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("the objective panicked: %v", cause)
-		if failure, ok := cause.(engine.Failure); ok {
-			*err = failure.Err
-		}
-	}
-}
-
 func (l *landscape) eval(e langevin.Evaluator, grad, x []float64) float64 {
-	must(l.ctx.Err())
+	engine.Must(l.ctx.Err())
 	value, err := e.Eval(grad, x)
-	must(err)
+	engine.Must(err)
 	return value
 }
 
@@ -88,7 +72,7 @@ func (l *landscape) term(i int) function {
 // gradient returns nil where f or its gradient is not finite.
 func gradient(f function, x []float64) []float64 {
 	grad := make([]float64, len(x))
-	if value := f(grad, x); !kernel.IsFinite(value) || !kernel.IsFinite(norm(grad)) {
+	if value := f(grad, x); !kernel.IsFinite(value) || !kernel.IsFinite(kernel.Norm(grad)) {
 		return nil
 	}
 	return grad
@@ -127,12 +111,12 @@ func (l *landscape) chooseStart(given []float64) error {
 // drawIn moves the well as near the origin as it can be while F rises by no more than slack.
 func (l *landscape) drawIn(slack float64) {
 	origin := make([]float64, l.dim)
-	for size := 0.5; size < norm(l.best.X); size *= 1.5 {
+	for size := 0.5; size < kernel.Norm(l.best.X); size *= 1.5 {
 		clipped := slices.Clone(l.best.X)
 		for i, v := range clipped {
 			clipped[i] = min(max(v, -size), size)
 		}
-		for _, x := range [...][]float64{l.at(origin, size/norm(l.best.X), l.best.X), l.at(origin, 1, clipped)} {
+		for _, x := range [...][]float64{l.at(origin, size/kernel.Norm(l.best.X), l.best.X), l.at(origin, 1, clipped)} {
 			if l.mean(nil, x) <= l.best.F+slack {
 				l.well = x
 				return
@@ -155,7 +139,7 @@ func (l *landscape) direction() []float64 {
 	for i := range v {
 		v[i] = l.random.NormFloat64()
 	}
-	return scaled(v, 1/norm(v))
+	return scaled(v, 1/kernel.Norm(v))
 }
 
 // A chord is two points, with the change in a gradient between them per unit of length.
@@ -185,11 +169,11 @@ func (l *landscape) curvature(f function, x []float64, length float64, iteration
 			continue
 		}
 		change := difference(there, here)
-		if !positive(1 / norm(change)) {
+		if !positive(1 / kernel.Norm(change)) {
 			break
 		}
-		best = steeper(best, chord{x, y, norm(change) / distance(x, y)})
-		v = scaled(change, 1/norm(change))
+		best = steeper(best, chord{x, y, kernel.Norm(change) / distance(x, y)})
+		v = scaled(change, 1/kernel.Norm(change))
 	}
 	return best
 }
@@ -206,9 +190,7 @@ func afford(budget, cost float64, least, most int) int {
 	return int(max(float64(least), min(budget/cost, float64(most))))
 }
 
-func norm(v []float64) float64 { return math.Sqrt(kernel.Dot(v, v)) }
-
-func distance(a, b []float64) float64 { return norm(difference(a, b)) }
+func distance(a, b []float64) float64 { return kernel.Norm(difference(a, b)) }
 
 func difference(a, b []float64) []float64 {
 	v := make([]float64, len(a))
@@ -224,7 +206,7 @@ func scaled(v []float64, s float64) []float64 {
 
 func (l *landscape) unbounded() *region.Region {
 	everywhere, err := region.New(region.Bounds{}, l.dim)
-	must(err)
+	engine.Must(err)
 	return everywhere
 }
 

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
@@ -108,7 +110,7 @@ func (p *pilot) candidates() (list []Settings) {
 	}
 	unit := 1 / p.wellCurvature()
 	shapes := [][2]float64{{0.4, 0.55}, {1, 0.25}, {0.1, 0.6}, {1.6, 0.05}, {0.4, 0.1}, {0.02, 0.3}, {0.8, 0.42}} // ηh, and the Gibbs gap over ε
-	if steep := p.curvature(p.mean, p.start, 1e-6*max(norm(p.start), 1), 12).slope * unit; steep > 100 {
+	if steep := p.curvature(p.mean, p.start, 1e-6*max(kernel.Norm(p.start), 1), 12).slope * unit; steep > 100 {
 		shapes = append(shapes, [2]float64{1 / steep, 0.4})
 	}
 	_, noise := p.gradientsAtMinimum(4096)
@@ -135,7 +137,7 @@ func (p *pilot) candidates() (list []Settings) {
 
 // wellCurvature is the curvature of F round x*, over the distance in which F rises by ε. Unlike the Hessian, it suits a flat or a pointed well too.
 func (p *pilot) wellCurvature() float64 {
-	length, longest := 1e-8*max(norm(p.well), 1e-3), max(norm(p.well), norm(p.start), 1)
+	length, longest := 1e-8*max(kernel.Norm(p.well), 1e-3), max(kernel.Norm(p.well), kernel.Norm(p.start), 1)
 	for length < longest && p.curvature(p.mean, p.well, length, 3).slope*length*length < p.plan.Epsilon {
 		length *= 3
 	}
@@ -208,8 +210,8 @@ func (p *pilot) explain(field []*ensemble) {
 	const advice = "Use minimize, which cools, restarts and rescales; or ask for a larger ε, a better start or more effort."
 	e, epsilon := field[0], p.plan.Epsilon
 	last := e.last()
-	worst := e.chains[slices.Index(last.gaps, slices.Max(last.gaps))].X()
-	bottom, f := p.descend(p.mean, p.bounds, worst, max(norm(worst), 1)/100, afford(4*probeBudget, p.cost(p.n), 100, 5000))
+	worst := e.chains[floats.MaxIdx(last.gaps)].X()
+	bottom, f := p.descend(p.mean, p.bounds, worst, max(kernel.Norm(worst), 1)/100, afford(4*probeBudget, p.cost(p.n), 100, 5000))
 	if f-p.best.F > epsilon/2 && kernel.IsFinite(f) {
 		hottest := slices.MinFunc(field, func(a, b *ensemble) int { return cmp.Compare(a.Beta, b.Beta) }).Beta
 		if height := p.barrier(bottom) - f; hottest*height > 1 && kernel.IsFinite(height) {

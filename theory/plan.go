@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 )
 
@@ -129,7 +130,7 @@ func (p *Plan) warn(code Code, point []float64, format string, args ...any) {
 // NewPlan estimates the paper's constants for an objective, and finds settings with which
 // a [langevin.Chain] ends with E F − F* ≤ epsilon. Nil options work.
 func NewPlan(ctx context.Context, objective langevin.Objective, epsilon float64, opts *Options) (plan *Plan, err error) {
-	defer guard(&err)
+	defer engine.Guard(&err)
 	opts = cmp.Or(opts, &Options{})
 	switch {
 	case !positive(epsilon):
@@ -148,7 +149,7 @@ func NewPlan(ctx context.Context, objective langevin.Objective, epsilon float64,
 		return nil, err
 	}
 	plan = &Plan{Epsilon: epsilon, Warnings: []Warning{}}
-	if norm(land.start) > 0 {
+	if kernel.Norm(land.start) > 0 {
 		plan.Start = land.start
 	}
 	if len(best.Unbounded) > 0 {
@@ -159,6 +160,9 @@ func NewPlan(ctx context.Context, objective langevin.Objective, epsilon float64,
 	}
 	newPilot(land, plan, opts).findSettings()
 	land.estimateConstants(plan)
+	if !kernel.IsFinite(land.mean(nil, land.well)) {
+		return nil, engine.ErrLapsed
+	}
 	plan.prove()
 	if plan.Start != nil || !land.bounds.Free {
 		plan.warn(OutsideTheory, nil, "The theorems are for a chain that starts at 0 and has no bounds, which this one is not. The measurements hold all the same.")

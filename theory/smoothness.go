@@ -14,7 +14,7 @@ const probeBudget = 3e8
 
 func (l *landscape) estimateConstants(plan *Plan) {
 	c := &plan.Constants
-	*c = Constants{N: l.n, Dim: l.dim, Minimum: l.best.F, Minimizer: l.best.X, Region: 2 * max(norm(l.well), norm(l.start), 1)}
+	*c = Constants{N: l.n, Dim: l.dim, Minimum: l.best.F, Minimizer: l.best.X, Region: 2 * max(kernel.Norm(l.well), kernel.Norm(l.start), 1)}
 	largest, noise := l.gradientsAtMinimum(l.n)
 	c.LargestGradient, c.GradientNoise = ifFinite(largest), ifFinite(noise)
 	smoothness := l.estimateSmoothness(plan)
@@ -28,7 +28,7 @@ func (l *landscape) gradientsAtMinimum(count int) (largest, noise float64) {
 	count = min(count, l.n)
 	for i := range count {
 		l.term(l.spread(i, count))(grad, l.well)
-		largest = max(largest, norm(grad))
+		largest = max(largest, kernel.Norm(grad))
 		kernel.Sub(grad, grad, full)
 		noise += kernel.Dot(grad, grad)
 	}
@@ -115,7 +115,7 @@ func (l *landscape) steepestChord(terms []int, radius float64) (best chord, term
 			x := l.within(radius)
 			if late := 2*float64(try)/float64(tries) - 1; late > 0 && own.from != nil {
 				x = l.at(own.from, radius*math.Pow(1e-3, late), l.direction())
-				x = l.at(x, min(0, radius/max(norm(x), radius)-1), x)
+				x = l.at(x, min(0, radius/max(kernel.Norm(x), radius)-1), x)
 			}
 			own = steeper(own, l.curvature(f, x, length, iterations))
 		}
@@ -154,7 +154,7 @@ func (l *landscape) kink(terms []int, radius, steepest float64) []float64 {
 		if ga == nil || gb == nil {
 			continue
 		}
-		if jump := distance(ga, gb); jump > 1e4*steepest*distance(a, b) && jump > 1e-6*norm(ga) {
+		if jump := distance(ga, gb); jump > 1e4*steepest*distance(a, b) && jump > 1e-6*kernel.Norm(ga) {
 			return a
 		}
 	}

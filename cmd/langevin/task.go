@@ -63,8 +63,11 @@ func (k *task) do(ctx context.Context, describe func() job.Description, work fun
 			return nil, blame("checkpoint", err)
 		}
 		defer func() {
-			if saveErr := finish(); saveErr != nil && (r != nil || errors.Is(err, context.Canceled)) {
-				err = saveErr
+			switch saveErr := finish(); {
+			case saveErr != nil && errors.Is(err, context.Canceled):
+				err = saveErr // the user counts on it now
+			case saveErr != nil:
+				err = errors.Join(err, saveErr)
 			}
 		}()
 	}

@@ -33,7 +33,7 @@ func (t *Triangle) Add(part [][]float64) {
 		t.work[j] = append(append(t.work[j][:0], column...), t.r[j]...)
 	}
 	for j, pivot := range t.work {
-		length := norm(pivot)
+		length := kernel.Norm(pivot)
 		if t.r[j][j] = length; length > 0 {
 			kernel.Affine(pivot, pivot, 1/length, 0)
 		}
@@ -47,21 +47,6 @@ func (t *Triangle) Add(part [][]float64) {
 // Columns returns R.
 func (t *Triangle) Columns() [][]float64 { return t.r }
 
-// norm is the length of v, also where its square is outside float64.
-func norm(v []float64) float64 {
-	if square := kernel.Dot(v, v); square > 1e-280 && square < 1e280 {
-		return math.Sqrt(square)
-	}
-	length := 0.0
-	for _, entry := range v {
-		length = math.Hypot(length, entry)
-	}
-	if length < 1e-305 {
-		return 0
-	}
-	return length
-}
-
 // OfResiduals returns weight·JᵀJ, given any columns with the Gram matrix of J's along basis. It returns nil if they are not finite.
 func OfResiduals(columns, basis [][]float64, weight float64) *Curvature {
 	// Columns of the Jacobian are exact to a few roundings, more after cancellation.
@@ -69,7 +54,7 @@ func OfResiduals(columns, basis [][]float64, weight float64) *Curvature {
 	k := len(basis)
 	scales, scaled := make([]float64, k), mat.NewDense(k, k, nil)
 	for j, column := range columns {
-		length := norm(column)
+		length := kernel.Norm(column)
 		if length-length != 0 {
 			return nil
 		}

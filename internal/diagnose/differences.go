@@ -74,9 +74,9 @@ func (d *differencer) difference(direction []float64, step float64) bool {
 func (d *differencer) fit(direction []float64, s stride) float64 {
 	const tries = 24
 	kernel.Mul(d.point, direction, d.units)
-	step := 1e-5 * norm(d.point)
+	step := 1e-5 * kernel.Norm(d.point)
 	kernel.Mul(d.point, direction, d.x)
-	least, most := 1e-11*norm(d.point), s.longest*step
+	least, most := 1e-11*kernel.Norm(d.point), s.longest*step
 	for try := range tries {
 		if !d.difference(direction, step) {
 			step /= 100

@@ -192,9 +192,10 @@ func (s *Summarizer) normalScores(ordered []entry) {
 		}
 		twice := first + end // twice the rank, less 1
 		if s.scores[twice] == 0 {
-			share := (float64(twice+1)/2 - 0.375) / (float64(size) + 0.25)
-			s.scores[twice] = math.Sqrt2 * math.Erfinv(2*share-1)
-			s.scores[2*size-twice] = -s.scores[twice]
+			low := min(twice, 2*size-twice) // so that no score depends on which of a pair was needed first
+			share := (float64(low+1)/2 - 0.375) / (float64(size) + 0.25)
+			s.scores[low] = math.Sqrt2 * math.Erfinv(2*share-1)
+			s.scores[2*size-low] = -s.scores[low]
 		}
 		for _, e := range ordered[first:end] {
 			s.series[e.index] = s.scores[twice]

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"encoding/json"
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"testing"
@@ -53,5 +54,18 @@ func TestDrawsWithoutDiagnostics(t *testing.T) {
 	}
 	if m := s.Summarize([]float64{1e308, -1e308, 3, 1}); m.Median != 2 {
 		t.Errorf("draws whose range overflows have the median %v", m.Median)
+	}
+}
+
+func TestASummaryDoesNotDependOnEarlierOnes(t *testing.T) {
+	random, used := rand.New(rand.NewPCG(1, 1)), NewSummarizer(2, 500)
+	for range 20 {
+		draws := make([]float64, 1000)
+		for i := range draws {
+			draws[i] = math.Round(100 * random.NormFloat64()) // ties give half ranks
+		}
+		if got, want := used.Summarize(draws), NewSummarizer(2, 500).Summarize(draws); got != want {
+			t.Fatalf("got %v, want %v", got, want)
+		}
 	}
 }

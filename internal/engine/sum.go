@@ -30,14 +30,11 @@ func (r Rows) At(i int) int {
 	return r.First + i
 }
 
-// Evaluator is langevin.Evaluator, except that it reports an error by a panic with a Failure.
+// Evaluator is langevin.Evaluator, except that it reports an error by Must.
 type Evaluator interface {
 	Select(rows Rows)
 	Eval(grad, x []float64) float64
 }
-
-// Failure carries an objective's error up through the numerical code, which could do nothing about it.
-type Failure struct{ Err error }
 
 // Sum evaluates many terms. It cuts a long run of them into pieces that depend only on
 // its size, and adds those in order, so that the result is the same on any number of workers.
@@ -127,7 +124,7 @@ func (s *Sum) evalPiece(worker, i int) {
 func (s *Sum) FirstUndefined(x []float64) int { return s.bisect(s.rows, x) }
 
 func (s *Sum) bisect(rows Rows, x []float64) int {
-	if value := s.Pick(rows).Eval(nil, x); value-value == 0 {
+	if value := s.Pick(rows).Eval(nil, x); kernel.IsFinite(value) {
 		return -1
 	}
 	if rows.Count == 1 {

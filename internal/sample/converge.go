@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
 )
 
@@ -22,6 +24,9 @@ func (s *sampler) converge() *Result {
 		}
 		s.draw()
 		r := s.assess()
+		if r.Divergences > 0 {
+			s.checkObjective()
+		}
 		if last != nil && r.doubts(NoDraws) {
 			return last
 		}
@@ -51,6 +56,13 @@ func (s *sampler) converge() *Result {
 			growth := min(max(1.2*wantedBulk/max(bulk.Found, 1), 1.5), 4)
 			s.wanted = min(int(growth*float64(s.drawn))&^1, longest)
 		}
+	}
+}
+
+// checkObjective tells an objective that has begun to give NaNs from a density that is hard to follow.
+func (s *sampler) checkObjective() {
+	if !kernel.IsFinite(s.whole.sum.Eval(nil, s.best.X)) && s.best.Unbounded == nil {
+		engine.Must(engine.ErrLapsed)
 	}
 }
 

@@ -127,7 +127,7 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		return nil, &UndefinedError{-1}
+		return nil, &UndefinedError{Term: -1, Gradient: kernel.IsFinite(engine.NewSum(s.evaluator, s.rows, s.Dim, 1).Eval(nil, s.best.X))}
 	}
 	r := &Result{Chains: s.counted, Plan: s.best.Plan, Rows: s.rows.Count, Tally: s.tally}
 	diary := &diary{search: s}
@@ -181,6 +181,10 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 	whole := engine.NewSum(s.NewEvaluator, engine.Rows{Count: s.N}, s.Dim, s.Workers)
 	if f := whole.Eval(nil, r.X); kernel.IsFinite(f) {
 		r.F = f
+	} else if !kernel.IsFinite(r.F) && s.rows.Count < s.N {
+		return nil, &UndefinedError{Term: whole.FirstUndefined(r.X)}
+	} else if !kernel.IsFinite(r.F) || s.Plain == nil || !s.Plain.Draws { // a formula may have overflowed in its change of coordinates
+		return nil, engine.ErrLapsed
 	}
 	r.Evidence = Evidence{F: r.F, Agreeing: s.agreeing, Dissenting: s.dissenters, Tolerance: s.tolerance(r.F, s.best.Converged), Margin: s.margin(r.F),
 		Squares: s.exact(), Unbounded: r.Unbounded != nil, Collapsed: s.best.Improper}

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -28,7 +29,11 @@ func Profile(ctx context.Context, p Problem, workers int, part *checkpoint.Part,
 			return
 		}
 		f := s.newFinisher(func() bool { return ctx.Err() != nil }, s.form, s.rows, x, 1)
-		if ends[slot][side] = f.profileEnd(x, slot, float64(2*side-1)*widths[slot], rise); ctx.Err() == nil {
+		ends[slot][side] = f.profileEnd(x, slot, float64(2*side-1)*widths[slot], rise)
+		if !kernel.IsFinite(f.value(slices.Clone(x))) {
+			engine.Must(errors.New("F is not finite at the minimum that was given"))
+		}
+		if ctx.Err() == nil {
 			part.Store(ends[slot][side])
 		}
 	})

@@ -189,10 +189,23 @@ func (s *search) work() {
 			w = s.newWalker()
 		}
 		e := w.run(chain, s.forebears(chain))
+		if math.IsInf(e.F, 1) {
+			s.checkObjective()
+		}
 		if !s.halted.Load() { // or it may have been cut short
 			s.save(chain, e)
 		}
 		s.deliver(chain, e)
+	}
+}
+
+// checkObjective tells a chain that had no luck from an objective that has begun to give NaNs.
+func (s *search) checkObjective() {
+	s.mutex.Lock()
+	best := s.best
+	s.mutex.Unlock()
+	if best != nil && best.Converged && !kernel.IsFinite(engine.NewSum(s.evaluator, s.rows, s.Dim, 1).Eval(nil, best.X)) {
+		engine.Must(engine.ErrLapsed)
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 type UndefinedError struct {
 	// Term is one that was not finite at any point tried, or -1.
 	Term int
+	// Gradient says that F itself was finite, but its gradient was not.
+	Gradient bool
 }
 
 func (e *UndefinedError) Error() string { return "F is not finite at any point tried" }
@@ -55,7 +57,7 @@ func (s *search) survey() error {
 	}
 	if values == nil {
 		if term := alwaysUndefined(sum, d, x); term >= 0 || s.Dim < 4 {
-			return &UndefinedError{term}
+			return &UndefinedError{Term: term}
 		}
 		points, values = [][]float64{x}, []float64{1} // the chains, which add one term at a time, may yet do better
 	}
