@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/model"
@@ -61,4 +62,38 @@ func ExampleModel_Bind() {
 	value, err := problem.NewEvaluator().Eval(grad, []float64{0, 0, 0})
 	fmt.Println(problem.Parameters(), value, grad, err)
 	// Output: [x[1] x[2] x[3]] 14 [-2 -4 -6] <nil>
+}
+
+func ExampleModel_Select() {
+	m, err := model.Compile("y ~ a[lot]*x", nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	const file = "x,y,lot,notes\n1,2,1.1,fine\n2,5,1.10,late\n"
+	data, err := table.Read(context.Background(), strings.NewReader(file), &table.Options{Select: m.Select})
+	if err != nil {
+		log.Fatal(err)
+	}
+	problem, err := m.Bind(data)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(problem.Columns(), problem.Parameters())
+	// Output: [x y lot] [a[1.1] a[1.10]]
+}
+
+func ExampleCompileCondition() {
+	dosed, err := model.CompileCondition("dose > 0")
+	if err != nil {
+		log.Fatal(err)
+	}
+	data, err := table.New(table.Column{Name: "dose", Numbers: []float64{0, 5, 0, 20}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if data, err = dosed.Filter(data); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(data.Numbers(0))
+	// Output: [5 20] <nil>
 }

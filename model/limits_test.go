@@ -148,6 +148,21 @@ func TestColumnBehindADefinitionThatIsAlsoAnArgument(t *testing.T) {
 	bind(t, "f(t) = t + x; d = f(a); y ~ f(d); conc ~ d", readTable(t, smallFile))
 }
 
+func TestRowsFarDownALongTable(t *testing.T) {
+	y := make([]float64, 50000)
+	y[40000], y[49999] = -3, 2
+	data := newTable(t, table.Column{Name: "y", Numbers: y})
+	if _, err := tryBind("y ~ poisson(a)", nil, data); err == nil || !strings.Contains(err.Error(), "-3 on line 40001") {
+		t.Errorf("got %v", err)
+	}
+	if b := bind(t, "y ~ uniform(a, b)", data).Bounds(); b.Upper[0] != -3 || b.Lower[1] != 2 {
+		t.Errorf("got %v", b)
+	}
+	if p, err := tryBind("y ~ normal(a, 1)", &model.Options{Where: "y != 0"}, data); err != nil || p.Line(0) != 40001 || p.Line(1) != 50000 {
+		t.Errorf("the condition kept other rows, or failed: %v", err)
+	}
+}
+
 func TestFewMembersOfALongFamily(t *testing.T) {
 	p := bind(t, "sum(i=1..2000, a[i]) + sum(k=1..2, k*a[10 - 3*k]^2) + sum(i=1..5, i*b[i]); b[1] = a[1]; b[2] = 7; b[4] = a[2]^2", nil)
 	x, grad := make([]float64, 2002), make([]float64, 2002)
@@ -169,12 +184,11 @@ func TestBindingThatOutgrowsTheMemory(t *testing.T) {
 	ones := slices.Repeat([]float64{1}, 3<<20)
 	data := newTable(t, table.Column{Name: "x", Numbers: ones}, table.Column{Name: "y", Numbers: ones})
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(80 << 20))
-	bind(t, "y ~ a*x", data)
+	bind(t, "y ~ poisson(a*x)", data)
 	for text, opts := range map[string]*model.Options{
 		"y ~ a*x":             {Where: "x > 0"},
 		"y ~ b*x":             {Weights: "x"},
 		"y ~ dot(w, x..y)":    nil,
-		"y ~ poisson(a*x)":    nil,
 		"sum(i=1..2e6, a[i])": nil,
 	} {
 		if _, err := tryBind(text, opts, data); err == nil || !strings.Contains(err.Error(), "not enough memory") {

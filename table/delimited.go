@@ -43,8 +43,10 @@ func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, firs
 	s.line += countLines(head[:l.start])
 	head = head[l.start:]
 
-	const perColumn = 1 << 10 // bytes, for a field and its buffer in the first parser
-	if err := memory.Require(perColumn * int64(len(l.names))); err != nil {
+	// Each worker has a buffer for each column, so a very wide file gets few workers.
+	const perField, perBuffer = 512, 256 // bytes
+	workers := min(r.Workers, 1+maxColumns/len(l.names))
+	if err := memory.Require(int64(len(l.names) * (perField + perBuffer*(1+workers)))); err != nil {
 		return err
 	}
 	d := &delimited{layout: l, fields: make([]field, len(l.names)), allowText: r.Select == nil}
@@ -60,7 +62,7 @@ func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, firs
 	for col, u := range uses {
 		d.fields[col].use = u
 	}
-	if err := s.run(ctx, head, r.Workers, func() parser { return d.newParser() }); err != nil {
+	if err := s.run(ctx, head, workers, func() parser { return d.newParser() }); err != nil {
 		return err
 	}
 	return d.finish(s.table, &r.Options)

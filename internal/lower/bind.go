@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/syntax"
 	"github.com/langevin/langevin/internal/vm"
@@ -195,18 +196,14 @@ func (s *Source) Rows(t *table.Table, header Header) (rows []int, err error) {
 	defer syntax.Recover(s.text, &err)
 	l := (&layout{Source: s, store: newStore(t, header, nil)}).newLowerer()
 	l.strictLabels = true
-	values := l.computed(l.value(s.terms[0], nil), s.terms[0].Where())
-	count := 0
-	for _, holds := range values {
-		if holds != 0 {
-			count++
+	for first, values := range l.out.Module.Stretches(l.value(s.terms[0], nil)) {
+		if err := memory.Grow(&rows, len(values)); err != nil {
+			return nil, err
 		}
-	}
-	require(8*count, s.terms[0].Where())
-	rows = make([]int, 0, count)
-	for row, holds := range values {
-		if holds != 0 {
-			rows = append(rows, row)
+		for i, holds := range values {
+			if holds != 0 {
+				rows = append(rows, first+i)
+			}
 		}
 	}
 	return rows, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/graph"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/internal/vm"
 )
 
 // standing returns the parameters that id is, if it is nothing else.
@@ -46,12 +47,15 @@ func (l *lowerer) enclose(y, low, high graph.ID) {
 	if n := l.g.At(y); l.bounds == nil || n.Varies || !n.HasLanes() || l.g.At(low).Op != graph.Param && l.g.At(high).Op != graph.Param {
 		return
 	}
-	values := l.computed(y, l.terms[0].Where())
+	least, most := math.Inf(1), math.Inf(-1)
+	for _, values := range l.out.Module.Stretches(y) {
+		least, most = min(least, slices.Min(values)), max(most, slices.Max(values))
+	}
 	if l.g.At(low).Op == graph.Param {
-		l.confine(low, math.Inf(-1), slices.Min(values))
+		l.confine(low, math.Inf(-1), least)
 	}
 	if l.g.At(high).Op == graph.Param {
-		l.confine(high, slices.Max(values), math.Inf(1))
+		l.confine(high, most, math.Inf(1))
 	}
 }
 
@@ -64,11 +68,15 @@ func (l *lowerer) check(holds, value graph.ID, at syntax.Span, demand string) bo
 	if l.bounds == nil || l.g.Is(holds, 1) {
 		return true
 	}
-	switch row := slices.Index(l.computed(holds, at), 0); {
-	case row >= 0 && n.HasLanes():
-		syntax.Fail(at, "%s, but it is %g on line %d of the file", demand, l.computed(value, at)[row], l.table.Line(row))
-	case row >= 0:
-		syntax.Fail(at, "%s", demand)
+	for first, values := range l.out.Module.Stretches(holds) {
+		switch row := slices.Index(values, 0); {
+		case row >= 0 && n.HasLanes():
+			var culprit vm.Batch
+			culprit.Range(first+row, 1)
+			syntax.Fail(at, "%s, but it is %g on line %d of the file", demand, l.out.Module.Sample(value, &culprit)[0], l.table.Line(first+row))
+		case row >= 0:
+			syntax.Fail(at, "%s", demand)
+		}
 	}
 	return true
 }

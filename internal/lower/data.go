@@ -56,14 +56,6 @@ func require(bytes int, at syntax.Span) {
 	}
 }
 
-// computed returns, for every row, a node that depends on the data alone.
-func (l *lowerer) computed(id graph.ID, at syntax.Span) []float64 {
-	if l.g.At(id).Op != graph.Column {
-		require(8*l.Data.Len, at)
-	}
-	return l.out.Module.Column(id)
-}
-
 func (s *store) add(values []float64) int {
 	s.Data.Columns = append(s.Data.Columns, values)
 	return len(s.Data.Columns) - 1

@@ -77,7 +77,7 @@ func (f *family) measure() {
 // layOut finds the members of f and numbers the free ones.
 func (l *lowerer) layOut(f *family) {
 	first := l.dim
-	const perPosition, perParameter = 12, 128 // bytes; a parameter has a name and bounds
+	const perPosition, perParameter = 12, 256 // bytes; a parameter has a name and bounds
 	require(perPosition*f.size, f.name.Span)
 	used := make([]bool, f.size)
 	for _, u := range f.uses {

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"iter"
 	"slices"
 	"sync"
 
@@ -33,14 +34,20 @@ func (m *Module) Compile(spec Spec) *Program {
 	return m.compile(spec, roots)
 }
 
-// Column computes a node that depends on the data alone, for every row.
-func (m *Module) Column(id graph.ID) []float64 {
-	if c, ok := m.column(id); ok {
-		return c.values
+// Stretches computes a node that depends on the data alone, some rows at a time, so that a long table
+// needs little memory. It yields the first row of each stretch, and values that last until the next.
+func (m *Module) Stretches(id graph.ID) iter.Seq2[int, []float64] {
+	return func(yield func(int, []float64) bool) {
+		roots, n := []graph.ID{id}, m.Data.Len
+		machine, values := m.compile(Spec{Lanes: roots}, roots).NewMachine(), make([]float64, min(n, 1<<14))
+		var rows Batch
+		for first := 0; first < n; first += len(values) {
+			rows.Range(first, min(len(values), n-first))
+			if machine.Run(&rows, nil, [][]float64{values}); !yield(first, values[:rows.Len()]) {
+				return
+			}
+		}
 	}
-	var all Batch
-	all.Range(0, m.Data.Len)
-	return m.Sample(id, &all)
 }
 
 func (m *Module) column(id graph.ID) (column, bool) {
@@ -77,7 +84,9 @@ func (m *Module) Keep(id graph.ID) []float64 {
 	if m.hoisted == nil {
 		m.hoisted = map[graph.ID]column{}
 	}
-	m.hoisted[id] = column{2*count - 1, m.Column(id)}
+	var all Batch
+	all.Range(0, m.Data.Len)
+	m.hoisted[id] = column{2*count - 1, m.Sample(id, &all)}
 	return m.hoisted[id].values
 }
 
