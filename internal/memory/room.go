@@ -18,6 +18,13 @@ const (
 
 var unseen atomic.Int64 // bytes required since the last look
 
+// governed holds the runtime's memory limit as the user set it, once Govern has been called.
+var governed atomic.Pointer[int64]
+
+// Govern lets Require lower the runtime's memory limit to what the system allows, so that
+// garbage is collected before it gets the process killed. It is for main, not for a library.
+func Govern() { governed.Store(new(debug.SetMemoryLimit(-1))) }
+
 // A Shortage says that a job does not fit in memory.
 type Shortage struct {
 	Limit       string // what sets it
@@ -44,7 +51,7 @@ func Require(bytes int64) error {
 
 // Make is [Of], if there is room.
 func Make[T float64 | int32 | int](cells int) ([]T, error) {
-	if err := Require(int64(cells) * int64(unsafe.Sizeof(T(0)))); err != nil {
+	if err := Require(int64(cells)*int64(unsafe.Sizeof(T(0))) + 4*line); err != nil {
 		return nil, err
 	}
 	return Of[T](cells), nil
@@ -73,7 +80,6 @@ func shortage(bytes int64) error {
 	samples := []metrics.Sample{
 		{Name: "/memory/classes/total:bytes"},
 		{Name: "/memory/classes/heap/released:bytes"},
-		{Name: "/gc/gomemlimit:bytes"},
 	}
 	metrics.Read(samples)
 	read := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
@@ -81,7 +87,17 @@ func shortage(bytes int64) error {
 	if bytes > stride {
 		reusable = 0 // the heap's gaps may all be too short
 	}
-	for _, l := range append(systemLimits(held, reusable), limit{"GOMEMLIMIT", held, read(2)}) {
+	limits := systemLimits(held, reusable)
+	chosen := debug.SetMemoryLimit(-1)
+	if original := governed.Load(); original != nil {
+		chosen = *original
+		ceiling := chosen
+		for _, l := range limits {
+			ceiling = min(ceiling, held+max(l.max-l.used-spare, 0))
+		}
+		debug.SetMemoryLimit(ceiling)
+	}
+	for _, l := range append(limits, limit{"GOMEMLIMIT", held, chosen}) {
 		if needed := l.used + bytes + spare; needed > l.max {
 			return &Shortage{l.name, needed, l.max}
 		}

@@ -27,3 +27,12 @@ func TestSmallRequestsAddUp(t *testing.T) {
 		runtime.KeepAlive(pieces)
 	}
 }
+
+func TestGovern(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 60))
+	defer governed.Store(nil)
+	Govern()
+	if err := Require(stride); err != nil || debug.SetMemoryLimit(-1) >= 1<<50 {
+		t.Errorf("got %v, and a limit of %d", err, debug.SetMemoryLimit(-1))
+	}
+}
