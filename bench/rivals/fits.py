@@ -76,13 +76,19 @@ def restart(problem, x, y, goal):
 
 
 def evolve(problem, x, y, goal):
-    deadline = time.process_time() + PATIENCE
-    found = optimize.differential_evolution(
+    """Polishes the best member every tenth generation, which is far quicker than waiting for the rest to agree."""
+    ends, deadline = [np.inf], time.process_time() + PATIENCE
+
+    def done(intermediate_result):
+        if intermediate_result.nit % 10 == 1:
+            ends.append(descend(problem, x, y, intermediate_result.x))
+        return ends[-1] <= goal or time.process_time() > deadline
+
+    optimize.differential_evolution(
         lambda members: np.sum((problem.curve(x, *members[..., None]) - y) ** 2, axis=-1),
-        problem.limits, vectorized=True, updating="deferred", polish=False, rng=rng,
-        callback=lambda intermediate_result: intermediate_result.fun < 2 * goal or time.process_time() > deadline,
+        problem.limits, vectorized=True, updating="deferred", polish=False, tol=0, rng=rng, callback=done,
     )
-    return descend(problem, x, y, found.x)
+    return min(ends)
 
 
 def score(goal, attempt):
