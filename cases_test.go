@@ -1,47 +1,29 @@
 package langevin_test
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/reference"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
-// A reference is a problem from the folder LANGEVIN_CASES, with the least F that is known.
-type reference struct {
-	Name, Data, Formula  string
-	Objective, Tolerance float64
-}
-
 func eachReference(b *testing.B, set string, run func(b *testing.B, p *model.Problem, goal float64)) {
-	folder := os.Getenv("LANGEVIN_CASES")
-	if folder == "" {
+	if reference.Folder() == "" {
 		b.Skip("LANGEVIN_CASES is not set")
 	}
-	for line := range bytes.Lines(must(os.ReadFile(filepath.Join(folder, set, "cases.jsonl")))(b)) {
-		var c reference
-		if err := json.Unmarshal(line, &c); err != nil {
-			b.Fatal(err)
-		}
+	for _, c := range must(reference.Read(set))(b) {
 		b.Run(c.Name, func(b *testing.B) {
 			var t *table.Table
 			if c.Data != "" {
-				t = must(table.ReadFile(b.Context(), filepath.Join(folder, set, c.Data), nil))(b)
+				t = must(table.ReadFile(b.Context(), c.Data, nil))(b)
 			}
-			goal := c.Objective + max(c.Tolerance*math.Abs(c.Objective), 1e-6*math.Abs(c.Objective))
-			if c.Tolerance == 0 {
-				goal = max(goal, c.Objective+1e-6)
-			}
-			run(b, must(must(model.Compile(c.Formula, nil))(b).Bind(t))(b), goal)
+			run(b, must(must(model.Compile(c.Formula, nil))(b).Bind(t))(b), c.Goal())
 		})
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -148,10 +147,7 @@ func newPosterior(objective Objective, r *sample.Result) *Posterior {
 	p := &Posterior{Status: Confirmed, Improper: r.Improper, Aligned: r.Aligned, Divergences: r.Divergences,
 		Method: Method(r.Plan.Method), Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, StepSize: r.StepSize, Acceptance: r.Acceptance,
 		Steps: r.Steps, GradientEvaluations: r.Gradients}
-	for _, chain := range r.Chains {
-		dim := len(r.Marginals)
-		p.Draws = append(p.Draws, slices.AppendSeq(make([][]float64, 0, len(chain)/dim), slices.Chunk(chain, dim)))
-	}
+	p.Draws = r.Draws(len(r.Marginals))
 	for _, m := range r.Marginals {
 		p.Marginals = append(p.Marginals, Marginal(m))
 	}

@@ -9,25 +9,21 @@ import (
 	"github.com/langevin/langevin/model"
 )
 
-// draws are chains of one length. Each is one draw after another, and each of those is the parameters and then the definitions.
-type draws struct {
-	chains [][]float64
-	width  int
-}
+// draws are chains of one length. Both parts are by chain, then by draw.
+type draws struct{ parameters, definitions [][][]float64 }
 
-// withDefinitions adds the definitions to draws of the parameters.
-func withDefinitions(p *model.Problem, chains [][][]float64, width int) draws {
-	d := draws{width: width}
+// withDefinitions adds so many definitions to draws of the parameters.
+func withDefinitions(p *model.Problem, chains [][][]float64, count int) draws {
+	d := draws{parameters: chains}
 	for _, chain := range chains {
-		cells := make([]float64, 0, len(chain)*width)
-		for _, x := range chain {
-			if cells = append(cells, x...); len(x) < width {
-				for _, definition := range p.Definitions(x) {
-					cells = append(cells, definition.Value)
-				}
+		values, cells := make([][]float64, len(chain)), make([]float64, 0, count*len(chain))
+		for i := 0; i < len(chain) && count > 0; i++ {
+			for _, definition := range p.Definitions(chain[i]) {
+				cells = append(cells, definition.Value)
 			}
+			values[i] = cells[i*count:][:count]
 		}
-		d.chains = append(d.chains, cells)
+		d.definitions = append(d.definitions, values)
 	}
 	return d
 }
@@ -36,12 +32,12 @@ func withDefinitions(p *model.Problem, chains [][][]float64, width int) draws {
 func (r *Result) keepSome(d draws) {
 	const mostDraws, mostNumbers = 1000, 100_000
 	s, dim := r.Sampling, len(r.Parameters)
-	s.Draws, r.Search.Chains = [][][]float64{}, len(d.chains)
-	for _, chain := range d.chains {
-		s.Length = len(chain) / d.width
-		thinned := make([][]float64, min(max(min(mostDraws, mostNumbers/dim)/len(d.chains), 1), s.Length))
+	s.Draws, r.Search.Chains = [][][]float64{}, len(d.parameters)
+	for _, chain := range d.parameters {
+		s.Length = len(chain)
+		thinned := make([][]float64, min(max(min(mostDraws, mostNumbers/dim)/len(d.parameters), 1), s.Length))
 		for i := range thinned {
-			thinned[i] = slices.Clone(chain[i*s.Length/len(thinned)*d.width:][:dim])
+			thinned[i] = slices.Clone(chain[i*s.Length/len(thinned)]) // so that the rest can be freed
 		}
 		s.Draws = append(s.Draws, thinned)
 	}
@@ -50,7 +46,7 @@ func (r *Result) keepSome(d draws) {
 // saveDraws writes them as CSV, unless there are none, or there is nowhere to write to.
 func (r *Result) saveDraws(to io.Writer, d draws) error {
 	const worthwhile = 1 << 16
-	if to == nil || d.chains == nil {
+	if to == nil || d.parameters == nil {
 		return nil
 	}
 	names := []string{".chain", ".iteration", ".draw"}
@@ -58,12 +54,13 @@ func (r *Result) saveDraws(to io.Writer, d draws) error {
 		names = append(names, p.Name)
 	}
 	text, length := heading(names...), r.Sampling.Length
-	for draw, last := 0, len(d.chains)*length-1; draw <= last; draw++ {
+	for draw, last := 0, len(d.parameters)*length-1; draw <= last; draw++ {
 		chain, i := draw/length, draw%length
 		text = strconv.AppendInt(text, int64(chain+1), 10)
 		text = strconv.AppendInt(append(text, ','), int64(i+1), 10)
 		text = strconv.AppendInt(append(text, ','), int64(draw+1), 10)
-		if text = append(appendCells(text, d.chains[chain][i*d.width:][:d.width]...), '\n'); len(text) < worthwhile && draw < last {
+		text = appendCells(appendCells(text, d.parameters[chain][i]...), d.definitions[chain][i]...)
+		if text = append(text, '\n'); len(text) < worthwhile && draw < last {
 			continue
 		}
 		if _, err := to.Write(text); err != nil {

@@ -10,31 +10,33 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/diagnose"
-	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/sample"
 )
 
 // pack returns draws as a Shard holds them.
 func pack(d draws) (packed []byte) {
-	for _, chain := range d.chains {
-		packed, _ = binary.Append(packed, binary.LittleEndian, chain) // floats cannot fail
+	for c, chain := range d.parameters {
+		for i, x := range chain {
+			for _, values := range [...][]float64{x, d.definitions[c][i]} {
+				packed, _ = binary.Append(packed, binary.LittleEndian, values) // floats cannot fail
+			}
+		}
 	}
 	return packed
 }
 
-// unpack returns a shard's chains, each evenly thinned to length.
-func unpack(shard *Result, width, length int) (chains [][]float64) {
-	own := shard.Sampling.Length
+// unpack adds a shard's chains, each evenly thinned to length.
+func (d *draws) unpack(shard *Result, length int) {
+	dim, own := len(shard.Parameters), shard.Sampling.Length
+	width := dim + len(shard.Definitions)
 	for packed := range slices.Chunk(shard.Shard.Draws, 8*width*own) {
-		chain := make([]float64, 0, length*width)
-		for i := range length {
-			for cell := range slices.Chunk(packed[i*own/length*8*width:][:8*width], 8) {
-				chain = append(chain, math.Float64frombits(binary.LittleEndian.Uint64(cell)))
-			}
+		var parameters, definitions [][]float64
+		for draw := range slices.Chunk(make([]float64, length*width), width) {
+			binary.Decode(packed[len(parameters)*own/length*8*width:], binary.LittleEndian, draw) // the sizes have been checked
+			parameters, definitions = append(parameters, draw[:dim]), append(definitions, draw[dim:])
 		}
-		chains = append(chains, chain)
+		d.parameters, d.definitions = append(d.parameters, parameters), append(d.definitions, definitions)
 	}
-	return chains
 }
 
 // mergeDraws pools the chains. The diagnostics need them of one length, so longer ones are thinned to that of the shortest.
@@ -54,18 +56,19 @@ func mergeDraws(shards []*Result, save io.Writer) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	pooled, length := draws{width: len(r.Parameters) + len(r.Definitions)}, math.MaxInt
+	width, length := len(r.Parameters)+len(r.Definitions), math.MaxInt
 	for _, shard := range drawn {
 		own, cells := shard.Sampling.Length, len(shard.Shard.Draws)/8
-		if own < diagnose.FewestDraws || own > cells || len(r.Parameters) == 0 || len(shard.Shard.Draws)%(8*own*pooled.width) != 0 {
+		if own < diagnose.FewestDraws || own > cells || len(r.Parameters) == 0 || len(shard.Shard.Draws)%(8*own*width) != 0 {
 			return nil, damagedShard(shard)
 		}
 		length = min(length, own)
 	}
+	var pooled draws
 	for _, shard := range drawn {
-		pooled.chains = append(pooled.chains, unpack(shard, pooled.width, length)...)
+		pooled.unpack(shard, length)
 	}
-	marginals := sample.Summarize(pooled.chains, 0, pooled.width, parallel.Workers(0))
+	marginals := append(diagnose.Summarize(pooled.parameters, 0), diagnose.Summarize(pooled.definitions, 0)...)
 	r.Parameters, r.Definitions, r.Sampling = slices.Clone(r.Parameters), slices.Clone(r.Definitions), poolSampling(drawn)
 	r.describe(marginals)
 	r.keepSome(pooled)

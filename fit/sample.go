@@ -9,8 +9,6 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/diagnose"
-	"github.com/langevin/langevin/internal/parallel"
-	"github.com/langevin/langevin/internal/sample"
 	"github.com/langevin/langevin/model"
 )
 
@@ -92,9 +90,14 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 		Seed: opts.Sampler.Seed, Steps: posterior.Steps, GradientEvaluations: posterior.GradientEvaluations, Seconds: posterior.Elapsed.Seconds()}
 	r.warnOfImproper(posterior.Improper)
 	r.warnOfDivergences()
-	all := withDefinitions(p, posterior.Draws, len(r.Parameters)+len(r.Definitions))
+	all := withDefinitions(p, posterior.Draws, len(r.Definitions))
 	r.keepSome(all)
-	r.describe(allMarginals(posterior, all, opts.Sampler.Workers))
+	marginals := slices.Repeat([]diagnose.Marginal{diagnose.Unknown()}, len(r.Parameters)+len(r.Definitions))
+	for i, m := range posterior.Marginals {
+		marginals[i] = diagnose.Marginal(m)
+	}
+	copy(marginals[len(r.Parameters):], diagnose.Summarize(all.definitions, opts.Sampler.Workers))
+	r.describe(marginals)
 	if r.Shard = newShard(opts.Sampler.Shard); r.Shard != nil {
 		r.Shard.Flaws, r.Shard.Draws = posterior.Flaws, pack(all)
 	}
@@ -123,17 +126,6 @@ func (r *Result) warnOfDivergences() {
 		r.warn(Divergences, nil, "%d %s; if the model has a hierarchy, write each effect as a mean plus a scale times z, with z ~ normal(0, 1)",
 			count, pick(count, "move diverged", "moves diverged"))
 	}
-}
-
-// allMarginals adds those of the definitions to those of the parameters.
-func allMarginals(posterior *langevin.Posterior, all draws, workers int) (marginals []diagnose.Marginal) {
-	if all.chains == nil {
-		return slices.Repeat([]diagnose.Marginal{diagnose.Unknown()}, all.width)
-	}
-	for _, m := range posterior.Marginals {
-		marginals = append(marginals, diagnose.Marginal(m))
-	}
-	return append(marginals, sample.Summarize(all.chains, len(marginals), all.width, parallel.Workers(workers))...)
 }
 
 // describe gives the parameters, and then the definitions, their marginals.

@@ -58,11 +58,11 @@ func (r *Result) damage() string {
 		return "rivals"
 	case r.Shard != nil && (r.Shard.Count == 0 || r.Shard.Check() != nil):
 		return "shard"
+	case slices.ContainsFunc(slices.Concat(r.Parameters, r.Definitions), func(p Parameter) bool { return (p.Marginal == nil) != (r.Sampling == nil) }):
+		return "parameters"
 	case r.Sampling == nil:
 	case !allOfLength(slices.Concat(r.Sampling.Draws...), dim) || slices.ContainsFunc(r.Sampling.Modes, func(m Mode) bool { return len(m.Values) != dim }):
 		return "draws"
-	case slices.ContainsFunc(slices.Concat(r.Parameters, r.Definitions), func(p Parameter) bool { return p.Marginal == nil }):
-		return "parameters"
 	}
 	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/parallel"
 )
 
 // Marginal summarises the draws of one quantity. What they do not define is NaN.
@@ -23,6 +24,35 @@ func Unknown() Marginal {
 
 // FewestDraws is the shortest chain that can be summarised.
 const FewestDraws = 4
+
+// Summarize returns the marginal of each coordinate of some draws, which are by chain and then by draw.
+func Summarize(draws [][][]float64, workers int) []Marginal {
+	if len(draws) == 0 || len(draws[0][0]) == 0 {
+		return nil
+	}
+	const perWorker, together = 1 << 17, 8 // coordinates that share a cache line
+	chains, length, dim := len(draws), len(draws[0]), len(draws[0][0])
+	marginals, size := make([]Marginal, dim), chains*length
+	workers = min(parallel.Workers(workers), dim, 1+dim*size/perWorker)
+	parallel.For(workers, workers, func(_, worker int) {
+		first, end := worker*dim/workers, (worker+1)*dim/workers
+		summarizer, columns := NewSummarizer(chains, length), make([]float64, min(end-first, together)*size)
+		for ; first < end; first += together {
+			last := min(first+together, end)
+			for c, chain := range draws {
+				for i, x := range chain {
+					for k, v := range x[first:last] {
+						columns[k*size+c*length+i] = v
+					}
+				}
+			}
+			for k := range last - first {
+				marginals[first+k] = summarizer.Summarize(columns[k*size:][:size])
+			}
+		}
+	})
+	return marginals
+}
 
 // A Summarizer computes the diagnostics of Vehtari et al. (2021) for chains of one shape. It serves one goroutine.
 type Summarizer struct {

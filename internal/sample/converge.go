@@ -6,7 +6,6 @@ import (
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/parallel"
 )
 
 // converge draws, and then tunes afresh or draws more, until nothing that it can cure is in doubt.
@@ -103,32 +102,7 @@ func (s *sampler) assess() *Result {
 	if s.stride != nil && len(s.modes) > 1 {
 		r.Modes = nil // without jumps, the shares only tell where the chains began
 	}
-	r.Acceptance, r.Marginals = acceptance/transitions, Summarize(r.Chains, 0, s.Dim, s.Workers)
+	r.Acceptance, r.Marginals = acceptance/transitions, diagnose.Summarize(r.Draws(s.Dim), s.Workers)
 	s.judge(r)
 	return r
-}
-
-// Summarize returns the marginals of chains of one length, each a draw of width numbers after another. It skips the first few of those.
-func Summarize(chains [][]float64, skip, width, workers int) []diagnose.Marginal {
-	const perWorker = 1 << 17
-	marginals, length := make([]diagnose.Marginal, width-skip), len(chains[0])/width
-	workers = min(workers, len(marginals), 1+len(marginals)*len(chains)*length/perWorker)
-	parallel.For(workers, workers, func(_, first int) {
-		summarizer, column := diagnose.NewSummarizer(len(chains), length), make([]float64, len(chains)*length)
-		for i := first; i < len(marginals); i += workers {
-			gather(column, chains, skip+i, width)
-			marginals[i] = summarizer.Summarize(column)
-		}
-	})
-	return marginals
-}
-
-// gather fills dst with the i'th of every width numbers, taking as many from each chain.
-func gather(dst []float64, chains [][]float64, i, width int) {
-	length := len(dst) / len(chains)
-	for k, chain := range chains {
-		for row := range length {
-			dst[k*length+row] = chain[row*width+i]
-		}
-	}
 }

@@ -51,6 +51,14 @@ type Result struct {
 	Steps, Gradients     int64
 }
 
+// Draws returns the chains cut into points of dim numbers.
+func (r *Result) Draws(dim int) (draws [][][]float64) {
+	for _, chain := range r.Chains {
+		draws = append(draws, slices.AppendSeq(make([][]float64, 0, len(chain)/dim), slices.Chunk(chain, dim)))
+	}
+	return draws
+}
+
 // Mode is a peak of the density, and the share of the draws around it.
 type Mode struct {
 	X      []float64

@@ -120,14 +120,13 @@ func (s *sampler) biased() bool {
 	summarizer := diagnose.NewSummarizer(s.Chains, s.drawn)
 	z, g := make([]float64, s.Chains*s.drawn), make([]float64, s.Chains*s.drawn)
 	dim := float64(s.free)
-	var positions, slopes [][]float64
-	for _, c := range s.chains {
-		positions, slopes = append(positions, c.Positions), append(slopes, c.Slopes)
-	}
 	var worst, widening float64
 	for i := range s.free {
-		gather(z, positions, i, s.free)
-		gather(g, slopes, i, s.free)
+		for k, c := range s.chains {
+			for row := range s.drawn {
+				z[k*s.drawn+row], g[k*s.drawn+row] = c.Positions[row*s.free+i], c.Slopes[row*s.free+i]
+			}
+		}
 		shift, shiftError := summarizer.MeanError(g)
 		kernel.Affine(z, z, 1, -kernel.Sum(z)/float64(len(z)))
 		kernel.Mul(z, z, g)
