@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/graph"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/rank"
 )
 
 // covariance returns that of the replica's parameters, with 0 for those that have none, and lists the ones among them that are not simply held on a bound.
@@ -73,13 +74,13 @@ func (f *forecaster) bandsFromDraws(c *Curve, from lower.RowCurve) {
 	}
 	// Normal scores in random order give steadier quantiles than random numbers would.
 	scores, sample := make([]float64, len(draws)), make([]float64, len(draws))
-	for i, rank := range rand.New(rand.NewPCG(1, 1)).Perm(len(draws)) {
-		scores[i] = math.Sqrt2 * math.Erfinv(2*(float64(rank)+0.5)/float64(len(draws))-1)
+	for i, place := range rand.New(rand.NewPCG(1, 1)).Perm(len(draws)) {
+		scores[i] = math.Sqrt2 * math.Erfinv(2*(float64(place)+0.5)/float64(len(draws))-1)
 	}
 	ends := func() (lower, upper float64) {
-		slices.Sort(sample)
 		tail := int(0.025 * float64(len(sample)))
-		return sample[tail], sample[len(sample)-1-tail]
+		lower = rank.Select(sample, tail)
+		return lower, rank.Select(sample[tail:], len(sample)-1-2*tail)
 	}
 	f.eachBlock(draws, ids, func(first int, values [][][]float64) {
 		for k := range values[0][0] {

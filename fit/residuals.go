@@ -7,6 +7,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/internal/syntax"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
@@ -56,14 +57,14 @@ func (s *solution) strongestPattern(c model.Curve, rows langevin.Rows, predictor
 		}
 	}
 	columns := slices.DeleteFunc(numericColumns(s.problem), func(c table.Column) bool { return !slices.Contains(predictors, c.Name) })
+	var sorter rank.Sorter
+	keys := make([]float64, len(r))
 	for _, column := range columns[:min(len(columns), mostColumns)] {
-		keys, places := make([]float64, len(r)), make([]int, len(r))
-		for i := range places {
-			keys[i], places[i] = column.Numbers[rows.At(i)], i
+		for i := range keys {
+			keys[i] = column.Numbers[rows.At(i)]
 		}
-		slices.SortStableFunc(places, func(i, j int) int { return cmp.Compare(keys[i], keys[j]) })
-		for k, i := range places {
-			keys[k] = r[i]
+		for k, e := range sorter.Sort(keys) {
+			keys[k] = r[e.Index]
 		}
 		try(keys, syntax.Quote(column.Name))
 	}

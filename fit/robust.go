@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/model"
 )
 
@@ -97,8 +97,7 @@ func (s *solution) allResiduals() (all []float64, size float64) {
 func medianSize(r []float64) float64 {
 	sizes := make([]float64, len(r))
 	kernel.Abs(sizes, r)
-	slices.Sort(sizes)
-	return (sizes[(len(r)-1)/2] + sizes[len(r)/2]) / 2
+	return rank.Median(sizes)
 }
 
 // tukeyScale finds, from a guess, the scale at which Tukey's loss averages half its maximum over the degrees of freedom.

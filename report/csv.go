@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/table"
 )
 
 // asText keeps a spreadsheet from reading a user's text as a formula.
@@ -21,13 +19,15 @@ func asText(text string) string {
 	return text
 }
 
-// exactly writes a number that round-trips, or nothing if there is none.
-func exactly(v float64) string {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return ""
+// appendExactly appends a number that round-trips, or nothing if there is none.
+func appendExactly(text []byte, v float64) []byte {
+	if !fit.Number(v).Exists() {
+		return text
 	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
+	return strconv.AppendFloat(text, v, 'g', -1, 64)
 }
+
+func exactly(v float64) string { return string(appendExactly(nil, v)) }
 
 // CSV writes a tidy table of r: a line for each parameter and definition, of each group if it has any.
 func CSV(w io.Writer, r *fit.Result) error {
@@ -57,89 +57,4 @@ func CSV(w io.Writer, r *fit.Result) error {
 	}
 	out.Flush()
 	return out.Error()
-}
-
-// A csvColumn gives the cell for the i'th predicted row.
-type csvColumn struct {
-	name string
-	cell func(i int) string
-}
-
-// PredictionCSV writes what r predicted for the rows of t, beside their lines and predictors.
-func PredictionCSV(w io.Writer, r *fit.Result, t *table.Table, p *fit.Prediction) error {
-	columns := append([]csvColumn{{"line", func(i int) string { return strconv.Itoa(t.Line(p.Rows[i])) }}}, echoes(r, t, p.Rows)...)
-	add := func(name string, values []float64) {
-		if values != nil {
-			columns = append(columns, csvColumn{name, func(i int) string { return exactly(values[i]) }})
-		}
-	}
-	for _, c := range p.Curves {
-		prefix := ""
-		if len(p.Curves) > 1 {
-			prefix = c.Name + "."
-		}
-		add(prefix+"observed", c.Observed)
-		add(prefix+"fitted", c.Fitted)
-		if c.Observed != nil {
-			columns = append(columns, csvColumn{prefix + "residual", func(i int) string { return exactly(c.Observed[i] - c.Fitted[i]) }})
-		}
-		add(prefix+"lower", c.Lower)
-		add(prefix+"upper", c.Upper)
-		add(prefix+"prediction_lower", c.PredictionLower)
-		add(prefix+"prediction_upper", c.PredictionUpper)
-	}
-	if c := p.Classes; c != nil {
-		add("class", c.Predicted)
-		add("observed_class", c.Observed)
-		for k, probabilities := range c.Probabilities {
-			add("p("+exactly(c.Values[k])+")", probabilities)
-		}
-	} else if p.Curves == nil {
-		add("term", p.Terms)
-	}
-	for _, d := range p.Definitions {
-		add(d.Name, d.Numbers)
-	}
-
-	out, line := csv.NewWriter(w), make([]string, len(columns))
-	for k, column := range columns {
-		line[k] = asText(column.name)
-	}
-	for i := 0; out.Write(line) == nil && i < len(p.Rows); i++ {
-		for k, column := range columns {
-			line[k] = column.cell(i)
-		}
-	}
-	out.Flush()
-	return out.Error()
-}
-
-// echoes returns the group and the predictors, unless those are too many to read.
-func echoes(r *fit.Result, t *table.Table, rows []int) (columns []csvColumn) {
-	const most = 16
-	names := r.Predictors()
-	if len(names) > most || t.Sparse() != nil {
-		names = nil
-	}
-	if r.By != "" && !slices.Contains(names, r.By) {
-		names = append([]string{r.By}, names...)
-	}
-	selection, _ := r.TableOptions().Select(t.Names())
-	for _, name := range names {
-		place := slices.Index(t.Names(), name)
-		if slices.Contains(selection.Labels, place) {
-			labels, _ := t.Labels(place)
-			columns = append(columns, csvColumn{name, func(i int) string { return asText(labels.Levels[labels.Codes[rows[i]]]) }})
-		} else if values, err := t.Numbers(place); err == nil {
-			cell := func(i int) string { return exactly(values[rows[i]]) }
-			if axis, dated := t.Axis(place); dated {
-				cell = func(i int) string {
-					seconds, fraction := math.Modf(values[rows[i]] * axis.Unit.Seconds())
-					return time.Unix(axis.Origin.Unix()+int64(seconds), int64(axis.Origin.Nanosecond())+int64(fraction*1e9)).UTC().Round(time.Microsecond).Format(time.RFC3339Nano)
-				}
-			}
-			columns = append(columns, csvColumn{name, cell})
-		}
-	}
-	return columns
 }

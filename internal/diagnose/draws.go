@@ -1,12 +1,12 @@
 package diagnose
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/internal/rank"
 )
 
 // Marginal summarises the draws of one quantity. What they do not define is NaN.
@@ -59,21 +59,16 @@ type Summarizer struct {
 	chains, length int
 	scores         []float64 // the normal score of each whole or half rank; 0 until it is needed
 	split, series  []float64 // the chains' halves, end to end
-	sorted, folded []entry
+	sorter         rank.Sorter
+	sorted, folded []rank.Entry // by their places in split
 	autocorrelation
-}
-
-// An entry is a value, and where it stands in the split chains.
-type entry struct {
-	value      float64
-	index, key uint32
 }
 
 // NewSummarizer returns one for chains that each have length draws, at least FewestDraws.
 func NewSummarizer(chains, length int) *Summarizer {
 	size := chains * (length &^ 1)
 	return &Summarizer{chains: chains, length: length, scores: make([]float64, 2*size),
-		split: make([]float64, size), series: make([]float64, size), sorted: make([]entry, size), folded: make([]entry, size),
+		split: make([]float64, size), series: make([]float64, size), folded: make([]rank.Entry, size),
 		autocorrelation: autocorrelation{half: length / 2, means: make([]float64, 2*chains)}}
 }
 
@@ -85,7 +80,7 @@ func (s *Summarizer) Summarize(draws []float64) Marginal {
 		return m
 	}
 	s.halve(draws)
-	s.sort()
+	s.sorted = s.sorter.Sort(s.split)
 	quantile := s.quantiles(draws)
 	m.Q025, m.Q05, m.Median, m.Q95, m.Q975 = quantile(0.025), quantile(0.05), quantile(0.5), quantile(0.95), quantile(0.975)
 	if quantile(0) == quantile(1) {
@@ -133,62 +128,12 @@ func (s *Summarizer) halve(draws []float64) {
 	}
 }
 
-// sort orders the split draws by two radix passes over their rough sizes, and then settles those that fell together.
-// A comparison sort of them all would take longer than drawing them did.
-func (s *Summarizer) sort() {
-	const bits, mask = 11, 1<<11 - 1
-	low, high := s.split[0], s.split[0]
-	for _, v := range s.split {
-		if v < low {
-			low = v
-		} else if v > high {
-			high = v
-		}
-	}
-	scale := (1<<(2*bits) - 1) / (high - low)
-	var starts [2][mask + 2]uint32
-	for i, v := range s.split {
-		var key uint32
-		if rough := (v - low) * scale; rough < 1<<(2*bits) {
-			key = uint32(rough)
-		}
-		s.sorted[i] = entry{v, uint32(i), key}
-		starts[0][key&mask+1]++
-		starts[1][key>>bits+1]++
-	}
-	for pass := range starts {
-		next := &starts[pass]
-		for digit := range mask {
-			next[digit+1] += next[digit]
-		}
-		for _, e := range s.sorted {
-			digit := e.key >> (pass * bits) & mask
-			s.folded[next[digit]] = e
-			next[digit]++
-		}
-		s.sorted, s.folded = s.folded, s.sorted
-	}
-	if math.IsInf(scale, 0) { // the keys mean nothing
-		slices.SortFunc(s.sorted, byValue)
-		return
-	}
-	for first, end := 0, 1; first < len(s.sorted); first, end = end, end+1 {
-		for end < len(s.sorted) && s.sorted[end].key == s.sorted[first].key {
-			end++
-		}
-		if end > first+1 {
-			slices.SortFunc(s.sorted[first:end], byValue)
-		}
-	}
-}
-
-func byValue(a, b entry) int { return cmp.Compare(a.value, b.value) }
-
 // quantiles returns the quantile function of the draws, which interpolates as R and NumPy do.
 func (s *Summarizer) quantiles(draws []float64) func(p float64) float64 {
-	at := func(i int) float64 { return s.sorted[i].value }
+	at := func(i int) float64 { return s.sorted[i].Value }
 	if len(draws) > len(s.sorted) {
-		whole := slices.Sorted(slices.Values(draws))
+		whole := slices.Clone(draws)
+		new(rank.Sorter).Values(whole)
 		at = func(i int) float64 { return whole[i] }
 	}
 	return func(p float64) float64 {
@@ -201,23 +146,23 @@ func (s *Summarizer) quantiles(draws []float64) func(p float64) float64 {
 // fold lists the distances from the median in order, by merging the two sides.
 func (s *Summarizer) fold() {
 	down, up := len(s.sorted)/2-1, len(s.sorted)/2
-	median := (s.sorted[down].value + s.sorted[up].value) / 2
+	median := (s.sorted[down].Value + s.sorted[up].Value) / 2
 	for i := range s.folded {
-		if up == len(s.sorted) || down >= 0 && median-s.sorted[down].value < s.sorted[up].value-median {
-			s.folded[i] = entry{value: median - s.sorted[down].value, index: s.sorted[down].index}
+		if up == len(s.sorted) || down >= 0 && median-s.sorted[down].Value < s.sorted[up].Value-median {
+			s.folded[i] = rank.Entry{Value: median - s.sorted[down].Value, Index: s.sorted[down].Index}
 			down--
 		} else {
-			s.folded[i] = entry{value: s.sorted[up].value - median, index: s.sorted[up].index}
+			s.folded[i] = rank.Entry{Value: s.sorted[up].Value - median, Index: s.sorted[up].Index}
 			up++
 		}
 	}
 }
 
 // normalScores fills the series with the normal quantile of each entry's rank, which ties share.
-func (s *Summarizer) normalScores(ordered []entry) {
+func (s *Summarizer) normalScores(ordered []rank.Entry) {
 	size := len(ordered)
 	for first, end := 0, 1; first < size; first, end = end, end+1 {
-		for end < size && ordered[end].value == ordered[first].value {
+		for end < size && ordered[end].Value == ordered[first].Value {
 			end++
 		}
 		twice := first + end // twice the rank, less 1
@@ -228,7 +173,7 @@ func (s *Summarizer) normalScores(ordered []entry) {
 			s.scores[2*size-low] = -s.scores[low]
 		}
 		for _, e := range ordered[first:end] {
-			s.series[e.index] = s.scores[twice]
+			s.series[e.Index] = s.scores[twice]
 		}
 	}
 }

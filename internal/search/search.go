@@ -18,6 +18,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/structure"
 )
@@ -329,10 +330,8 @@ func (s *search) report() {
 
 func (s *search) without(part Parts) bool { return s.Without&part != 0 }
 
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return values[len(values)/2]
-}
+// median takes the upper of two middle values, so that it is one of them.
+func median(values []float64) float64 { return rank.Select(values, len(values)/2) }
 
 // isExtreme reports whether a descent has ended at the edge of float64, or been stopped short of it.
 func isExtreme(v float64, converged bool) bool {

@@ -191,9 +191,9 @@ func (w *walker) foldAliases(x []float64) {
 	}
 }
 
-// forebear picks one at random, of about the given rank.
-func (w *walker) forebear(rank float64) *end {
-	return w.forebears[int(rank*w.random.ExpFloat64())%len(w.forebears)]
+// forebear picks one at random, of about the given place.
+func (w *walker) forebear(place float64) *end {
+	return w.forebears[int(place*w.random.ExpFloat64())%len(w.forebears)]
 }
 
 // steps is the length of an ordinary descent.
