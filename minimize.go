@@ -113,9 +113,11 @@ func resolve(objective Objective, bounds *Bounds) (p search.Problem, err error) 
 	p.NewEvaluator = evaluators(objective)
 	// Go code cannot be timed without making results depend on the clock, so its cost is guessed.
 	p.Cost = func(rows int) float64 { return 50 + float64(rows)*(10+20*float64(p.Dim)) }
+	if provider, ok := objective.NewEvaluator().(structure.Provider); ok {
+		p.Model = *provider.Structure(p.Bounds)
+		return p, nil
+	}
 	switch o := objective.(type) {
-	case structure.Provider:
-		p.Model = *o.Structure(p.Bounds)
 	case leastSquares:
 		p.Plain = o.form(p.Cost)
 		p.Whitened = p.Plain

@@ -185,8 +185,16 @@ func TestBoundedAmplitudesAndOrderedPositions(t *testing.T) {
 	}
 }
 
+func TestACuspIsNoPole(t *testing.T) {
+	for _, text := range []string{"abs(x^2 - 2)^0.1", "1e20*abs(x^2 - 2)", "log(1e-20 + (x^2 - 2)^2)"} {
+		if r := minimize(t, must(planted.Bind(text, nil))(t), nil); r.Status != langevin.Confirmed || math.Abs(math.Abs(r.X[0])-math.Sqrt2) > 1e-9 {
+			t.Errorf("%s: %v at %v, with %v unbounded", text, r.Status, r.X, r.Unbounded)
+		}
+	}
+}
+
 func TestNoMinimumIsNeverConfirmed(t *testing.T) {
-	for _, text := range []string{"x", "x^3", "exp(-x) + y^2", "1/(1 + x^2)", "-log(x); x > 1"} {
+	for _, text := range []string{"x", "x^3", "exp(-x) + y^2", "1/(1 + x^2)", "-log(x); x > 1", "log(x^2)", "log(abs(x - 0.3)) + y^2", "-1/(x - 3e5)^2"} {
 		if r := minimize(t, must(planted.Bind(text, nil))(t), nil); r.Status == langevin.Confirmed || !slices.Equal(r.Unbounded, []int{0}) {
 			t.Errorf("%s: %v at %v, with %v unbounded", text, r.Status, r.X, r.Unbounded)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
@@ -91,12 +92,19 @@ func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Ta
 		return nil, err
 	}
 	defer end()
-	workers := parallel.Workers(o.Workers)
+	read, _ := m.Select(t.Names()) // Bind will tell of any mistake
+	workers, rowSize := parallel.Workers(o.Workers), int64(24+8*len(read.Numbers)+4*len(read.Labels))
+	if sparse := t.Sparse(); sparse != nil {
+		rowSize = int64(32 + 12*len(sparse.Value)/t.Len())
+	}
 	groups, failures := make([]*Result, len(names)), make([]error, len(names))
 	var mutex sync.Mutex
 	done := 0
 	parallel.For(len(names), workers, func(_, i int) {
 		groups[i], failures[i] = remembered(ctx, part.Child(strconv.Itoa(i)), func(ctx context.Context) (*Result, error) {
+			if err := memory.Require(int64(len(rows[i])) * rowSize); err != nil {
+				return nil, err
+			}
 			p, err := m.Bind(t.Subset(rows[i]))
 			if err != nil {
 				return nil, err
@@ -172,7 +180,19 @@ func split(t *table.Table, column string) (names []string, rows [][]int, err err
 	if len(labels.Levels) == 0 {
 		return nil, nil, fmt.Errorf("the column %s has no values", column)
 	}
-	rows = make([][]int, len(labels.Levels))
+	all, err := memory.Make[int](len(labels.Codes))
+	if err != nil {
+		return nil, nil, err
+	}
+	counts := make([]int, len(labels.Levels))
+	for _, code := range labels.Codes {
+		if code >= 0 {
+			counts[code]++
+		}
+	}
+	for _, count := range counts {
+		rows, all = append(rows, all[:0:count]), all[count:]
+	}
 	for row, code := range labels.Codes {
 		if code >= 0 {
 			rows[code] = append(rows[code], row)

@@ -100,7 +100,7 @@ func (c *replica) newForecaster(ctx context.Context, class float64) (*forecaster
 	if err != nil {
 		return nil, err
 	}
-	binding, _ := p.Anatomy()
+	binding, _ := bindingOf(p)
 	f := &forecaster{replica: c, RowWise: binding.RowWise(), ctx: ctx}
 	f.batch.Range(0, len(c.rows))
 	saved := make([][]float64, 1)

@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/model"
 )
@@ -24,6 +25,11 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 	const rounds, settled = 30, 1e-4
 	original := s.problem
 	loss := original.Model().Options().Loss
+	// The residuals are held whole, with three curves of the loss beside them.
+	n, _ := original.Size()
+	if err := memory.Require(5 * 8 * int64(n)); err != nil {
+		return err
+	}
 	// Every shard must come to the same scale, so they part only for the last search.
 	shard := s.options.Search.Shard
 	s.options.Search.Shard = langevin.Shard{}

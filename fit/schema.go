@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/lower"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
@@ -30,12 +31,19 @@ type ColumnUse struct {
 	Time *table.TimeAxis `json:"time,omitempty"`
 }
 
+// bindingOf returns a problem's graph, and the columns that it reads.
+func bindingOf(p *model.Problem) (*lower.Binding, table.Selection) {
+	return p.NewEvaluator().(interface {
+		Binding() (*lower.Binding, table.Selection)
+	}).Binding()
+}
+
 func newSchema(p *model.Problem) *Schema {
 	t := p.Table()
 	if t == nil {
 		return nil
 	}
-	binding, needs := p.Anatomy()
+	binding, needs := bindingOf(p)
 	sides := binding.Sides()
 	s := &Schema{Response: strings.Join(sides.Left, ";")}
 	has := func(places []int, place int) bool {

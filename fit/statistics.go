@@ -50,6 +50,9 @@ func (s *solution) addStatistics(r *Result) {
 		}
 		st.LogLikelihood += Number(sums.logWeights / 2)
 	}
+	if s.Evidence.Collapsed {
+		st.LogLikelihood = missing // it has no maximum
+	}
 	st.AIC = Number(2*estimated) - 2*st.LogLikelihood
 	st.BIC = Number(math.Log(count)*estimated) - 2*st.LogLikelihood
 	if s.Curvature != nil && factor >= 0 && !math.IsInf(factor, 0) && (st.DOF > 0 || st.Errors == FromSigma || st.Errors == FromHessian) {

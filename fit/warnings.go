@@ -81,7 +81,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		if advice := s.shiftThatHelps(ctx); advice != "" {
 			r.warn(Unrepresentable, names, "the best fit needs a value of %s outside the range of float64, so the values shown are not it; %s", list(names), advice)
 		} else {
-			r.warn(Unbounded, names, "%s %s no best value: the objective goes on falling as %s on without limit, so the values shown are only a point on the way. "+
+			r.warn(Unbounded, names, "%s %s no best value: the objective goes on falling as %s on, to infinity or to a pole, so the values shown are only a point on the way. "+
 				"Add a bound, or write the limiting model", list(names), pick(len(names), "has", "have"), pick(len(names), "it runs", "they run"))
 		}
 	}
@@ -99,7 +99,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 	switch {
 	case r.Covariance != nil || s.Unbounded != nil:
 	case r.DOF <= 0:
-		r.warn(NoErrors, nil, "there are no standard errors, since the %d rows leave no degrees of freedom", r.Rows)
+		r.warn(NoErrors, nil, "there are no standard errors, since %d %s no degrees of freedom", r.Rows, pick(r.Rows, "row leaves", "rows leave"))
 	default:
 		r.warn(NoErrors, nil, "there are no standard errors: the model has over 400 parameters, or no curvature at its minimum")
 	}

@@ -126,3 +126,13 @@ func (m *Model) Bind(t *table.Table) (*Problem, error) {
 	}
 	return p, nil
 }
+
+// BindSparse is Bind for a LIBSVM table whose last features may be absent. Names lists its own columns, and then those.
+func (m *Model) BindSparse(t *table.Table, names []string) (*Problem, error) {
+	p := &Problem{model: m, table: t, header: lower.NewHeader(names)}
+	var err error
+	if p.needs, err = m.needs(p.header); err != nil {
+		return nil, err
+	}
+	return p, p.bind()
+}

@@ -82,16 +82,23 @@ func (p *Problem) Bounds() langevin.Bounds { return langevin.Bounds(p.binding.Re
 func (p *Problem) NewEvaluator() langevin.Evaluator { return p.newEvaluator() }
 
 func (p *Problem) newEvaluator() *evaluator {
-	e := &evaluator{f: p.f.NewEvaluator()}
+	e := &evaluator{problem: p, f: p.f.NewEvaluator()}
 	e.n, e.dim = p.Size()
 	e.batch.Range(0, e.n)
 	return e
 }
 
+// An evaluator also offers the problem's insides to our other packages. So they stay out of
+// the API, and an objective that wraps a Problem to change its values does not inherit its shape.
 type evaluator struct {
-	f      *vm.Evaluator
-	batch  vm.Batch
-	n, dim int
+	problem *Problem
+	f       *vm.Evaluator
+	batch   vm.Batch
+	n, dim  int
+}
+
+func (e *evaluator) Binding() (*lower.Binding, table.Selection) {
+	return e.problem.binding, e.problem.needs
 }
 
 func (e *evaluator) Select(rows langevin.Rows) {

@@ -9,8 +9,9 @@ import (
 	"github.com/langevin/langevin/internal/vm"
 )
 
-// Structure is how the problem tells langevin.Minimize about its shape. It is not for other callers.
-func (p *Problem) Structure(bounds *region.Region) *structure.Model {
+// Structure tells the search about the problem's shape.
+func (e *evaluator) Structure(bounds *region.Region) *structure.Model {
+	p := e.problem
 	s := &structure.Model{Cost: p.f.Cost, Groups: p.binding.Groups(), Spreads: p.binding.Spreads, Residual: p.Kind() == LeastSquares || p.Kind() == Robust}
 	if !p.binding.Looped.HasRows {
 		return s

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/langevin/langevin/fit"
@@ -127,17 +128,18 @@ func (v *viewer) thin(responses []string) {
 	if v.typical = spread(n, v.detail.dots); n <= v.detail.dots {
 		return
 	}
-	kept, x := slices.Clone(v.typical), []float64(counting(n))
+	kept, share := slices.Clone(v.typical), func(row int) float64 { return float64(row) / float64(n) }
 	if len(v.numeric) == 1 {
-		x = v.numbers(v.numeric[0])
-		kept = append(kept, slices.Index(x, slices.Min(x)), slices.Index(x, slices.Max(x)))
+		x := v.numbers(v.numeric[0])
+		kept = append(kept, floats.MinIdx(x), floats.MaxIdx(x))
+		along := naturalAxis("", 0, pick(x, kept))
+		share = func(row int) float64 { return along.share(x[row]) }
 	}
 	stretches := max(v.detail.dots/40, 1)
-	along := naturalAxis("", 0, pick(x, kept))
 	for _, name := range responses[:min(len(responses), mostCurves)] {
 		y, extremes := v.numbers(name), slices.Repeat([]int{-1}, 2*stretches)
 		for row, value := range y {
-			pair := extremes[2*min(max(int(along.share(x[row])*float64(stretches)), 0), stretches-1):]
+			pair := extremes[2*min(max(int(share(row)*float64(stretches)), 0), stretches-1):]
 			if pair[0] < 0 || value < y[pair[0]] {
 				pair[0] = row
 			}

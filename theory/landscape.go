@@ -47,7 +47,7 @@ func newLandscape(ctx context.Context, objective langevin.Objective, best langev
 	l.bounds, err = region.New(region.Bounds(bounds), l.dim)
 	engine.Must(err)
 	l.cost = func(rows int) float64 { return 20 + float64(rows)*(10+10*float64(l.dim)) }
-	if provider, ok := objective.(structure.Provider); ok {
+	if provider, ok := l.all.(structure.Provider); ok {
 		l.cost = provider.Structure(l.bounds).Cost
 	}
 	return l

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -97,9 +96,7 @@ func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *m
 		in.selection, err = fit.Select(m, in.by)(names)
 		return in.selection, blame("model", err)
 	}
-	if t, err = in.files.read(c, args[1], opts); err == nil && t.Len() > 1<<18 {
-		debug.SetGCPercent(5) // columns hold no pointers, so collecting often is cheap, and garbage never doubles them
-	}
+	t, err = in.files.read(c, args[1], opts)
 	return m, t, blame("data", err)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin/internal/checkpoint"
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // Exit statuses.
@@ -27,6 +28,7 @@ const (
 )
 
 func main() {
+	memory.Govern()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

@@ -37,7 +37,7 @@ func (w *walker) seekCollapse(x []float64) {
 		return
 	}
 	for _, slot := range w.Spreads[:min(len(w.Spreads), mostSpreads)] {
-		group, narrow := w.groupOf(slot), x[slot]/30
+		group, narrow := w.groupOf[slot], x[slot]/30
 		for try := 0; try < tries && w.Bounds.Lower[slot] == 0 && w.end.Collapsed == nil && !w.stopped(); try++ {
 			narrowed := func(x []float64) float64 {
 				x[slot] = narrow

@@ -117,10 +117,12 @@ func (d *drawer) scatter(x []float64, params []int) {
 
 // confine brings x within the bounds. Terms that are out of order change places whole, which keeps what they fit.
 func (d *drawer) confine(x []float64) {
-	for range d.Bounds.Ordered {
+	for pass, sorted := 0, false; pass < len(d.Bounds.Ordered) && !sorted; pass++ {
+		sorted = true
 		for _, pair := range d.Bounds.Ordered {
 			if x[pair[0]] > x[pair[1]] {
 				d.exchange(x, pair[0], pair[1])
+				sorted = false
 			}
 		}
 	}
@@ -128,15 +130,11 @@ func (d *drawer) confine(x []float64) {
 }
 
 func (d *drawer) exchange(x []float64, i, j int) {
-	a, b := d.groupOf(i), d.groupOf(j)
+	a, b := d.groupOf[i], d.groupOf[j]
 	if len(a) != len(b) || slices.Index(a, i) != slices.Index(b, j) {
 		a, b = []int{i}, []int{j}
 	}
 	swap(x, a, b)
-}
-
-func (s *search) groupOf(slot int) []int {
-	return s.groups[slices.IndexFunc(s.groups, func(group []int) bool { return slices.Contains(group, slot) })]
 }
 
 func swap(x []float64, a, b []int) {

@@ -136,6 +136,10 @@ func (f *finisher) judge(r *Result, converged bool) {
 	if r.Unbounded == nil && r.F < -hugeF {
 		r.Unbounded = []int{slices.Index(r.X, slices.MaxFunc(r.X, func(a, b float64) int { return cmp.Compare(math.Abs(a), math.Abs(b)) }))}
 	}
+	if r.Unbounded == nil && !f.exact() {
+		f.meter.eval(axis, r.X)
+		r.Unbounded = f.poles(r.X, axis, f.value)
+	}
 	if r.Unbounded == nil && loose != nil {
 		r.Unbounded = f.runaways(r, loose)
 	}
@@ -189,4 +193,30 @@ func (f *finisher) runaways(r *Result, loose []int) (unbounded []int) {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(unbounded)))
+}
+
+// poles returns the coordinates along which F falls to −∞ at x, as log|x − 1| does at 1, so that only rounding has stopped a descent.
+func (s *search) poles(x, grad []float64, value func([]float64) float64) (slots []int) {
+	const finest, nextToNothing, steep, ratio = 1e-14, 1e-100, 1e-6, 100
+	for i, slope := range grad {
+		step := math.Abs(x[i])
+		if step > nextToNothing {
+			step *= finest
+		}
+		if !(math.Abs(slope)*step > steep*s.size) {
+			continue
+		}
+		point, heights := slices.Clone(x), [4]float64{value(x)}
+		for k := 1; k < len(heights); k, step = k+1, step*ratio {
+			point[i] = x[i] + math.Copysign(ratio*step, slope)
+			if heights[k] = math.NaN(); s.Bounds.Outside(point) < 0 {
+				heights[k] = value(point)
+			}
+		}
+		// At a cusp, however sharp, each step outward climbs more than the last.
+		if heights[1]-heights[0] > steep*s.size && heights[3]-heights[2] < 1.05*(heights[2]-heights[1])+steep*(heights[1]-heights[0]) {
+			slots = append(slots, i)
+		}
+	}
+	return slots
 }

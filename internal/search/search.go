@@ -98,16 +98,17 @@ type end struct {
 type search struct {
 	Problem
 	Settings
-	form   *structure.Form // that the chains work in; nil if the model has none
-	units  []float64       // a sensible size for a change in each coordinate
-	size   float64         // of F's variation between starts
-	groups [][]int         // what a move may redraw together
-	rows   engine.Rows     // on which chains are compared
-	budget float64
-	began  time.Time
-	halted atomic.Bool
-	begun  atomic.Int64 // the number of chains
-	paused map[int]*end // chains that an earlier process left at a rest
+	form    *structure.Form // that the chains work in; nil if the model has none
+	units   []float64       // a sensible size for a change in each coordinate
+	size    float64         // of F's variation between starts
+	groups  [][]int         // what a move may redraw together
+	groupOf [][]int         // the first of those that holds each parameter
+	rows    engine.Rows     // on which chains are compared
+	budget  float64
+	began   time.Time
+	halted  atomic.Bool
+	begun   atomic.Int64 // the number of chains
+	paused  map[int]*end // chains that an earlier process left at a rest
 
 	mutex                sync.Mutex
 	changed              sync.Cond

@@ -137,11 +137,13 @@ func (s *search) fromPlain(x []float64) {
 
 // findGroups lists what a move may redraw: a model's terms, its groups, or else single coordinates.
 func (s *search) findGroups() {
-	grouped := make([]bool, s.Dim)
+	s.groupOf = make([][]int, s.Dim)
 	join := func(group []int) {
 		s.groups = append(s.groups, group)
 		for _, i := range group {
-			grouped[i] = true
+			if s.groupOf[i] == nil {
+				s.groupOf[i] = group
+			}
 		}
 	}
 	if s.form != nil && s.form.Blocks != nil {
@@ -154,7 +156,7 @@ func (s *search) findGroups() {
 		}
 	}
 	for i := range s.Dim {
-		if !grouped[i] {
+		if s.groupOf[i] == nil {
 			join([]int{i})
 		}
 	}

@@ -171,6 +171,9 @@ func (w *walker) conclude() *end {
 	copy(w.trial, x)
 	w.toPlain(w.trial)
 	w.end.Escaped = outcome.F < -hugeF || slices.ContainsFunc(w.trial, func(v float64) bool { return isExtreme(v, outcome.Converged) })
+	if t, ok := w.terrain.(*gradientTerrain); ok && kernel.IsFinite(outcome.F) && w.poles(x, t.Gradient(), t.Value) != nil {
+		w.end.Escaped = true
+	}
 	w.improved(outcome.F)
 	w.enter(nil)
 	return w.end

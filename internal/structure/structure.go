@@ -12,7 +12,7 @@ import (
 // MaxParameters is the most that a Form may have.
 const MaxParameters = 256
 
-// Provider is an objective that knows its own structure.
+// Provider is an evaluator that knows the structure of its objective.
 type Provider interface {
 	Structure(bounds *region.Region) *Model
 }
