@@ -4,9 +4,15 @@
 //
 // and samples its Gibbs measure, which is proportional to exp(−βF).
 //
-// [Minimize] needs only an [Objective]. Make one from Go code with [Func], [Terms]
-// or [LeastSquares], and test its derivatives with [CheckGradient]; or compile
-// one from a formula with package model. A [Chain] runs one of the three algorithms
-// of Xu, Chen, Zou and Gu, "Global Convergence of Langevin Dynamics Based Algorithms
-// for Nonconvex Optimization" (2018), exactly as printed, with settings that you choose.
+// To fit a formula to data, start with [github.com/langevin/langevin/fit]. For a function
+// written in Go, make an [Objective] with [Func], [Terms] or [LeastSquares], and test its
+// derivatives with [CheckGradient]. Then:
+//
+//   - [Minimize] finds the global minimum, with no starting values, and [Profile] the intervals around it.
+//   - [Sample] draws from the Gibbs measure, with nothing to tune.
+//   - [NewChain] runs one of the three algorithms of Xu, Chen, Zou and Gu, "Global Convergence of Langevin
+//     Dynamics Based Algorithms for Nonconvex Optimization" (2018), exactly as printed, with settings that you choose.
+//
+// Read the [Status] of an answer before you use it: a budget that runs out is no error.
+// [WithCheckpoint] lets a long job resume, and [Shard] and [Pool] spread one over machines.
 package langevin

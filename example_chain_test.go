@@ -8,7 +8,7 @@ import (
 )
 
 // At inverse temperature β, a chain on x²/2 has a variance of about 1/β.
-func ExampleChain() {
+func ExampleNewChain() {
 	bowl := langevin.Func(1, func(grad, x []float64) float64 {
 		if grad != nil {
 			grad[0] = x[0]

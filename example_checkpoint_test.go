@@ -55,3 +55,28 @@ func ExamplePool() {
 	fmt.Printf("confirmed: %t, at %.3f\n", pooled.Confirms(), points[best])
 	// Output: confirmed: true, at [-0.512]
 }
+
+// A new chain that takes up the state of another goes on as that one does.
+func ExampleChain_MarshalBinary() {
+	opts := langevin.ChainOptions{Method: langevin.GLD, StepSize: 0.01, Beta: 4, Seed: 1}
+	first, err := langevin.NewChain(wavy, opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	second, err := langevin.NewChain(wavy, opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := first.Run(context.Background(), 100); err != nil {
+		log.Fatal(err)
+	}
+	state, err := first.MarshalBinary()
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := errors.Join(second.UnmarshalBinary(state), second.Step(), first.Step()); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(second.Steps(), second.X()[0] == first.X()[0])
+	// Output: 101 true
+}

@@ -12,14 +12,16 @@ import (
 	"github.com/langevin/langevin/table"
 )
 
-func fitDecay() (*fit.Result, *table.Table) {
+func fitDecay() (*fit.Result, *table.Table) { return fitSignal("signal ~ a*exp(-k*time)") }
+
+func fitSignal(text string) (*fit.Result, *table.Table) {
 	data, err := table.New(
 		table.Column{Name: "time", Numbers: []float64{0, 1, 2, 3, 4, 5}},
 		table.Column{Name: "signal", Numbers: []float64{10.1, 6.0, 3.8, 2.1, 1.4, 0.8}})
 	if err != nil {
 		log.Fatal(err)
 	}
-	m, err := model.Compile("signal ~ a*exp(-k*time)", nil)
+	m, err := model.Compile(text, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -51,3 +51,13 @@ func ExampleFavoured() {
 	fmt.Println(theory.Favoured(100, 0.1), theory.Favoured(10_000, 0.1), theory.Favoured(1_000_000, 0.1))
 	// Output: gld svrg-ld sgld
 }
+
+func ExampleComplexity() {
+	for _, method := range []langevin.Method{langevin.GLD, langevin.SGLD, langevin.SVRGLD} {
+		fmt.Printf("%v %.0f\n", method, theory.Complexity(method, 100, 0.25))
+	}
+	// Output:
+	// gld 400
+	// sgld 1024
+	// svrg-ld 320
+}
