@@ -47,40 +47,67 @@ func (f *Face) Find(x, grad []float64) {
 	}
 	copy(slope, grad)
 	for _, simplex := range r.Simplexes {
-		level := 0.0
+		mean := 0.0
 		for _, i := range simplex {
-			level += x[i] * grad[i]
+			mean += x[i] * grad[i]
 		}
-		shift(slope, simplex, -level)
+		shift(slope, simplex, -mean)
 	}
 	for i := range f.Leader {
 		f.Leader[i] = i
 	}
-	for _, p := range r.Ordered {
-		if x[p[0]] == x[p[1]] && slope[p[1]] >= slope[p[0]] {
-			f.join(f.Leader[p[0]], f.Leader[p[1]])
+	for _, ladder := range r.ladders {
+		f.tie(x, slope, ladder)
+	}
+	for i := range f.Leader {
+		if f.Leader[i] = f.Leader[f.Leader[i]]; f.Leader[i] != i {
+			slope[f.Leader[i]] += slope[i]
+		}
+	}
+	held := f.count
+	clear(held)
+	for i, leader := range f.Leader {
+		if x[i] <= r.Lower[i] && slope[leader] >= 0 || x[i] >= r.Upper[i] && slope[leader] <= 0 {
+			held[leader] = 1
 		}
 	}
 	for i, leader := range f.Leader {
-		if leader != i {
-			slope[leader] += slope[i]
+		if held[leader] > 0 {
+			f.Leader[i] = Fixed
 		}
 	}
-	for i, leader := range f.Leader {
-		if leader != Fixed && (x[i] <= r.Lower[i] && slope[leader] >= 0 || x[i] >= r.Upper[i] && slope[leader] <= 0) {
-			if f.Leader[i] = Fixed; len(r.Ordered) > 0 {
-				f.join(Fixed, leader)
+}
+
+// tie joins those neighbours on a ladder that are level at x, and that the steepest descent within the orderings would keep so.
+func (f *Face) tie(x, slope []float64, ladder []int) {
+	for first, end := 0, 1; first < len(ladder); first, end = end, end+1 {
+		for end < len(ladder) && x[ladder[end]] == x[ladder[first]] {
+			end++
+		}
+		run, descent := ladder[first:end], f.count
+		for _, i := range run {
+			descent[i] = -slope[i]
+		}
+		level(descent, run)
+		for k, i := range run[1:] {
+			if descent[i] == descent[run[k]] {
+				f.join(run[k], i)
 			}
 		}
 	}
 }
 
+// join makes the lower of two coordinates' leaders that of the other.
 func (f *Face) join(a, b int) {
-	for i, leader := range f.Leader {
-		if leader == max(a, b) {
-			f.Leader[i] = min(a, b)
+	root := func(i int) int {
+		for f.Leader[i] != i {
+			f.Leader[i] = f.Leader[f.Leader[i]]
+			i = f.Leader[i]
 		}
+		return i
 	}
+	a, b = root(a), root(b)
+	f.Leader[max(a, b)] = min(a, b)
 }
 
 // Restrict projects a direction onto the face.

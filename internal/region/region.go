@@ -23,6 +23,8 @@ type Region struct {
 	Bounds
 	// Free is true if nothing is constrained.
 	Free bool
+	// ladders hold every ordering once, in runs of coordinates that must each be at least the one before.
+	ladders [][]int
 }
 
 // EmptyError says that the bounds leave no room for a coordinate.
@@ -76,38 +78,6 @@ func filled(limits []float64, dim int, absent float64) []float64 {
 		return slices.Repeat([]float64{absent}, dim)
 	}
 	return slices.Clone(limits)
-}
-
-func (r *Region) order(pairs [][2]int) error {
-	if len(pairs) == 0 {
-		return nil
-	}
-	waiting, leaving := map[int]int{}, map[int][][2]int{}
-	for _, p := range pairs {
-		waiting[p[1]]++
-		leaving[p[0]] = append(leaving[p[0]], p)
-	}
-	for _, p := range pairs {
-		if waiting[p[0]] == 0 {
-			r.Ordered = append(r.Ordered, p)
-		}
-	}
-	for next := 0; next < len(r.Ordered); next++ {
-		upper := r.Ordered[next][1]
-		if waiting[upper]--; waiting[upper] == 0 {
-			r.Ordered = append(r.Ordered, leaving[upper]...)
-		}
-	}
-	if stuck := slices.IndexFunc(pairs, func(p [2]int) bool { return waiting[p[0]] > 0 }); stuck >= 0 {
-		return &EmptyError{pairs[stuck][0]} // the orderings go round in a circle
-	}
-	for _, p := range r.Ordered {
-		r.Lower[p[1]] = max(r.Lower[p[1]], r.Lower[p[0]])
-	}
-	for _, p := range slices.Backward(r.Ordered) {
-		r.Upper[p[0]] = min(r.Upper[p[0]], r.Upper[p[1]])
-	}
-	return nil
 }
 
 // Limits reports whether coordinate i has a finite bound.
@@ -219,11 +189,8 @@ func (r *Region) Project(x []float64) {
 	if r.Free {
 		return
 	}
-	for _, p := range r.Ordered {
-		if x[p[0]] > x[p[1]] {
-			x[p[0]] = (x[p[0]] + x[p[1]]) / 2
-			x[p[1]] = x[p[0]]
-		}
+	for _, ladder := range r.ladders {
+		level(x, ladder)
 	}
 	kernel.Max(x, x, r.Lower)
 	kernel.Min(x, x, r.Upper)
