@@ -93,7 +93,7 @@ func (o *ChainOptions) check(n, dim int) error {
 	case o.Method == SVRGLD && o.Epoch < 1:
 		return fmt.Errorf("%v needs an epoch of at least 1 step, not %d", o.Method, o.Epoch)
 	}
-	return cmp.Or(o.Shard.Check(), checkStart(o.Start, dim))
+	return cmp.Or(o.Shard.check(), checkStart(o.Start, dim))
 }
 
 func checkStart(start []float64, dim int) error {

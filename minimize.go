@@ -95,7 +95,7 @@ func (o *Options) settings(dim int) (search.Settings, error) {
 	case o.TimeLimit < 0:
 		return s, fmt.Errorf("the time limit %v is negative", o.TimeLimit)
 	}
-	return s, cmp.Or(o.Shard.Check(), checkStart(o.Start, dim))
+	return s, cmp.Or(o.Shard.check(), checkStart(o.Start, dim))
 }
 
 // describe tells a call from any other with which it could not share a checkpoint.

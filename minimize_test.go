@@ -185,6 +185,46 @@ func TestBoundedAmplitudesAndOrderedPositions(t *testing.T) {
 	}
 }
 
+func TestHighWallsDoNotBlurTheMinima(t *testing.T) {
+	const cluster = "r(i,j) = sum(k=1..3, (x[i,k] - x[j,k])^2); sum(i=1..18, sum(j=i+1..19, %s*(r(i,j)^-6 - r(i,j)^-3))); -%s < x < %[2]s"
+	for text, want := range map[string]float64{
+		// Wales and Doye (1997) give the energy of 19 atoms.
+		fmt.Sprintf(cluster, "4", "1.7"):                             -72.659782,
+		fmt.Sprintf(cluster, "4e-21", "1.7"):                         -72.659782e-21,
+		"sum(i=1..8, x[i]^4 - 16*x[i]^2 + 5*x[i])/2; -1e4 < x < 1e4": -39.16616570377142 * 8,
+		"sum(i=1..4, cosh(x[i]) - 9*cos(3*x[i])^2); -40 < x < 45":    -32,
+	} {
+		if r := minimize(t, must(planted.Bind(text, nil))(t), nil); math.Abs(r.F/want-1) > 1e-7 || r.Evidence.Tolerance > 1e-3*math.Abs(want) {
+			t.Errorf("%s: %v at %v, give or take %v; want %v", text, r.Status, r.F, r.Evidence.Tolerance, want)
+		}
+	}
+}
+
+func TestManyOrderings(t *testing.T) {
+	// The least squares under a₀ ≤ a₁ ≤ … are at the largest, over stretches that start by i, of the least mean of one that goes on to i or beyond.
+	const n = 60
+	text, sums := fmt.Sprintf("sum(i=0..%d, (a[i] - sin(i) - i/12)^2)", n-1), []float64{0}
+	for i := range n {
+		if sums = append(sums, sums[i]+math.Sin(float64(i))+float64(i)/12); i > 0 {
+			text += fmt.Sprintf("; a[%d] < a[%d]", i-1, i)
+		}
+	}
+	r := minimize(t, must(planted.Bind(text, nil))(t), nil)
+	for i, got := range r.X {
+		want := math.Inf(-1)
+		for first := range i + 1 {
+			least := math.Inf(1)
+			for end := i + 1; end <= n; end++ {
+				least = min(least, (sums[end]-sums[first])/float64(end-first))
+			}
+			want = max(want, least)
+		}
+		if math.Abs(got-want) > 1e-6 || r.Status != langevin.Confirmed {
+			t.Fatalf("a[%d] is %v, want %v (%v)", i, got, want, r.Status)
+		}
+	}
+}
+
 func TestACuspIsNoPole(t *testing.T) {
 	for _, text := range []string{"abs(x^2 - 2)^0.1", "1e20*abs(x^2 - 2)", "log(1e-20 + (x^2 - 2)^2)"} {
 		if r := minimize(t, must(planted.Bind(text, nil))(t), nil); r.Status != langevin.Confirmed || math.Abs(math.Abs(r.X[0])-math.Sqrt2) > 1e-9 {

@@ -1,25 +1,18 @@
 package langevin
 
 import (
-	"fmt"
-
+	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/search"
 )
 
 // A Shard is one of Count tasks that share a job, numbered from 0. Each runs chains of its own, and needs
-// no word from the others. Shard 0 runs those of the whole job, which is the zero Shard.
+// no word from the others. Shard 0 runs the chains that an unsharded call would. The zero Shard means the whole job.
 type Shard struct {
 	Index int `json:"index"`
 	Count int `json:"count"`
 }
 
-// Check returns an error if there is no such shard.
-func (s Shard) Check() error {
-	if s.Index < 0 || s.Index >= max(s.Count, 1) || s.Count < 0 {
-		return fmt.Errorf("there is no shard %d of %d; they are numbered from 0", s.Index, s.Count)
-	}
-	return nil
-}
+func (s Shard) check() error { return job.CheckShard(s.Index, s.Count) }
 
 // Evidence is what a search has learnt about its best minimum, in a form that can be sent as JSON and pooled.
 type Evidence struct {

@@ -1,5 +1,3 @@
-// Package fit turns a bound model into a [Result]: the global minimum with standard
-// errors, intervals, goodness of fit, and warnings in plain words.
 package fit
 
 import (
@@ -18,7 +16,7 @@ import (
 
 // Options are all optional.
 type Options struct {
-	// Search steers langevin.Minimize. Start makes its Start from names.
+	// Search steers the search. [Start] builds its starting point from names.
 	Search langevin.Options
 	// AbsoluteSigma takes the model's Sigma column as it stands, and does not rescale the errors by the residuals.
 	AbsoluteSigma bool
@@ -52,7 +50,8 @@ func Minimize(ctx context.Context, p *model.Problem, opts *Options) (*Result, er
 	return solve(ctx, p, opts, false)
 }
 
-// Fit is Minimize with standard errors, intervals and goodness of fit.
+// Fit finds the global minimum of a problem, with standard errors, intervals and goodness of fit.
+// Nil options work. If ctx ends first, it returns ctx's error with the best so far, if any.
 func Fit(ctx context.Context, p *model.Problem, opts *Options) (*Result, error) {
 	if p.Table() == nil {
 		return nil, errors.New("a fit needs data; to minimise a function, use minimize")

@@ -41,7 +41,7 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	if t == nil {
 		return nil, errors.New("groups need a data file")
 	}
-	if err := opts.Shard.Check(); err != nil {
+	if err := job.CheckShard(opts.Shard.Index, opts.Shard.Count); err != nil {
 		return nil, err
 	}
 	names, rows, err := split(t, opts.By)

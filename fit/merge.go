@@ -18,6 +18,7 @@ import (
 type Shard struct {
 	langevin.Shard
 	// Job may name things that all the shards must have in common, such as a digest of the data.
+	// Without it, Merge compares what the results show: the model, its options, the seed, the rows and the response.
 	Job map[string]string `json:"job,omitempty"`
 
 	// Evidence is that of a search.
@@ -56,7 +57,9 @@ func Merge(names []string, shards []*Result, opts *MergeOptions) (*Result, error
 	slices.SortFunc(shards, func(a, b *Result) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
 	absence := describeAbsence(shards, count, len(names)-len(shards))
 	switch {
-	case absence != "" && (!opts.Partial || len(shards) == 0):
+	case len(shards) == 0:
+		return nil, errors.New("there is nothing to merge yet: " + absence)
+	case absence != "" && !opts.Partial:
 		return nil, &MissingShardsError{absence}
 	case opts.Save != nil && (shards[0].Sampling == nil || shards[0].By != ""):
 		return nil, errors.New("only shards of one sample have draws to save")

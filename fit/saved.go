@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/langevin/langevin/internal/job"
 )
 
 // format is the version of the saved result.
@@ -32,7 +34,9 @@ func Read(r io.Reader) (*Result, error) {
 	if result.Format > format { // which may explain any error
 		return nil, fmt.Errorf("the result has format %d, but this version reads only up to %d", result.Format, format)
 	}
-	if err != nil {
+	if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) && syntax.Offset <= 1 {
+		return nil, errors.New("this is not a saved result, which is the JSON that --out writes")
+	} else if err != nil {
 		return nil, fmt.Errorf("this is not a saved result: %w", err)
 	}
 	for _, r := range append([]*Result{&result}, result.Groups...) {
@@ -56,7 +60,7 @@ func (r *Result) damage() string {
 		return "covariance"
 	case slices.ContainsFunc(r.Rivals, func(rival Rival) bool { return len(rival.Values) != dim }):
 		return "rivals"
-	case r.Shard != nil && (r.Shard.Count == 0 || r.Shard.Check() != nil):
+	case r.Shard != nil && (r.Shard.Count == 0 || job.CheckShard(r.Shard.Index, r.Shard.Count) != nil):
 		return "shard"
 	case slices.ContainsFunc(slices.Concat(r.Parameters, r.Definitions), func(p Parameter) bool { return (p.Marginal == nil) != (r.Sampling == nil) }):
 		return "parameters"

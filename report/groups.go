@@ -29,6 +29,10 @@ func notesOf(g *fit.Result) string {
 // writeGroups gives each group a line.
 func writeGroups(b *strings.Builder, r *fit.Result) {
 	const mostNames = 12
+	if len(r.Groups) == 0 {
+		field(b, "Status", "0 groups fall to this shard")
+		return
+	}
 	var names []string
 	counts := map[string]int{}
 	for _, g := range r.Groups {

@@ -1,4 +1,3 @@
-// Package report presents a result to people.
 package report
 
 import (

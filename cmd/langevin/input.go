@@ -64,8 +64,10 @@ func modelAndFile(needsFile bool) cobra.PositionalArgs {
 // sources lists the files that a call reads.
 func (in *input) sources(args []string) []string {
 	paths := slices.Clone(args[1:])
-	if slices.Equal(paths, []string{"-"}) {
-		paths[0] = "/dev/stdin" // which may be a file
+	if info, err := os.Stdin.Stat(); slices.Equal(paths, []string{"-"}) {
+		if paths = nil; err == nil && info.Mode().IsRegular() {
+			paths = []string{"/dev/stdin"}
+		}
 	}
 	for _, text := range append([]string{args[0]}, in.start...) {
 		if path, ok := strings.CutPrefix(text, "@"); ok {

@@ -29,7 +29,7 @@ func mergeCommand() *cobra.Command {
 		}
 		opts.Save = out.streamWriter()
 		r, err := fit.Merge(paths, shards, &opts)
-		if missing := (*fit.MissingShardsError)(nil); errors.As(err, &missing) && !opts.Partial {
+		if missing := (*fit.MissingShardsError)(nil); errors.As(err, &missing) {
 			err = fmt.Errorf("%w. Run the job there again, or add --partial to merge the rest", err)
 		}
 		return out.deliver(c, r, blame("result", err))

@@ -72,7 +72,9 @@ func checkTargets(sources []string, targets []*string) error {
 		if err := disk.CheckWritable(*target); err != nil {
 			return blame("output", err)
 		}
-		sources = append(sources, *target)
+		if !disk.IsSpecial(*target) {
+			sources = append(sources, *target)
+		}
 	}
 	return nil
 }

@@ -46,7 +46,6 @@ func sampleCommand() *cobra.Command {
 	flags.BoolVar(&sampler.Exact, "exact", false, "keep full gradients and the Metropolis step on a long table")
 	flags.TextVar(&sampler.Method, "method", langevin.Method(0), "force an unadjusted `method`: gld, sgld or svrg-ld")
 	c.MarkFlagsMutuallyExclusive("exact", "method")
-	c.MarkFlagsMutuallyExclusive("by", "save-draws")
 	return c
 }
 
@@ -55,6 +54,8 @@ func checkSampleFlags(c *cobra.Command, opts *langevin.SampleOptions) error {
 	switch {
 	case c.Flags().Changed("beta") && (!(opts.Beta > 0) || math.IsInf(opts.Beta, 0)):
 		return errors.New("--beta must be finite and above 0")
+	case c.Flags().Changed("by") && c.Flags().Changed("save-draws"):
+		return errors.New("--save-draws holds one sample, so it cannot go with --by; pick a group with --where")
 	case opts.Chains < 1 || opts.Draws < 1:
 		return errors.New("--chains and --draws must be above 0")
 	}

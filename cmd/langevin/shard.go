@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/job"
 )
 
 // mostShards keeps products of counts far from overflow.
@@ -30,7 +31,7 @@ func shardOf(index, count string) (s langevin.Shard, ok bool) {
 	var indexErr, countErr error
 	s.Index, indexErr = strconv.Atoi(index)
 	s.Count, countErr = strconv.Atoi(count)
-	return s, cmp.Or(indexErr, countErr, s.Check()) == nil && s.Count > 0 && s.Count <= mostShards
+	return s, cmp.Or(indexErr, countErr, job.CheckShard(s.Index, s.Count)) == nil && s.Count > 0 && s.Count <= mostShards
 }
 
 // launchedShard asks the launcher. Ranks within the tasks of an array are numbered straight through.
@@ -77,7 +78,7 @@ func arrayTask(getenv func(string) string) (langevin.Shard, error) {
 	id, count, first, step := number("ID", -1), number("COUNT", -1), number("MIN", 0), max(number("STEP", 1), 1)
 	last := first + (count-1)*step
 	shard := langevin.Shard{Index: (id - first) / step, Count: count}
-	if number("MAX", last) != last || !valid || (id-first)%step != 0 || count == 0 || shard.Check() != nil {
+	if number("MAX", last) != last || !valid || (id-first)%step != 0 || count == 0 || job.CheckShard(shard.Index, count) != nil {
 		return shard, errors.New("--shard auto needs an array with evenly spaced ids, as in --array=0-15; for a list of ids, give --shard $SLURM_ARRAY_TASK_ID/N")
 	}
 	return shard, nil

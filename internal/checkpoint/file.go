@@ -81,7 +81,7 @@ func (f *File) read() error {
 }
 
 func (f *File) refuse(cause error) error {
-	return &Error{fmt.Errorf("cannot go on from %s: %w. It was left as it is; delete it, or name another file", f.path, cause)}
+	return &Error{fmt.Errorf("cannot go on from %s: %w. It was left as it is; to start afresh, name another file", f.path, cause)}
 }
 
 // keep saves every two seconds, but sooner at first, and never so often that saving takes over a fiftieth of the time.

@@ -2,6 +2,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +15,9 @@ import (
 // Replace writes a file whole or not at all. A device or a pipe is simply written to.
 func Replace(path string, data []byte) error {
 	if IsSpecial(path) {
-		return cannotWrite(path, os.WriteFile(path, data, 0o666))
+		stream := Stream{Path: path}
+		_, err := stream.Write(data)
+		return cmp.Or(err, stream.Close())
 	}
 	return cannotWrite(path, maybe.WriteFile(resolve(path), data, 0o666))
 }
@@ -22,12 +25,28 @@ func Replace(path string, data []byte) error {
 // IsSpecial reports whether path names something other than an ordinary file, such as a device.
 func IsSpecial(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && !info.Mode().IsRegular()
+	return err == nil && !info.Mode().IsRegular() || standard(path) != nil
+}
+
+// standard returns the process's output or error stream, if path names it. Whatever lies behind that must be neither opened afresh nor replaced.
+func standard(path string) *os.File {
+	if path == "-" {
+		return os.Stdout
+	}
+	info, _ := os.Stat(path)
+	for _, file := range [...]*os.File{os.Stdout, os.Stderr} {
+		if own, err := file.Stat(); err == nil && os.SameFile(info, own) {
+			return file
+		}
+	}
+	return nil
 }
 
 // CheckWritable finds out whether a file could be written, and changes nothing.
 func CheckWritable(path string) error {
 	switch info, err := os.Stat(path); {
+	case standard(path) != nil:
+		return nil
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return cannotWrite(path, err)
@@ -57,10 +76,18 @@ func SameFile(a, b string) bool {
 	return filepath.Base(a) == filepath.Base(b) && SameFile(filepath.Dir(a), filepath.Dir(b))
 }
 
-// resolve follows links, so that a rename replaces what they point to.
+// resolve follows links, so that a rename replaces what they point to, or creates it.
 func resolve(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
+	const mostLinks = 40
+	for range mostLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if folder, _ := filepath.EvalSymlinks(filepath.Dir(path)); !filepath.IsAbs(target) {
+			target = filepath.Join(folder, target)
+		}
+		path = target
 	}
 	return path
 }

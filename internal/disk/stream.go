@@ -8,7 +8,7 @@ import (
 )
 
 // A Stream is a file that is written over a long time. If an earlier file has its name, it
-// grows under that name plus ".part" until Close. It is opened at its first use: a write
+// grows under that name plus ".langevin-part" until Close. It is opened at its first use: a write
 // begins it afresh, and a read takes up the one that an earlier process left.
 type Stream struct {
 	Path string
@@ -17,9 +17,12 @@ type Stream struct {
 	ours bool  // it has been written or cut, and not only looked at
 }
 
-func (s *Stream) draft() string { return resolve(s.Path) + ".part" }
+func (s *Stream) draft() string { return resolve(s.Path) + ".langevin-part" }
 
 func (s *Stream) create() (*os.File, error) {
+	if file := standard(s.Path); file != nil {
+		return file, nil
+	}
 	info, err := os.Stat(s.Path)
 	if err == nil && !info.Mode().IsRegular() {
 		return os.OpenFile(s.Path, os.O_WRONLY, 0)
@@ -75,7 +78,7 @@ func (s *Stream) Sync() error {
 
 // Close gives the file its name, unless a write failed. It does not repeat that failure.
 func (s *Stream) Close() error {
-	if s.file == nil {
+	if s.file == nil || s.file == os.Stdout || s.file == os.Stderr {
 		return nil
 	}
 	if s.err != nil || !s.ours || s.file.Name() != s.draft() {

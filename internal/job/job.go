@@ -63,3 +63,11 @@ func excerpts(a, b string) (string, string) {
 	}
 	return quote(first), quote(second)
 }
+
+// CheckShard returns an error if there is no such shard. A count of 0 stands for a whole job.
+func CheckShard(index, count int) error {
+	if index < 0 || index >= max(count, 1) || count < 0 {
+		return fmt.Errorf("there is no shard %d of %d; they are numbered from 0", index, count)
+	}
+	return nil
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/polish"
 )
 
 // UndefinedError says that no point was found where F is finite.
@@ -62,13 +63,43 @@ func (s *search) survey() error {
 		points, values = [][]float64{x}, []float64{1} // the chains, which add one term at a time, may yet do better
 	}
 	s.measureUnits(points)
+	lowest := points[slices.Index(values, slices.Min(values))]
 	slices.Sort(values)
 	// The low end is used, since a start can be worse than the rest by any factor.
 	s.size = cmp.Or(min(values[len(values)/4]-values[0], math.Abs(values[0])), 1)
 	if s.exact() {
 		s.size = cmp.Or(s.form.Size, values[0], 1)
+	} else if s.N == 1 || s.size > 1e3 { // a mean over rows is judged by its margin, unless it is huge
+		s.size = min(s.size, s.sizeBelow(lowest, few))
 	}
 	return nil
+}
+
+// sizeBelow returns the size of F where a descent from x begins to slow. Starts that lie on steep
+// walls, as overlapping atoms do, are so high that all the minima would look alike from there.
+func (s *search) sizeBelow(x []float64, rows engine.Rows) float64 {
+	const rounds, steps, nudge = 40, 10, 1e-6
+	d, _ := s.newDescent(s.evaluator, rows, s.units, 1)
+	d.Floor = 0
+	f, before := d.Value(x), math.Inf(1)
+	for round := 0; round < rounds && math.Abs(f) < before/2; round++ {
+		before, f = math.Abs(f), d.Settle(x, polish.Goal{Steps: steps, Beat: math.Inf(1)}).F
+	}
+	// Where F falls to 0 its value says nothing, and its bend must serve.
+	point, bend := make([]float64, s.Dim), -2*f
+	for _, side := range [...]float64{nudge, -nudge} {
+		kernel.AddScaled(point, s.units, side, x)
+		s.Bounds.Project(point)
+		bend += d.Value(point)
+	}
+	size := 100 * math.Abs(f)
+	if size <= math.Abs(bend) {
+		size = math.Abs(bend) / (nudge * nudge)
+	}
+	if !(size > 0) {
+		return math.Inf(1)
+	}
+	return size
 }
 
 func (s *search) chooseForm() {
