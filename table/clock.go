@@ -16,15 +16,19 @@ func (sc *timeScanner) peek() byte {
 }
 
 func (sc *timeScanner) accept(text string) (found bool) {
-	sc.rest, found = bytes.CutPrefix(sc.rest, []byte(text))
+	if found = sc.peek() == text[0] && len(sc.rest) >= len(text) && string(sc.rest[:len(text)]) == text; found {
+		sc.rest = sc.rest[len(text):]
+	}
 	return found
 }
 
 // number reads up to nine digits.
 func (sc *timeScanner) number() (value, digits int) {
-	for ; digits < 9 && isDigit(sc.peek()); digits++ {
-		value, sc.rest = 10*value+int(sc.rest[0]-'0'), sc.rest[1:]
+	rest := sc.rest
+	for ; digits < min(len(rest), 9) && isDigit(rest[digits]); digits++ {
+		value = 10*value + int(rest[digits]-'0')
 	}
+	sc.rest = rest[digits:]
 	return value, digits
 }
 
@@ -38,11 +42,14 @@ func (sc *timeScanner) letters() []byte {
 
 // acceptWord reads optional space and then one of the words, in any case.
 func (sc *timeScanner) acceptWord(words ...string) bool {
+	if len(sc.rest) == 0 {
+		return false
+	}
 	ahead := *sc
 	_ = ahead.accept(" ") || ahead.accept("\u202f")
 	found := ahead.letters()
 	for _, word := range words {
-		if bytes.EqualFold(found, []byte(word)) {
+		if len(found) == len(word) && bytes.EqualFold(found, []byte(word)) {
 			*sc = ahead
 			return true
 		}
@@ -75,8 +82,11 @@ func (sc *timeScanner) sixtieths() (time.Duration, bool) {
 func (sc *timeScanner) clock() (time.Duration, bool) {
 	hours, digits := sc.number()
 	minutes, ok := sc.sixtieths()
+	if !ok {
+		return 0, false
+	}
 	rest := minutes * time.Minute
-	if ok && sc.peek() == ':' {
+	if sc.peek() == ':' {
 		var seconds time.Duration
 		seconds, ok = sc.sixtieths()
 		rest += seconds*time.Second + sc.fraction()

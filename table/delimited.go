@@ -260,6 +260,10 @@ func (p *delimitedParser) record(text []byte, i, line int) (next, lines int, err
 // addNumber adds a cell that is not a plain number.
 func (p *delimitedParser) addNumber(col int, cell []byte, line int) error {
 	buf, n := &p.buffers[col], p.notations[col]
+	if buf.times != nil && len(buf.times.stamps) > 0 && buf.times.add(len(buf.numbers), cell) { // no cell is both a time and a number
+		buf.numbers = append(buf.numbers, math.NaN())
+		return nil
+	}
 	v, ok := n.parse(cell)
 	buf.numbers = append(buf.numbers, v)
 	switch {

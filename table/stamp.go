@@ -1,6 +1,7 @@
 package table
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -54,8 +55,41 @@ func (s stamp) since(origin stamp) float64 {
 
 // parseStamp reads a trimmed cell as a date, a time or both.
 func parseStamp(cell []byte) (stamp, bool) {
-	const shortest, longest = len("1:00"), 64
-	if len(cell) < shortest || len(cell) > longest {
+	if s, ok := parseISO(cell); ok {
+		return s, true
+	}
+	return scanStamp(cell)
+}
+
+// parseISO is a short cut for the layout that long files have: 2020-03-01 or 2020-03-01T09:30:00, with any fraction and a Z.
+func parseISO(cell []byte) (s stamp, ok bool) {
+	const date, whole = len(time.DateOnly), len(time.DateTime)
+	if len(cell) != date && len(cell) < whole || cell[4] != '-' || cell[7] != '-' {
+		return s, false
+	}
+	valid := true
+	pair := func(at, limit int) int {
+		tens, ones := cell[at]-'0', cell[at+1]-'0'
+		valid = valid && tens < 10 && ones < 10 && int(10*tens+ones) < limit
+		return int(10*tens + ones)
+	}
+	s, ok = midnight(100*pair(0, 100)+pair(2, 100), pair(5, 13), pair(8, 32), yearFirst|local)
+	if len(cell) == date {
+		return s, ok && valid
+	}
+	s.seconds += int64(3600*pair(11, 24) + 60*pair(14, 60) + pair(17, 60))
+	sc := timeScanner{rest: cell[whole:]}
+	if s.nanos = int32(sc.fraction()); sc.peek() == 'Z' {
+		s.traits, sc.rest = yearFirst|zoned, sc.rest[1:]
+	}
+	return s, ok && valid && len(sc.rest) == 0 && len(cell) <= longestStamp && (cell[date] == 'T' || cell[date] == ' ') && cell[13] == ':' && cell[16] == ':'
+}
+
+const longestStamp = 64
+
+func scanStamp(cell []byte) (stamp, bool) {
+	const shortest = len("1:00")
+	if len(cell) < shortest || len(cell) > longestStamp {
 		return stamp{}, false
 	}
 	sc := timeScanner{rest: cell}
@@ -135,21 +169,19 @@ func (w *writtenTime) scanWord(sc *timeScanner) bool {
 		return w.count > 0 && len(sc.rest) > 0
 	}
 	abbreviates := func(name string) bool {
-		return 3 <= len(word) && len(word) <= len(name) && strings.EqualFold(name[:len(word)], string(word))
+		return len(word) >= 3 && word[0] == name[0] && strings.HasPrefix(name, string(word))
 	}
-	for month := time.January; month <= time.December && w.month == 0; month++ {
-		if abbreviates(month.String()) {
-			w.month = int(month)
-			return true
-		}
+	if month := slices.IndexFunc(months[:], abbreviates); month >= 0 && w.month == 0 {
+		w.month = month + 1
+		return true
 	}
-	for weekday := time.Sunday; weekday <= time.Saturday; weekday++ {
-		if abbreviates(weekday.String()) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(weekdays[:], abbreviates)
 }
+
+var (
+	months   = [...]string{"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"}
+	weekdays = [...]string{"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"}
+)
 
 func (w *writtenTime) scanClock(sc *timeScanner) bool {
 	start := *sc
@@ -223,5 +255,5 @@ func midnight(year, month, dayOfMonth int, form traits) (stamp, bool) {
 		return stamp{}, false
 	}
 	t := time.Date(year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC)
-	return stamp{seconds: t.Unix(), traits: form}, t.Day() == dayOfMonth
+	return stamp{seconds: t.Unix(), traits: form}, dayOfMonth >= 1 && dayOfMonth <= 28 || t.Day() == dayOfMonth
 }

@@ -141,3 +141,22 @@ func ExampleTable_Axis() {
 	fmt.Println(days, axis)
 	// Output: [0 7 31] days since 2020-03-01
 }
+
+func TestTheShortCutReadsAsTheScannerDoes(t *testing.T) {
+	const letters = "0123456789-:T Z.,+a"
+	random, taken := rand.New(rand.NewPCG(1, 1)), 0
+	for range 100_000 {
+		layout := [...]string{time.DateOnly, time.DateTime, time.RFC3339, time.RFC3339Nano}[random.IntN(4)]
+		cell := time.Unix(random.Int64N(1<<33), random.Int64N(1e9)).UTC().AppendFormat(nil, layout)
+		cell[random.IntN(len(cell))] = letters[random.IntN(len(letters))]
+		if got, ok := parseISO(cell); ok {
+			if want, ok := scanStamp(cell); got != want || !ok {
+				t.Fatalf("%s: got %v, want %v, %t", cell, got, want, ok)
+			}
+			taken++
+		}
+	}
+	if taken < 10_000 {
+		t.Errorf("it took only %d cells", taken)
+	}
+}

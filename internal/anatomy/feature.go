@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/rank"
 )
 
 // A feature describes the values of a node that depends on the data alone.
@@ -41,7 +42,8 @@ func (s *specimen) feature(id graph.ID) *feature {
 		}
 	}
 	values = slices.DeleteFunc(values, func(v float64) bool { return v-v != 0 })
-	slices.Sort(values)
+	var sorter rank.Sorter
+	sorter.Values(values)
 	values = slices.Compact(values)
 	if len(values) < 2 {
 		return f
@@ -50,23 +52,22 @@ func (s *specimen) feature(id graph.ID) *feature {
 	for i := range gaps {
 		gaps[i] = values[i+1] - values[i]
 	}
-	slices.Sort(gaps)
 	f.distinct = float64(len(values))
-	f.steps = gridSteps(values, gaps)
+	f.steps = gridSteps(values, slices.Min(gaps))
 	// Uneven rows can tell apart frequencies well above the limit of even ones.
 	const unevenGain = 2
-	f.cells = min(unevenGain*(high-low)/gaps[len(gaps)/2], cmp.Or(f.steps, math.Inf(1)), 1e3*f.distinct)
+	f.cells = min(unevenGain*(high-low)/rank.Select(gaps, len(gaps)/2), cmp.Or(f.steps, math.Inf(1)), 1e3*f.distinct)
 	return f
 }
 
 // gridSteps finds the coarsest even grid that the sorted values lie on, give or take the
 // rounding of a file, and returns how many steps it spans; or 0 if there is none.
-func gridSteps(values, gaps []float64) float64 {
+func gridSteps(values []float64, leastGap float64) float64 {
 	const finest, slack = 200, 0.02
 	span := values[len(values)-1] - values[0]
 	for parts := 1.0; parts <= finest; parts++ {
 		// Counting gap by gap keeps a rounded step from drifting.
-		step, steps := gaps[0]/parts, 0.0
+		step, steps := leastGap/parts, 0.0
 		for i := 1; i < len(values) && steps >= 0; i++ {
 			count := math.Round((values[i] - values[i-1]) / step)
 			if math.Abs(values[i]-values[i-1]-count*step) > 4*slack*step {
@@ -103,12 +104,8 @@ func (s *specimen) neighbours(id graph.ID) []int {
 		return nil
 	}
 	values, rows := s.Module.Sample(main.id, &s.sample), make([]int, s.sample.Len())
-	for i := range rows {
-		rows[i] = i
-	}
-	slices.SortStableFunc(rows, func(i, j int) int { return cmp.Compare(values[i], values[j]) })
-	for k, i := range rows {
-		rows[k] = s.sample.Row(i)
+	for k, e := range new(rank.Sorter).Sort(values) {
+		rows[k] = s.sample.Row(int(e.Index))
 	}
 	return rows
 }

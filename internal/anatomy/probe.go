@@ -37,9 +37,9 @@ func (b *body) prepare() {
 }
 
 func (b *body) jacobian(root graph.ID, care graph.Care) []graph.ID {
-	key := derivative{root, care || b.g.CareFor(root)}
+	key := derivative{root, care}
 	if b.jacobians[key] == nil {
-		b.jacobians[key] = b.g.Jacobian(root, b.dim, key.care)
+		b.jacobians[key] = b.g.Jacobian(root, b.dim, care)
 	}
 	return b.jacobians[key]
 }

@@ -9,22 +9,12 @@ import (
 type Care bool
 
 const (
-	// Fast derivatives multiply as IEEE does, which lets products be regrouped and fused.
+	// Fast derivatives multiply as IEEE does, which lets products be regrouped and fused. They let a zero win only
+	// where that is routine: between rows' values within an if or a power, as for an untaken branch or a zero dose.
 	Fast Care = false
-	// Careful derivatives let a zero win, as is right for the untaken branch of an if,
-	// for a power of a zero dose, and for an exp that overflows in a denominator.
+	// Careful derivatives always let a zero win, as is also right for an exp that overflows in a denominator.
 	Careful Care = true
 )
-
-// CareFor returns Careful if roots have operations that routinely meet such zeros.
-func (g *Graph) CareFor(roots ...ID) Care {
-	for _, id := range g.Reach(nil, roots...) {
-		if n := g.At(id); n.Varies && (n.Op == Select || n.Op == Pow) {
-			return Careful
-		}
-	}
-	return Fast
-}
 
 // Partial is the derivative in the parameters that start at Slot. A Node with one plane stands for all Count.
 type Partial struct {
@@ -68,6 +58,7 @@ type deriver struct {
 	care      Care
 	overLanes bool // whether a parameter's adjoint is summed over lanes
 	adjoints  []ID
+	wary      bool // whether the node in hand is an if or a power, or lies within one
 }
 
 func (d *deriver) sweep(root ID) []Partial {
@@ -77,9 +68,17 @@ func (d *deriver) sweep(root ID) []Partial {
 }
 
 func (d *deriver) propagate() (partials []Partial) {
+	within := make([]bool, len(d.adjoints))
 	for id := ID(len(d.adjoints) - 1); id > None; id-- {
-		switch n, adjoint := *d.At(id), d.adjoints[id]; {
-		case adjoint == None || !n.Varies || d.Is(adjoint, 0):
+		n, adjoint := *d.At(id), d.adjoints[id]
+		if adjoint == None || !n.Varies || d.Is(adjoint, 0) {
+			continue
+		}
+		d.wary = within[id] || n.Op == Select || n.Op == Pow
+		for _, arg := range n.Operands() {
+			within[arg] = within[arg] || d.wary
+		}
+		switch {
 		case n.Op == Param:
 			partials = append(partials, Partial{int(n.Ref), n.Size, adjoint})
 		case n.Op.ElementWise():
@@ -99,10 +98,15 @@ func (d *deriver) accumulate(id, term ID) {
 }
 
 func (d *deriver) times(a, b ID) ID {
-	if d.care == Careful {
+	switch {
+	case d.care == Careful || d.wary && !d.At(a).HasLanes() && !d.At(b).HasLanes():
 		return d.Apply(MulZero, a, b)
+	case !d.wary || !d.At(a).HasLanes() || !d.At(b).HasLanes():
+		return d.Mul(a, b)
 	}
-	return d.Mul(a, b)
+	s, u := d.Factor(a)
+	t, v := d.Factor(b)
+	return d.Mul(d.Mul(s, t), d.Apply(MulZero, u, v))
 }
 
 func (d *deriver) elementWise(id ID, n Node, adjoint ID) {
@@ -169,7 +173,7 @@ func (d *deriver) slope(y ID, n Node, i int) ID {
 		return d.Neg(d.Square(y))
 	case Pow:
 		return either(
-			func() ID { return d.times(b, d.Apply(Pow, a, d.Shift(-1, b))) },
+			func() ID { return d.times(b, d.lowerPower(y, a, b)) },
 			func() ID { return d.times(y, d.Apply(Log, a)) })
 	case Min, Max:
 		if n.Op == Max {
@@ -236,6 +240,15 @@ func (d *deriver) slope(y ID, n Node, i int) ID {
 			func() ID { return d.Mul(d.Mul(d.Apply(Sin, y), d.Shift(1, closeness)), inverse) })
 	}
 	return d.Const(0) // comparisons, Sign and Hold
+}
+
+// lowerPower returns a^(b−1), given y = a^b. A division is far cheaper than a second power of every row.
+func (d *deriver) lowerPower(y, a, b ID) ID {
+	zero, lower := d.Const(0), d.Shift(-1, b)
+	if d.care == Careful || !d.At(a).HasLanes() || d.At(b).HasLanes() {
+		return d.Apply(Pow, a, lower)
+	}
+	return d.Apply(Select, a, d.Div(y, a), d.Apply(Pow, zero, lower))
 }
 
 // structural passes an adjoint back through an operation that moves values about.

@@ -36,10 +36,25 @@ func (d domain) String() string {
 // algebra adds to a graph the shorthand that densities need.
 type algebra struct{ *graph.Graph }
 
-func (g algebra) log(x graph.ID) graph.ID       { return g.Apply(graph.Log, x) }
 func (g algebra) lgamma(x graph.ID) graph.ID    { return g.Apply(graph.Lgamma, x) }
 func (g algebra) less(a, b graph.ID) graph.ID   { return g.Apply(graph.Less, a, b) }
 func (g algebra) atMost(a, b graph.ID) graph.ID { return g.Apply(graph.LessEqual, a, b) }
+
+// log undoes an exp, as is usual around a rate or a scale.
+func (g algebra) log(x graph.ID) graph.ID {
+	if n := g.At(x); n.Op == graph.Exp {
+		return n.Args[0]
+	}
+	return g.Apply(graph.Log, x)
+}
+
+// power is the logarithm of some function of y to the power k − 1. Data lies inside the support, but a parameter may reach its edge.
+func (g algebra) power(y, logarithm, k graph.ID) graph.ID {
+	if g.At(y).Varies {
+		return g.xlog(g.Shift(-1, k), logarithm)
+	}
+	return g.Mul(g.Shift(-1, k), logarithm)
+}
 
 // xlog is a·b, but 0 where a is, as in 0·log 0.
 func (g algebra) xlog(a, b graph.ID) graph.ID { return g.Apply(graph.MulZero, a, b) }
@@ -100,11 +115,13 @@ func normalDensity(g algebra, y graph.ID, a []graph.ID) graph.ID {
 	return g.sum(g.Const(-math.Log(2*math.Pi)/2), g.Neg(g.log(a[1])), g.Scale(-0.5, g.Square(g.standard(y, a[0], a[1]))))
 }
 
-// logOnePlusSquare is log(1 + z²) without overflow.
+// logOnePlusSquare is log(1 + z²), with a z whose square would overflow scaled down first.
 func (g algebra) logOnePlusSquare(z graph.ID) graph.ID {
-	const huge = 1e100
-	size := g.Apply(graph.Hold, g.Apply(graph.Max, g.Const(1), g.Scale(1/huge, g.Apply(graph.Abs, z))))
-	return g.Add(g.Apply(graph.Log1p, g.Square(g.Div(z, size))), g.Scale(2, g.log(size)))
+	const huge, shrink = 1e154, 0x1p-513
+	ordinary := g.less(g.Apply(graph.Abs, z), g.Const(huge))
+	size := g.Apply(graph.Hold, g.Apply(graph.Max, ordinary, g.Const(shrink)))
+	dropOne := g.Shift(-1, ordinary) // the 1 is nothing beside a huge square
+	return g.Add(g.Apply(graph.Log1p, g.Add(g.Square(g.Mul(z, size)), dropOne)), g.Scale(2*math.Log(shrink), dropOne))
 }
 
 var distributions = map[string]distribution{
@@ -132,19 +149,19 @@ var distributions = map[string]distribution{
 		func(g algebra, y graph.ID, a []graph.ID) graph.ID { return g.sum(g.log(a[0]), g.Neg(g.Mul(a[0], y))) }, nil},
 	"gamma": {"(shape, rate)", []domain{positive, positive}, positive,
 		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			return g.sum(g.Mul(a[0], g.log(a[1])), g.Neg(g.lgamma(a[0])), g.xlog(g.Shift(-1, a[0]), g.log(y)), g.Neg(g.Mul(a[1], y)),
+			return g.sum(g.Mul(a[0], g.log(a[1])), g.Neg(g.lgamma(a[0])), g.power(y, g.log(y), a[0]), g.Neg(g.Mul(a[1], y)),
 				g.xlog(g.less(a[0], g.Const(0)), g.Const(math.Inf(-1))))
 		},
 		func(g algebra, y graph.ID, a []graph.ID) (graph.ID, graph.ID) { return y, g.Div(a[0], a[1]) }},
 	"weibull": {"(shape, scale)", []domain{positive, positive}, positive,
 		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
 			z := g.Sub(g.log(y), g.log(a[1]))
-			return g.sum(g.log(a[0]), g.Neg(g.log(a[1])), g.xlog(g.Shift(-1, a[0]), z), g.Neg(g.Apply(graph.Exp, g.Mul(a[0], z))))
+			return g.sum(g.log(a[0]), g.Neg(g.log(a[1])), g.power(y, z, a[0]), g.Neg(g.Apply(graph.Exp, g.Mul(a[0], z))))
 		}, centredOn(1)},
 	"beta": {"(a, b)", []domain{positive, positive}, openUnit,
 		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
 			return g.sum(g.lgamma(g.Add(a[0], a[1])), g.Neg(g.lgamma(a[0])), g.Neg(g.lgamma(a[1])),
-				g.xlog(g.Shift(-1, a[0]), g.log(y)), g.xlog(g.Shift(-1, a[1]), g.logComplement(y)),
+				g.power(y, g.log(y), a[0]), g.power(y, g.logComplement(y), a[1]),
 				g.xlog(g.less(g.Apply(graph.Min, a[0], a[1]), g.Const(0)), g.Const(math.Inf(-1))))
 		}, nil},
 	"uniform": {"(low, high)", []domain{anyNumber, anyNumber}, anyNumber,
@@ -162,9 +179,7 @@ var distributions = map[string]distribution{
 	"bernoulli": {"(p)", []domain{probability}, binary,
 		func(g algebra, y graph.ID, a []graph.ID) graph.ID { return g.trials(y, g.Const(1), a[0]) }, centredOn(0)},
 	"bernoulli_logit": {"(logit)", []domain{anyNumber}, binary,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			return g.Neg(g.Apply(graph.Softplus, g.Mul(g.Shift(1, g.Scale(-2, y)), a[0])))
-		}, nil},
+		func(g algebra, y graph.ID, a []graph.ID) graph.ID { return g.oneTrial(y, a[0]) }, nil},
 	"binomial": {"(trials, p)", []domain{count, probability}, count,
 		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
 			ways := g.Sub(g.lgamma(g.Shift(1, a[0])), g.Add(g.lgamma(g.Shift(1, y)), g.lgamma(g.Shift(1, g.Sub(a[0], y)))))
@@ -187,11 +202,22 @@ func (g algebra) timesLog(k, x graph.ID) graph.ID {
 
 // trials is the log probability of one sequence with y successes in n.
 func (g algebra) trials(y, n, p graph.ID) graph.ID {
-	q := g.Sub(g.Const(1), p)
-	if node := g.At(p); node.Op == graph.Sigmoid {
-		q = g.Apply(graph.Sigmoid, g.Neg(node.Args[0]))
+	node := *g.At(p)
+	if node.Op != graph.Sigmoid {
+		return g.Add(g.timesLog(y, p), g.timesLog(g.Sub(n, y), g.Sub(g.Const(1), p)))
 	}
-	return g.Add(g.timesLog(y, p), g.timesLog(g.Sub(n, y), q))
+	logit := node.Args[0]
+	if g.Is(n, 1) && !g.At(y).Varies {
+		return g.oneTrial(y, logit)
+	}
+	// Each outcome has the chance of the likelier one, and each upset is less likely by the logit's size. That keeps both tails exact.
+	falls := g.Apply(graph.Hold, g.less(logit, g.Const(0)))
+	size, upsets := g.Mul(g.Shift(1, g.Scale(-2, falls)), logit), g.Apply(graph.Select, falls, y, g.Sub(n, y))
+	return g.Neg(g.Add(g.Mul(n, g.Apply(graph.Softplus, g.Neg(size))), g.Mul(upsets, size)))
+}
+
+func (g algebra) oneTrial(y, logit graph.ID) graph.ID {
+	return g.Neg(g.Apply(graph.Softplus, g.Mul(g.Shift(1, g.Scale(-2, y)), logit)))
 }
 
 // lgammaRatio is log Γ(x + d) − log Γ(x). For large x, where the two would cancel, it uses Stirling's series.

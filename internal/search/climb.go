@@ -46,6 +46,7 @@ func (w *walker) climb(c *climb) {
 		}
 		if c.Misses >= fewest && w.spent()-c.LastGain >= fruitless || w.stopped() || !(c.Lowest > -hugeF) ||
 			c.Misses == patience && !w.terrain.misfits(w.end.X) || c.Misses == 4*patience || w.exact() && c.Lowest <= 1e-26*w.size {
+			w.end.F = c.Lowest
 			return
 		}
 		w.hop(c)

@@ -306,6 +306,21 @@ func (t *residualTerrain) misfits(x []float64) bool {
 	return squares > 1e-12*t.size*float64(len(r)) && kernel.Dot(r[1:], r) > 0.4*squares
 }
 
+// leastWorth estimates how far F would rise from f, its value at x, without the weakest term. One that has no amplitude is put elsewhere.
+func (t *residualTerrain) leastWorth(x []float64, f float64) float64 {
+	const tries = 2
+	t.quick.Worth(t.worth, x)
+	least := slices.Min(t.worth)
+	for _, block := range t.form.Blocks {
+		if block.Amplitudes == nil {
+			copy(t.trial, x)
+			t.bestOf(t.trial, t.best, t.point, block.Shape, tries, t.quick.Value)
+			least = min(least, t.quick.Value(t.trial)-f)
+		}
+	}
+	return least
+}
+
 // nextBlock goes round the blocks in random order, so that none is passed over.
 func (t *residualTerrain) nextBlock() int { return t.nextOf(&t.turn, len(t.form.Blocks)) }
 

@@ -133,11 +133,22 @@ func (w *walker) run(chain int, forebears []*end) *end {
 	for stage := next; stage < len(w.stages); stage++ {
 		if w.arrive(stage); w.stages[stage].share == 0 {
 			w.terrain.settle(w.end.X, polish.Goal{Tolerance: 1e-4, Steps: 12, Beat: math.Inf(1)})
-		} else {
-			w.climb(w.beginClimb(stage))
+		} else if c := w.beginClimb(stage); !w.isSettled(c) {
+			w.climb(c)
 		}
 	}
 	return w.conclude()
+}
+
+// isSettled reports whether the climb on a sample has left nothing for more rows to find.
+func (w *walker) isSettled(c *climb) bool {
+	t, squares := w.terrain.(*residualTerrain)
+	if !squares || c.Stage == 0 {
+		return false
+	}
+	// What the sample missed can gain no more than F has risen since, give or take chance. That can displace only a term that is worth less.
+	const chance = 0.15
+	return t.leastWorth(c.X, c.F) > max(c.F-w.end.F, 0)+chance*c.F
 }
 
 // arrive enters a stage's terrain, and readies the chain's point for it.

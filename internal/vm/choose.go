@@ -33,6 +33,23 @@ func (c *compiler) fuse(n graph.Node) instruction {
 	return instruction{opcode: apply, op: n.Op, a: args[0], b: args[1], c: args[2]}
 }
 
+// faddeeva returns the register of one part of that function, whose kernel gives both at once.
+func (c *compiler) faddeeva(id graph.ID, n graph.Node) int32 {
+	in, known := c.loops[c.loop].complex[n.Args]
+	if !known {
+		if in = c.fuse(n); n.Size > 1 && in.differsByPlane() {
+			return c.emit(in, n.Shape, id).at
+		}
+		in.opcode, in.c = faddeeva, c.result(n.Shape)
+		in.dst = c.emit(in, n.Shape, id)
+		c.loops[c.loop].complex[n.Args] = in
+	}
+	if n.Op == graph.FaddeevaIm {
+		return in.c.at
+	}
+	return in.dst.at
+}
+
 // negativeZero is the addend that changes nothing, not even the sign of a zero.
 func (c *compiler) negativeZero() operand { return operand{at: c.constant(math.Copysign(0, -1))} }
 

@@ -27,7 +27,8 @@ type nodeState struct {
 
 type loopState struct {
 	registers map[graph.ID]int32
-	planes    map[int32]int // of the registers that still need memory
+	planes    map[int32]int               // of the registers that still need memory
+	complex   map[[3]graph.ID]instruction // by their arguments
 }
 
 func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
@@ -121,7 +122,7 @@ func (c *compiler) enter(level int, space graph.Space) (leave func()) {
 			l.nest = &nestPlan{nest: c.g.Nest(space)}
 		}
 		*loops = append(*loops, l)
-		c.loops[l] = &loopState{map[graph.ID]int32{}, map[int32]int{}}
+		c.loops[l] = &loopState{map[graph.ID]int32{}, map[int32]int{}, map[[3]graph.ID]instruction{}}
 	}
 	c.loop = (*loops)[i]
 	return func() { c.loop = outer }
@@ -216,6 +217,8 @@ func (c *compiler) compute(id graph.ID, n graph.Node) int32 {
 		return c.accumulate(id, n)
 	case n.Op.ElementWise() && n.Size == 1 && !n.HasLanes():
 		return c.scalar(id, n)
+	case (n.Op == graph.FaddeevaRe || n.Op == graph.FaddeevaIm) && n.HasLanes():
+		return c.faddeeva(id, n)
 	case n.Op.ElementWise():
 		return c.emit(c.fuse(n), n.Shape, id).at
 	}

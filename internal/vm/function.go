@@ -48,7 +48,7 @@ func (m *Module) NewFunction(f graph.ID) *Function {
 	g := m.Graph
 	withGradient := func(care graph.Care) func() *Program {
 		return m.Lazy(func() Spec {
-			return Spec{Values: []graph.ID{f}, Partials: g.Gradient(f, care || g.CareFor(f))}
+			return Spec{Values: []graph.ID{f}, Partials: g.Gradient(f, care)}
 		})
 	}
 	return &Function{m.Lazy(func() Spec { return Spec{Values: []graph.ID{f}} }), withGradient(graph.Fast), withGradient(graph.Careful)}

@@ -112,7 +112,7 @@ func cost(code []instruction) (total float64) {
 		switch {
 		case in.opcode == scalars:
 			total += 2 * float64(len(in.scalars))
-		case in.opcode == apply && in.op >= graph.Erf:
+		case in.opcode == faddeeva || in.opcode == apply && in.op >= graph.Erf:
 			each = 3
 		case in.opcode == exp || in.opcode == apply && (in.op >= graph.Sqrt || in.op == graph.Pow):
 			each = 0.5

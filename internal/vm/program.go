@@ -103,6 +103,7 @@ const (
 	matrixBack
 	pairDot
 	pairBack
+	faddeeva // the real part to dst, and the imaginary to c
 
 	// These stand around an instruction that runs plane by plane.
 
