@@ -156,7 +156,7 @@ func (f *forecaster) needsResponse(id graph.ID) bool {
 
 // eachBlock runs some nodes at each of points, a block of rows at a time. Values are by point, then by node.
 func (f *forecaster) eachBlock(points [][]float64, ids []graph.ID, visit func(first int, values [][][]float64)) {
-	const block = 256
+	const block = 136 // a power of two would put one row of every point in the same few places of the cache
 	machine := f.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: ids} })().NewMachine()
 	values := make([][][]float64, len(points))
 	var rows vm.Batch

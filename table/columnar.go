@@ -137,7 +137,11 @@ func (t *Table) loadTimes(ctx context.Context, col int, from decoded.Column, u u
 	if err := memory.Grow(&tc.stamps, t.rows); err != nil {
 		return err
 	}
-	err := from.Times(ctx, func(row int, at time.Time) { tc.stamps = append(tc.stamps, rowStamp{stampOf(at), row}) })
+	err := from.Times(ctx, func(row int, at time.Time) {
+		s := stampOf(at)
+		s.row = int32(row)
+		tc.stamps = append(tc.stamps, s)
+	})
 	if err != nil {
 		return err
 	}
@@ -145,7 +149,7 @@ func (t *Table) loadTimes(ctx context.Context, col int, from decoded.Column, u u
 	last, _ := midnight(lastYear, 12, 31, 0)
 	for _, s := range tc.stamps {
 		if !from.IsClock && (s.seconds < first.seconds || s.seconds >= last.seconds+secondsPerDay) {
-			return t.errAt(s.row, col, fmt.Errorf("the year %d is not between %d and %d", s.time().Year(), firstYear, lastYear))
+			return t.errAt(int(s.row), col, fmt.Errorf("the year %d is not between %d and %d", s.time().Year(), firstYear, lastYear))
 		}
 	}
 	if u.asLabels {

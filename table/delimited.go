@@ -305,6 +305,9 @@ func (p *delimitedParser) reserve(b *batch, at position) error {
 // reserve takes in the first rows of a buffer, but leaves its numbers for store to move.
 func (f *field) reserve(buf *buffer, rows int, at position) (err error) {
 	if buf.times != nil && len(buf.times.stamps) > 0 {
+		if f.numbers.len+rows > math.MaxInt32 {
+			return errors.New("a column of times may have at most 2³¹ rows")
+		}
 		if f.times == nil {
 			f.times = new(timeColumn)
 		}

@@ -36,6 +36,7 @@ type stamp struct {
 	offset  int32 // of its zone, in seconds
 	swap    int16 // days to add if the month comes first
 	traits  traits
+	row     int32 // once it is in a column
 }
 
 func stampOf(t time.Time) stamp { return stamp{seconds: t.Unix(), nanos: int32(t.Nanosecond())} }
@@ -46,6 +47,10 @@ func (s stamp) time() time.Time {
 		return t.UTC()
 	}
 	return t.In(time.FixedZone("", int(s.offset)))
+}
+
+func (s stamp) before(t stamp) bool {
+	return s.seconds < t.seconds || s.seconds == t.seconds && s.nanos < t.nanos
 }
 
 // since returns the seconds from origin to s.

@@ -16,15 +16,25 @@ import (
 // only at the end, since any cell may settle the order of day and month, or be
 // the earliest.
 type timeColumn struct {
-	stamps []rowStamp
+	chunks [][]stamp // that extend has taken over; none is empty
+	stamps []stamp   // that were added here
 	seen   traits
 	first  [traitCount]witness // the first cell with each trait
 }
 
-type rowStamp struct {
-	stamp
-	row int
+// all yields every stamp, in order of row.
+func (tc *timeColumn) all(yield func(*stamp) bool) {
+	for _, chunk := range append(tc.chunks, tc.stamps) {
+		for i := range chunk {
+			if !yield(&chunk[i]) {
+				return
+			}
+		}
+	}
 }
+
+// top returns the stamp of the first row that has one.
+func (tc *timeColumn) top() stamp { return append(tc.chunks, tc.stamps)[0][0] }
 
 // A witness is a cell that an error may quote.
 type witness struct {
@@ -38,7 +48,8 @@ func (tc *timeColumn) add(row int, cell []byte) bool {
 	if !ok {
 		return false
 	}
-	tc.stamps = append(tc.stamps, rowStamp{s, row})
+	s.row = int32(row)
+	tc.stamps = append(tc.stamps, s)
 	for fresh := s.traits &^ tc.seen; fresh != 0; fresh &= fresh - 1 {
 		*tc.witness(fresh) = witness{row, excerpt(cell)}
 	}
@@ -49,22 +60,21 @@ func (tc *timeColumn) add(row int, cell []byte) bool {
 // witness returns the first cell with the lowest of the given traits.
 func (tc *timeColumn) witness(of traits) *witness { return &tc.first[bits.TrailingZeros16(uint16(of))] }
 
-// extend appends the times in the whole rows of a chunk that starts at the given row.
+// extend takes over the times in the whole rows of a chunk that starts at the given row.
 func (tc *timeColumn) extend(chunk *timeColumn, rows, row int) error {
-	if err := memory.Grow(&tc.stamps, len(chunk.stamps)); err != nil {
-		return err
+	taken := slices.DeleteFunc(chunk.stamps, func(s stamp) bool { return int(s.row) >= rows })
+	for i := range taken {
+		taken[i].row += int32(row)
 	}
-	for _, s := range chunk.stamps {
-		if s.row < rows {
-			tc.stamps = append(tc.stamps, rowStamp{s.stamp, row + s.row})
-		}
+	if len(taken) > 0 {
+		tc.chunks = append(tc.chunks, taken)
 	}
 	for fresh := chunk.seen &^ tc.seen; fresh != 0; fresh &= fresh - 1 {
 		w := chunk.witness(fresh)
 		*tc.witness(fresh) = witness{row + w.row, w.text}
 	}
-	tc.seen |= chunk.seen
-	return nil
+	tc.seen, chunk.stamps = tc.seen|chunk.seen, nil
+	return memory.Grow(&chunk.stamps, len(taken)+len(taken)/32) // for the next
 }
 
 // order checks that one layout fits every cell, and returns its order of day
@@ -105,14 +115,14 @@ func (tc *timeColumn) order(given DateOrder) (_ DateOrder, row int, err error) {
 
 // axis returns the axis that starts at the earliest time and suits the span.
 func (tc *timeColumn) axis() TimeAxis {
-	earliest, latest := tc.stamps[0].stamp, tc.stamps[0].stamp
+	earliest, latest := tc.top(), tc.top()
 	wholeDays := true
-	for _, s := range tc.stamps {
+	for s := range tc.all {
 		wholeDays = wholeDays && s.seconds%secondsPerDay == 0 && s.nanos == 0
-		if s.since(earliest) < 0 {
-			earliest = s.stamp
-		} else if s.since(latest) > 0 {
-			latest = s.stamp
+		if s.before(earliest) {
+			earliest = *s
+		} else if latest.before(*s) {
+			latest = *s
 		}
 	}
 	const enoughUnits = 3
@@ -128,8 +138,8 @@ func (tc *timeColumn) axis() TimeAxis {
 func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
 	c := &t.columns[col]
 	if row := slices.IndexFunc(c.numbers, func(v float64) bool { return !math.IsNaN(v) }); row >= 0 {
-		first := tc.stamps[0].row
-		example := tc.witness(tc.stamps[0].traits).text
+		first := int(tc.top().row)
+		example := tc.witness(tc.top().traits).text
 		if row < first {
 			return t.errAt(first, col, fmt.Errorf("%s is a date or time, but the cells above it are numbers", example))
 		}
@@ -140,16 +150,16 @@ func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
 		return t.errAt(row, col, err)
 	}
 	if order == MonthFirst {
-		for i, s := range tc.stamps {
-			tc.stamps[i].seconds += int64(s.swap) * secondsPerDay
+		for s := range tc.all {
+			s.seconds += int64(s.swap) * secondsPerDay
 		}
 	}
 	axis := tc.axis()
 	axis.Unit = cmp.Or(opts.TimeUnit, axis.Unit)
 	if fixed, ok := opts.Axes[t.names[col]]; ok {
 		if isClock(fixed.Origin) != isClock(axis.Origin) {
-			first := tc.stamps[0]
-			return t.errAt(first.row, col, fmt.Errorf("%s cannot be counted in %v", formatTime(first.time()), fixed))
+			first := tc.top()
+			return t.errAt(int(first.row), col, fmt.Errorf("%s cannot be counted in %v", formatTime(first.time()), fixed))
 		}
 		axis = fixed
 	}
@@ -162,7 +172,7 @@ func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
 		}
 	}
 	origin, unit := stampOf(axis.Origin), axis.Unit.Seconds()
-	for _, s := range tc.stamps {
+	for s := range tc.all {
 		c.numbers[s.row] = s.since(origin) / unit
 	}
 	c.axis = axis

@@ -4,9 +4,13 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"math"
+	"os"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -29,6 +33,9 @@ func featureRows(n int) []row {
 		row{"profile", func(l *lab) trial { return profile(l, peak.on(share(n, 10))) }},
 		row{"by", func(l *lab) trial { return byGroup(l, peak.on(share(n, 100))) }},
 		row{"predict", func(l *lab) trial { return predict(l, peak.on(share(n, 5))) }},
+		row{"predict-draws", func(l *lab) trial { return predictFromDraws(l, peak.on(share(n, 200))) }},
+		row{"checkpoint", func(l *lab) trial { return checkpointed(l, peak.on(250), 8*n) }},
+		row{"merge", func(l *lab) trial { return merge(l, peak.on(250), min(max(n/100, 2), 64)) }},
 		row{"plan", func(l *lab) trial { return plan(l, share(n, 100)) }},
 		row{"trace", func(l *lab) trial { return trace(l, peak.on(250), share(n, 10)) }},
 	)
@@ -87,6 +94,52 @@ func predict(l *lab, d dataset) trial {
 		args:    []string{"predict", l.write("result.json", written(result.Write)), path},
 		besides: reading,
 	}
+}
+
+func (d dataset) posterior(shard langevin.Shard) *fit.Result {
+	opts := fit.SampleOptions{Sampler: langevin.SampleOptions{Options: langevin.Options{Shard: shard}}}
+	return must(fit.Sample(context.Background(), bind(d.text, model.Options{Posterior: true}, d.columns), &opts))
+}
+
+// predictFromDraws has for its floor the curve and the density at each of a thousand draws, and a look at each value for each of four quantiles.
+func predictFromDraws(l *lab, d dataset) trial {
+	result, data := d.posterior(langevin.Shard{}), must(table.New(d.columns...))
+	path, reading := l.save(d.columns)
+	return trial{
+		library: func() { must(fit.Predict(context.Background(), result, data)) },
+		floor:   floor{{"each draw's curve and density", 1000, pass("affine mul exp affine add square exp sum affine min min min min", d.columns[0].Numbers, d.columns[1].Numbers)}},
+		args:    []string{"predict", l.write("result.json", written(result.Write)), path},
+		besides: reading,
+	}
+}
+
+// checkpointed has the same run with no checkpoint for its floor.
+func checkpointed(l *lab, d dataset, steps int) trial {
+	p := d.problem()
+	run := func(ctx context.Context) {
+		must(fit.Run(ctx, p, fit.RunOptions{Chain: langevin.ChainOptions{Method: langevin.GLD, StepSize: 1e-3, Beta: 1e4, Start: atHalf(p)}, Steps: steps}))
+	}
+	return trial{floor: floor{{"the run alone", 1, func() { run(context.Background()) }}}, library: func() {
+		ctx, finish, err := langevin.WithCheckpoint(context.Background(), l.path("checkpoint"), nil)
+		check(err)
+		run(ctx)
+		check(cmp.Or(finish(), os.Remove(l.path("checkpoint"))))
+	}}
+}
+
+// merge has for its floor a look at the shards' bytes, and a sort of each parameter's draws.
+func merge(l *lab, d dataset, count int) trial {
+	t := trial{args: []string{"merge"}}
+	for i := range count {
+		r := d.posterior(langevin.Shard{Index: i, Count: count})
+		t.args = append(t.args, l.write(fmt.Sprint("shard", i), written(r.Write)))
+		if i == 0 {
+			draws := column("", count*r.Search.Chains*r.Sampling.Length, func(i int) float64 { return math.Sin(float64(i)) }).Numbers
+			sorted, bytes := slices.Clone(draws), scan(t.args[1], asItIs)[0]
+			t.floor = floor{{"the bytes", float64(count), bytes.work}, {"ranks", float64(len(r.Parameters)), func() { radixSort(sorted, draws) }}}
+		}
+	}
+	return t
 }
 
 func trace(l *lab, d dataset, steps int) trial {

@@ -62,6 +62,9 @@ var Functions = []Function{
 	{"cluster26", cluster + "; N = 26", -108.315616},
 }
 
+// Hard is a cluster whose best shape lies in a narrow funnel, beside a wide one.
+var Hard = Function{"cluster38", cluster + "; N = 38", -173.928427}
+
 const cluster = `r2(i, j) = (x[i] - x[j])^2 + (y[i] - y[j])^2 + (z[i] - z[j])^2
 sum(i=1..N, sum(j=i+1..N, 4*(r2(i, j)^-6 - r2(i, j)^-3))); -3 < x < 3; -3 < y < 3; -3 < z < 3`
 

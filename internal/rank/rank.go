@@ -89,8 +89,7 @@ func (s *Sorter) Values(values []float64) {
 // It returns that value. If there are NaNs, the result means nothing.
 func Select(values []float64, k int) float64 {
 	for len(values) > 1 {
-		a, b, c := values[0], values[len(values)/2], values[len(values)-1]
-		pivot := max(min(a, b), min(max(a, b), c))
+		pivot := pivotFor(values, k)
 		below := partition(values, func(v float64) bool { return v < pivot })
 		if k < below {
 			values = values[:below]
@@ -104,6 +103,24 @@ func Select(values []float64, k int) float64 {
 		values, k = values[below:], k-below
 	}
 	return values[0]
+}
+
+// pivotFor picks a value that should leave few on the side of the k'th.
+func pivotFor(values []float64, k int) float64 {
+	const tail = 10
+	n := len(values)
+	if n < 10*tail || k > n/tail && k < n-n/tail {
+		a, b, c := values[0], values[n/2], values[n-1]
+		return max(min(a, b), min(max(a, b), c))
+	}
+	low, high := values[0], values[0]
+	for i := n / tail; i < n; i += n / tail {
+		low, high = min(low, values[i]), max(high, values[i])
+	}
+	if k < n/2 {
+		return low
+	}
+	return high
 }
 
 // partition moves the values that pass a test to the front, and counts them. It has no branch that could be mispredicted.
