@@ -285,3 +285,28 @@ func TestOddTablesGetAPlainAnswerOrAPlainError(t *testing.T) {
 		}
 	}
 }
+
+// A normal likelihood has the least-squares estimates, with errors smaller by √((n − p)/n).
+func TestManyPredictorsUnderALikelihood(t *testing.T) {
+	const n, p = 120, 100
+	random, y, shared := rand.New(rand.NewPCG(5, 6)), make([]float64, n), make([]float64, n)
+	for i := range y {
+		y[i], shared[i] = random.NormFloat64(), 3*random.NormFloat64()
+	}
+	columns := []table.Column{{Name: "y", Numbers: y}}
+	for j := range p {
+		x, slope := make([]float64, n), random.NormFloat64()
+		for i := range x {
+			x[i] = shared[i] + random.NormFloat64()
+			y[i] += slope * x[i]
+		}
+		columns = append(columns, table.Column{Name: fmt.Sprint("x", j+1), Numbers: x})
+	}
+	data := need(table.New(columns...))(t)
+	squares, likelihood := fitWith(t, "y ~ dot(w, x1..x100)", data, nil, nil), fitWith(t, "y ~ normal(dot(w, x1..x100), s)", data, nil, nil)
+	for j, want := range squares.Parameters {
+		if got := likelihood.Parameters[j]; !(math.Abs(float64(got.Value-want.Value)) < 1e-6 && math.Abs(float64(got.Stderr/want.Stderr)-math.Sqrt(float64(n-p)/n)) < 1e-4) {
+			t.Fatalf("%s is %v ± %v, but %v ± %v by least squares", got.Name, got.Value, got.Stderr, want.Value, want.Stderr)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
@@ -97,6 +98,7 @@ func (op Op) Run(dst, a, b, c []float64) {
 }
 
 // Of applies an element-wise op to the numbers in args, which it uses as scratch space.
+// It spares the simplest a kernel, whose call would cost several times their work.
 func (op Op) Of(args *[3]float64) float64 {
 	switch op {
 	case Add:
@@ -105,9 +107,29 @@ func (op Op) Of(args *[3]float64) float64 {
 		return args[0] * args[1]
 	case Recip:
 		return 1 / args[0]
+	case Sqrt:
+		return math.Sqrt(args[0])
+	case Less:
+		return truth(args[0] < args[1])
+	case LessEqual:
+		return truth(args[0] <= args[1])
+	case Select:
+		return args[2-int(truth(args[0] != 0))]
+	case MulZero:
+		if args[0] == 0 || args[1] == 0 {
+			return 0
+		}
+		return args[0] * args[1]
 	}
 	op.Run(args[:1], args[:1], args[1:2], args[2:])
 	return args[0]
+}
+
+func truth(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 type opInfo struct {

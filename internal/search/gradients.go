@@ -175,10 +175,19 @@ func (t *gradientTerrain) centre() []float64 {
 	return t.best
 }
 
+// redraw gives params the best of several draws. For a crowd of linear ones, one draw is as good as another.
+func (t *gradientTerrain) redraw(x []float64, params []int) {
+	count := t.screened()
+	if t.isCrowd(params) {
+		count = 1
+	}
+	t.bestOf(x, t.best, t.point, params, count, t.Value)
+}
+
 // improve redraws params, unless that only does worse.
 func (t *gradientTerrain) improve(x []float64, params []int) {
 	copy(t.next, x)
-	if t.bestOf(x, t.best, t.point, params, t.screened(), t.Value); t.Value(t.next) < t.Value(x) {
+	if t.redraw(x, params); t.Value(t.next) < t.Value(x) {
 		copy(x, t.next)
 	}
 }
@@ -216,7 +225,7 @@ func (t *gradientTerrain) move(x []float64, f float64) bool {
 	case !t.anchored() && t.chance(0.8):
 		t.relocate(x, group)
 	default:
-		t.bestOf(x, t.best, t.point, group, t.screened(), t.Value)
+		t.redraw(x, group)
 	}
 	return true
 }

@@ -142,6 +142,10 @@ func (t *residualTerrain) remove(x []float64, b int, out bool) {
 }
 
 func (t *residualTerrain) begin(x []float64) {
+	if t.isMostlyLinear() {
+		t.build(x, 2)
+		return
+	}
 	t.build(x, mostShapes)
 	t.shake(x, 4, 0.1)
 }

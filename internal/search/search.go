@@ -103,6 +103,7 @@ type search struct {
 	size    float64         // of F's variation between starts
 	groups  [][]int         // what a move may redraw together
 	groupOf [][]int         // the first of those that holds each parameter
+	loose   []int           // linear parameters that belong to no term with a shape
 	rows    engine.Rows     // on which chains are compared
 	budget  float64
 	began   time.Time

@@ -9,6 +9,7 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/structure"
 )
 
 // UndefinedError says that no point was found where F is finite.
@@ -166,6 +167,16 @@ func (s *search) fromPlain(x []float64) {
 	}
 }
 
+const fewLinear, manyLinear = 3, 16
+
+// isMostlyLinear reports whether residuals that only stand in for F have many linear parameters and no shapes to place.
+// Solving for those at every point is dear, so one descent must serve.
+func (s *search) isMostlyLinear() bool {
+	const fewCells = 32
+	hasShape := func(b structure.Block) bool { return b.Amplitudes != nil || b.Cells > fewCells }
+	return !s.exact() && len(s.form.Linear) > manyLinear && !slices.ContainsFunc(s.form.Blocks, hasShape)
+}
+
 // findGroups lists what a move may redraw: a model's terms, its groups, or else single coordinates.
 func (s *search) findGroups() {
 	s.groupOf = make([][]int, s.Dim)
@@ -177,11 +188,17 @@ func (s *search) findGroups() {
 			}
 		}
 	}
-	if s.form != nil && s.form.Blocks != nil {
+	if s.form != nil {
 		for _, block := range s.form.Blocks {
 			join(block.All)
 		}
-	} else {
+	}
+	if s.anchored() {
+		s.loose = slices.DeleteFunc(slices.Clone(s.form.Linear), func(i int) bool { return s.groupOf[i] != nil })
+	}
+	if len(s.loose) > manyLinear { // they have no minima of their own to be drawn out of, so one turn serves them all
+		join(s.loose)
+	} else if s.groups == nil {
 		for _, group := range s.Groups {
 			join(group)
 		}

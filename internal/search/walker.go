@@ -92,6 +92,9 @@ func (w *walker) planStages(inherited bool) []stage {
 	// Where least squares only stands in for F, some chains do without it, in case it misleads.
 	if !inherited && w.form != nil && w.form.Statements > 0 && !w.exact() && w.chain%4 != 3 {
 		stages = slices.Insert(stages, 0, stage{stages[0].rows, true, 1})
+		if w.isMostlyLinear() {
+			stages[0].share = 0
+		}
 	}
 	return stages
 }
