@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/graph"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/lower"
@@ -38,8 +39,8 @@ type specimen struct {
 	needs     []set // the parameters of each node
 }
 
-// Analyse returns the two forms of an unrolled model with rows, which it takes over.
-func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *structure.Form) {
+// Analyse returns the two forms of an unrolled model with rows, which it takes over. Looped is F as it was before unrolling.
+func Analyse(model *lower.Lowered, looped *vm.Function, squares bool, bounds *region.Region) (plain, whitened *structure.Form) {
 	s := &specimen{Lowered: model, g: model.Module.Graph, dim: model.Module.Dim, bounds: bounds, squares: squares,
 		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{}}
 	s.chooseSample()
@@ -55,12 +56,20 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 	whitened = plain
 	if r, frames := s.whiten(r); frames != nil {
 		whitened = s.form(r, frames)
+		// Unrolling gives every row a term for every group, where the loop looks up its own.
+		if s.hasIndicators(r.rowTerm) {
+			whitened.NewEvaluator = func() engine.Evaluator { return frames.over(looped, model.Module) }
+		}
 	}
 	if len(model.Residuals) == 1 {
 		plain.Neighbours = s.neighbours(model.Residuals[0].Expected)
 		whitened.Neighbours = plain.Neighbours
 	}
 	return plain, whitened
+}
+
+func (s *specimen) hasIndicators(root graph.ID) bool {
+	return slices.ContainsFunc(s.g.Reach(nil, root), func(id graph.ID) bool { return s.g.At(id).Op == graph.Equal && !s.g.At(id).Varies })
 }
 
 // chooseSample picks the rows from which the data's ranges and spacings are read.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/kernel"
 )
 
 // A drawer picks values for parameters from their routes.
@@ -16,6 +17,7 @@ type drawer struct {
 	random *rand.Rand
 	x      []float64
 	chosen []*route
+	drawn  []float64
 	// Parameters that are drawn together share these, so that they describe one shape.
 	focus int
 	reach float64 // from 0 to 1: how narrow or steep
@@ -37,8 +39,45 @@ func (d *drawer) draw(x []float64, params []int, focus int, random *rand.Rand) {
 	slices.SortFunc(d.chosen, func(p, q *route) int {
 		return cmp.Or(cmp.Compare(p.at, q.at), isOffset(p)-isOffset(q), p.slot-q.slot)
 	})
-	for _, r := range d.chosen {
-		x[r.slot] = d.within(r)
+	for rest := d.chosen; len(rest) > 0; {
+		terms := 0
+		for terms < len(rest) && d.isSummand(rest[terms]) && rest[terms].at == rest[0].at {
+			terms++
+		}
+		if terms > fewTerms {
+			d.drawApart(rest[:terms])
+		} else {
+			terms, x[rest[0].slot] = 1, d.within(rest[0])
+		}
+		rest = rest[terms:]
+	}
+}
+
+const fewTerms = 3
+
+// isSummand reports whether a route ends at a term that need only be of the same size as its fellows. Under a link such
+// as exp that holds unless the link is itself a term with an amplitude, which may have to be steep to find its place.
+func (d *drawer) isSummand(r *route) bool {
+	return r.anchor == balance || r.anchor == unit && d.switchedBy[r.slot].empty()
+}
+
+// drawApart draws terms of one sum, each as if the rest were 0. Each would otherwise be sized by the sum of those before it, which grows without limit.
+func (d *drawer) drawApart(terms []*route) {
+	d.drawn = d.drawn[:0]
+	for _, r := range terms {
+		d.x[r.slot] = d.bounds.Clamp(r.slot, 0)
+	}
+	for _, r := range terms {
+		v := d.within(r)
+		if r.anchor == unit && r.data != nil {
+			if gentle := d.across(r, 4*d.random.NormFloat64()/r.turn/math.Sqrt(float64(len(terms)))); kernel.IsFinite(gentle) {
+				v = d.bounds.Fold(r.slot, gentle)
+			}
+		}
+		d.drawn = append(d.drawn, v)
+	}
+	for k, r := range terms {
+		d.x[r.slot] = d.drawn[k]
 	}
 }
 

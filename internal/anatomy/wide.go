@@ -40,9 +40,7 @@ func Whiten(model *lower.Lowered, f *vm.Function, bounds *region.Region) (plain,
 	if fs == nil {
 		return nil, nil
 	}
-	newProbe := func() structure.Probe {
-		return &framedProbe{frames: fs, f: f.NewEvaluator(), rows: model.Module.Data.Len, x: make([]float64, model.Module.Dim)}
-	}
+	newProbe := func() structure.Probe { return fs.over(f, model.Module) }
 	return &structure.Form{}, &structure.Form{ToPlain: fs.toPlain, FromPlain: fs.fromPlain, Tangent: fs.tangent, NewProbe: newProbe}
 }
 
@@ -140,6 +138,10 @@ type framedProbe struct {
 	x     []float64
 }
 
+func (fs frames) over(f *vm.Function, m *vm.Module) *framedProbe {
+	return &framedProbe{frames: fs, f: f.NewEvaluator(), rows: m.Data.Len, x: make([]float64, m.Dim)}
+}
+
 func (p *framedProbe) Work() float64 { return 0 }
 
 func (p *framedProbe) Select(rows engine.Rows) { choose(&p.batch, rows, p.rows) }
@@ -151,6 +153,9 @@ func (p *framedProbe) Eval(grad, z []float64) float64 {
 	for _, f := range p.frames {
 		for j := 0; grad != nil && j < len(f.slots); j++ { // the transpose of solve
 			slope := grad[f.slots[j]]
+			if f.inverted[j] {
+				slope *= -p.x[f.slots[j]] * p.x[f.slots[j]]
+			}
 			for k, along := range f.r[j][:j] {
 				slope -= along * grad[f.slots[k]]
 			}

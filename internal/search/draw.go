@@ -85,33 +85,10 @@ func (d *drawer) imitate(x []float64, block *structure.Block, first int) {
 func (d *drawer) draw(x []float64, params []int) { d.drawNear(x, params, d.random.IntN(d.among)) }
 
 func (d *drawer) drawNear(x []float64, params []int, focus int) {
-	switch {
-	case !d.anchored():
-		d.scatter(x, params)
-	case d.isCrowd(params):
-		d.drawCrowd(x, params, focus)
-	default:
+	if d.anchored() {
 		d.probe.Draw(x, params, focus, d.random)
-	}
-}
-
-// isCrowd reports whether params are the loose ones, and more than a few.
-func (s *search) isCrowd(params []int) bool {
-	return len(params) > fewLinear && slices.Equal(params, s.loose)
-}
-
-// drawCrowd draws each as if the rest were 0. Each term would otherwise be sized by the sum of those before it, which would grow without limit.
-func (d *drawer) drawCrowd(x []float64, params []int, focus int) {
-	drawn := make([]float64, len(params))
-	for _, slot := range params {
-		x[slot] = d.Bounds.Clamp(slot, 0)
-	}
-	for k, slot := range params {
-		d.probe.Draw(x, params[k:k+1], focus, d.random)
-		drawn[k], x[slot] = x[slot], d.Bounds.Clamp(slot, 0)
-	}
-	for k, slot := range params {
-		x[slot] = drawn[k]
+	} else {
+		d.scatter(x, params)
 	}
 }
 

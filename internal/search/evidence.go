@@ -74,6 +74,9 @@ func (s *search) resolution(f float64) float64 {
 	if s.exact() {
 		return 1e-6*f + 1e-22*s.size
 	}
+	if s.N > 1 { // a mean over data that is far below the size that the starts suggested is the better guide
+		return 1e-9*math.Abs(f) + 1e-8*min(s.size, max(1e4*math.Abs(f), 1))
+	}
 	return 1e-9*math.Abs(f) + 1e-8*s.size
 }
 

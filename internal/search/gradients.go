@@ -178,7 +178,7 @@ func (t *gradientTerrain) centre() []float64 {
 // redraw gives params the best of several draws. For a crowd of linear ones, one draw is as good as another.
 func (t *gradientTerrain) redraw(x []float64, params []int) {
 	count := t.screened()
-	if t.isCrowd(params) {
+	if len(params) > manyLinear && slices.Equal(params, t.loose) {
 		count = 1
 	}
 	t.bestOf(x, t.best, t.point, params, count, t.Value)
@@ -215,7 +215,7 @@ func (t *gradientTerrain) move(x []float64, f float64) bool {
 	}
 	group := t.groups[t.nextOf(&t.turn, len(t.groups))]
 	switch {
-	case t.anchored() && t.chance(0.2):
+	case t.anchored() && t.chance(min(0.2, 1.6/float64(len(t.groups)))): // it costs a redraw of every group
 		t.begin(x)
 	case len(group) == 1 && !t.anchored() && t.chance(0.75):
 		t.last = scanned

@@ -9,6 +9,7 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/internal/structure"
 )
 
@@ -64,12 +65,20 @@ func (s *search) survey() error {
 		points, values = [][]float64{x}, []float64{1} // the chains, which add one term at a time, may yet do better
 	}
 	s.measureUnits(points)
+	defer func() {
+	}()
+	defer func() {
+	}()
+	defer func() {
+	}()
 	lowest := points[slices.Index(values, slices.Min(values))]
 	slices.Sort(values)
 	// The low end is used, since a start can be worse than the rest by any factor.
 	s.size = cmp.Or(min(values[len(values)/4]-values[0], math.Abs(values[0])), 1)
 	if s.exact() {
 		s.size = cmp.Or(s.form.Size, values[0], 1)
+	} else if s.Likelihood {
+		s.size = min(s.size, 100)
 	} else if s.N == 1 || s.size > 1e3 { // a mean over rows is judged by its margin, unless it is huge
 		s.size = min(s.size, s.sizeBelow(lowest, few))
 	}
@@ -137,10 +146,13 @@ func stratified(from engine.Rows, count int, random *rand.Rand) engine.Rows {
 
 // evaluator returns one that works in the chains' coordinates.
 func (s *search) evaluator() engine.Evaluator {
-	if s.form != nil && s.form != s.Plain {
-		return s.form.NewProbe()
+	switch {
+	case s.form == nil || s.form == s.Plain:
+		return s.NewEvaluator()
+	case s.form.NewEvaluator != nil:
+		return s.form.NewEvaluator()
 	}
-	return s.NewEvaluator()
+	return s.form.NewProbe()
 }
 
 // hint overwrites x with the caller's start, where there is one.
@@ -221,7 +233,14 @@ func (s *search) measureUnits(points [][]float64) {
 		for k := range column {
 			column[k] = math.Abs(column[k] - centre)
 		}
-		if s.units[i] = cmp.Or(2*median(column), math.Abs(centre), 1); !s.anchored() && math.IsInf(s.Bounds.Upper[i]-s.Bounds.Lower[i], 0) {
+		spread := 2 * median(column)
+		if slices.Contains(s.loose, i) { // the height of a steep shape can be absurd, in half the draws or more
+			for k, point := range points {
+				column[k] = math.Abs(point[i])
+			}
+			spread = min(spread, cmp.Or(10*rank.Select(column, len(column)/5), spread))
+		}
+		if s.units[i] = cmp.Or(spread, math.Abs(centre), 1); !s.anchored() && math.IsInf(s.Bounds.Upper[i]-s.Bounds.Lower[i], 0) {
 			s.units[i] = 1 // blind draws say nothing about it
 		}
 	}

@@ -89,8 +89,10 @@ func (w *walker) planStages(inherited bool) []stage {
 			stages = []stage{few, {w.rows, w.exact(), 0.25}}
 		}
 	}
-	// Where least squares only stands in for F, some chains do without it, in case it misleads.
-	if !inherited && w.form != nil && w.form.Statements > 0 && !w.exact() && w.chain%4 != 3 {
+	// Where least squares only stands in for F, some chains do without it, in case it misleads;
+	// but not if they would have to guess the heights of many shapes, of which one is then sure to be absurd.
+	alone := w.chain%4 == 3 && (len(w.loose) <= manyLinear || len(w.groups) <= manyLinear)
+	if !inherited && w.form != nil && w.form.Statements > 0 && !w.exact() && !alone {
 		stages = slices.Insert(stages, 0, stage{stages[0].rows, true, 1})
 		if w.isMostlyLinear() {
 			stages[0].share = 0

@@ -25,6 +25,8 @@ type Model struct {
 	Groups [][]int
 	// Residual says that F is a mean of residuals' squares, or of a robust loss of them.
 	Residual bool
+	// Likelihood says that F is a mean negative log density, so that its unit is known.
+	Likelihood bool
 	// Spreads lists parameters that are the scale of a distribution. Where one falls to 0, a likelihood has no maximum.
 	Spreads []int
 	// Plain works in the objective's parameters, and Whitened in coordinates that do not depend
@@ -58,6 +60,8 @@ type Form struct {
 	// Tangent converts a direction at the point x of this form to the plain parameters, in place.
 	Tangent  func(direction, x []float64)
 	NewProbe func() Probe
+	// NewEvaluator, if set, gives F more cheaply than a probe does.
+	NewEvaluator func() engine.Evaluator
 }
 
 // Block is a term of a sum, at any depth, or else parameters that several terms share.
