@@ -27,4 +27,4 @@ func Guard(err *error) {
 }
 
 // ErrLapsed says that an objective has begun to give NaNs.
-var ErrLapsed = errors.New("F is no longer finite at its minimum, where it was before; an objective must give the same value each time")
+var ErrLapsed = errors.New("the objective is no longer finite at its minimum, where it was before; it must give the same value each time")

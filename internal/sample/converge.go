@@ -53,7 +53,9 @@ func (s *sampler) converge() *Result {
 			return r
 		default:
 			growth := min(max(1.2*wantedBulk/max(bulk.Found, 1), 1.5), 4)
-			s.wanted = min(int(growth*float64(s.drawn))&^1, longest)
+			if s.wanted = min(int(growth*float64(s.drawn))&^1, longest); s.roomFor(s.wanted) != nil {
+				return r
+			}
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/search"
@@ -148,7 +149,12 @@ func newSampler(p search.Problem, best *search.Result, settings Settings) (s *sa
 		s.budget = math.Inf(1)
 	}
 	s.whole, s.origin = s.newPotential(s.Workers), make([]float64, s.free)
-	return s, nil
+	return s, s.roomFor(s.Draws)
+}
+
+// roomFor returns an error unless chains of some length would fit in memory, with a copy and the means to summarise them.
+func (s *sampler) roomFor(length int) error {
+	return memory.Require(int64(s.Chains*length) * int64(16*s.Dim+200))
 }
 
 func (s *sampler) halt() { s.halted.Store(true) }

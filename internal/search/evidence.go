@@ -4,14 +4,10 @@ import "math"
 
 // Evidence mirrors langevin.Evidence.
 type Evidence struct {
-	F          float64 `json:"objective"`
-	Agreeing   int     `json:"agreeing"`
-	Dissenting int     `json:"dissenting"`
-	Tolerance  float64 `json:"tolerance"`
-	Margin     float64 `json:"margin"`
-	Squares    bool    `json:"squares,omitempty"`
-	Unbounded  bool    `json:"unbounded,omitempty"`
-	Collapsed  bool    `json:"collapsed,omitempty"`
+	F                             float64
+	Agreeing, Dissenting          int
+	Tolerance, Margin             float64
+	Squares, Unbounded, Collapsed bool
 }
 
 // Confirms reports whether enough chains agree on a true minimum.

@@ -31,7 +31,7 @@ func Profile(ctx context.Context, p Problem, workers int, part *checkpoint.Part,
 		f := s.newFinisher(func() bool { return ctx.Err() != nil }, s.form, s.rows, x, 1)
 		ends[slot][side] = f.profileEnd(x, slot, float64(2*side-1)*widths[slot], rise)
 		if !kernel.IsFinite(f.value(slices.Clone(x))) {
-			engine.Must(errors.New("F is not finite at the minimum that was given"))
+			engine.Must(errors.New("the objective is not finite at the minimum that was given"))
 		}
 		if ctx.Err() == nil {
 			part.Store(ends[slot][side])

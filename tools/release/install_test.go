@@ -56,7 +56,7 @@ func TestInstallFromGit(t *testing.T) {
 	for _, dependency := range need(buildinfo.ReadFile(filepath.Join(home, "app/app")))(t).Deps {
 		got = append(got, dependency.Path)
 	}
-	if want := []string{module, "golang.org/x/sys", "gonum.org/v1/gonum"}; !slices.Equal(got, want) {
+	if want := []string{"github.com/KimMachineGun/automemlimit", "github.com/google/renameio/v2", "github.com/pbnjay/memory", module, "golang.org/x/sys", "gonum.org/v1/gonum"}; !slices.Equal(got, want) {
 		t.Errorf("the root package links %v, want only %v", got, want)
 	}
 }
