@@ -71,3 +71,14 @@ func TestEverydayRegressions(t *testing.T) {
 		}
 	}
 }
+
+func TestEachKindOfModelOnManyRows(t *testing.T) {
+	columns := regressionColumns(40_000)
+	for _, text := range []string{"left ~ a + b*t", "left ~ a*exp(-r*t)", "left ~ exp(a - r*t)", "left ~ a[g]*exp(-r*t)", "left ~ normal(a*exp(-r*t), s)", "won ~ bernoulli_logit(a + b*x3)"} {
+		p := must(planted.Bind(text, columns))(t)
+		sampled, whole := minimize(t, p, nil), minimize(t, p, &langevin.Options{Method: langevin.GLD})
+		if sampled.Status != langevin.Confirmed || sampled.Rows >= whole.Rows || math.Abs(sampled.F/whole.F-1) > 1e-10 {
+			t.Errorf("%s: %v at %v from %d rows, but %v from all", text, sampled.Status, sampled.F, sampled.Rows, whole.F)
+		}
+	}
+}

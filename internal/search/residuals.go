@@ -314,9 +314,9 @@ func (t *residualTerrain) misfits(x []float64) bool {
 func (t *residualTerrain) leastWorth(x []float64, f float64) float64 {
 	const tries = 2
 	t.quick.Worth(t.worth, x)
-	least := slices.Min(t.worth)
-	for _, block := range t.form.Blocks {
-		if block.Amplitudes == nil {
+	least := math.Inf(1)
+	for b, block := range t.form.Blocks {
+		if least = min(least, t.worth[b]); block.Amplitudes == nil {
 			copy(t.trial, x)
 			t.bestOf(t.trial, t.best, t.point, block.Shape, tries, t.quick.Value)
 			least = min(least, t.quick.Value(t.trial)-f)
