@@ -61,7 +61,8 @@ func BenchmarkParts(b *testing.B) {
 				runs := float64(seeds * len(set))
 				line += fmt.Sprintf(" | %.0f%% | %.0f", 100*right/runs, math.Exp(logWork/runs))
 			}
-			b.Skip(line + " |")
+			fmt.Println(line, "|")
+			b.SkipNow()
 		})
 	}
 }
@@ -82,7 +83,8 @@ func BenchmarkHardParts(b *testing.B) {
 				}
 				line += fmt.Sprintf("| %.2f ", mean)
 			}
-			b.Skip(line + "|")
+			fmt.Println("|", path.Base(b.Name()), line+"|")
+			b.SkipNow()
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -98,7 +99,9 @@ func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *m
 		in.selection, err = fit.Select(m, in.by)(names)
 		return in.selection, blame("model", err)
 	}
-	t, err = in.files.read(c, args[1], opts)
+	if t, err = in.files.read(c, args[1], opts); err == nil && t.Len() > 1<<18 {
+		debug.SetGCPercent(25) // columns hold no pointers, so collecting often is cheap, and garbage never doubles them
+	}
 	return m, t, blame("data", err)
 }
 

@@ -84,9 +84,12 @@ func (f *File) refuse(cause error) error {
 	return &Error{fmt.Errorf("cannot go on from %s: %w. It was left as it is; to start afresh, name another file", f.path, cause)}
 }
 
-// keep saves every two seconds, but sooner at first, and never so often that saving takes over a fiftieth of the time.
+// thrift is how many times longer the work must take than the saving.
+const thrift = 50
+
+// keep saves every two seconds, but sooner at first, and later if thrift demands.
 func (f *File) keep() (err error) {
-	const first, usual, thrift = time.Second / 4, 2 * time.Second, 50
+	const first, usual = time.Second / 4, 2 * time.Second
 	for interval, pause := first, first; f.awaitChange(pause); interval = min(2*interval, usual) {
 		began := time.Now()
 		err = f.write()

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/langevin/langevin/internal/job"
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // A Part holds the state of one piece of work, and the parts of the pieces within it.
@@ -27,6 +28,7 @@ type Part struct {
 	calls  int  // that Begin has numbered
 	busy   bool // with the last of them
 	offers int64
+	stored time.Time // or made
 }
 
 // A state is encoded only if it is still current when the file is next written.
@@ -102,7 +104,7 @@ func (p *Part) child(name string) *Part {
 		p.children = map[string]*Part{}
 	}
 	if p.children[name] == nil {
-		p.children[name] = &Part{file: p.file, offers: p.file.requests.Load()}
+		p.children[name] = &Part{file: p.file, offers: p.file.requests.Load(), stored: time.Now()}
 	}
 	return p.children[name]
 }
@@ -143,7 +145,7 @@ func (p *Part) store(value any, prune bool) {
 	}
 	p.file.mutex.Lock()
 	defer p.file.mutex.Unlock()
-	if p.state = (&state{value: value}); prune {
+	if p.state, p.stored = (&state{value: value}), time.Now(); prune {
 		p.children = nil
 	}
 	select {
@@ -154,6 +156,20 @@ func (p *Part) store(value any, prune bool) {
 
 // Due reports whether the file is waiting for a new state from p. It costs next to nothing.
 func (p *Part) Due() bool { return p != nil && p.offers != p.file.requests.Load() }
+
+// Affords reports whether enough work has been done since the last state to be worth saving one of so many bytes.
+// The file learns what saving costs only afterwards, which is too late for a state that grows fast.
+func (p *Part) Affords(size int64) bool {
+	const perByte, trifle = 10 * time.Nanosecond, 20 * time.Millisecond
+	cost := time.Duration(size) * perByte
+	return p != nil && (cost < trifle || thrift*cost < time.Since(p.stored)) && p.Fits(size)
+}
+
+// Fits reports whether there is the memory to save a state of so many bytes.
+func (p *Part) Fits(size int64) bool {
+	const copies = 6
+	return memory.Require(copies*size) == nil
+}
 
 // Offer stores a state that is costly to take, and counts that cost as part of saving. Take returns nil if it cannot.
 func (p *Part) Offer(take func() any) {

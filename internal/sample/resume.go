@@ -52,11 +52,25 @@ type savedChain struct {
 
 // rest is called between rounds, when all that the chains know is plain data.
 func (s *sampler) rest() {
-	if leaving := s.leaving.Load(); (leaving || s.Checkpoint.Due()) && !s.halted.Load() {
-		if s.Checkpoint.Offer(func() any { return s.save() }); leaving {
-			s.halt()
-		}
+	leaving, part := s.leaving.Load(), s.Checkpoint
+	if !s.halted.Load() && (leaving && part.Fits(s.size()) || part.Due() && part.Affords(s.size())) {
+		part.Offer(func() any { return s.save() })
 	}
+	if leaving {
+		s.halt()
+	}
+}
+
+// size is about the bytes of a saved state.
+func (s *sampler) size() int64 {
+	numbers := 0
+	if s.tuning != nil {
+		numbers = 2 * len(s.tuning.Window.Draws.Data)
+	}
+	for _, c := range s.chains {
+		numbers += len(c.Draws) + 2*len(c.Positions)
+	}
+	return 8 * int64(numbers)
 }
 
 // save shares the records, which only grow, and the modes' vectors, which are only replaced.

@@ -129,7 +129,7 @@ func Run(ctx context.Context, p search.Problem, best *search.Result, modes []sea
 	for _, p := range s.potentials {
 		r.Steps, r.Gradients = r.Steps+p.calls, r.Gradients+p.evaluations()
 	}
-	if s.Checkpoint != nil && (ctx.Err() == nil || !s.halted.Load()) {
+	if (ctx.Err() == nil || !s.halted.Load()) && s.Checkpoint.Affords(s.size()) {
 		s.Checkpoint.Store(saved{Result: r.clone()})
 	}
 	return r, nil
