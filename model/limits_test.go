@@ -3,7 +3,6 @@ package model_test
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -11,23 +10,16 @@ import (
 	"testing"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/memory/memorytest"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
-
-func bytesAllocated(do func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	do()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
 
 func TestMemoryDoesNotGrowWithCounters(t *testing.T) {
 	for _, n := range []float64{1e6, 1e8} {
 		var value float64
 		grad := make([]float64, 1)
-		used := bytesAllocated(func() {
+		used := memorytest.Allocated(func() {
 			value = evalAt(t, bind(t, fmt.Sprintf("N = %g; sum(i=1..N, (a - i/N)^2)/N", n), nil), grad, []float64{1})
 		})
 		if want := (n - 1) * (2*n - 1) / (6 * n * n); !near(value, want, 1e-10) || !near(grad[0], (n-1)/n, 1e-10) || used > 1<<20 {
@@ -40,7 +32,7 @@ func TestMemoryDoesNotGrowWithCounters(t *testing.T) {
 		x[3*i] = float64(i)
 	}
 	var value float64
-	used := bytesAllocated(func() {
+	used := memorytest.Allocated(func() {
 		value = evalAt(t, bind(t, "sum(i=1..3000, sum(j=i+1..3000, sum(k=1..3, (x[i,k] - x[j,k])^2)^0.5))", nil), grad, x)
 	})
 	if !near(value, (atoms*atoms*atoms-atoms)/6, 1e-12) || !near(grad[0], 1-atoms, 1e-12) || used > 8<<20 {
@@ -79,7 +71,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"f0(t) = t\n" + lines(300, "f%d(t) = f%d(t)") + "f300(a)", "deep"},
 	} {
 		var err error
-		used := bytesAllocated(func() { _, err = tryBind(c.text, nil, data) })
+		used := memorytest.Allocated(func() { _, err = tryBind(c.text, nil, data) })
 		if err == nil || !strings.Contains(err.Error(), c.says) || len(err.Error()) > 600 || used > 400<<20 {
 			t.Errorf("%.50q: want %q, got %v after %d MB", c.text, c.says, err, used>>20)
 		}
@@ -121,7 +113,7 @@ func TestCostGrowsWithTheModel(t *testing.T) {
 		"windows":     func(n int) string { return lines(n, "sum(k=1..2, a[k + %d]^2) + %d") },
 	} {
 		cost := func(n int) uint64 {
-			return bytesAllocated(func() {
+			return memorytest.Allocated(func() {
 				p := bind(t, text(n), nil)
 				_, dim := p.Size()
 				evalAt(t, p, make([]float64, dim), make([]float64, dim))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"testing"
@@ -13,15 +12,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/memory/memorytest"
 )
-
-func bytesAllocated(do func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	do()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
 
 func TestBombIsRefusedBeforeItIsParsed(t *testing.T) {
 	rows := strings.Repeat("1,2\n", 1<<18)
@@ -31,7 +23,7 @@ func TestBombIsRefusedBeforeItIsParsed(t *testing.T) {
 	w.Close()
 	for _, megabyte := range []string{member.String(), zstandard(rows)} {
 		var err error
-		used := bytesAllocated(func() { _, err = Read(t.Context(), strings.NewReader(strings.Repeat(megabyte, 1000)), nil) })
+		used := memorytest.Allocated(func() { _, err = Read(t.Context(), strings.NewReader(strings.Repeat(megabyte, 1000)), nil) })
 		if !errors.Is(err, errExpansion) || used > 200<<20 {
 			t.Errorf("got %v after %d MiB", err, used>>20)
 		}
@@ -66,7 +58,7 @@ func TestOpenQuoteIsNotParsedOverAndOver(t *testing.T) {
 	r := lineStream("a,b\n"+strings.Repeat("1,2\n", 100)+`"`, always(strings.Repeat("text", 20)+"\n"))
 	defer r.Close()
 	var err error
-	used := bytesAllocated(func() { _, err = Read(t.Context(), r, nil) })
+	used := memorytest.Allocated(func() { _, err = Read(t.Context(), r, nil) })
 	if !errors.Is(err, errLongRecord) || used > 8*maxRecord {
 		t.Errorf("got %v after %d MiB", err, used>>20)
 	}
