@@ -3,7 +3,7 @@ package langevin
 import (
 	"context"
 
-	"github.com/langevin/langevin/internal/checkpoint"
+	"github.com/langevin/langevin/internal/store/checkpoint"
 )
 
 // WithCheckpoint returns a context under which [Minimize], [Sample], [Profile] and the functions of package fit

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/engine"
-	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/search"
+	"github.com/langevin/langevin/internal/store/checkpoint"
+	"github.com/langevin/langevin/internal/store/job"
 	"github.com/langevin/langevin/internal/structure"
 )
 

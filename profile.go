@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/engine"
-	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/search"
+	"github.com/langevin/langevin/internal/store/checkpoint"
+	"github.com/langevin/langevin/internal/store/job"
 )
 
 // Profile returns, for each coordinate, the ends of the interval around the minimum x in which

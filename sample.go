@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
-	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/sample"
 	"github.com/langevin/langevin/internal/search"
+	"github.com/langevin/langevin/internal/store/checkpoint"
+	"github.com/langevin/langevin/internal/store/job"
 )
 
 // SampleOptions are all optional.

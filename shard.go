@@ -1,8 +1,8 @@
 package langevin
 
 import (
-	"github.com/langevin/langevin/internal/job"
 	"github.com/langevin/langevin/internal/search"
+	"github.com/langevin/langevin/internal/store/job"
 )
 
 // A Shard is one of Count tasks that share a job, numbered from 0. Each runs chains of its own, and needs

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/lower"
 	"github.com/langevin/langevin/internal/rank"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/model"
 )
 

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/checkpoint"
-	"github.com/langevin/langevin/internal/job"
-	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/internal/store/checkpoint"
+	"github.com/langevin/langevin/internal/store/job"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/job"
+	"github.com/langevin/langevin/internal/store/job"
 )
 
 // Shard marks a result as one part of a job, and holds what Merge needs of it.

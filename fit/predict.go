@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/lower"
-	"github.com/langevin/langevin/internal/vm"
 	"github.com/langevin/langevin/table"
 )
 

@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/lower"
-	"github.com/langevin/langevin/internal/syntax"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/rank"
-	"github.com/langevin/langevin/internal/syntax"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )

@@ -6,8 +6,8 @@ import (
 	"math"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/lower"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/model"

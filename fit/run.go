@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/checkpoint"
-	"github.com/langevin/langevin/internal/job"
+	"github.com/langevin/langevin/internal/store/checkpoint"
+	"github.com/langevin/langevin/internal/store/job"
 	"github.com/langevin/langevin/model"
 )
 

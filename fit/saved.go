@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/langevin/langevin/internal/job"
+	"github.com/langevin/langevin/internal/store/job"
 )
 
 // format is the version of the saved result.

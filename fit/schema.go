@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/lower"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )

@@ -3,7 +3,7 @@ package model
 import (
 	"fmt"
 
-	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/table"
 )
 

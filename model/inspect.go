@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/table"
 )
 

@@ -3,7 +3,7 @@ package model
 import (
 	"fmt"
 
-	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/formula/lower"
 )
 
 // Loss is a function of a residual that grows more slowly than its square, so that outliers count for less.

@@ -10,7 +10,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/table"
 )
 

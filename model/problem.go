@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/graph"
-	"github.com/langevin/langevin/internal/lower"
-	"github.com/langevin/langevin/internal/vm"
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/table"
 )
 

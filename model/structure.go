@@ -3,11 +3,11 @@ package model
 import (
 	"slices"
 
-	"github.com/langevin/langevin/internal/anatomy"
-	"github.com/langevin/langevin/internal/graph"
+	"github.com/langevin/langevin/internal/formula/anatomy"
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/structure"
-	"github.com/langevin/langevin/internal/vm"
 )
 
 // Structure tells the search about the problem's shape.

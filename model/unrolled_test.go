@@ -1,6 +1,6 @@
 package model
 
-import "github.com/langevin/langevin/internal/vm"
+import "github.com/langevin/langevin/internal/formula/vm"
 
 // EvalUnrolled evaluates the form without loops that the search reads, or reports that it is too long.
 func (p *Problem) EvalUnrolled(grad, x []float64) (value float64, ok bool) {

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/lower"
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/table"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/structure"
 )
@@ -181,8 +181,8 @@ func (l *landscape) curvature(f function, x []float64, length float64, iteration
 // descend returns where a descent of f from x ends, and f there.
 func (l *landscape) descend(f function, bounds *region.Region, x []float64, unit float64, steps int) ([]float64, float64) {
 	x = slices.Clone(x)
-	descent := polish.NewDescent(f, bounds, slices.Repeat([]float64{unit}, l.dim), 8)
-	return x, descent.Settle(x, polish.Goal{Tolerance: 1e-12, Steps: steps, Beat: math.Inf(1)}).F
+	descent := local.NewDescent(f, bounds, slices.Repeat([]float64{unit}, l.dim), 8)
+	return x, descent.Settle(x, local.Goal{Tolerance: 1e-12, Steps: steps, Beat: math.Inf(1)}).F
 }
 
 // afford returns how many tasks of some cost fit a budget, within limits.

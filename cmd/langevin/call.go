@@ -11,7 +11,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/job"
+	"github.com/langevin/langevin/internal/store/job"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/langevin/langevin/internal/job"
+	"github.com/langevin/langevin/internal/store/job"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/syntax"
+	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )

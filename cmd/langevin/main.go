@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/store/checkpoint"
 )
 
 // Exit statuses.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/disk"
+	"github.com/langevin/langevin/internal/store/disk"
 	"github.com/langevin/langevin/report"
 	"github.com/langevin/langevin/table"
 )

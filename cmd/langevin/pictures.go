@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/disk"
+	"github.com/langevin/langevin/internal/store/disk"
 	"github.com/langevin/langevin/report"
 	"github.com/langevin/langevin/table"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/disk"
+	"github.com/langevin/langevin/internal/store/disk"
 	"github.com/langevin/langevin/model"
 )
 

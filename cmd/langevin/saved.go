@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/disk"
+	"github.com/langevin/langevin/internal/store/disk"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/report"
 	"github.com/langevin/langevin/table"

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/job"
+	"github.com/langevin/langevin/internal/store/job"
 )
 
 // mostShards keeps products of counts far from overflow.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/disk"
-	"github.com/langevin/langevin/internal/job"
+	"github.com/langevin/langevin/internal/store/disk"
+	"github.com/langevin/langevin/internal/store/job"
 )
 
 // task is the flags that make one call a part of a longer or wider job.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/region"
 )
 
@@ -25,21 +25,21 @@ func (p *potential) units(u []float64, least float64) []float64 {
 }
 
 // descend moves u to a minimum of the potential with some coordinates held, and returns a rough scale for each.
-func (s *sampler) descend(u []float64, held ...int) (polish.Outcome, diagonal) {
+func (s *sampler) descend(u []float64, held ...int) (local.Outcome, diagonal) {
 	bounds := region.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, len(u)), Upper: slices.Repeat([]float64{math.Inf(1)}, len(u))}
 	for _, i := range held {
 		bounds.Lower[i], bounds.Upper[i] = u[i], u[i]
 	}
-	outcome, scales := polish.Outcome{F: math.Inf(1)}, make(diagonal, len(u))
+	outcome, scales := local.Outcome{F: math.Inf(1)}, make(diagonal, len(u))
 	pinned, err := region.New(bounds, len(u))
 	if err != nil {
 		return outcome, scales
 	}
 	// A coordinate near 0 may or may not have small units, and the wrong guess stalls a descent.
 	for _, least := range [...]float64{1, 1e-3, 1} {
-		d, before := polish.NewDescent(s.whole.eval, pinned, s.whole.units(u, least), min(2*len(u)+4, 30)), outcome.F
+		d, before := local.NewDescent(s.whole.eval, pinned, s.whole.units(u, least), min(2*len(u)+4, 30)), outcome.F
 		d.Floor, d.Stop = 1, s.halted.Load
-		if outcome = d.Settle(u, polish.Goal{Tolerance: 1e-10, Steps: 200, Beat: math.Inf(1)}); !(outcome.F < before-1e-3) {
+		if outcome = d.Settle(u, local.Goal{Tolerance: 1e-10, Steps: 200, Beat: math.Inf(1)}); !(outcome.F < before-1e-3) {
 			break
 		}
 		kernel.Sqrt(scales, d.Metric())

@@ -12,13 +12,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/search"
+	"github.com/langevin/langevin/internal/store/checkpoint"
 )
 
 // MostNumbers is how many the draws of all the chains may hold.

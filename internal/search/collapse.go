@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/local"
 )
 
 // collapses reports whether a descent is running a distribution's spread down to 0, where a
 // likelihood is unbounded. It notes the spread if the spike holds at least so many values.
-func (w *walker) collapses(x []float64, outcome polish.Outcome, values float64) bool {
+func (w *walker) collapses(x []float64, outcome local.Outcome, values float64) bool {
 	t, ok := w.terrain.(*gradientTerrain)
 	if !ok || !kernel.IsFinite(outcome.F) {
 		return false
@@ -55,7 +55,7 @@ func (w *walker) seekCollapse(x []float64) {
 			}
 			w.trial[slot] = narrow
 			t.Forget()
-			w.collapses(w.trial, t.Settle(w.trial, polish.Goal{Tolerance: 1e-8, Steps: w.steps(), Beat: math.Inf(1)}), tied)
+			w.collapses(w.trial, t.Settle(w.trial, local.Goal{Tolerance: 1e-8, Steps: w.steps(), Beat: math.Inf(1)}), tied)
 		}
 	}
 	t.Forget()

@@ -9,7 +9,7 @@ import (
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/structure"
 )
@@ -28,7 +28,7 @@ type Result struct {
 
 	Plan engine.Plan
 	Rows int
-	polish.Tally
+	local.Tally
 }
 
 func byValue(a, b Minimum) int { return cmp.Compare(a.F, b.F) }
@@ -39,8 +39,8 @@ type finisher struct {
 	form    *structure.Form
 	rows    engine.Rows
 	units   []float64
-	squares *polish.Squares // if the form is exact
-	descent *polish.Descent // otherwise
+	squares *local.Squares // if the form is exact
+	descent *local.Descent // otherwise
 	meter   *meter
 }
 
@@ -78,8 +78,8 @@ func (f *finisher) value(x []float64) float64 {
 	return f.descent.Value(x)
 }
 
-func (f *finisher) settle(x []float64, tolerance float64, effort int) polish.Outcome {
-	goal := polish.Goal{Tolerance: tolerance, Steps: effort, Beat: math.Inf(1)}
+func (f *finisher) settle(x []float64, tolerance float64, effort int) local.Outcome {
+	goal := local.Goal{Tolerance: tolerance, Steps: effort, Beat: math.Inf(1)}
 	if f.squares != nil {
 		return f.squares.Settle(x, goal)
 	}
@@ -108,12 +108,12 @@ func (f *finisher) settleWith(x []float64, effort int, slots ...int) float64 {
 		return math.Inf(1)
 	}
 	pinned.Project(x)
-	d := polish.NewDescent(f.meter.eval, pinned, f.units, 20)
+	d := local.NewDescent(f.meter.eval, pinned, f.units, 20)
 	d.Floor = f.descent.Floor
-	return d.Settle(x, polish.Goal{Tolerance: 1e-13, Steps: 10 * effort, Beat: math.Inf(1)}).F
+	return d.Settle(x, local.Goal{Tolerance: 1e-13, Steps: 10 * effort, Beat: math.Inf(1)}).F
 }
 
-func (f *finisher) spent() polish.Tally {
+func (f *finisher) spent() local.Tally {
 	tally := f.meter.used
 	if add(&tally, f.descent.Tally); f.squares != nil {
 		add(&tally, f.squares.Spent())

@@ -7,15 +7,15 @@ import (
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/memory"
-	"github.com/langevin/langevin/internal/polish"
 )
 
 // A gradientTerrain moves about any F, by its values and gradients alone.
 type gradientTerrain struct {
 	*walker
 	*meter
-	*polish.Descent
+	*local.Descent
 	estimator *engine.Estimator
 
 	heat        float64 // the temperature at which an anneal leaves its basin one time in three
@@ -40,7 +40,7 @@ const (
 type meter struct {
 	sum     *engine.Sum
 	perCall float64
-	used    polish.Tally
+	used    local.Tally
 }
 
 func (m *meter) eval(grad, x []float64) float64 {
@@ -51,7 +51,7 @@ func (m *meter) eval(grad, x []float64) float64 {
 	return m.sum.Eval(grad, x)
 }
 
-func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Rows, units []float64, workers int) (*polish.Descent, *meter) {
+func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Rows, units []float64, workers int) (*local.Descent, *meter) {
 	m := &meter{sum: engine.NewSum(newEvaluator, rows, s.Dim, workers), perCall: s.Cost(rows.Count)}
 	// A longer memory saves evaluations, and pays while it costs less than one.
 	pairCost := 20 + 0.15*float64(s.Dim)
@@ -59,7 +59,7 @@ func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Ro
 		pairCost *= 5 // the pairs no longer fit the cache
 	}
 	history := min(max(int(0.3*m.perCall/pairCost), 5, 30-s.Dim), 2*s.Dim+4, 60)
-	d := polish.NewDescent(m.eval, s.Bounds, units, history)
+	d := local.NewDescent(m.eval, s.Bounds, units, history)
 	d.Floor = 1e-3 * s.size
 	return d, m
 }
@@ -82,19 +82,19 @@ func (t *gradientTerrain) recall(l lore) {
 	t.Teach(l.Metric)
 }
 
-func (t *gradientTerrain) tally() polish.Tally {
+func (t *gradientTerrain) tally() local.Tally {
 	tally := t.used
 	add(&tally, t.Descent.Tally)
 	if t.probe != nil {
 		tally.Work += t.probe.Work()
 	}
 	if t.estimator != nil {
-		add(&tally, polish.Tally{Gradients: t.estimator.Evaluations, Work: float64(t.estimator.Evaluations) * t.perCall / float64(t.among)})
+		add(&tally, local.Tally{Gradients: t.estimator.Evaluations, Work: float64(t.estimator.Evaluations) * t.perCall / float64(t.among)})
 	}
 	return tally
 }
 
-func (t *gradientTerrain) settle(x []float64, goal polish.Goal) polish.Outcome {
+func (t *gradientTerrain) settle(x []float64, goal local.Goal) local.Outcome {
 	outcome := t.Settle(x, goal)
 	switch returned := math.Abs(outcome.F-t.from) <= 1e4*t.resolution(t.from); {
 	case t.last == kicked && returned:

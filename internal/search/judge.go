@@ -7,8 +7,8 @@ import (
 
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/parallel"
-	"github.com/langevin/langevin/internal/polish"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/structure"
 )
@@ -74,7 +74,7 @@ func (f *finisher) triangle(x []float64, basis [][]float64) [][]float64 {
 	chunks := (f.rows.Count + chunk - 1) / chunk
 	pieces := make([]diagnose.Triangle, min(1+chunks/64, mostPieces))
 	parallel.For(len(pieces), f.Workers, func(_, piece int) {
-		sheet := polish.NewSheet(f.form, f.form.NewProbe(), f.Dim)
+		sheet := local.NewSheet(f.form, f.form.NewProbe(), f.Dim)
 		along := make([][]float64, len(basis))
 		for i := piece; i < chunks; i += len(pieces) {
 			sheet.Select(f.rows.Part(i*chunk, min(chunk, f.rows.Count-i*chunk)))

@@ -9,8 +9,8 @@ import (
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/memory"
-	"github.com/langevin/langevin/internal/polish"
 )
 
 // Mode is a local minimum, and how many descents ended there.
@@ -131,7 +131,7 @@ func (c *census) scout(x, known []float64) {
 	case c.tries%3 == 1 && c.form != nil && c.form.Statements > 0:
 		squares := c.newResidualTerrain(c.rows)
 		squares.begin(x)
-		squares.settle(x, polish.Goal{Tolerance: 1e-5, Steps: 25, Beat: math.Inf(1)})
+		squares.settle(x, local.Goal{Tolerance: 1e-5, Steps: 25, Beat: math.Inf(1)})
 		add(&c.end.Tally, squares.tally())
 		c.slope.complete(x)
 	case c.tries%3 == 1 && (c.anchored() || known == nil):
@@ -153,8 +153,8 @@ func (c *census) scout(x, known []float64) {
 	}
 }
 
-func (c *census) settle(x []float64, tolerance float64) polish.Outcome {
-	return c.slope.Settle(x, polish.Goal{Tolerance: tolerance, Steps: 2 * c.steps(), Beat: math.Inf(1)})
+func (c *census) settle(x []float64, tolerance float64) local.Outcome {
+	return c.slope.Settle(x, local.Goal{Tolerance: tolerance, Steps: 2 * c.steps(), Beat: math.Inf(1)})
 }
 
 // unanimous reports whether several descents all reach one proper minimum, and counts them as the search's chains.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/internal/store/checkpoint"
 )
 
 // Profile finds, on each side of x in each parameter with a positive width, where the least F over the others has

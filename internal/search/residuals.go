@@ -6,16 +6,16 @@ import (
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/structure"
 )
 
 // A residualTerrain moves about a sum of squares, a term at a time.
 type residualTerrain struct {
 	*walker
-	squares *polish.Squares
+	squares *local.Squares
 	// quick is for screening and annealing. With many rows it sees only some.
-	quick     *polish.Squares
+	quick     *local.Squares
 	quickRows engine.Rows
 	batches   *engine.Batches
 	estimator *engine.Estimator
@@ -29,19 +29,19 @@ type residualTerrain struct {
 	turn        []int // blocks still to be redrawn in this round
 }
 
-func (s *search) newSquares(form *structure.Form, rows engine.Rows, workers int) *polish.Squares {
+func (s *search) newSquares(form *structure.Form, rows engine.Rows, workers int) *local.Squares {
 	probes := []structure.Probe{form.NewProbe()}
-	for rows.Count > polish.MostHeld && len(probes) < workers {
+	for rows.Count > local.MostHeld && len(probes) < workers {
 		probes = append(probes, form.NewProbe())
 	}
-	return polish.NewSquares(form, s.Bounds, rows, probes...)
+	return local.NewSquares(form, s.Bounds, rows, probes...)
 }
 
 func (w *walker) newResidualTerrain(rows engine.Rows) *residualTerrain {
 	t := &residualTerrain{walker: w, squares: w.newSquares(w.form, rows, 1), quickRows: rows, mostShapes: mostShapes, held: make([]bool, w.Dim),
 		worth: make([]float64, len(w.form.Blocks)), point: make([]float64, w.Dim), best: make([]float64, w.Dim)}
-	if t.quick = t.squares; rows.Count > polish.MostHeld {
-		t.quickRows = stratified(rows, polish.MostHeld/2, w.random)
+	if t.quick = t.squares; rows.Count > local.MostHeld {
+		t.quickRows = stratified(rows, local.MostHeld/2, w.random)
 		t.quick = w.newSquares(w.form, t.quickRows, 1)
 	}
 	t.squares.Stop = w.stopped
@@ -83,18 +83,18 @@ func (s *search) plan(n, batch int, noisy func() bool) engine.Plan {
 	return plan
 }
 
-func (t *residualTerrain) tally() polish.Tally {
+func (t *residualTerrain) tally() local.Tally {
 	tally := t.squares.Spent()
 	if t.quick != t.squares {
 		add(&tally, t.quick.Spent())
 	}
 	if t.estimator != nil {
-		add(&tally, polish.Tally{Gradients: t.estimator.Evaluations, Work: float64(t.estimator.Evaluations) * t.Cost(t.N) / float64(t.N)})
+		add(&tally, local.Tally{Gradients: t.estimator.Evaluations, Work: float64(t.estimator.Evaluations) * t.Cost(t.N) / float64(t.N)})
 	}
 	return tally
 }
 
-func (t *residualTerrain) settle(x []float64, goal polish.Goal) polish.Outcome {
+func (t *residualTerrain) settle(x []float64, goal local.Goal) local.Outcome {
 	return t.squares.Settle(x, goal)
 }
 
@@ -175,7 +175,7 @@ func (t *residualTerrain) build(x []float64, shapes int) {
 	for b := range blocks {
 		t.redraw(x, b, false)
 		if b < len(blocks)-1 {
-			t.quick.Settle(x, polish.Goal{Tolerance: 1e-3, Steps: 4, Beat: math.Inf(1)})
+			t.quick.Settle(x, local.Goal{Tolerance: 1e-3, Steps: 4, Beat: math.Inf(1)})
 		}
 	}
 }
@@ -269,7 +269,7 @@ func (t *residualTerrain) move(x []float64, f float64) bool {
 		t.remove(x, b, true)
 	}
 	if len(blocks) > len(chosen) && t.chance(0.5) {
-		t.quick.Settle(x, polish.Goal{Tolerance: 1e-3, Steps: 4, Beat: math.Inf(1)})
+		t.quick.Settle(x, local.Goal{Tolerance: 1e-3, Steps: 4, Beat: math.Inf(1)})
 	}
 	for _, b := range chosen {
 		t.redraw(x, b, t.chance(0.3))
@@ -291,7 +291,7 @@ func (t *residualTerrain) track(x []float64) {
 			t.choose(stretch)
 			t.build(x, int(size))
 		}
-		t.quick.Settle(x, polish.Goal{Tolerance: 1e-3, Steps: 8, Beat: math.Inf(1)})
+		t.quick.Settle(x, local.Goal{Tolerance: 1e-3, Steps: 8, Beat: math.Inf(1)})
 	}
 	t.quick.Select(t.quickRows)
 	t.choose(t.quickRows)
@@ -303,7 +303,7 @@ func (t *residualTerrain) misfits(x []float64) bool {
 	if len(rows) < 30 || !t.exact() {
 		return false
 	}
-	sheet := polish.NewSheet(t.form, t.form.NewProbe(), t.Dim)
+	sheet := local.NewSheet(t.form, t.form.NewProbe(), t.Dim)
 	sheet.Select(engine.Rows{Count: len(rows), List: rows})
 	r := sheet.Fill(x, nil, structure.LinearColumns).Row(0)[:len(rows)]
 	squares := kernel.Dot(r, r)

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/engine"
-	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/store/checkpoint"
 )
 
 // A search saves three things: the end of each chain, where each running chain last rested, and bookmarks
@@ -151,7 +151,7 @@ type diary struct {
 }
 
 // follow keeps bookmarks of d's descents, if they can be long.
-func (y *diary) follow(d *polish.Descent, m *meter) {
+func (y *diary) follow(d *local.Descent, m *meter) {
 	const slowStep = 2e5
 	if y.part != nil && m.perCall > slowStep {
 		d.Journal = &journal{diary: y, meter: m}
@@ -165,11 +165,11 @@ type journal struct {
 }
 
 type savedDescent struct {
-	Bookmark *polish.Bookmark
-	Metered  polish.Tally
+	Bookmark *local.Bookmark
+	Metered  local.Tally
 }
 
-func (j *journal) Open() *polish.Bookmark {
+func (j *journal) Open() *local.Bookmark {
 	j.descents++
 	j.page = j.part.Child(strconv.Itoa(j.descents))
 	var saved savedDescent
@@ -179,7 +179,7 @@ func (j *journal) Open() *polish.Bookmark {
 	return saved.Bookmark
 }
 
-func (j *journal) Mark(take func() *polish.Bookmark, final bool) {
+func (j *journal) Mark(take func() *local.Bookmark, final bool) {
 	if final || j.page.Due() {
 		j.saveClock()
 		j.page.Offer(func() any { return savedDescent{take(), j.meter.used} })

@@ -13,13 +13,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/langevin/langevin/internal/checkpoint"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/parallel"
-	"github.com/langevin/langevin/internal/polish"
 	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/internal/store/checkpoint"
 	"github.com/langevin/langevin/internal/structure"
 )
 
@@ -88,7 +88,7 @@ type end struct {
 	Inherited bool      // it began at another chain's end, so it is no witness
 	RunnersUp []Minimum // other minima that came close
 	Plan      engine.Plan
-	polish.Tally
+	local.Tally
 	Legs  int    // that it has completed
 	Climb *climb // where it rests, if it has not ended yet
 
@@ -118,7 +118,7 @@ type search struct {
 	counted              int    // the chains, from the first, that the verdict rests on
 	best                 *end
 	agreeing, dissenters int // among those that started afresh
-	tally                polish.Tally
+	tally                local.Tally
 	lowest               float64
 	met                  bool
 	done                 bool
@@ -293,7 +293,7 @@ func (s *search) count(e *end) {
 	e.undecided = !s.met
 }
 
-func add(sum *polish.Tally, t polish.Tally) {
+func add(sum *local.Tally, t local.Tally) {
 	sum.Steps, sum.Gradients, sum.Work = sum.Steps+t.Steps, sum.Gradients+t.Gradients, sum.Work+t.Work
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/polish"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/internal/structure"
 )
@@ -93,7 +93,7 @@ func (s *search) sizeBelow(x []float64, rows engine.Rows) float64 {
 	d.Floor = 0
 	f, before := d.Value(x), math.Inf(1)
 	for round := 0; round < rounds && math.Abs(f) < before/2; round++ {
-		before, f = math.Abs(f), d.Settle(x, polish.Goal{Steps: steps, Beat: math.Inf(1)}).F
+		before, f = math.Abs(f), d.Settle(x, local.Goal{Steps: steps, Beat: math.Inf(1)}).F
 	}
 	// Where F falls to 0 its value says nothing, and its bend must serve.
 	point, bend := make([]float64, s.Dim), -2*f

@@ -8,8 +8,8 @@ import (
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/memory"
-	"github.com/langevin/langevin/internal/polish"
 	"github.com/langevin/langevin/internal/structure"
 )
 
@@ -19,14 +19,14 @@ type terrain interface {
 	begin(x []float64)
 	// move takes x, a minimum of value f, out of its basin, and reports whether it found anywhere to go.
 	move(x []float64, f float64) bool
-	settle(x []float64, goal polish.Goal) polish.Outcome
+	settle(x []float64, goal local.Goal) local.Outcome
 	// patience is how many moves in a row may fail before a chain ends.
 	patience() int
 	// misfits reports whether x looks wrong in itself, which earns the chain more patience.
 	misfits(x []float64) bool
 	// wanders reports whether it pays to go on from a worse minimum at times.
 	wanders() bool
-	tally() polish.Tally
+	tally() local.Tally
 	lore() lore
 	recall(lore)
 }
@@ -137,7 +137,7 @@ func (w *walker) run(chain int, forebears []*end) *end {
 	}
 	for stage := next; stage < len(w.stages); stage++ {
 		if w.arrive(stage); w.stages[stage].share == 0 {
-			w.terrain.settle(w.end.X, polish.Goal{Tolerance: 1e-4, Steps: 12, Beat: math.Inf(1)})
+			w.terrain.settle(w.end.X, local.Goal{Tolerance: 1e-4, Steps: 12, Beat: math.Inf(1)})
 		} else if c := w.beginClimb(stage); !w.isSettled(c) {
 			w.climb(c)
 		}
@@ -182,7 +182,7 @@ func (w *walker) conclude() *end {
 	if w.chain == 0 {
 		w.seekCollapse(x)
 	}
-	outcome := w.terrain.settle(x, polish.Goal{Tolerance: 1e-10, Steps: 10 * w.steps(), Beat: math.Inf(1)})
+	outcome := w.terrain.settle(x, local.Goal{Tolerance: 1e-10, Steps: 10 * w.steps(), Beat: math.Inf(1)})
 	w.end.F, w.end.Converged, w.end.Improper = outcome.F, outcome.Converged, w.collapses(x, outcome, 0)
 	copy(w.trial, x)
 	w.toPlain(w.trial)

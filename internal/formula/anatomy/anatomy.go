@@ -1,0 +1,185 @@
+// Package anatomy reads a formula's graph for what helps a global search: which
+// parameters are linear, which make up a repeated term, what values suit the data,
+// and coordinates that do not depend on the data's units.
+package anatomy
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/internal/structure"
+)
+
+// roots are the parts of F, in one set of coordinates.
+type roots struct {
+	rowTerm, penalty, prior graph.ID
+	residuals               []graph.ID
+}
+
+// laned lists the roots that run over rows, the residuals first.
+func (r roots) laned() []graph.ID { return append(slices.Clone(r.residuals), r.rowTerm) }
+
+// specimen is what both forms of a model share.
+type specimen struct {
+	*lower.Lowered
+	g         *graph.Graph
+	dim       int
+	bounds    *region.Region
+	squares   bool // whether the row term is the residuals' sum of squares
+	size      float64
+	sample    vm.Batch
+	features  map[graph.ID]*feature
+	jacobians map[derivative][]graph.ID
+	needs     []set // the parameters of each node
+}
+
+// Analyse returns the two forms of an unrolled model with rows, which it takes over. Looped is F as it was before unrolling.
+func Analyse(model *lower.Lowered, looped *vm.Function, squares bool, bounds *region.Region) (plain, whitened *structure.Form) {
+	s := &specimen{Lowered: model, g: model.Module.Graph, dim: model.Module.Dim, bounds: bounds, squares: squares,
+		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{}}
+	s.chooseSample()
+	r := roots{rowTerm: model.RowTerm, penalty: model.Penalty, prior: model.Prior}
+	for _, residual := range slices.Concat(model.Residuals, model.Centres) {
+		if s.g.At(residual.Difference).Varies {
+			r.residuals = append(r.residuals, residual.Difference)
+			observed := s.Module.Sample(s.g.Mul(residual.Root, residual.Observed), &s.sample)
+			s.size += kernel.Dot(observed, observed) / float64(len(observed))
+		}
+	}
+	plain = s.form(r, nil)
+	whitened = plain
+	if r, frames := s.whiten(r); frames != nil {
+		whitened = s.form(r, frames)
+		// Unrolling gives every row a term for every group, where the loop looks up its own.
+		if s.hasIndicators(r.rowTerm) {
+			whitened.NewEvaluator = func() engine.Evaluator { return frames.over(looped, model.Module) }
+		}
+	}
+	if len(model.Residuals) == 1 {
+		plain.Neighbours = s.neighbours(model.Residuals[0].Expected)
+		whitened.Neighbours = plain.Neighbours
+	}
+	return plain, whitened
+}
+
+func (s *specimen) hasIndicators(root graph.ID) bool {
+	return slices.ContainsFunc(s.g.Reach(nil, root), func(id graph.ID) bool { return s.g.At(id).Op == graph.Equal && !s.g.At(id).Varies })
+}
+
+// chooseSample picks the rows from which the data's ranges and spacings are read.
+func (s *specimen) chooseSample() {
+	const most = 1 << 13
+	n := s.Module.Data.Len
+	if s.sample.Range(0, n); n <= most {
+		return
+	}
+	random, rows := rand.New(rand.NewPCG(0, 0)), make([]int, most)
+	for i := range rows {
+		rows[i] = (i*n + random.IntN(n)) / most
+	}
+	s.sample.List(rows, n)
+}
+
+// parameters returns those that a node's derivative can involve.
+func (s *specimen) parameters(id graph.ID) set {
+	for next := graph.ID(len(s.needs)); next <= id; next++ {
+		var needs set
+		if n := s.g.At(next); n.Op == graph.Param {
+			needs = needs.with(int(n.Ref))
+		} else if n.Op != graph.Hold {
+			for _, arg := range n.Operands() {
+				needs = needs.union(s.needs[arg])
+			}
+		}
+		s.needs = append(s.needs, needs)
+	}
+	return s.needs[id]
+}
+
+func (s *specimen) parametersOf(ids ...graph.ID) (all set) {
+	for _, id := range ids {
+		all = all.union(s.parameters(id))
+	}
+	return all
+}
+
+func (s *specimen) constrained(slot int) bool { return s.bounds.Limits(slot) || s.bounds.Ties(slot) }
+
+// A body is the analysis of one form.
+type body struct {
+	*specimen
+	roots
+	form   *structure.Form
+	extras []graph.ID
+	users  map[graph.ID][]graph.ID
+
+	// For each parameter:
+	routes     [][]*route
+	clashes    []set // those that its derivative depends on
+	switchedBy []set // the amplitudes that switch it off
+
+	f            *vm.Function
+	full, linear system
+	screens      []screen // for each block
+}
+
+func (s *specimen) form(r roots, frames frames) *structure.Form {
+	b := &body{specimen: s, roots: r, users: map[graph.ID][]graph.ID{}}
+	extras, ok := b.penaltyResiduals()
+	exact := s.squares && ok
+	if b.extras = extras; !exact {
+		b.extras = nil
+	}
+	b.form = &structure.Form{
+		Exact: exact, Size: s.size, Draws: true, Statements: len(r.residuals), Extras: len(b.extras),
+		Fitted:  s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
+		ToPlain: frames.toPlain, FromPlain: frames.fromPlain, Tangent: frames.tangent, NewProbe: b.newProbe,
+	}
+	b.findUsers()
+	b.findRoutes()
+	b.findLinear()
+	b.findBlocks()
+	b.findWaves()
+	b.prepare()
+	return b.form
+}
+
+// findUsers links each node to those above it, in the residuals where they reach it, and else in the row term.
+func (b *body) findUsers() {
+	inResidual := map[graph.ID]bool{}
+	for _, id := range b.g.Reach(nil, b.residuals...) {
+		inResidual[id] = true
+	}
+	for _, id := range b.g.Reach(func(id graph.ID) bool { return b.g.At(id).Op == graph.Hold }, b.laned()...) {
+		n := b.g.At(id)
+		for i, arg := range n.Operands() {
+			if b.g.At(arg).Varies && n.Op != graph.Hold && inResidual[id] == inResidual[arg] && !slices.Contains(n.Args[:i], arg) {
+				b.users[arg] = append(b.users[arg], id)
+			}
+		}
+	}
+}
+
+// penaltyResiduals writes a penalty that is a sum of squares as residuals, if it is one.
+func (b *body) penaltyResiduals() (extras []graph.ID, ok bool) {
+	g := b.g
+	if g.Is(b.penalty, 0) {
+		return nil, true
+	}
+	for _, term := range g.Terms(b.penalty) {
+		factor, rest := g.Factor(term)
+		weight, constant := g.Constant(factor)
+		n := *g.At(rest)
+		if !constant || weight < 0 || n.Op != graph.Mul || n.Args[0] != n.Args[1] {
+			return nil, false
+		}
+		extras = append(extras, g.Mul(g.Apply(graph.Sqrt, factor), n.Args[0]))
+	}
+	return extras, true
+}

@@ -1,0 +1,290 @@
+package anatomy
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/structure"
+)
+
+// findLinear finds a large set of parameters in which the residuals are jointly affine.
+func (b *body) findLinear() {
+	// A parameter clashes with each that its derivative depends on.
+	clashes := make([]set, b.dim)
+	for _, id := range b.g.Reach(nil, slices.Concat(b.residuals, b.extras)...) {
+		n := *b.g.At(id)
+		left, right := b.parameters(id), b.parameters(id)
+		switch n.Op {
+		case graph.Param, graph.Add:
+			continue
+		case graph.Mul, graph.MulZero:
+			left, right = b.parameters(n.Args[0]), b.parameters(n.Args[1])
+		case graph.Select:
+			left = b.parameters(n.Args[0])
+		}
+		for _, slot := range left.list() {
+			clashes[slot] = clashes[slot].union(right)
+		}
+		for _, slot := range right.list() {
+			clashes[slot] = clashes[slot].union(left)
+		}
+	}
+	candidates := slices.DeleteFunc(slices.Clone(b.form.Fitted), func(slot int) bool { return clashes[slot].has(slot) || b.bounds.Ties(slot) })
+	// Those that shut out the fewest others go first.
+	open := setOf(candidates...)
+	slices.SortStableFunc(candidates, func(i, j int) int {
+		return len(clashes[i].intersect(open).list()) - len(clashes[j].intersect(open).list())
+	})
+	var linear set
+	for _, slot := range candidates {
+		if !clashes[slot].meets(linear) {
+			linear = linear.with(slot)
+		}
+	}
+	b.form.Linear, b.clashes = linear.list(), clashes
+}
+
+// switches returns, for each parameter, the amplitudes that take away all its effect when they are 0.
+func (b *body) switches() []set {
+	g := b.g
+	nodes := g.Reach(nil, b.laned()...)
+	vanishes := make([]set, g.Len()) // the parameters at whose 0 a node is 0
+	var amplitudes set
+	for _, id := range nodes {
+		switch n := g.At(id); n.Op {
+		case graph.Param:
+			vanishes[id] = b.parameters(id)
+		case graph.Mul, graph.MulZero:
+			// A factor that comes twice has no slope at 0, so it cannot be screened for.
+			twice := b.parameters(n.Args[0]).intersect(b.parameters(n.Args[1]))
+			vanishes[id] = vanishes[n.Args[0]].union(vanishes[n.Args[1]]).minus(twice)
+		case graph.Add:
+			vanishes[id] = vanishes[n.Args[0]].intersect(vanishes[n.Args[1]])
+			for _, term := range n.Operands() {
+				if g.At(term).HasLanes() && !b.isIndicated(term) {
+					amplitudes = amplitudes.union(vanishes[term])
+				}
+			}
+		}
+	}
+	above := make([]set, g.Len())
+	for _, id := range slices.Backward(nodes) {
+		if above[id] = vanishes[id]; len(b.users[id]) > 0 {
+			common := everything
+			for _, user := range b.users[id] {
+				common = common.intersect(above[user])
+			}
+			above[id] = above[id].union(common)
+		}
+	}
+	switches := make([]set, b.dim)
+	for slot := range switches {
+		if id := g.Param(slot); int(id) < len(above) {
+			switches[slot] = above[id].intersect(amplitudes).minus(setOf(slot))
+		}
+	}
+	return switches
+}
+
+// findBlocks gives each parameter that is not linear to the innermost amplitude that
+// switches it off; or else to a block with the others that the same linear ones depend on.
+func (b *body) findBlocks() {
+	const mostAmplitudes = 6
+	b.switchedBy = b.switches()
+	linear, switches := setOf(b.form.Linear...), b.switchedBy
+	innermost := func(slot int) (amplitude int) {
+		options := switches[slot].list()
+		// An amplitude must not itself be switched off by what it switches, as b is in a*b*x.
+		options = slices.DeleteFunc(options, func(a int) bool { return switches[a].has(slot) && !linear.has(a) })
+		if len(options) == 0 {
+			return -1
+		}
+		return slices.MaxFunc(options, func(i, j int) int { return len(switches[i].list()) - len(switches[j].list()) })
+	}
+	var inner set
+	for slot := range b.dim {
+		if a := innermost(slot); a >= 0 && !linear.has(slot) && !linear.has(a) {
+			inner = inner.with(a)
+		}
+	}
+	type kin struct {
+		amplitudes set
+		group      int // the first row of the group that has the parameter to itself, from 1
+	}
+	known, roles := map[kin]int{}, map[set]int{}
+	for slot := range b.dim {
+		if linear.has(slot) || inner.has(slot) {
+			continue
+		}
+		amplitudes, a := b.clashes[slot].intersect(linear), innermost(slot)
+		if a >= 0 && inner.has(a) {
+			amplitudes = setOf(a)
+		}
+		key, role := kin{amplitudes: amplitudes}, 0
+		if !slices.Contains(b.form.Fitted, slot) && amplitudes.empty() {
+			key.amplitudes = everything
+		}
+		if group := b.routes[slot][0].group; group != nil && group.rows != nil {
+			roles[key.amplitudes] = cmp.Or(roles[key.amplitudes], len(roles)+1)
+			key.group, role = group.rows[0]+1, roles[key.amplitudes]
+		}
+		if _, ok := known[key]; !ok {
+			known[key] = len(b.form.Blocks)
+			b.form.Blocks = append(b.form.Blocks, structure.Block{Amplitudes: amplitudes.list(), Inner: amplitudes.meets(inner), Phase: -1, Role: role})
+		}
+		block := &b.form.Blocks[known[key]]
+		block.Shape = append(block.Shape, slot)
+	}
+	owners := make([]int, b.dim) // how many blocks have each amplitude to themselves
+	for _, block := range b.form.Blocks {
+		if len(block.Amplitudes) == 1 {
+			owners[block.Amplitudes[0]]++
+		}
+	}
+	kinds := map[string]int{}
+	for i := range b.form.Blocks {
+		block := &b.form.Blocks[i]
+		shared := len(block.Amplitudes) > 1 && slices.ContainsFunc(block.Amplitudes, func(a int) bool { return owners[a] > 0 })
+		if shared || block.Role != 0 || len(block.Amplitudes) > mostAmplitudes || b.form.Statements > 0 && !b.screenable(block) {
+			if block.Inner {
+				block.Shape = setOf(block.Shape...).union(setOf(block.Amplitudes...)).list()
+			}
+			block.Amplitudes, block.Inner = nil, false
+		}
+		block.All = setOf(block.Shape...).union(setOf(block.Amplitudes...)).list()
+		b.describe(block, kinds)
+	}
+	depth := func(block structure.Block) int { return len(switches[block.Shape[0]].list()) }
+	slices.SortStableFunc(b.form.Blocks, func(p, q structure.Block) int { return depth(p) - depth(q) })
+}
+
+// without returns the residuals with a block's amplitudes at 0.
+func (b *body) without(block *structure.Block, ids ...graph.ID) []graph.ID {
+	zeros := map[graph.ID]graph.ID{}
+	for _, a := range block.Amplitudes {
+		zeros[b.g.Param(a)] = b.g.Const(0)
+	}
+	return b.g.Substitute(zeros, ids...)
+}
+
+// screenable reports whether a block's shape has no effect but through its amplitudes.
+func (b *body) screenable(block *structure.Block) bool {
+	shape := setOf(block.Shape...)
+	if len(block.Amplitudes) == 1 && !slices.ContainsFunc(block.Shape, func(slot int) bool { return !b.switchedBy[slot].has(block.Amplitudes[0]) }) {
+		return true
+	}
+	return len(block.Amplitudes) > 0 && !b.parametersOf(b.without(block, b.residuals...)...).meets(shape)
+}
+
+// describe finds a block's phase, its position, its kind, and how hard its shape is to hit.
+func (b *body) describe(block *structure.Block, kinds map[string]int) {
+	const plainCells = 32
+	signature, cells := "", 1.0
+	for _, slot := range block.Shape {
+		r := b.routes[slot][0]
+		signature += fmt.Sprint(" ", r.anchor)
+		if r.anchor == sweep {
+			cells *= math.Sqrt(r.data.distinct*max(r.data.cells, r.data.distinct)) / 2
+		}
+		if turn, ok := b.phaseTurn(slot); ok && len(block.Amplitudes) == 1 && b.multiplies(r.wave, block.Amplitudes[0]) && !b.constrained(slot) {
+			block.Phase, block.Turn = slot, turn
+		}
+	}
+	rank := func(slot int) anchor {
+		if a := b.routes[slot][0].anchor; a != phase {
+			return a
+		}
+		return adrift
+	}
+	block.Position = slices.MaxFunc(block.Shape, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
+	// A few rows tell few shapes apart.
+	plain := min(plainCells, max(float64(b.Module.Data.Len)*2/3, 8)) * min(math.Pow(1.5, float64(max(len(block.Shape)-3, 0))), 12)
+	block.Cells = int(min(max(cells, plain), 1e6))
+	if _, ok := kinds[signature]; !ok {
+		kinds[signature] = len(kinds)
+	}
+	block.Kind = kinds[signature]
+}
+
+// phaseTurn returns the radians that a unit of a parameter adds to a sine, if that is all it does.
+func (b *body) phaseTurn(slot int) (turn float64, ok bool) {
+	r := b.routes[slot][0]
+	if turn = r.turn; r.anchor != phase || r.group != nil {
+		return 0, false
+	}
+	for _, s := range r.steps {
+		if s.op != graph.Mul || len(s.sibling) != 1 || s.sibling[0].op != graph.Const {
+			return 0, false
+		}
+		turn *= s.sibling[0].value
+	}
+	return turn, true
+}
+
+// multiplies reports whether the one sine of an argument is a factor of the amplitude's term.
+func (b *body) multiplies(argument graph.ID, amplitude int) bool {
+	users := b.users[argument]
+	if len(users) != 1 || b.g.At(users[0]).Op != graph.Sin && b.g.At(users[0]).Op != graph.Cos {
+		return false
+	}
+	for id := users[0]; len(b.users[id]) == 1; {
+		id = b.users[id][0]
+		if n := b.g.At(id); n.Op != graph.Mul || n.Args[0] == n.Args[1] {
+			return false
+		}
+		if b.parameters(id).has(amplitude) {
+			return true
+		}
+	}
+	return false
+}
+
+// findWaves lists the sines that have a frequency or a phase of their own.
+func (b *body) findWaves() {
+	places := map[graph.ID]int{}
+	for slot, routes := range b.routes {
+		r := routes[0]
+		if r.wave == graph.None {
+			continue
+		}
+		if _, ok := places[r.wave]; !ok {
+			places[r.wave] = len(b.form.Waves)
+			b.form.Waves = append(b.form.Waves, structure.Wave{Phase: -1})
+		}
+		place := places[r.wave]
+		isOtherSweep := func(other int) bool { return other != slot && b.routes[other][0].anchor == sweep }
+		b.form.Warped = b.form.Warped || r.anchor == sweep && slices.ContainsFunc(b.parameters(r.wave).list(), isOtherSweep)
+		wave := &b.form.Waves[place]
+		if turn, ok := b.phaseTurn(slot); ok {
+			wave.Phase, wave.Turn, wave.Free = slot, turn, b.onlyIn(slot, r.wave)
+		} else if r.anchor == sweep && r.data.steps > 0 && r.degree == 1 && wave.Alias == nil {
+			wave.Alias = func(x []float64, halves bool) bool { return b.lowestAlias(r, b.form.Waves[place], x, halves) }
+		}
+	}
+}
+
+// onlyIn reports whether F meets a parameter only through the sines and cosines of one argument.
+func (b *body) onlyIn(slot int, argument graph.ID) bool {
+	isWave := func(id graph.ID) bool {
+		n := b.g.At(id)
+		return n.Args[0] == argument && (n.Op == graph.Sin || n.Op == graph.Cos || n.Op == graph.Tan || n.Op == graph.Kepler)
+	}
+	return !slices.Contains(b.g.Reach(isWave, b.rowTerm, b.penalty, b.prior), b.g.Param(slot))
+}
+
+func (b *body) lowestAlias(r *route, wave structure.Wave, x []float64, halves bool) bool {
+	d := drawer{body: b, x: x}
+	at := func(row int) float64 { return d.read(r.argument, x, row) }
+	first, swept := at(r.data.lowRow), d.swept(r)
+	turn := 2 * math.Pi * r.data.steps / (1 + indicator(halves))
+	if !(math.Abs(swept) > turn/2*(1+1e-9)) {
+		return false
+	}
+	if x[r.slot] = d.across(r, math.Remainder(swept, turn)/r.turn); wave.Phase >= 0 {
+		x[wave.Phase] += math.Remainder(first-at(r.data.lowRow), 2*math.Pi) / wave.Turn
+	}
+	return true
+}

@@ -1,0 +1,261 @@
+package anatomy
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// A drawer picks values for parameters from their routes.
+type drawer struct {
+	*body
+	reader
+	random *rand.Rand
+	x      []float64
+	chosen []*route
+	drawn  []float64
+	// Parameters that are drawn together share these, so that they describe one shape.
+	focus int
+	reach float64 // from 0 to 1: how narrow or steep
+}
+
+func (d *drawer) draw(x []float64, params []int, focus int, random *rand.Rand) {
+	d.x, d.focus, d.random, d.reach = x, focus, random, random.Float64()
+	d.chosen = d.chosen[:0]
+	for _, slot := range params {
+		d.chosen = append(d.chosen, d.routes[slot][random.IntN(len(d.routes[slot]))])
+	}
+	// Inner anchors come first, and within one sum the slopes come before the location that cancels them.
+	isOffset := func(r *route) int {
+		if r.anchor == location {
+			return 1
+		}
+		return 0
+	}
+	slices.SortFunc(d.chosen, func(p, q *route) int {
+		return cmp.Or(cmp.Compare(p.at, q.at), isOffset(p)-isOffset(q), p.slot-q.slot)
+	})
+	for rest := d.chosen; len(rest) > 0; {
+		terms := 0
+		for terms < len(rest) && d.isSummand(rest[terms]) && rest[terms].at == rest[0].at {
+			terms++
+		}
+		if terms > fewTerms {
+			d.drawApart(rest[:terms])
+		} else {
+			terms, x[rest[0].slot] = 1, d.within(rest[0])
+		}
+		rest = rest[terms:]
+	}
+}
+
+const fewTerms = 3
+
+// isSummand reports whether a route ends at a term that need only be of the same size as its fellows. Under a link such
+// as exp that holds unless the link is itself a term with an amplitude, which may have to be steep to find its place.
+func (d *drawer) isSummand(r *route) bool {
+	return r.anchor == balance || r.anchor == unit && d.switchedBy[r.slot].empty()
+}
+
+// drawApart draws terms of one sum, each as if the rest were 0. Each would otherwise be sized by the sum of those before it, which grows without limit.
+func (d *drawer) drawApart(terms []*route) {
+	d.drawn = d.drawn[:0]
+	for _, r := range terms {
+		d.x[r.slot] = d.bounds.Clamp(r.slot, 0)
+	}
+	for _, r := range terms {
+		v := d.within(r)
+		if r.anchor == unit && r.data != nil {
+			if gentle := d.across(r, 4*d.random.NormFloat64()/r.turn/math.Sqrt(float64(len(terms)))); kernel.IsFinite(gentle) {
+				v = d.bounds.Fold(r.slot, gentle)
+			}
+		}
+		d.drawn = append(d.drawn, v)
+	}
+	for k, r := range terms {
+		d.x[r.slot] = d.drawn[k]
+	}
+}
+
+// within draws until the value obeys its bounds, or else spreads it between them.
+func (d *drawer) within(r *route) float64 {
+	const tries, wild = 6, 0.02
+	lower, upper := d.bounds.Lower[r.slot], d.bounds.Upper[r.slot]
+	for _, simplex := range d.bounds.Simplexes {
+		if slices.Contains(simplex, r.slot) {
+			return d.bounds.Clamp(r.slot, math.Pow(0.05, d.random.Float64())*2/float64(len(simplex)))
+		}
+	}
+	boxed := !math.IsInf(upper-lower, 0)
+	v := math.NaN()
+	for try := 0; try < tries && !(boxed && (r.anchor < unit || d.chance(0.2))); try++ {
+		if r.anchor == sweep || r.anchor != adrift && !d.chance(wild) {
+			v = d.along(r)
+		} else {
+			v = d.anywhere()
+		}
+		if r.anchor != location && !(lower <= v && v <= upper) {
+			v = -v
+		}
+		if lower <= v && v <= upper && !math.IsInf(v, 0) {
+			return v
+		}
+		d.focus = d.row()
+	}
+	if boxed {
+		return lower + (upper-lower)*d.random.Float64()
+	}
+	if v-v != 0 {
+		v = d.anywhere()
+	}
+	return d.bounds.Fold(r.slot, v)
+}
+
+func (d *drawer) chance(p float64) bool { return d.random.Float64() < p }
+func (d *drawer) row() int              { return d.random.IntN(d.Module.Data.Len) }
+func (d *drawer) nearOne() float64      { return math.Exp(d.random.NormFloat64()) }
+
+// sign is −1 with probability p.
+func (d *drawer) sign(p float64) float64 {
+	if d.chance(p) {
+		return -1
+	}
+	return 1
+}
+
+func (d *drawer) anywhere() float64 {
+	decades := [...]float64{1, 6}[d.random.IntN(2)]
+	return d.sign(0.3) * math.Exp(math.Ln10*decades*(2*d.random.Float64()-1))
+}
+
+// steepness spreads evenly, in its logarithm, from a shape as wide as the data to one as narrow as its spacing.
+func (d *drawer) steepness(r *route) float64 {
+	return math.Exp(d.reach*math.Log(r.data.distinct/2)*max(r.degree, 1) + 0.5*d.random.NormFloat64())
+}
+
+func (d *drawer) along(r *route) float64 {
+	row, focus := d.row(), d.focus
+	if r.group != nil && r.group.rows != nil {
+		row, focus = r.group.rows[d.random.IntN(len(r.group.rows))], r.group.rows[d.random.IntN(len(r.group.rows))]
+	}
+	switch r.anchor {
+	case sweep:
+		top := math.Pi * min(r.data.cells, r.data.distinct*math.Pow(r.data.cells/r.data.distinct, d.random.Float64()))
+		radians := top * d.random.Float64()
+		if d.chance(0.25) {
+			radians = math.Pow(top, d.random.Float64())
+		}
+		return d.across(r, d.sign(0.5)*radians/r.turn)
+	case phase:
+		return d.solve(r, math.Pi*(2*d.random.Float64()-1)/r.turn, row, -1)
+	case location:
+		return d.solve(r, -d.place(r, focus), focus, -1)
+	case unit:
+		size := d.nearOne()
+		if r.data != nil && d.chance(0.5+0.3*indicator(r.located)) {
+			size = d.steepness(r)
+		}
+		if size *= d.sign(0.6) / r.turn; r.data != nil && !r.located && r.group == nil && d.chance(0.5) {
+			return d.across(r, 2*size)
+		}
+		return d.solve(r, size, row, -1)
+	case exponent:
+		return d.solve(r, d.sign(0.4)*d.nearOne(), row, -1)
+	case base:
+		return d.solve(r, d.nearOne(), row, -1)
+	}
+	if r.shaped {
+		return d.height(r, focus, row)
+	}
+	size := d.nearOne()
+	switch {
+	case r.located && d.chance(0.8):
+		size = d.steepness(r)
+	case r.data != nil && d.chance(0.5):
+		size = math.Pow(d.steepness(r), d.sign(0.5))
+	}
+	return d.solve(r, d.sign(0.3)*size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1)
+}
+
+// height makes a term about as large as the rest of its sum, at whichever row needs the less: at the other, the term may be next to nothing.
+func (d *drawer) height(r *route, rows ...int) float64 {
+	size, least := d.sign(0.8)*math.Sqrt(d.nearOne()), math.Inf(1)
+	for _, row := range rows {
+		if v := d.solve(r, size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1); math.Abs(v) < math.Abs(least) {
+			least = v
+		}
+	}
+	return least
+}
+
+// swept returns the radians that a frequency adds to its sine from one end of the data to the other.
+func (d *drawer) swept(r *route) float64 {
+	across := func() float64 {
+		return d.read(r.argument, d.x, r.data.highRow) - d.read(r.argument, d.x, r.data.lowRow)
+	}
+	old, radians := d.x[r.slot], across()
+	d.x[r.slot] = d.across(r, 0)
+	radians -= across()
+	d.x[r.slot] = old
+	return radians
+}
+
+func indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// place returns the value of the rest of a sum at the point where a location is to cancel it.
+func (d *drawer) place(r *route, row int) float64 {
+	low, high := d.read(r.others, d.x, r.data.lowRow), d.read(r.others, d.x, r.data.highRow)
+	if d.chance(0.1 + 0.4*indicator(r.pole)) {
+		if d.chance(0.5) {
+			low, high = high, low
+		}
+		return high + (high-low)*math.Exp(2*d.random.NormFloat64()-0.5)
+	}
+	return d.read(r.others, d.x, row) + (high-low)/r.data.distinct*d.random.NormFloat64()
+}
+
+// across returns the parameter for which the anchor changes by so much from one end of the data to the other.
+func (d *drawer) across(r *route, change float64) float64 {
+	return d.solve(r, change, r.data.highRow, r.data.lowRow)
+}
+
+// solve undoes a route's steps, so that its last has the target value at row; or, unless from is -1, that much more than at row from.
+func (d *drawer) solve(r *route, target float64, row, from int) float64 {
+	for _, s := range slices.Backward(r.steps) {
+		switch s.op {
+		case graph.Mul:
+			factor := d.read(s.sibling, d.x, row)
+			if s.laned && from >= 0 {
+				factor, from = factor-d.read(s.sibling, d.x, from), -1
+			}
+			target /= factor
+		case graph.Add:
+			// Where the other term is drawn later, or serves elsewhere, it is better to stay small beside it.
+			if other := d.read(s.sibling, d.x, row); d.random != nil && len(s.sibling) > 1 && other != 0 && d.chance(0.5) {
+				target = other * 0.3 * d.random.NormFloat64()
+			} else {
+				target -= other
+			}
+		case graph.Recip:
+			target = 1 / target
+		case graph.Pow:
+			target = math.Sqrt(math.Abs(target))
+		case graph.Sqrt:
+			target *= target
+		case graph.Exp:
+			target = math.Log(math.Abs(target))
+		case graph.Log:
+			target = math.Exp(target)
+		}
+	}
+	return target
+}

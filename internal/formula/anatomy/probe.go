@@ -1,0 +1,214 @@
+package anatomy
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/structure"
+)
+
+// A system computes the residuals and their derivatives in some parameters. Its lanes are,
+// for each statement, the residual and then a column for each. Its values are the extra
+// residuals, and then their entries.
+type system struct {
+	slots         []int
+	entries       []entry
+	fast, careful func() *vm.Program
+}
+
+// An entry is a derivative of an extra residual that is not always 0.
+type entry struct{ extra, slot int }
+
+// A screen is a block's two programs: one for all that its shape does not touch, and one for the rest.
+type screen struct {
+	frozen, columns func() *vm.Program
+}
+
+func (b *body) prepare() {
+	b.f = b.Module.NewFunction(b.Assemble(b.rowTerm, b.penalty, b.prior))
+	b.full, b.linear = b.newSystem(b.form.Fitted), b.newSystem(b.form.Linear)
+	for i := range b.form.Blocks {
+		b.screens = append(b.screens, b.newScreen(&b.form.Blocks[i]))
+	}
+}
+
+func (b *body) jacobian(root graph.ID, care graph.Care) []graph.ID {
+	key := derivative{root, care}
+	if b.jacobians[key] == nil {
+		b.jacobians[key] = b.g.Jacobian(root, b.dim, care)
+	}
+	return b.jacobians[key]
+}
+
+type derivative struct {
+	of   graph.ID
+	care graph.Care
+}
+
+func (b *body) newSystem(slots []int) system {
+	s := system{slots: slots}
+	for i, extra := range b.extras {
+		for _, slot := range b.parameters(extra).intersect(setOf(slots...)).list() {
+			s.entries = append(s.entries, entry{i, slot})
+		}
+	}
+	program := func(care graph.Care) func() *vm.Program {
+		return b.Module.Lazy(func() vm.Spec {
+			spec := vm.Spec{Values: slices.Clone(b.extras)}
+			for _, residual := range b.residuals {
+				spec.Lanes = append(spec.Lanes, residual)
+				for _, slot := range slots {
+					spec.Lanes = append(spec.Lanes, b.jacobian(residual, care)[slot])
+				}
+			}
+			for _, e := range s.entries {
+				spec.Values = append(spec.Values, b.jacobian(b.extras[e.extra], care)[e.slot])
+			}
+			return spec
+		})
+	}
+	s.fast, s.careful = program(graph.Fast), program(graph.Careful)
+	return s
+}
+
+func (b *body) newScreen(block *structure.Block) screen {
+	g := b.g
+	var lanes, given []graph.ID
+	frozen := b.Module.Lazy(func() vm.Spec {
+		for _, a := range block.Amplitudes {
+			for _, residual := range b.residuals {
+				lanes = append(lanes, b.jacobian(residual, graph.Fast)[a])
+			}
+		}
+		lanes = b.without(block, lanes...)
+		if block.Phase >= 0 {
+			phase := g.Param(block.Phase)
+			lanes = append(lanes, g.Substitute(map[graph.ID]graph.ID{phase: g.Shift(math.Pi/2/block.Turn, phase)}, lanes...)...)
+		}
+		shape := setOf(block.Shape...)
+		given = append([]graph.ID{}, g.Frontier(func(id graph.ID) bool { return !b.parameters(id).meets(shape) }, lanes...)...)
+		return vm.Spec{Lanes: given}
+	})
+	return screen{frozen, b.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: lanes, Given: given} })}
+}
+
+type probe struct {
+	drawer
+	batch        vm.Batch
+	f            *vm.Evaluator
+	full, linear runners
+	screens      [][2]vm.Runner
+	screening    *vm.Machine
+	lanes        [][]float64
+	spare        [][]float64 // for columns that the caller does not want
+	frozen       [][]float64
+}
+
+type runners struct {
+	*system
+	fast, careful vm.Runner
+}
+
+func (b *body) newProbe() structure.Probe {
+	start := func(s *system) runners { return runners{s, vm.Runner{Program: s.fast}, vm.Runner{Program: s.careful}} }
+	p := &probe{drawer: drawer{body: b}, f: b.f.NewEvaluator(), full: start(&b.full), linear: start(&b.linear)}
+	for _, s := range b.screens {
+		p.screens = append(p.screens, [2]vm.Runner{{Program: s.frozen}, {Program: s.columns}})
+	}
+	p.batch.Range(0, b.Module.Data.Len)
+	return p
+}
+
+func (p *probe) Select(rows engine.Rows) { choose(&p.batch, rows, p.Module.Data.Len) }
+
+func choose(batch *vm.Batch, rows engine.Rows, n int) {
+	if batch.Range(rows.First, rows.Count); rows.List != nil {
+		batch.List(rows.List, n)
+	}
+}
+
+func (p *probe) Work() float64 { return p.batch.Work + 5*float64(p.lines) }
+
+func (p *probe) Eval(grad, x []float64) float64 { return p.f.Eval(&p.batch, grad, x) }
+
+func (p *probe) Draw(x []float64, params []int, focus int, random *rand.Rand) {
+	const drawCost = 100
+	p.batch.Work += drawCost * float64(len(params))
+	p.draw(x, params, p.batch.Row(focus), random)
+}
+
+// buffer returns entry i of a list of scratch columns, as long as the batch.
+func (p *probe) buffer(list *[][]float64, i int) []float64 {
+	for len(*list) <= i {
+		*list = append(*list, nil)
+	}
+	(*list)[i] = slices.Grow((*list)[i][:0], p.batch.Len())[:p.batch.Len()]
+	return (*list)[i]
+}
+
+func (p *probe) Residuals(r []float64, columns [][]float64, x []float64, want structure.Want) {
+	s, count := &p.full, p.batch.Len()
+	if want == structure.LinearColumns {
+		s = &p.linear
+	}
+	p.lanes = p.lanes[:0]
+	for statement := range p.residuals {
+		p.lanes = append(p.lanes, r[statement*count:])
+		for i, slot := range s.slots {
+			if columns[slot] == nil {
+				p.lanes = append(p.lanes, p.buffer(&p.spare, i))
+			} else {
+				p.lanes = append(p.lanes, columns[slot][statement*count:])
+			}
+		}
+	}
+	runner := &s.fast
+	if want == structure.CarefulColumns {
+		runner = &s.careful
+	}
+	m := runner.Machine()
+	m.Run(&p.batch, x, p.lanes)
+	if len(p.extras) == 0 {
+		return
+	}
+	// Each row carries the whole penalty.
+	first, weight := len(p.residuals)*count, math.Sqrt(float64(count))
+	for i := range p.extras {
+		r[first+i] = weight * m.Value(i)
+	}
+	for _, slot := range s.slots {
+		if columns[slot] != nil {
+			clear(columns[slot][first:][:len(p.extras)])
+		}
+	}
+	for i, e := range s.entries {
+		if columns[e.slot] != nil {
+			columns[e.slot][first+e.extra] = weight * m.Value(len(p.extras)+i)
+		}
+	}
+}
+
+func (p *probe) Freeze(block int, x []float64) {
+	m := p.screens[block][0].Machine()
+	for i := range m.Program().Lanes() {
+		p.buffer(&p.frozen, i)
+	}
+	m.Run(&p.batch, x, p.frozen)
+	p.screening = p.screens[block][1].Machine()
+	p.screening.Give(p.frozen)
+}
+
+func (p *probe) Columns(columns [][]float64, x []float64) {
+	p.lanes = p.lanes[:0]
+	for _, column := range columns {
+		for statement := range p.residuals {
+			p.lanes = append(p.lanes, column[statement*p.batch.Len():])
+		}
+		clear(column[len(p.residuals)*p.batch.Len():])
+	}
+	p.screening.Run(&p.batch, x, p.lanes)
+}

@@ -1,0 +1,265 @@
+package anatomy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+)
+
+// An anchor is a place in a formula where sensible values are known, whatever the
+// data's units: a sine's argument sweeps some turns, a peak lies among the rows.
+// They are listed from the least telling to the most.
+type anchor uint8
+
+const (
+	adrift   anchor = iota // nothing is known
+	balance                // a term of a sum, comparable with the others
+	base                   // of a power or a logarithm
+	exponent               // of a power
+	unit                   // an argument that does its work near 1, as exp's does
+	phase                  // added inside a sine
+	location               // added to data, which it cancels at some row
+	sweep                  // a frequency
+)
+
+// A route climbs from a parameter, through steps that can be undone, to an anchor.
+// A draw picks a value for the anchor, and undoes the steps.
+type route struct {
+	slot   int
+	steps  []step // from the parameter up
+	anchor anchor
+	at     graph.ID // the anchor's node
+	turn   float64  // radians for each unit of the last step's value, in a sine
+	wave   graph.ID // that sine's argument
+
+	argument script   // of that sine, for a sweep
+	others   script   // the rest of the sum, for a location or a balance
+	data     *feature // that the value varies with
+	group    *feature // the indicator of the rows that use this parameter, if any
+	degree   float64  // of the steps' product in the data
+	located  bool     // that product holds a location, so this is a width
+	shaped   bool     // that product is a bump or a wave, and no polynomial, so this is its height
+	pole     bool     // the sum must not be 0, so a location is likelier outside the data
+}
+
+type step struct {
+	op      graph.Op // Mul, Add, Recip, Exp, Log, Sqrt; or Pow, for a square
+	sibling script
+	laned   bool // whether the sibling varies from row to row
+}
+
+const (
+	maxRoutes = 16
+	maxClimb  = 24
+)
+
+func (b *body) findRoutes() {
+	b.routes = make([][]*route, b.dim)
+	for slot := range b.dim {
+		var found []*route
+		b.climb(b.g.Param(slot), route{slot: slot, turn: 1}, &found)
+		found = append(found, &route{slot: slot})
+		best := slices.MaxFunc(found, func(p, q *route) int { return cmp.Compare(p.anchor, q.anchor) }).anchor
+		b.routes[slot] = slices.DeleteFunc(found, func(r *route) bool { return r.anchor < best })
+		if r := b.routes[slot][0]; r.anchor == sweep {
+			r.argument = b.script(r.wave)
+		}
+	}
+}
+
+func (r route) then(op graph.Op, sibling script, laned bool) route {
+	r.steps = append(slices.Clip(r.steps), step{op, sibling, laned})
+	return r
+}
+
+func (b *body) climb(id graph.ID, r route, found *[]*route) {
+	g := b.g
+	for _, user := range b.users[id] {
+		if len(*found) >= maxRoutes || len(r.steps) >= maxClimb {
+			return
+		}
+		n, r := *g.At(user), r
+		other, laned := n.Args[0], g.At(id).HasLanes()
+		if other == id {
+			other = n.Args[1]
+		}
+		end := func(a anchor) { r.anchor, r.at = a, user; *found = append(*found, &r) }
+		switch n.Op {
+		case graph.Mul, graph.MulZero:
+			b.climbProduct(id, other, user, r, found)
+		case graph.Recip:
+			b.climb(user, r.then(graph.Recip, nil, false), found)
+		case graph.Abs:
+			b.climb(user, r, found)
+		case graph.Add:
+			b.climbSum(id, other, user, r, found)
+		case graph.Exp, graph.Log, graph.Sqrt:
+			before := len(*found)
+			if !laned {
+				b.climb(user, r.then(n.Op, nil, false), found)
+			}
+			if len(*found) == before && n.Op == graph.Exp {
+				end(unit)
+			} else if len(*found) == before {
+				end(base)
+			}
+		case graph.Sin, graph.Cos, graph.Tan, graph.Kepler:
+			if r.wave = id; n.Op == graph.Kepler && id != n.Args[0] {
+				end(base)
+			} else if r.data != nil {
+				end(sweep)
+			} else {
+				end(phase)
+			}
+		case graph.Pow:
+			if id == n.Args[0] {
+				end(base)
+			} else {
+				end(exponent)
+			}
+		case graph.Min, graph.Max, graph.Less, graph.LessEqual:
+			if !laned && g.At(other).HasLanes() {
+				r.others, r.data = b.script(g.Neg(other)), b.mainFeature(other)
+				end(location)
+			} else if n.Op == graph.Min || n.Op == graph.Max {
+				b.climb(user, r, found)
+			}
+		case graph.Select:
+			if id != n.Args[0] {
+				b.climb(user, r, found)
+			}
+		case graph.Log10, graph.Lgamma:
+			end(base)
+		default:
+			end(unit)
+		}
+	}
+}
+
+func (b *body) climbProduct(id, other, user graph.ID, r route, found *[]*route) {
+	n := *b.g.At(other)
+	switch {
+	case other == id:
+		r.degree *= 2
+		r = r.then(graph.Pow, nil, false)
+	case n.Op == graph.Equal && !n.Varies && r.data == nil:
+		r.group = b.feature(other)
+	case b.parameters(other).has(r.slot):
+		return
+	default:
+		if r = r.then(graph.Mul, b.script(other), n.HasLanes()); n.HasLanes() {
+			if r.data == nil {
+				r.data = b.mainFeature(other)
+			}
+			r.degree += b.degree(other)
+			r.shaped = r.shaped || !b.isPolynomial(other)
+			r.located = r.located || b.holdsLocation(other)
+		}
+	}
+	b.climb(user, r, found)
+}
+
+// climbSum ends a route at the whole sum that id is a term of, unless that sum only stands for one parameter.
+func (b *body) climbSum(id, other, sum graph.ID, r route, found *[]*route) {
+	g := b.g
+	if r.group != nil && b.isIndicated(other) && b.isIndicated(id) {
+		b.climb(sum, r, found)
+		return
+	}
+	if !g.At(sum).HasLanes() && !b.parameters(other).has(r.slot) {
+		b.climb(sum, r.then(graph.Add, b.script(other), false), found)
+		return
+	}
+	rest := other
+	for len(b.users[sum]) > 0 && g.At(b.users[sum][0]).Op == graph.Add {
+		above := *g.At(b.users[sum][0])
+		rest, sum = g.Add(rest, above.Args[0]+above.Args[1]-sum), b.users[sum][0]
+	}
+	consumer, argument, factor, constant := b.consumer(sum)
+	r.at, r.others, r.turn = sum, b.script(rest), factor
+	switch waves := consumer == graph.Sin || consumer == graph.Cos || consumer == graph.Tan || consumer == graph.Kepler; {
+	case waves && constant && r.data == nil:
+		r.anchor, r.wave = phase, argument
+	case waves && constant:
+		r.anchor, r.wave = sweep, argument
+	case slices.ContainsFunc(r.steps, func(s step) bool { return s.op == graph.Log }) && r.data == nil:
+		return // a scale that normalises a density is drawn where it acts as a width
+	case r.data == nil && g.At(rest).HasLanes() && consumer != 0:
+		r.anchor, r.data = location, b.mainFeature(rest)
+		r.pole = consumer == graph.Recip || consumer == graph.Log || consumer == graph.Pow || consumer == graph.Sqrt
+	case constant && r.data != nil && (consumer == graph.Exp || consumer >= graph.Atan && consumer <= graph.Erfc) && !b.parameters(rest).empty():
+		r.anchor = unit
+	default:
+		r.anchor = balance
+	}
+	*found = append(*found, &r)
+}
+
+// consumer returns the function that takes a sum, past any factors without lanes, and
+// its argument. If those factors are constant, it returns their product too.
+func (b *body) consumer(id graph.ID) (op graph.Op, argument graph.ID, factor float64, constant bool) {
+	factor, constant = 1, true
+	for len(b.users[id]) > 0 {
+		user := b.users[id][0]
+		n := b.g.At(user)
+		if n.Op != graph.Mul || b.g.At(n.Args[0]).HasLanes() {
+			return n.Op, id, factor, constant
+		}
+		if value, ok := b.g.Constant(n.Args[0]); ok {
+			factor *= value
+		} else {
+			constant = false
+		}
+		id = user
+	}
+	return 0, id, factor, constant
+}
+
+// isIndicated reports whether id is a sum of members, each times the indicator of its rows.
+func (b *body) isIndicated(id graph.ID) bool {
+	n := b.g.At(id)
+	if n.Op == graph.Add {
+		return b.isIndicated(n.Args[0]) && b.isIndicated(n.Args[1])
+	}
+	_, rest := b.g.Factor(id)
+	return b.g.At(rest).Op == graph.Equal
+}
+
+// degree returns how fast a node grows with the data, as a power; any function but a polynomial counts as 1.
+func (b *body) degree(id graph.ID) float64 {
+	var of func(id graph.ID, depth int) float64
+	of = func(id graph.ID, depth int) float64 {
+		switch n := b.g.At(id); {
+		case !n.HasLanes():
+			return 0
+		case n.Op == graph.Mul && depth > 0:
+			return of(n.Args[0], depth-1) + of(n.Args[1], depth-1)
+		case n.Op == graph.Add && depth > 0:
+			return max(of(n.Args[0], depth-1), of(n.Args[1], depth-1))
+		}
+		return 1
+	}
+	return min(of(id, 4), 4)
+}
+
+// isPolynomial reports whether the parameters in id meet the rows only through sums and products.
+func (b *body) isPolynomial(id graph.ID) bool {
+	return !slices.ContainsFunc(b.g.Reach(nil, id), func(id graph.ID) bool {
+		n := b.g.At(id)
+		return n.HasLanes() && n.Varies && n.Op != graph.Add && n.Op != graph.Mul
+	})
+}
+
+// holdsLocation reports whether a parameter is added to data somewhere in id.
+func (b *body) holdsLocation(id graph.ID) bool {
+	return slices.ContainsFunc(b.g.Reach(nil, id), func(id graph.ID) bool {
+		n := b.g.At(id)
+		if n.Op != graph.Add || !n.HasLanes() {
+			return false
+		}
+		first := b.g.At(n.Args[0])
+		return first.Varies && (!first.HasLanes() || b.isIndicated(n.Args[0])) || b.g.At(n.Args[1]).Varies && b.isIndicated(n.Args[1]) ||
+			!first.Varies && b.g.At(n.Args[1]).Varies
+	})
+}

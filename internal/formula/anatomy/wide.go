@@ -1,0 +1,166 @@
+package anatomy
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/internal/structure"
+)
+
+// Whiten returns the forms of a model too large to analyse, in the second of which the
+// weights of each dot act on whitened columns. Both are nil if that would change little.
+func Whiten(model *lower.Lowered, f *vm.Function, bounds *region.Region) (plain, whitened *structure.Form) {
+	var fs frames
+	model.Module.Inspect(func(g *graph.Graph) {
+		taken, nodes := make([]bool, model.Module.Dim), g.Reach(nil, model.RowTerm)
+		isFree := func(slots []int) bool {
+			return slots != nil && !slices.ContainsFunc(slots, func(slot int) bool { return taken[slot] || bounds.Limits(slot) || bounds.Ties(slot) })
+		}
+		for _, id := range nodes {
+			n := g.At(id)
+			if n.Op != graph.Dot || !isFree(slotsOf(g, n.Args[0])) {
+				continue
+			}
+			weights, biases := slotsOf(g, n.Args[0]), biasesOf(g, id, nodes)
+			if !isFree(biases) {
+				biases = nil
+			}
+			for _, slot := range slices.Concat(weights, biases) {
+				taken[slot] = true
+			}
+			fs = append(fs, dotFrames(&model.Module.Data.Matrices[n.Ref], weights, biases)...)
+		}
+	})
+	if fs == nil {
+		return nil, nil
+	}
+	newProbe := func() structure.Probe { return fs.over(f, model.Module) }
+	return &structure.Form{}, &structure.Form{ToPlain: fs.toPlain, FromPlain: fs.fromPlain, Tangent: fs.tangent, NewProbe: newProbe}
+}
+
+// slotsOf returns the parameter in each plane of a node, or nil unless they are all different parameters.
+func slotsOf(g *graph.Graph, id graph.ID) (slots []int) {
+	switch n := g.At(id); n.Op {
+	case graph.Param:
+		for i := range n.Size {
+			slots = append(slots, int(n.Ref)+i)
+		}
+	case graph.Take:
+		from := slotsOf(g, n.Args[0])
+		for i := 0; from != nil && i < n.Size; i++ {
+			slots = append(slots, from[g.Tables[n.Ref][i]])
+		}
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(slots)))) < len(slots) {
+		return nil
+	}
+	return slots
+}
+
+// biasesOf returns the parameters that are added to a dot, one for each of its planes, or nil.
+func biasesOf(g *graph.Graph, dot graph.ID, nodes []graph.ID) []int {
+	for _, id := range nodes {
+		if n := g.At(id); n.Op == graph.Add && n.Args[1] == dot && g.At(n.Args[0]).Size == g.At(dot).Size {
+			return slotsOf(g, n.Args[0])
+		}
+	}
+	return nil
+}
+
+// dotFrames decorrelates a dense matrix of some width, centred if there are biases to take its means, and else only scales its columns.
+func dotFrames(x *vm.Matrix, weights, biases []int) (fs frames) {
+	const widest = 400
+	width := x.Dense.Cols
+	if x.Start == nil && width <= widest {
+		kept, r := triangleOf(x.Dense, biases != nil)
+		for plane := range len(weights) / width {
+			own := weights[plane*width:][:width]
+			if biases != nil {
+				own = append([]int{biases[plane]}, own...)
+			}
+			f := frame{inverted: make([]bool, len(kept)), r: r}
+			for _, column := range kept {
+				f.slots = append(f.slots, own[column])
+			}
+			fs = append(fs, f)
+		}
+		return fs
+	}
+	largest := make([]float64, width)
+	for i, v := range x.Value {
+		largest[x.Column[i]] = max(largest[x.Column[i]], math.Abs(v))
+	}
+	for row := range x.Dense.Rows {
+		for column, v := range x.Dense.Row(row) {
+			largest[column] = max(largest[column], math.Abs(v))
+		}
+	}
+	for i, slot := range weights {
+		if size := largest[i%width]; size > 4 || size > 0 && size < 0.25 {
+			fs = append(fs, frame{[]int{slot}, []bool{false}, [][]float64{{size}}})
+		}
+	}
+	return fs
+}
+
+// triangleOf orthogonalises the columns of a sample of x, after one of ones if asked. It returns those that add something new, and their R.
+func triangleOf(x kernel.Matrix, withOnes bool) (kept []int, r [][]float64) {
+	count := min(x.Rows, 1000+8*x.Cols)
+	var b basis
+	for column := -1; column < x.Cols; column++ {
+		values := slices.Repeat([]float64{1}, count)
+		for i := 0; column >= 0 && i < count; i++ {
+			values[i] = x.Row(i * x.Rows / count)[column]
+		}
+		if column < 0 && !withOnes {
+			continue
+		}
+		if along := b.extend(values); along != nil {
+			kept, r = append(kept, column+int(indicator(withOnes))), append(r, along)
+		}
+	}
+	return kept, r
+}
+
+// A framedProbe evaluates F through a change of coordinates. It has no residuals, and draws nothing.
+type framedProbe struct {
+	structure.Probe
+	frames
+	f     *vm.Evaluator
+	batch vm.Batch
+	rows  int
+	x     []float64
+}
+
+func (fs frames) over(f *vm.Function, m *vm.Module) *framedProbe {
+	return &framedProbe{frames: fs, f: f.NewEvaluator(), rows: m.Data.Len, x: make([]float64, m.Dim)}
+}
+
+func (p *framedProbe) Work() float64 { return 0 }
+
+func (p *framedProbe) Select(rows engine.Rows) { choose(&p.batch, rows, p.rows) }
+
+func (p *framedProbe) Eval(grad, z []float64) float64 {
+	copy(p.x, z)
+	p.toPlain(p.x)
+	value := p.f.Eval(&p.batch, grad, p.x)
+	for _, f := range p.frames {
+		for j := 0; grad != nil && j < len(f.slots); j++ { // the transpose of solve
+			slope := grad[f.slots[j]]
+			if f.inverted[j] {
+				slope *= -p.x[f.slots[j]] * p.x[f.slots[j]]
+			}
+			for k, along := range f.r[j][:j] {
+				slope -= along * grad[f.slots[k]]
+			}
+			grad[f.slots[j]] = slope / f.r[j][j]
+		}
+	}
+	return value
+}

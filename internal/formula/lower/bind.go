@@ -1,0 +1,231 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/syntax"
+	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/table"
+)
+
+// Settings change how a model's rows count.
+type Settings struct {
+	Weights    []float64 // one for each row, or nil
+	KnownNoise bool      // the weights are 1/σ²
+	Posterior  bool      // y ~ e is a normal likelihood
+	Loss       Loss
+	Threshold  float64
+}
+
+// Binding is a model laid out against a table.
+type Binding struct {
+	Names  []string // of the parameters
+	Region *region.Region
+	// Spreads lists the parameters that stand alone as the scale of a distribution.
+	Spreads []int
+	// Looped keeps sums as loops, so its size does not grow with their counters.
+	Looped *Lowered
+
+	layout *layout
+}
+
+// Lowered is a model as a graph.
+type Lowered struct {
+	Module *vm.Module
+	F      graph.ID
+
+	// F is the mean over the selected rows of RowTerm, plus Penalty, plus Prior over the rows in all.
+	RowTerm, Penalty, Prior graph.ID
+
+	HasRows     bool       // whether the row term has both columns and parameters
+	Residuals   []Residual // of the least-squares statements
+	Likelihoods int        // statements
+	RowsBare    bool       // whether a bare expression uses a column
+	Centres     []Residual // least-squares stand-ins for likelihoods
+	Definitions []Definition
+}
+
+// Residual is the two sides of a least-squares statement, the root of its weight, and their weighted difference.
+type Residual struct{ Observed, Expected, Root, Difference graph.ID }
+
+// Definition is a named function of the parameters.
+type Definition struct {
+	Name  string
+	Value graph.ID
+}
+
+// layout is what all lowerings of one binding share.
+type layout struct {
+	*Source
+	*store
+	Settings
+	families map[string]*family
+	order    []*family
+	dim      int
+}
+
+// A lowerer makes one graph. The first, a survey, only finds out how the families are indexed.
+type lowerer struct {
+	*layout
+	g        *graph.Graph
+	out      *Lowered
+	unrolled bool
+	steps    int
+	cells    int64 // of the graph, for which memory has been required
+	looks    int   // at expressions, in search of something
+
+	withColumn, withDistribution findings
+
+	surveying, deferring bool
+	deferred             []func()
+	strictLabels         bool
+
+	counters []counter
+	hidden   *scope      // the counters around the use of the definition that is being lowered
+	space    graph.Space // of the counters that run along the lanes
+	defined  map[*syntax.Definition]graph.ID
+	vectors  map[*family]graph.ID
+
+	bounds    *region.Bounds // set in the one lowering that collects them, and checks the data
+	stands    map[graph.ID]func() []int
+	spreads   []int
+	simplexOf map[int]int // for a slot
+}
+
+func (y *layout) newLowerer() *lowerer {
+	g := graph.New()
+	return &lowerer{layout: y, g: g, out: &Lowered{Module: &vm.Module{Graph: g, Data: y.Data, Dim: y.dim}},
+		defined: map[*syntax.Definition]graph.ID{}, vectors: map[*family]graph.ID{},
+		stands: map[graph.ID]func() []int{}, simplexOf: map[int]int{}, withColumn: findings{}, withDistribution: findings{}}
+}
+
+// Bind lays the model out against t, which may be nil, and has no missing cells in the columns that needs lists.
+func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, settings Settings) (b *Binding, err error) {
+	defer syntax.Recover(s.text, &err)
+	s.checkShadows(header)
+	y := &layout{Source: s, store: newStore(t, header, needs.Labels), Settings: settings, families: map[string]*family{}}
+
+	survey := y.newLowerer()
+	survey.surveying = true
+	y.Posterior = y.Posterior || slices.ContainsFunc(s.terms, survey.isPrior)
+	survey.statements()
+	for _, d := range s.members {
+		survey.definition(d)
+	}
+	survey.deferring = true
+	for _, resume := range survey.deferred {
+		resume()
+	}
+	survey.counters = nil
+	for _, d := range s.members {
+		survey.known(d.Target.(*syntax.Member).Family)
+	}
+	b = &Binding{layout: y}
+	y.measureFamilies()
+	for _, f := range y.order {
+		survey.layOut(f)
+		for _, position := range f.positions {
+			if f.slot[position] >= 0 {
+				b.Names = append(b.Names, f.memberName(int(position)))
+			}
+		}
+	}
+	if y.dim == 0 {
+		syntax.Fail(s.terms[0].Where(), "the model has no parameters: each name is a column or a constant")
+	}
+
+	l := y.newLowerer()
+	l.bounds = &region.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, y.dim), Upper: slices.Repeat([]float64{math.Inf(1)}, y.dim)}
+	b.Looped = l.statements()
+	b.Region, b.Spreads = l.region(b.Names), slices.Compact(slices.Sorted(slices.Values(l.spreads)))
+	l.bounds = nil
+	l.reportDefinitions()
+	const perCell, perNode = 3 * 8, 1 << 10 // bytes, in the programs for a value and for a gradient
+	require(perCell*int(l.g.Cells())+perNode*l.g.Len(), s.terms[0].Where())
+	return b, nil
+}
+
+// Unroll writes the model out with a node for each parameter and no loops, which
+// is how its structure is read. It returns nil if that takes more than limit steps.
+func (b *Binding) Unroll(limit int) *Lowered {
+	var tooLong error
+	defer syntax.Recover("", &tooLong)
+	private := *b.layout
+	private.store = private.store.clone()
+	l := private.newLowerer()
+	l.unrolled, l.steps = true, maxSteps-limit
+	return l.statements()
+}
+
+// Families returns the names of the parameters, without their indices.
+func (b *Binding) Families() []string { return b.layout.familyNames() }
+
+// Groups lists the parameters that share a first index in families where it has the
+// same range: the coordinates of an atom, or the weights and bias of a unit.
+func (b *Binding) Groups() (groups [][]int) {
+	type key struct {
+		least, size, place int
+		label              string
+	}
+	known := map[key]int{}
+	for _, f := range b.layout.order {
+		for _, position := range f.positions {
+			if len(f.dimensions) == 0 || f.slot[position] < 0 {
+				continue
+			}
+			d := &f.dimensions[0]
+			k := key{least: d.least, size: d.size, place: int(position) / d.stride}
+			if d.labels != nil {
+				k.label = d.labels[k.place]
+			}
+			if _, ok := known[k]; !ok {
+				known[k], groups = len(groups), append(groups, nil)
+			}
+			groups[known[k]] = append(groups[known[k]], int(f.slot[position]))
+		}
+	}
+	return groups
+}
+
+// Rows returns the rows of t in which the condition holds.
+func (s *Source) Rows(t *table.Table, header Header) (rows []int, err error) {
+	defer syntax.Recover(s.text, &err)
+	l := (&layout{Source: s, store: newStore(t, header, nil)}).newLowerer()
+	l.strictLabels = true
+	for first, values := range l.out.Module.Stretches(l.value(s.terms[0], nil)) {
+		if err := memory.Grow(&rows, len(values)); err != nil {
+			return nil, err
+		}
+		for i, holds := range values {
+			if holds != 0 {
+				rows = append(rows, first+i)
+			}
+		}
+	}
+	return rows, nil
+}
+
+// reportDefinitions lists those that use parameters and no column.
+func (l *lowerer) reportDefinitions() {
+	for _, statement := range l.Source.statements {
+		d, ok := statement.(*syntax.Definition)
+		if !ok || isFunction(d) {
+			continue
+		}
+		if _, used := l.defined[d]; !used && (l.asText(d.Body, nil) != nil || l.mentionsColumn(d.Body, nil) || l.mentionsDistribution(d.Body, nil)) {
+			continue
+		}
+		if id := l.definition(d); l.g.At(id).Varies && !l.g.At(id).HasLanes() {
+			l.out.Definitions = append(l.out.Definitions, Definition{l.spelling(d.Target), id})
+		}
+	}
+}
+
+func isFunction(d *syntax.Definition) bool {
+	_, ok := d.Target.(*syntax.Call)
+	return ok
+}

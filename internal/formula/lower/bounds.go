@@ -1,0 +1,152 @@
+package lower
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/syntax"
+	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/region"
+)
+
+// standing returns the parameters that id is, if it is nothing else.
+func (l *lowerer) standing(id graph.ID) []int {
+	if slots := l.stands[id]; slots != nil {
+		return slots()
+	}
+	if n := l.g.At(id); n.Op == graph.Param {
+		return []int{int(n.Ref)}
+	}
+	return nil
+}
+
+// confine bounds id, if it is a parameter standing alone.
+func (l *lowerer) confine(id graph.ID, lower, upper float64) {
+	if l.bounds != nil && (!math.IsInf(lower, 0) || !math.IsInf(upper, 0)) {
+		l.limit(l.standing(id), lower, upper)
+	}
+}
+
+func (l *lowerer) noteSpread(id graph.ID) {
+	if l.bounds != nil {
+		l.spreads = append(l.spreads, l.standing(id)...)
+	}
+}
+
+func (l *lowerer) limit(slots []int, lower, upper float64) {
+	for _, slot := range slots {
+		l.bounds.Lower[slot] = max(l.bounds.Lower[slot], lower)
+		l.bounds.Upper[slot] = min(l.bounds.Upper[slot], upper)
+	}
+}
+
+// enclose keeps the limits of a uniform distribution outside its data.
+func (l *lowerer) enclose(y, low, high graph.ID) {
+	if n := l.g.At(y); l.bounds == nil || n.Varies || !n.HasLanes() || l.g.At(low).Op != graph.Param && l.g.At(high).Op != graph.Param {
+		return
+	}
+	least, most := math.Inf(1), math.Inf(-1)
+	for _, values := range l.out.Module.Stretches(y) {
+		least, most = min(least, slices.Min(values)), max(most, slices.Max(values))
+	}
+	if l.g.At(low).Op == graph.Param {
+		l.confine(low, math.Inf(-1), least)
+	}
+	if l.g.At(high).Op == graph.Param {
+		l.confine(high, most, math.Inf(1))
+	}
+}
+
+// check fails at the first row in which holds is 0. It reports whether it could tell, which it cannot if parameters matter.
+func (l *lowerer) check(holds, value graph.ID, at syntax.Span, demand string) bool {
+	n := *l.g.At(holds)
+	if n.Varies || n.Size > 1 || n.Space > graph.Rows {
+		return false
+	}
+	if l.bounds == nil || l.g.Is(holds, 1) {
+		return true
+	}
+	for first, values := range l.out.Module.Stretches(holds) {
+		switch row := slices.Index(values, 0); {
+		case row >= 0 && n.HasLanes():
+			var culprit vm.Batch
+			culprit.Range(first+row, 1)
+			syntax.Fail(at, "%s, but it is %g on line %d of the file", demand, l.out.Module.Sample(value, &culprit)[0], l.table.Line(first+row))
+		case row >= 0:
+			syntax.Fail(at, "%s", demand)
+		}
+	}
+	return true
+}
+
+// A side of a bound is some parameters, or else a number.
+type side struct {
+	slots []int
+	value float64
+}
+
+func (l *lowerer) side(e syntax.Expr) side {
+	if name, ok := e.(*syntax.Name); ok && l.families[name.Text] != nil {
+		f := l.families[name.Text]
+		return side{slots: f.slots(f.positions)}
+	}
+	id := l.value(e, nil)
+	if value, ok := l.g.Constant(id); ok {
+		return side{value: value}
+	}
+	slots := l.standing(id)
+	if slots == nil {
+		syntax.Fail(e.Where(), "each side of a bound is a parameter or a number; make %s a parameter of its own", l.spelling(e))
+	}
+	return side{slots: slots}
+}
+
+func (l *lowerer) bound(c *syntax.Comparison) {
+	for i, op := range c.Ops {
+		low, high := l.side(c.Operands[i]), l.side(c.Operands[i+1])
+		switch op {
+		case syntax.Greater, syntax.GreaterEqual:
+			low, high = high, low
+		case syntax.Equal, syntax.NotEqual:
+			syntax.Fail(c.Span, "a bound uses < or >; fix a parameter with one =, and fit with ~")
+		}
+		switch {
+		case low.slots == nil && high.slots == nil:
+			if low.value > high.value {
+				syntax.Fail(c.Span, "this never holds: %g is above %g", low.value, high.value)
+			}
+		case low.slots == nil:
+			l.limit(high.slots, low.value, math.Inf(1))
+		case high.slots == nil:
+			l.limit(low.slots, math.Inf(-1), high.value)
+		case len(low.slots) != len(high.slots) && len(low.slots) > 1 && len(high.slots) > 1:
+			syntax.Fail(c.Span, "these families differ in size, so their members cannot be compared")
+		default:
+			for k := range max(len(low.slots), len(high.slots)) {
+				l.bounds.Ordered = append(l.bounds.Ordered, [2]int{low.slots[k%len(low.slots)], high.slots[k%len(high.slots)]})
+			}
+		}
+	}
+}
+
+// region applies the written bounds on top of those that the distributions imply.
+func (l *lowerer) region(names []string) *region.Region {
+	at := l.terms[0].Where()
+	for _, c := range l.Source.bounds {
+		l.bound(c)
+		at = c.Span
+	}
+	l.bounds.Simplexes = slices.DeleteFunc(l.bounds.Simplexes, func(merged []int) bool { return merged == nil })
+	r, err := region.New(*l.bounds, l.dim)
+	if empty := (*region.EmptyError)(nil); errors.As(err, &empty) {
+		for _, c := range l.Source.bounds {
+			if slices.ContainsFunc(c.Operands, func(e syntax.Expr) bool { return slices.Contains(l.side(e).slots, empty.Coordinate) }) {
+				at = c.Span
+			}
+		}
+		syntax.Fail(at, "the bounds leave no room for %s", names[empty.Coordinate])
+	}
+	return r
+}

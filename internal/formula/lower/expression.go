@@ -1,0 +1,243 @@
+package lower
+
+import (
+	"math"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/syntax"
+)
+
+// maxSteps bounds the work of lowering, which functions that call functions can make exponential.
+const maxSteps = 1 << 20
+
+func failTooLong(e syntax.Expr) {
+	syntax.Fail(e.Where(), "with its functions and definitions written out, the model has more than %d operations", maxSteps)
+}
+
+// step counts a visit to e.
+func (l *lowerer) step(e syntax.Expr) {
+	if l.steps++; l.steps > maxSteps {
+		failTooLong(e)
+	}
+	if grown := l.g.Cells() - l.cells; grown > 1<<16 {
+		require(8*int(grown), e.Where()) // for the constants and tables among them
+		l.cells += grown
+	}
+}
+
+// value lowers an expression that stands for a number.
+func (l *lowerer) value(e syntax.Expr, in *scope) graph.ID {
+	l.step(e)
+	g := l.g
+	switch e := e.(type) {
+	case *syntax.Number:
+		return g.Const(e.Value)
+	case *syntax.Name:
+		return l.name(e, in)
+	case *syntax.Column:
+		return l.column(l.header.require(e, l.text), e.Span)
+	case *syntax.Member:
+		return l.member(e, in)
+	case *syntax.Unary:
+		if e.Op == syntax.Not {
+			return l.isZero(l.value(e.X, in))
+		}
+		return g.Neg(l.value(e.X, in))
+	case *syntax.Binary:
+		return l.binary(e.Op, l.value(e.X, in), l.value(e.Y, in))
+	case *syntax.Comparison:
+		all := g.Const(1)
+		for i, op := range e.Ops {
+			all = g.Mul(all, l.compare(op, e.Operands[i], e.Operands[i+1], in))
+		}
+		return all
+	case *syntax.Call:
+		return l.call(e, in)
+	case *syntax.Text:
+		syntax.Fail(e.Span, "quoted text can only be compared with a column; to name a column, write `%s`", e.Value)
+	}
+	syntax.Fail(e.Where(), "a range belongs in sum, prod or dot")
+	return graph.None
+}
+
+func (l *lowerer) name(name *syntax.Name, in *scope) graph.ID {
+	if binding := in.find(name); binding != nil {
+		if binding.counter != nil {
+			return l.counterValue(*binding.counter)
+		}
+		if binding.value == graph.None {
+			defer l.closeCounters(binding.counters)()
+			hidden := l.hidden
+			l.hidden = nil // an argument is written where its caller's counters are in view
+			defer func() { l.hidden = hidden }()
+			binding.value = l.value(binding.argument, binding.caller)
+		}
+		return binding.value
+	}
+	if place, ok := l.header.lookUp(name); ok {
+		return l.column(place, name.Span)
+	}
+	if d := l.definitions[name.Text]; d != nil {
+		defer l.hide(in)()
+		return l.definition(d)
+	}
+	if name.Text == "pi" || name.Text == "π" {
+		return l.g.Const(math.Pi)
+	}
+	if l.hidden.find(name) != nil {
+		syntax.Fail(name.Span, "a definition cannot see the counter %[1]s, so this would be a parameter; pass it to a function, as in f(%[1]s) = …, or rename one", name.Text)
+	}
+	return l.access(name, nil)
+}
+
+func (l *lowerer) definition(d *syntax.Definition) graph.ID {
+	id, started := l.defined[d]
+	if started && id == graph.None {
+		syntax.Fail(d.Target.Where(), "%s is defined in terms of itself", l.spelling(d.Target))
+	}
+	if !started {
+		defer l.closeCounters(0)()
+		l.defined[d] = graph.None
+		id = l.value(d.Body, nil)
+		l.defined[d] = id
+	}
+	return id
+}
+
+func (l *lowerer) spelling(e syntax.Expr) string { return l.text[e.Where().From:e.Where().To] }
+
+func (l *lowerer) isZero(x graph.ID) graph.ID { return l.g.Apply(graph.Equal, x, l.g.Const(0)) }
+
+func (l *lowerer) binary(op syntax.Operator, x, y graph.ID) graph.ID {
+	switch g := l.g; op {
+	case syntax.Plus:
+		return g.Add(x, y)
+	case syntax.Minus:
+		return g.Sub(x, y)
+	case syntax.Times:
+		return g.Mul(x, y)
+	case syntax.Over:
+		return g.Div(x, y)
+	case syntax.Power:
+		return g.Apply(graph.Pow, x, y)
+	case syntax.And:
+		return l.isZero(g.Add(l.isZero(x), l.isZero(y)))
+	default:
+		return l.isZero(g.Mul(l.isZero(x), l.isZero(y)))
+	}
+}
+
+func (l *lowerer) compare(op syntax.Operator, left, right syntax.Expr, in *scope) graph.ID {
+	if l.asText(left, in) != nil {
+		left, right = right, left
+	}
+	var x, y graph.ID
+	if text := l.asText(right, in); text == nil {
+		x, y = l.value(left, in), l.value(right, in)
+	} else if op == syntax.Equal || op == syntax.NotEqual {
+		column, _ := l.expand(left, in)
+		x, y = l.labelCode(l.header.require(column, l.text), text)
+	} else {
+		syntax.Fail(text.Span, "text is compared only with == or !=")
+	}
+	switch g := l.g; op {
+	case syntax.Less:
+		return g.Apply(graph.Less, x, y)
+	case syntax.LessEqual:
+		return g.Apply(graph.LessEqual, x, y)
+	case syntax.Greater:
+		return g.Apply(graph.Less, y, x)
+	case syntax.GreaterEqual:
+		return g.Apply(graph.LessEqual, y, x)
+	case syntax.Equal:
+		return g.Apply(graph.Equal, x, y)
+	default:
+		return l.isZero(g.Apply(graph.Equal, x, y))
+	}
+}
+
+type function struct {
+	op          graph.Op // 0 for those that call treats itself
+	usage       string
+	least, most int
+}
+
+func unary(op graph.Op) function { return function{op, "(x)", 1, 1} }
+
+var functions = map[string]function{
+	"exp": unary(graph.Exp), "log": unary(graph.Log), "log10": unary(graph.Log10), "log1p": unary(graph.Log1p),
+	"expm1": unary(graph.Expm1), "sqrt": unary(graph.Sqrt), "abs": unary(graph.Abs),
+	"sin": unary(graph.Sin), "cos": unary(graph.Cos), "tan": unary(graph.Tan), "atan": unary(graph.Atan),
+	"sinh": unary(graph.Sinh), "cosh": unary(graph.Cosh), "tanh": unary(graph.Tanh),
+	"erf": unary(graph.Erf), "erfc": unary(graph.Erfc), "lgamma": unary(graph.Lgamma),
+	"sigmoid": unary(graph.Sigmoid), "softplus": unary(graph.Softplus),
+	"atan2":  {graph.Atan2, "(y, x)", 2, 2},
+	"kepler": {graph.Kepler, "(M, e)", 2, 2},
+	"if":     {graph.Select, "(condition, a, b)", 3, 3},
+	"min":    {graph.Min, "(a, b)", 2, math.MaxInt},
+	"max":    {graph.Max, "(a, b)", 2, math.MaxInt},
+	"voigt":  {graph.FaddeevaRe, "(x, sigma, gamma)", 3, 3},
+	"sum":    {0, "(k=1..3, term), or sum(w^2) over a family", 1, 2},
+	"prod":   {0, "(k=1..3, factor)", 1, 2},
+	"dot":    {0, "(w, x1..x24)", 2, 2},
+}
+
+func (l *lowerer) call(call *syntax.Call, in *scope) graph.ID {
+	name := call.Func.Text
+	f, builtIn := functions[name]
+	switch {
+	case l.functions[name] != nil:
+		if in.calls() >= syntax.MaxNesting {
+			syntax.Fail(call.Span, "functions call one another more than %d deep", syntax.MaxNesting)
+		}
+		defer l.hide(in)()
+		return l.value(l.functions[name].Body, in.call(l.functions[name], call, len(l.counters)))
+	case !builtIn:
+		syntax.Fail(call.Func.Span, "%s is a distribution, which belongs on the right of ~, alone or in a weighted sum", name)
+	case name == "sum":
+		return l.repeat(graph.Add, call, in)
+	case name == "prod":
+		return l.repeat(graph.Mul, call, in)
+	case name == "dot":
+		return l.dot(call, in)
+	}
+	args := l.values(call.Args, in)
+	switch f.op {
+	case graph.FaddeevaRe:
+		return l.voigt(args[0], args[1], args[2])
+	case graph.Kepler:
+		l.confine(args[1], 0, 1)
+	case graph.Min, graph.Max:
+		for ; len(args) > 2; args = args[1:] {
+			args[1] = l.g.Apply(f.op, args[0], args[1])
+		}
+	}
+	return l.g.Apply(f.op, args...)
+}
+
+func (l *lowerer) values(list []syntax.Expr, in *scope) []graph.ID {
+	ids := make([]graph.ID, len(list))
+	for i, e := range list {
+		ids[i] = l.value(e, in)
+	}
+	return ids
+}
+
+// voigt is Re w((x + iγ)/(σ√2))/(σ√(2π)). So far out in the wings that w's derivatives
+// would cancel, which includes σ = 0, it is the Lorentzian with its first corrections in σ².
+func (l *lowerer) voigt(x, sigma, gamma graph.ID) graph.ID {
+	const wings = 300 // in units of σ; the next term is below 1e-12 there
+	g := l.g
+	l.confine(sigma, 0, math.Inf(1))
+	l.confine(gamma, 0, math.Inf(1))
+	unit := g.Apply(graph.Recip, g.Scale(math.Sqrt2, sigma))
+	core := g.Mul(g.Scale(1/math.SqrtPi, unit), g.Apply(graph.FaddeevaRe, g.Mul(unit, x), g.Mul(unit, gamma)))
+
+	inverse := g.Apply(graph.Recip, g.Add(g.Square(x), g.Square(gamma)))
+	s, c := g.Mul(g.Square(gamma), inverse), g.Mul(g.Square(sigma), inverse)
+	first := g.Shift(3, g.Scale(-4, s))
+	second := g.Shift(15, g.Mul(s, g.Shift(-60, g.Scale(48, s))))
+	series := g.Shift(1, g.Mul(c, g.Add(first, g.Mul(c, second))))
+	tail := g.Mul(g.Mul(g.Scale(1/math.Pi, gamma), inverse), series)
+	return g.Apply(graph.Select, g.Apply(graph.Less, c, g.Const(1.0/(wings*wings))), tail, core)
+}

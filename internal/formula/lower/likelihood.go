@@ -1,0 +1,254 @@
+package lower
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/syntax"
+)
+
+const maxComponents = 1 << 12 // of a mixture that is written out
+
+// A component is one distribution of a mixture, or one for each plane of its turns.
+type component struct {
+	weight, density graph.ID
+	turns           []turn
+}
+
+// density lowers the right side of ~ to its log density at y.
+func (l *lowerer) density(y graph.ID, e syntax.Expr, in *scope, alone bool) graph.ID {
+	l.step(e)
+	e, in = l.expand(e, in)
+	if call, ok := e.(*syntax.Call); ok && distributions[call.Func.Text].needs != nil {
+		return l.single(y, call, in, alone)
+	}
+	if isCall(e, "if") {
+		args := e.(*syntax.Call).Args
+		return l.g.Apply(graph.Select, l.value(args[0], in), l.density(y, args[1], in, false), l.density(y, args[2], in, false))
+	}
+	parts := l.components(y, e, in)
+	l.noteShares(parts)
+	return l.mix(parts)
+}
+
+func (l *lowerer) components(y graph.ID, e syntax.Expr, in *scope) (parts []component) {
+	g := l.g
+	l.step(e)
+	written := e
+	e, in = l.expand(e, in)
+	if sum, ok := e.(*syntax.Binary); ok && sum.Op == syntax.Plus {
+		if parts = append(l.components(y, sum.X, in), l.components(y, sum.Y, in)...); len(parts) > maxComponents {
+			syntax.Fail(sum.Y.Where(), "more than %d distributions are added here; repeat one with sum(k=1..N, …)", maxComponents)
+		}
+		return parts
+	}
+	if !l.mentionsDistribution(e, in) {
+		syntax.Fail(written.Where(), "this is not a distribution; a mixture is a sum of distributions, each times a weight")
+	}
+	weigh := func(parts []component, factor graph.ID) []component {
+		for i := range parts {
+			parts[i].weight = g.Mul(parts[i].weight, factor)
+		}
+		return parts
+	}
+	switch e := e.(type) {
+	case *syntax.Binary:
+		switch left, right := l.mentionsDistribution(e.X, in), l.mentionsDistribution(e.Y, in); {
+		case e.Op == syntax.Times && !left:
+			factor := l.weight(e.X, in)
+			return weigh(l.components(y, e.Y, in), factor)
+		case e.Op == syntax.Times && !right:
+			return weigh(l.components(y, e.X, in), l.weight(e.Y, in))
+		case e.Op == syntax.Over && !right:
+			return weigh(l.components(y, e.X, in), g.Div(g.Const(1), l.value(e.Y, in)))
+		}
+	case *syntax.Call:
+		if isCall(e, "if") || distributions[e.Func.Text].needs != nil {
+			return []component{{weight: g.Const(1), density: l.density(y, e, in, false)}}
+		}
+		if isCall(e, "sum") && len(e.Args) == 2 {
+			r, c := l.rangeOf(e.Args[0], in)
+			l.turns(c, r.Span, func(t turn) {
+				for _, part := range l.components(y, e.Args[1], in.with(scope{name: r.Counter.Text, counter: t.counter})) {
+					part.turns = append(part.turns, t)
+					parts = append(parts, part)
+				}
+			})
+			return parts
+		}
+	}
+	syntax.Fail(e.Where(), "distributions can only be weighted and added")
+	return nil
+}
+
+// weight lowers a mixture's weight, and keeps the parameter in p or 1 − p from making it negative.
+func (l *lowerer) weight(e syntax.Expr, in *scope) graph.ID {
+	id := l.value(e, in)
+	l.confine(id, 0, math.Inf(1))
+	switch e, in := l.expand(e, in); e := e.(type) {
+	case *syntax.Binary:
+		if top, ok := l.g.Constant(l.value(e.X, in)); ok && e.Op == syntax.Minus {
+			l.confine(l.value(e.Y, in), math.Inf(-1), top)
+		}
+	case *syntax.Member:
+		l.noteFamily(e, id, in)
+	}
+	return id
+}
+
+// noteFamily puts weights that a counter runs over on the simplex: one simplex for each value of their other indices.
+func (l *lowerer) noteFamily(m *syntax.Member, id graph.ID, in *scope) {
+	if l.bounds == nil {
+		return
+	}
+	f := l.known(l.familyName(m.Family, in))
+	if len(f.defined) > 0 {
+		return
+	}
+	indices := l.indices(m.Indices, l.dotted[f.name.Text], in)
+	used := l.standing(id)
+	groups := map[int][]int{}
+	for _, position := range f.positions {
+		if _, found := slices.BinarySearch(used, int(f.slot[position])); !found {
+			continue
+		}
+		key := 0
+		for i, d := range f.dimensions {
+			if len(indices[i].affine.Steps) == 0 {
+				key += int(position) / d.stride % d.size * d.stride
+			}
+		}
+		groups[key] = append(groups[key], int(f.slot[position]))
+	}
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		l.share(groups[key])
+	}
+}
+
+// noteShares puts all of a mixture's weights on one simplex if they are different parameters, since only their ratios count.
+func (l *lowerer) noteShares(parts []component) {
+	var slots []int
+	for _, part := range parts {
+		if l.bounds == nil || l.g.At(part.weight).HasLanes() || l.standing(part.weight) == nil {
+			return
+		}
+		slots = append(slots, l.standing(part.weight)...)
+	}
+	if slices.Sort(slots); len(slices.Compact(slices.Clone(slots))) == len(slots) {
+		l.share(slots)
+	}
+}
+
+// share makes the sorted slots sum to 1. Mixtures with a weight in common have only one scale between
+// them to fix, so their simplexes merge.
+func (l *lowerer) share(slots []int) {
+	if len(slots) < 2 {
+		return
+	}
+	all := slots
+	for _, slot := range slots {
+		if i, ok := l.simplexOf[slot]; ok {
+			all, l.bounds.Simplexes[i] = append(all, l.bounds.Simplexes[i]...), nil
+		}
+	}
+	all = slices.Compact(slices.Sorted(slices.Values(all)))
+	for _, slot := range all {
+		l.simplexOf[slot] = len(l.bounds.Simplexes)
+	}
+	l.bounds.Simplexes = append(l.bounds.Simplexes, all)
+}
+
+// mix is log Σ w·exp(density) − log Σ w, taken about its largest term so that it stays finite far from every component.
+func (l *lowerer) mix(parts []component) graph.ID {
+	g := algebra{l.g}
+	over := func(op graph.Op, term func(component) graph.ID) graph.ID {
+		result := l.identity(op)
+		for _, part := range parts {
+			x := term(part)
+			for _, t := range part.turns {
+				x = l.reduce(op, x, t)
+			}
+			result = g.Apply(op, result, x)
+		}
+		return result
+	}
+	// The small number keeps a weight of 0 from overflowing its exp; a negative weight gives NaN.
+	top := over(graph.Max, func(c component) graph.ID { return g.Add(c.density, g.log(g.Shift(1e-300, c.weight))) })
+	top = g.Apply(graph.Hold, g.Apply(graph.Max, top, g.Const(-math.MaxFloat64)))
+	mass := over(graph.Add, func(c component) graph.ID { return g.Mul(c.weight, g.Apply(graph.Exp, g.Sub(c.density, top))) })
+	return g.sum(top, g.log(mass), g.Neg(g.log(over(graph.Add, func(c component) graph.ID { return c.weight }))))
+}
+
+// single lowers one distribution. Data outside its support is an error if it stands alone, and else has no density.
+func (l *lowerer) single(y graph.ID, call *syntax.Call, in *scope, alone bool) graph.ID {
+	g, name := algebra{l.g}, call.Func.Text
+	d := distributions[name]
+	if d.density == nil {
+		return l.categorical(y, call, in, alone)
+	}
+	args := l.values(call.Args, in)
+	for i, need := range d.needs {
+		lower, upper := need.limits()
+		l.confine(args[i], lower, upper)
+		l.check(g.contains(need, args[i]), args[i], call.Args[i].Where(), fmt.Sprintf("this argument of %s must be %v", name, need))
+	}
+	if d.centre != nil && alone && g.At(y).HasLanes() {
+		observed, expected := d.centre(g, y, args)
+		l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
+	}
+	if i := len(args) - 1; d.support == anyNumber && d.needs[i] == positive || name == "lognormal" {
+		l.noteSpread(args[i])
+	}
+
+	inside, wanted := g.contains(d.support, y), d.support.String()
+	lower, upper := d.support.limits()
+	switch name {
+	case "uniform":
+		inside, wanted = g.Mul(g.atMost(args[0], y), g.atMost(y, args[1])), "between its limits"
+		if value, ok := g.Constant(args[0]); ok {
+			lower = value
+		}
+		if value, ok := g.Constant(args[1]); ok {
+			upper = value
+		}
+		if alone {
+			l.enclose(y, args[0], args[1])
+		}
+	case "binomial":
+		inside, wanted = g.Mul(inside, g.atMost(y, args[0])), "a whole number from 0 to the trials"
+	}
+	density := d.density(g, y, args)
+	if alone {
+		l.confine(y, lower, upper)
+		if l.check(inside, y, call.Span, fmt.Sprintf("the left side of %s must be %s", name, wanted)) {
+			return density
+		}
+		if g.At(y).Varies && name != "uniform" {
+			inside = g.Mul(g.atMost(g.Const(lower), y), g.atMost(y, g.Const(upper))) // an optimum may lie on the edge
+		}
+	}
+	return g.Apply(graph.Select, inside, density, g.Const(math.Inf(-1)))
+}
+
+// categorical is the logit of y's class less the log of the sum of the exponentials of all.
+func (l *lowerer) categorical(y graph.ID, call *syntax.Call, in *scope, alone bool) graph.ID {
+	g := algebra{l.g}
+	r, c := l.rangeOf(call.Args[0], in)
+	var classes []component
+	chosen, known := g.Const(0), g.Const(0)
+	l.turns(c, r.Span, func(t turn) {
+		logit := l.value(call.Args[1], in.with(scope{name: r.Counter.Text, counter: t.counter}))
+		matches := g.Apply(graph.Equal, y, l.counterValue(*t.counter))
+		chosen = g.Add(chosen, l.reduce(graph.Add, g.Mul(matches, logit), t))
+		known = g.Add(known, l.reduce(graph.Add, matches, t))
+		classes = append(classes, component{g.Const(1), logit, []turn{t}})
+	})
+	density := g.Shift(-math.Log(float64(c.most-c.least+1)), g.Sub(chosen, l.mix(classes)))
+	if alone && l.check(known, y, call.Span, fmt.Sprintf("the left side must be a whole number from %d to %d", c.least, c.most)) {
+		return density
+	}
+	return g.Apply(graph.Select, known, density, g.Const(math.Inf(-1)))
+}

@@ -1,0 +1,213 @@
+// Package lower gives meaning to a model's statements: it tells columns from
+// parameters, lays the parameters out, and builds the graph of F.
+package lower
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/syntax"
+	"github.com/langevin/langevin/internal/memory"
+)
+
+// Source is a model's statements, sorted by kind. It depends on no table.
+type Source struct {
+	text        string
+	statements  []syntax.Statement
+	terms       []syntax.Statement // relations and bare expressions
+	bounds      []*syntax.Comparison
+	definitions map[string]*syntax.Definition
+	functions   map[string]*syntax.Definition
+	members     []*syntax.Definition
+	dotted      map[string]bool // families that a dot indexes by column name
+}
+
+// Parse reads a model, in which set overrides constants.
+func Parse(text string, set map[string]float64) (s *Source, err error) {
+	statements, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	const perByte = 600 // for the tree, the graphs and the stack, since one long sum is as deep as it is long
+	if err := memory.Require(perByte * int64(len(text))); err != nil {
+		return nil, err
+	}
+	defer syntax.Recover(text, &err)
+	s = &Source{text: text, statements: statements, dotted: map[string]bool{},
+		definitions: map[string]*syntax.Definition{}, functions: map[string]*syntax.Definition{}}
+	for _, statement := range statements {
+		switch statement := statement.(type) {
+		case *syntax.Definition:
+			s.define(statement)
+		case *syntax.Comparison:
+			s.bounds = append(s.bounds, statement)
+		default:
+			s.terms = append(s.terms, statement)
+		}
+	}
+	for _, statement := range statements {
+		syntax.Walk(statement, s.checkCall)
+	}
+	s.checkRecursion()
+	if len(s.terms) == 0 {
+		syntax.Fail(statements[0].Where(), "there is nothing to minimise; to fit one side to the other, write ~ between them, as in y ~ a*x + b")
+	}
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		d := s.definitions[name]
+		if d == nil {
+			return nil, fmt.Errorf("cannot set %s: the model has no definition %s = …%s", name, name, suggest(name, slices.Sorted(maps.Keys(s.definitions))))
+		}
+		d.Body = &syntax.Number{Span: d.Body.Where(), Value: set[name]}
+	}
+	return s, nil
+}
+
+// ParseCondition reads a test on rows.
+func ParseCondition(text string) (*Source, error) {
+	statements, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	switch statements[0].(type) {
+	case *syntax.Definition, *syntax.Relation:
+		return nil, &syntax.Error{Source: text, Span: statements[0].Where(), Message: "a condition compares with ==, <, > and the like"}
+	}
+	if len(statements) > 1 {
+		return nil, errors.New("a condition is one expression; join several with and")
+	}
+	s := &Source{text: text, statements: statements, terms: statements}
+	func() {
+		defer syntax.Recover(text, &err)
+		syntax.Walk(statements[0], s.checkCall)
+	}()
+	return s, err
+}
+
+func (s *Source) define(d *syntax.Definition) {
+	var name *syntax.Name
+	known := s.definitions
+	switch target := d.Target.(type) {
+	case *syntax.Member:
+		s.members = append(s.members, d)
+		return
+	case *syntax.Name:
+		name = target
+	case *syntax.Call:
+		name, known = target.Func, s.functions
+		formals := map[string]bool{}
+		for _, arg := range target.Args {
+			formal := arg.(*syntax.Name)
+			if formals[formal.Text] {
+				syntax.Fail(formal.Span, "%s has two arguments called %s", name.Text, formal.Text)
+			}
+			formals[formal.Text] = true
+		}
+		if isBuiltIn(name.Text) {
+			syntax.Fail(name.Span, "%s is a built-in function; to fit the left side to the right, write ~ for =", name.Text)
+		}
+	}
+	if known[name.Text] != nil {
+		syntax.Fail(name.Span, "%s is defined twice", name.Text)
+	}
+	known[name.Text] = d
+}
+
+// checkCall refuses unknown functions and wrong numbers of arguments.
+func (s *Source) checkCall(e syntax.Expr) {
+	call, ok := e.(*syntax.Call)
+	if !ok {
+		return
+	}
+	name, count := call.Func.Text, len(call.Args)
+	usage, least, most := "", 0, 0
+	if f, ok := functions[name]; ok {
+		usage, least, most = f.usage, f.least, f.most
+	} else if d, ok := distributions[name]; ok {
+		usage, least, most = d.usage, len(d.needs), len(d.needs)
+	} else if d := s.functions[name]; d != nil {
+		target := d.Target.(*syntax.Call)
+		usage, least, most = s.text[target.Func.To:target.To], len(target.Args), len(target.Args)
+	} else {
+		syntax.Fail(call.Func.Span, "unknown function %s%s", name, s.suggestFunction(call))
+	}
+	if count < least || count > most {
+		syntax.Fail(call.Span, "wrong number of arguments: write %s%s", name, usage)
+	}
+	if name == "dot" && s.dotted != nil {
+		family, _ := dotFamily(call)
+		s.dotted[family.Text] = true
+	}
+}
+
+// checkRecursion refuses functions that call themselves, or that grow past all bounds when written out.
+func (s *Source) checkRecursion() {
+	const started = -1
+	sizes := map[*syntax.Definition]int{}
+	var measure func(body syntax.Expr) int
+	measure = func(body syntax.Expr) (size int) {
+		syntax.Walk(body, func(e syntax.Expr) {
+			if call, ok := e.(*syntax.Call); ok && s.functions[call.Func.Text] != nil {
+				d := s.functions[call.Func.Text]
+				if sizes[d] == started {
+					syntax.Fail(call.Span, "%s is defined in terms of itself", call.Func.Text)
+				}
+				if sizes[d] == 0 {
+					sizes[d] = started
+					sizes[d] = measure(d.Body)
+				}
+				size += sizes[d]
+			}
+			if size++; size > maxSteps {
+				failTooLong(e)
+			}
+		})
+		return size
+	}
+	for _, statement := range s.statements {
+		measure(statement)
+	}
+}
+
+func isBuiltIn(name string) bool {
+	_, function := functions[name]
+	_, distribution := distributions[name]
+	return function || distribution
+}
+
+// otherNames are what other tools call our functions.
+var otherNames = [...][2]string{
+	{"ln", "log"}, {"np.log", "log"}, {"np.exp", "exp"}, {"np.sin", "sin"}, {"np.cos", "cos"}, {"np.sqrt", "sqrt"},
+	{"arctan", "atan"}, {"pow", "x^p"}, {"power", "x^p"}, {"ifelse", "if"}, {"where", "if"}, {"log2", "log(x)/log(2)"},
+	{"logistic", "sigmoid"}, {"expit", "sigmoid"}, {"inv_logit", "sigmoid"}, {"plogis", "sigmoid"}, {"relu", "max(x, 0)"},
+	{"pmin", "min"}, {"pmax", "max"}, {"gaussian", "normal"}, {"dnorm", "normal"}, {"laplace", "double_exponential"},
+}
+
+func (s *Source) suggestFunction(call *syntax.Call) string {
+	name := call.Func.Text
+	for _, pair := range otherNames {
+		if pair[0] == name {
+			return "; did you mean " + pair[1] + "?"
+		}
+	}
+	known := slices.Concat(slices.Sorted(maps.Keys(s.functions)), slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(distributions)))
+	if hint := suggest(name, known); hint != "" {
+		return hint
+	}
+	hint := fmt.Sprintf("; to multiply, write %s*(…)", name)
+	if spelling := s.text[call.From:call.To]; s.text[call.Func.To] == ' ' && len(spelling) < 60 {
+		hint += ", and for a header, `" + spelling + "`"
+	}
+	return hint
+}
+
+// maxCandidates keeps an error quick beside millions of columns or labels.
+const maxCandidates = 1 << 18
+
+func suggest(name string, candidates []string) string {
+	if nearest := syntax.Nearest(name, candidates[:min(len(candidates), maxCandidates)]); nearest != "" {
+		return "; did you mean " + syntax.Quote(nearest) + "?"
+	}
+	return ""
+}

@@ -1,0 +1,131 @@
+package vm
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+)
+
+// Sizes in cells. A block should fit the first-level cache, but be long enough to
+// hide the cost of a call; with very many planes it shrinks to bound the memory.
+const (
+	lineCells   = 8
+	cacheCells  = 5120
+	shortBlock  = 128
+	longBlock   = 1024
+	memoryCells = 1 << 17
+)
+
+func roundUp(cells int) int { return (cells + lineCells - 1) &^ (lineCells - 1) }
+
+// layOut picks each loop's block length, gives its registers memory, and estimates the cost.
+func (c *compiler) layOut() {
+	p := c.program
+	p.fixedCost = 20 + float64(p.dim)/4
+	for _, stage := range p.stages {
+		p.fixedCost += cost(stage.code) + callCost*float64(len(stage.code))
+		for _, l := range stage.loops {
+			l.code = c.fuseMoments(l)
+			slots, planes := shareSlots(l.code, c.loops[l].planes)
+			footprint := planes + len(p.columns) + len(p.given) + 1
+			for _, in := range l.code {
+				if in.opcode == matrixDot && in.matrix.Start == nil {
+					footprint += in.matrix.Dense.Cols
+				}
+			}
+			l.block = min(max(cacheCells/footprint, shortBlock), longBlock, max(memoryCells/footprint, lineCells))
+			l.block &^= min(32, 1<<(bits.Len(uint(l.block))-1)) - 1 // whole turns of the kernels' unrolled loops
+			if l.nest != nil {
+				l.block = l.nest.prepare(l.block)
+				p.fixedCost += cost(l.code) * float64(l.nest.turns)
+			} else {
+				l.block = min(l.block, roundUp(p.data.Len))
+				p.rowCost += cost(l.code)
+			}
+			p.fixedCost += callCost * float64(len(l.code))
+			base := c.allocate(planes * l.block).offset
+			for r, slot := range slots {
+				p.registers[r] = register{base + slot*l.block, c.loops[l].planes[r] * l.block}
+			}
+			l.sums = merge(l.sums)
+		}
+	}
+}
+
+// shareSlots lets registers whose lives do not overlap share memory. It returns
+// the first plane of each, and the planes in all.
+func shareSlots(code []instruction, planes map[int32]int) (slots map[int32]int, total int) {
+	lastUse := map[int32]int{}
+	for i, in := range code {
+		for _, o := range [...]operand{in.dst, in.a, in.b, in.c} {
+			lastUse[o.at] = i
+		}
+	}
+	slots = map[int32]int{}
+	free := map[int][]int{} // by size
+	claim := func(r int32) {
+		size, ok := planes[r]
+		if _, done := slots[r]; !ok || done {
+			return
+		}
+		if last := len(free[size]) - 1; last >= 0 {
+			slots[r], free[size] = free[size][last], free[size][:last]
+		} else {
+			slots[r], total = total, total+size
+		}
+	}
+	for i, in := range code {
+		if in.opcode >= planeDots {
+			claim(in.dst.at)
+			claim(in.c.at)
+		}
+		for k, o := range [...]operand{in.a, in.b, in.c, in.dst} {
+			if size, ok := planes[o.at]; ok && lastUse[o.at] == i && (k < 3 || in.opcode == moments) {
+				free[size], lastUse[o.at] = append(free[size], slots[o.at]), -1
+			}
+		}
+		claim(in.dst.at)
+	}
+	return slots, total
+}
+
+// merge joins stretches that touch.
+func merge(stretches []register) (merged []register) {
+	slices.SortFunc(stretches, func(a, b register) int { return a.offset - b.offset })
+	for _, r := range stretches {
+		if last := len(merged) - 1; last >= 0 && merged[last].offset+merged[last].size == r.offset {
+			merged[last].size += r.size
+		} else {
+			merged = append(merged, r)
+		}
+	}
+	return merged
+}
+
+const callCost = 5
+
+// cost estimates the nanoseconds that code takes for each lane.
+func cost(code []instruction) (total float64) {
+	for _, in := range code {
+		each := 0.05
+		switch {
+		case in.opcode == scalars:
+			total += 2 * float64(len(in.scalars))
+		case in.opcode == faddeeva || in.opcode == apply && in.op >= graph.Erf:
+			each = 3
+		case in.opcode == exp || in.opcode == apply && (in.op >= graph.Sqrt || in.op == graph.Pow):
+			each = 0.5
+		case in.opcode == pairDot || in.opcode == pairBack:
+			each = 1 + 0.1*float64(len(in.lookups[0].Offsets))
+		case in.opcode == gather || in.opcode == scatter:
+			each = 0.2
+		case in.detail != nil && in.matrix != nil && in.matrix.Start != nil:
+			each = 0.5 * float64(len(in.matrix.Column)) / float64(len(in.matrix.Start))
+		case in.detail != nil && in.matrix != nil:
+			each = (0.03 + 0.1/float64(in.width)) * float64(in.matrix.Dense.Cols)
+		}
+		total += each * float64(in.repeat*in.width)
+	}
+	return total
+}

@@ -1,0 +1,30 @@
+// Package local descends from a point to the nearby minimum: by Levenberg-Marquardt
+// with variable projection where there are residuals, and else by limited-memory BFGS.
+package local
+
+import "math"
+
+// Goal says how far to descend.
+type Goal struct {
+	// Tolerance is the gain, relative to F, that is not worth another step.
+	Tolerance float64
+	Steps     int
+	// Beat, unless it is +Inf, lets the descent stop once it plainly will not get below this value.
+	Beat float64
+}
+
+// Outcome is where a descent ended.
+type Outcome struct {
+	F         float64 // +Inf if the start was not finite
+	Converged bool
+	Abandoned bool // because of Goal.Beat
+}
+
+// Tally counts what a solver has done.
+type Tally struct {
+	Steps     int64
+	Gradients int64   // of single terms
+	Work      float64 // estimated nanoseconds, besides those of evaluation
+}
+
+var failed = Outcome{F: math.Inf(1)}
