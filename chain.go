@@ -39,7 +39,7 @@ type ChainOptions struct {
 // where g estimates the gradient of F, and ξ is standard normal. It reflects off any bounds.
 // One goroutine may use it at a time.
 type Chain struct {
-	objective     Objective
+	problem       engine.Problem
 	sum           *engine.Sum
 	estimator     *engine.Estimator
 	noise         *engine.Noise
@@ -52,19 +52,19 @@ type Chain struct {
 // NewChain returns a chain at its start.
 func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 	defer engine.Guard(&err)
-	bounds, err := regionOf(objective, opts.Bounds)
+	problem, err := engine.Resolve(objective, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}
-	n, dim := objective.Size()
+	n, dim, bounds := problem.N, problem.Dim, problem.Bounds
 	if err := opts.check(n, dim); err != nil {
 		return nil, err
 	}
-	sum := engine.NewSum(evaluators(objective), engine.Rows{Count: n}, dim, parallel.Workers(opts.Workers))
-	plan := engine.Plan{Method: engine.Method(opts.Method), Batch: opts.Batch, Epoch: opts.Epoch}
+	sum := engine.NewSum(problem.NewEvaluator, engine.Rows{Count: n}, dim, parallel.Workers(opts.Workers))
+	plan := engine.Plan{Method: opts.Method, Batch: opts.Batch, Epoch: opts.Epoch}
 	noise, batches := engine.Streams(engine.Branch(opts.Seed, opts.Shard.Index), 0)
 	c = &Chain{
-		objective: objective,
+		problem:   problem,
 		sum:       sum,
 		estimator: engine.NewEstimator(plan, sum, dim, batches),
 		noise:     engine.NewNoise(dim, noise),
@@ -75,7 +75,7 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 	}
 	copy(c.x, opts.Start)
 	if i := bounds.Outside(c.x); i >= 0 {
-		return nil, fmt.Errorf("the start is outside the bounds at %s = %g; give one inside them", parameterName(objective, i), c.x[i])
+		return nil, fmt.Errorf("the start is outside the bounds at %s = %g; give one inside them", problem.ParameterName(i), c.x[i])
 	}
 	return c, nil
 }
@@ -189,14 +189,14 @@ func (e *DivergenceError) Error() string { return fmt.Sprintf("step %d blew up: 
 func (c *Chain) diagnose(value float64) error {
 	what := "F"
 	if i := firstNotFinite(c.next); kernel.IsFinite(value) {
-		what = "the gradient in " + parameterName(c.objective, i)
+		what = "the gradient in " + c.problem.ParameterName(i)
 	}
 	var cause string
 	switch size := math.Sqrt(kernel.Dot(c.x, c.x)); {
 	case c.steps == 0:
 		cause = what + " is not finite at the start; start where the model is defined"
 		if row := c.sum.FirstUndefined(c.x); row >= 0 && c.sum.Rows().Count > 1 {
-			cause += " (it first fails at " + termName(c.objective, row) + ")"
+			cause += " (it first fails at " + c.problem.TermName(row) + ")"
 		}
 	case size > 1e12 || !math.IsNaN(value):
 		cause = fmt.Sprintf("%s overflowed with |x| at %.3g, so the step size %g is probably too large, or F has no minimum; try one a tenth as large", what, size, c.size)

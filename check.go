@@ -34,14 +34,15 @@ func (e *GradientError) Error() string {
 // its values. If they disagree it returns a *[GradientError] that names the parameter and the term.
 func CheckGradient(objective Objective, x []float64) (err error) {
 	defer engine.Guard(&err)
-	if _, err := regionOf(objective, nil); err != nil {
+	problem, err := engine.Resolve(objective, nil)
+	if err != nil {
 		return err
 	}
-	n, dim := objective.Size()
+	n, dim := problem.N, problem.Dim
 	if len(x) != dim {
 		return fmt.Errorf("x has %d values for %d parameters", len(x), dim)
 	}
-	c := checker{evaluator: evaluators(objective)(), x: slices.Clone(x), grad: make([]float64, dim)}
+	c := checker{evaluator: problem.NewEvaluator(), x: slices.Clone(x), grad: make([]float64, dim)}
 	all := engine.Rows{Count: n}
 	if value := c.choose(all); !kernel.IsFinite(value) {
 		return fmt.Errorf("the objective is %g at x, so its gradient cannot be checked there", value)
@@ -52,11 +53,11 @@ func CheckGradient(objective Objective, x []float64) (err error) {
 			continue
 		}
 		if math.IsNaN(wrong.Want) {
-			return fmt.Errorf("the objective is not finite on both sides of x in %s, so its gradient cannot be checked there", parameterName(objective, i))
+			return fmt.Errorf("the objective is not finite on both sides of x in %s, so its gradient cannot be checked there", problem.ParameterName(i))
 		}
-		wrong.where = "in " + parameterName(objective, i)
+		wrong.where = "in " + problem.ParameterName(i)
 		if narrowed := c.narrow(all, i); narrowed != nil && n > 1 {
-			narrowed.where = "of " + termName(objective, narrowed.Term) + " " + wrong.where
+			narrowed.where = "of " + problem.TermName(narrowed.Term) + " " + wrong.where
 			wrong = narrowed
 		}
 		return wrong

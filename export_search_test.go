@@ -8,7 +8,7 @@ import (
 
 // SearchWithout lets the external tests turn parts of the search off.
 func SearchWithout(objective Objective, settings search.Settings) (*search.Result, error) {
-	problem, err := resolve(objective, nil)
+	problem, err := analyse(objective, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -3,16 +3,13 @@ package langevin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/search"
 	"github.com/langevin/langevin/internal/store/checkpoint"
 	"github.com/langevin/langevin/internal/store/job"
-	"github.com/langevin/langevin/internal/structure"
 )
 
 // Options are all optional.
@@ -43,13 +40,6 @@ type Progress struct {
 	Spent            float64 // the share of the budget, from 0 to 1
 }
 
-// Grouped is an Objective whose parameters come in sets that belong together, such as
-// the coordinates of each atom in a cluster. [Minimize] then moves a set at a time.
-type Grouped interface {
-	Objective
-	Groups() [][]int
-}
-
 // Minimize searches for the global minimum of an objective. Nil options work.
 //
 // If ctx ends first, it returns ctx's error together with the best point so far, if there is one.
@@ -59,7 +49,7 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 	if opts == nil {
 		opts = &Options{}
 	}
-	problem, err := resolve(objective, opts.Bounds)
+	problem, err := analyse(objective, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +65,7 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 	settings.Checkpoint = part
 	found, err := search.Run(ctx, problem, settings)
 	if err != nil {
-		return nil, explainUndefined(objective, err)
+		return nil, explainUndefined(problem, err)
 	}
 	result = newResult(found, time.Since(began))
 	if ctx.Err() != nil {
@@ -85,7 +75,7 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 }
 
 func (o *Options) settings(dim int) (search.Settings, error) {
-	s := search.Settings{Seed: o.Seed, Workers: o.Workers, TimeLimit: o.TimeLimit, Method: engine.Method(o.Method), Start: o.Start, Shard: o.Shard.Index}
+	s := search.Settings{Seed: o.Seed, Workers: o.Workers, TimeLimit: o.TimeLimit, Method: o.Method, Start: o.Start, Shard: o.Shard.Index}
 	if o.Progress != nil {
 		s.Progress = func(p search.Progress) { o.Progress(Progress(p)) }
 	}
@@ -104,28 +94,11 @@ func (o *Options) describe(call string, p search.Problem) job.Description {
 	return d.With("the seed", o.Seed).With("the method", o.Method).With("the shard", o.Shard).With("the bounds", o.Bounds)
 }
 
-// resolve looks at an objective's optional interfaces, once.
-func resolve(objective Objective, bounds *Bounds) (p search.Problem, err error) {
-	if p.Bounds, err = regionOf(objective, bounds); err != nil {
-		return p, err
+// analyse resolves an objective, with its structure.
+func analyse(o Objective, bounds *Bounds) (engine.Problem, error) {
+	p, err := engine.Resolve(o, bounds)
+	if err == nil {
+		err = p.Analyse()
 	}
-	p.N, p.Dim = objective.Size()
-	p.NewEvaluator = evaluators(objective)
-	// Go code cannot be timed without making results depend on the clock, so its cost is guessed.
-	p.Cost = func(rows int) float64 { return 50 + float64(rows)*(10+20*float64(p.Dim)) }
-	if provider, ok := objective.NewEvaluator().(structure.Provider); ok {
-		p.Model = *provider.Structure(p.Bounds)
-		return p, nil
-	}
-	switch o := objective.(type) {
-	case leastSquares:
-		p.Plain = o.form(p.Cost)
-		p.Whitened = p.Plain
-	case Grouped:
-		p.Groups = slices.DeleteFunc(slices.Clone(o.Groups()), func(group []int) bool { return len(group) == 0 })
-		if all := slices.Concat(p.Groups...); len(all) > 0 && (slices.Min(all) < 0 || slices.Max(all) >= p.Dim) {
-			return p, errors.New("a group names a parameter that does not exist")
-		}
-	}
-	return p, nil
+	return p, err
 }

@@ -1,88 +1,30 @@
 package langevin
 
 import (
-	"errors"
-	"fmt"
-	"math"
-
-	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/objective"
 )
 
-// Objective is F(x) = (1/n) Σ fᵢ(x). It must be safe to share between goroutines.
-type Objective interface {
-	// Size returns the number of terms, and the length of x.
-	Size() (n, dim int)
-	// NewEvaluator returns an evaluator with its own scratch space, for one goroutine.
-	NewEvaluator() Evaluator
-}
+// These are the contract of package [objective], which also says how an objective can offer more than gradients.
+type (
+	// Objective is F(x) = (1/n) Σ fᵢ(x).
+	Objective = objective.Objective
+	// Evaluator computes the mean of some terms of an Objective, for one goroutine.
+	Evaluator = objective.Evaluator
+	// Rows picks terms.
+	Rows = objective.Rows
+	// Bounds confine x.
+	Bounds = objective.Bounds
+	// Bounded is an Objective that has bounds of its own.
+	Bounded = objective.Bounded
+	// Grouped is an Objective whose parameters come in sets that belong together.
+	Grouped = objective.Grouped
+)
 
-// Evaluator computes the mean of some terms of an Objective.
-type Evaluator interface {
-	// Select picks the terms. A list stays unchanged until the next Select, so a
-	// batch need be gathered only once, though SVRG-LD evaluates it twice.
-	Select(rows Rows)
-	// Eval returns their mean at x, and overwrites grad with its gradient unless grad is nil.
-	// Where F is undefined it should return NaN or +Inf; an error ends the whole run.
-	Eval(grad, x []float64) (float64, error)
-}
-
-// Rows picks terms, numbered from 0: those in List or, if that is nil, Count of them from First.
-type Rows struct {
-	First, Count int
-	List         []int
-}
-
-// Len returns the number of terms picked.
-func (r Rows) Len() int {
-	if r.List != nil {
-		return len(r.List)
-	}
-	return r.Count
-}
-
-// At returns the i'th term picked.
-func (r Rows) At(i int) int {
-	if r.List != nil {
-		return r.List[i]
-	}
-	return r.First + i
-}
-
-// Bounds confine x. The limits themselves are allowed, so a minimum may lie on one.
-type Bounds struct {
-	// Lower and Upper are nil, or have a limit for each coordinate, which may be infinite.
-	Lower, Upper []float64
-	// Ordered lists pairs {i, j} for which x[i] ≤ x[j].
-	Ordered [][2]int
-	// Simplexes lists sets of coordinates that are never negative, and sum to 1.
-	Simplexes [][]int
-}
-
-// Bounded is an Objective that has bounds of its own.
-type Bounded interface {
-	Objective
-	Bounds() Bounds
-}
-
-// regionOf checks an objective's size, and returns its bounds or those that replace them.
-func regionOf(objective Objective, replacement *Bounds) (*region.Region, error) {
-	if objective == nil {
-		return nil, errors.New("the objective is nil")
-	}
-	n, dim := objective.Size()
-	if n < 1 || n > math.MaxInt32 || dim < 1 {
-		return nil, fmt.Errorf("the objective has %d terms and %d parameters; it needs at least one of each, and under 2³¹ terms", n, dim)
-	}
-	var bounds Bounds
-	if bounded, ok := objective.(Bounded); replacement != nil {
-		bounds = *replacement
-	} else if ok {
-		bounds = bounded.Bounds()
-	}
-	return region.New(region.Bounds(bounds), dim)
-}
+// PanicError is a panic within a call, in the caller's code or in ours. It has the panic's Value,
+// the name of the Function in which it arose, and the Stack there.
+type PanicError = parallel.Panic
 
 // Func returns the Objective whose one term is f. Unless grad is nil, f must store
 // its gradient there, where it finds zeros. It is called from several goroutines at once.
@@ -131,23 +73,6 @@ func (e *termEvaluator) Eval(grad, x []float64) (float64, error) {
 		kernel.AddScaled(grad, e.one, share, grad)
 	}
 	return sum / float64(count), nil
-}
-
-// evaluators returns a source of the objective's evaluators, as the engine takes them.
-func evaluators(objective Objective) func() engine.Evaluator {
-	return func() engine.Evaluator { return failing{objective.NewEvaluator()} }
-}
-
-type failing struct{ inner Evaluator }
-
-func (e failing) Select(rows engine.Rows) { e.inner.Select(Rows(rows)) }
-
-func (e failing) Eval(grad, x []float64) float64 {
-	value, err := e.inner.Eval(grad, x)
-	if err != nil {
-		engine.Must(fmt.Errorf("evaluating the objective: %w", err))
-	}
-	return value
 }
 
 // firstNotFinite returns the place of an infinity or a NaN in v, or -1.

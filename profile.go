@@ -21,7 +21,7 @@ func Profile(ctx context.Context, objective Objective, x, widths []float64, rise
 	if opts == nil {
 		opts = &Options{}
 	}
-	problem, err := resolve(objective, opts.Bounds)
+	problem, err := analyse(objective, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}

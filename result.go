@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/search"
 )
@@ -36,6 +36,8 @@ type Result struct {
 	// Curvature is that of F at X. It is nil for more than 400 parameters, and where F is not smooth or has no minimum.
 	Curvature *Curvature
 
+	// Descent took the chains from each move to the next minimum.
+	Descent Descent
 	// Method, Batch and Epoch are those of the chains' Langevin steps, and Rows is how many terms the chains were compared on.
 	Method              Method
 	Batch, Epoch, Rows  int
@@ -47,8 +49,12 @@ type Result struct {
 func newResult(r *search.Result, elapsed time.Duration) *Result {
 	result := &Result{Minimum: Minimum(r.Minimum), Status: Unconfirmed, Chains: r.Chains, Agreeing: r.Evidence.Agreeing, Evidence: Evidence(r.Evidence), Ends: r.Ends,
 		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, Collapsed: r.Collapsed,
-		Method: Method(r.Plan.Method), Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, Rows: r.Rows,
+		Method: r.Plan.Method, Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, Rows: r.Rows,
 		Steps: r.Steps, GradientEvaluations: r.Gradients, Elapsed: elapsed}
+	result.Descent = LBFGS
+	if r.Evidence.Squares {
+		result.Descent = LevenbergMarquardt
+	}
 	if r.Confirmed {
 		result.Status = Confirmed
 	}
@@ -96,7 +102,7 @@ func (s *Status) UnmarshalText(text []byte) error {
 }
 
 // Curvature is the Hessian H of F, along the directions that no bound blocks. For least squares it is the Gauss-Newton one.
-type Curvature struct{ hessian *diagnose.Curvature }
+type Curvature struct{ hessian *assess.Curvature }
 
 // Rank counts the independent directions in which F rises.
 func (c *Curvature) Rank() int { return c.hessian.Rank() }

@@ -86,7 +86,7 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 	if opts == nil {
 		opts = &SampleOptions{}
 	}
-	problem, err := resolve(objective, opts.Bounds)
+	problem, err := analyse(objective, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}
@@ -109,14 +109,14 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 	// Shards that took different copies of a mode would seem to disagree, so all make the same search.
 	searching.Method, searching.TimeLimit, searching.Shard = 0, (opts.TimeLimit+2)/3, 0
 	best, modes, err := search.Modes(ctx, problem, searching, sampling.Beta)
-	if err = cmp.Or(ctx.Err(), explainUndefined(objective, err)); err != nil {
+	if err = cmp.Or(ctx.Err(), explainUndefined(problem, err)); err != nil {
 		return nil, err
 	}
 	r, err := sample.Run(ctx, problem, best, modes, sampling)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	posterior = newPosterior(objective, r)
+	posterior = newPosterior(problem, r)
 	posterior.Best, posterior.Beta, posterior.Elapsed = Minimum(best.Minimum), sampling.Beta, time.Since(began)
 	if posterior.GradientEvaluations += best.Gradients; ctx.Err() != nil {
 		posterior.Status, posterior.Reason = Interrupted, "the run was cut short"
@@ -124,10 +124,10 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 	return posterior, ctx.Err()
 }
 
-func (o *SampleOptions) sampling(p search.Problem, began time.Time) (sample.Settings, error) {
+func (o *SampleOptions) sampling(p engine.Problem, began time.Time) (sample.Settings, error) {
 	const mostChains = 1024
 	s := sample.Settings{Seed: engine.Branch(o.Seed, o.Shard.Index), Workers: o.Workers, Chains: cmp.Or(o.Chains, 4), Draws: cmp.Or(o.Draws, 1000),
-		Beta: cmp.Or(o.Beta, float64(p.N)), Method: engine.Method(o.Method), Exact: o.Exact, Progress: o.Drawing, Began: began, TimeLimit: o.TimeLimit}
+		Beta: cmp.Or(o.Beta, float64(p.N)), Method: o.Method, Exact: o.Exact, Progress: o.Drawing, Began: began, TimeLimit: o.TimeLimit}
 	switch {
 	case !(s.Beta > 0) || math.IsInf(s.Beta, 0):
 		return s, fmt.Errorf("beta must be finite and above 0, not %g", s.Beta)
@@ -143,9 +143,9 @@ func (o *SampleOptions) sampling(p search.Problem, began time.Time) (sample.Sett
 	return s, nil
 }
 
-func newPosterior(objective Objective, r *sample.Result) *Posterior {
+func newPosterior(problem engine.Problem, r *sample.Result) *Posterior {
 	p := &Posterior{Status: Confirmed, Improper: r.Improper, Aligned: r.Aligned, Divergences: r.Divergences,
-		Method: Method(r.Plan.Method), Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, StepSize: r.StepSize, Acceptance: r.Acceptance,
+		Method: r.Plan.Method, Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, StepSize: r.StepSize, Acceptance: r.Acceptance,
 		Steps: r.Steps, GradientEvaluations: r.Gradients}
 	p.Draws = r.Draws(len(r.Marginals))
 	for _, m := range r.Marginals {
@@ -156,13 +156,13 @@ func newPosterior(objective Objective, r *sample.Result) *Posterior {
 	}
 	var reasons, names []string
 	for _, doubt := range r.Doubts {
-		words := doubt.InWords(parameterName(objective, doubt.Slot))
+		words := doubt.InWords(problem.ParameterName(doubt.Slot))
 		if reasons = append(reasons, words); doubt.Lasts() {
 			p.Flaws = append(p.Flaws, words)
 		}
 	}
 	for _, slot := range r.Improper {
-		names = append(names, parameterName(objective, slot))
+		names = append(names, problem.ParameterName(slot))
 	}
 	if names != nil {
 		p.Acceptance, reasons = math.NaN(), []string{"the posterior is improper: its mass is infinite along " + strings.Join(names, ", ")}

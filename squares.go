@@ -3,7 +3,7 @@ package langevin
 import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // LeastSquares returns the mean of the squares of residual(i, …) for i from 0 to n−1.
@@ -23,44 +23,48 @@ type leastSquares struct {
 	residual func(i int, grad, x []float64) float64
 }
 
-// form offers the residuals to the search, with all parameters in one block. It returns nil if they are too many for a Jacobian.
-func (o leastSquares) form(cost func(rows int) float64) *structure.Form {
-	if o.dim > structure.MaxParameters {
-		return nil
+func (o leastSquares) Describe() objective.Description {
+	return objective.Description{Kind: objective.Residual, Forms: o.forms}
+}
+
+// forms offers the residuals to the search, with all parameters in one block.
+func (o leastSquares) forms(Bounds) (plain, whitened *objective.Form) {
+	const (
+		mostParameters = 256 // past which a dense Jacobian costs more than it saves
+		blindCells     = 64
+	)
+	if o.dim > mostParameters {
+		return nil, nil
 	}
 	all := make([]int, o.dim)
 	for i := range all {
 		all[i] = i
 	}
-	return &structure.Form{
+	plain = &objective.Form{
 		Exact: true, Statements: 1, Fitted: all,
-		Blocks: []structure.Block{{Shape: all, All: all, Phase: -1, Cells: 64}},
-		NewProbe: func() structure.Probe {
-			return &residualProbe{Evaluator: evaluators(o)(), leastSquares: o, cost: cost, grad: make([]float64, o.dim)}
+		Blocks: []objective.Block{{Shape: all, All: all, Phase: -1, Cells: blindCells}},
+		NewProbe: func() objective.Probe {
+			return objective.Probe{Residuals: &residualProbe{leastSquares: o, cost: engine.GuessCost(o.dim, false), grad: make([]float64, o.dim)}}
 		},
 	}
+	return plain, plain
 }
 
 type residualProbe struct {
-	engine.Evaluator
-	structure.Guide // none: the search asks for it only of a form that Draws
 	leastSquares
 	cost func(rows int) float64
-	rows engine.Rows
+	rows Rows
 	grad []float64
 	work float64
 }
 
-func (p *residualProbe) Select(rows engine.Rows) {
-	p.rows = rows
-	p.Evaluator.Select(rows)
-}
+func (p *residualProbe) Select(rows Rows) { p.rows = rows }
 
 func (p *residualProbe) Work() float64 { return p.work }
 
-func (p *residualProbe) Residuals(r []float64, columns [][]float64, x []float64, want structure.Want) {
+func (p *residualProbe) Linearise(r []float64, columns [][]float64, x []float64, want objective.Want) {
 	grad := p.grad
-	if want == structure.LinearColumns {
+	if want == objective.LinearColumns {
 		grad = nil
 	}
 	p.work += p.cost(p.rows.Count)

@@ -4,26 +4,30 @@ package gonum
 import (
 	"errors"
 
-	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/objective"
 )
 
 // Objective returns p as an objective in dim parameters. If p has no Grad, central differences
-// stand in for it. Its functions are called from several goroutines at once, unless Workers is 1.
-func Objective(p optimize.Problem, dim int) langevin.Objective { return objective{p, dim} }
+// stand in for it, within the bounds. Its functions are called from several goroutines at once, unless Workers is 1.
+func Objective(p optimize.Problem, dim int) langevin.Objective { return adapter{p, dim} }
 
-type objective struct {
+type adapter struct {
 	optimize.Problem
 	dim int
 }
 
-func (o objective) Size() (n, dim int)               { return 1, o.dim }
-func (o objective) NewEvaluator() langevin.Evaluator { return o }
-func (objective) Select(langevin.Rows)               {}
+func (o adapter) Size() (n, dim int)               { return 1, o.dim }
+func (o adapter) NewEvaluator() langevin.Evaluator { return o }
+func (adapter) Select(langevin.Rows)               {}
 
-func (o objective) Eval(grad, x []float64) (float64, error) {
+func (o adapter) Describe() objective.Description {
+	return objective.Description{NoGradient: o.Grad == nil}
+}
+
+func (o adapter) Eval(grad, x []float64) (float64, error) {
 	if o.Status != nil {
 		if status, err := o.Status(); err != nil {
 			return 0, err
@@ -31,12 +35,8 @@ func (o objective) Eval(grad, x []float64) (float64, error) {
 			return 0, errors.New("the problem ended the search with the status " + status.String())
 		}
 	}
-	switch {
-	case grad == nil:
-	case o.Grad != nil:
+	if grad != nil && o.Grad != nil {
 		o.Grad(grad, x)
-	default:
-		fd.Gradient(grad, o.Func, x, &fd.Settings{Formula: fd.Central})
 	}
 	return o.Func(x), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/objective"
 	"github.com/langevin/langevin/table"
 )
 
@@ -82,7 +83,7 @@ func ask(t *testing.T, folder string, line []byte) (questions []question) {
 	}
 	p, r := bind(t, c.Formula, data), rand.New(rand.NewPCG(2, 0))
 	n, dim := p.Size()
-	bounds, err := region.New(region.Bounds(p.Bounds()), dim)
+	bounds, err := region.New(objective.Bounds(p.Bounds()), dim)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -76,7 +76,7 @@ func (p *Problem) Line(row int) int {
 }
 
 // Bounds returns those that the model states, and those that its distributions imply.
-func (p *Problem) Bounds() langevin.Bounds { return langevin.Bounds(p.binding.Region.Bounds) }
+func (p *Problem) Bounds() langevin.Bounds { return p.binding.Region.Bounds }
 
 // NewEvaluator returns an evaluator with all rows selected.
 func (p *Problem) NewEvaluator() langevin.Evaluator { return p.newEvaluator() }

@@ -1,32 +1,44 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/anatomy"
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/internal/region"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
-// Structure tells the search about the problem's shape.
-func (e *evaluator) Structure(bounds *region.Region) *structure.Model {
-	p := e.problem
-	s := &structure.Model{Cost: p.f.Cost, Groups: p.binding.Groups(), Spreads: p.binding.Spreads, Residual: p.Kind() == LeastSquares || p.Kind() == Robust,
-		Likelihood: p.Kind() == Likelihood}
-	if !p.binding.Looped.HasRows {
-		return s
+// Describe tells the search and the sampler all that the formula shows.
+func (p *Problem) Describe() objective.Description {
+	kinds := map[Kind]objective.Kind{LeastSquares: objective.Residual, Robust: objective.Residual, Likelihood: objective.Likelihood}
+	return objective.Description{
+		Of:         p,
+		Parameters: p.Parameters(),
+		Term:       func(row int) string { return fmt.Sprintf("line %d of the file", p.Line(row)) },
+		Kind:       kinds[p.Kind()],
+		Cost:       p.f.Cost,
+		Groups:     p.binding.Groups(),
+		Scales:     p.binding.Spreads,
+		Forms:      p.forms,
 	}
-	if _, dim := p.Size(); dim <= structure.MaxParameters && !p.hasLargeDot() && !p.isGeneralisedLinear() {
+}
+
+func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.Form) {
+	_, dim := p.Size()
+	bounds, err := region.New(limits, dim)
+	if err != nil || !p.binding.Looped.HasRows {
+		return nil, nil
+	}
+	if dim <= anatomy.MaxParameters && !p.hasLargeDot() && !p.isGeneralisedLinear() {
 		const mostSteps = 50_000
 		if unrolled := p.binding.Unroll(mostSteps); unrolled != nil {
-			s.Plain, s.Whitened = anatomy.Analyse(unrolled, p.f, p.Kind() == LeastSquares, bounds)
-			return s
+			return anatomy.Analyse(unrolled, p.Kind() == LeastSquares, bounds)
 		}
 	}
-	s.Plain, s.Whitened = anatomy.Whiten(p.binding.Looped, p.f, bounds)
-	return s
+	return anatomy.Whiten(p.binding.Looped, bounds)
 }
 
 // hasLargeDot reports whether writing the dots out would cost far more than running them.

@@ -14,7 +14,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/region"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // A landscape is an objective whose minimum is known, with the means to probe it.
@@ -28,36 +28,24 @@ type landscape struct {
 	start     []float64
 	cost      func(rows int) float64 // of a gradient, in nominal nanoseconds, so that no result depends on a clock
 	random    *rand.Rand
-	all, one  langevin.Evaluator
+	all, one  engine.Evaluator
 }
 
 // A function returns its value at x, and overwrites grad unless that is nil.
 type function func(grad, x []float64) float64
 
-func newLandscape(ctx context.Context, objective langevin.Objective, best langevin.Minimum, seed uint64) *landscape {
-	l := &landscape{ctx: ctx, objective: objective, best: best, well: best.X, random: rand.New(rand.NewPCG(seed, 0)),
-		all: objective.NewEvaluator(), one: objective.NewEvaluator()}
-	l.n, l.dim = objective.Size()
-	l.all.Select(langevin.Rows{Count: l.n})
-	var bounds langevin.Bounds
-	if bounded, ok := objective.(langevin.Bounded); ok {
-		bounds = bounded.Bounds()
-	}
-	var err error
-	l.bounds, err = region.New(region.Bounds(bounds), l.dim)
+func newLandscape(ctx context.Context, o langevin.Objective, best langevin.Minimum, seed uint64) *landscape {
+	p, err := engine.Resolve(o, nil)
 	engine.Must(err)
-	l.cost = func(rows int) float64 { return 20 + float64(rows)*(10+10*float64(l.dim)) }
-	if provider, ok := l.all.(structure.Provider); ok {
-		l.cost = provider.Structure(l.bounds).Cost
-	}
+	l := &landscape{ctx: ctx, objective: o, n: p.N, dim: p.Dim, bounds: p.Bounds, cost: p.Cost, best: best, well: best.X,
+		random: rand.New(rand.NewPCG(seed, 0)), all: p.NewEvaluator(), one: p.NewEvaluator()}
+	l.all.Select(langevin.Rows{Count: l.n})
 	return l
 }
 
-func (l *landscape) eval(e langevin.Evaluator, grad, x []float64) float64 {
+func (l *landscape) eval(e engine.Evaluator, grad, x []float64) float64 {
 	engine.Must(l.ctx.Err())
-	value, err := e.Eval(grad, x)
-	engine.Must(err)
-	return value
+	return e.Eval(grad, x)
 }
 
 // mean is F.
@@ -181,8 +169,8 @@ func (l *landscape) curvature(f function, x []float64, length float64, iteration
 // descend returns where a descent of f from x ends, and f there.
 func (l *landscape) descend(f function, bounds *region.Region, x []float64, unit float64, steps int) ([]float64, float64) {
 	x = slices.Clone(x)
-	descent := local.NewDescent(f, bounds, slices.Repeat([]float64{unit}, l.dim), 8)
-	return x, descent.Settle(x, local.Goal{Tolerance: 1e-12, Steps: steps, Beat: math.Inf(1)}).F
+	descent := local.NewLBFGS(f, bounds, slices.Repeat([]float64{unit}, l.dim), 8)
+	return x, descent.Descend(x, local.Goal{Tolerance: 1e-12, Steps: steps, Beat: math.Inf(1)}).F
 }
 
 // afford returns how many tasks of some cost fit a budget, within limits.
@@ -205,7 +193,7 @@ func scaled(v []float64, s float64) []float64 {
 }
 
 func (l *landscape) unbounded() *region.Region {
-	everywhere, err := region.New(region.Bounds{}, l.dim)
+	everywhere, err := region.New(objective.Bounds{}, l.dim)
 	engine.Must(err)
 	return everywhere
 }

@@ -16,8 +16,6 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/region"
-	"github.com/langevin/langevin/internal/structure"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/report"
 	"github.com/langevin/langevin/table"
@@ -191,11 +189,6 @@ type counter struct {
 	langevin.Evaluator
 	covered  *atomic.Int64
 	selected int
-}
-
-// Structure keeps the plan's budgets as they are without the counter.
-func (c *counter) Structure(bounds *region.Region) *structure.Model {
-	return c.Evaluator.(structure.Provider).Structure(bounds)
 }
 
 func (c *counter) Select(rows langevin.Rows) {

@@ -1,3 +1,4 @@
+// Package diagnose summarises draws, with R-hat and effective sample sizes.
 package diagnose
 
 import (

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
@@ -95,4 +96,14 @@ func (b *Batches) scatter(random []uint64) {
 			rows[i] = b.from.At(row)
 		}
 	}
+}
+
+// Stratified draws one row from each of count equal stretches, so that sorted data is covered evenly.
+func Stratified(from Rows, count int, random *rand.Rand) Rows {
+	list := make([]int, count)
+	for i := range list {
+		first, next := i*from.Count/count, (i+1)*from.Count/count
+		list[i] = from.At(first + random.IntN(next-first))
+	}
+	return Rows{Count: count, List: list}
 }

@@ -5,16 +5,6 @@ import (
 	"github.com/langevin/langevin/internal/memory"
 )
 
-// Method mirrors langevin.Method.
-type Method uint8
-
-// The methods.
-const (
-	GLD Method = iota + 1
-	SGLD
-	SVRGLD
-)
-
 // Plan is a method with its sizes.
 type Plan struct {
 	Method       Method

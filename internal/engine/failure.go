@@ -2,7 +2,8 @@ package engine
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/langevin/langevin/internal/parallel"
 )
 
 // A failure carries an error up through the numerical code, which could do nothing about it.
@@ -15,14 +16,16 @@ func Must(err error) {
 	}
 }
 
-// Guard, when deferred, recovers the error of a Must, and turns a panic in an objective's code into one.
+// Guard, when deferred, recovers the error of a Must, and turns any other panic into a *parallel.Panic.
 func Guard(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case failure:
-		*err = cause.err
-	default:
-		*err = fmt.Errorf("the objective panicked: %v", cause)
+	value := recover()
+	if value == nil {
+		return
+	}
+	p := parallel.Recovered(value)
+	*err = p
+	if f, ok := p.Value.(failure); ok {
+		*err = f.err
 	}
 }
 

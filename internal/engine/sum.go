@@ -8,34 +8,6 @@ import (
 	"github.com/langevin/langevin/internal/parallel"
 )
 
-// Rows are Count terms: those in List or, if that is nil, from First on.
-type Rows struct {
-	First, Count int
-	List         []int
-}
-
-// Part returns count of the rows, from the i'th.
-func (r Rows) Part(i, count int) Rows {
-	if r.List != nil {
-		return Rows{Count: count, List: r.List[i : i+count]}
-	}
-	return Rows{First: r.First + i, Count: count}
-}
-
-// At returns the i'th row.
-func (r Rows) At(i int) int {
-	if r.List != nil {
-		return r.List[i]
-	}
-	return r.First + i
-}
-
-// Evaluator is langevin.Evaluator, except that it reports an error by Must.
-type Evaluator interface {
-	Select(rows Rows)
-	Eval(grad, x []float64) float64
-}
-
 // Sum evaluates many terms. It cuts a long run of them into pieces that depend only on
 // its size, and adds those in order, so that the result is the same on any number of workers.
 type Sum struct {

@@ -10,7 +10,7 @@ type Journal interface {
 	Mark(take func() *Bookmark, final bool)
 }
 
-// A Bookmark is the state of a Descent between two steps. Checkpoints store it.
+// A Bookmark is the state of a LBFGS between two steps. Checkpoints store it.
 type Bookmark struct {
 	Course
 	Tally
@@ -27,7 +27,7 @@ type Course struct {
 	Fresh      bool // the metric has been reset
 }
 
-func (d *Descent) bookmark(c Course, x []float64) *Bookmark {
+func (d *LBFGS) bookmark(c Course, x []float64) *Bookmark {
 	b := &Bookmark{Course: c, Tally: d.Tally, X: slices.Clone(x), Gradient: slices.Clone(d.grad), Metric: slices.Clone(d.metric), Learnt: d.learnt}
 	for _, p := range d.pairs[:d.count] {
 		b.Moves, b.Changes, b.Inverses = append(b.Moves, slices.Clone(p.step)), append(b.Changes, slices.Clone(p.change)), append(b.Inverses, p.inverse)
@@ -36,7 +36,7 @@ func (d *Descent) bookmark(c Course, x []float64) *Bookmark {
 }
 
 // skipTo takes up a bookmark. It passes over one that does not suit, which only costs time.
-func (d *Descent) skipTo(b *Bookmark, x []float64) bool {
+func (d *LBFGS) skipTo(b *Bookmark, x []float64) bool {
 	if b == nil || b.Step < 1 || len(b.Moves) >= len(d.pairs) || len(b.Changes) != len(b.Moves) || len(b.Inverses) != len(b.Moves) {
 		return false
 	}

@@ -28,3 +28,30 @@ type Tally struct {
 }
 
 var failed = Outcome{F: math.Inf(1)}
+
+// Method names a descent.
+type Method string
+
+// The methods.
+const (
+	ByLevenbergMarquardt Method = "levenberg-marquardt"
+	ByLBFGS              Method = "l-bfgs"
+)
+
+// String returns the method's name.
+func (m Method) String() string { return string(m) }
+
+// Descender is either descent.
+type Descender interface {
+	// Value returns F, or +Inf. It may solve for the linear parameters of x, in place.
+	Value(x []float64) float64
+	// Descend moves x to the nearby minimum.
+	Descend(x []float64, goal Goal) Outcome
+}
+
+// Add counts other's work too.
+func (t *Tally) Add(other Tally) {
+	t.Steps += other.Steps
+	t.Gradients += other.Gradients
+	t.Work += other.Work
+}

@@ -8,7 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/parallel"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // Up to MostHeld rows have their whole Jacobian in memory, as screening needs. More are taken a chunk at a time.
@@ -17,22 +17,22 @@ const (
 	chunk    = 1 << 10
 )
 
-// A Sheet holds columns of the Jacobian, one to a row of its matrix, and then the residuals.
-type Sheet struct {
-	Probe   structure.Probe
-	form    *structure.Form
+// A Jacobian holds columns of the Jacobian, one to a row of its matrix, and then the residuals.
+type Jacobian struct {
+	Probe   objective.Probe
+	form    *objective.Form
 	cells   kernel.Matrix
 	columns [][]float64 // by parameter
 	count   int
 }
 
-// NewSheet returns an empty sheet.
-func NewSheet(form *structure.Form, probe structure.Probe, dim int) *Sheet {
-	return &Sheet{Probe: probe, form: form, columns: make([][]float64, dim)}
+// NewJacobian returns an empty sheet.
+func NewJacobian(form *objective.Form, probe objective.Probe, dim int) *Jacobian {
+	return &Jacobian{Probe: probe, form: form, columns: make([][]float64, dim)}
 }
 
 // Select picks the rows.
-func (s *Sheet) Select(rows engine.Rows) {
+func (s *Jacobian) Select(rows engine.Rows) {
 	s.Probe.Select(rows)
 	s.count = rows.Count
 	resize(&s.cells, len(s.form.Fitted)+1, s.form.Statements*rows.Count+s.form.Extras)
@@ -46,19 +46,19 @@ func resize(m *kernel.Matrix, rows, cols int) {
 }
 
 // Fill returns the columns of slots at x, and then the residuals.
-func (s *Sheet) Fill(x []float64, slots []int, want structure.Want) kernel.Matrix {
+func (s *Jacobian) Fill(x []float64, slots []int, want objective.Want) kernel.Matrix {
 	clear(s.columns)
 	for i, slot := range slots {
 		s.columns[slot] = s.cells.Row(i)
 	}
-	s.Probe.Residuals(s.cells.Row(len(slots)), s.columns, x, want)
+	s.Probe.Linearise(s.cells.Row(len(slots)), s.columns, x, want)
 	return corner(s.cells, 0, 0, len(slots)+1, s.cells.Cols)
 }
 
 // normalEquations holds the Gram matrix of some columns of the Jacobian and the residuals.
 type normalEquations struct {
 	Tally
-	sheets []*Sheet // one for each worker
+	sheets []*Jacobian // one for each worker
 	rows   engine.Rows
 	gram   kernel.Matrix
 	pieces []kernel.Matrix
@@ -83,9 +83,9 @@ func (e *normalEquations) Select(rows engine.Rows) {
 }
 
 // measure fills gram for slots at x. It returns the sum of squares, or +Inf if anything is not finite.
-func (e *normalEquations) measure(x []float64, slots []int, want structure.Want) float64 {
+func (e *normalEquations) measure(x []float64, slots []int, want objective.Want) float64 {
 	k := len(slots)
-	if want != structure.LinearColumns {
+	if want != objective.LinearColumns {
 		e.Gradients += int64(e.rows.Count)
 	}
 	for retried := false; ; retried = true {
@@ -104,8 +104,8 @@ func (e *normalEquations) measure(x []float64, slots []int, want structure.Want)
 		}
 		switch {
 		case rescaled:
-		case undefined && want == structure.AllColumns:
-			want = structure.CarefulColumns
+		case undefined && want == objective.AllColumns:
+			want = objective.CarefulColumns
 		case undefined:
 			return math.Inf(1)
 		default:
@@ -122,7 +122,7 @@ func (e *normalEquations) rescale(slot int, column []float64) bool {
 	return e.unit[slot] != old
 }
 
-func (e *normalEquations) gramOf(gram kernel.Matrix, s *Sheet, x []float64, slots []int, want structure.Want) {
+func (e *normalEquations) gramOf(gram kernel.Matrix, s *Jacobian, x []float64, slots []int, want objective.Want) {
 	cells := s.Fill(x, slots, want)
 	for i, slot := range slots {
 		if e.unit[slot] != 1 {
@@ -133,7 +133,7 @@ func (e *normalEquations) gramOf(gram kernel.Matrix, s *Sheet, x []float64, slot
 }
 
 // accumulate adds up long runs of rows in fixed pieces, so that the sum does not depend on the workers.
-func (e *normalEquations) accumulate(x []float64, slots []int, want structure.Want) {
+func (e *normalEquations) accumulate(x []float64, slots []int, want objective.Want) {
 	const pieces = 16
 	if e.rows.Count <= MostHeld {
 		e.gramOf(e.gram, e.sheets[0], x, slots, want)

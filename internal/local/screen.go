@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // A screener judges many shapes for one term against the rest of the model, which it
@@ -28,7 +28,7 @@ const (
 
 // measureAmplitudes factors the columns of the moving linear parameters and inner amplitudes,
 // or, if all is set, of every moving parameter. It returns the sum of squares.
-func (s *Squares) measureAmplitudes(x []float64, all bool) float64 {
+func (s *LevenbergMarquardt) measureAmplitudes(x []float64, all bool) float64 {
 	s.basis = append(s.basis[:0], s.order[:s.linear]...)
 	for _, block := range s.form.Blocks {
 		if block.Inner && slices.Contains(s.order, block.Amplitudes[0]) {
@@ -38,9 +38,9 @@ func (s *Squares) measureAmplitudes(x []float64, all bool) float64 {
 	if all {
 		s.basis = append(s.basis[:0], s.order...)
 	}
-	want := structure.AllColumns
+	want := objective.AllColumns
 	if len(s.basis) == s.linear {
-		want = structure.LinearColumns
+		want = objective.LinearColumns
 	}
 	rss := s.measure(x, s.basis, want)
 	clear(s.diagonal)
@@ -49,7 +49,7 @@ func (s *Squares) measureAmplitudes(x []float64, all bool) float64 {
 }
 
 // Worth estimates, for each block, how far F would rise without it. A block with no amplitude is worth +Inf.
-func (s *Squares) Worth(worth, x []float64) {
+func (s *LevenbergMarquardt) Worth(worth, x []float64) {
 	s.measureAmplitudes(x, false)
 	k := len(s.basis)
 	resize(&s.products, k, k)
@@ -76,7 +76,7 @@ func (s *Squares) Worth(worth, x []float64) {
 
 // Focus returns a selected row, chosen by u from 0 to 1 with odds in proportion to
 // its squared residual at the point of the running Screen.
-func (s *Squares) Focus(u float64) int {
+func (s *LevenbergMarquardt) Focus(u float64) int {
 	row, _ := slices.BinarySearch(s.misfit, u*s.misfit[len(s.misfit)-1])
 	return min(row, len(s.misfit)-1) % s.rows.Count
 }
@@ -84,7 +84,7 @@ func (s *Squares) Focus(u float64) int {
 // Screen tries count shapes for a block, each of which propose writes into a copy of x.
 // It puts the best in x, with its amplitudes, and reports whether any gained. The moving
 // parameters that have a linear effect make room for each shape; with all set, every one does.
-func (s *Squares) Screen(x []float64, b, count int, all bool, propose func(x []float64)) bool {
+func (s *LevenbergMarquardt) Screen(x []float64, b, count int, all bool, propose func(x []float64)) bool {
 	block, sheet := &s.form.Blocks[b], s.sheets[0]
 	rss := s.measureAmplitudes(x, all)
 	if !kernel.IsFinite(rss) {
@@ -138,7 +138,7 @@ func (s *Squares) Screen(x []float64, b, count int, all bool, propose func(x []f
 	return true
 }
 
-func (s *Squares) prepare(x []float64, known kernel.Matrix) {
+func (s *LevenbergMarquardt) prepare(x []float64, known kernel.Matrix) {
 	if s.small == nil {
 		s.small, s.own = newFactor(mostOwn), newSquare(mostOwn+1)
 		for range candidateColumns {
@@ -159,7 +159,7 @@ func (s *Squares) prepare(x []float64, known kernel.Matrix) {
 }
 
 // judge solves for the amplitudes of the candidate whose columns start at first, and returns the fall in the sum of squares.
-func (s *Squares) judge(amplitudes []float64, first int, ridge float64) float64 {
+func (s *LevenbergMarquardt) judge(amplitudes []float64, first int, ridge float64) float64 {
 	k, width, p := len(s.basis), len(amplitudes), s.products
 	var diagonal [mostOwn]float64
 	for i := range width {

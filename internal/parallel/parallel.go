@@ -16,7 +16,7 @@ func Workers(asked int) int {
 }
 
 // For calls do once for each task below count, on up to workers goroutines, of which
-// the caller's is number 0. A panic in any of them is raised again in the caller's.
+// the caller's is number 0. A panic in any of them is raised again in the caller's, as a *Panic.
 func For(count, workers int, do func(worker, task int)) { NewTeam(min(count, workers), do).Run(count) }
 
 // Team is For, prepared so that it can be repeated without allocating.
@@ -25,11 +25,9 @@ type Team struct {
 	helpers []func()
 	count   int64
 	next    atomic.Int64
-	failure atomic.Pointer[cause]
+	failure atomic.Pointer[Panic]
 	running sync.WaitGroup
 }
-
-type cause struct{ value any }
 
 // NewTeam returns a team, which holds no goroutine between runs.
 func NewTeam(workers int, do func(worker, task int)) *Team {
@@ -50,8 +48,8 @@ func (t *Team) Run(count int) {
 	}
 	t.work(0)
 	t.running.Wait()
-	if c := t.failure.Swap(nil); c != nil {
-		panic(c.value)
+	if p := t.failure.Swap(nil); p != nil {
+		panic(p)
 	}
 }
 
@@ -59,7 +57,7 @@ func (t *Team) work(worker int) {
 	defer func() {
 		if value := recover(); value != nil {
 			t.next.Store(t.count)
-			t.failure.CompareAndSwap(nil, &cause{value})
+			t.failure.CompareAndSwap(nil, Recovered(value))
 		}
 	}()
 	for task := t.next.Add(1) - 1; task < t.count; task = t.next.Add(1) - 1 {

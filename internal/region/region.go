@@ -8,19 +8,13 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/objective"
 )
-
-// Bounds mirrors langevin.Bounds.
-type Bounds struct {
-	Lower, Upper []float64
-	Ordered      [][2]int
-	Simplexes    [][]int
-}
 
 // Region is checked Bounds, with a limit on each side of every coordinate, tightened
 // by the orderings, and with each ordering after those that lead up to it.
 type Region struct {
-	Bounds
+	objective.Bounds
 	// Free is true if nothing is constrained.
 	Free bool
 	// ladders hold every ordering once, in runs of coordinates that must each be at least the one before.
@@ -35,7 +29,7 @@ func (e *EmptyError) Error() string {
 }
 
 // New checks b for dim coordinates.
-func New(b Bounds, dim int) (*Region, error) {
+func New(b objective.Bounds, dim int) (*Region, error) {
 	if b.Lower != nil && len(b.Lower) != dim || b.Upper != nil && len(b.Upper) != dim {
 		return nil, fmt.Errorf("%d lower and %d upper bounds for %d parameters", len(b.Lower), len(b.Upper), dim)
 	}
@@ -49,7 +43,7 @@ func New(b Bounds, dim int) (*Region, error) {
 	if len(named) > 0 && (slices.Min(named) < 0 || slices.Max(named) >= dim) {
 		return nil, errors.New("an ordering or a simplex names a parameter that does not exist")
 	}
-	r := &Region{Bounds: Bounds{filled(b.Lower, dim, math.Inf(-1)), filled(b.Upper, dim, math.Inf(1)), nil, b.Simplexes}}
+	r := &Region{Bounds: objective.Bounds{Lower: filled(b.Lower, dim, math.Inf(-1)), Upper: filled(b.Upper, dim, math.Inf(1)), Simplexes: b.Simplexes}}
 	for _, simplex := range r.Simplexes {
 		least, most := 0.0, 0.0
 		for _, i := range simplex {

@@ -3,10 +3,12 @@ package region
 import (
 	"math/rand/v2"
 	"testing"
+
+	"github.com/langevin/langevin/objective"
 )
 
 func TestEveryPointIsBroughtInside(t *testing.T) {
-	r, err := New(Bounds{
+	r, err := New(objective.Bounds{
 		Lower: []float64{0.1, -1, -1, -3, -1e300, -5, 2}, Upper: []float64{0.5, 9, 0.3, 4, 1, 0.5, 2},
 		Ordered: [][2]int{{4, 5}, {3, 4}, {3, 6}}, Simplexes: [][]int{{0, 1, 2}},
 	}, 7)
@@ -28,7 +30,7 @@ func TestEveryPointIsBroughtInside(t *testing.T) {
 }
 
 func TestFold(t *testing.T) {
-	r, _ := New(Bounds{Lower: []float64{0, -1e300}, Upper: []float64{1, 1}}, 2)
+	r, _ := New(objective.Bounds{Lower: []float64{0, -1e300}, Upper: []float64{1, 1}}, 2)
 	for _, c := range []struct {
 		i       int
 		v, want float64

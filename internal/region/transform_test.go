@@ -9,12 +9,14 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/langevin/langevin/objective"
 )
 
 func TestTransformAgainstDifferences(t *testing.T) {
 	inf := math.Inf(1)
 	const dim = 5
-	for name, bounds := range map[string]Bounds{
+	for name, bounds := range map[string]objective.Bounds{
 		"boxes":           {Lower: []float64{-inf, 1, -inf, -2, 3}, Upper: []float64{inf, inf, 4, 5, 3}},
 		"chain":           {Ordered: [][2]int{{3, 1}, {1, 0}, {0, 4}}},
 		"bounded diamond": {Lower: []float64{0, -inf, -inf, -inf, -inf}, Upper: []float64{inf, inf, inf, 9, inf}, Ordered: [][2]int{{0, 1}, {0, 2}, {1, 3}, {2, 3}}},

@@ -7,10 +7,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
 )
 
 // units returns a sensible size, of at least least, for a change in each free coordinate near u.
@@ -26,7 +27,7 @@ func (p *potential) units(u []float64, least float64) []float64 {
 
 // descend moves u to a minimum of the potential with some coordinates held, and returns a rough scale for each.
 func (s *sampler) descend(u []float64, held ...int) (local.Outcome, diagonal) {
-	bounds := region.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, len(u)), Upper: slices.Repeat([]float64{math.Inf(1)}, len(u))}
+	bounds := objective.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, len(u)), Upper: slices.Repeat([]float64{math.Inf(1)}, len(u))}
 	for _, i := range held {
 		bounds.Lower[i], bounds.Upper[i] = u[i], u[i]
 	}
@@ -37,9 +38,9 @@ func (s *sampler) descend(u []float64, held ...int) (local.Outcome, diagonal) {
 	}
 	// A coordinate near 0 may or may not have small units, and the wrong guess stalls a descent.
 	for _, least := range [...]float64{1, 1e-3, 1} {
-		d, before := local.NewDescent(s.whole.eval, pinned, s.whole.units(u, least), min(2*len(u)+4, 30)), outcome.F
+		d, before := local.NewLBFGS(s.whole.eval, pinned, s.whole.units(u, least), min(2*len(u)+4, 30)), outcome.F
 		d.Floor, d.Stop = 1, s.halted.Load
-		if outcome = d.Settle(u, local.Goal{Tolerance: 1e-10, Steps: 200, Beat: math.Inf(1)}); !(outcome.F < before-1e-3) {
+		if outcome = d.Descend(u, local.Goal{Tolerance: 1e-10, Steps: 200, Beat: math.Inf(1)}); !(outcome.F < before-1e-3) {
 			break
 		}
 		kernel.Sqrt(scales, d.Metric())
@@ -62,7 +63,7 @@ func (s *sampler) axes(u []float64, held ...int) [][]float64 {
 	gradient := func(grad, u []float64) bool {
 		return !s.halted.Load() && kernel.IsFinite(s.whole.eval(grad, u)+kernel.Sum(grad))
 	}
-	if c := diagnose.OfGradient(gradient, u, basis, s.whole.units(u, 1), 1e-4); c != nil {
+	if c := assess.OfGradient(gradient, u, basis, s.whole.units(u, 1), 1e-4); c != nil {
 		basis = c.Axes
 		for i, axis := range basis {
 			if c.Values[i] > 0 {
@@ -117,7 +118,7 @@ func (s *sampler) approximate(x []float64, peakless []int) *mode {
 	u := slices.Clone(start)
 	outcome, scales := s.descend(u, peakless...)
 	// The density can be infinite at a scale of 0, with next to no mass there.
-	spreads := s.freeOf(s.Spreads)
+	spreads := s.freeOf(s.Scales)
 	if !outcome.Converged || slices.ContainsFunc(spreads, func(i int) bool { return u[i] < start[i]-10 }) {
 		copy(u, start)
 		outcome, scales = s.descend(u, append(spreads, peakless...)...)

@@ -67,7 +67,7 @@ type Mode struct {
 }
 
 type sampler struct {
-	search.Problem
+	engine.Problem
 	Settings
 	best       *search.Result
 	transform  *region.Transform
@@ -93,7 +93,7 @@ type sampler struct {
 }
 
 // Run draws until the diagnostics pass, the budget ends or ctx does.
-func Run(ctx context.Context, p search.Problem, best *search.Result, modes []search.Mode, settings Settings) (*Result, error) {
+func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []search.Mode, settings Settings) (*Result, error) {
 	s, err := newSampler(p, best, settings)
 	if err != nil {
 		return nil, err
@@ -135,7 +135,7 @@ func Run(ctx context.Context, p search.Problem, best *search.Result, modes []sea
 	return r, nil
 }
 
-func newSampler(p search.Problem, best *search.Result, settings Settings) (s *sampler, err error) {
+func newSampler(p engine.Problem, best *search.Result, settings Settings) (s *sampler, err error) {
 	s = &sampler{Problem: p, Settings: settings, best: best, rejection: 0.08, wanted: settings.Draws}
 	s.Workers = parallel.Workers(s.Workers)
 	if s.transform, err = p.Bounds.NewTransform(); err != nil {

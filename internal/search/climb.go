@@ -94,7 +94,7 @@ func (w *walker) hop(c *climb) {
 // descend settles x roughly, unless it plainly stays above beat; and finely if it comes to rest below lowest.
 func (w *walker) descend(x []float64, beat, lowest float64) float64 {
 	outcome := w.terrain.settle(x, local.Goal{Tolerance: 1e-5, Steps: w.steps(), Beat: beat})
-	if outcome.F < lowest && outcome.Converged || outcome.F < beat && w.Spreads != nil {
+	if outcome.F < lowest && outcome.Converged || outcome.F < beat && w.Scales != nil {
 		outcome = w.terrain.settle(x, local.Goal{Tolerance: 1e-8, Steps: 2 * w.steps(), Beat: math.Inf(1)})
 		if w.collapses(x, outcome, 0) {
 			return math.MaxFloat64

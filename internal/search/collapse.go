@@ -16,7 +16,7 @@ func (w *walker) collapses(x []float64, outcome local.Outcome, values float64) b
 		return false
 	}
 	found := false
-	for _, slot := range w.Spreads {
+	for _, slot := range w.Scales {
 		// At a proper minimum this is 0; on the way down it is the number of values that the spike holds.
 		pull := math.Abs(x[slot] * t.Gradient()[slot] * float64(w.among))
 		if size := x[slot] / w.units[slot]; w.Bounds.Lower[slot] == 0 && (size < 1e-13 || size < 1e-3 && (pull > 0.05 || !outcome.Converged)) {
@@ -36,7 +36,7 @@ func (w *walker) seekCollapse(x []float64) {
 	if !ok {
 		return
 	}
-	for _, slot := range w.Spreads[:min(len(w.Spreads), mostSpreads)] {
+	for _, slot := range w.Scales[:min(len(w.Scales), mostSpreads)] {
 		group, narrow := w.groupOf[slot], x[slot]/30
 		for try := 0; try < tries && w.Bounds.Lower[slot] == 0 && w.end.Collapsed == nil && !w.stopped(); try++ {
 			narrowed := func(x []float64) float64 {
@@ -45,7 +45,7 @@ func (w *walker) seekCollapse(x []float64) {
 			}
 			// The other components widen, to take the rows that this one lets go.
 			copy(w.trial, x)
-			for _, other := range w.Spreads {
+			for _, other := range w.Scales {
 				w.trial[other] = min(x[other]*float64(1+3*min(try, 2)), w.Bounds.Upper[other])
 			}
 			if len(group) > 1 {
@@ -55,7 +55,7 @@ func (w *walker) seekCollapse(x []float64) {
 			}
 			w.trial[slot] = narrow
 			t.Forget()
-			w.collapses(w.trial, t.Settle(w.trial, local.Goal{Tolerance: 1e-8, Steps: w.steps(), Beat: math.Inf(1)}), tied)
+			w.collapses(w.trial, t.Descend(w.trial, local.Goal{Tolerance: 1e-8, Steps: w.steps(), Beat: math.Inf(1)}), tied)
 		}
 	}
 	t.Forget()

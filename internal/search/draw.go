@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // A drawer proposes values for parameters: from the model's anchors where it has them, and else blindly.
 type drawer struct {
 	*search
 	random *rand.Rand
-	probe  structure.Probe // nil without a form
+	probe  objective.Probe // nil without a form
 	among  int             // rows that the probe has selected
 	all    []int
 }
@@ -23,14 +23,14 @@ func (s *search) newDrawer(random *rand.Rand) *drawer {
 	for i := range d.all {
 		d.all[i] = i
 	}
-	if s.form != nil {
+	if s.form != nil && s.form.NewProbe != nil {
 		d.probe = s.form.NewProbe()
 	}
 	return d
 }
 
 func (d *drawer) choose(rows engine.Rows) {
-	if d.among = rows.Count; d.probe != nil {
+	if d.among = rows.Count; d.probe.Residuals != nil {
 		d.probe.Select(rows)
 	}
 }
@@ -70,7 +70,7 @@ func (d *drawer) drawAll(x []float64) {
 }
 
 // imitate gives a block the shape of the next, counting round from first, that plays its part for another group.
-func (d *drawer) imitate(x []float64, block *structure.Block, first int) {
+func (d *drawer) imitate(x []float64, block *objective.Block, first int) {
 	blocks := d.form.Blocks
 	for i := 0; block.Role != 0 && i < len(blocks); i++ {
 		if other := &blocks[(first+i)%len(blocks)]; other.Role == block.Role && len(other.Shape) == len(block.Shape) {

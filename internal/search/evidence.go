@@ -1,6 +1,10 @@
 package search
 
-import "math"
+import (
+	"math"
+
+	"github.com/langevin/langevin/objective"
+)
 
 // Evidence mirrors langevin.Evidence.
 type Evidence struct {
@@ -80,7 +84,7 @@ func (s *search) resolution(f float64) float64 {
 func (s *search) margin(f float64) float64 {
 	n := float64(s.rows.Count)
 	switch {
-	case s.exact() || s.Residual:
+	case s.exact() || s.Kind == objective.Residual:
 		freedom := max(n-float64(s.Dim), 1)
 		return f * (4 + 30/freedom) / freedom
 	case s.N > 1:

@@ -6,12 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/region"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // Result mirrors langevin.Result.
@@ -22,7 +22,7 @@ type Result struct {
 	Evidence  Evidence
 	Ends      []float64
 	Others    []Minimum
-	Curvature *diagnose.Curvature
+	Curvature *assess.Curvature
 
 	AtBound, Undetermined, Unbounded, Collapsed []int
 
@@ -36,16 +36,16 @@ func byValue(a, b Minimum) int { return cmp.Compare(a.F, b.F) }
 // A finisher descends carefully, in one form, on some rows.
 type finisher struct {
 	*search
-	form    *structure.Form
+	form    *objective.Form
 	rows    engine.Rows
 	units   []float64
-	squares *local.Squares // if the form is exact
-	descent *local.Descent // otherwise
+	squares *local.LevenbergMarquardt // if the form is exact
+	descent *local.LBFGS              // otherwise
 	meter   *meter
 }
 
 // newFinisher returns one for points near z, which is in the chains' coordinates.
-func (s *search) newFinisher(stop func() bool, form *structure.Form, rows engine.Rows, z []float64, workers int) *finisher {
+func (s *search) newFinisher(stop func() bool, form *objective.Form, rows engine.Rows, z []float64, workers int) *finisher {
 	f := &finisher{search: s, form: form, rows: rows, units: s.units}
 	newEvaluator := s.evaluator
 	if form != s.form {
@@ -62,7 +62,7 @@ func (s *search) newFinisher(stop func() bool, form *structure.Form, rows engine
 // plainUnits carries the units over from the chains' coordinates.
 func (s *search) plainUnits(z []float64) []float64 {
 	units := slices.Clone(s.units)
-	s.form.Tangent(units, z)
+	s.form.Coordinates.Tangent(units, z)
 	for i, u := range units {
 		if units[i] = math.Abs(u); u == 0 || !kernel.IsFinite(u) {
 			units[i] = 1
@@ -81,10 +81,10 @@ func (f *finisher) value(x []float64) float64 {
 func (f *finisher) settle(x []float64, tolerance float64, effort int) local.Outcome {
 	goal := local.Goal{Tolerance: tolerance, Steps: effort, Beat: math.Inf(1)}
 	if f.squares != nil {
-		return f.squares.Settle(x, goal)
+		return f.squares.Descend(x, goal)
 	}
 	goal.Steps *= 10
-	return f.descent.Settle(x, goal)
+	return f.descent.Descend(x, goal)
 }
 
 // settleWith descends with some parameters held where they are.
@@ -108,9 +108,9 @@ func (f *finisher) settleWith(x []float64, effort int, slots ...int) float64 {
 		return math.Inf(1)
 	}
 	pinned.Project(x)
-	d := local.NewDescent(f.meter.eval, pinned, f.units, 20)
+	d := local.NewLBFGS(f.meter.eval, pinned, f.units, 20)
 	d.Floor = f.descent.Floor
-	return d.Settle(x, local.Goal{Tolerance: 1e-13, Steps: 10 * effort, Beat: math.Inf(1)}).F
+	return d.Descend(x, local.Goal{Tolerance: 1e-13, Steps: 10 * effort, Beat: math.Inf(1)}).F
 }
 
 func (f *finisher) spent() local.Tally {
@@ -134,7 +134,7 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 	if s.done { // or a later process would finish from other ends
 		diary.part = s.Checkpoint.Child("finish")
 	}
-	on := func(form *structure.Form, rows engine.Rows) *finisher {
+	on := func(form *objective.Form, rows engine.Rows) *finisher {
 		f := s.newFinisher(func() bool { return ctx.Err() != nil }, form, rows, s.best.X, s.Workers)
 		diary.follow(f.descent, f.meter)
 		return f
@@ -183,7 +183,7 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 		r.F = f
 	} else if !kernel.IsFinite(r.F) && s.rows.Count < s.N {
 		return nil, &UndefinedError{Term: whole.FirstUndefined(r.X)}
-	} else if !kernel.IsFinite(r.F) || s.Plain == nil || !s.Plain.Draws { // a formula may have overflowed in its change of coordinates
+	} else if !kernel.IsFinite(r.F) || s.Plain == nil || !s.Plain.Guided { // a formula may have overflowed in its change of coordinates
 		return nil, engine.ErrLapsed
 	}
 	r.Evidence = Evidence{F: r.F, Agreeing: s.agreeing, Dissenting: s.dissenters, Tolerance: s.tolerance(r.F, s.best.Converged), Margin: s.margin(r.F),

@@ -15,7 +15,7 @@ import (
 type gradientTerrain struct {
 	*walker
 	*meter
-	*local.Descent
+	*local.LBFGS
 	estimator *engine.Estimator
 
 	heat        float64 // the temperature at which an anneal leaves its basin one time in three
@@ -51,7 +51,7 @@ func (m *meter) eval(grad, x []float64) float64 {
 	return m.sum.Eval(grad, x)
 }
 
-func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Rows, units []float64, workers int) (*local.Descent, *meter) {
+func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Rows, units []float64, workers int) (*local.LBFGS, *meter) {
 	m := &meter{sum: engine.NewSum(newEvaluator, rows, s.Dim, workers), perCall: s.Cost(rows.Count)}
 	// A longer memory saves evaluations, and pays while it costs less than one.
 	pairCost := 20 + 0.15*float64(s.Dim)
@@ -59,33 +59,33 @@ func (s *search) newDescent(newEvaluator func() engine.Evaluator, rows engine.Ro
 		pairCost *= 5 // the pairs no longer fit the cache
 	}
 	history := min(max(int(0.3*m.perCall/pairCost), 5, 30-s.Dim), 2*s.Dim+4, 60)
-	d := local.NewDescent(m.eval, s.Bounds, units, history)
+	d := local.NewLBFGS(m.eval, s.Bounds, units, history)
 	d.Floor = 1e-3 * s.size
 	return d, m
 }
 
 func (w *walker) newGradientTerrain(rows engine.Rows) *gradientTerrain {
 	t := &gradientTerrain{walker: w, point: memory.Aligned(w.Dim), best: memory.Aligned(w.Dim), root: memory.Aligned(w.Dim)}
-	t.Descent, t.meter = w.newDescent(w.evaluator, rows, w.units, 1)
-	if t.Stop = w.stopped; rows.Count == w.N && w.Progress != nil && w.Spreads == nil {
+	t.LBFGS, t.meter = w.newDescent(w.evaluator, rows, w.units, 1)
+	if t.Stop = w.stopped; rows.Count == w.N && w.Progress != nil && w.Scales == nil {
 		t.Watch = w.improved
 	}
-	w.diary.follow(t.Descent, t.meter)
+	w.diary.follow(t.LBFGS, t.meter)
 	w.choose(rows)
 	return t
 }
 
-func (t *gradientTerrain) lore() lore { return lore{t.turn, t.heat, t.wins, t.Learnt()} }
+func (t *gradientTerrain) lore() lore { return lore{t.turn, t.heat, t.wins, t.LearntMetric()} }
 
 func (t *gradientTerrain) recall(l lore) {
 	t.turn, t.heat, t.wins = l.Turn, l.Heat, l.Wins
-	t.Teach(l.Metric)
+	t.SetMetric(l.Metric)
 }
 
 func (t *gradientTerrain) tally() local.Tally {
 	tally := t.used
-	add(&tally, t.Descent.Tally)
-	if t.probe != nil {
+	add(&tally, t.LBFGS.Tally)
+	if t.probe.Residuals != nil {
 		tally.Work += t.probe.Work()
 	}
 	if t.estimator != nil {
@@ -95,7 +95,7 @@ func (t *gradientTerrain) tally() local.Tally {
 }
 
 func (t *gradientTerrain) settle(x []float64, goal local.Goal) local.Outcome {
-	outcome := t.Settle(x, goal)
+	outcome := t.Descend(x, goal)
 	switch returned := math.Abs(outcome.F-t.from) <= 1e4*t.resolution(t.from); {
 	case t.last == kicked && returned:
 		t.heat *= 1.5 // too low to leave the basin
@@ -370,7 +370,7 @@ func (t *gradientTerrain) kick(x []float64, f float64) {
 		steps = int(t.logUniform(3, 16))
 	}
 	t.anneal(x, steps, size, hot, hot/2, func(pull, shake, x []float64, _ float64) bool {
-		t.Descent.Steps++
+		t.LBFGS.Steps++
 		value := t.estimator.Estimate(pull, x)
 		kernel.Mul(pull, pull, t.root)
 		length := math.Sqrt(kernel.Dot(pull, pull))

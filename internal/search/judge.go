@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/region"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // mostCurved is the most parameters for which the Hessian is formed. Past it, nothing is quadratic in their number.
@@ -25,7 +25,7 @@ func (s *search) heldFace(x []float64) *region.Face {
 
 // sharpen takes x from where F shows no more gain to where the gradient vanishes,
 // and returns the curvature there, in the plain parameters.
-func (f *finisher) sharpen(x []float64) *diagnose.Curvature {
+func (f *finisher) sharpen(x []float64) *assess.Curvature {
 	if f.squares != nil {
 		f.squares.Sharpen(x, f.effortOn(f.rows)/4)
 	}
@@ -44,41 +44,41 @@ func (f *finisher) sharpen(x []float64) *diagnose.Curvature {
 	}
 	for _, axis := range c.Axes {
 		if f.form != f.Plain {
-			f.form.Tangent(axis, x)
+			f.form.Coordinates.Tangent(axis, x)
 		}
 	}
 	return c
 }
 
-func (f *finisher) curvature(x []float64) *diagnose.Curvature {
+func (f *finisher) curvature(x []float64) *assess.Curvature {
 	if f.Dim > mostCurved {
 		return nil
 	}
 	basis := f.heldFace(x).Basis()
 	if len(basis) == 0 {
-		return &diagnose.Curvature{}
+		return &assess.Curvature{}
 	}
 	if f.squares != nil {
-		return diagnose.OfResiduals(f.triangle(x, basis), basis, 2/float64(f.rows.Count))
+		return assess.OfResiduals(f.triangle(x, basis), basis, 2/float64(f.rows.Count))
 	}
 	gradient := func(grad, x []float64) bool {
 		return f.Bounds.Outside(x) < 0 && kernel.IsFinite(f.meter.eval(grad, x)+kernel.Sum(grad))
 	}
 	value := f.value(x)
-	return diagnose.OfKinkedGradient(gradient, x, basis, f.units, 1e-10*max(f.size, 1e-3*math.Abs(value)), 6*f.margin(value))
+	return assess.OfKinkedGradient(gradient, x, basis, f.units, 1e-10*max(f.size, 1e-3*math.Abs(value)), 6*f.margin(value))
 }
 
 // triangle reduces the Jacobian along basis, a chunk of rows at a time.
 func (f *finisher) triangle(x []float64, basis [][]float64) [][]float64 {
 	const chunk, mostPieces = 512, 16
 	chunks := (f.rows.Count + chunk - 1) / chunk
-	pieces := make([]diagnose.Triangle, min(1+chunks/64, mostPieces))
+	pieces := make([]assess.Triangle, min(1+chunks/64, mostPieces))
 	parallel.For(len(pieces), f.Workers, func(_, piece int) {
-		sheet := local.NewSheet(f.form, f.form.NewProbe(), f.Dim)
+		sheet := local.NewJacobian(f.form, f.form.NewProbe(), f.Dim)
 		along := make([][]float64, len(basis))
 		for i := piece; i < chunks; i += len(pieces) {
 			sheet.Select(f.rows.Part(i*chunk, min(chunk, f.rows.Count-i*chunk)))
-			cells := sheet.Fill(x, f.form.Fitted, structure.CarefulColumns)
+			cells := sheet.Fill(x, f.form.Fitted, objective.CarefulColumns)
 			for j, direction := range basis {
 				along[j] = append(along[j][:0], make([]float64, cells.Cols)...)
 				for k, slot := range f.form.Fitted {
@@ -107,7 +107,7 @@ func (f *finisher) judge(r *Result, converged bool) {
 	axis := make([]float64, f.Dim)
 	// The variance of a parameter, in units of gᵀH⁻¹g, if F is a mean square or a negative log likelihood.
 	variance := 1 / float64(f.N)
-	if f.exact() || f.Residual {
+	if f.exact() || f.Kind == objective.Residual {
 		variance *= 2 * r.F
 	}
 	for i, leader := range face.Leader {

@@ -92,7 +92,7 @@ func (s *search) extend(beta float64) *Result {
 		}
 		for _, axis := range c.Axes {
 			if s.form != s.Plain {
-				s.form.Tangent(axis, x)
+				s.form.Coordinates.Tangent(axis, x)
 			}
 		}
 		s.toPlain(x)
@@ -154,7 +154,7 @@ func (c *census) scout(x, known []float64) {
 }
 
 func (c *census) settle(x []float64, tolerance float64) local.Outcome {
-	return c.slope.Settle(x, local.Goal{Tolerance: tolerance, Steps: 2 * c.steps(), Beat: math.Inf(1)})
+	return c.slope.Descend(x, local.Goal{Tolerance: tolerance, Steps: 2 * c.steps(), Beat: math.Inf(1)})
 }
 
 // unanimous reports whether several descents all reach one proper minimum, and counts them as the search's chains.

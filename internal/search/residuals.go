@@ -7,15 +7,15 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/local"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // A residualTerrain moves about a sum of squares, a term at a time.
 type residualTerrain struct {
 	*walker
-	squares *local.Squares
+	squares *local.LevenbergMarquardt
 	// quick is for screening and annealing. With many rows it sees only some.
-	quick     *local.Squares
+	quick     *local.LevenbergMarquardt
 	quickRows engine.Rows
 	batches   *engine.Batches
 	estimator *engine.Estimator
@@ -29,19 +29,19 @@ type residualTerrain struct {
 	turn        []int // blocks still to be redrawn in this round
 }
 
-func (s *search) newSquares(form *structure.Form, rows engine.Rows, workers int) *local.Squares {
-	probes := []structure.Probe{form.NewProbe()}
+func (s *search) newSquares(form *objective.Form, rows engine.Rows, workers int) *local.LevenbergMarquardt {
+	probes := []objective.Probe{form.NewProbe()}
 	for rows.Count > local.MostHeld && len(probes) < workers {
 		probes = append(probes, form.NewProbe())
 	}
-	return local.NewSquares(form, s.Bounds, rows, probes...)
+	return local.NewLevenbergMarquardt(form, s.Bounds, rows, probes...)
 }
 
 func (w *walker) newResidualTerrain(rows engine.Rows) *residualTerrain {
 	t := &residualTerrain{walker: w, squares: w.newSquares(w.form, rows, 1), quickRows: rows, mostShapes: mostShapes, held: make([]bool, w.Dim),
 		worth: make([]float64, len(w.form.Blocks)), point: make([]float64, w.Dim), best: make([]float64, w.Dim)}
 	if t.quick = t.squares; rows.Count > local.MostHeld {
-		t.quickRows = stratified(rows, local.MostHeld/2, w.random)
+		t.quickRows = engine.Stratified(rows, local.MostHeld/2, w.random)
 		t.quick = w.newSquares(w.form, t.quickRows, 1)
 	}
 	t.squares.Stop = w.stopped
@@ -95,7 +95,7 @@ func (t *residualTerrain) tally() local.Tally {
 }
 
 func (t *residualTerrain) settle(x []float64, goal local.Goal) local.Outcome {
-	return t.squares.Settle(x, goal)
+	return t.squares.Descend(x, goal)
 }
 
 func (t *residualTerrain) patience() int {
@@ -117,7 +117,7 @@ func (t *residualTerrain) recall(lore) {}
 
 const mostShapes = 1024
 
-func (t *residualTerrain) shapes(block *structure.Block) int {
+func (t *residualTerrain) shapes(block *objective.Block) int {
 	if t.without(Screening) {
 		return 1
 	}
@@ -156,7 +156,7 @@ func (t *residualTerrain) build(x []float64, shapes int) {
 	t.mostShapes = shapes
 	defer func() { t.mostShapes = mostShapes }()
 	tries, least := 1, math.Inf(1)
-	if slices.ContainsFunc(blocks, func(b structure.Block) bool { return b.Role != 0 }) {
+	if slices.ContainsFunc(blocks, func(b objective.Block) bool { return b.Role != 0 }) {
 		tries = 32
 	}
 	for try := 0; try < tries || math.IsInf(least, 1) && try < 100; try++ {
@@ -175,7 +175,7 @@ func (t *residualTerrain) build(x []float64, shapes int) {
 	for b := range blocks {
 		t.redraw(x, b, false)
 		if b < len(blocks)-1 {
-			t.quick.Settle(x, local.Goal{Tolerance: 1e-3, Steps: 4, Beat: math.Inf(1)})
+			t.quick.Descend(x, local.Goal{Tolerance: 1e-3, Steps: 4, Beat: math.Inf(1)})
 		}
 	}
 }
@@ -269,7 +269,7 @@ func (t *residualTerrain) move(x []float64, f float64) bool {
 		t.remove(x, b, true)
 	}
 	if len(blocks) > len(chosen) && t.chance(0.5) {
-		t.quick.Settle(x, local.Goal{Tolerance: 1e-3, Steps: 4, Beat: math.Inf(1)})
+		t.quick.Descend(x, local.Goal{Tolerance: 1e-3, Steps: 4, Beat: math.Inf(1)})
 	}
 	for _, b := range chosen {
 		t.redraw(x, b, t.chance(0.3))
@@ -291,7 +291,7 @@ func (t *residualTerrain) track(x []float64) {
 			t.choose(stretch)
 			t.build(x, int(size))
 		}
-		t.quick.Settle(x, local.Goal{Tolerance: 1e-3, Steps: 8, Beat: math.Inf(1)})
+		t.quick.Descend(x, local.Goal{Tolerance: 1e-3, Steps: 8, Beat: math.Inf(1)})
 	}
 	t.quick.Select(t.quickRows)
 	t.choose(t.quickRows)
@@ -303,9 +303,9 @@ func (t *residualTerrain) misfits(x []float64) bool {
 	if len(rows) < 30 || !t.exact() {
 		return false
 	}
-	sheet := local.NewSheet(t.form, t.form.NewProbe(), t.Dim)
+	sheet := local.NewJacobian(t.form, t.form.NewProbe(), t.Dim)
 	sheet.Select(engine.Rows{Count: len(rows), List: rows})
-	r := sheet.Fill(x, nil, structure.LinearColumns).Row(0)[:len(rows)]
+	r := sheet.Fill(x, nil, objective.LinearColumns).Row(0)[:len(rows)]
 	squares := kernel.Dot(r, r)
 	return squares > 1e-12*t.size*float64(len(r)) && kernel.Dot(r[1:], r) > 0.4*squares
 }
@@ -360,7 +360,7 @@ func (t *residualTerrain) shake(x []float64, steps int, heat float64) {
 		} else if !(solver.Value(x) < 30*f) {
 			return false
 		}
-		return kernel.IsFinite(solver.Lean(pull, shake, x, t.grad, 0.1))
+		return kernel.IsFinite(solver.Precondition(pull, shake, x, t.grad, 0.1))
 	})
 	t.quick.Select(t.quickRows)
 }

@@ -151,7 +151,7 @@ type diary struct {
 }
 
 // follow keeps bookmarks of d's descents, if they can be long.
-func (y *diary) follow(d *local.Descent, m *meter) {
+func (y *diary) follow(d *local.LBFGS, m *meter) {
 	const slowStep = 2e5
 	if y.part != nil && m.perCall > slowStep {
 		d.Journal = &journal{diary: y, meter: m}

@@ -18,18 +18,12 @@ import (
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/rank"
-	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/store/checkpoint"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // Problem is what is searched.
-type Problem struct {
-	N, Dim       int
-	NewEvaluator func() engine.Evaluator
-	Bounds       *region.Region
-	structure.Model
-}
+type Problem = engine.Problem
 
 // Settings mirror langevin.Options.
 type Settings struct {
@@ -98,7 +92,7 @@ type end struct {
 type search struct {
 	Problem
 	Settings
-	form    *structure.Form // that the chains work in; nil if the model has none
+	form    *objective.Form // that the chains work in; nil if the model has none
 	units   []float64       // a sensible size for a change in each coordinate
 	size    float64         // of F's variation between starts
 	groups  [][]int         // what a move may redraw together

@@ -10,7 +10,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/rank"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // UndefinedError says that no point was found where F is finite.
@@ -32,7 +32,7 @@ func (s *search) survey() error {
 	s.rows = engine.Rows{Count: s.N}
 	random := rand.New(rand.NewPCG(s.Seed, math.MaxUint64))
 	if size := s.commonRows(); s.Method != engine.GLD && s.N > 2*size {
-		s.rows = stratified(s.rows, size, random)
+		s.rows = engine.Stratified(s.rows, size, random)
 	}
 	const ceiling, gradients = 1e11, 2e4
 	s.budget = min(max(defaultBudget, gradients*s.Cost(s.rows.Count)), max(ceiling, 100*s.Cost(s.rows.Count)))
@@ -42,7 +42,7 @@ func (s *search) survey() error {
 	const wanted, tries = 15, 3000
 	few := s.rows
 	if few.Count > 2*s.firstRows() {
-		few = stratified(few, s.firstRows(), random)
+		few = engine.Stratified(few, s.firstRows(), random)
 	}
 	d := s.newDrawer(random)
 	sum := engine.NewSum(s.evaluator, few, s.Dim, 1)
@@ -77,7 +77,7 @@ func (s *search) survey() error {
 	s.size = cmp.Or(min(values[len(values)/4]-values[0], math.Abs(values[0])), 1)
 	if s.exact() {
 		s.size = cmp.Or(s.form.Size, values[0], 1)
-	} else if s.Likelihood {
+	} else if s.Kind == objective.Likelihood {
 		s.size = min(s.size, 100)
 	} else if s.N == 1 || s.size > 1e3 { // a mean over rows is judged by its margin, unless it is huge
 		s.size = min(s.size, s.sizeBelow(lowest, few))
@@ -93,7 +93,7 @@ func (s *search) sizeBelow(x []float64, rows engine.Rows) float64 {
 	d.Floor = 0
 	f, before := d.Value(x), math.Inf(1)
 	for round := 0; round < rounds && math.Abs(f) < before/2; round++ {
-		before, f = math.Abs(f), d.Settle(x, local.Goal{Steps: steps, Beat: math.Inf(1)}).F
+		before, f = math.Abs(f), d.Descend(x, local.Goal{Steps: steps, Beat: math.Inf(1)}).F
 	}
 	// Where F falls to 0 its value says nothing, and its bend must serve.
 	point, bend := make([]float64, s.Dim), -2*f
@@ -134,26 +134,7 @@ func (s *search) commonRows() int {
 	return max(1<<14, int(8*math.Sqrt(float64(s.N))), 200*s.Dim)
 }
 
-// stratified draws one row from each of count equal stretches, so that sorted data is covered evenly.
-func stratified(from engine.Rows, count int, random *rand.Rand) engine.Rows {
-	list := make([]int, count)
-	for i := range list {
-		first, next := i*from.Count/count, (i+1)*from.Count/count
-		list[i] = from.At(first + random.IntN(next-first))
-	}
-	return engine.Rows{Count: count, List: list}
-}
-
-// evaluator returns one that works in the chains' coordinates.
-func (s *search) evaluator() engine.Evaluator {
-	switch {
-	case s.form == nil || s.form == s.Plain:
-		return s.NewEvaluator()
-	case s.form.NewEvaluator != nil:
-		return s.form.NewEvaluator()
-	}
-	return s.form.NewProbe()
-}
+func (s *search) evaluator() engine.Evaluator { return s.EvaluatorsIn(s.form)() }
 
 // hint overwrites x with the caller's start, where there is one.
 func (s *search) hint(x []float64) {
@@ -169,13 +150,13 @@ func (s *search) hint(x []float64) {
 
 func (s *search) toPlain(x []float64) {
 	if s.form != s.Plain {
-		s.form.ToPlain(x)
+		s.form.Coordinates.ToPlain(x)
 	}
 }
 
 func (s *search) fromPlain(x []float64) {
 	if s.form != s.Plain {
-		s.form.FromPlain(x)
+		s.form.Coordinates.FromPlain(x)
 	}
 }
 
@@ -185,7 +166,7 @@ const fewLinear, manyLinear = 3, 16
 // Solving for those at every point is dear, so one descent must serve.
 func (s *search) isMostlyLinear() bool {
 	const fewCells = 32
-	hasShape := func(b structure.Block) bool { return b.Amplitudes != nil || b.Cells > fewCells }
+	hasShape := func(b objective.Block) bool { return b.Amplitudes != nil || b.Cells > fewCells }
 	return !s.exact() && len(s.form.Linear) > manyLinear && !slices.ContainsFunc(s.form.Blocks, hasShape)
 }
 
@@ -247,7 +228,7 @@ func (s *search) measureUnits(points [][]float64) {
 }
 
 // anchored reports whether the model can draw values that suit its data.
-func (s *search) anchored() bool { return s.form != nil && s.form.Draws && !s.without(Anchors) }
+func (s *search) anchored() bool { return s.form != nil && s.form.Guided && !s.without(Anchors) }
 
 // alwaysUndefined returns a term that is not finite at any of many points, while another is; or -1.
 func alwaysUndefined(sum *engine.Sum, d *drawer, x []float64) int {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // A tidier turns a minimum into the equivalent one that a person would write. It
@@ -70,7 +70,7 @@ func (f *finisher) tidy(x []float64) {
 			return
 		}
 	}
-	if slices.ContainsFunc(f.form.Blocks, func(b structure.Block) bool { return b.Inner }) {
+	if slices.ContainsFunc(f.form.Blocks, func(b objective.Block) bool { return b.Inner }) {
 		t.prefer(func(x []float64) { negate(x, amplitudes, math.MaxUint64) })
 	}
 	t.sortTerms()
@@ -190,12 +190,12 @@ func (t *tidier) oddness(x []float64) []float64 {
 
 // sortTerms puts terms that are alike in order of position.
 func (t *tidier) sortTerms() {
-	blocks := slices.SortedFunc(slices.Values(t.form.Blocks), func(a, b structure.Block) int { return a.Position - b.Position })
+	blocks := slices.SortedFunc(slices.Values(t.form.Blocks), func(a, b objective.Block) int { return a.Position - b.Position })
 	for i := range blocks {
-		alike := slices.DeleteFunc(slices.Clone(blocks[i+1:]), func(b structure.Block) bool {
+		alike := slices.DeleteFunc(slices.Clone(blocks[i+1:]), func(b objective.Block) bool {
 			return b.Kind != blocks[i].Kind || !(t.x[b.Position] < t.x[blocks[i].Position])
 		})
-		slices.SortFunc(alike, func(a, b structure.Block) int { return cmp.Compare(t.x[a.Position], t.x[b.Position]) })
+		slices.SortFunc(alike, func(a, b objective.Block) int { return cmp.Compare(t.x[a.Position], t.x[b.Position]) })
 		for _, other := range alike {
 			copy(t.trial, t.x)
 			if swap(t.trial, blocks[i].Shape, other.Shape); len(blocks[i].Amplitudes) == len(other.Amplitudes) {

@@ -10,7 +10,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/memory"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // A terrain is a way to move about F on some rows: by its residuals, or by its gradient alone.
@@ -81,7 +81,7 @@ type stage struct {
 func (w *walker) planStages(inherited bool) []stage {
 	stages := []stage{{w.rows, w.exact(), 1}}
 	if w.Method != engine.GLD && w.rows.Count > 2*w.firstRows() {
-		few := stage{stratified(engine.Rows{Count: w.N}, w.firstRows(), w.random), w.exact(), 1}
+		few := stage{engine.Stratified(engine.Rows{Count: w.N}, w.firstRows(), w.random), w.exact(), 1}
 		if w.isLarge() {
 			few.share = 0 // with so many parameters a sample has minima of its own, and serves only as a warm start
 		}
@@ -202,7 +202,7 @@ func (w *walker) foldAliases(x []float64) {
 	}
 	copy(w.trial, x)
 	w.toPlain(w.trial)
-	if slices.ContainsFunc(w.Plain.Waves, func(wave structure.Wave) bool { return wave.Alias != nil && wave.Alias(w.trial, false) }) {
+	if slices.ContainsFunc(w.Plain.Waves, func(wave objective.Wave) bool { return wave.Alias != nil && wave.Alias(w.trial, false) }) {
 		plain := w.newFinisher(w.halted.Load, w.Plain, w.rows, x, 1)
 		w.toPlain(x)
 		plain.newTidier(x).lowerAliases()

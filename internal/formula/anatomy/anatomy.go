@@ -13,7 +13,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/region"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // roots are the parts of F, in one set of coordinates.
@@ -39,8 +39,8 @@ type specimen struct {
 	needs     []set // the parameters of each node
 }
 
-// Analyse returns the two forms of an unrolled model with rows, which it takes over. Looped is F as it was before unrolling.
-func Analyse(model *lower.Lowered, looped *vm.Function, squares bool, bounds *region.Region) (plain, whitened *structure.Form) {
+// Analyse returns the two forms of an unrolled model with rows, which it takes over.
+func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *objective.Form) {
 	s := &specimen{Lowered: model, g: model.Module.Graph, dim: model.Module.Dim, bounds: bounds, squares: squares,
 		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{}}
 	s.chooseSample()
@@ -58,7 +58,7 @@ func Analyse(model *lower.Lowered, looped *vm.Function, squares bool, bounds *re
 		whitened = s.form(r, frames)
 		// Unrolling gives every row a term for every group, where the loop looks up its own.
 		if s.hasIndicators(r.rowTerm) {
-			whitened.NewEvaluator = func() engine.Evaluator { return frames.over(looped, model.Module) }
+			whitened.NewEvaluator = nil
 		}
 	}
 	if len(model.Residuals) == 1 {
@@ -79,11 +79,7 @@ func (s *specimen) chooseSample() {
 	if s.sample.Range(0, n); n <= most {
 		return
 	}
-	random, rows := rand.New(rand.NewPCG(0, 0)), make([]int, most)
-	for i := range rows {
-		rows[i] = (i*n + random.IntN(n)) / most
-	}
-	s.sample.List(rows, n)
+	s.sample.List(engine.Stratified(engine.Rows{Count: n}, most, rand.New(rand.NewPCG(0, 0))).List, n)
 }
 
 // parameters returns those that a node's derivative can involve.
@@ -115,7 +111,7 @@ func (s *specimen) constrained(slot int) bool { return s.bounds.Limits(slot) || 
 type body struct {
 	*specimen
 	roots
-	form   *structure.Form
+	form   *objective.Form
 	extras []graph.ID
 	users  map[graph.ID][]graph.ID
 
@@ -129,17 +125,20 @@ type body struct {
 	screens      []screen // for each block
 }
 
-func (s *specimen) form(r roots, frames frames) *structure.Form {
+func (s *specimen) form(r roots, frames frames) *objective.Form {
 	b := &body{specimen: s, roots: r, users: map[graph.ID][]graph.ID{}}
 	extras, ok := b.penaltyResiduals()
 	exact := s.squares && ok
 	if b.extras = extras; !exact {
 		b.extras = nil
 	}
-	b.form = &structure.Form{
-		Exact: exact, Size: s.size, Draws: true, Statements: len(r.residuals), Extras: len(b.extras),
-		Fitted:  s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
-		ToPlain: frames.toPlain, FromPlain: frames.fromPlain, Tangent: frames.tangent, NewProbe: b.newProbe,
+	b.form = &objective.Form{
+		Exact: exact, Size: s.size, Guided: true, Statements: len(r.residuals), Extras: len(b.extras),
+		Fitted:   s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
+		NewProbe: b.newProbe,
+	}
+	if frames != nil {
+		b.form.Coordinates, b.form.NewEvaluator = frames, b.newEvaluator
 	}
 	b.findUsers()
 	b.findRoutes()

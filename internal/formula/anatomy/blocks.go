@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // findLinear finds a large set of parameters in which the residuals are jointly affine.
@@ -133,7 +133,7 @@ func (b *body) findBlocks() {
 		}
 		if _, ok := known[key]; !ok {
 			known[key] = len(b.form.Blocks)
-			b.form.Blocks = append(b.form.Blocks, structure.Block{Amplitudes: amplitudes.list(), Inner: amplitudes.meets(inner), Phase: -1, Role: role})
+			b.form.Blocks = append(b.form.Blocks, objective.Block{Amplitudes: amplitudes.list(), Inner: amplitudes.meets(inner), Phase: -1, Role: role})
 		}
 		block := &b.form.Blocks[known[key]]
 		block.Shape = append(block.Shape, slot)
@@ -157,12 +157,12 @@ func (b *body) findBlocks() {
 		block.All = setOf(block.Shape...).union(setOf(block.Amplitudes...)).list()
 		b.describe(block, kinds)
 	}
-	depth := func(block structure.Block) int { return len(switches[block.Shape[0]].list()) }
-	slices.SortStableFunc(b.form.Blocks, func(p, q structure.Block) int { return depth(p) - depth(q) })
+	depth := func(block objective.Block) int { return len(switches[block.Shape[0]].list()) }
+	slices.SortStableFunc(b.form.Blocks, func(p, q objective.Block) int { return depth(p) - depth(q) })
 }
 
 // without returns the residuals with a block's amplitudes at 0.
-func (b *body) without(block *structure.Block, ids ...graph.ID) []graph.ID {
+func (b *body) without(block *objective.Block, ids ...graph.ID) []graph.ID {
 	zeros := map[graph.ID]graph.ID{}
 	for _, a := range block.Amplitudes {
 		zeros[b.g.Param(a)] = b.g.Const(0)
@@ -171,7 +171,7 @@ func (b *body) without(block *structure.Block, ids ...graph.ID) []graph.ID {
 }
 
 // screenable reports whether a block's shape has no effect but through its amplitudes.
-func (b *body) screenable(block *structure.Block) bool {
+func (b *body) screenable(block *objective.Block) bool {
 	shape := setOf(block.Shape...)
 	if len(block.Amplitudes) == 1 && !slices.ContainsFunc(block.Shape, func(slot int) bool { return !b.switchedBy[slot].has(block.Amplitudes[0]) }) {
 		return true
@@ -180,7 +180,7 @@ func (b *body) screenable(block *structure.Block) bool {
 }
 
 // describe finds a block's phase, its position, its kind, and how hard its shape is to hit.
-func (b *body) describe(block *structure.Block, kinds map[string]int) {
+func (b *body) describe(block *objective.Block, kinds map[string]int) {
 	const plainCells = 32
 	signature, cells := "", 1.0
 	for _, slot := range block.Shape {
@@ -252,7 +252,7 @@ func (b *body) findWaves() {
 		}
 		if _, ok := places[r.wave]; !ok {
 			places[r.wave] = len(b.form.Waves)
-			b.form.Waves = append(b.form.Waves, structure.Wave{Phase: -1})
+			b.form.Waves = append(b.form.Waves, objective.Wave{Phase: -1})
 		}
 		place := places[r.wave]
 		isOtherSweep := func(other int) bool { return other != slot && b.routes[other][0].anchor == sweep }
@@ -275,7 +275,7 @@ func (b *body) onlyIn(slot int, argument graph.ID) bool {
 	return !slices.Contains(b.g.Reach(isWave, b.rowTerm, b.penalty, b.prior), b.g.Param(slot))
 }
 
-func (b *body) lowestAlias(r *route, wave structure.Wave, x []float64, halves bool) bool {
+func (b *body) lowestAlias(r *route, wave objective.Wave, x []float64, halves bool) bool {
 	d := drawer{body: b, x: x}
 	at := func(row int) float64 { return d.read(r.argument, x, row) }
 	first, swept := at(r.data.lowRow), d.swept(r)

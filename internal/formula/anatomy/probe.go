@@ -8,7 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/vm"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // A system computes the residuals and their derivatives in some parameters. Its lanes are,
@@ -75,7 +75,7 @@ func (b *body) newSystem(slots []int) system {
 	return s
 }
 
-func (b *body) newScreen(block *structure.Block) screen {
+func (b *body) newScreen(block *objective.Block) screen {
 	g := b.g
 	var lanes, given []graph.ID
 	frozen := b.Module.Lazy(func() vm.Spec {
@@ -99,7 +99,6 @@ func (b *body) newScreen(block *structure.Block) screen {
 type probe struct {
 	drawer
 	batch        vm.Batch
-	f            *vm.Evaluator
 	full, linear runners
 	screens      [][2]vm.Runner
 	screening    *vm.Machine
@@ -113,14 +112,14 @@ type runners struct {
 	fast, careful vm.Runner
 }
 
-func (b *body) newProbe() structure.Probe {
+func (b *body) newProbe() objective.Probe {
 	start := func(s *system) runners { return runners{s, vm.Runner{Program: s.fast}, vm.Runner{Program: s.careful}} }
-	p := &probe{drawer: drawer{body: b}, f: b.f.NewEvaluator(), full: start(&b.full), linear: start(&b.linear)}
+	p := &probe{drawer: drawer{body: b}, full: start(&b.full), linear: start(&b.linear)}
 	for _, s := range b.screens {
 		p.screens = append(p.screens, [2]vm.Runner{{Program: s.frozen}, {Program: s.columns}})
 	}
 	p.batch.Range(0, b.Module.Data.Len)
-	return p
+	return objective.Probe{Residuals: p, Guide: p}
 }
 
 func (p *probe) Select(rows engine.Rows) { choose(&p.batch, rows, p.Module.Data.Len) }
@@ -132,8 +131,6 @@ func choose(batch *vm.Batch, rows engine.Rows, n int) {
 }
 
 func (p *probe) Work() float64 { return p.batch.Work + 5*float64(p.lines) }
-
-func (p *probe) Eval(grad, x []float64) float64 { return p.f.Eval(&p.batch, grad, x) }
 
 func (p *probe) Draw(x []float64, params []int, focus int, random *rand.Rand) {
 	const drawCost = 100
@@ -150,9 +147,9 @@ func (p *probe) buffer(list *[][]float64, i int) []float64 {
 	return (*list)[i]
 }
 
-func (p *probe) Residuals(r []float64, columns [][]float64, x []float64, want structure.Want) {
+func (p *probe) Linearise(r []float64, columns [][]float64, x []float64, want objective.Want) {
 	s, count := &p.full, p.batch.Len()
-	if want == structure.LinearColumns {
+	if want == objective.LinearColumns {
 		s = &p.linear
 	}
 	p.lanes = p.lanes[:0]
@@ -167,7 +164,7 @@ func (p *probe) Residuals(r []float64, columns [][]float64, x []float64, want st
 		}
 	}
 	runner := &s.fast
-	if want == structure.CarefulColumns {
+	if want == objective.CarefulColumns {
 		runner = &s.careful
 	}
 	m := runner.Machine()
@@ -212,3 +209,18 @@ func (p *probe) Columns(columns [][]float64, x []float64) {
 	}
 	p.screening.Run(&p.batch, x, p.lanes)
 }
+
+// An evaluator gives F in a form's coordinates.
+type evaluator struct {
+	f     *vm.Evaluator
+	batch vm.Batch
+	rows  int
+}
+
+func (b *body) newEvaluator() objective.Evaluator {
+	return &evaluator{f: b.f.NewEvaluator(), rows: b.Module.Data.Len}
+}
+
+func (e *evaluator) Select(rows objective.Rows) { choose(&e.batch, rows, e.rows) }
+
+func (e *evaluator) Eval(grad, z []float64) (float64, error) { return e.f.Eval(&e.batch, grad, z), nil }

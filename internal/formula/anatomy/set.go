@@ -2,12 +2,13 @@ package anatomy
 
 import (
 	"math/bits"
-
-	"github.com/langevin/langevin/internal/structure"
 )
 
+// MaxParameters is the most that Analyse takes.
+const MaxParameters = 256
+
 // A set holds parameters.
-type set [structure.MaxParameters / 64]uint64
+type set [MaxParameters / 64]uint64
 
 var everything = set{}.complement()
 

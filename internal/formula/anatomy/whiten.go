@@ -21,7 +21,7 @@ type frame struct {
 
 type frames []frame
 
-func (fs frames) fromPlain(x []float64) {
+func (fs frames) FromPlain(x []float64) {
 	for _, f := range fs {
 		f.invert(x)
 		for j, slot := range f.slots {
@@ -33,14 +33,14 @@ func (fs frames) fromPlain(x []float64) {
 	}
 }
 
-func (fs frames) toPlain(x []float64) {
+func (fs frames) ToPlain(x []float64) {
 	for _, f := range fs {
 		f.solve(x)
 		f.invert(x)
 	}
 }
 
-func (fs frames) tangent(direction, z []float64) {
+func (fs frames) Tangent(direction, z []float64) {
 	u := slices.Clone(z)
 	for _, f := range fs {
 		f.solve(u)
@@ -49,6 +49,22 @@ func (fs frames) tangent(direction, z []float64) {
 			if f.inverted[j] {
 				direction[slot] /= -u[slot] * u[slot]
 			}
+		}
+	}
+}
+
+// PullBack is the transpose of Tangent.
+func (fs frames) PullBack(grad, x []float64) {
+	for _, f := range fs {
+		for j, slot := range f.slots {
+			slope := grad[slot]
+			if f.inverted[j] {
+				slope *= -x[slot] * x[slot]
+			}
+			for k, along := range f.r[j][:j] {
+				slope -= along * grad[f.slots[k]]
+			}
+			grad[slot] = slope / f.r[j][j]
 		}
 	}
 }

@@ -4,18 +4,17 @@ import (
 	"math"
 	"slices"
 
-	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/region"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
 // Whiten returns the forms of a model too large to analyse, in the second of which the
 // weights of each dot act on whitened columns. Both are nil if that would change little.
-func Whiten(model *lower.Lowered, f *vm.Function, bounds *region.Region) (plain, whitened *structure.Form) {
+func Whiten(model *lower.Lowered, bounds *region.Region) (plain, whitened *objective.Form) {
 	var fs frames
 	model.Module.Inspect(func(g *graph.Graph) {
 		taken, nodes := make([]bool, model.Module.Dim), g.Reach(nil, model.RowTerm)
@@ -40,8 +39,7 @@ func Whiten(model *lower.Lowered, f *vm.Function, bounds *region.Region) (plain,
 	if fs == nil {
 		return nil, nil
 	}
-	newProbe := func() structure.Probe { return fs.over(f, model.Module) }
-	return &structure.Form{}, &structure.Form{ToPlain: fs.toPlain, FromPlain: fs.fromPlain, Tangent: fs.tangent, NewProbe: newProbe}
+	return &objective.Form{}, &objective.Form{Coordinates: fs}
 }
 
 // slotsOf returns the parameter in each plane of a node, or nil unless they are all different parameters.
@@ -126,41 +124,4 @@ func triangleOf(x kernel.Matrix, withOnes bool) (kept []int, r [][]float64) {
 		}
 	}
 	return kept, r
-}
-
-// A framedProbe evaluates F through a change of coordinates. It has no residuals, and draws nothing.
-type framedProbe struct {
-	structure.Probe
-	frames
-	f     *vm.Evaluator
-	batch vm.Batch
-	rows  int
-	x     []float64
-}
-
-func (fs frames) over(f *vm.Function, m *vm.Module) *framedProbe {
-	return &framedProbe{frames: fs, f: f.NewEvaluator(), rows: m.Data.Len, x: make([]float64, m.Dim)}
-}
-
-func (p *framedProbe) Work() float64 { return 0 }
-
-func (p *framedProbe) Select(rows engine.Rows) { choose(&p.batch, rows, p.rows) }
-
-func (p *framedProbe) Eval(grad, z []float64) float64 {
-	copy(p.x, z)
-	p.toPlain(p.x)
-	value := p.f.Eval(&p.batch, grad, p.x)
-	for _, f := range p.frames {
-		for j := 0; grad != nil && j < len(f.slots); j++ { // the transpose of solve
-			slope := grad[f.slots[j]]
-			if f.inverted[j] {
-				slope *= -p.x[f.slots[j]] * p.x[f.slots[j]]
-			}
-			for k, along := range f.r[j][:j] {
-				slope -= along * grad[f.slots[k]]
-			}
-			grad[f.slots[j]] = slope / f.r[j][j]
-		}
-	}
-	return value
 }

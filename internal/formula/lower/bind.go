@@ -9,6 +9,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
 	"github.com/langevin/langevin/table"
 )
 
@@ -90,7 +91,7 @@ type lowerer struct {
 	defined  map[*syntax.Definition]graph.ID
 	vectors  map[*family]graph.ID
 
-	bounds    *region.Bounds // set in the one lowering that collects them, and checks the data
+	bounds    *objective.Bounds // set in the one lowering that collects them, and checks the data
 	stands    map[graph.ID]func() []int
 	spreads   []int
 	simplexOf map[int]int // for a slot
@@ -139,7 +140,7 @@ func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, sett
 	}
 
 	l := y.newLowerer()
-	l.bounds = &region.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, y.dim), Upper: slices.Repeat([]float64{math.Inf(1)}, y.dim)}
+	l.bounds = &objective.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, y.dim), Upper: slices.Repeat([]float64{math.Inf(1)}, y.dim)}
 	b.Looped = l.statements()
 	b.Region, b.Spreads = l.region(b.Names), slices.Compact(slices.Sorted(slices.Values(l.spreads)))
 	l.bounds = nil

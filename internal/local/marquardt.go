@@ -8,19 +8,19 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/region"
-	"github.com/langevin/langevin/internal/structure"
+	"github.com/langevin/langevin/objective"
 )
 
-// Squares minimises the mean square of a form's residuals. It solves for the linear
+// LevenbergMarquardt minimises the mean square of a form's residuals. It solves for the linear
 // parameters wherever it evaluates, so that only the others are searched.
-type Squares struct {
+type LevenbergMarquardt struct {
 	normalEquations
 	// Units, if set, is how far each parameter may sensibly move. It restrains those that the residuals barely feel.
 	Units []float64
 	// Stop, if set, is asked before each step.
 	Stop func() bool
 
-	form   *structure.Form
+	form   *objective.Form
 	bounds *region.Region
 	face   *region.Face
 	factor *factor
@@ -43,16 +43,16 @@ type Squares struct {
 	screener
 }
 
-// NewSquares returns a solver that moves every fitted parameter. It shares long runs of rows among the probes.
-func NewSquares(form *structure.Form, bounds *region.Region, rows engine.Rows, probes ...structure.Probe) *Squares {
+// NewLevenbergMarquardt returns a solver that moves every fitted parameter. It shares long runs of rows among the probes.
+func NewLevenbergMarquardt(form *objective.Form, bounds *region.Region, rows engine.Rows, probes ...objective.Probe) *LevenbergMarquardt {
 	dim := len(bounds.Lower)
 	vector := func() []float64 { return make([]float64, dim) }
-	s := &Squares{form: form, bounds: bounds, face: bounds.NewFace(), factor: newFactor(dim), size: cmp.Or(form.Size, math.Inf(1)),
+	s := &LevenbergMarquardt{form: form, bounds: bounds, face: bounds.NewFace(), factor: newFactor(dim), size: cmp.Or(form.Size, math.Inf(1)),
 		diagonal: vector(), weight: vector(), step: vector(), noise: vector(), trial: vector(), grad: vector()}
 	s.gram, s.unit = newSquare(dim+1), slices.Repeat([]float64{1}, dim)
 	s.aside.gram, s.aside.factor, s.aside.diagonal, s.aside.unit = newSquare(dim+1), newFactor(dim), vector(), slices.Clone(s.unit)
 	for _, probe := range probes {
-		s.sheets = append(s.sheets, NewSheet(form, probe, dim))
+		s.sheets = append(s.sheets, NewJacobian(form, probe, dim))
 	}
 	s.Select(rows)
 	s.Hold(nil)
@@ -60,7 +60,7 @@ func NewSquares(form *structure.Form, bounds *region.Region, rows engine.Rows, p
 }
 
 // Hold keeps the marked parameters still, and lets the rest move.
-func (s *Squares) Hold(held []bool) {
+func (s *LevenbergMarquardt) Hold(held []bool) {
 	s.order = s.order[:0]
 	for _, slot := range s.form.Linear {
 		if held == nil || !held[slot] {
@@ -76,24 +76,26 @@ func (s *Squares) Hold(held []bool) {
 }
 
 // Value solves for the linear parameters in x, and returns F, or +Inf.
-func (s *Squares) Value(x []float64) float64 { return s.project(x, 1e-6) / float64(s.rows.Count) }
+func (s *LevenbergMarquardt) Value(x []float64) float64 {
+	return s.project(x, 1e-6) / float64(s.rows.Count)
+}
 
-func (s *Squares) null() float64 { return s.size * float64(s.rows.Count) }
+func (s *LevenbergMarquardt) null() float64 { return s.size * float64(s.rows.Count) }
 
 // project solves for the linear parameters, and returns the sum of squares to a relative accuracy.
 // It starts from their old values, so a repeat refines the solution.
-func (s *Squares) project(x []float64, accuracy float64) float64 {
+func (s *LevenbergMarquardt) project(x []float64, accuracy float64) float64 {
 	const passes = 4
 	slots := s.order[:s.linear]
 	rss := math.Inf(1)
 	if kernel.IsFinite(s.size) {
-		rss = s.measure(x, slots, structure.LinearColumns)
+		rss = s.measure(x, slots, objective.LinearColumns)
 	}
 	if !(rss < 1e4*s.null()) && (len(slots) > 0 || !kernel.IsFinite(s.size)) {
 		for _, slot := range slots {
 			x[slot] = s.bounds.Clamp(slot, 0)
 		}
-		rss = s.measure(x, slots, structure.LinearColumns)
+		rss = s.measure(x, slots, objective.LinearColumns)
 		if s.form.Size == 0 && kernel.IsFinite(rss) {
 			s.size = min(s.size, rss/float64(s.rows.Count))
 		}
@@ -106,13 +108,13 @@ func (s *Squares) project(x []float64, accuracy float64) float64 {
 		if rounding := 1e-15 * gain / s.factor.weakest; rounding <= accuracy*(rss-gain) {
 			return rss - gain
 		}
-		rss = s.measure(x, slots, structure.LinearColumns)
+		rss = s.measure(x, slots, objective.LinearColumns)
 	}
 	return rss
 }
 
 // solveLinear moves the linear parameters to their best within their bounds, and returns the fall in the sum of squares.
-func (s *Squares) solveLinear(x []float64) (gain float64) {
+func (s *LevenbergMarquardt) solveLinear(x []float64) (gain float64) {
 	k := s.linear
 	held, step := s.diagonal[:k], s.step[:k]
 	clear(held)
@@ -153,7 +155,7 @@ func (s *Squares) solveLinear(x []float64) (gain float64) {
 }
 
 // release frees a linear parameter that its gradient pulls off its bound, and reports whether there was one.
-func (s *Squares) release(x, held []float64) bool {
+func (s *LevenbergMarquardt) release(x, held []float64) bool {
 	for i, slot := range s.order[:s.linear] {
 		slope := *s.at(s.linear, i)
 		if held[i] != 0 && (slope < 0 && x[slot] < s.bounds.Upper[slot] || slope > 0 && x[slot] > s.bounds.Lower[slot]) {
@@ -166,9 +168,9 @@ func (s *Squares) release(x, held []float64) bool {
 
 // linearise measures the Jacobian at x, eliminates the linear parameters, and raises
 // each other's weight in the damping to its curvature. It returns the sum of squares.
-func (s *Squares) linearise(x []float64) float64 {
+func (s *LevenbergMarquardt) linearise(x []float64) float64 {
 	k := len(s.order)
-	rss := s.measure(x, s.order, structure.AllColumns)
+	rss := s.measure(x, s.order, objective.AllColumns)
 	if !kernel.IsFinite(rss) {
 		return rss
 	}
@@ -192,7 +194,7 @@ func (s *Squares) linearise(x []float64) float64 {
 }
 
 // confine holds still the parameters that press on a bound, and ties together those that press on each other.
-func (s *Squares) confine(x []float64) {
+func (s *LevenbergMarquardt) confine(x []float64) {
 	const stiff = 1e6
 	k := len(s.order)
 	if clear(s.diagonal); s.bounds.Free {
@@ -216,7 +218,7 @@ func (s *Squares) confine(x []float64) {
 }
 
 // solve finds the damped Gauss-Newton step, to be subtracted, and returns the fall that it predicts.
-func (s *Squares) solve(damping float64) (predicted float64) {
+func (s *LevenbergMarquardt) solve(damping float64) (predicted float64) {
 	k := len(s.order)
 	s.Work += float64(k) * (40 + 0.02*float64(k*k))
 	for j := s.linear; j < k; j++ {
@@ -236,7 +238,7 @@ func (s *Squares) solve(damping float64) (predicted float64) {
 }
 
 // spread writes a vector that is in the order of the columns out by parameter.
-func (s *Squares) spread(dst, ordered []float64) {
+func (s *LevenbergMarquardt) spread(dst, ordered []float64) {
 	clear(dst)
 	for i, slot := range s.order {
 		dst[slot] = ordered[i] * s.unit[slot]
@@ -245,7 +247,7 @@ func (s *Squares) spread(dst, ordered []float64) {
 }
 
 // try evaluates the step that solve found.
-func (s *Squares) try(x []float64, accuracy float64) float64 {
+func (s *LevenbergMarquardt) try(x []float64, accuracy float64) float64 {
 	s.spread(s.trial, s.step)
 	kernel.Sub(s.trial, x, s.trial)
 	s.bounds.Project(s.trial)
@@ -255,14 +257,14 @@ func (s *Squares) try(x []float64, accuracy float64) float64 {
 	return s.project(s.trial, accuracy)
 }
 
-func (s *Squares) swapAside() {
+func (s *LevenbergMarquardt) swapAside() {
 	a := &s.aside
 	s.gram, s.factor, s.diagonal, a.gram, a.factor, a.diagonal = a.gram, a.factor, a.diagonal, s.gram, s.factor, s.diagonal
 	s.unit, a.unit = a.unit, s.unit
 }
 
-// Settle descends from x, in place.
-func (s *Squares) Settle(x []float64, goal Goal) Outcome {
+// Descend descends from x, in place.
+func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 	const firstDamping, leastDamping, mostDamping = 1e-2, 1e-15, 1e12
 	count, accuracy := float64(s.rows.Count), max(goal.Tolerance/10, 1e-13)
 	rss := s.project(x, accuracy)
@@ -319,7 +321,7 @@ func (s *Squares) Settle(x []float64, goal Goal) Outcome {
 }
 
 // Sharpen goes on from a converged point, where F no longer shows any gain, for as long as the gradient falls.
-func (s *Squares) Sharpen(x []float64, steps int) {
+func (s *LevenbergMarquardt) Sharpen(x []float64, steps int) {
 	best, least, start := slices.Clone(x), math.Inf(1), math.Inf(1)
 	for range steps {
 		rss := s.linearise(x)
@@ -341,10 +343,10 @@ func (s *Squares) Sharpen(x []float64, steps int) {
 	copy(x, best)
 }
 
-// Lean prepares a Langevin step in the damped Gauss-Newton metric M. It sets pull to M⁻¹
+// Precondition prepares a Langevin step in the damped Gauss-Newton metric M. It sets pull to M⁻¹
 // times the gradient, which is that of the selected rows unless grad is given, and multiplies
 // shake by the root of M⁻¹. It returns F, or +Inf.
-func (s *Squares) Lean(pull, shake, x, grad []float64, damping float64) float64 {
+func (s *LevenbergMarquardt) Precondition(pull, shake, x, grad []float64, damping float64) float64 {
 	k, count := len(s.order), float64(s.rows.Count)
 	clear(s.weight)
 	rss := s.linearise(x)
@@ -367,4 +369,4 @@ func (s *Squares) Lean(pull, shake, x, grad []float64, damping float64) float64 
 }
 
 // Searched returns the number of moving parameters that are not linear.
-func (s *Squares) Searched() int { return len(s.order) - s.linear }
+func (s *LevenbergMarquardt) Searched() int { return len(s.order) - s.linear }

@@ -1,5 +1,5 @@
-// Package diagnose measures how well a minimum is determined.
-package diagnose
+// Package assess judges a minimum: its curvature, its profiles, its symmetries, and whether it is one at all.
+package assess
 
 import (
 	"math"

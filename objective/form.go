@@ -1,51 +1,26 @@
-// Package structure is what a model can tell the search beyond values and gradients.
-// It lets the search use a formula's shape while knowing nothing of formulas.
-package structure
+package objective
 
-import (
-	"math/rand/v2"
+import "math/rand/v2"
 
-	"github.com/langevin/langevin/internal/engine"
-	"github.com/langevin/langevin/internal/region"
-)
-
-// MaxParameters is the most that a Form may have.
-const MaxParameters = 256
-
-// Provider is an evaluator that knows the structure of its objective.
-type Provider interface {
-	Structure(bounds *region.Region) *Model
-}
-
-// Model describes an objective within given bounds.
-type Model struct {
-	// Cost estimates the nanoseconds of a gradient over some rows.
-	Cost func(rows int) float64
-	// Groups lists parameters that belong together, such as the coordinates of one atom.
-	Groups [][]int
-	// Residual says that F is a mean of residuals' squares, or of a robust loss of them.
-	Residual bool
-	// Likelihood says that F is a mean negative log density, so that its unit is known.
-	Likelihood bool
-	// Spreads lists parameters that are the scale of a distribution. Where one falls to 0, a likelihood has no maximum.
-	Spreads []int
-	// Plain works in the objective's parameters, and Whitened in coordinates that do not depend
-	// on the units and offsets of the data. Both are nil for a model too large to analyse.
-	Plain, Whitened *Form
-}
-
-// Form is an objective in one set of coordinates. Bounded parameters are the same in all.
+// Form is an objective's structure, in one set of coordinates. Bounded parameters are the same in all.
 type Form struct {
+	// Coordinates lead to the objective's own parameters. They are nil if the form works in those.
+	Coordinates Coordinates
+	// NewEvaluator, if set, gives F in these coordinates more exactly than converting each point would.
+	NewEvaluator func() Evaluator
+	// NewProbe is nil if the form has neither residuals nor a guide.
+	NewProbe func() Probe
+	// Guided says that its probes have a Guide.
+	Guided bool
+
 	// Exact says that F is the residuals' sum of squares over the number of rows.
 	// Otherwise their minimum, if there are any, only lies near that of F.
 	Exact bool
 	// Size is the mean square of the weighted observations, or 0 if that is not known.
 	Size float64
-	// Draws says that its probes are guides.
-	Draws bool
 	// Statements counts the residuals of each row, and Extras those of penalties, which follow them.
 	Statements, Extras int
-	// Fitted lists the parameters that the residuals depend on, and Linear those in which they are jointly affine.
+	// Fitted lists the parameters that the residuals depend on, and Linear those in which they are jointly affine. Both ascend.
 	Fitted, Linear []int
 	// Blocks share out the parameters that are not linear. A block comes after any that holds it.
 	Blocks []Block
@@ -54,14 +29,16 @@ type Form struct {
 	Warped bool
 	// Neighbours lists rows in order of the main predictor.
 	Neighbours []int
+}
 
-	// ToPlain and FromPlain convert a point in place.
-	ToPlain, FromPlain func(x []float64)
-	// Tangent converts a direction at the point x of this form to the plain parameters, in place.
-	Tangent  func(direction, x []float64)
-	NewProbe func() Probe
-	// NewEvaluator, if set, gives F more cheaply than a probe does.
-	NewEvaluator func() engine.Evaluator
+// Coordinates convert between a form's and the plain parameters. Each method works in place.
+type Coordinates interface {
+	ToPlain(z []float64)
+	FromPlain(x []float64)
+	// Tangent converts a direction at the form's point z to the plain parameters.
+	Tangent(direction, z []float64)
+	// PullBack converts a gradient at the plain point x to the form's coordinates.
+	PullBack(grad, x []float64)
 }
 
 // Block is a term of a sum, at any depth, or else parameters that several terms share.
@@ -97,27 +74,13 @@ type Wave struct {
 	Alias func(x []float64, halves bool) bool
 }
 
-// Want says which columns of a Jacobian are needed.
-type Want uint8
-
-// CarefulColumns is for when AllColumns gave a NaN at finite residuals: it is slower, and lets 0 times ∞ be 0.
-const (
-	LinearColumns Want = iota
-	AllColumns
-	CarefulColumns
-)
-
-// Probe evaluates a Form for one goroutine.
-type Probe interface {
-	engine.Evaluator
-	// Residuals fills r, and the Jacobian's column for each parameter. It skips a nil column.
-	Residuals(r []float64, columns [][]float64, x []float64, want Want)
-	// Work returns an estimate of the nanoseconds spent so far.
-	Work() float64
+// Probe evaluates a Form for one goroutine. Its two parts share one selection of rows.
+type Probe struct {
+	Residuals
 	Guide
 }
 
-// Guide proposes shapes for the terms of a Form that Draws.
+// Guide proposes shapes for the terms of a Form.
 type Guide interface {
 	// Draw gives the listed parameters values that suit the data, with any position near the selected row focus.
 	Draw(x []float64, params []int, focus int, random *rand.Rand)

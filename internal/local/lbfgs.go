@@ -8,10 +8,10 @@ import (
 	"github.com/langevin/langevin/internal/region"
 )
 
-// Descent minimises any function with a gradient by limited-memory BFGS, within bounds.
+// LBFGS minimises any function with a gradient by limited-memory BFGS, within bounds.
 // It learns a scale for each coordinate as it goes (Gilbert and Lemaréchal, 1989), and
 // keeps that from one descent to the next. Its memory and work are linear in the dimension.
-type Descent struct {
+type LBFGS struct {
 	Tally
 	// Floor is the size of F below which Goal.Tolerance is no longer relative.
 	Floor float64
@@ -43,10 +43,10 @@ type pair struct {
 	inverse, along float64 // 1/(step·change), and scratch
 }
 
-// NewDescent returns a solver for eval, in which units is a sensible size for each coordinate's changes.
-func NewDescent(eval func(grad, x []float64) float64, bounds *region.Region, units []float64, history int) *Descent {
+// NewLBFGS returns a solver for eval, in which units is a sensible size for each coordinate's changes.
+func NewLBFGS(eval func(grad, x []float64) float64, bounds *region.Region, units []float64, history int) *LBFGS {
 	vector := func() []float64 { return memory.Aligned(len(units)) }
-	d := &Descent{eval: eval, bounds: bounds, face: bounds.NewFace(), units: units, metric: vector(),
+	d := &LBFGS{eval: eval, bounds: bounds, face: bounds.NewFace(), units: units, metric: vector(),
 		grad: vector(), direction: vector(), trial: vector(), trialGrad: vector(), scratch: vector()}
 	for range history + 1 {
 		d.pairs = append(d.pairs, pair{step: vector(), change: vector()})
@@ -56,37 +56,37 @@ func NewDescent(eval func(grad, x []float64) float64, bounds *region.Region, uni
 }
 
 // Forget returns the metric to the units.
-func (d *Descent) Forget() {
+func (d *LBFGS) Forget() {
 	kernel.Mul(d.metric, d.units, d.units)
 	d.learnt = false
 }
 
 // Metric returns the estimate of the diagonal of the inverse Hessian, which the caller may replace in place.
-func (d *Descent) Metric() []float64 { return d.metric }
+func (d *LBFGS) Metric() []float64 { return d.metric }
 
-// Learnt returns the metric if a descent has measured it, or else nil.
-func (d *Descent) Learnt() []float64 {
+// LearntMetric returns the metric if a descent has measured it, or else nil.
+func (d *LBFGS) LearntMetric() []float64 {
 	if !d.learnt {
 		return nil
 	}
 	return d.metric
 }
 
-// Teach takes up what Learnt returned.
-func (d *Descent) Teach(metric []float64) { d.learnt = copy(d.metric, metric) > 0 }
+// SetMetric takes up what LearntMetric returned.
+func (d *LBFGS) SetMetric(metric []float64) { d.learnt = copy(d.metric, metric) > 0 }
 
 // Gradient returns the gradient where the last descent ended.
-func (d *Descent) Gradient() []float64 { return d.grad }
+func (d *LBFGS) Gradient() []float64 { return d.grad }
 
 // Value returns F, or +Inf.
-func (d *Descent) Value(x []float64) float64 {
+func (d *LBFGS) Value(x []float64) float64 {
 	if f := d.eval(nil, x); !math.IsNaN(f) && !math.IsInf(f, -1) {
 		return f
 	}
 	return math.Inf(1)
 }
 
-func (d *Descent) evaluate(grad, x []float64) float64 {
+func (d *LBFGS) evaluate(grad, x []float64) float64 {
 	f := d.eval(grad, x)
 	if !kernel.IsFinite(f) {
 		return math.Inf(1)
@@ -105,7 +105,7 @@ func (d *Descent) evaluate(grad, x []float64) float64 {
 }
 
 // begin evaluates the start of a descent, or skips to its bookmark.
-func (d *Descent) begin(x []float64) Course {
+func (d *LBFGS) begin(x []float64) Course {
 	if d.Journal != nil {
 		if b := d.Journal.Open(); d.skipTo(b, x) {
 			return b.Course
@@ -117,7 +117,7 @@ func (d *Descent) begin(x []float64) Course {
 }
 
 // stops reports whether the descent should end before its next step.
-func (d *Descent) stops(c Course, x []float64) bool {
+func (d *LBFGS) stops(c Course, x []float64) bool {
 	stop := d.Stop != nil && d.Stop()
 	if d.Journal != nil && c.Step > 1 {
 		d.Journal.Mark(func() *Bookmark { return d.bookmark(c, x) }, stop)
@@ -125,8 +125,8 @@ func (d *Descent) stops(c Course, x []float64) bool {
 	return stop
 }
 
-// Settle descends from x, in place.
-func (d *Descent) Settle(x []float64, goal Goal) Outcome {
+// Descend descends from x, in place.
+func (d *LBFGS) Descend(x []float64, goal Goal) Outcome {
 	c := d.begin(x)
 	if !kernel.IsFinite(c.F) {
 		return failed
@@ -181,7 +181,7 @@ func (d *Descent) Settle(x []float64, goal Goal) Outcome {
 }
 
 // aim sets the direction by the two-loop recursion, on the face of the bounds, and returns the slope along it.
-func (d *Descent) aim(x []float64) float64 {
+func (d *LBFGS) aim(x []float64) float64 {
 	v, pairs := d.direction, d.pairs[:d.count]
 	d.face.Find(x, d.grad)
 	kernel.Affine(v, d.grad, -1, 0)
@@ -210,7 +210,7 @@ func (d *Descent) aim(x []float64) float64 {
 
 // search looks along the direction for a point that meets the weak Wolfe conditions,
 // which also serve at kinks. It leaves that in trial, and returns its value, or else f.
-func (d *Descent) search(x []float64, f, slope float64) float64 {
+func (d *LBFGS) search(x []float64, f, slope float64) float64 {
 	const tries, enough, flatter = 30, 1e-4, 0.9
 	at := func(length float64) float64 {
 		kernel.AddScaled(d.trial, d.direction, length, x)
@@ -249,7 +249,7 @@ func (d *Descent) search(x []float64, f, slope float64) float64 {
 }
 
 // remember adds the step from x to trial to the pairs and to the metric.
-func (d *Descent) remember(x []float64) {
+func (d *LBFGS) remember(x []float64) {
 	p := d.pairs[d.count]
 	kernel.Sub(p.step, d.trial, x)
 	kernel.Sub(p.change, d.trialGrad, d.grad)

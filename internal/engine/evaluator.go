@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
+)
+
+// Rows always have their Count set here, even beside a List.
+type Rows = objective.Rows
+
+// Evaluator is an objective.Evaluator that reports an error by Must.
+type Evaluator interface {
+	Select(rows Rows)
+	Eval(grad, x []float64) float64
+}
+
+// NewEvaluator returns one of the whole of F, with a gradient.
+func (p Problem) NewEvaluator() Evaluator {
+	var e Evaluator = checked{p.source.NewEvaluator()}
+	if p.NoGradient {
+		e = &differenced{Evaluator: e, bounds: p.Bounds, point: make([]float64, p.Dim)}
+	}
+	if p.Prior != nil {
+		e = &withPrior{Evaluator: e, prior: p.Prior, share: 1 / float64(p.N), slope: make([]float64, p.Dim)}
+	}
+	return e
+}
+
+// EvaluatorsIn returns a source of evaluators that work in the coordinates of a form, which may be nil.
+func (p Problem) EvaluatorsIn(form *objective.Form) func() Evaluator {
+	switch {
+	case form == nil || form.Coordinates == nil:
+		return p.NewEvaluator
+	case form.NewEvaluator != nil:
+		return func() Evaluator { return checked{form.NewEvaluator()} }
+	}
+	return func() Evaluator { return &converted{p.NewEvaluator(), form.Coordinates, make([]float64, p.Dim)} }
+}
+
+type checked struct{ objective.Evaluator }
+
+func (e checked) Eval(grad, x []float64) float64 {
+	value, err := e.Evaluator.Eval(grad, x)
+	if err != nil {
+		Must(fmt.Errorf("evaluating the objective: %w", err))
+	}
+	return value
+}
+
+type converted struct {
+	Evaluator
+	coordinates objective.Coordinates
+	x           []float64
+}
+
+func (e *converted) Eval(grad, z []float64) float64 {
+	copy(e.x, z)
+	e.coordinates.ToPlain(e.x)
+	value := e.Evaluator.Eval(grad, e.x)
+	if grad != nil {
+		e.coordinates.PullBack(grad, e.x)
+	}
+	return value
+}
+
+type withPrior struct {
+	Evaluator
+	prior func(grad, x []float64) float64
+	share float64
+	slope []float64
+}
+
+func (e *withPrior) Eval(grad, x []float64) float64 {
+	value := e.Evaluator.Eval(grad, x)
+	if grad == nil {
+		return value + e.share*e.prior(nil, x)
+	}
+	clear(e.slope)
+	value += e.share * e.prior(e.slope, x)
+	kernel.AddScaled(grad, e.slope, e.share, grad)
+	return value
+}
+
+// differenced takes central differences, from one side where the other is past a limit.
+type differenced struct {
+	Evaluator
+	bounds *region.Region
+	point  []float64
+}
+
+func (e *differenced) Eval(grad, x []float64) float64 {
+	const relativeStep = 6e-6 // the cube root of the rounding error
+	value := e.Evaluator.Eval(nil, x)
+	copy(e.point, x)
+	at := func(i int, v float64) (place, height float64) {
+		e.point[i] = e.bounds.Clamp(i, v)
+		place, height = e.point[i], e.Evaluator.Eval(nil, e.point)
+		e.point[i] = x[i]
+		return place, height
+	}
+	for i := range grad {
+		step := relativeStep * max(math.Abs(x[i]), 1)
+		low, below := at(i, x[i]-step)
+		high, above := at(i, x[i]+step)
+		grad[i] = 0
+		if high > low {
+			grad[i] = (above - below) / (high - low)
+		}
+	}
+	return value
+}

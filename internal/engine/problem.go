@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
+)
+
+// Problem is an objective with all that it offers, checked, and with a default for what it does not.
+type Problem struct {
+	N, Dim int
+	Bounds *region.Region
+	objective.Description
+	// Plain and Whitened are set by Analyse. Both are nil if the objective has no structure.
+	Plain, Whitened *objective.Form
+
+	source objective.Objective
+	// inherited says that the description is of an objective that the source embeds.
+	inherited bool
+}
+
+// Resolve looks at an objective's optional interfaces, once. Bounds, unless nil, replace its own.
+func Resolve(o objective.Objective, bounds *objective.Bounds) (p Problem, err error) {
+	if o == nil {
+		return p, errors.New("the objective is nil")
+	}
+	p.source = o
+	p.N, p.Dim = o.Size()
+	if p.N < 1 || p.N > math.MaxInt32 || p.Dim < 1 {
+		return p, fmt.Errorf("the objective has %d terms and %d parameters; it needs at least one of each, and under 2³¹ terms", p.N, p.Dim)
+	}
+	if bounds == nil {
+		bounds = new(objective.Bounds)
+		if bounded, ok := o.(objective.Bounded); ok {
+			*bounds = bounded.Bounds()
+		}
+	}
+	if p.Bounds, err = region.New(*bounds, p.Dim); err != nil {
+		return p, err
+	}
+	if described, ok := o.(objective.Described); ok {
+		p.adopt(described.Describe())
+	}
+	if grouped, ok := o.(objective.Grouped); ok {
+		p.Groups = grouped.Groups()
+	}
+	p.Groups = slices.DeleteFunc(slices.Clone(p.Groups), func(group []int) bool { return len(group) == 0 })
+	if p.Cost == nil {
+		p.Cost = GuessCost(p.Dim, p.NoGradient)
+	}
+	switch {
+	case !AllBelow(slices.Concat(p.Groups...), p.Dim):
+		return p, errors.New("a group names a parameter that does not exist")
+	case !AllBelow(p.Scales, p.Dim):
+		return p, errors.New("a scale names a parameter that does not exist")
+	case p.Parameters != nil && len(p.Parameters) != p.Dim:
+		return p, fmt.Errorf("the objective has %d names for %d parameters", len(p.Parameters), p.Dim)
+	}
+	return p, nil
+}
+
+// adopt takes as much of a description as can be trusted.
+func (p *Problem) adopt(d objective.Description) {
+	p.inherited = d.Of != nil && reflect.TypeOf(d.Of) != reflect.TypeOf(p.source)
+	if p.inherited {
+		d.Kind = objective.General
+		if n, dim := d.Of.Size(); n != p.N || dim != p.Dim {
+			d = objective.Description{}
+		}
+	}
+	p.Description = d
+}
+
+// GuessCost stands in for timing Go code, which would make results depend on the clock.
+func GuessCost(dim int, differences bool) func(terms int) float64 {
+	const perCall, perTerm, perParameter = 50, 10, 20
+	cost := perTerm + perParameter*float64(dim)
+	if differences {
+		cost *= float64(dim)
+	}
+	return func(terms int) float64 { return perCall + float64(terms)*cost }
+}
+
+// Analyse asks for the objective's forms, which can be costly.
+func (p *Problem) Analyse() error {
+	if p.Forms == nil {
+		return nil
+	}
+	p.Plain, p.Whitened = p.Forms(p.Bounds.Bounds)
+	if p.Plain == nil {
+		p.Whitened = nil
+		return nil
+	}
+	same := p.Whitened == nil || p.Whitened == p.Plain
+	if p.inherited || p.Prior != nil {
+		p.Plain = asGuide(p.Plain)
+		p.Whitened = asGuide(p.Whitened)
+	}
+	if same {
+		p.Whitened = p.Plain
+	}
+	for _, form := range [...]*objective.Form{p.Plain, p.Whitened} {
+		if err := checkForm(form, p.Dim); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// asGuide returns a copy of a form that claims nothing about the value of F.
+func asGuide(form *objective.Form) *objective.Form {
+	if form == nil {
+		return nil
+	}
+	guide := *form
+	guide.Exact, guide.NewEvaluator, guide.Waves = false, nil, slices.Clone(form.Waves)
+	for i := range guide.Waves {
+		guide.Waves[i].Free = false
+	}
+	return &guide
+}
+
+func checkForm(form *objective.Form, dim int) error {
+	named := slices.Concat(form.Fitted, form.Linear)
+	for _, block := range form.Blocks {
+		if len(block.Shape) == 0 {
+			return errors.New("a block of the objective's form has no shape")
+		}
+		named = slices.Concat(named, block.Amplitudes, block.Shape, block.All)
+	}
+	switch {
+	case !AllBelow(named, dim):
+		return errors.New("the objective's form names a parameter that does not exist")
+	case form.NewProbe == nil && (form.Statements > 0 || form.Guided):
+		return errors.New("the objective's form has residuals or a guide, but no NewProbe")
+	case form.Exact && form.Statements < 1:
+		return errors.New("the objective's form is exact, but has no residuals")
+	}
+	return nil
+}
+
+// ParameterName returns what a message calls coordinate i.
+func (p *Problem) ParameterName(i int) string {
+	if p.Parameters == nil {
+		return fmt.Sprintf("x[%d]", i)
+	}
+	return p.Parameters[i]
+}
+
+// TermName returns what a message calls term i.
+func (p *Problem) TermName(i int) string {
+	if p.Term == nil {
+		return fmt.Sprintf("term %d", i)
+	}
+	return p.Term(i)
+}

@@ -1,0 +1,121 @@
+// Package objective is the contract between a function and the code that minimises or samples it.
+//
+// An [Objective] gives values and gradients, and that is enough. One that is also [Described] tells
+// what else it knows, up to everything that a formula can: names, cost, a prior, residuals and their
+// terms. Package langevin has aliases for the basic types, and functions that build the usual objectives.
+package objective
+
+// Objective is F(x) = (1/n) Σ fᵢ(x). It must be safe to share between goroutines.
+type Objective interface {
+	// Size returns the number of terms, and the length of x.
+	Size() (n, dim int)
+	// NewEvaluator returns an evaluator with its own scratch space, for one goroutine.
+	NewEvaluator() Evaluator
+}
+
+// Evaluator computes the mean of some terms of an Objective.
+type Evaluator interface {
+	// Select picks the terms. A list stays unchanged until the next Select, so a
+	// batch need be gathered only once, though SVRG-LD evaluates it twice.
+	Select(rows Rows)
+	// Eval returns their mean at x, and overwrites grad with its gradient unless grad is nil.
+	// Where F is undefined it should return NaN or +Inf; an error ends the whole run.
+	Eval(grad, x []float64) (float64, error)
+}
+
+// Rows picks terms, numbered from 0: those in List or, if that is nil, Count of them from First.
+type Rows struct {
+	First, Count int
+	List         []int
+}
+
+// Len returns the number of terms picked.
+func (r Rows) Len() int {
+	if r.List != nil {
+		return len(r.List)
+	}
+	return r.Count
+}
+
+// At returns the i'th term picked.
+func (r Rows) At(i int) int {
+	if r.List != nil {
+		return r.List[i]
+	}
+	return r.First + i
+}
+
+// Part returns count of the terms picked, from the i'th.
+func (r Rows) Part(i, count int) Rows {
+	if r.List != nil {
+		return Rows{Count: count, List: r.List[i : i+count]}
+	}
+	return Rows{First: r.First + i, Count: count}
+}
+
+// Bounds confine x. The limits themselves are allowed, so a minimum may lie on one.
+type Bounds struct {
+	// Lower and Upper are nil, or have a limit for each coordinate, which may be infinite.
+	Lower, Upper []float64
+	// Ordered lists pairs {i, j} for which x[i] ≤ x[j].
+	Ordered [][2]int
+	// Simplexes lists sets of coordinates that are never negative, and sum to 1.
+	Simplexes [][]int
+}
+
+// Bounded is an Objective that has bounds of its own.
+type Bounded interface {
+	Objective
+	Bounds() Bounds
+}
+
+// Grouped is an Objective whose parameters come in sets that belong together, such as
+// the coordinates of each atom in a cluster. A search then moves a set at a time.
+type Grouped interface {
+	Objective
+	Groups() [][]int
+}
+
+// Described is an Objective that knows more than its values and gradients.
+type Described interface {
+	Objective
+	Describe() Description
+}
+
+// Description is what an objective offers. Every field is optional.
+type Description struct {
+	// Of is the objective that is described. A type that embeds it inherits this description, but may change
+	// the values. Its residuals and terms then only guide the search, and F is always that type's own.
+	Of Objective
+
+	// Parameters names the coordinates, and Term a term, for messages.
+	Parameters []string
+	Term       func(i int) string
+
+	Kind Kind
+	// NoGradient says that Eval gives values alone. Differences then stand in, and stay within the bounds.
+	NoGradient bool
+	// Prior is minus a log density that counts once, so that F is the mean of the terms plus Prior/n.
+	// Unless grad is nil, it stores its gradient there, where it finds zeros.
+	Prior func(grad, x []float64) float64
+	// Cost estimates the nanoseconds of a gradient over so many terms. Budgets count it in place of the clock.
+	Cost func(terms int) float64
+	// Groups are as those of [Grouped], which replace them.
+	Groups [][]int
+	// Scales lists parameters that are the scale of a distribution. Where one falls to 0, a likelihood has no maximum.
+	Scales []int
+
+	// Forms returns the objective's structure within some bounds: in its own parameters, and in coordinates that do
+	// not depend on the units and offsets of its data. The two may be the same, or both nil. A search calls it once.
+	Forms func(bounds Bounds) (plain, whitened *Form)
+}
+
+// Kind says what the terms are, and so how large a difference in F matters.
+type Kind uint8
+
+// The kinds.
+const (
+	General    Kind = iota // anything
+	Residual               // the squares of residuals, or a robust loss of them
+	Likelihood             // negative log densities
+)
