@@ -2,6 +2,7 @@ package langevin
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -102,10 +103,16 @@ func (s *Status) UnmarshalText(text []byte) error {
 }
 
 // Curvature is the Hessian H of F, along the directions that no bound blocks. For least squares it is the Gauss-Newton one.
+// A nil one has rank 0, determines nothing, and has an inverse of NaNs.
 type Curvature struct{ hessian *assess.Curvature }
 
 // Rank counts the independent directions in which F rises.
-func (c *Curvature) Rank() int { return c.hessian.Rank() }
+func (c *Curvature) Rank() int {
+	if c == nil {
+		return 0
+	}
+	return c.hessian.Rank()
+}
 
 // Inverse returns the matrix of aᵀH⁻¹b over the gradients a and b of some quantities, and
 // for each whether F determines it; if not, its entries mean nothing. Where F is a mean
@@ -114,7 +121,11 @@ func (c *Curvature) Inverse(gradients [][]float64) (matrix [][]float64, determin
 	roots := make([][]float64, len(gradients))
 	determined = make([]bool, len(gradients))
 	for i, gradient := range gradients {
-		roots[i], determined[i] = c.hessian.Root(gradient)
+		if c == nil {
+			roots[i] = []float64{math.NaN()}
+		} else {
+			roots[i], determined[i] = c.hessian.Root(gradient)
+		}
 	}
 	for _, a := range roots {
 		row := make([]float64, len(roots))

@@ -62,7 +62,7 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 		switch {
 		case r.Groups != nil:
 			return nil, fmt.Errorf("%s holds groups; compare one group at a time, with --where", names[i])
-		case r.Statistics == nil || r.Schema == nil || !r.AIC.Exists():
+		case !r.HasStatistics() || !r.AIC.Exists():
 			return nil, fmt.Errorf("%s has no likelihood to compare; it must come from fit, with a ~ and residuals that are not all 0", names[i])
 		case r.Rows != c.Rows:
 			return nil, fmt.Errorf("%s has %d rows, but %s has %d; fits can be compared only on the same rows", names[i], r.Rows, names[0], c.Rows)

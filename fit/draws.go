@@ -31,7 +31,7 @@ func withDefinitions(p *model.Problem, chains [][][]float64, count int) draws {
 // keepSome stores an evenly thinned part of the draws in the result.
 func (r *Result) keepSome(d draws) {
 	const mostDraws, mostNumbers = 1000, 100_000
-	s, dim := r.Sampling, len(r.Parameters)
+	s, dim := &r.Sampling, len(r.Parameters)
 	s.Draws, r.Search.Chains = [][][]float64{}, len(d.parameters)
 	for _, chain := range d.parameters {
 		s.Length = len(chain)

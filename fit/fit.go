@@ -106,8 +106,9 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	}
 	r.Search = Search{Method: s.Method, Batch: s.Batch, Epoch: s.Epoch, Seed: s.options.Search.Seed, Chains: s.Chains, Agreeing: s.Agreeing,
 		Steps: s.Steps, GradientEvaluations: s.GradientEvaluations, Seconds: time.Since(began).Seconds(), Ends: numbers(s.Ends[:min(len(s.Ends), mostEnds)])}
-	if r.Shard = newShard(s.options.Search.Shard); r.Shard != nil && r.Status != langevin.Interrupted {
-		r.Shard.Evidence = &s.Evidence
+	r.Shard.Shard = s.options.Search.Shard
+	if r.IsShard() && r.Status != langevin.Interrupted {
+		r.Shard.Evidence = s.Evidence
 	}
 	if s.Rows < r.Rows {
 		r.Search.Rows = s.Rows

@@ -55,8 +55,8 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 			return Fit(ctx, p, &Options{Search: langevin.Options{Workers: workers}})
 		}
 	}
-	r := &Result{Format: format, Model: m.String(), Columns: []string{}, Options: Setup(m.Options()), Objective: missing,
-		Parameters: []Parameter{}, Warnings: []Warning{}, By: opts.By, Shard: newShard(opts.Shard)}
+	r := blankResult(m)
+	r.Options, r.By, r.Shard.Shard = Setup(m.Options()), opts.By, opts.Shard
 	unlabelled := t.Len()
 	for _, own := range rows {
 		unlabelled -= len(own)
@@ -125,8 +125,8 @@ func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Ta
 	}
 	for i, g := range groups {
 		if g == nil {
-			g = &Result{Format: format, Model: m.String(), Rows: len(rows[i]), Columns: []string{}, Objective: missing,
-				Parameters: []Parameter{}, Warnings: []Warning{}, Error: failures[i].Error()}
+			g = blankResult(m)
+			g.Rows, g.Error = len(rows[i]), failures[i].Error()
 		}
 		g.Group, g.By, groups[i] = names[i], o.By, g
 	}

@@ -22,18 +22,10 @@ type Shard struct {
 	Job map[string]string `json:"job,omitempty"`
 
 	// Evidence is that of a search.
-	Evidence *langevin.Evidence `json:"evidence,omitempty"`
+	Evidence langevin.Evidence `json:"evidence,omitzero"`
 	// Flaws and Draws are a sampler's. Draws holds every parameter and definition of every draw of every chain, as little-endian float64s.
 	Flaws []string `json:"flaws,omitempty"`
 	Draws []byte   `json:"draws,omitempty"`
-}
-
-// newShard returns nil for a whole job.
-func newShard(s langevin.Shard) *Shard {
-	if s.Count == 0 {
-		return nil
-	}
-	return &Shard{Shard: s}
 }
 
 // MergeOptions are all optional.
@@ -61,7 +53,7 @@ func Merge(names []string, shards []*Result, opts *MergeOptions) (*Result, error
 		return nil, errors.New("there is nothing to merge yet: " + absence)
 	case absence != "" && !opts.Partial:
 		return nil, &MissingShardsError{absence}
-	case opts.Save != nil && (shards[0].Sampling == nil || shards[0].By != ""):
+	case opts.Save != nil && (!shards[0].HasSampling() || shards[0].By != ""):
 		return nil, errors.New("only shards of one sample have draws to save")
 	}
 	var r *Result
@@ -69,7 +61,7 @@ func Merge(names []string, shards []*Result, opts *MergeOptions) (*Result, error
 	switch first := shards[0]; {
 	case first.By != "":
 		r, err = mergeGroups(shards)
-	case first.Sampling != nil:
+	case first.HasSampling():
 		r, err = mergeDraws(shards, opts.Save)
 	default:
 		r, err = mergeMinima(shards)
@@ -77,7 +69,7 @@ func Merge(names []string, shards []*Result, opts *MergeOptions) (*Result, error
 	if r == nil {
 		return nil, err
 	}
-	r.Shard, r.Search.Shards, r.Search.Seconds = nil, len(shards), 0
+	r.Shard, r.Search.Shards, r.Search.Seconds = Shard{}, len(shards), 0
 	for _, shard := range shards {
 		r.Search.Seconds += shard.Search.Seconds
 	}
@@ -100,7 +92,7 @@ func checkShards(names []string, shards []*Result) error {
 	}
 	seen := map[int]string{}
 	for i, r := range shards {
-		if r.Shard == nil {
+		if !r.IsShard() {
 			return fmt.Errorf("%s is not a shard, but the result of a whole job", names[i])
 		}
 		if difference := r.job().Difference(shards[0].job(), "in "+names[0]); difference != "" {
@@ -124,9 +116,7 @@ func (r *Result) job() job.Description {
 	setup.Scale = 0 // an estimate may differ in its last digits
 	if d.With("the model", r.Model).With("the setup", setup).With("the column of groups", r.By); r.By == "" {
 		d.With("the command", r.Command).With("the number of rows", r.Rows).With("the seed", r.Search.Seed).With("beta", r.Search.Beta)
-		if r.Schema != nil {
-			d.With("the response", r.Schema.Response)
-		}
+		d.With("the response", r.Schema.Response)
 	}
 	return d
 }
@@ -185,10 +175,10 @@ func mergeMinima(shards []*Result) (*Result, error) {
 			return nil, fmt.Errorf("shards %d and %d estimated the scales %.4g and %.4g for the loss, so their minima cannot be compared; give all one scale",
 				shards[0].Shard.Index, shard.Shard.Index, first, scale)
 		}
-		if shard.Shard.Evidence == nil {
+		if shard.Shard.Evidence == (langevin.Evidence{}) {
 			return nil, damagedShard(shard)
 		}
-		evidence = append(evidence, *shard.Shard.Evidence)
+		evidence = append(evidence, shard.Shard.Evidence)
 	}
 	pooled, best := langevin.Pool(evidence[0], evidence[1:]...)
 	r, err := shards[best].pooledWith(shards)

@@ -41,7 +41,7 @@ func (d *draws) unpack(shard *Result, length int) {
 
 // mergeDraws pools the chains. The diagnostics need them of one length, so longer ones are thinned to that of the shortest.
 func mergeDraws(shards []*Result, save io.Writer) (*Result, error) {
-	if slices.ContainsFunc(shards, func(r *Result) bool { return r.Sampling == nil }) {
+	if slices.ContainsFunc(shards, func(r *Result) bool { return !r.HasSampling() }) {
 		return nil, errors.New("not all the shards hold draws")
 	}
 	// If one shard finds the mass infinite, it is, whatever the others drew.
@@ -77,9 +77,9 @@ func mergeDraws(shards []*Result, save io.Writer) (*Result, error) {
 }
 
 // poolSampling averages what the shards say of their chains.
-func poolSampling(shards []*Result) *Sampling {
+func poolSampling(shards []*Result) Sampling {
 	first := shards[0].Sampling
-	pooled := &Sampling{Adjusted: true, Aligned: first.Aligned}
+	pooled := Sampling{Adjusted: true, Aligned: first.Aligned}
 	for _, m := range first.Modes {
 		pooled.Modes = append(pooled.Modes, Mode{Values: m.Values})
 	}

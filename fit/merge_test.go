@@ -129,7 +129,7 @@ func TestMergedDraws(t *testing.T) {
 	x, square := r.Parameters[0], r.Definitions[0]
 	if r.Status != langevin.Confirmed || r.Search.Chains != 8 || r.Sampling.Length != 2000 || x.BulkESS < 1.5*shards[0].Parameters[0].BulkESS ||
 		math.Abs(float64(x.Mean-3)) > 4*float64(x.MCSE) || math.Abs(float64(x.SD-2)) > 0.06 || math.Abs(float64(square.Mean-13)) > 4*float64(square.MCSE) {
-		t.Errorf("got %v: %+v, %+v", r.Status, *x.Marginal, *square.Marginal)
+		t.Errorf("got %v: %+v, %+v", r.Status, x.Marginal, square.Marginal)
 	}
 
 	// Each shard passes alone, but one has gone elsewhere.

@@ -108,9 +108,7 @@ func (c *replica) newForecaster(ctx context.Context, class float64) (*forecaster
 	for i, parameter := range c.result.Parameters {
 		place[parameter.Name], saved[0] = i+1, append(saved[0], float64(parameter.Value))
 	}
-	if c.result.Sampling != nil {
-		saved = append(saved, slices.Concat(c.result.Sampling.Draws...)...)
-	}
+	saved = append(saved, slices.Concat(c.result.Sampling.Draws...)...)
 	for _, name := range p.Parameters() {
 		f.places = append(f.places, place[name]-1)
 	}
@@ -203,7 +201,7 @@ func (f *forecaster) curve(from lower.RowCurve) Curve {
 	}
 	if len(f.points) > 1 {
 		f.bandsFromDraws(&c, from)
-	} else if st := f.result.Statistics; st != nil && len(st.Covariance) == len(f.result.Parameters) && from.Slopes != nil {
+	} else if f.result.HasStatistics() && len(f.result.Covariance) == len(f.result.Parameters) && from.Slopes != nil {
 		f.bandsFromCovariance(&c, from)
 	}
 	return c

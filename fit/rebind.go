@@ -28,7 +28,7 @@ type replica struct {
 }
 
 func newReplica(r *Result, t *table.Table) (*replica, error) {
-	if r.Schema == nil || len(r.Schema.Columns) != len(r.Columns) || len(r.Columns) == 0 {
+	if len(r.Schema.Columns) != len(r.Columns) || len(r.Columns) == 0 {
 		return nil, errors.New("the result has no columns, so there is nothing to predict")
 	}
 	if t == nil {

@@ -3,6 +3,7 @@ package fit
 import (
 	"encoding/json"
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/model"
@@ -38,34 +39,62 @@ func (n *Number) UnmarshalJSON(text []byte) error {
 }
 
 // Result is an answer with all that is known about it. Its JSON is what the command saves, as docs/results.md describes.
+// Every field can be read on every result: a number that does not exist is NaN, and a count or a list is empty.
 type Result struct {
-	Format  int             `json:"format"`
-	Command string          `json:"command"`
-	Model   string          `json:"model"`
-	Status  langevin.Status `json:"status"`
-	Rows    int             `json:"rows"`
-	Columns []string        `json:"columns"`
-	Schema  *Schema         `json:"schema,omitempty"`
-	Options Setup           `json:"options"`
+	Format  int
+	Command string
+	Model   string
+	Status  langevin.Status
+	Rows    int
+	Columns []string
+	Schema  Schema
+	Options Setup
 
-	Objective Number `json:"objective"`
-	// Statistics is nil except after Fit.
-	*Statistics
-	Parameters  []Parameter `json:"parameters"`
-	Definitions []Parameter `json:"definitions,omitempty"`
-	Rivals      []Rival     `json:"rivals,omitempty"`
-	Warnings    []Warning   `json:"warnings"`
-	Search      Search      `json:"search"`
-	// Sampling is nil except after Sample.
-	Sampling *Sampling `json:"sampling,omitempty"`
+	Objective Number
+	// Statistics come from Fit.
+	Statistics
+	Parameters  []Parameter
+	Definitions []Parameter
+	Rivals      []Rival
+	Warnings    []Warning
+	Search      Search
+	// Sampling comes from Sample.
+	Sampling Sampling
 	// Group is the value that a result of ByGroup belongs to, and Error says why it has no answer, if so.
-	Group string `json:"group,omitempty"`
-	Error string `json:"error,omitempty"`
+	Group string
+	Error string
 	// By names the column of ByGroup, and Groups, in the result that it returns, holds one for each value.
-	By     string    `json:"by,omitempty"`
-	Groups []*Result `json:"groups,omitzero"`
-	// Shard is nil for the result of a whole job.
-	Shard *Shard `json:"shard,omitempty"`
+	By     string
+	Groups []*Result
+	// Shard has a Count of 0 in the result of a whole job.
+	Shard Shard
+}
+
+// These stand for the parts that a result lacks.
+var (
+	noStatistics = Statistics{RSS: missing, ResidualError: missing, RSquared: missing, LogLikelihood: missing, AIC: missing, BIC: missing}
+	noMarginal   = Marginal{missing, missing, missing, missing, missing, missing, missing, missing}
+	noSampling   = Sampling{Acceptance: missing}
+)
+
+// HasStatistics reports whether r comes from Fit. Under ByGroup, it is the groups that do.
+func (r *Result) HasStatistics() bool { return r.Errors != "" }
+
+// HasSampling reports whether r comes from Sample. Under ByGroup, it is the groups that do.
+func (r *Result) HasSampling() bool { return r.Sampling.Draws != nil }
+
+// IsShard reports whether r is one part of a job, for Merge.
+func (r *Result) IsShard() bool { return r.Shard.Count > 0 }
+
+// Parameter returns the parameter or definition with a name, such as "k" or "a[north]".
+// If there is none, its numbers are NaN, and found is false.
+func (r *Result) Parameter(name string) (p Parameter, found bool) {
+	for _, among := range [...][]Parameter{r.Parameters, r.Definitions} {
+		if i := slices.IndexFunc(among, func(p Parameter) bool { return p.Name == name }); i >= 0 {
+			return among[i], true
+		}
+	}
+	return newParameter(name, math.NaN()), false
 }
 
 // Setup records the options that the model was compiled with.
@@ -118,12 +147,12 @@ type Parameter struct {
 	// Lower and Upper are the ends of a 95% interval.
 	Lower Number `json:"lower"`
 	Upper Number `json:"upper"`
-	// Marginal is nil except after Sample.
-	*Marginal
+	// Marginal comes from Sample.
+	Marginal
 }
 
 func newParameter(name string, value float64) Parameter {
-	return Parameter{Name: name, Value: Number(value), Stderr: missing, Lower: missing, Upper: missing}
+	return Parameter{Name: name, Value: Number(value), Stderr: missing, Lower: missing, Upper: missing, Marginal: noMarginal}
 }
 
 // Rival is a different minimum that fits about as well.
@@ -187,10 +216,17 @@ func (s *Search) add(other Search) {
 	s.Chains, s.Steps, s.GradientEvaluations = s.Chains+other.Chains, s.Steps+other.Steps, s.GradientEvaluations+other.GradientEvaluations
 }
 
+// blankResult returns a result that has no answer yet.
+func blankResult(m *model.Model) *Result {
+	return &Result{Format: format, Model: m.String(), Columns: []string{}, Objective: missing,
+		Statistics: noStatistics, Parameters: []Parameter{}, Warnings: []Warning{}, Sampling: noSampling}
+}
+
 func newResult(command string, p *model.Problem, at langevin.Minimum) *Result {
-	n, _ := p.Size()
-	r := &Result{Format: format, Command: command, Model: p.Model().String(), Rows: n, Columns: append([]string{}, p.Columns()...),
-		Schema: newSchema(p), Options: Setup(p.Model().Options()), Objective: Number(at.F), Warnings: []Warning{}}
+	r := blankResult(p.Model())
+	r.Command, r.Objective, r.Options = command, Number(at.F), Setup(p.Model().Options())
+	r.Columns, r.Schema = append(r.Columns, p.Columns()...), newSchema(p)
+	r.Rows, _ = p.Size()
 	for i, name := range p.Parameters() {
 		r.Parameters = append(r.Parameters, newParameter(name, at.X[i]))
 	}

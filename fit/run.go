@@ -54,7 +54,7 @@ func Run(ctx context.Context, p *model.Problem, opts RunOptions) (*Result, error
 	seconds := time.Since(began).Seconds()
 	f, _ := chain.Value() // a model's evaluator fails only on wrong sizes
 	r := newResult("run", p, langevin.Minimum{X: chain.X(), F: f})
-	r.Status, r.Shard = langevin.Done, newShard(c.Shard)
+	r.Status, r.Shard.Shard = langevin.Done, c.Shard
 	r.Search = Search{Method: c.Method, Batch: c.Batch, Epoch: c.Epoch, StepSize: c.StepSize, Beta: Number(c.Beta), Seed: c.Seed, Chains: 1,
 		Steps: int64(chain.Steps()), GradientEvaluations: chain.GradientEvaluations(), Seconds: seconds}
 	if chain.Steps() < opts.Steps {
@@ -80,18 +80,12 @@ type runner struct {
 	trace tracer
 }
 
-// savedRun is what a checkpoint stores.
-type savedRun struct {
-	Chain []byte
-	Trace traceMark
-}
-
 // start goes on from the checkpoint, or else begins the trace.
 func (r *runner) start(names []string) error {
 	if _, ok := r.Trace.(resumable); !ok && r.Trace != nil && r.part != nil {
 		return errors.New("with a checkpoint, the trace must go to a file")
 	}
-	var saved savedRun
+	var saved runRecord
 	switch resumed, err := r.part.Load(&saved); {
 	case err != nil:
 		return err
@@ -133,5 +127,5 @@ func (r *runner) save() any {
 	if err != nil || !r.trace.secure() {
 		return nil
 	}
-	return savedRun{state, r.trace.written}
+	return runRecord{state, r.trace.written}
 }

@@ -98,14 +98,14 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 	}
 	copy(marginals[len(r.Parameters):], diagnose.Summarize(all.definitions, opts.Sampler.Workers))
 	r.describe(marginals)
-	if r.Shard = newShard(opts.Sampler.Shard); r.Shard != nil {
-		r.Shard.Flaws, r.Shard.Draws = posterior.Flaws, pack(all)
+	if opts.Sampler.Shard.Count > 0 {
+		r.Shard = Shard{Shard: opts.Sampler.Shard, Flaws: posterior.Flaws, Draws: pack(all)}
 	}
 	return r, cmp.Or(r.saveDraws(opts.Save, all), err)
 }
 
-func newSampling(posterior *langevin.Posterior) *Sampling {
-	s := &Sampling{Reason: posterior.Reason, Divergences: posterior.Divergences, Adjusted: posterior.Method == 0,
+func newSampling(posterior *langevin.Posterior) Sampling {
+	s := Sampling{Reason: posterior.Reason, Divergences: posterior.Divergences, Adjusted: posterior.Method == 0,
 		Acceptance: Number(posterior.Acceptance), Aligned: posterior.Aligned}
 	if len(posterior.Modes) > 1 {
 		for _, m := range posterior.Modes {
@@ -140,6 +140,6 @@ func (r *Result) describe(marginals []diagnose.Marginal) {
 
 func (p *Parameter) describe(m diagnose.Marginal) {
 	p.Value, p.Stderr, p.Lower, p.Upper = Number(m.Median), Number(m.SD), Number(m.Q025), Number(m.Q975)
-	p.Marginal = &Marginal{Mean: Number(m.Mean), SD: Number(m.SD), Q5: Number(m.Q05), Q95: Number(m.Q95),
+	p.Marginal = Marginal{Mean: Number(m.Mean), SD: Number(m.SD), Q5: Number(m.Q05), Q95: Number(m.Q95),
 		RHat: Number(m.RHat), BulkESS: Number(m.BulkESS), TailESS: Number(m.TailESS), MCSE: Number(m.MCSE)}
 }

@@ -38,14 +38,14 @@ func bindingOf(p *model.Problem) (*lower.Binding, table.Selection) {
 	}).Binding()
 }
 
-func newSchema(p *model.Problem) *Schema {
+func newSchema(p *model.Problem) Schema {
 	t := p.Table()
 	if t == nil {
-		return nil
+		return Schema{}
 	}
 	binding, needs := bindingOf(p)
 	sides := binding.Sides()
-	s := &Schema{Response: strings.Join(sides.Left, ";")}
+	s := Schema{Response: strings.Join(sides.Left, ";")}
 	has := func(places []int, place int) bool {
 		_, found := slices.BinarySearch(places, place)
 		return found
@@ -107,7 +107,7 @@ func fewValues(values []float64, most int) (distinct []float64) {
 func (r *Result) Predictors() (names []string) {
 	r = r.representative()
 	for i, name := range r.Columns {
-		if r.Schema != nil && r.Schema.Columns[i].Predictor {
+		if r.Schema.Columns != nil && r.Schema.Columns[i].Predictor {
 			names = append(names, name)
 		}
 	}
@@ -128,7 +128,7 @@ func (r *Result) TableOptions() table.Options {
 	opts := table.Options{Axes: map[string]table.TimeAxis{}}
 	uses := map[string]ColumnUse{}
 	for i, name := range one.Columns {
-		if one.Schema != nil {
+		if one.Schema.Columns != nil {
 			if uses[name] = one.Schema.Columns[i]; uses[name].Time != nil {
 				opts.Axes[name] = *uses[name].Time
 			}

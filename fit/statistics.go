@@ -13,8 +13,7 @@ import (
 
 func (s *solution) addStatistics(r *Result) {
 	p := s.problem
-	st := &Statistics{RSS: missing, ResidualError: missing, RSquared: missing, LogLikelihood: missing}
-	r.Statistics = st
+	st := &r.Statistics
 	free := len(s.X) - len(p.Bounds().Simplexes)
 	if s.Curvature != nil && s.Undetermined != nil {
 		free = min(free, s.Curvature.Rank()+len(s.AtBound)+len(s.Unbounded))

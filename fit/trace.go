@@ -23,14 +23,8 @@ type resumable interface {
 type tracer struct {
 	to      io.Writer
 	pending []byte
-	written traceMark
+	written traceRecord
 	err     error
-}
-
-// A traceMark tells how much of a trace was written, and what. Checkpoints store it.
-type traceMark struct {
-	Length int64
-	CRC    uint32
 }
 
 // heading returns the first line of a CSV file.
@@ -60,7 +54,7 @@ func (t *tracer) add(chain *langevin.Chain) {
 func (t *tracer) flush() {
 	if t.err == nil && len(t.pending) > 0 {
 		_, t.err = t.to.Write(t.pending)
-		t.written = traceMark{t.written.Length + int64(len(t.pending)), crc32.Update(t.written.CRC, crc32.IEEETable, t.pending)}
+		t.written = traceRecord{t.written.Length + int64(len(t.pending)), crc32.Update(t.written.CRC, crc32.IEEETable, t.pending)}
 	}
 	t.pending = t.pending[:0]
 }
@@ -74,7 +68,7 @@ func (t *tracer) secure() bool {
 }
 
 // rewind checks that the file begins as it was marked, and cuts off the rest.
-func (t *tracer) rewind(mark traceMark) error {
+func (t *tracer) rewind(mark traceRecord) error {
 	if (t.to != nil) != (mark.Length > 0) {
 		return errors.New("to go on from a checkpoint, a run needs a trace if it had one, and none if it had none")
 	}

@@ -93,7 +93,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		r.warn(AtBound, names, "%s %s on a bound, where there is no standard error; those of the rest take %s as fixed",
 			list(names), pick(len(names), "lies", "lie"), pick(len(names), "it", "them"))
 	}
-	if r.Statistics == nil {
+	if !r.HasStatistics() {
 		return
 	}
 	switch {

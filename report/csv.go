@@ -3,7 +3,6 @@ package report
 import (
 	"encoding/csv"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,10 +38,7 @@ func CSV(w io.Writer, r *fit.Result) error {
 	}
 	out.Write(head[first:])
 	for _, g := range results {
-		rss, squared, aic := math.NaN(), math.NaN(), math.NaN()
-		if g.Statistics != nil {
-			rss, squared, aic = float64(g.RSS), float64(g.RSquared), float64(g.AIC)
-		}
+		rss, squared, aic := float64(g.RSS), float64(g.RSquared), float64(g.AIC)
 		rest := []string{strconv.Itoa(g.Rows), exactly(float64(g.Objective)), exactly(rss), exactly(squared), exactly(aic), statusOf(g), asText(notesOf(g))}
 		if g.Error != "" {
 			out.Write(append([]string{asText(g.Group), "", "", "", "", ""}, rest...))

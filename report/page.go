@@ -158,12 +158,12 @@ func verdictOf(r *fit.Result) string {
 	switch {
 	case r.Groups != nil:
 		return groupVerdict(r.Groups)
-	case r.Sampling == nil:
+	case !r.HasSampling():
 		return factsOf(writeVerdict, r)[0].Text + "."
 	}
 	// Without draws, all that is written is the verdict and the warnings.
 	bare := *r
-	bare.Sampling = &fit.Sampling{Reason: r.Sampling.Reason}
+	bare.Sampling.Length = 0
 	return factsOf(writePosterior, &bare)[0].Text + "."
 }
 

@@ -28,13 +28,13 @@ func (s *section) addRow(cells ...string) {
 
 func parameterSection(r *fit.Result) section {
 	s := section{Title: "Parameters", Head: []string{"", "Value"}, Note: firstOf(mostTableRows, len(r.Parameters), "parameter")}
-	if r.Sampling != nil && !hasDraws(r) {
+	if r.HasSampling() && !hasDraws(r) {
 		return s
 	}
-	if r.Sampling != nil {
+	if r.HasSampling() {
 		s.Head = []string{"", "Median", "SD", "95% interval", "R-hat", "Bulk ESS", "Tail ESS"}
 		s.Facts = append(factsOf(writeModes, r), fact{"Draws", drawsInWords(r)})
-	} else if s.Facts = factsOf(writeQuality, r); r.Statistics != nil {
+	} else if s.Facts = factsOf(writeQuality, r); r.HasStatistics() {
 		s.Head = append(s.Head, "Std. error", "95% interval")
 	}
 	shown := slices.Clone(r.Parameters[:min(len(r.Parameters), mostTableRows)])
@@ -43,7 +43,7 @@ func parameterSection(r *fit.Result) section {
 		shown = append(shown, d)
 	}
 	for _, p := range shown {
-		if p.Marginal == nil {
+		if !r.HasSampling() {
 			row := cells(r, p)
 			s.addRow(row[:min(len(row), len(s.Head))]...)
 			continue
@@ -85,7 +85,7 @@ func correlations(r *fit.Result) (triangle [][]float64) {
 			for j := range row {
 				row[j] = stat.Correlation(draws[i], draws[j], nil)
 			}
-		case r.Statistics != nil && r.Covariance != nil:
+		case r.Covariance != nil:
 			for j := range row {
 				row[j] = float64(r.Covariance[i][j]) / math.Sqrt(float64(r.Covariance[i][i])) / math.Sqrt(float64(r.Covariance[j][j]))
 			}

@@ -46,9 +46,6 @@ func drawsInWords(r *fit.Result) string {
 func writeMarginals(b *strings.Builder, r *fit.Result) {
 	rows := [][]string{{"", "Mean", "SD", "2.5%", "Median", "97.5%", "R-hat", "Bulk ESS", "Tail ESS", "MCSE"}}
 	add := func(name string, p fit.Parameter) {
-		if p.Marginal == nil {
-			return
-		}
 		place := func(n fit.Number) string {
 			if !p.SD.Exists() || p.SD == 0 {
 				return digits(n, 4)

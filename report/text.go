@@ -18,7 +18,7 @@ func Text(w io.Writer, r *fit.Result) error {
 	switch {
 	case r.Groups != nil:
 		writeGroups(&b, r)
-	case r.Sampling != nil:
+	case r.HasSampling():
 		writePosterior(&b, r)
 	default:
 		writeParameters(&b, r)
@@ -54,12 +54,12 @@ func writeHeading(b *strings.Builder, r *fit.Result) {
 		field(b, "Columns", fmt.Sprintf("%s (%s)", shortList(r.Columns), rows))
 	}
 	for i, name := range r.Columns {
-		if r.Schema != nil && r.Schema.Columns[i].Time != nil {
+		if r.Schema.Columns != nil && r.Schema.Columns[i].Time != nil {
 			field(b, "Dates", fmt.Sprintf("%s is in %v", name, r.Schema.Columns[i].Time))
 		}
 	}
-	if s := r.Shard; s != nil {
-		field(b, "Shard", fmt.Sprintf("%d of %d, numbered from 0", s.Index, s.Count))
+	if r.IsShard() {
+		field(b, "Shard", fmt.Sprintf("%d of %d, numbered from 0", r.Shard.Index, r.Shard.Count))
 	} else if r.Search.Shards > 0 {
 		field(b, "Merged", plural(r.Search.Shards, "shard"))
 	}
@@ -101,7 +101,7 @@ func plural(count int, noun string) string {
 
 func writeParameters(b *strings.Builder, r *fit.Result) {
 	head := []string{"", "Value"}
-	if r.Statistics != nil {
+	if r.HasStatistics() {
 		if head = append(head, "Std. error", "95% interval"); r.Profiled {
 			head[3] = "95% profile"
 		}
@@ -132,7 +132,7 @@ func writeParameters(b *strings.Builder, r *fit.Result) {
 
 func cells(r *fit.Result, p fit.Parameter) []string {
 	switch {
-	case r.Statistics == nil:
+	case !r.HasStatistics():
 		return []string{p.Name, digits(p.Value, 10)}
 	case !p.Stderr.Exists():
 		return []string{p.Name, digits(p.Value, 7), "none", reasonForNoError(r, p.Name)}
@@ -176,10 +176,10 @@ func writeTable(b *strings.Builder, rows [][]string) {
 
 func writeQuality(b *strings.Builder, r *fit.Result) {
 	st := r.Statistics
-	if st == nil || !st.RSS.Exists() {
+	if !r.HasStatistics() || !st.RSS.Exists() {
 		field(b, "Objective", digits(r.Objective, 12))
 	}
-	if st == nil {
+	if !r.HasStatistics() {
 		return
 	}
 	var fields []string
@@ -269,7 +269,7 @@ func writeWarnings(b *strings.Builder, warnings []fit.Warning) {
 
 func hasNoMinimum(r *fit.Result) bool {
 	for _, w := range r.Warnings {
-		if w.Code == fit.Unbounded || w.Code == fit.Unrepresentable || w.Code == fit.NoMaximum && r.Statistics != nil && r.Covariance == nil {
+		if w.Code == fit.Unbounded || w.Code == fit.Unrepresentable || w.Code == fit.NoMaximum && r.HasStatistics() && r.Covariance == nil {
 			return true
 		}
 	}

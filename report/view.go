@@ -57,7 +57,7 @@ type viewer struct {
 // viewFit has no charts if the model has no data, or its parameters have no values, as with an improper posterior.
 func viewFit(ctx context.Context, r *fit.Result, t *table.Table, d detail) (view, error) {
 	valueless := slices.ContainsFunc(r.Parameters, func(p fit.Parameter) bool { return !p.Value.Exists() })
-	if t == nil || r.Schema == nil || len(r.Columns) == 0 || valueless {
+	if t == nil || len(r.Schema.Columns) == 0 || valueless {
 		return view{}, nil
 	}
 	used, err := r.Used(t)

@@ -100,7 +100,7 @@ func (v *viewer) predict(r *fit.Result, columns ...table.Column) (*fit.Predictio
 func (v *viewer) rivals(k int, along axis, grid []float64, set rowSet) (layers []layer) {
 	for i, rival := range v.result.Rivals[:min(len(v.result.Rivals), mostRivals)] {
 		other := *v.result
-		other.Statistics, other.Parameters = nil, slices.Clone(other.Parameters)
+		other.Covariance, other.Parameters = nil, slices.Clone(other.Parameters)
 		for j, value := range rival.Values {
 			other.Parameters[j].Value = value
 		}
@@ -182,7 +182,7 @@ func (v *viewer) density(column string) (view, error) {
 	}
 	// The density is that of the left side, which may be a function of the column. A mixture has no Curve to give it, so one is added.
 	probe, fields := *v.result, strings.Split(v.result.Schema.Response, " ")
-	probe.Statistics, probe.Sampling = nil, nil
+	probe.Covariance, probe.Sampling.Draws = nil, nil
 	probe.Model += "\n" + strings.Join(fields[:max(len(fields)-2, 1)], " ") + " ~ normal(centre_of_probe, 1)"
 	both, err := v.predict(&probe, table.Column{Name: column, Numbers: slices.Concat(points, values)})
 	if err != nil {

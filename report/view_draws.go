@@ -15,7 +15,7 @@ const (
 )
 
 func hasDraws(r *fit.Result) bool {
-	return r.Sampling != nil && len(r.Sampling.Draws) > 0 && len(r.Sampling.Draws[0]) > 0
+	return len(r.Sampling.Draws) > 0 && len(r.Sampling.Draws[0]) > 0
 }
 
 // drawsOf returns one parameter's, chain after chain.

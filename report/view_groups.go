@@ -44,7 +44,7 @@ func groupCharts(ctx context.Context, by string, groups []*fit.Result, t *table.
 			return
 		}
 		if d.sketch {
-			alone.Statistics, alone.Sampling = nil, nil
+			alone.Covariance, alone.Sampling.Draws = nil, nil
 		}
 		var seen view
 		if seen, failures[i] = viewFit(ctx, &alone, t.Subset(rows[groups[i].Group]), d); len(seen.charts) > 0 {
@@ -122,7 +122,7 @@ func (p *page) addGroups(ctx context.Context, r *fit.Result, t *table.Table) err
 	if len(names) > mostGroupColumns {
 		names, p.GroupNote = names[:mostGroupColumns], fmt.Sprintf("The first %d parameters are shown. ", mostGroupColumns)
 	}
-	withRSquared, quality := slices.ContainsFunc(r.Groups, func(g *fit.Result) bool { return g.Statistics != nil && g.RSquared.Exists() }), "Objective"
+	withRSquared, quality := slices.ContainsFunc(r.Groups, func(g *fit.Result) bool { return g.RSquared.Exists() }), "Objective"
 	if withRSquared {
 		quality = "R²"
 	}
@@ -206,7 +206,7 @@ func groupRows(groups []*fit.Result, names []string, withRSquared bool, d detail
 		quality := ""
 		if !withRSquared && g.Error == "" {
 			quality = digits(g.Objective, 6)
-		} else if g.Statistics != nil {
+		} else if g.HasStatistics() {
 			quality = digits(g.RSquared, digitsBelowOne(g.RSquared))
 		}
 		row.Cells = append(row.Cells, quality, strconv.Itoa(g.Rows))

@@ -135,7 +135,7 @@ func judge(c reference.Case, r *fit.Result) error {
 		return compareCertified(c, r)
 	}
 	got := r.Objective
-	if r.Statistics != nil {
+	if r.HasStatistics() {
 		got = r.RSS
 	}
 	if !(float64(got) <= c.Goal()) {

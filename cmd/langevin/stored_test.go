@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -34,24 +33,6 @@ func storedResults(tb testing.TB) (contents [][]byte) {
 	return contents
 }
 
-// holds reports whether one JSON value has all that another has.
-func holds(whole, part any) bool {
-	switch part := part.(type) {
-	case map[string]any:
-		fields, _ := whole.(map[string]any)
-		for name, value := range part {
-			if have, ok := fields[name]; !ok || !holds(have, value) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		items, _ := whole.([]any)
-		return slices.EqualFunc(items, part, holds)
-	}
-	return whole == part
-}
-
 func TestStoredResultsOpenWhole(t *testing.T) {
 	for _, content := range storedResults(t) {
 		r, err := fit.Read(bytes.NewReader(content))
@@ -59,8 +40,7 @@ func TestStoredResultsOpenWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 		var again bytes.Buffer
-		var before, after any
-		if err := errors.Join(r.Write(&again), json.Unmarshal(content, &before), json.Unmarshal(again.Bytes(), &after)); err != nil || !holds(after, before) {
+		if err := r.Write(&again); err != nil || !bytes.Equal(again.Bytes(), content) {
 			t.Errorf("%v\n%.2000s\nwas read as\n%.2000s", err, content, &again)
 		}
 	}
@@ -92,8 +72,8 @@ func FuzzResult(f *testing.F) {
 	for _, content := range storedResults(f) {
 		// Short seeds make for quick fuzzing.
 		r, _ := fit.Read(bytes.NewReader(content))
-		if s := r.Sampling; s != nil {
-			if s.Draws[0], s.Length = s.Draws[0][:6], 6; r.Shard != nil {
+		if s := &r.Sampling; r.HasSampling() {
+			if s.Draws[0], s.Length = s.Draws[0][:6], 6; r.IsShard() {
 				r.Shard.Draws = r.Shard.Draws[:6*8]
 			}
 		}

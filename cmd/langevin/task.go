@@ -71,7 +71,7 @@ func (k *task) do(ctx context.Context, describe func() job.Description, work fun
 			}
 		}()
 	}
-	if r, err = work(ctx); r != nil && r.Shard != nil {
+	if r, err = work(ctx); r != nil && r.IsShard() {
 		r.Command, r.Shard.Job = description["the command"], description
 	}
 	return r, err
