@@ -60,18 +60,19 @@ func (p *Problem) isGeneralisedLinear() bool {
 	if p.Kind() != Likelihood || len(m.Module.Data.Matrices) != 1 || m.Module.Data.Matrices[0].Dense.Cols < narrow {
 		return false
 	}
-	linked := len(m.Centres) == 0
+	linked, periodic := len(m.Centres) == 0, false
 	m.Module.Inspect(func(g *graph.Graph) {
 		for _, id := range g.Reach(nil, m.RowTerm) {
 			count[g.At(id).Op] += g.At(id).Size
+			periodic = periodic || g.At(id).Op.Is(graph.Periodic)
 		}
 		for _, centre := range m.Centres {
-			linked = linked || slices.ContainsFunc(g.Reach(nil, centre.Expected), func(id graph.ID) bool { return g.At(id).Op >= graph.Exp && g.At(id).Varies })
+			linked = linked || slices.ContainsFunc(g.Reach(nil, centre.Expected), func(id graph.ID) bool { return g.At(id).Op.Is(graph.Transcendental) && g.At(id).Varies })
 		}
 	})
 	responses := 1
 	if p.weights != nil {
 		responses++
 	}
-	return linked && count[graph.Dot] == 1 && count[graph.Column] <= responses && count[graph.Sin]+count[graph.Cos]+count[graph.Tan]+count[graph.Kepler] == 0
+	return linked && count[graph.Dot] == 1 && count[graph.Column] <= responses && !periodic
 }

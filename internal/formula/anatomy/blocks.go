@@ -227,7 +227,7 @@ func (b *body) phaseTurn(slot int) (turn float64, ok bool) {
 // multiplies reports whether the one sine of an argument is a factor of the amplitude's term.
 func (b *body) multiplies(argument graph.ID, amplitude int) bool {
 	users := b.users[argument]
-	if len(users) != 1 || b.g.At(users[0]).Op != graph.Sin && b.g.At(users[0]).Op != graph.Cos {
+	if len(users) != 1 || !b.g.At(users[0]).Op.Is(graph.Sinusoidal) {
 		return false
 	}
 	for id := users[0]; len(b.users[id]) == 1; {
@@ -270,7 +270,7 @@ func (b *body) findWaves() {
 func (b *body) onlyIn(slot int, argument graph.ID) bool {
 	isWave := func(id graph.ID) bool {
 		n := b.g.At(id)
-		return n.Args[0] == argument && (n.Op == graph.Sin || n.Op == graph.Cos || n.Op == graph.Tan || n.Op == graph.Kepler)
+		return n.Args[0] == argument && n.Op.Is(graph.Periodic)
 	}
 	return !slices.Contains(b.g.Reach(isWave, b.rowTerm, b.penalty, b.prior), b.g.Param(slot))
 }

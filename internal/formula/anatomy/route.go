@@ -104,14 +104,6 @@ func (b *body) climb(id graph.ID, r route, found *[]*route) {
 			} else if len(*found) == before {
 				end(base)
 			}
-		case graph.Sin, graph.Cos, graph.Tan, graph.Kepler:
-			if r.wave = id; n.Op == graph.Kepler && id != n.Args[0] {
-				end(base)
-			} else if r.data != nil {
-				end(sweep)
-			} else {
-				end(phase)
-			}
 		case graph.Pow:
 			if id == n.Args[0] {
 				end(base)
@@ -129,12 +121,27 @@ func (b *body) climb(id graph.ID, r route, found *[]*route) {
 			if id != n.Args[0] {
 				b.climb(user, r, found)
 			}
-		case graph.Log10, graph.Lgamma:
-			end(base)
 		default:
-			end(unit)
+			if n.Op.Is(graph.Periodic) {
+				r.wave = id
+			}
+			end(anchorAt(n, id, r.data != nil))
 		}
 	}
+}
+
+// anchorAt returns the anchor that an argument of n is, given whether it varies with the data.
+func anchorAt(n graph.Node, argument graph.ID, hasData bool) anchor {
+	periodic := n.Op.Is(graph.Periodic)
+	switch {
+	case n.Op.Is(graph.PositiveArgument), periodic && argument != n.Args[0]:
+		return base
+	case periodic && hasData:
+		return sweep
+	case periodic:
+		return phase
+	}
+	return unit
 }
 
 func (b *body) climbProduct(id, other, user graph.ID, r route, found *[]*route) {
@@ -178,7 +185,7 @@ func (b *body) climbSum(id, other, sum graph.ID, r route, found *[]*route) {
 	}
 	consumer, argument, factor, constant := b.consumer(sum)
 	r.at, r.others, r.turn = sum, b.script(rest), factor
-	switch waves := consumer == graph.Sin || consumer == graph.Cos || consumer == graph.Tan || consumer == graph.Kepler; {
+	switch waves := consumer.Is(graph.Periodic); {
 	case waves && constant && r.data == nil:
 		r.anchor, r.wave = phase, argument
 	case waves && constant:
@@ -187,8 +194,8 @@ func (b *body) climbSum(id, other, sum graph.ID, r route, found *[]*route) {
 		return // a scale that normalises a density is drawn where it acts as a width
 	case r.data == nil && g.At(rest).HasLanes() && consumer != 0:
 		r.anchor, r.data = location, b.mainFeature(rest)
-		r.pole = consumer == graph.Recip || consumer == graph.Log || consumer == graph.Pow || consumer == graph.Sqrt
-	case constant && r.data != nil && (consumer == graph.Exp || consumer >= graph.Atan && consumer <= graph.Erfc) && !b.parameters(rest).empty():
+		r.pole = consumer.Is(graph.Singular)
+	case constant && r.data != nil && consumer.Is(graph.UnitScale) && !b.parameters(rest).empty():
 		r.anchor = unit
 	default:
 		r.anchor = balance

@@ -7,27 +7,14 @@ func (g *Graph) Apply(op Op, args ...ID) ID {
 	if value, ok := g.fold(op, args); ok {
 		return g.Const(value)
 	}
-	id := None
-	switch op {
-	case Add:
-		id = g.simplifyAdd(args[0], args[1])
-	case Mul:
-		id = g.simplifyMul(args[0], args[1])
-	case MulZero:
-		id = g.simplifyMulZero(args[0], args[1])
-	case Div:
-		id = g.simplifyDiv(args[0], args[1])
-	case Recip:
-		id = g.simplifyRecip(args[0])
-	case Pow:
-		id = g.simplifyPow(args[0], args[1])
-	case Select:
-		id = g.simplifySelect(args[0], args[1], args[2])
+	if simplify := ops[op].simplify; simplify != nil {
+		var all [3]ID
+		copy(all[:], args)
+		if id := simplify(g, all[0], all[1], all[2]); id != None {
+			return id
+		}
 	}
-	if id == None {
-		id = g.elementWise(op, args...)
-	}
-	return id
+	return g.elementWise(op, args...)
 }
 
 // Add returns a + b.
@@ -51,6 +38,9 @@ func (g *Graph) Scale(s float64, a ID) ID { return g.Mul(g.Const(s), a) }
 // Shift returns s + a.
 func (g *Graph) Shift(s float64, a ID) ID { return g.Add(g.Const(s), a) }
 
+// Complement returns 1 − a.
+func (g *Graph) Complement(a ID) ID { return g.Shift(1, g.Neg(a)) }
+
 // Square returns a².
 func (g *Graph) Square(a ID) ID { return g.Mul(a, a) }
 
@@ -71,7 +61,7 @@ func (g *Graph) fold(op Op, args []ID) (float64, bool) {
 func (g *Graph) elementWise(op Op, operands ...ID) ID {
 	var buffer [3]ID
 	args := append(buffer[:0], operands...)
-	if (op == Add || op == Mul || op == MulZero) && g.precedes(args[1], args[0]) {
+	if op.Is(commutative) && g.precedes(args[1], args[0]) {
 		args[0], args[1] = args[1], args[0]
 	}
 	shape := scalar
@@ -122,7 +112,7 @@ func (g *Graph) Factor(id ID) (factor, rest ID) {
 	return g.Const(1), id
 }
 
-func (g *Graph) simplifyAdd(a, b ID) ID {
+func (g *Graph) simplifyAdd(a, b, _ ID) ID {
 	switch {
 	case g.Is(a, 0):
 		return b
@@ -137,7 +127,7 @@ func (g *Graph) simplifyAdd(a, b ID) ID {
 	return None
 }
 
-func (g *Graph) simplifyMul(a, b ID) ID {
+func (g *Graph) simplifyMul(a, b, _ ID) ID {
 	if g.precedes(b, a) {
 		a, b = b, a
 	}
@@ -165,24 +155,26 @@ func (g *Graph) simplifyMul(a, b ID) ID {
 	return None
 }
 
-func (g *Graph) simplifyMulZero(a, b ID) ID {
+func (g *Graph) simplifyMulZero(a, b, _ ID) ID {
 	if g.precedes(b, a) {
 		a, b = b, a
 	}
-	if value, ok := g.Constant(a); ok && !math.IsInf(value, 0) || g.At(a).Op == Ones || g.At(b).Op == Ones {
+	value, constant := g.Constant(a)
+	finite := constant && !math.IsInf(value, 0)
+	if finite || g.At(a).Op == Ones || g.At(b).Op == Ones {
 		return g.Mul(a, b)
 	}
 	return None
 }
 
-func (g *Graph) simplifyDiv(a, b ID) ID {
+func (g *Graph) simplifyDiv(a, b, _ ID) ID {
 	if g.At(a).Varies || g.At(b).Varies {
 		return g.Mul(a, g.Apply(Recip, b))
 	}
 	return None
 }
 
-func (g *Graph) simplifyRecip(a ID) ID {
+func (g *Graph) simplifyRecip(a, _, _ ID) ID {
 	if n := g.At(a); n.Op == Recip {
 		return n.Args[0]
 	}
@@ -192,25 +184,33 @@ func (g *Graph) simplifyRecip(a ID) ID {
 	return None
 }
 
-// simplifyPow turns small whole and half powers into products.
-func (g *Graph) simplifyPow(base, exponent ID) ID {
-	const largest = 32
-	p, ok := g.Constant(exponent)
+func (g *Graph) simplifyPow(base, exponent, _ ID) ID {
+	if p, ok := g.Constant(exponent); ok {
+		return g.expandPower(base, p)
+	}
+	return None
+}
+
+// largestExpanded is the largest power that is written as products.
+const largestExpanded = 32
+
+// expandPower writes a small whole or half power as products, and returns None for any other.
+func (g *Graph) expandPower(base ID, p float64) ID {
 	switch {
-	case !ok || math.Abs(p) > largest || 2*p != math.Trunc(2*p):
+	case math.Abs(p) > largestExpanded || 2*p != math.Trunc(2*p):
 		return None
 	case p == 0:
 		return g.Const(1)
 	case p == 1:
 		return base
 	case p != math.Trunc(p):
-		return g.simplifyPow(g.Apply(Sqrt, base), g.Const(2*p))
+		return g.expandPower(g.Apply(Sqrt, base), 2*p)
 	case p < 0:
-		return g.simplifyPow(g.Apply(Recip, base), g.Const(-p))
+		return g.expandPower(g.Apply(Recip, base), -p)
 	case math.Mod(p, 2) == 0:
-		return g.Square(g.simplifyPow(base, g.Const(p/2)))
+		return g.Square(g.expandPower(base, p/2))
 	}
-	return g.Mul(base, g.simplifyPow(base, g.Const(p-1)))
+	return g.Mul(base, g.expandPower(base, p-1))
 }
 
 func (g *Graph) simplifySelect(condition, a, b ID) ID {

@@ -1,9 +1,6 @@
 package graph
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // Care says how derivatives treat a zero that meets an infinity or a NaN.
 type Care bool
@@ -74,7 +71,7 @@ func (d *deriver) propagate() (partials []Partial) {
 		if adjoint == None || !n.Varies || d.Is(adjoint, 0) {
 			continue
 		}
-		d.wary = within[id] || n.Op == Select || n.Op == Pow
+		d.wary = within[id] || n.Op.Is(masking)
 		for _, arg := range n.Operands() {
 			within[arg] = within[arg] || d.wary
 		}
@@ -83,8 +80,8 @@ func (d *deriver) propagate() (partials []Partial) {
 			partials = append(partials, Partial{int(n.Ref), n.Size, adjoint})
 		case n.Op.ElementWise():
 			d.elementWise(id, n, adjoint)
-		default:
-			d.structural(n, adjoint)
+		case ops[n.Op].pullback != nil:
+			ops[n.Op].pullback(d, n, adjoint)
 		}
 	}
 	return partials
@@ -133,21 +130,21 @@ func (d *deriver) elementWise(id ID, n Node, adjoint ID) {
 	}
 }
 
-// powerDepth is how deep simplifyPow nests its products.
+// powerDepth is how deep expandPower nests its products.
 const powerDepth = 10
 
-// asPower recognises the products that simplifyPow makes: the power rule is cheaper than the product rule.
+// asPower recognises the products that expandPower makes: the power rule is cheaper than the product rule.
 func (d *deriver) asPower(id ID, depth int) (base ID, power float64, ok bool) {
 	n := d.At(id)
 	if n.Op != Mul || depth == 0 {
 		return id, 1, false
 	}
 	a, p, _ := d.asPower(n.Args[0], depth-1)
-	if n.Args[0] == n.Args[1] && p <= 16 {
+	if n.Args[0] == n.Args[1] && 2*p <= largestExpanded {
 		return a, 2 * p, true
 	}
 	if m := d.At(n.Args[1]); p == 1 && m.Op == Mul && m.Args[0] == m.Args[1] {
-		if b, q, _ := d.asPower(n.Args[1], depth-1); b == a && q < 32 {
+		if b, q, _ := d.asPower(n.Args[1], depth-1); b == a && q < largestExpanded {
 			return a, q + 1, true
 		}
 	}
@@ -156,90 +153,10 @@ func (d *deriver) asPower(id ID, depth int) (base ID, power float64, ok bool) {
 
 // slope returns the derivative of the element-wise node y in its argument i.
 func (d *deriver) slope(y ID, n Node, i int) ID {
-	a, b := n.Args[0], n.Args[1]
-	one := d.Const(1)
-	either := func(first, second func() ID) ID {
-		if i == 0 {
-			return first()
-		}
-		return second()
+	if rule := ops[n.Op].slopes[i]; rule != nil {
+		return rule(d, y, n.Args[0], n.Args[1])
 	}
-	switch n.Op {
-	case Add:
-		return one
-	case Mul, MulZero:
-		return n.Args[1-i]
-	case Recip:
-		return d.Neg(d.Square(y))
-	case Pow:
-		return either(
-			func() ID { return d.times(b, d.lowerPower(y, a, b)) },
-			func() ID { return d.times(y, d.Apply(Log, a)) })
-	case Min, Max:
-		if n.Op == Max {
-			a, b = b, a
-		}
-		return either(func() ID { return d.Apply(LessEqual, a, b) }, func() ID { return d.Apply(Less, b, a) })
-	case Select:
-		if i == 0 {
-			return d.Const(0)
-		}
-		return d.Apply(Select, a, d.Const(float64(2-i)), d.Const(float64(i-1)))
-	case Abs:
-		return d.Apply(Sign, a)
-	case Sqrt:
-		return d.Scale(0.5, d.Apply(Recip, y))
-	case Exp:
-		return y
-	case Expm1:
-		return d.Apply(Exp, a)
-	case Log:
-		return d.Apply(Recip, a)
-	case Log1p:
-		return d.Apply(Recip, d.Shift(1, a))
-	case Log10:
-		return d.Scale(1/math.Ln10, d.Apply(Recip, a))
-	case Sin:
-		return d.Apply(Cos, a)
-	case Cos:
-		return d.Neg(d.Apply(Sin, a))
-	case Tan:
-		return d.Shift(1, d.Square(y))
-	case Atan:
-		return d.Apply(Recip, d.Shift(1, d.Square(a)))
-	case Atan2:
-		inverse := d.Apply(Recip, d.Add(d.Square(a), d.Square(b)))
-		return either(func() ID { return d.Mul(b, inverse) }, func() ID { return d.Neg(d.Mul(a, inverse)) })
-	case Sinh:
-		return d.Apply(Cosh, a)
-	case Cosh:
-		return d.Apply(Sinh, a)
-	case Tanh:
-		return d.Sub(one, d.Square(y))
-	case Sigmoid:
-		return d.Mul(y, d.Sub(one, y))
-	case Softplus:
-		return d.Apply(Sigmoid, a)
-	case Erf:
-		return d.Scale(2/math.SqrtPi, d.Apply(Exp, d.Neg(d.Square(a))))
-	case Erfc:
-		return d.Scale(-2/math.SqrtPi, d.Apply(Exp, d.Neg(d.Square(a))))
-	case Lgamma:
-		return d.Apply(Digamma, a)
-	case FaddeevaRe:
-		// w′(z) = 2i/√π − 2z·w(z), and w is analytic.
-		im := d.Apply(FaddeevaIm, a, b)
-		return either(
-			func() ID { return d.Scale(2, d.Sub(d.Mul(b, im), d.Mul(a, y))) },
-			func() ID { return d.Scale(2, d.Shift(-1/math.SqrtPi, d.Add(d.Mul(a, im), d.Mul(b, y)))) })
-	case Kepler:
-		closeness := d.Shift(1, d.Mul(b, d.Apply(Cos, y)))
-		inverse := d.Apply(Recip, d.Sub(one, d.Square(b)))
-		return either(
-			func() ID { return d.Mul(d.Square(closeness), d.Apply(Pow, inverse, d.Const(1.5))) },
-			func() ID { return d.Mul(d.Mul(d.Apply(Sin, y), d.Shift(1, closeness)), inverse) })
-	}
-	return d.Const(0) // comparisons, Sign and Hold
+	return d.Const(0)
 }
 
 // lowerPower returns a^(b−1), given y = a^b. A division is far cheaper than a second power of every row.
@@ -251,35 +168,40 @@ func (d *deriver) lowerPower(y, a, b ID) ID {
 	return d.Apply(Select, a, d.Div(y, a), d.Apply(Pow, zero, lower))
 }
 
-// structural passes an adjoint back through an operation that moves values about.
-func (d *deriver) structural(n Node, adjoint ID) {
-	arg := n.Args[0]
-	from := d.At(arg).Shape
-	flat := Shape{Size: from.Size}
-	switch n.Op {
-	case Take:
-		d.accumulate(arg, d.put(d.expand(adjoint, n.Shape), d.Tables[n.Ref], from.Axes, from.Size))
-	case Put:
-		d.accumulate(arg, d.Take(adjoint, d.Tables[n.Ref], from.Axes))
-	case Total:
-		d.accumulate(arg, adjoint)
-	case Gather:
-		s, v := d.spread(adjoint, n.Shape, false)
-		d.accumulate(arg, d.times(s, d.add(Scatter, flat, int(n.Ref), v)))
-	case Dot:
-		s, v := d.spread(adjoint, n.Shape, true)
-		planeOf := make([]int32, from.Size)
-		for i := range planeOf {
-			planeOf[i] = int32(i / (from.Size / n.Size))
-		}
-		d.accumulate(arg, d.times(d.Take(s, planeOf, 0), d.add(DotBack, flat, int(n.Ref), v)))
-	case PairDot:
-		s, v := d.spread(adjoint, n.Shape, false)
-		p := d.Pairings[n.Ref]
-		for i, arg := range n.Operands() {
-			flat := Shape{Size: d.At(arg).Size}
-			d.accumulate(arg, d.times(s, d.add(PairBack, flat, d.pairing(Pairing{p[i], p[1-i]}), v, n.Args[1-i])))
-		}
+// The pullbacks pass an adjoint back through an operation that moves values about.
+
+func (d *deriver) pullTake(n Node, adjoint ID) {
+	from := d.At(n.Args[0]).Shape
+	d.accumulate(n.Args[0], d.put(d.expand(adjoint, n.Shape), d.Tables[n.Ref], from.Axes, from.Size))
+}
+
+func (d *deriver) pullPut(n Node, adjoint ID) {
+	d.accumulate(n.Args[0], d.Take(adjoint, d.Tables[n.Ref], d.At(n.Args[0]).Axes))
+}
+
+func (d *deriver) pullTotal(n Node, adjoint ID) { d.accumulate(n.Args[0], adjoint) }
+
+func (d *deriver) pullGather(n Node, adjoint ID) {
+	s, v := d.spread(adjoint, n.Shape, false)
+	d.accumulate(n.Args[0], d.times(s, d.add(Scatter, Shape{Size: d.At(n.Args[0]).Size}, int(n.Ref), v)))
+}
+
+func (d *deriver) pullDot(n Node, adjoint ID) {
+	s, v := d.spread(adjoint, n.Shape, true)
+	size := d.At(n.Args[0]).Size
+	planeOf := make([]int32, size)
+	for i := range planeOf {
+		planeOf[i] = int32(i / (size / n.Size))
+	}
+	d.accumulate(n.Args[0], d.times(d.Take(s, planeOf, 0), d.add(DotBack, Shape{Size: size}, int(n.Ref), v)))
+}
+
+func (d *deriver) pullPairDot(n Node, adjoint ID) {
+	s, v := d.spread(adjoint, n.Shape, false)
+	p := d.Pairings[n.Ref]
+	for i, arg := range n.Operands() {
+		flat := Shape{Size: d.At(arg).Size}
+		d.accumulate(arg, d.times(s, d.add(PairBack, flat, d.pairing(Pairing{p[i], p[1-i]}), v, n.Args[1-i])))
 	}
 }
 

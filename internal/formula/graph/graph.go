@@ -52,7 +52,7 @@ type Node struct {
 func (n *Node) Value() float64 { return math.Float64frombits(n.bits) }
 
 // Operands returns the arguments that are present.
-func (n *Node) Operands() []ID { return n.Args[:ops[n.Op].arity] }
+func (n *Node) Operands() []ID { return n.Args[:ops[n.Op].Arity] }
 
 // Graph is a growing set of nodes. It is not safe for concurrent use.
 type Graph struct {
@@ -199,7 +199,7 @@ func (g *Graph) Substitute(replace map[ID]ID, roots ...ID) []ID {
 		case args == n.Args:
 			image[id] = id
 		default:
-			image[id] = g.Apply(n.Op, args[:ops[n.Op].arity]...)
+			image[id] = g.Apply(n.Op, args[:ops[n.Op].Arity]...)
 		}
 	}
 	rebuilt := make([]ID, len(roots))

@@ -1,17 +1,10 @@
 package graph
 
-import (
-	"math"
-	"slices"
-
-	"github.com/langevin/langevin/internal/kernel"
-)
-
-// Op is the operation of a node.
+// Op is the operation of a node: its place in the table of operations. The order means nothing.
 type Op uint8
 
-// The operations. Subtraction, negation and division by anything that varies are
-// written with Add, Mul and Recip, which leaves few patterns to simplify and fuse.
+// The operations that code builds or looks for; the table has more. Subtraction, negation and division
+// by anything that varies are written with Add, Mul and Recip, which leaves few patterns to simplify and fuse.
 const (
 	Const Op = iota + 1
 	Vector
@@ -31,8 +24,6 @@ const (
 	PairDot  // the inner product of two gathered stretches of members
 	PairBack // the adjoint of PairDot
 
-	// The rest are element-wise.
-
 	Add
 	Mul
 	MulZero // Mul, but 0 if either factor is
@@ -50,123 +41,107 @@ const (
 	Sign
 	Sqrt
 	Exp
-	Expm1
 	Log
 	Log1p
-	Log10
 	Sin
 	Cos
-	Tan
-	Atan
-	Atan2
 	Sinh
 	Cosh
-	Tanh
 	Sigmoid
 	Softplus
-	Erf
-	Erfc
 	Lgamma
 	Digamma
 	FaddeevaRe
 	FaddeevaIm
-	Kepler
-	opCount
 )
 
-// ElementWise reports whether op treats each lane and plane alone.
-func (op Op) ElementWise() bool { return op >= Add }
+// Operation is all that is known of an Op.
+type Operation struct {
+	Name   string // in the model language, if it is a function there
+	Usage  string // its arguments, as an error shows them; "(x)" unless given
+	Arity  int
+	Cost   float64 // nanoseconds for each lane, roughly
+	Traits Trait
+	// Limits holds the range of each argument that has one, which bounds a parameter that stands there alone.
+	Limits map[int][2]float64
+	// Inverse, if there is one, returns an argument at which the value is y, or else −y.
+	Inverse func(y float64) float64
 
-// Accumulates reports whether op sums over the lanes of its first argument.
-func (op Op) Accumulates() bool {
-	return op == Total || op == Scatter || op == DotBack || op == PairBack
+	// An element-wise operation has the kernel of its arity.
+	unary   func(dst, a []float64)
+	binary  func(dst, a, b []float64)
+	ternary func(dst, a, b, c []float64)
+	// scalar spares the simplest a kernel, whose call would cost several times their work. The rest run theirs on one lane.
+	scalar func(x *[3]float64) float64
+	// simplify returns a simpler node of the same value, or None.
+	simplify func(g *Graph, a, b, c ID) ID
+
+	slopes   slopes                               // of an element-wise operation
+	pullback func(d *deriver, n Node, adjoint ID) // of any other
 }
 
-// Arity returns the number of arguments.
-func (op Op) Arity() int { return ops[op].arity }
+// slopes gives the partial derivative of y = op(a, b, …) in each argument. A missing one is 0.
+type slopes [3]func(d *deriver, y, a, b ID) ID
+
+// Trait is a set of properties of an operation.
+type Trait uint16
+
+// The traits. Those that speak of one argument mean the first.
+const (
+	accumulating Trait = 1 << iota // sums over the lanes of its argument
+	commutative                    // so its arguments are put in a standard order
+	masking                        // routinely has a slope of 0 beside an argument's that is not finite
+
+	Transcendental   // is not algebraic, nor a power
+	Periodic         // repeats when 2π is added to its argument
+	Sinusoidal       // is a sine wave
+	UnitScale        // rises or saturates where its argument is of the order of 1
+	PositiveArgument // is used with an argument above 0
+	Singular         // has a pole or a branch point at 0
+	Threshold        // has a kink or a jump where its two arguments cross
+	Extremum         // is one of its arguments; the language allows it any number
+)
+
+// Operations returns the table, indexed by Op. It must not be changed.
+func Operations() []Operation { return ops }
+
+// Info returns op's entry in the table, which must not be changed.
+func (op Op) Info() *Operation { return &ops[op] }
+
+// Is reports whether op has any of the traits.
+func (op Op) Is(traits Trait) bool { return ops[op].Traits&traits != 0 }
+
+// ElementWise reports whether op treats each lane and plane alone.
+func (op Op) ElementWise() bool { return ops[op].scalar != nil }
+
+// Accumulates reports whether op sums over the lanes of its first argument.
+func (op Op) Accumulates() bool { return op.Is(accumulating) }
 
 // Run applies an element-wise op to vectors. Arguments beyond its arity are ignored.
 func (op Op) Run(dst, a, b, c []float64) {
-	switch info := &ops[op]; info.arity {
+	switch o := &ops[op]; o.Arity {
 	case 1:
-		info.unary(dst, a)
+		o.unary(dst, a)
 	case 2:
-		info.binary(dst, a, b)
+		o.binary(dst, a, b)
 	default:
-		kernel.Select(dst, a, b, c)
+		o.ternary(dst, a, b, c)
 	}
 }
 
 // Of applies an element-wise op to the numbers in args, which it uses as scratch space.
-// It spares the simplest a kernel, whose call would cost several times their work.
-func (op Op) Of(args *[3]float64) float64 {
-	switch op {
-	case Add:
-		return args[0] + args[1]
-	case Mul:
-		return args[0] * args[1]
-	case Recip:
-		return 1 / args[0]
-	case Sqrt:
-		return math.Sqrt(args[0])
-	case Less:
-		return truth(args[0] < args[1])
-	case LessEqual:
-		return truth(args[0] <= args[1])
-	case Select:
-		return args[2-int(truth(args[0] != 0))]
-	case MulZero:
-		if args[0] == 0 || args[1] == 0 {
-			return 0
-		}
-		return args[0] * args[1]
+func (op Op) Of(args *[3]float64) float64 { return ops[op].scalar(args) }
+
+// complete fills in what an entry may leave out.
+func (o *Operation) complete() {
+	if o.Usage == "" {
+		o.Usage = "(x)"
 	}
-	op.Run(args[:1], args[:1], args[1:2], args[2:])
-	return args[0]
-}
-
-func truth(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
-type opInfo struct {
-	arity  int
-	unary  func(dst, a []float64)
-	binary func(dst, a, b []float64)
-}
-
-var ops = [opCount]opInfo{
-	Take: {arity: 1}, Put: {arity: 1}, Total: {arity: 1}, Gather: {arity: 1}, Scatter: {arity: 1},
-	Dot: {arity: 1}, DotBack: {arity: 1}, PairDot: {arity: 2}, PairBack: {arity: 2}, Select: {arity: 3},
-
-	Add: {2, nil, kernel.Add}, Mul: {2, nil, kernel.Mul}, MulZero: {2, nil, kernel.MulZero}, Div: {2, nil, kernel.Div},
-	Pow: {2, nil, kernel.Pow}, Min: {2, nil, kernel.Min}, Max: {2, nil, kernel.Max}, Atan2: {2, nil, kernel.Atan2},
-	Less: {2, nil, kernel.Less}, LessEqual: {2, nil, kernel.LessEqual}, Equal: {2, nil, kernel.Equal},
-	FaddeevaRe: {2, nil, faddeevaRe}, FaddeevaIm: {2, nil, faddeevaIm}, Kepler: {2, nil, kernel.TrueAnomaly},
-
-	Hold:  {1, func(dst, a []float64) { copy(dst, a) }, nil},
-	Recip: {1, func(dst, a []float64) { kernel.Recip(dst, a, 1) }, nil},
-	Exp:   {1, func(dst, a []float64) { kernel.Exp(dst, a, 1) }, nil},
-	Abs:   {1, kernel.Abs, nil}, Sign: {1, kernel.Sign, nil}, Sqrt: {1, kernel.Sqrt, nil},
-	Expm1: {1, kernel.Expm1, nil}, Log: {1, kernel.Log, nil}, Log1p: {1, kernel.Log1p, nil}, Log10: {1, kernel.Log10, nil},
-	Sin: {1, kernel.Sin, nil}, Cos: {1, kernel.Cos, nil}, Tan: {1, kernel.Tan, nil}, Atan: {1, kernel.Atan, nil},
-	Sinh: {1, kernel.Sinh, nil}, Cosh: {1, kernel.Cosh, nil}, Tanh: {1, kernel.Tanh, nil},
-	Sigmoid: {1, kernel.Sigmoid, nil}, Softplus: {1, kernel.Softplus, nil},
-	Erf: {1, kernel.Erf, nil}, Erfc: {1, kernel.Erfc, nil}, Lgamma: {1, kernel.Lgamma, nil}, Digamma: {1, kernel.Digamma, nil},
-}
-
-func faddeevaRe(dst, x, y []float64) { faddeeva(dst, x, y, 0) }
-func faddeevaIm(dst, x, y []float64) { faddeeva(dst, x, y, 1) }
-
-func faddeeva(dst, x, y []float64, part int) {
-	var parts [2][128]float64
-	for block := range slices.Chunk(dst, len(parts[0])) {
-		n := len(block)
-		kernel.Faddeeva(parts[0][:n], parts[1][:n], x[:n], y[:n])
-		copy(block, parts[part][:n])
-		x, y = x[n:], y[n:]
+	switch {
+	case o.scalar != nil:
+	case o.unary != nil:
+		o.scalar = func(x *[3]float64) float64 { o.unary(x[:1], x[:1]); return x[0] }
+	case o.binary != nil:
+		o.scalar = func(x *[3]float64) float64 { o.binary(x[:1], x[:1], x[1:2]); return x[0] }
 	}
 }

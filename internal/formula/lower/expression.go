@@ -156,63 +156,68 @@ func (l *lowerer) compare(op syntax.Operator, left, right syntax.Expr, in *scope
 	}
 }
 
+// A function is one that is built into the language.
 type function struct {
-	op          graph.Op // 0 for those that call treats itself
 	usage       string
-	least, most int
+	least, most int // arguments
+	lower       func(l *lowerer, call *syntax.Call, in *scope) graph.ID
 }
 
-func unary(op graph.Op) function { return function{op, "(x)", 1, 1} }
+// functions holds the graph's named operations, and the forms that take more than one node.
+// It is filled by init, since lowering a call reads it.
+var functions map[string]function
 
-var functions = map[string]function{
-	"exp": unary(graph.Exp), "log": unary(graph.Log), "log10": unary(graph.Log10), "log1p": unary(graph.Log1p),
-	"expm1": unary(graph.Expm1), "sqrt": unary(graph.Sqrt), "abs": unary(graph.Abs),
-	"sin": unary(graph.Sin), "cos": unary(graph.Cos), "tan": unary(graph.Tan), "atan": unary(graph.Atan),
-	"sinh": unary(graph.Sinh), "cosh": unary(graph.Cosh), "tanh": unary(graph.Tanh),
-	"erf": unary(graph.Erf), "erfc": unary(graph.Erfc), "lgamma": unary(graph.Lgamma),
-	"sigmoid": unary(graph.Sigmoid), "softplus": unary(graph.Softplus),
-	"atan2":  {graph.Atan2, "(y, x)", 2, 2},
-	"kepler": {graph.Kepler, "(M, e)", 2, 2},
-	"if":     {graph.Select, "(condition, a, b)", 3, 3},
-	"min":    {graph.Min, "(a, b)", 2, math.MaxInt},
-	"max":    {graph.Max, "(a, b)", 2, math.MaxInt},
-	"voigt":  {graph.FaddeevaRe, "(x, sigma, gamma)", 3, 3},
-	"sum":    {0, "(k=1..3, term), or sum(w^2) over a family", 1, 2},
-	"prod":   {0, "(k=1..3, factor)", 1, 2},
-	"dot":    {0, "(w, x1..x24)", 2, 2},
+func init() {
+	over := func(op graph.Op) func(*lowerer, *syntax.Call, *scope) graph.ID {
+		return func(l *lowerer, call *syntax.Call, in *scope) graph.ID { return l.repeat(op, call, in) }
+	}
+	functions = map[string]function{
+		"sum":   {"(k=1..3, term), or sum(w^2) over a family", 1, 2, over(graph.Add)},
+		"prod":  {"(k=1..3, factor)", 1, 2, over(graph.Mul)},
+		"dot":   {"(w, x1..x24)", 2, 2, (*lowerer).dot},
+		"voigt": {"(x, sigma, gamma)", 3, 3, (*lowerer).voigt},
+	}
+	for op, info := range graph.Operations() {
+		if info.Name != "" {
+			functions[info.Name] = operation(graph.Op(op))
+		}
+	}
+}
+
+// operation returns the function that applies op.
+func operation(op graph.Op) function {
+	info := op.Info()
+	f := function{usage: info.Usage, least: info.Arity, most: info.Arity}
+	if op.Is(graph.Extremum) {
+		f.most = math.MaxInt
+	}
+	f.lower = func(l *lowerer, call *syntax.Call, in *scope) graph.ID {
+		args := l.values(call.Args, in)
+		for i, limits := range info.Limits {
+			l.confine(args[i], limits[0], limits[1])
+		}
+		for ; len(args) > info.Arity; args = args[1:] {
+			args[1] = l.g.Apply(op, args[0], args[1])
+		}
+		return l.g.Apply(op, args...)
+	}
+	return f
 }
 
 func (l *lowerer) call(call *syntax.Call, in *scope) graph.ID {
 	name := call.Func.Text
-	f, builtIn := functions[name]
-	switch {
-	case l.functions[name] != nil:
+	if own := l.functions[name]; own != nil {
 		if in.calls() >= syntax.MaxNesting {
 			syntax.Fail(call.Span, "functions call one another more than %d deep", syntax.MaxNesting)
 		}
 		defer l.hide(in)()
-		return l.value(l.functions[name].Body, in.call(l.functions[name], call, len(l.counters)))
-	case !builtIn:
+		return l.value(own.Body, in.call(own, call, len(l.counters)))
+	}
+	f, builtIn := functions[name]
+	if !builtIn {
 		syntax.Fail(call.Func.Span, "%s is a distribution, which belongs on the right of ~, alone or in a weighted sum", name)
-	case name == "sum":
-		return l.repeat(graph.Add, call, in)
-	case name == "prod":
-		return l.repeat(graph.Mul, call, in)
-	case name == "dot":
-		return l.dot(call, in)
 	}
-	args := l.values(call.Args, in)
-	switch f.op {
-	case graph.FaddeevaRe:
-		return l.voigt(args[0], args[1], args[2])
-	case graph.Kepler:
-		l.confine(args[1], 0, 1)
-	case graph.Min, graph.Max:
-		for ; len(args) > 2; args = args[1:] {
-			args[1] = l.g.Apply(f.op, args[0], args[1])
-		}
-	}
-	return l.g.Apply(f.op, args...)
+	return f.lower(l, call, in)
 }
 
 func (l *lowerer) values(list []syntax.Expr, in *scope) []graph.ID {
@@ -225,9 +230,10 @@ func (l *lowerer) values(list []syntax.Expr, in *scope) []graph.ID {
 
 // voigt is Re w((x + iγ)/(σ√2))/(σ√(2π)). So far out in the wings that w's derivatives
 // would cancel, which includes σ = 0, it is the Lorentzian with its first corrections in σ².
-func (l *lowerer) voigt(x, sigma, gamma graph.ID) graph.ID {
+func (l *lowerer) voigt(call *syntax.Call, in *scope) graph.ID {
 	const wings = 300 // in units of σ; the next term is below 1e-12 there
-	g := l.g
+	g, args := l.g, l.values(call.Args, in)
+	x, sigma, gamma := args[0], args[1], args[2]
 	l.confine(sigma, 0, math.Inf(1))
 	l.confine(gamma, 0, math.Inf(1))
 	unit := g.Apply(graph.Recip, g.Scale(math.Sqrt2, sigma))

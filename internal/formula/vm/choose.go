@@ -24,7 +24,7 @@ func (c *compiler) fuse(n graph.Node) instruction {
 		return c.fuseAdd(a, b, n.Shape)
 	case n.Op == graph.Exp:
 		s, v := c.scaled(a)
-		return instruction{opcode: exp, a: vector(v), s: s}
+		return instruction{opcode: exp, op: n.Op, a: vector(v), s: s}
 	}
 	var args [3]operand
 	for i, arg := range n.Operands() {

@@ -3,8 +3,6 @@ package vm
 import (
 	"math/bits"
 	"slices"
-
-	"github.com/langevin/langevin/internal/formula/graph"
 )
 
 // Sizes in cells. A block should fit the first-level cache, but be long enough to
@@ -112,10 +110,8 @@ func cost(code []instruction) (total float64) {
 		switch {
 		case in.opcode == scalars:
 			total += 2 * float64(len(in.scalars))
-		case in.opcode == faddeeva || in.opcode == apply && in.op >= graph.Erf:
-			each = 3
-		case in.opcode == exp || in.opcode == apply && (in.op >= graph.Sqrt || in.op == graph.Pow):
-			each = 0.5
+		case in.op != 0:
+			each = in.op.Info().Cost
 		case in.opcode == pairDot || in.opcode == pairBack:
 			each = 1 + 0.1*float64(len(in.lookups[0].Offsets))
 		case in.opcode == gather || in.opcode == scatter:

@@ -116,7 +116,7 @@ type operand struct{ at, step int32 }
 
 type instruction struct {
 	opcode opcode
-	op     graph.Op
+	op     graph.Op // of apply, exp and faddeeva
 	// The kernel is called repeat times, each on width planes.
 	repeat, width      int32
 	dst, a, b, c, s, t operand

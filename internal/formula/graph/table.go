@@ -1,0 +1,205 @@
+package graph
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// The classes of Operation.Cost.
+const (
+	arithmetic = 0.05
+	elementary = 0.5
+	special    = 3
+)
+
+// ops is the table of operations. It is filled by init, since its rules build nodes and so read it.
+var ops []Operation
+
+func init() {
+	ops = []Operation{
+		Take:     {Arity: 1, pullback: (*deriver).pullTake},
+		Put:      {Arity: 1, pullback: (*deriver).pullPut},
+		Total:    {Arity: 1, Traits: accumulating, pullback: (*deriver).pullTotal},
+		Gather:   {Arity: 1, pullback: (*deriver).pullGather},
+		Scatter:  {Arity: 1, Traits: accumulating},
+		Dot:      {Arity: 1, pullback: (*deriver).pullDot},
+		DotBack:  {Arity: 1, Traits: accumulating},
+		PairDot:  {Arity: 2, pullback: (*deriver).pullPairDot},
+		PairBack: {Arity: 2, Traits: accumulating},
+
+		Add: {Arity: 2, binary: kernel.Add, Cost: arithmetic, Traits: commutative, simplify: (*Graph).simplifyAdd,
+			scalar: func(x *[3]float64) float64 { return x[0] + x[1] },
+			slopes: slopes{unitSlope, unitSlope}},
+		Mul: {Arity: 2, binary: kernel.Mul, Cost: arithmetic, Traits: commutative, simplify: (*Graph).simplifyMul,
+			scalar: func(x *[3]float64) float64 { return x[0] * x[1] },
+			slopes: productRule},
+		MulZero: {Arity: 2, binary: kernel.MulZero, Cost: arithmetic, Traits: commutative, simplify: (*Graph).simplifyMulZero,
+			scalar: mulZero,
+			slopes: productRule},
+		Div: {Arity: 2, binary: kernel.Div, Cost: arithmetic, simplify: (*Graph).simplifyDiv}, // of data alone
+		Recip: {Arity: 1, Cost: arithmetic, Traits: Singular, simplify: (*Graph).simplifyRecip,
+			unary:   func(dst, a []float64) { kernel.Recip(dst, a, 1) },
+			scalar:  func(x *[3]float64) float64 { return 1 / x[0] },
+			Inverse: func(y float64) float64 { return 1 / y },
+			slopes:  slopes{func(d *deriver, y, _, _ ID) ID { return d.Neg(d.Square(y)) }}},
+		Pow: {Arity: 2, binary: kernel.Pow, Cost: elementary, Traits: masking | PositiveArgument | Singular, simplify: (*Graph).simplifyPow,
+			slopes: slopes{
+				func(d *deriver, y, a, b ID) ID { return d.times(b, d.lowerPower(y, a, b)) },
+				func(d *deriver, y, a, _ ID) ID { return d.times(y, d.Apply(Log, a)) }}},
+		Min: {Name: "min", Usage: "(a, b)", Arity: 2, binary: kernel.Min, Cost: arithmetic, Traits: Threshold | Extremum,
+			slopes: slopes{
+				func(d *deriver, _, a, b ID) ID { return d.Apply(LessEqual, a, b) },
+				func(d *deriver, _, a, b ID) ID { return d.Apply(Less, b, a) }}},
+		Max: {Name: "max", Usage: "(a, b)", Arity: 2, binary: kernel.Max, Cost: arithmetic, Traits: Threshold | Extremum,
+			slopes: slopes{
+				func(d *deriver, _, a, b ID) ID { return d.Apply(LessEqual, b, a) },
+				func(d *deriver, _, a, b ID) ID { return d.Apply(Less, a, b) }}},
+		Less: {Arity: 2, binary: kernel.Less, Cost: arithmetic, Traits: Threshold,
+			scalar: func(x *[3]float64) float64 { return truth(x[0] < x[1]) }},
+		LessEqual: {Arity: 2, binary: kernel.LessEqual, Cost: arithmetic, Traits: Threshold,
+			scalar: func(x *[3]float64) float64 { return truth(x[0] <= x[1]) }},
+		Equal: {Arity: 2, binary: kernel.Equal, Cost: arithmetic},
+		Select: {Name: "if", Usage: "(condition, a, b)", Arity: 3, ternary: kernel.Select, Cost: arithmetic, Traits: masking,
+			simplify: (*Graph).simplifySelect,
+			scalar:   func(x *[3]float64) float64 { return x[2-int(truth(x[0] != 0))] },
+			slopes: slopes{
+				1: func(d *deriver, _, a, _ ID) ID { return d.Apply(Select, a, d.Const(1), d.Const(0)) },
+				2: func(d *deriver, _, a, _ ID) ID { return d.Apply(Select, a, d.Const(0), d.Const(1)) }}},
+		Hold: {Arity: 1, unary: func(dst, a []float64) { copy(dst, a) }, Cost: arithmetic},
+		Abs:  {Name: "abs", Arity: 1, unary: kernel.Abs, Cost: arithmetic, slopes: slopeIs(Sign)},
+		Sign: {Arity: 1, unary: kernel.Sign, Cost: arithmetic},
+		Sqrt: {Name: "sqrt", Arity: 1, unary: kernel.Sqrt, Cost: elementary, Traits: PositiveArgument | Singular,
+			scalar:  func(x *[3]float64) float64 { return math.Sqrt(x[0]) },
+			Inverse: func(y float64) float64 { return y * y },
+			slopes:  slopes{func(d *deriver, y, _, _ ID) ID { return d.Scale(0.5, d.Apply(Recip, y)) }}},
+		Exp: {Name: "exp", Arity: 1, Cost: elementary, Traits: Transcendental | UnitScale,
+			unary:   func(dst, a []float64) { kernel.Exp(dst, a, 1) },
+			Inverse: func(y float64) float64 { return math.Log(math.Abs(y)) },
+			slopes:  slopes{func(_ *deriver, y, _, _ ID) ID { return y }}},
+		Log: {Name: "log", Arity: 1, unary: kernel.Log, Cost: elementary, Traits: Transcendental | PositiveArgument | Singular,
+			Inverse: math.Exp,
+			slopes:  slopeIs(Recip)},
+		Log1p: {Name: "log1p", Arity: 1, unary: kernel.Log1p, Cost: elementary, Traits: Transcendental,
+			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Apply(Recip, d.Shift(1, a)) }}},
+		Sin: {Name: "sin", Arity: 1, unary: kernel.Sin, Cost: elementary, Traits: Transcendental | Periodic | Sinusoidal,
+			slopes: slopeIs(Cos)},
+		Cos: {Name: "cos", Arity: 1, unary: kernel.Cos, Cost: elementary, Traits: Transcendental | Periodic | Sinusoidal,
+			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Neg(d.Apply(Sin, a)) }}},
+		Sinh: {Name: "sinh", Arity: 1, unary: kernel.Sinh, Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopeIs(Cosh)},
+		Cosh: {Name: "cosh", Arity: 1, unary: kernel.Cosh, Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopeIs(Sinh)},
+		Sigmoid: {Name: "sigmoid", Arity: 1, unary: kernel.Sigmoid, Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Mul(y, d.Complement(y)) }}},
+		Softplus: {Name: "softplus", Arity: 1, unary: kernel.Softplus, Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopeIs(Sigmoid)},
+		Lgamma: {Name: "lgamma", Arity: 1, unary: kernel.Lgamma, Cost: special, Traits: Transcendental | PositiveArgument,
+			slopes: slopeIs(Digamma)},
+		Digamma:    {Arity: 1, unary: kernel.Digamma, Cost: special, Traits: Transcendental}, // only in derivatives
+		FaddeevaRe: {Arity: 2, binary: faddeeva(0), Cost: special, Traits: Transcendental, slopes: faddeevaSlopes()},
+		FaddeevaIm: {Arity: 2, binary: faddeeva(1), Cost: special, Traits: Transcendental}, // only in derivatives
+
+		// A function that only the language names needs no constant.
+
+		{Name: "expm1", Arity: 1, unary: kernel.Expm1, Cost: elementary, Traits: Transcendental, slopes: slopeIs(Exp)},
+		{Name: "log10", Arity: 1, unary: kernel.Log10, Cost: elementary, Traits: Transcendental | PositiveArgument | Singular,
+			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Scale(1/math.Ln10, d.Apply(Recip, a)) }}},
+		{Name: "tan", Arity: 1, unary: kernel.Tan, Cost: elementary, Traits: Transcendental | Periodic,
+			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Shift(1, d.Square(y)) }}},
+		{Name: "atan", Arity: 1, unary: kernel.Atan, Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Apply(Recip, d.Shift(1, d.Square(a))) }}},
+		{Name: "atan2", Usage: "(y, x)", Arity: 2, binary: kernel.Atan2, Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopes{
+				func(d *deriver, _, a, b ID) ID { return d.Div(b, d.Add(d.Square(a), d.Square(b))) },
+				func(d *deriver, _, a, b ID) ID { return d.Neg(d.Div(a, d.Add(d.Square(a), d.Square(b)))) }}},
+		{Name: "tanh", Arity: 1, unary: kernel.Tanh, Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Complement(d.Square(y)) }}},
+		{Name: "erf", Arity: 1, unary: kernel.Erf, Cost: special, Traits: Transcendental | UnitScale,
+			slopes: gaussianSlope(2 / math.SqrtPi)},
+		{Name: "erfc", Arity: 1, unary: kernel.Erfc, Cost: special, Traits: Transcendental | UnitScale,
+			slopes: gaussianSlope(-2 / math.SqrtPi)},
+		{Name: "kepler", Usage: "(M, e)", Arity: 2, binary: kernel.TrueAnomaly, Cost: special, Traits: Transcendental | Periodic,
+			Limits: map[int][2]float64{1: {0, 1}},
+			slopes: keplerSlopes()},
+	}
+	for op := range ops {
+		ops[op].complete()
+	}
+}
+
+func truth(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func mulZero(x *[3]float64) float64 {
+	if x[0] == 0 || x[1] == 0 {
+		return 0
+	}
+	return x[0] * x[1]
+}
+
+// faddeeva returns the kernel for the real (0) or the imaginary (1) part of w(x + iy).
+func faddeeva(part int) func(dst, x, y []float64) {
+	return func(dst, x, y []float64) {
+		var parts [2][128]float64
+		for block := range slices.Chunk(dst, len(parts[0])) {
+			n := len(block)
+			kernel.Faddeeva(parts[0][:n], parts[1][:n], x[:n], y[:n])
+			copy(block, parts[part][:n])
+			x, y = x[n:], y[n:]
+		}
+	}
+}
+
+func unitSlope(d *deriver, _, _, _ ID) ID { return d.Const(1) }
+
+var productRule = slopes{
+	func(_ *deriver, _, _, b ID) ID { return b },
+	func(_ *deriver, _, a, _ ID) ID { return a },
+}
+
+// slopeIs is the rule of a function whose derivative is another.
+func slopeIs(op Op) slopes {
+	return slopes{func(d *deriver, _, a, _ ID) ID { return d.Apply(op, a) }}
+}
+
+func gaussianSlope(height float64) slopes {
+	return slopes{func(d *deriver, _, a, _ ID) ID { return d.Scale(height, d.Apply(Exp, d.Neg(d.Square(a)))) }}
+}
+
+// faddeevaSlopes follows from w′(z) = 2i/√π − 2z·w(z), since w is analytic.
+func faddeevaSlopes() slopes {
+	return slopes{
+		func(d *deriver, re, x, y ID) ID {
+			im := d.Apply(FaddeevaIm, x, y)
+			return d.Scale(2, d.Sub(d.Mul(y, im), d.Mul(x, re)))
+		},
+		func(d *deriver, re, x, y ID) ID {
+			im := d.Apply(FaddeevaIm, x, y)
+			return d.Scale(2, d.Shift(-1/math.SqrtPi, d.Add(d.Mul(x, im), d.Mul(y, re))))
+		},
+	}
+}
+
+// keplerSlopes differentiates the true anomaly ν in the mean anomaly and in the eccentricity e.
+func keplerSlopes() slopes {
+	// These are 1 + e·cos ν and 1/(1 − e²).
+	factors := func(d *deriver, nu, e ID) (closeness, inverse ID) {
+		return d.Shift(1, d.Mul(e, d.Apply(Cos, nu))), d.Apply(Recip, d.Complement(d.Square(e)))
+	}
+	return slopes{
+		func(d *deriver, nu, _, e ID) ID {
+			closeness, inverse := factors(d, nu, e)
+			return d.Mul(d.Square(closeness), d.Apply(Pow, inverse, d.Const(1.5)))
+		},
+		func(d *deriver, nu, _, e ID) ID {
+			closeness, inverse := factors(d, nu, e)
+			return d.Mul(d.Mul(d.Apply(Sin, nu), d.Shift(1, closeness)), inverse)
+		},
+	}
+}
