@@ -2,229 +2,217 @@ package lower
 
 import (
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/syntax"
+)
+
+// A distribution is all that is known of one that the language names.
+type distribution struct {
+	arguments []argument
+	support   domain // of the left side; arguments that are limits narrow it
+	// logDensity is for y in the support. The arguments follow y.
+	logDensity func(g algebra, y, a, b, c graph.ID) graph.ID
+	// centre, which may be nil, is a curve whose least-squares fit to the left side lies near the likelihood's.
+	centre func(g algebra, arguments []graph.ID) graph.ID
+
+	logScale bool // the centre is that of the left side's logarithm
+	gaussian bool // the noise about the centre is normal, and the scale is its sd
+	classes  bool // the left side names a class, and is no quantity
+
+	// lower takes the place of logDensity where the arguments are not all numbers.
+	lower func(l *lowerer, y graph.ID, call *syntax.Call, in *scope, alone bool) graph.ID
+}
+
+type argument struct {
+	name   string
+	role   role
+	domain domain
+}
+
+// A role is what an argument does to its distribution.
+type role uint8
+
+const (
+	locationRole role = iota
+	scaleRole
+	shapeRole
+	rateRole
+	probabilityRole
+	logitRole
+	lowerLimitRole // of the support
+	upperLimitRole
+	classesRole // a counter and its range
 )
 
 // A domain is a set of values that an argument, or the left side, may take.
-type domain uint8
+type domain struct {
+	description  string
+	lower, upper float64
+	open, whole  bool
+}
 
-const (
-	anyNumber domain = iota
-	positive
-	nonNegative
-	probability
-	openUnit
-	count
-	binary
+var (
+	anyNumber    = domain{description: "a number", lower: math.Inf(-1), upper: math.Inf(1)}
+	positive     = domain{description: "above 0", upper: math.Inf(1), open: true}
+	nonNegative  = domain{description: "0 or more", upper: math.Inf(1)}
+	probability  = domain{description: "from 0 to 1", upper: 1}
+	openUnit     = domain{description: "between 0 and 1", upper: 1, open: true}
+	count        = domain{description: "a whole number, 0 or more", upper: math.Inf(1), whole: true}
+	binary       = domain{description: "0 or 1", upper: 1, whole: true}
+	successes    = domain{description: "a whole number from 0 to the trials", upper: math.Inf(1), whole: true}
+	withinLimits = domain{description: "between its limits", lower: math.Inf(-1), upper: math.Inf(1)}
 )
 
-func (d domain) limits() (lower, upper float64) {
-	switch d {
-	case anyNumber:
-		return math.Inf(-1), math.Inf(1)
-	case probability, openUnit, binary:
-		return 0, 1
+var distributions = map[string]*distribution{
+	"normal": {
+		arguments: []argument{{"mean", locationRole, anyNumber}, {"sd", scaleRole, positive}},
+		support:   anyNumber, centre: centredOn(0), gaussian: true,
+		logDensity: func(g algebra, y, mean, sd, _ graph.ID) graph.ID { return g.logGaussian(y, mean, sd) }},
+	"lognormal": {
+		arguments: []argument{{"mu", locationRole, anyNumber}, {"sigma", scaleRole, positive}},
+		support:   positive, centre: centredOn(0), gaussian: true, logScale: true,
+		logDensity: func(g algebra, y, mu, sigma, _ graph.ID) graph.ID {
+			return g.Sub(g.logGaussian(g.log(y), mu, sigma), g.log(y))
+		}},
+	"student_t": {
+		arguments: []argument{{"nu", shapeRole, positive}, {"centre", locationRole, anyNumber}, {"scale", scaleRole, positive}},
+		support:   anyNumber, centre: centredOn(1),
+		logDensity: func(g algebra, y, nu, centre, scale graph.ID) graph.ID {
+			half, width := g.Scale(0.5, g.Shift(1, nu)), g.Mul(scale, g.Apply(graph.Sqrt, nu))
+			return g.sum(g.Const(-math.Log(math.Pi)/2), g.lgammaRatio(g.Scale(0.5, nu), g.Const(0.5)), g.Neg(g.log(width)),
+				g.Mul(g.Neg(half), g.logOnePlusSquare(g.standardise(y, centre, width))))
+		}},
+	"cauchy": {
+		arguments: []argument{{"centre", locationRole, anyNumber}, {"scale", scaleRole, positive}},
+		support:   anyNumber, centre: centredOn(0),
+		logDensity: func(g algebra, y, centre, scale, _ graph.ID) graph.ID {
+			return g.sum(g.Const(-math.Log(math.Pi)), g.Neg(g.log(scale)), g.Neg(g.logOnePlusSquare(g.standardise(y, centre, scale))))
+		}},
+	"double_exponential": {
+		arguments: []argument{{"centre", locationRole, anyNumber}, {"scale", scaleRole, positive}},
+		support:   anyNumber, centre: centredOn(0),
+		logDensity: func(g algebra, y, centre, scale, _ graph.ID) graph.ID {
+			return g.sum(g.Const(-math.Ln2), g.Neg(g.log(scale)), g.Neg(g.Div(g.Apply(graph.Abs, g.Sub(y, centre)), scale)))
+		}},
+	"exponential": {
+		arguments:  []argument{{"rate", rateRole, positive}},
+		support:    nonNegative,
+		logDensity: func(g algebra, y, rate, _, _ graph.ID) graph.ID { return g.sum(g.log(rate), g.Neg(g.Mul(rate, y))) }},
+	"gamma": {
+		arguments: []argument{{"shape", shapeRole, positive}, {"rate", rateRole, positive}},
+		support:   positive,
+		centre:    func(g algebra, a []graph.ID) graph.ID { return g.Div(a[0], a[1]) },
+		logDensity: func(g algebra, y, shape, rate, _ graph.ID) graph.ID {
+			return g.sum(g.Mul(shape, g.log(rate)), g.Neg(g.lgamma(shape)), g.logPower(y, g.log(y), shape), g.Neg(g.Mul(rate, y)),
+				g.forbidNegative(shape))
+		}},
+	"weibull": {
+		arguments: []argument{{"shape", shapeRole, positive}, {"scale", scaleRole, positive}},
+		support:   positive, centre: centredOn(1),
+		logDensity: func(g algebra, y, shape, scale, _ graph.ID) graph.ID {
+			z := g.Sub(g.log(y), g.log(scale))
+			return g.sum(g.log(shape), g.Neg(g.log(scale)), g.logPower(y, z, shape), g.Neg(g.Apply(graph.Exp, g.Mul(shape, z))))
+		}},
+	"beta": {
+		arguments: []argument{{"a", shapeRole, positive}, {"b", shapeRole, positive}},
+		support:   openUnit,
+		logDensity: func(g algebra, y, a, b, _ graph.ID) graph.ID {
+			return g.sum(g.lgamma(g.Add(a, b)), g.Neg(g.lgamma(a)), g.Neg(g.lgamma(b)),
+				g.logPower(y, g.log(y), a), g.logPower(y, g.Apply(graph.Log1p, g.Neg(y)), b), g.forbidNegative(g.Apply(graph.Min, a, b)))
+		}},
+	"uniform": {
+		arguments:  []argument{{"low", lowerLimitRole, anyNumber}, {"high", upperLimitRole, anyNumber}},
+		support:    withinLimits,
+		logDensity: func(g algebra, _, low, high, _ graph.ID) graph.ID { return g.Neg(g.log(g.Sub(high, low))) }},
+	"poisson": {
+		arguments: []argument{{"rate", rateRole, nonNegative}},
+		support:   count, centre: centredOn(0),
+		logDensity: func(g algebra, y, rate, _, _ graph.ID) graph.ID {
+			return g.sum(g.xlogy(y, rate), g.Neg(rate), g.Neg(g.logFactorial(y)))
+		}},
+	"neg_binomial_2": {
+		arguments: []argument{{"mean", rateRole, nonNegative}, {"precision", shapeRole, positive}},
+		support:   count, centre: centredOn(0),
+		logDensity: func(g algebra, y, mean, precision, _ graph.ID) graph.ID {
+			spread := g.Apply(graph.Log1p, g.Div(mean, precision))
+			return g.sum(g.lgammaRatio(precision, y), g.Neg(g.logFactorial(y)), g.xlogy(y, mean),
+				g.Neg(g.Mul(y, g.log(precision))), g.Neg(g.Mul(g.Add(y, precision), spread)))
+		}},
+	"bernoulli": {
+		arguments: []argument{{"p", probabilityRole, probability}},
+		support:   binary, centre: centredOn(0), classes: true,
+		logDensity: func(g algebra, y, p, _, _ graph.ID) graph.ID { return g.logTrials(y, g.Const(1), p) }},
+	"bernoulli_logit": {
+		arguments: []argument{{"logit", logitRole, anyNumber}},
+		support:   binary, classes: true,
+		logDensity: func(g algebra, y, logit, _, _ graph.ID) graph.ID { return g.logTrial(y, logit) }},
+	"binomial": {
+		arguments: []argument{{"trials", upperLimitRole, count}, {"p", probabilityRole, probability}},
+		support:   successes,
+		centre:    func(g algebra, a []graph.ID) graph.ID { return g.Mul(a[0], a[1]) },
+		logDensity: func(g algebra, y, n, p, _ graph.ID) graph.ID {
+			logChoose := g.Sub(g.logFactorial(n), g.Add(g.logFactorial(y), g.logFactorial(g.Sub(n, y))))
+			return g.sum(logChoose, g.logTrials(y, n, p))
+		}},
+	"categorical_logit": {
+		arguments: []argument{{"k=0..9", classesRole, anyNumber}, {"logit", logitRole, anyNumber}},
+		classes:   true, lower: (*lowerer).categorical},
+}
+
+func centredOn(argument int) func(algebra, []graph.ID) graph.ID {
+	return func(_ algebra, arguments []graph.ID) graph.ID { return arguments[argument] }
+}
+
+// distributionOf returns the distribution that e is a call of, or nil.
+func distributionOf(e syntax.Expr) *distribution {
+	if call, ok := e.(*syntax.Call); ok {
+		return distributions[call.Func.Text]
 	}
-	return 0, math.Inf(1)
+	return nil
 }
 
-func (d domain) String() string {
-	return [...]string{"a number", "above 0", "0 or more", "from 0 to 1", "between 0 and 1", "a whole number, 0 or more", "0 or 1"}[d]
+// find returns the place of the argument that has a role, or -1.
+func (d *distribution) find(r role) int {
+	return slices.IndexFunc(d.arguments, func(a argument) bool { return a.role == r })
 }
 
-// algebra adds to a graph the shorthand that densities need.
-type algebra struct{ *graph.Graph }
-
-func (g algebra) lgamma(x graph.ID) graph.ID    { return g.Apply(graph.Lgamma, x) }
-func (g algebra) less(a, b graph.ID) graph.ID   { return g.Apply(graph.Less, a, b) }
-func (g algebra) atMost(a, b graph.ID) graph.ID { return g.Apply(graph.LessEqual, a, b) }
-
-// log undoes an exp, as is usual around a rate or a scale.
-func (g algebra) log(x graph.ID) graph.ID {
-	if n := g.At(x); n.Op == graph.Exp {
-		return n.Args[0]
+func (d *distribution) usage() string {
+	var names []string
+	for _, a := range d.arguments {
+		names = append(names, a.name)
 	}
-	return g.Apply(graph.Log, x)
+	return "(" + strings.Join(names, ", ") + ")"
 }
 
-// power is the logarithm of some function of y to the power k − 1. Data lies inside the support, but a parameter may reach its edge.
-func (g algebra) power(y, logarithm, k graph.ID) graph.ID {
-	if g.At(y).Varies {
-		return g.xlog(g.Shift(-1, k), logarithm)
+// supportOf returns the ends of the support, and whether y lies in it.
+func (d *distribution) supportOf(g algebra, y graph.ID, arguments []graph.ID) (low, high, inside graph.ID) {
+	low, high, inside = g.Const(d.support.lower), g.Const(d.support.upper), d.support.contains(g, y)
+	if i := d.find(lowerLimitRole); i >= 0 {
+		low, inside = arguments[i], g.Mul(inside, g.atMost(arguments[i], y))
 	}
-	return g.Mul(g.Shift(-1, k), logarithm)
-}
-
-// xlog is a·b, but 0 where a is, as in 0·log 0.
-func (g algebra) xlog(a, b graph.ID) graph.ID { return g.Apply(graph.MulZero, a, b) }
-
-func (g algebra) logComplement(p graph.ID) graph.ID { return g.Apply(graph.Log1p, g.Neg(p)) }
-
-func (g algebra) standard(y, centre, scale graph.ID) graph.ID { return g.Div(g.Sub(y, centre), scale) }
-
-func (g algebra) sum(terms ...graph.ID) graph.ID {
-	// Terms without lanes are gathered apart, so that they are added once and not for each row.
-	flat, laned := g.Const(0), g.Const(0)
-	for _, term := range terms {
-		if g.At(term).HasLanes() {
-			laned = g.Add(laned, term)
-		} else {
-			flat = g.Add(flat, term)
-		}
+	if i := d.find(upperLimitRole); i >= 0 {
+		high, inside = arguments[i], g.Mul(inside, g.atMost(y, arguments[i]))
 	}
-	return g.Add(flat, laned)
+	return low, high, inside
 }
 
-func (g algebra) contains(d domain, x graph.ID) graph.ID {
-	zero, one := g.Const(0), g.Const(1)
-	const rounder = 1 << 52 // adding it leaves no fraction
-	whole := func() graph.ID { return g.Apply(graph.Equal, x, g.Shift(-rounder, g.Shift(rounder, x))) }
-	switch d {
-	case positive:
-		return g.less(zero, x)
-	case nonNegative:
-		return g.atMost(zero, x)
-	case probability:
-		return g.Mul(g.atMost(zero, x), g.atMost(x, one))
-	case openUnit:
-		return g.Mul(g.less(zero, x), g.less(x, one))
-	case count:
-		return g.Mul(g.atMost(zero, x), whole())
-	case binary:
-		return g.Mul(g.contains(probability, x), whole())
+func (d domain) contains(g algebra, x graph.ID) graph.ID {
+	below, inside := g.atMost, g.Const(1)
+	if d.open {
+		below = g.less
 	}
-	return one
-}
-
-type distribution struct {
-	usage   string
-	needs   []domain // of the arguments
-	support domain
-	// density is the logarithm of the density at y, for y in the support.
-	density func(g algebra, y graph.ID, a []graph.ID) graph.ID
-	// centre returns two sides whose least-squares fit lies near the likelihood's; it may be nil.
-	centre func(g algebra, y graph.ID, a []graph.ID) (observed, expected graph.ID)
-}
-
-func centredOn(argument int) func(algebra, graph.ID, []graph.ID) (graph.ID, graph.ID) {
-	return func(_ algebra, y graph.ID, a []graph.ID) (graph.ID, graph.ID) { return y, a[argument] }
-}
-
-func normalDensity(g algebra, y graph.ID, a []graph.ID) graph.ID {
-	return g.sum(g.Const(-math.Log(2*math.Pi)/2), g.Neg(g.log(a[1])), g.Scale(-0.5, g.Square(g.standard(y, a[0], a[1]))))
-}
-
-// logOnePlusSquare is log(1 + z²), with a z whose square would overflow scaled down first.
-func (g algebra) logOnePlusSquare(z graph.ID) graph.ID {
-	const huge, shrink = 1e154, 0x1p-513
-	ordinary := g.less(g.Apply(graph.Abs, z), g.Const(huge))
-	size := g.Apply(graph.Hold, g.Apply(graph.Max, ordinary, g.Const(shrink)))
-	dropOne := g.Shift(-1, ordinary) // the 1 is nothing beside a huge square
-	return g.Add(g.Apply(graph.Log1p, g.Add(g.Square(g.Mul(z, size)), dropOne)), g.Scale(2*math.Log(shrink), dropOne))
-}
-
-var distributions = map[string]distribution{
-	"normal": {"(mean, sd)", []domain{anyNumber, positive}, anyNumber, normalDensity, centredOn(0)},
-	"lognormal": {"(mu, sigma)", []domain{anyNumber, positive}, positive,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			return g.Sub(normalDensity(g, g.log(y), a), g.log(y))
-		},
-		func(g algebra, y graph.ID, a []graph.ID) (graph.ID, graph.ID) { return g.log(y), a[0] }},
-	"student_t": {"(nu, centre, scale)", []domain{positive, anyNumber, positive}, anyNumber,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			half, width := g.Scale(0.5, g.Shift(1, a[0])), g.Mul(a[2], g.Apply(graph.Sqrt, a[0]))
-			return g.sum(g.Const(-math.Log(math.Pi)/2), g.lgammaRatio(g.Scale(0.5, a[0]), g.Const(0.5)), g.Neg(g.log(width)),
-				g.Mul(g.Neg(half), g.logOnePlusSquare(g.standard(y, a[1], width))))
-		}, centredOn(1)},
-	"cauchy": {"(centre, scale)", []domain{anyNumber, positive}, anyNumber,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			return g.sum(g.Const(-math.Log(math.Pi)), g.Neg(g.log(a[1])), g.Neg(g.logOnePlusSquare(g.standard(y, a[0], a[1]))))
-		}, centredOn(0)},
-	"double_exponential": {"(centre, scale)", []domain{anyNumber, positive}, anyNumber,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			return g.sum(g.Const(-math.Ln2), g.Neg(g.log(a[1])), g.Neg(g.Div(g.Apply(graph.Abs, g.Sub(y, a[0])), a[1])))
-		}, centredOn(0)},
-	"exponential": {"(rate)", []domain{positive}, nonNegative,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID { return g.sum(g.log(a[0]), g.Neg(g.Mul(a[0], y))) }, nil},
-	"gamma": {"(shape, rate)", []domain{positive, positive}, positive,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			return g.sum(g.Mul(a[0], g.log(a[1])), g.Neg(g.lgamma(a[0])), g.power(y, g.log(y), a[0]), g.Neg(g.Mul(a[1], y)),
-				g.xlog(g.less(a[0], g.Const(0)), g.Const(math.Inf(-1))))
-		},
-		func(g algebra, y graph.ID, a []graph.ID) (graph.ID, graph.ID) { return y, g.Div(a[0], a[1]) }},
-	"weibull": {"(shape, scale)", []domain{positive, positive}, positive,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			z := g.Sub(g.log(y), g.log(a[1]))
-			return g.sum(g.log(a[0]), g.Neg(g.log(a[1])), g.power(y, z, a[0]), g.Neg(g.Apply(graph.Exp, g.Mul(a[0], z))))
-		}, centredOn(1)},
-	"beta": {"(a, b)", []domain{positive, positive}, openUnit,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			return g.sum(g.lgamma(g.Add(a[0], a[1])), g.Neg(g.lgamma(a[0])), g.Neg(g.lgamma(a[1])),
-				g.power(y, g.log(y), a[0]), g.power(y, g.logComplement(y), a[1]),
-				g.xlog(g.less(g.Apply(graph.Min, a[0], a[1]), g.Const(0)), g.Const(math.Inf(-1))))
-		}, nil},
-	"uniform": {"(low, high)", []domain{anyNumber, anyNumber}, anyNumber,
-		func(g algebra, _ graph.ID, a []graph.ID) graph.ID { return g.Neg(g.log(g.Sub(a[1], a[0]))) }, nil},
-	"poisson": {"(rate)", []domain{nonNegative}, count,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			return g.sum(g.timesLog(y, a[0]), g.Neg(a[0]), g.Neg(g.lgamma(g.Shift(1, y))))
-		}, centredOn(0)},
-	"neg_binomial_2": {"(mean, precision)", []domain{nonNegative, positive}, count,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			spread := g.Apply(graph.Log1p, g.Div(a[0], a[1]))
-			return g.sum(g.lgammaRatio(a[1], y), g.Neg(g.lgamma(g.Shift(1, y))), g.timesLog(y, a[0]),
-				g.Neg(g.Mul(y, g.log(a[1]))), g.Neg(g.Mul(g.Add(y, a[1]), spread)))
-		}, centredOn(0)},
-	"bernoulli": {"(p)", []domain{probability}, binary,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID { return g.trials(y, g.Const(1), a[0]) }, centredOn(0)},
-	"bernoulli_logit": {"(logit)", []domain{anyNumber}, binary,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID { return g.oneTrial(y, a[0]) }, nil},
-	"binomial": {"(trials, p)", []domain{count, probability}, count,
-		func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			ways := g.Sub(g.lgamma(g.Shift(1, a[0])), g.Add(g.lgamma(g.Shift(1, y)), g.lgamma(g.Shift(1, g.Sub(a[0], y)))))
-			return g.sum(ways, g.trials(y, a[0], a[1]))
-		},
-		func(g algebra, y graph.ID, a []graph.ID) (graph.ID, graph.ID) { return y, g.Mul(a[0], a[1]) }},
-	"categorical_logit": {"(k=0..9, logit)", []domain{anyNumber, anyNumber}, anyNumber, nil, nil},
-}
-
-// timesLog is k·log x: 0 where k and x are, and not finite where x is negative, even if k is 0.
-func (g algebra) timesLog(k, x graph.ID) graph.ID {
-	switch n := g.At(x); n.Op {
-	case graph.Exp:
-		return g.Mul(k, n.Args[0])
-	case graph.Sigmoid:
-		return g.Mul(k, g.Neg(g.Apply(graph.Softplus, g.Neg(n.Args[0]))))
+	if !math.IsInf(d.lower, 0) {
+		inside = below(g.Const(d.lower), x)
 	}
-	return g.Add(g.xlog(k, g.log(x)), g.xlog(g.less(x, g.Const(0)), g.Const(math.Inf(-1))))
-}
-
-// trials is the log probability of one sequence with y successes in n.
-func (g algebra) trials(y, n, p graph.ID) graph.ID {
-	node := *g.At(p)
-	if node.Op != graph.Sigmoid {
-		return g.Add(g.timesLog(y, p), g.timesLog(g.Sub(n, y), g.Sub(g.Const(1), p)))
+	if !math.IsInf(d.upper, 0) {
+		inside = g.Mul(inside, below(x, g.Const(d.upper)))
 	}
-	logit := node.Args[0]
-	if g.Is(n, 1) && !g.At(y).Varies {
-		return g.oneTrial(y, logit)
+	if d.whole {
+		const rounder = 1 << 52 // adding it leaves no fraction
+		inside = g.Mul(inside, g.Apply(graph.Equal, x, g.Shift(-rounder, g.Shift(rounder, x))))
 	}
-	// Each outcome has the chance of the likelier one, and each upset is less likely by the logit's size. That keeps both tails exact.
-	falls := g.Apply(graph.Hold, g.less(logit, g.Const(0)))
-	size, upsets := g.Mul(g.Shift(1, g.Scale(-2, falls)), logit), g.Apply(graph.Select, falls, y, g.Sub(n, y))
-	return g.Neg(g.Add(g.Mul(n, g.Apply(graph.Softplus, g.Neg(size))), g.Mul(upsets, size)))
-}
-
-func (g algebra) oneTrial(y, logit graph.ID) graph.ID {
-	return g.Neg(g.Apply(graph.Softplus, g.Mul(g.Shift(1, g.Scale(-2, y)), logit)))
-}
-
-// lgammaRatio is log Γ(x + d) − log Γ(x). For large x, where the two would cancel, it uses Stirling's series.
-func (g algebra) lgammaRatio(x, d graph.ID) graph.ID {
-	const large = 1e4
-	sum := g.Add(x, d)
-	series := g.sum(g.Mul(d, g.log(x)), g.Mul(g.Shift(-0.5, sum), g.Apply(graph.Log1p, g.Div(d, x))), g.Neg(d),
-		g.Scale(-1.0/12, g.Div(d, g.Mul(x, sum))))
-	return g.Apply(graph.Select, g.less(x, g.Const(large)), g.Sub(g.lgamma(sum), g.lgamma(x)), series)
+	return inside
 }

@@ -10,16 +10,20 @@ import (
 // maxSteps bounds the work of lowering, which functions that call functions can make exponential.
 const maxSteps = 1 << 20
 
+// uncheckedCells is how far the graph may grow between two checks that there is memory for it.
+const uncheckedCells = 1 << 16
+
 func failTooLong(e syntax.Expr) {
 	syntax.Fail(e.Where(), "with its functions and definitions written out, the model has more than %d operations", maxSteps)
 }
 
 // step counts a visit to e.
 func (l *lowerer) step(e syntax.Expr) {
-	if l.steps++; l.steps > maxSteps {
+	l.steps++
+	if l.steps > maxSteps {
 		failTooLong(e)
 	}
-	if grown := l.g.Cells() - l.cells; grown > 1<<16 {
+	if grown := l.g.Cells() - l.cells; grown > uncheckedCells {
 		require(8*int(grown), e.Where()) // for the constants and tables among them
 		l.cells += grown
 	}

@@ -22,8 +22,11 @@ type component struct {
 func (l *lowerer) density(y graph.ID, e syntax.Expr, in *scope, alone bool) graph.ID {
 	l.step(e)
 	e, in = l.expand(e, in)
-	if call, ok := e.(*syntax.Call); ok && distributions[call.Func.Text].needs != nil {
-		return l.single(y, call, in, alone)
+	switch d := distributionOf(e); {
+	case d != nil && d.lower != nil:
+		return d.lower(l, y, e.(*syntax.Call), in, alone)
+	case d != nil:
+		return l.single(d, y, e.(*syntax.Call), in, alone)
 	}
 	if isCall(e, "if") {
 		args := e.(*syntax.Call).Args
@@ -31,7 +34,7 @@ func (l *lowerer) density(y graph.ID, e syntax.Expr, in *scope, alone bool) grap
 	}
 	parts := l.components(y, e, in)
 	l.noteShares(parts)
-	return l.mix(parts)
+	return l.logMixture(parts)
 }
 
 func (l *lowerer) components(y graph.ID, e syntax.Expr, in *scope) (parts []component) {
@@ -40,7 +43,8 @@ func (l *lowerer) components(y graph.ID, e syntax.Expr, in *scope) (parts []comp
 	written := e
 	e, in = l.expand(e, in)
 	if sum, ok := e.(*syntax.Binary); ok && sum.Op == syntax.Plus {
-		if parts = append(l.components(y, sum.X, in), l.components(y, sum.Y, in)...); len(parts) > maxComponents {
+		parts = append(l.components(y, sum.X, in), l.components(y, sum.Y, in)...)
+		if len(parts) > maxComponents {
 			syntax.Fail(sum.Y.Where(), "more than %d distributions are added here; repeat one with sum(k=1..N, …)", maxComponents)
 		}
 		return parts
@@ -66,7 +70,7 @@ func (l *lowerer) components(y graph.ID, e syntax.Expr, in *scope) (parts []comp
 			return weigh(l.components(y, e.X, in), g.Div(g.Const(1), l.value(e.Y, in)))
 		}
 	case *syntax.Call:
-		if isCall(e, "if") || distributions[e.Func.Text].needs != nil {
+		if isCall(e, "if") || distributionOf(e) != nil {
 			return []component{{weight: g.Const(1), density: l.density(y, e, in, false)}}
 		}
 		if isCall(e, "sum") && len(e.Args) == 2 {
@@ -137,7 +141,8 @@ func (l *lowerer) noteShares(parts []component) {
 		}
 		slots = append(slots, l.standing(part.weight)...)
 	}
-	if slices.Sort(slots); len(slices.Compact(slices.Clone(slots))) == len(slots) {
+	slices.Sort(slots)
+	if len(slices.Compact(slices.Clone(slots))) == len(slots) {
 		l.share(slots)
 	}
 }
@@ -161,8 +166,8 @@ func (l *lowerer) share(slots []int) {
 	l.bounds.Simplexes = append(l.bounds.Simplexes, all)
 }
 
-// mix is log Σ w·exp(density) − log Σ w, taken about its largest term so that it stays finite far from every component.
-func (l *lowerer) mix(parts []component) graph.ID {
+// logMixture is log Σ w·exp(density) − log Σ w, taken about its largest term so that it stays finite far from every component.
+func (l *lowerer) logMixture(parts []component) graph.ID {
 	g := algebra{l.g}
 	over := func(op graph.Op, term func(component) graph.ID) graph.ID {
 		result := l.identity(op)
@@ -175,62 +180,54 @@ func (l *lowerer) mix(parts []component) graph.ID {
 		}
 		return result
 	}
-	// The small number keeps a weight of 0 from overflowing its exp; a negative weight gives NaN.
-	top := over(graph.Max, func(c component) graph.ID { return g.Add(c.density, g.log(g.Shift(1e-300, c.weight))) })
+	const leastWeight = 1e-300 // keeps a weight of 0 from overflowing its exp; a negative weight gives NaN
+	top := over(graph.Max, func(c component) graph.ID { return g.Add(c.density, g.log(g.Shift(leastWeight, c.weight))) })
 	top = g.Apply(graph.Hold, g.Apply(graph.Max, top, g.Const(-math.MaxFloat64)))
 	mass := over(graph.Add, func(c component) graph.ID { return g.Mul(c.weight, g.Apply(graph.Exp, g.Sub(c.density, top))) })
 	return g.sum(top, g.log(mass), g.Neg(g.log(over(graph.Add, func(c component) graph.ID { return c.weight }))))
 }
 
 // single lowers one distribution. Data outside its support is an error if it stands alone, and else has no density.
-func (l *lowerer) single(y graph.ID, call *syntax.Call, in *scope, alone bool) graph.ID {
+func (l *lowerer) single(d *distribution, y graph.ID, call *syntax.Call, in *scope, alone bool) graph.ID {
 	g, name := algebra{l.g}, call.Func.Text
-	d := distributions[name]
-	if d.density == nil {
-		return l.categorical(y, call, in, alone)
-	}
 	args := l.values(call.Args, in)
-	for i, need := range d.needs {
-		lower, upper := need.limits()
-		l.confine(args[i], lower, upper)
-		l.check(g.contains(need, args[i]), args[i], call.Args[i].Where(), fmt.Sprintf("this argument of %s must be %v", name, need))
+	for i, a := range d.arguments {
+		l.confine(args[i], a.domain.lower, a.domain.upper)
+		l.check(a.domain.contains(g, args[i]), args[i], call.Args[i].Where(), fmt.Sprintf("this argument of %s must be %s", name, a.domain.description))
+		if a.role == scaleRole && d.find(locationRole) >= 0 {
+			l.noteSpread(args[i])
+		}
 	}
 	if d.centre != nil && alone && g.At(y).HasLanes() {
-		observed, expected := d.centre(g, y, args)
+		observed, expected := y, d.centre(g, args)
+		if d.logScale {
+			observed = g.log(y)
+		}
 		l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
 	}
-	if i := len(args) - 1; d.support == anyNumber && d.needs[i] == positive || name == "lognormal" {
-		l.noteSpread(args[i])
+	low, high, inside := d.supportOf(g, y, args)
+	var a [3]graph.ID
+	copy(a[:], args)
+	logDensity := d.logDensity(g, y, a[0], a[1], a[2])
+	if !alone {
+		return g.onlyWhere(inside, logDensity)
 	}
+	l.enclose(y, low, high)
+	l.confine(y, l.constantOr(low, d.support.lower), l.constantOr(high, d.support.upper))
+	if l.check(inside, y, call.Span, fmt.Sprintf("the left side of %s must be %s", name, d.support.description)) {
+		return logDensity
+	}
+	if g.At(y).Varies {
+		inside = g.Mul(g.atMost(low, y), g.atMost(y, high)) // an optimum may lie on the edge
+	}
+	return g.onlyWhere(inside, logDensity)
+}
 
-	inside, wanted := g.contains(d.support, y), d.support.String()
-	lower, upper := d.support.limits()
-	switch name {
-	case "uniform":
-		inside, wanted = g.Mul(g.atMost(args[0], y), g.atMost(y, args[1])), "between its limits"
-		if value, ok := g.Constant(args[0]); ok {
-			lower = value
-		}
-		if value, ok := g.Constant(args[1]); ok {
-			upper = value
-		}
-		if alone {
-			l.enclose(y, args[0], args[1])
-		}
-	case "binomial":
-		inside, wanted = g.Mul(inside, g.atMost(y, args[0])), "a whole number from 0 to the trials"
+func (l *lowerer) constantOr(id graph.ID, otherwise float64) float64 {
+	if value, ok := l.g.Constant(id); ok {
+		return value
 	}
-	density := d.density(g, y, args)
-	if alone {
-		l.confine(y, lower, upper)
-		if l.check(inside, y, call.Span, fmt.Sprintf("the left side of %s must be %s", name, wanted)) {
-			return density
-		}
-		if g.At(y).Varies && name != "uniform" {
-			inside = g.Mul(g.atMost(g.Const(lower), y), g.atMost(y, g.Const(upper))) // an optimum may lie on the edge
-		}
-	}
-	return g.Apply(graph.Select, inside, density, g.Const(math.Inf(-1)))
+	return otherwise
 }
 
 // categorical is the logit of y's class less the log of the sum of the exponentials of all.
@@ -246,9 +243,9 @@ func (l *lowerer) categorical(y graph.ID, call *syntax.Call, in *scope, alone bo
 		known = g.Add(known, l.reduce(graph.Add, matches, t))
 		classes = append(classes, component{g.Const(1), logit, []turn{t}})
 	})
-	density := g.Shift(-math.Log(float64(c.most-c.least+1)), g.Sub(chosen, l.mix(classes)))
+	density := g.Shift(-math.Log(float64(c.extent())), g.Sub(chosen, l.logMixture(classes)))
 	if alone && l.check(known, y, call.Span, fmt.Sprintf("the left side must be a whole number from %d to %d", c.least, c.most)) {
 		return density
 	}
-	return g.Apply(graph.Select, known, density, g.Const(math.Inf(-1)))
+	return g.onlyWhere(known, density)
 }

@@ -33,7 +33,7 @@ func (loss Loss) Term(g *graph.Graph, r graph.ID, threshold float64) graph.ID {
 		rho = g.Div(g.Scale(2, z), g.Shift(1, g.Apply(graph.Sqrt, g.Shift(1, z))))
 	case Cauchy:
 		rho = g.Apply(graph.Log1p, z)
-	default:
+	case Tukey:
 		z = g.Apply(graph.Min, z, g.Const(1))
 		rho = g.Mul(z, g.Shift(1, g.Mul(z, g.Shift(-1, g.Scale(1.0/3, z)))))
 	}

@@ -23,10 +23,13 @@ type counter struct {
 	axis        graph.Axes // 0 if it runs along the lanes
 }
 
+func (c counter) extent() int { return c.most - c.least + 1 }
+
 // closeCounters hides all but the first count counters, until restore is called.
 func (l *lowerer) closeCounters(count int) (restore func()) {
 	open, space := l.counters, l.space
-	if l.counters = slices.Clip(open[:count]); count == 0 {
+	l.counters = slices.Clip(open[:count])
+	if count == 0 {
 		l.space = graph.NoLanes
 	}
 	return func() { l.counters, l.space = open, space }
@@ -106,7 +109,8 @@ func (l *lowerer) counterValue(a graph.Affine) graph.ID {
 		values[i] = float64(lanes.Base + int(offset))
 	}
 	value := l.g.Vector(values, axes)
-	if lanes.Base = 0; len(lanes.Steps) > 0 {
+	lanes.Base = 0
+	if len(lanes.Steps) > 0 {
 		value = l.g.Add(value, l.g.Counter(l.space, lanes))
 	}
 	return value
@@ -138,7 +142,7 @@ type turn struct {
 
 // turns calls body for the values of c: once for each when unrolling, and else once for all.
 func (l *lowerer) turns(c counter, at syntax.Span, body func(turn)) {
-	g, extent := l.g, c.most-c.least+1
+	g, extent := l.g, c.extent()
 	live := func(k *graph.Affine) graph.ID {
 		inside := g.Const(1)
 		for _, margin := range [...]graph.Affine{k.Plus(-1, c.First), c.Last.Plus(-1, *k)} {
@@ -199,8 +203,7 @@ func (l *lowerer) repeat(op graph.Op, call *syntax.Call, in *scope) graph.ID {
 		return l.overFamily(op, body, in, func(in *scope) graph.ID { return l.value(body, in) })
 	}
 	r, c := l.rangeOf(call.Args[0], in)
-	if op == graph.Add && !l.unrolled && len(l.counters) == 0 && !l.mentionsColumn(body, in) &&
-		(c.most-c.least >= shortSum || l.mentions(body, in, func(e syntax.Expr, _ *scope) bool { return isCall(e, "sum") })) {
+	if op == graph.Add && l.suitsLanes(c, body, in) {
 		return l.sumAlongLanes(call, in)
 	}
 	result := l.identity(op)
@@ -211,6 +214,14 @@ func (l *lowerer) repeat(op graph.Op, call *syntax.Call, in *scope) graph.ID {
 	return result
 }
 
+// suitsLanes reports whether a sum is an outermost one without rows, and is long or holds another.
+func (l *lowerer) suitsLanes(c counter, body syntax.Expr, in *scope) bool {
+	if l.unrolled || len(l.counters) > 0 || l.mentionsColumn(body, in) {
+		return false
+	}
+	return c.extent() > shortSum || l.mentions(body, in, func(e syntax.Expr, _ *scope) bool { return isCall(e, "sum") })
+}
+
 // sumAlongLanes lowers sums without rows, each directly inside the last, as one loop over all their turns.
 func (l *lowerer) sumAlongLanes(call *syntax.Call, in *scope) graph.ID {
 	defer l.closeCounters(0)()
@@ -218,7 +229,8 @@ func (l *lowerer) sumAlongLanes(call *syntax.Call, in *scope) graph.ID {
 	for isCall(body, "sum") && len(body.(*syntax.Call).Args) == 2 {
 		args := body.(*syntax.Call).Args
 		r, c := l.rangeOf(args[0], in)
-		if outer, all = all, all*float64(c.most-c.least+1); c.most < c.least {
+		outer, all = all, all*float64(c.extent())
+		if c.extent() <= 0 {
 			return l.g.Const(0)
 		}
 		if all > maxCounter || outer > maxOuterTurn {

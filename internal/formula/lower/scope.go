@@ -82,6 +82,9 @@ func (l *lowerer) mentions(e syntax.Expr, in *scope, test func(syntax.Expr, *sco
 	return l.search(findings{}, e, in, test)
 }
 
+// maxLooks bounds the work of all searches, each step of which is far cheaper than one of lowering.
+const maxLooks = 16 * maxSteps
+
 // findings say in which definitions one test holds.
 type findings map[*syntax.Definition]bool
 
@@ -89,10 +92,12 @@ type findings map[*syntax.Definition]bool
 func (l *lowerer) search(found findings, e syntax.Expr, in *scope, test func(syntax.Expr, *scope) bool) bool {
 	var search func(e syntax.Expr, in *scope) bool
 	search = func(e syntax.Expr, in *scope) bool {
-		if l.looks++; l.looks > 16*maxSteps {
+		l.looks++
+		if l.looks > maxLooks {
 			failTooLong(e)
 		}
-		if e, in = in.resolve(e); test(e, in) {
+		e, in = in.resolve(e)
+		if test(e, in) {
 			return true
 		}
 		children := syntax.Children(e)
@@ -131,10 +136,7 @@ func (l *lowerer) mentionsColumn(e syntax.Expr, in *scope) bool {
 }
 
 func (l *lowerer) mentionsDistribution(e syntax.Expr, in *scope) bool {
-	return l.search(l.withDistribution, e, in, func(e syntax.Expr, _ *scope) bool {
-		call, ok := e.(*syntax.Call)
-		return ok && distributions[call.Func.Text].needs != nil
-	})
+	return l.search(l.withDistribution, e, in, func(e syntax.Expr, _ *scope) bool { return distributionOf(e) != nil })
 }
 
 func isCall(e syntax.Expr, names ...string) bool {

@@ -65,7 +65,7 @@ func Parse(text string, set map[string]float64) (s *Source, err error) {
 }
 
 // ParseCondition reads a test on rows.
-func ParseCondition(text string) (*Source, error) {
+func ParseCondition(text string) (s *Source, err error) {
 	statements, err := syntax.Parse(text)
 	if err != nil {
 		return nil, err
@@ -77,12 +77,10 @@ func ParseCondition(text string) (*Source, error) {
 	if len(statements) > 1 {
 		return nil, errors.New("a condition is one expression; join several with and")
 	}
-	s := &Source{text: text, statements: statements, terms: statements}
-	func() {
-		defer syntax.Recover(text, &err)
-		syntax.Walk(statements[0], s.checkCall)
-	}()
-	return s, err
+	defer syntax.Recover(text, &err)
+	s = &Source{text: text, statements: statements, terms: statements}
+	syntax.Walk(statements[0], s.checkCall)
+	return s, nil
 }
 
 func (s *Source) define(d *syntax.Definition) {
@@ -125,7 +123,7 @@ func (s *Source) checkCall(e syntax.Expr) {
 	if f, ok := functions[name]; ok {
 		usage, least, most = f.usage, f.least, f.most
 	} else if d, ok := distributions[name]; ok {
-		usage, least, most = d.usage, len(d.needs), len(d.needs)
+		usage, least, most = d.usage(), len(d.arguments), len(d.arguments)
 	} else if d := s.functions[name]; d != nil {
 		target := d.Target.(*syntax.Call)
 		usage, least, most = s.text[target.Func.To:target.To], len(target.Args), len(target.Args)
@@ -159,7 +157,8 @@ func (s *Source) checkRecursion() {
 				}
 				size += sizes[d]
 			}
-			if size++; size > maxSteps {
+			size++
+			if size > maxSteps {
 				failTooLong(e)
 			}
 		})
@@ -171,9 +170,7 @@ func (s *Source) checkRecursion() {
 }
 
 func isBuiltIn(name string) bool {
-	_, function := functions[name]
-	_, distribution := distributions[name]
-	return function || distribution
+	return functions[name].lower != nil || distributions[name] != nil
 }
 
 // otherNames are what other tools call our functions.
@@ -195,8 +192,9 @@ func (s *Source) suggestFunction(call *syntax.Call) string {
 	if hint := suggest(name, known); hint != "" {
 		return hint
 	}
+	const longestHeader = 60
 	hint := fmt.Sprintf("; to multiply, write %s*(…)", name)
-	if spelling := s.text[call.From:call.To]; s.text[call.Func.To] == ' ' && len(spelling) < 60 {
+	if spelling := s.text[call.From:call.To]; s.text[call.Func.To] == ' ' && len(spelling) < longestHeader {
 		hint += ", and for a header, `" + spelling + "`"
 	}
 	return hint

@@ -120,7 +120,7 @@ func (l *lowerer) squares(r *syntax.Relation) {
 	}
 	l.out.Likelihoods++
 	l.out.Centres = append(l.out.Centres, Residual{observed, expected, root, difference})
-	l.addRows(g.Neg(normalDensity(algebra{g}, observed, []graph.ID{expected, g.Div(sd, root)})))
+	l.addRows(g.Neg(algebra{g}.logGaussian(observed, expected, g.Div(sd, root))))
 }
 
 // failWithoutColumn blames the name on the right that is most like a column.
