@@ -3,14 +3,13 @@ package langevin
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/sample"
 	"github.com/langevin/langevin/internal/search"
 	"github.com/langevin/langevin/internal/store/checkpoint"
@@ -130,15 +129,15 @@ func (o *SampleOptions) sampling(p engine.Problem, began time.Time) (sample.Sett
 		Beta: cmp.Or(o.Beta, float64(p.N)), Method: o.Method, Exact: o.Exact, Progress: o.Drawing, Began: began, TimeLimit: o.TimeLimit}
 	switch {
 	case !(s.Beta > 0) || math.IsInf(s.Beta, 0):
-		return s, fmt.Errorf("beta must be finite and above 0, not %g", s.Beta)
+		return s, option.Errorf("Beta", "beta must be finite and above 0, not %g", s.Beta)
 	case s.Chains < 1 || s.Chains > mostChains:
-		return s, fmt.Errorf("there must be from 1 to %d chains, not %d", mostChains, s.Chains)
+		return s, option.Errorf("Chains", "there must be from 1 to %d chains, not %d", mostChains, s.Chains)
 	case s.Draws < diagnose.FewestDraws:
-		return s, fmt.Errorf("a chain needs at least %d draws, not %d", diagnose.FewestDraws, s.Draws)
+		return s, option.Errorf("Draws", "a chain needs at least %d draws, not %d", diagnose.FewestDraws, s.Draws)
 	case s.Draws > sample.MostNumbers/s.Chains/p.Dim:
-		return s, fmt.Errorf("%d chains of %d draws of %d parameters are more than the limit of %d numbers; ask for fewer", s.Chains, s.Draws, p.Dim, sample.MostNumbers)
+		return s, option.Errorf("Draws", "%d chains of %d draws of %d parameters are more than the limit of %d numbers; ask for fewer", s.Chains, s.Draws, p.Dim, sample.MostNumbers)
 	case o.Exact && o.Method != 0:
-		return s, errors.New("a forced method has no Metropolis step, so it cannot be exact")
+		return s, option.Errorf("Exact", "a forced method has no Metropolis step, so it cannot be exact")
 	}
 	return s, nil
 }

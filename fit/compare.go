@@ -61,7 +61,7 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 	for i, r := range results {
 		switch {
 		case r.Groups != nil:
-			return nil, fmt.Errorf("%s holds groups; compare one group at a time, with --where", names[i])
+			return nil, fmt.Errorf("%s holds groups; compare one group at a time, with Options.Where", names[i])
 		case !r.HasStatistics() || !r.AIC.Exists():
 			return nil, fmt.Errorf("%s has no likelihood to compare; it must come from fit, with a ~ and residuals that are not all 0", names[i])
 		case r.Rows != c.Rows:

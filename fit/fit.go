@@ -11,6 +11,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/formula/syntax"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/model"
 )
 
@@ -76,10 +77,10 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	}
 	setup := p.Model().Options()
 	if s.options.AbsoluteSigma && (setup.Sigma == "" || setup.Loss != model.Squares) {
-		return nil, errors.New("absolute sigma needs a sigma column, and no robust loss")
+		return nil, option.Errorf("AbsoluteSigma", "absolute sigma needs a sigma column, and no robust loss")
 	}
 	if s.options.Profile && p.Kind() == model.Expression {
-		return nil, errors.New("a profile needs a likelihood, so it cannot be made of a bare expression")
+		return nil, option.Errorf("Profile", "a profile needs a likelihood, so it cannot be made of a bare expression")
 	}
 	var err error
 	if setup.Loss != model.Squares && setup.Scale == 0 {
@@ -104,7 +105,8 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	if err == nil {
 		s.warn(ctx, r)
 	}
-	r.Search = Search{Method: s.Method, Batch: s.Batch, Epoch: s.Epoch, Seed: s.options.Search.Seed, Chains: s.Chains, Agreeing: s.Agreeing,
+	r.Search = Search{Descent: s.Descent, Method: s.Method, Forced: s.options.Search.Method != 0, Batch: s.Batch, Epoch: s.Epoch,
+		Seed: s.options.Search.Seed, Chains: s.Chains, Agreeing: s.Agreeing,
 		Steps: s.Steps, GradientEvaluations: s.GradientEvaluations, Seconds: time.Since(began).Seconds(), Ends: numbers(s.Ends[:min(len(s.Ends), mostEnds)])}
 	r.Shard.Shard = s.options.Search.Shard
 	if r.IsShard() && r.Status != langevin.Interrupted {

@@ -154,7 +154,7 @@ func (r *Result) gather(groups []*Result) {
 	r.Groups, r.Rows = append([]*Result{}, groups...), 0 // a shard may have none
 	one := r.representative()
 	r.Command, r.Status, r.Columns, r.Schema = one.Command, one.Status, one.Columns, one.Schema
-	r.Search = Search{Method: one.Search.Method, Seed: one.Search.Seed}
+	r.Search = Search{Descent: one.Search.Descent, Method: one.Search.Method, Forced: one.Search.Forced, Seed: one.Search.Seed}
 	for i, g := range groups {
 		if g.Command != r.Command { // a group that failed
 			r.Groups[i] = new(*g)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/store/job"
 )
 
@@ -54,7 +55,7 @@ func Merge(names []string, shards []*Result, opts *MergeOptions) (*Result, error
 	case absence != "" && !opts.Partial:
 		return nil, &MissingShardsError{absence}
 	case opts.Save != nil && (!shards[0].HasSampling() || shards[0].By != ""):
-		return nil, errors.New("only shards of one sample have draws to save")
+		return nil, option.Errorf("Save", "only shards of one sample have draws to save")
 	}
 	var r *Result
 	var err error
@@ -84,7 +85,9 @@ func Merge(names []string, shards []*Result, opts *MergeOptions) (*Result, error
 // MissingShardsError names the shards that Merge lacks.
 type MissingShardsError struct{ message string }
 
-func (e *MissingShardsError) Error() string { return e.message }
+func (e *MissingShardsError) Error() string {
+	return e.message + ". Run the job there again, or use Options.Partial to merge the rest"
+}
 
 func checkShards(names []string, shards []*Result) error {
 	if len(shards) == 0 || len(names) != len(shards) {
@@ -215,7 +218,7 @@ func (r *Result) adoptRivals(shards []*Result, best langevin.Evidence) {
 	}
 }
 
-func damagedShard(r *Result) error { return fmt.Errorf("shard %d is damaged", r.Shard.Index) }
+func damagedShard(r *Result) error { return fmt.Errorf("%w in shard %d", ErrDamaged, r.Shard.Index) }
 
 func mergeGroups(shards []*Result) (*Result, error) {
 	var groups []*Result

@@ -191,9 +191,12 @@ const (
 
 // Search says how the answer was reached.
 type Search struct {
-	Method langevin.Method `json:"method"`
-	Batch  int             `json:"batch,omitempty"`
-	Epoch  int             `json:"epoch,omitempty"`
+	// Descent took the chains of a search down to each minimum. Method is that of the Langevin steps, and Forced says that the caller chose it.
+	Descent langevin.Descent `json:"descent,omitempty"`
+	Method  langevin.Method  `json:"method"`
+	Forced  bool             `json:"forced,omitempty"`
+	Batch   int              `json:"batch,omitempty"`
+	Epoch   int              `json:"epoch,omitempty"`
 	// Rows is how many the chains were compared on, if not all.
 	Rows                int     `json:"rows,omitempty"`
 	StepSize            float64 `json:"step_size,omitempty"`

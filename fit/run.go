@@ -3,13 +3,13 @@ package fit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/store/checkpoint"
 	"github.com/langevin/langevin/internal/store/job"
 	"github.com/langevin/langevin/model"
@@ -29,10 +29,13 @@ type RunOptions struct {
 // If ctx ends first, or the trace cannot be written, it returns that error with the point reached.
 func Run(ctx context.Context, p *model.Problem, opts RunOptions) (*Result, error) {
 	if setup := p.Model().Options(); setup.Loss != model.Squares && setup.Scale == 0 {
-		return nil, errors.New("a chain tunes nothing, so a robust loss needs its scale")
+		return nil, option.Errorf("Scale", "a chain tunes nothing, so a robust loss needs its scale")
 	}
-	if opts.Steps < 0 || opts.Every < 0 {
-		return nil, errors.New("a number of steps cannot be negative")
+	if opts.Steps < 0 {
+		return nil, option.Errorf("Steps", "a number of steps cannot be negative")
+	}
+	if opts.Every < 0 {
+		return nil, option.Errorf("Every", "a number of steps cannot be negative")
 	}
 	began, c := time.Now(), opts.Chain
 	chain, err := langevin.NewChain(p, c)
@@ -83,7 +86,7 @@ type runner struct {
 // start goes on from the checkpoint, or else begins the trace.
 func (r *runner) start(names []string) error {
 	if _, ok := r.Trace.(resumable); !ok && r.Trace != nil && r.part != nil {
-		return errors.New("with a checkpoint, the trace must go to a file")
+		return option.Errorf("Trace", "with a checkpoint, the trace must go to a file")
 	}
 	var saved runRecord
 	switch resumed, err := r.part.Load(&saved); {

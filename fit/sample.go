@@ -3,12 +3,12 @@ package fit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/model"
 )
 
@@ -74,11 +74,11 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 	}
 	switch setup := p.Model().Options(); {
 	case opts.Sampler.Beta == 0 && setup.Loss != model.Squares:
-		return nil, errors.New("a robust loss has no posterior; for heavy tails, write y ~ student_t(4, …, sigma)")
+		return nil, option.Errorf("Loss", "a robust loss has no posterior; for heavy tails, write y ~ student_t(4, …, sigma)")
 	case opts.Sampler.Beta == 0 && p.Kind() == model.LeastSquares:
-		return nil, errors.New("a sum of squares has no posterior; compile the model with the option Posterior, or set Beta")
+		return nil, option.Errorf("Posterior", "a sum of squares has no posterior; compile the model with the option Posterior, or set Beta")
 	case setup.Loss != model.Squares && setup.Scale == 0:
-		return nil, errors.New("to be sampled, a robust loss needs its scale")
+		return nil, option.Errorf("Scale", "to be sampled, a robust loss needs its scale")
 	}
 	posterior, err := langevin.Sample(ctx, p, &opts.Sampler)
 	if posterior == nil {

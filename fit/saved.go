@@ -11,6 +11,13 @@ import (
 	"github.com/langevin/langevin/internal/store/job"
 )
 
+// These are the ways in which a saved result can be of no use. Test for them with errors.Is.
+var (
+	ErrNotResult = errors.New("this is not a saved result")
+	ErrDamaged   = errors.New("the result is damaged")
+	ErrTooNew    = errors.New("the result is too new")
+)
+
 // Write saves r as JSON.
 func (r *Result) Write(w io.Writer) error { return writeJSON(w, r.record(), "  ") }
 
@@ -48,16 +55,16 @@ func Read(r io.Reader) (*Result, error) {
 	var result resultRecord
 	err := json.NewDecoder(r).Decode(&result)
 	if result.Format > format { // which may explain any error
-		return nil, fmt.Errorf("the result has format %d, but this version reads only up to %d", result.Format, format)
+		return nil, fmt.Errorf("%w: it has format %d, but this version reads only up to %d", ErrTooNew, result.Format, format)
 	}
-	if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) && syntax.Offset <= 1 {
-		return nil, errors.New("this is not a saved result, which is the JSON that --out writes")
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && syntax.Offset <= 1 {
+		return nil, fmt.Errorf("%w, which is the JSON that Result.Write writes", ErrNotResult)
 	} else if err != nil {
-		return nil, fmt.Errorf("this is not a saved result: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrNotResult, err)
 	}
 	for _, r := range append([]*resultRecord{&result}, result.Groups...) {
 		if part := r.damage(); part != "" {
-			return nil, errors.New("the result is damaged in its " + part)
+			return nil, fmt.Errorf("%w in its %s", ErrDamaged, part)
 		}
 	}
 	return result.result(), nil

@@ -10,6 +10,8 @@ import (
 	"strconv"
 
 	"github.com/langevin/langevin"
+
+	"github.com/langevin/langevin/internal/store/checkpoint"
 )
 
 // A resumable is a trace that can be taken up again, as an *os.File can.
@@ -70,14 +72,14 @@ func (t *tracer) secure() bool {
 // rewind checks that the file begins as it was marked, and cuts off the rest.
 func (t *tracer) rewind(mark traceRecord) error {
 	if (t.to != nil) != (mark.Length > 0) {
-		return errors.New("to go on from a checkpoint, a run needs a trace if it had one, and none if it had none")
+		return &checkpoint.Error{Err: errors.New("to go on from a checkpoint, a run needs a trace if it had one, and none if it had none")}
 	}
 	if t.written = mark; t.to == nil {
 		return nil
 	}
 	file, sum := t.to.(resumable), crc32.NewIEEE()
 	if _, err := io.CopyN(sum, file, mark.Length); err != nil || sum.Sum32() != mark.CRC {
-		return fmt.Errorf("the trace does not begin with the %d bytes that the checkpoint counts on; put it back, or delete the checkpoint", mark.Length)
+		return &checkpoint.Error{Err: fmt.Errorf("the trace does not begin with the %d bytes that the checkpoint counts on; put it back, or delete the checkpoint", mark.Length)}
 	}
 	return file.Truncate(mark.Length)
 }

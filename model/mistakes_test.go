@@ -62,7 +62,7 @@ func TestMistakes(t *testing.T) {
 		{"y ~ 2*x", "y ~ 2*x", "no parameters"},
 		{"y - a ~ b*x", "a", "left of ~"},
 		{"y ~ a*x; x = 2", "x", "cannot be defined"},
-		{"y ~ a*x; x > 0", "x", "--where"},
+		{"y ~ a*x; x > 0", "x", "Options.Where"},
 		{"y ~ sum(x=1..3, a[x]*conc)", "x", "cannot be a counter"},
 		{"y ~ x[1]*conc", "x", "cannot be a family"},
 		{"y ~ a*x; a = b; b = a", "a", "in terms of itself"},

@@ -5,12 +5,12 @@
 package model
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/table"
 )
 
@@ -48,13 +48,13 @@ func Compile(text string, opts *Options) (*Model, error) {
 	}
 	switch o := m.options; {
 	case o.Sigma != "" && o.Weights != "":
-		return nil, errors.New("give either sigma or weights, not both; a weight is 1/sigma²")
+		return nil, option.Errorf("Weights", "give either sigma or weights, not both; a weight is 1/sigma²")
 	case !(o.Scale >= 0) || math.IsInf(o.Scale, 0):
-		return nil, fmt.Errorf("the scale must be above 0, not %g", o.Scale)
+		return nil, option.Errorf("Scale", "the scale must be above 0, not %g", o.Scale)
 	case o.Scale > 0 && o.Loss == Squares:
-		return nil, errors.New("a scale is only for a robust loss")
+		return nil, option.Errorf("Scale", "a scale is only for a robust loss")
 	case int(o.Loss) >= len(losses):
-		return nil, fmt.Errorf("unknown loss %d", o.Loss)
+		return nil, option.Errorf("Loss", "unknown loss %d", o.Loss)
 	}
 	var err error
 	if m.source, err = lower.Parse(text, m.options.Set); err != nil {
@@ -119,7 +119,7 @@ func (m *Model) Bind(t *table.Table) (*Problem, error) {
 			return nil, err
 		}
 	} else if m.where != nil {
-		return nil, errors.New("a condition on rows needs a data file")
+		return nil, option.Errorf("Where", "a condition on rows needs a data file")
 	}
 	if err := p.bind(); err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func writeGroups(b *strings.Builder, r *fit.Result) {
 		b.WriteString(line + "\n")
 	}
 	if hidden {
-		b.WriteString("… and more parameters, which --csv and --json give\n")
+		b.WriteString("… and more parameters, which the CSV and the JSON have\n")
 	}
 	b.WriteByte('\n')
 

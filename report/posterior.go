@@ -64,7 +64,7 @@ func writeMarginals(b *strings.Builder, r *fit.Result) {
 	}
 	writeTable(b, rows)
 	if hidden := len(r.Parameters) - len(shown); hidden > 0 {
-		fmt.Fprintf(b, "… and %d more, which --json and --out give\n", hidden)
+		fmt.Fprintf(b, "… and %d more, which the JSON has\n", hidden)
 	}
 	b.WriteByte('\n')
 }

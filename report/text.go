@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -125,7 +126,7 @@ func writeParameters(b *strings.Builder, r *fit.Result) {
 	b.WriteByte('\n')
 	writeTable(b, rows)
 	if hidden := len(r.Parameters) - len(shown); hidden > 0 {
-		fmt.Fprintf(b, "… and %d more, which --json and --out give\n", hidden)
+		fmt.Fprintf(b, "… and %d more, which the JSON has\n", hidden)
 	}
 	b.WriteByte('\n')
 }
@@ -230,7 +231,7 @@ func errorsInWords(r *fit.Result) string {
 	}
 	switch {
 	case r.Options.Sigma != "":
-		return "scaled by the residuals, with " + r.Options.Sigma + " as relative sigmas (see --absolute-sigma)"
+		return "scaled by the residuals, with " + r.Options.Sigma + " as relative sigmas (see Options.AbsoluteSigma)"
 	case r.Options.Weights != "":
 		return "scaled by the residuals, with " + r.Options.Weights + " as relative weights"
 	}
@@ -239,10 +240,7 @@ func errorsInWords(r *fit.Result) string {
 
 func writeVerdict(b *strings.Builder, r *fit.Result) {
 	s := r.Search
-	effort := fmt.Sprintf("%v, seed %d, %s", s.Method, s.Seed, duration(s.Seconds))
-	if s.Batch > 0 {
-		effort = fmt.Sprintf("%v in batches of %d, seed %d, %s", s.Method, s.Batch, s.Seed, duration(s.Seconds))
-	}
+	effort := fmt.Sprintf("%s, seed %d, %s", means(s), s.Seed, duration(s.Seconds))
 	agreement := fmt.Sprintf("%d of %s reached this minimum", s.Agreeing, plural(s.Chains, "independent chain"))
 	var verdict string
 	switch {
@@ -255,10 +253,28 @@ func writeVerdict(b *strings.Builder, r *fit.Result) {
 	case hasNoMinimum(r):
 		verdict = "unconfirmed: there is no proper minimum to confirm"
 	default:
-		verdict = "unconfirmed: " + agreement + ", so a better one may exist; --time-limit buys a longer search"
+		verdict = "unconfirmed: " + agreement + ", so a better one may exist; Options.TimeLimit buys a longer search"
 	}
 	field(b, "Status", wrap(verdict+" ("+effort+")"))
 	writeWarnings(b, r.Warnings)
+}
+
+var descentNames = map[langevin.Descent]string{langevin.LevenbergMarquardt: "Levenberg-Marquardt", langevin.LBFGS: "L-BFGS"}
+
+// means names what did the work. Beside a descent, Langevin steps count only if they were asked for or took batches.
+func means(s fit.Search) string {
+	steps := s.Method.String()
+	if s.Batch > 0 {
+		steps += fmt.Sprintf(" in batches of %d", s.Batch)
+	}
+	descent := cmp.Or(descentNames[s.Descent], string(s.Descent))
+	switch {
+	case descent == "":
+		return steps
+	case s.Forced || s.Batch > 0:
+		return steps + " with " + descent
+	}
+	return descent
 }
 
 func writeWarnings(b *strings.Builder, warnings []fit.Warning) {

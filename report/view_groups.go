@@ -137,7 +137,7 @@ func (p *page) addGroups(ctx context.Context, r *fit.Result, t *table.Table) err
 		groups = slices.Clone(groups)
 		slices.SortStableFunc(groups, func(a, b *fit.Result) int { return cmp.Compare(troubleOf(b), troubleOf(a)) })
 		rows = groupRows(groups, names, withRSquared, d)
-		p.GroupNote += firstOf(len(rows), len(groups), "group") + " Those that failed or have a warning come first; --out saves them all."
+		p.GroupNote += firstOf(len(rows), len(groups), "group") + " Those that failed or have a warning come first; the JSON has them all."
 	}
 	charts, err := groupCharts(ctx, r.By, groups[:len(rows)], t, d)
 	for i, c := range charts {

@@ -78,3 +78,18 @@ func ExampleTable_Sparse() {
 	fmt.Printf("%v %+v\n", t.Names(), *t.Sparse())
 	// Output: [y x1 x2 x3] {Start:[0 2 3] Column:[1 3 2] Value:[0.5 2 4]}
 }
+
+func ExampleTable_Column() {
+	t, err := table.Read(context.Background(), strings.NewReader("site,depth\nnorth,1.5\n,2\n"), nil)
+	if err != nil {
+		panic(err)
+	}
+	for _, name := range []string{"depth", "site", "time"} {
+		c, err := t.Column(name)
+		fmt.Printf("%v %q %v\n", c.Numbers, c.Labels, err)
+	}
+	// Output:
+	// [1.5 2] [] <nil>
+	// [] ["north" ""] <nil>
+	// [] [] there is no column "time"
+}

@@ -6,6 +6,42 @@ import (
 	"sort"
 )
 
+// Error is a fault in a file, met as it is read or when one of its columns is asked for.
+type Error struct {
+	// Path is empty if the file has no name, or was read earlier.
+	Path string
+	// Line is as [Table.Line] counts them, and Column is a name. Each is empty if the fault has no such place.
+	Line   int
+	Column string
+	// Err is the cause, whose message gives the place.
+	Err error
+}
+
+func (e *Error) Error() string {
+	if e.Path == "" {
+		return e.Err.Error()
+	}
+	return e.Path + ": " + e.Err.Error()
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+// fault makes err an *Error, unless it is nil.
+func fault(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	e := &Error{Path: path, Err: err}
+	if at, ok := errors.AsType[*lineError](err); ok {
+		e.Line = at.line
+	}
+	if cell, ok := errors.AsType[*cellError](err); ok {
+		e.Column = cell.name
+	}
+	return e
+}
+
 // A lineError is a fault on one line of a file.
 type lineError struct {
 	line int
@@ -38,8 +74,17 @@ func (place placer) locate(err error) error {
 	if cell, ok := errors.AsType[*cellError](at.err); ok {
 		col = cell.col
 	}
-	return fmt.Errorf("%s: %w", place(at.line, col), at.err)
+	return &placedError{at, place(at.line, col)}
 }
+
+// A placedError is a lineError with other words for its place.
+type placedError struct {
+	at    *lineError
+	place string
+}
+
+func (e *placedError) Error() string { return fmt.Sprintf("%s: %v", e.place, e.at.err) }
+func (e *placedError) Unwrap() error { return e.at }
 
 // A lineIndex maps rows to lines. Most files need a single run.
 type lineIndex []lineRun

@@ -18,7 +18,7 @@ const (
 	decimalComma
 )
 
-var errAmbiguous = errors.New("could have a decimal mark or a thousands separator; say which is the decimal mark with --decimal . or --decimal ,")
+var errAmbiguous = errors.New("could have a decimal mark or a thousands separator; say which is the decimal mark with Options.Decimal = '.' or Options.Decimal = ','")
 
 // notationFor returns the notation that [Options.Decimal] gives.
 func notationFor(decimal rune) notation {
@@ -68,9 +68,9 @@ func (n notation) explain(cell []byte) error {
 	case isAmbiguous(cell):
 		cause = errAmbiguous
 	case shown == decimalComma:
-		cause = errors.New("is not a number with a decimal point; for decimal commas use --decimal ,")
+		cause = errors.New("is not a number with a decimal point; for decimal commas use Options.Decimal = ','")
 	case shown == decimalPoint:
-		cause = errors.New("is not a number with a decimal comma; for decimal points use --decimal . or correct it")
+		cause = errors.New("is not a number with a decimal comma; for decimal points use Options.Decimal = '.' or correct it")
 	case isInfinity(cell):
 		cause = errors.New("is not a finite number")
 	}

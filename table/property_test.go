@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/langevin/langevin/table/internal/decoded"
 )
 
 // checkFloat compares scanFloat with strconv on whatever it accepts.
@@ -51,7 +53,7 @@ func FuzzFloat(f *testing.F) {
 func outcome(t *testing.T, text string, opts Options, chunkSize int) string {
 	r := newReader(&opts)
 	r.chunkSize = chunkSize
-	table, err := r.read(t.Context(), strings.NewReader(text))
+	table, err := r.read(t.Context(), decoded.File{Text: strings.NewReader(text)}, "")
 	if err != nil {
 		return err.Error()
 	}

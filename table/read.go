@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/table/internal/decoded"
 )
 
@@ -55,15 +56,14 @@ const (
 	maxWorkers       = 16        // more would only wait for the file
 )
 
-// ReadFile reads the table in the named file. Errors about its content start
-// with the path.
+// ReadFile reads the table in the named file. A fault in its content is an [*Error].
 func ReadFile(ctx context.Context, path string, opts *Options) (*Table, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return newReader(opts).readNamed(ctx, f, path)
+	return newReader(opts).read(ctx, decoded.File{Text: f}, path)
 }
 
 // Read reads a table from r.
@@ -72,10 +72,17 @@ func ReadFile(ctx context.Context, path string, opts *Options) (*Table, error) {
 // numbers needs a second pass. If r cannot seek, such a column is not kept, and
 // asking for it gives an error that names the cell.
 func Read(ctx context.Context, r io.Reader, opts *Options) (*Table, error) {
-	if named, ok := r.(*decoded.Named); ok {
-		return newReader(opts).readNamed(ctx, named.Reader, named.Path)
+	return newReader(opts).read(ctx, decoded.File{Text: r}, "")
+}
+
+// ReadDecoded is for package formats, which programs should call instead.
+func ReadDecoded(ctx context.Context, path string, decode func() (decoded.File, error), opts *Options) (*Table, error) {
+	r := newReader(opts)
+	file, err := decode()
+	if err != nil {
+		return nil, r.blame(ctx, path, err)
 	}
-	return newReader(opts).read(ctx, r)
+	return r.read(ctx, file, path)
 }
 
 type reader struct {
@@ -96,25 +103,30 @@ func newReader(opts *Options) *reader {
 	return r
 }
 
-func (r *reader) readNamed(ctx context.Context, file io.Reader, path string) (*Table, error) {
-	t, err := r.read(ctx, file)
-	if _, hasPath := errors.AsType[*os.PathError](err); err != nil && !hasPath && !r.declined && ctx.Err() == nil {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return t, err
+func (r *reader) read(ctx context.Context, file decoded.File, path string) (*Table, error) {
+	t, err := r.readContent(ctx, file)
+	return t, r.blame(ctx, path, err)
 }
 
-func (r *reader) read(ctx context.Context, file io.Reader) (*Table, error) {
+// blame makes err an *Error, unless it came from the system, the context or Select.
+func (r *reader) blame(ctx context.Context, path string, err error) error {
+	if _, hasPath := errors.AsType[*os.PathError](err); hasPath || r.declined || ctx.Err() != nil {
+		return err
+	}
+	return fault(path, err)
+}
+
+func (r *reader) readContent(ctx context.Context, file decoded.File) (*Table, error) {
 	if r.Decimal != 0 && r.Decimal != '.' && r.Decimal != ',' {
-		return nil, fmt.Errorf("the decimal mark must be '.' or ',', not %q", r.Decimal)
+		return nil, option.Errorf("Decimal", "the decimal mark must be '.' or ',', not %q", r.Decimal)
 	}
-	if _, isSheet := file.(*decoded.Sheet); r.Sheet != "" && !isSheet {
-		return nil, fmt.Errorf("there is no sheet %q: the file is not a workbook", r.Sheet)
+	if r.Sheet != "" && file.Sheet == nil {
+		return nil, option.Errorf("Sheet", "there is no sheet %q: the file is not a workbook", r.Sheet)
 	}
-	if columnar, ok := file.(*decoded.Columnar); ok {
-		return r.readColumnar(ctx, columnar)
+	if file.Columnar != nil {
+		return r.readColumnar(ctx, file.Columnar)
 	}
-	size, rewind := measure(file)
+	size, rewind := measure(file.Text)
 	t, err := r.pass(ctx, file, size)
 	if err != nil {
 		return nil, err
@@ -162,11 +174,11 @@ func measure(r io.Reader) (size int64, rewind func() bool) {
 }
 
 // pass reads the file once.
-func (r *reader) pass(ctx context.Context, file io.Reader, size int64) (*Table, error) {
+func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Table, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	src, err := openSource(file, size, r.chunkSize)
+	src, err := openSource(file.Text, size, r.chunkSize)
 	if err != nil {
 		return nil, err
 	}
@@ -179,11 +191,11 @@ func (r *reader) pass(ctx context.Context, file io.Reader, size int64) (*Table, 
 		return nil, errors.New("the file is empty")
 	}
 	s := &stream{source: src, table: new(Table), line: 1, progress: r.Progress}
-	if sheet, ok := file.(*decoded.Sheet); ok {
+	if sheet := file.Sheet; sheet != nil {
 		s.table.place = sheet.Place
 		err := r.readDelimited(ctx, s, head, knownSample(head, 0, '\t'))
 		if err == errNoRows {
-			err = fmt.Errorf("sheet %q has no rows of data; choose another with --sheet", sheet.Name)
+			err = fmt.Errorf("sheet %q has no rows of data; choose another with Options.Sheet", sheet.Name)
 		}
 		return s.table, s.table.place.locate(err)
 	}

@@ -83,6 +83,32 @@ func (t *Table) Len() int { return t.rows }
 // so on. In a LIBSVM file the label is "y" and feature i is "xi".
 func (t *Table) Names() []string { return slices.Clip(t.names) }
 
+// Index returns the position, from 0, of the first column with exactly this name.
+func (t *Table) Index(name string) (col int, found bool) {
+	col = slices.Index(t.names, name)
+	return col, col >= 0
+}
+
+// Column returns the column with a name, as [New] takes it: with Numbers if it was kept as
+// numbers or dates, and otherwise with Labels, of which a missing one is empty.
+func (t *Table) Column(name string) (Column, error) {
+	col, found := t.Index(name)
+	if !found {
+		return Column{}, fmt.Errorf("there is no column %q", name)
+	}
+	c, err := t.column(col)
+	if err != nil || c.numbers != nil {
+		return Column{Name: name, Numbers: c.numbers}, err
+	}
+	labels := make([]string, t.rows)
+	for row, code := range c.labels.Codes {
+		if code != missingCode {
+			labels[row] = c.labels.Levels[code]
+		}
+	}
+	return Column{Name: name, Labels: labels}, nil
+}
+
 // Line returns the line of the file, from 1, on which a row starts.
 // For a workbook it is the sheet's row. For Parquet, and for a table made by
 // [New], it is row+1.
@@ -148,7 +174,7 @@ func (t *Table) column(col int) (column, error) {
 	if c.absent == nil && c.numbers == nil && c.labels == nil {
 		return c, fmt.Errorf("column %q was not kept", t.names[col])
 	}
-	return c, t.place.locate(c.absent)
+	return c, fault("", t.place.locate(c.absent))
 }
 
 // Subset returns a table of the given rows, which keep their line numbers.
@@ -182,7 +208,7 @@ func gather[T any](values []T, indices []int) []T {
 
 // errAt places a fault at a cell.
 func (t *Table) errAt(row, col int, err error) error {
-	return t.place.locate(&lineError{t.Line(row), &cellError{col, t.names[col], err}})
+	return fault("", t.place.locate(&lineError{t.Line(row), &cellError{col, t.names[col], err}}))
 }
 
 func errNoColumn(col int, names []string) error {

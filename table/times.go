@@ -98,17 +98,17 @@ func (tc *timeColumn) order(given DateOrder) (_ DateOrder, row int, err error) {
 	case tc.seen&(ratioLike|surelyClock) == ratioLike:
 		return refuse(ratioLike, "could be a ratio or a time; write a ratio as a number, and a time with its seconds")
 	case given == DayFirst && tc.seen&onlyMonthFirst != 0:
-		return refuse(onlyMonthFirst, "does not have the day first, as --dates dmy says")
+		return refuse(onlyMonthFirst, "does not have the day first, as Options.Dates = DayFirst says")
 	case given == MonthFirst && tc.seen&onlyDayFirst != 0:
-		return refuse(onlyDayFirst, "does not have the month first, as --dates mdy says")
+		return refuse(onlyDayFirst, "does not have the month first, as Options.Dates = MonthFirst says")
 	case given != 0:
 		return given, 0, nil
 	case tc.seen&unsureYear != 0:
-		return refuse(unsureYear, "could have the year first or last; if it is last, say --dates dmy or --dates mdy, and otherwise write it in full")
+		return refuse(unsureYear, "could have the year first or last; if it is last, say Options.Dates = DayFirst or Options.Dates = MonthFirst, and otherwise write it in full")
 	case tc.seen&onlyMonthFirst != 0:
 		return MonthFirst, 0, nil
 	case tc.seen&(onlyDayFirst|eitherOrder) == eitherOrder:
-		return refuse(eitherOrder, "could have the day or the month first; say which with --dates dmy or --dates mdy")
+		return refuse(eitherOrder, "could have the day or the month first; say which with Options.Dates = DayFirst or Options.Dates = MonthFirst")
 	}
 	return DayFirst, 0, nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/langevin/langevin/table/internal/decoded"
 )
 
 // timeFile makes a file whose first column has the cells, which "|" separates.
@@ -33,7 +35,7 @@ var timeTests = []struct {
 	{"03/04/2020|04/04/2020", Options{Dates: DayFirst, TimeUnit: time.Hour}, "[0 24] hours since 2020-04-03"},
 	{"2020-01-02|2020-01-03", Options{Axes: map[string]TimeAxis{"t": {time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), time.Hour}}}, "[24 48] hours since 2020-01-01"},
 
-	{cells: "04/04/2020|03/04/2020", want: `line 3: column "t": "03/04/2020" could have the day or the month first; say which with --dates dmy`},
+	{cells: "04/04/2020|03/04/2020", want: `line 3: column "t": "03/04/2020" could have the day or the month first; say which with Options.Dates = DayFirst`},
 	{cells: "13/04/2020|04/13/2020", want: `line 3: column "t": "04/13/2020" is not written like "13/04/2020"`},
 	{cells: "2020-01-04|13/04/2020", want: `line 3: column "t": "13/04/2020" is not written like "2020-01-04"`},
 	{cells: "2020-01-04 10:00Z|2020-01-04 11:00", want: `line 3: column "t": "2020-01-04 11:00" is not written like`},
@@ -51,7 +53,7 @@ var timeTests = []struct {
 func showTimes(t *testing.T, text string, opts Options, chunkSize int) string {
 	r := newReader(&opts)
 	r.chunkSize = chunkSize
-	table, err := r.read(t.Context(), strings.NewReader(text))
+	table, err := r.read(t.Context(), decoded.File{Text: strings.NewReader(text)}, "")
 	if err != nil {
 		return err.Error()
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/option"
 )
 
 // Options are all optional.
@@ -136,7 +137,7 @@ func NewPlan(ctx context.Context, objective langevin.Objective, epsilon float64,
 	case !positive(epsilon):
 		return nil, fmt.Errorf("epsilon must be finite and above 0, not %g", epsilon)
 	case opts.Effort != 0 && !positive(opts.Effort):
-		return nil, fmt.Errorf("the effort must be finite and above 0, not %g", opts.Effort)
+		return nil, option.Errorf("Effort", "the effort must be finite and above 0, not %g", opts.Effort)
 	case opts.Method != 0 && checkMethod(opts.Method) != nil:
 		return nil, checkMethod(opts.Method)
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/memory"
-	"github.com/langevin/langevin/internal/store/checkpoint"
 )
 
 // Exit statuses.
@@ -51,7 +51,7 @@ func blame(code string, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return &failure{errors.New("interrupted"), "interrupted", exitInterrupted}
 	}
-	if unusable := (*checkpoint.Error)(nil); errors.As(err, &unusable) {
+	if _, unusable := errors.AsType[*langevin.CheckpointError](err); unusable {
 		code = "checkpoint"
 	}
 	return &failure{err, code, exitFailed}
@@ -89,11 +89,12 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 			hint = "\nA model that starts with a minus goes after --." + hint
 		}
 	}
-	fmt.Fprintf(stderr, "langevin: %v%s\n", f.error, hint)
+	message := asFlags.Replace(f.Error())
+	fmt.Fprintf(stderr, "langevin: %s%s\n", message, hint)
 	if end := slices.Index(append(args, "--"), "--"); slices.Contains(args[:end], "--json") {
 		encoder := json.NewEncoder(stdout)
 		encoder.SetEscapeHTML(false)
-		encoder.Encode(map[string]map[string]string{"error": {"code": f.code, "message": f.Error()}})
+		encoder.Encode(map[string]map[string]string{"error": {"code": f.code, "message": message}})
 	}
 	return f.status
 }

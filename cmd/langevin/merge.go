@@ -1,9 +1,6 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin/fit"
@@ -29,9 +26,6 @@ func mergeCommand() *cobra.Command {
 		}
 		opts.Save = out.streamWriter()
 		r, err := fit.Merge(paths, shards, &opts)
-		if missing := (*fit.MissingShardsError)(nil); errors.As(err, &missing) {
-			err = fmt.Errorf("%w. Run the job there again, or add --partial to merge the rest", err)
-		}
 		return out.deliver(c, r, blame("result", err))
 	}
 	out.addFlags(c)

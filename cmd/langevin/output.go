@@ -88,14 +88,18 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	if errors.Is(err, context.Canceled) {
 		err = nil // the status tells of it
 	}
-	show := func(w io.Writer) error { return report.Text(w, r) }
+	for _, g := range r.Groups {
+		g.Error = asFlags.Replace(g.Error)
+	}
+	show := namingFlags(func(w io.Writer) error { return report.Text(w, r) })
 	if out.csv {
 		show = func(w io.Writer) error { return report.CSV(w, r) }
 	}
 	// Each may fail without losing the others.
-	switch err = errors.Join(err, streamErr, out.publish(c, r.Write, show), out.pictures.write(r, out.table)); {
+	err = errors.Join(err, streamErr, out.publish(c, r.Write, show), out.pictures.write(r, out.table))
+	switch {
 	case err != nil:
-		fmt.Fprintln(c.ErrOrStderr(), "langevin:", err)
+		fmt.Fprintln(c.ErrOrStderr(), "langevin:", asFlags.Replace(err.Error()))
 		return verdict(exitFailed)
 	case r.Status == langevin.Interrupted:
 		return verdict(exitInterrupted)

@@ -45,7 +45,7 @@ func (p *pictures) check() error {
 func (p *pictures) write(r *fit.Result, t *table.Table) error {
 	return errors.Join(
 		savePicture(p.plot, func(w io.Writer) error { return report.Figure(w, report.Format(extension(p.plot)), r, t) }),
-		savePicture(p.report, func(w io.Writer) error { return report.Page(w, r, t) }))
+		savePicture(p.report, namingFlags(func(w io.Writer) error { return report.Page(w, r, t) })))
 }
 
 func savePicture(path string, render func(io.Writer) error) error {

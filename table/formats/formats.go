@@ -7,7 +7,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -23,27 +22,17 @@ func ReadFile(ctx context.Context, path string, opts *table.Options) (*table.Tab
 		return nil, err
 	}
 	defer f.Close()
-	content, err := decode(ctx, f, opts)
-	if _, hasPath := errors.AsType[*os.PathError](err); hasPath || err != nil && ctx.Err() != nil {
-		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return table.Read(ctx, &decoded.Named{Reader: content, Path: path}, opts)
+	return table.ReadDecoded(ctx, path, func() (decoded.File, error) { return decode(ctx, f, opts) }, opts)
 }
 
 // Read is like [table.Read], and also reads workbooks and Parquet. It holds
 // those in memory unless r is an [io.ReaderAt] that can seek.
 func Read(ctx context.Context, r io.Reader, opts *table.Options) (*table.Table, error) {
-	content, err := decode(ctx, r, opts)
-	if err != nil {
-		return nil, err
-	}
-	return table.Read(ctx, content, opts)
+	return table.ReadDecoded(ctx, "", func() (decoded.File, error) { return decode(ctx, r, opts) }, opts)
 }
 
 // decode returns what package table should read in place of r.
-func decode(ctx context.Context, r io.Reader, opts *table.Options) (io.Reader, error) {
+func decode(ctx context.Context, r io.Reader, opts *table.Options) (decoded.File, error) {
 	if opts == nil {
 		opts = new(table.Options)
 	}
@@ -59,15 +48,15 @@ func decode(ctx context.Context, r io.Reader, opts *table.Options) (io.Reader, e
 		r, n = buffered, len(start)
 	}
 	if err != nil && err != io.EOF {
-		return nil, err
+		return decoded.File{}, err
 	}
 	isWorkbook := bytes.HasPrefix(start[:n], []byte("PK\x03\x04"))
 	if !isWorkbook && !isParquet(start[:n]) {
-		return r, nil
+		return decoded.File{Text: r}, nil
 	}
 	if file == nil {
 		if file, err = buffer(r); err != nil {
-			return nil, err
+			return decoded.File{}, err
 		}
 	}
 	if isWorkbook {

@@ -102,7 +102,7 @@ func TestWorkbook(t *testing.T) {
 	expect(t, file, "typed", table.Options{Decimal: ','}, "[2.5 1.234 1234]")
 	for sheet, want := range map[string]string{
 		"other": "[4 1]", "3": "[4 1]", "1": `sheet "Sheet1" is empty`,
-		"4": `there is no sheet "4"; the workbook has "Sheet1", "Run", "Other"`,
+		"4": `Options.Sheet: there is no sheet "4"; the workbook has "Sheet1", "Run", "Other"`,
 	} {
 		expect(t, file, "v", table.Options{Sheet: sheet}, want)
 	}
@@ -179,7 +179,7 @@ func TestParquet(t *testing.T) {
 		expect(t, file, name, table.Options{}, want)
 	}
 	expect(t, file[:len(file)-9], "X", table.Options{}, "the Parquet file is damaged")
-	expect(t, file, "X", table.Options{Sheet: "a"}, `there is no sheet "a": the file is not a workbook`)
+	expect(t, file, "X", table.Options{Sheet: "a"}, `Options.Sheet: there is no sheet "a": the file is not a workbook`)
 
 	clear(file[5:30]) // the first page of X
 	expect(t, file, "X", table.Options{}, `the Parquet column "X" is damaged`)

@@ -16,25 +16,25 @@ import (
 )
 
 // openParquet reads the footer, and leaves the columns until they are asked for.
-func openParquet(file *io.SectionReader) (_ io.Reader, err error) {
+func openParquet(file *io.SectionReader) (none decoded.File, err error) {
 	defer survive("Parquet file", &err)
 	if err := checkFooter(file); err != nil {
-		return nil, err
+		return none, err
 	}
 	f, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(64<<10))
 	if err != nil {
-		return nil, errDamaged("Parquet file", err)
+		return none, errDamaged("Parquet file", err)
 	}
 	p := &parquetFile{File: f, limit: decoded.Limit(file.Size())}
 	if f.NumRows() < 0 || f.NumRows() > p.limit/8 {
-		return nil, fmt.Errorf("the file claims %d rows, and the limit for its size is %d", f.NumRows(), p.limit/8)
+		return none, fmt.Errorf("the file claims %d rows, and the limit for its size is %d", f.NumRows(), p.limit/8)
 	}
 	for i, element := range f.Metadata().Schema {
 		if i > 0 && element.Type.Valid {
 			p.leaves = append(p.leaves, element)
 		}
 	}
-	return &decoded.Columnar{Reader: file, Rows: int(f.NumRows()), Columns: p.appendColumns(nil, f.Root())}, nil
+	return decoded.File{Columnar: &decoded.Columnar{Rows: int(f.NumRows()), Columns: p.appendColumns(nil, f.Root())}}, nil
 }
 
 type parquetFile struct {

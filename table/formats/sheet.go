@@ -69,23 +69,23 @@ func (s *sheet) load(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (s *sheet) text(ctx context.Context) (_ *decoded.Sheet, err error) {
+func (s *sheet) text(ctx context.Context) (none decoded.File, err error) {
 	if s.calendar, err = newCalendar(s.book); err != nil {
-		return nil, errDamaged("workbook", err)
+		return none, errDamaged("workbook", err)
 	}
 	cells := len(s.rows) * s.right
 	if s.calendar.hasTimes || s.decimalComma {
 		if err := memory.Require(parsedCell * int64(cells)); err != nil {
-			return nil, err
+			return none, err
 		}
 	}
 	var text []byte
 	if err := memory.Grow(&text, s.size+len(`"",`)*cells); err != nil {
-		return nil, err
+		return none, err
 	}
 	for row, cells := range s.rows {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return none, err
 		}
 		if len(cells) > s.left && strings.HasPrefix(cells[s.left], "# ") { // a comment, or a commented header
 			text, cells[s.left] = append(text, "# "...), cells[s.left][len("# "):]
@@ -93,7 +93,7 @@ func (s *sheet) text(ctx context.Context) (_ *decoded.Sheet, err error) {
 		for col := s.left; col < s.right; col++ {
 			if col < len(cells) && cells[col] != "" {
 				if text, err = s.appendCell(text, cells[col], row, col); err != nil {
-					return nil, errDamaged("workbook", err)
+					return none, errDamaged("workbook", err)
 				}
 			}
 			text = append(text, '\t')
@@ -101,12 +101,13 @@ func (s *sheet) text(ctx context.Context) (_ *decoded.Sheet, err error) {
 		text[len(text)-1] = '\n'
 	}
 	name, left := s.name, s.left // the table must not keep the workbook alive
-	return &decoded.Sheet{Reader: bytes.NewReader(text), Name: name, Place: func(line, col int) string {
+	place := func(line, col int) string {
 		if col < 0 {
 			return fmt.Sprintf("sheet %q, row %d", name, line)
 		}
 		return fmt.Sprintf("sheet %q, cell %s", name, cellName(line-1, left+col))
-	}}, nil
+	}
+	return decoded.File{Text: bytes.NewReader(text), Sheet: &decoded.Sheet{Name: name, Place: place}}, nil
 }
 
 func cellName(row, col int) string {

@@ -10,38 +10,40 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/table"
+	"github.com/langevin/langevin/table/internal/decoded"
 )
 
 // openWorkbook returns the chosen sheet as text.
-func openWorkbook(ctx context.Context, file *io.SectionReader, opts *table.Options) (_ io.Reader, err error) {
+func openWorkbook(ctx context.Context, file *io.SectionReader, opts *table.Options) (none decoded.File, err error) {
 	defer survive("workbook", &err)
 	if err := checkArchive(ctx, file); err != nil {
-		return nil, err
+		return none, err
 	}
 	// With equal limits, nothing spills into temporary files.
 	book, err := excelize.OpenReader(file, excelize.Options{RawCellValue: true, UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: maxUnzipped})
 	if err != nil {
-		return nil, errDamaged("workbook", err)
+		return none, errDamaged("workbook", err)
 	}
 	defer book.Close()
 	names, err := candidates(book, opts.Sheet)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	for _, name := range names {
 		s := &sheet{book: book, name: name, decimalComma: opts.Decimal == ','}
 		if err := s.load(ctx); err != nil {
-			return nil, err
+			return none, err
 		}
 		if len(s.rows) > 0 {
 			return s.text(ctx)
 		}
 	}
 	if opts.Sheet != "" {
-		return nil, fmt.Errorf("sheet %q is empty", names[0])
+		return none, fmt.Errorf("sheet %q is empty", names[0])
 	}
-	return nil, fmt.Errorf("no visible sheet has data; the workbook has %s", quoted(book.GetSheetList()))
+	return none, fmt.Errorf("no visible sheet has data; the workbook has %s", quoted(book.GetSheetList()))
 }
 
 // candidates returns the sheet that is asked for, or else all that are visible.
@@ -59,7 +61,7 @@ func candidates(book *excelize.File, wanted string) ([]string, error) {
 	if n, err := strconv.Atoi(wanted); err == nil && 1 <= n && n <= len(names) {
 		return names[n-1 : n], nil
 	}
-	return nil, fmt.Errorf("there is no sheet %q; the workbook has %s", wanted, quoted(names))
+	return nil, option.Errorf("Sheet", "there is no sheet %q; the workbook has %s", wanted, quoted(names))
 }
 
 func quoted(names []string) string {

@@ -106,7 +106,7 @@ func (s *Source) checkShadows(h Header) {
 	}
 	for _, bound := range s.bounds {
 		for _, operand := range bound.Operands {
-			refuse(operand, "so it cannot have a bound; choose rows with --where, or give the parameter another name")
+			refuse(operand, "so it cannot have a bound; choose rows with Options.Where, or give the parameter another name")
 		}
 	}
 }

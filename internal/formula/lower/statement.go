@@ -28,7 +28,7 @@ func (l *lowerer) statements() *Lowered {
 	case l.Loss != Squares && len(out.Residuals) == 0:
 		syntax.Fail(at, "a robust loss needs a plain y ~ formula, with no distribution or prior; a likelihood can use student_t")
 	case l.KnownNoise && out.RowsBare && len(out.Residuals) == 0:
-		syntax.Fail(at, "--sigma needs a y ~ formula; a bare expression takes --weights")
+		syntax.Fail(at, "Options.Sigma needs a y ~ formula; a bare expression takes Options.Weights")
 	}
 	out.HasRows = g.At(out.RowTerm).HasLanes() && g.At(out.RowTerm).Varies
 	out.F = out.Assemble(out.RowTerm, out.Penalty, out.Prior)
@@ -112,7 +112,7 @@ func (l *lowerer) squares(r *syntax.Relation) {
 	if !l.KnownNoise {
 		sigma := &syntax.Name{Span: r.Span, Text: "sigma"}
 		if _, taken := l.header.lookUp(sigma); taken {
-			syntax.Fail(r.Span, "beside a prior this needs a parameter sigma, but that is a column; write normal(…, s), or use --sigma sigma")
+			syntax.Fail(r.Span, "beside a prior this needs a parameter sigma, but that is a column; write normal(…, s), or use Options.Sigma = \"sigma\"")
 		}
 		sd = l.name(sigma, nil)
 		l.confine(sd, 0, math.Inf(1))
@@ -139,7 +139,7 @@ func (l *lowerer) failWithoutColumn(r *syntax.Relation) {
 
 func (l *lowerer) likelihood(r *syntax.Relation) {
 	if l.KnownNoise {
-		syntax.Fail(r.Right.Where(), "--sigma cannot be used with a stated distribution; put the column in it, as in normal(mean, err)")
+		syntax.Fail(r.Right.Where(), "Options.Sigma cannot be used with a stated distribution; put the column in it, as in normal(mean, err)")
 	}
 	l.out.Likelihoods++
 	l.addRows(l.g.Mul(l.rowWeight(), l.g.Neg(l.density(l.observed(r.Left), r.Right, nil, true))))

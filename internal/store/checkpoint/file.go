@@ -15,10 +15,12 @@ import (
 )
 
 // Error says that a checkpoint cannot be used.
-type Error struct{ error }
+type Error struct{ Err error }
+
+func (e *Error) Error() string { return e.Err.Error() }
 
 // Unwrap returns the cause.
-func (e *Error) Unwrap() error { return e.error }
+func (e *Error) Unwrap() error { return e.Err }
 
 // A File is the root of a tree of parts, which it writes out from time to time.
 type File struct {

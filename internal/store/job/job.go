@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/langevin/langevin/internal/option"
 )
 
 // A Description gives, by name, each thing on which a result depends. A setting at its default
@@ -67,7 +69,7 @@ func excerpts(a, b string) (string, string) {
 // CheckShard returns an error if there is no such shard. A count of 0 stands for a whole job.
 func CheckShard(index, count int) error {
 	if index < 0 || index >= max(count, 1) || count < 0 {
-		return fmt.Errorf("there is no shard %d of %d; they are numbered from 0", index, count)
+		return option.Errorf("Shard", "there is no shard %d of %d; they are numbered from 0", index, count)
 	}
 	return nil
 }

@@ -1,10 +1,8 @@
-// Package decoded is how package formats hands a file to package table, which
-// knows these readers by their types. So both share one set of rules, while
-// table imports no decoder and exports nothing for the purpose.
+// Package decoded is how package formats hands a file to package table.
+// So both share one set of rules, while table imports no decoder.
 package decoded
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"time"
@@ -19,9 +17,15 @@ const (
 // Limit returns how far so many compressed bytes may expand.
 func Limit(size int64) int64 { return max(FreeExpansion, MaxRatio*size) }
 
-// A Sheet reads as tab-separated text with one line for each row of a worksheet.
+// A File is text, which may be that of a sheet, or else columns.
+type File struct {
+	Text     io.Reader
+	Sheet    *Sheet
+	Columnar *Columnar
+}
+
+// A Sheet says that the text is separated by tabs, with one line for each row of a worksheet.
 type Sheet struct {
-	*bytes.Reader
 	Name string
 	// Place names a cell by its line from 1 and its column from 0, or a whole
 	// row if the column is negative.
@@ -30,9 +34,8 @@ type Sheet struct {
 
 // A Columnar is a file whose columns are typed and can be read one at a time.
 type Columnar struct {
-	io.Reader // the file as it is stored
-	Rows      int
-	Columns   []Column
+	Rows    int
+	Columns []Column
 }
 
 // A Column has Numbers, Times, Texts or, if it is unsupported, none of them.
@@ -46,10 +49,4 @@ type Column struct {
 	Times   func(ctx context.Context, visit func(row int, t time.Time)) error
 	Texts   func(ctx context.Context, visit func(row int, text []byte) error) error
 	IsClock bool // its Times are times of day
-}
-
-// A Named is the content of the file at Path, with which errors should start.
-type Named struct {
-	io.Reader
-	Path string
 }
