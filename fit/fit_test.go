@@ -2,7 +2,6 @@ package fit_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/reference"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
@@ -78,27 +78,23 @@ func casesFolder(t *testing.T) string {
 }
 
 func TestCertifiedValues(t *testing.T) {
-	folder := filepath.Join(casesFolder(t), "nist")
-	for line := range bytes.Lines(need(os.ReadFile(filepath.Join(folder, "cases.jsonl")))(t)) {
-		var c struct {
-			Name, Data, Formula string
-			RSS                 float64
-			Params, Stderr      map[string]float64
-		}
-		if err := json.Unmarshal(line, &c); err != nil {
-			t.Fatal(err)
-		}
+	casesFolder(t)
+	for _, c := range need(reference.Read("nist"))(t) {
 		t.Run(c.Name, func(t *testing.T) {
-			r := fitPlain(t, c.Formula, need(table.ReadFile(t.Context(), filepath.Join(folder, c.Data), nil))(t))
+			r := fitPlain(t, c.Formula, need(table.ReadFile(t.Context(), c.Data, nil))(t))
+			if r.Status != langevin.Confirmed {
+				t.Errorf("the status is %v", r.Status)
+			}
+			fitted := map[string]float64{}
 			for _, p := range r.Parameters {
-				// Like terms may be in another order.
-				matches := false
-				for name, value := range c.Params {
-					matches = matches || math.Abs(float64(p.Value)/value-1) < 1e-8 && (c.RSS < 1e-20 || math.Abs(float64(p.Stderr)/c.Stderr[name]-1) < 1e-6)
-				}
-				if !matches || r.Status != langevin.Confirmed {
-					t.Errorf("%s = %v ± %v (%v) is not among %v ± %v", p.Name, p.Value, p.Stderr, r.Status, c.Params, c.Stderr)
-				}
+				fitted[p.Name] = float64(p.Value)
+			}
+			certified := need(c.Match(fitted, 1e-8))(t)
+			if *c.RSS < 1e-20 {
+				return // the errors of exact data are those of rounding
+			}
+			for _, p := range r.Parameters {
+				expect(t, "the error of "+p.Name, p.Stderr, c.Stderr[certified[p.Name]], 1e-6)
 			}
 		})
 	}

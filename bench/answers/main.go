@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -144,19 +143,18 @@ func judge(c reference.Case, r *fit.Result) error {
 	return nil
 }
 
-// compareCertified looks for the size of each certified value among the fitted ones,
-// since terms can swap places and signs can cancel.
+// compareCertified wants 7 digits of each certified value.
 func compareCertified(c reference.Case, r *fit.Result) error {
 	const rounding = 1e-22 // of an RSS, where the data are exact
 	if !(float64(r.RSS) <= c.Goal()+rounding) {
 		return fmt.Errorf("the RSS is %.10g, not %.10g", r.RSS, *c.RSS)
 	}
-	for name, want := range c.Params {
-		if !slices.ContainsFunc(r.Parameters, func(p fit.Parameter) bool { return math.Abs(math.Abs(float64(p.Value)/want)-1) <= 1e-7 }) {
-			return fmt.Errorf("no parameter has 7 digits of %s = %.10g", name, want)
-		}
+	fitted := map[string]float64{}
+	for _, p := range r.Parameters {
+		fitted[p.Name] = float64(p.Value)
 	}
-	return nil
+	_, err := c.Match(fitted, 1e-7)
+	return err
 }
 
 func median(values []float64) float64 {

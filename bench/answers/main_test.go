@@ -10,9 +10,9 @@ import (
 
 func TestJudge(t *testing.T) {
 	fitted := func(rss, value float64, warnings ...fit.Warning) *fit.Result {
-		return &fit.Result{Statistics: fit.Statistics{Errors: fit.FromResiduals, RSS: fit.Number(rss)}, Parameters: []fit.Parameter{{Value: fit.Number(value)}}, Warnings: warnings}
+		return &fit.Result{Statistics: fit.Statistics{Errors: fit.FromResiduals, RSS: fit.Number(rss)}, Parameters: []fit.Parameter{{Name: "b", Value: fit.Number(value)}}, Warnings: warnings}
 	}
-	certified := reference.Case{RSS: new(2.0), Params: map[string]float64{"b": 3}, Stderr: map[string]float64{"b": 1}}
+	certified := reference.Case{Formula: "b^2", RSS: new(2.0), Params: map[string]float64{"b": 3}, Stderr: map[string]float64{"b": 1}}
 	for i, c := range []struct {
 		reference.Case
 		result *fit.Result
