@@ -72,7 +72,8 @@ func (b *body) switches() []set {
 	}
 	above := make([]set, g.Len())
 	for _, id := range slices.Backward(nodes) {
-		if above[id] = vanishes[id]; len(b.users[id]) > 0 {
+		above[id] = vanishes[id]
+		if len(b.users[id]) > 0 {
 			common := everything
 			for _, user := range b.users[id] {
 				common = common.intersect(above[user])
@@ -181,12 +182,17 @@ func (b *body) screenable(block *objective.Block) bool {
 
 // describe finds a block's phase, its position, its kind, and how hard its shape is to hit.
 func (b *body) describe(block *objective.Block, kinds map[string]int) {
-	const plainCells = 32
+	const (
+		plainCells, fewestCells, mostCells = 32, 8, 1e6
+		cellsPerRow                        = 2.0 / 3 // since a few rows tell few shapes apart
+		// Each parameter past those of a plain shape multiplies the cells, up to a limit.
+		plainShape, growth, mostGrowth = 3, 1.5, 12
+	)
 	signature, cells := "", 1.0
 	for _, slot := range block.Shape {
 		r := b.routes[slot][0]
 		signature += fmt.Sprint(" ", r.anchor)
-		if r.anchor == sweep {
+		if r.anchor == frequency {
 			cells *= math.Sqrt(r.data.distinct*max(r.data.cells, r.data.distinct)) / 2
 		}
 		if turn, ok := b.phaseTurn(slot); ok && len(block.Amplitudes) == 1 && b.multiplies(r.wave, block.Amplitudes[0]) && !b.constrained(slot) {
@@ -197,12 +203,12 @@ func (b *body) describe(block *objective.Block, kinds map[string]int) {
 		if a := b.routes[slot][0].anchor; a != phase {
 			return a
 		}
-		return adrift
+		return unanchored
 	}
 	block.Position = slices.MaxFunc(block.Shape, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
-	// A few rows tell few shapes apart.
-	plain := min(plainCells, max(float64(b.Module.Data.Len)*2/3, 8)) * min(math.Pow(1.5, float64(max(len(block.Shape)-3, 0))), 12)
-	block.Cells = int(min(max(cells, plain), 1e6))
+	plain := min(plainCells, max(float64(b.Module.Data.Len)*cellsPerRow, fewestCells))
+	plain *= min(math.Pow(growth, float64(max(len(block.Shape)-plainShape, 0))), mostGrowth)
+	block.Cells = int(min(max(cells, plain), mostCells))
 	if _, ok := kinds[signature]; !ok {
 		kinds[signature] = len(kinds)
 	}
@@ -212,7 +218,8 @@ func (b *body) describe(block *objective.Block, kinds map[string]int) {
 // phaseTurn returns the radians that a unit of a parameter adds to a sine, if that is all it does.
 func (b *body) phaseTurn(slot int) (turn float64, ok bool) {
 	r := b.routes[slot][0]
-	if turn = r.turn; r.anchor != phase || r.group != nil {
+	turn = r.turn
+	if r.anchor != phase || r.group != nil {
 		return 0, false
 	}
 	for _, s := range r.steps {
@@ -255,12 +262,12 @@ func (b *body) findWaves() {
 			b.form.Waves = append(b.form.Waves, objective.Wave{Phase: -1})
 		}
 		place := places[r.wave]
-		isOtherSweep := func(other int) bool { return other != slot && b.routes[other][0].anchor == sweep }
-		b.form.Warped = b.form.Warped || r.anchor == sweep && slices.ContainsFunc(b.parameters(r.wave).list(), isOtherSweep)
+		isOtherFrequency := func(other int) bool { return other != slot && b.routes[other][0].anchor == frequency }
+		b.form.Warped = b.form.Warped || r.anchor == frequency && slices.ContainsFunc(b.parameters(r.wave).list(), isOtherFrequency)
 		wave := &b.form.Waves[place]
 		if turn, ok := b.phaseTurn(slot); ok {
 			wave.Phase, wave.Turn, wave.Free = slot, turn, b.onlyIn(slot, r.wave)
-		} else if r.anchor == sweep && r.data.steps > 0 && r.degree == 1 && wave.Alias == nil {
+		} else if r.anchor == frequency && r.data.steps > 0 && r.degree == 1 && wave.Alias == nil {
 			wave.Alias = func(x []float64, halves bool) bool { return b.lowestAlias(r, b.form.Waves[place], x, halves) }
 		}
 	}
@@ -276,14 +283,16 @@ func (b *body) onlyIn(slot int, argument graph.ID) bool {
 }
 
 func (b *body) lowestAlias(r *route, wave objective.Wave, x []float64, halves bool) bool {
+	const rounding = 1e-9
 	d := drawer{body: b, x: x}
 	at := func(row int) float64 { return d.read(r.argument, x, row) }
 	first, swept := at(r.data.lowRow), d.swept(r)
-	turn := 2 * math.Pi * r.data.steps / (1 + indicator(halves))
-	if !(math.Abs(swept) > turn/2*(1+1e-9)) {
+	turn := 2 * math.Pi * r.data.steps / either(halves, 2, 1)
+	if !(math.Abs(swept) > turn/2*(1+rounding)) {
 		return false
 	}
-	if x[r.slot] = d.across(r, math.Remainder(swept, turn)/r.turn); wave.Phase >= 0 {
+	x[r.slot] = d.across(r, math.Remainder(swept, turn)/r.turn)
+	if wave.Phase >= 0 {
 		x[wave.Phase] += math.Remainder(first-at(r.data.lowRow), 2*math.Pi) / wave.Turn
 	}
 	return true

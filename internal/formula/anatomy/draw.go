@@ -10,6 +10,40 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 )
 
+// The chances of each choice in a draw. Each keeps an unlikely reading of the formula within reach.
+const (
+	ignoreAnchor     = 0.02 // and draw from anywhere
+	uniformInBox     = 0.2  // ignore the anchor of a parameter with two bounds
+	logFrequency     = 0.25 // a frequency is even in its logarithm, which favours low ones
+	steepUnit        = 0.5  // the argument of an exp or the like is steep, and not near 1
+	steepWidth       = 0.8  // so is one that holds a location
+	acrossData       = 0.5  // that argument's size is its change over the data, and not its value at one row
+	steepTerm        = 0.5  // a term with data is far larger or smaller than the rest of its sum
+	outsideData      = 0.1  // a location lies beyond the data
+	poleOutsideData  = 0.5
+	smallBesideOther = 0.5 // a parameter stays small beside what is added to it
+
+	// The chances of a negative sign.
+	negativeValue    = 0.3
+	negativeExponent = 0.4
+	negativeUnit     = 0.6 // decay is commoner than growth
+	negativeHeight   = 0.8 // the term cancels the rest of its sum
+	even             = 0.5
+)
+
+// The sizes in a draw.
+const (
+	fewTerms      = 3    // of one sum, which are drawn in turn
+	tries         = 6    // to land within a parameter's bounds
+	wideDecades   = 6    // each side of 1, for half the draws that know nothing
+	leastShare    = 0.05 // of a mixture's weight, against the largest
+	linkRange     = 4    // the sd of a linear predictor's change over the data
+	steepnessSD   = 0.5  // in the logarithm, between parameters of one shape
+	smallFraction = 0.3  // the sd of a parameter that stays small, over what is added to it
+	// The logarithm of a location's distance from the data, in units of their range, has this mean and sd.
+	outsideMean, outsideSD = -0.5, 2
+)
+
 // A drawer picks values for parameters from their routes.
 type drawer struct {
 	*body
@@ -19,25 +53,20 @@ type drawer struct {
 	chosen []*route
 	drawn  []float64
 	// Parameters that are drawn together share these, so that they describe one shape.
-	focus int
-	reach float64 // from 0 to 1: how narrow or steep
+	focus     int
+	sharpness float64 // from 0 to 1: how narrow or steep
 }
 
 func (d *drawer) draw(x []float64, params []int, focus int, random *rand.Rand) {
-	d.x, d.focus, d.random, d.reach = x, focus, random, random.Float64()
+	d.x, d.focus, d.random, d.sharpness = x, focus, random, random.Float64()
 	d.chosen = d.chosen[:0]
 	for _, slot := range params {
 		d.chosen = append(d.chosen, d.routes[slot][random.IntN(len(d.routes[slot]))])
 	}
 	// Inner anchors come first, and within one sum the slopes come before the location that cancels them.
-	isOffset := func(r *route) int {
-		if r.anchor == location {
-			return 1
-		}
-		return 0
-	}
+	isOffset := func(r *route) float64 { return indicator(r.anchor == location) }
 	slices.SortFunc(d.chosen, func(p, q *route) int {
-		return cmp.Or(cmp.Compare(p.at, q.at), isOffset(p)-isOffset(q), p.slot-q.slot)
+		return cmp.Or(cmp.Compare(p.at, q.at), cmp.Compare(isOffset(p), isOffset(q)), p.slot-q.slot)
 	})
 	for rest := d.chosen; len(rest) > 0; {
 		terms := 0
@@ -52,8 +81,6 @@ func (d *drawer) draw(x []float64, params []int, focus int, random *rand.Rand) {
 		rest = rest[terms:]
 	}
 }
-
-const fewTerms = 3
 
 // isSummand reports whether a route ends at a term that need only be of the same size as its fellows. Under a link such
 // as exp that holds unless the link is itself a term with an amplitude, which may have to be steep to find its place.
@@ -70,7 +97,7 @@ func (d *drawer) drawApart(terms []*route) {
 	for _, r := range terms {
 		v := d.within(r)
 		if r.anchor == unit && r.data != nil {
-			if gentle := d.across(r, 4*d.random.NormFloat64()/r.turn/math.Sqrt(float64(len(terms)))); kernel.IsFinite(gentle) {
+			if gentle := d.across(r, linkRange*d.random.NormFloat64()/r.turn/math.Sqrt(float64(len(terms)))); kernel.IsFinite(gentle) {
 				v = d.bounds.Fold(r.slot, gentle)
 			}
 		}
@@ -83,17 +110,19 @@ func (d *drawer) drawApart(terms []*route) {
 
 // within draws until the value obeys its bounds, or else spreads it between them.
 func (d *drawer) within(r *route) float64 {
-	const tries, wild = 6, 0.02
 	lower, upper := d.bounds.Lower[r.slot], d.bounds.Upper[r.slot]
 	for _, simplex := range d.bounds.Simplexes {
 		if slices.Contains(simplex, r.slot) {
-			return d.bounds.Clamp(r.slot, math.Pow(0.05, d.random.Float64())*2/float64(len(simplex)))
+			return d.bounds.Clamp(r.slot, math.Pow(leastShare, d.random.Float64())*2/float64(len(simplex)))
 		}
 	}
 	boxed := !math.IsInf(upper-lower, 0)
 	v := math.NaN()
-	for try := 0; try < tries && !(boxed && (r.anchor < unit || d.chance(0.2))); try++ {
-		if r.anchor == sweep || r.anchor != adrift && !d.chance(wild) {
+	for range tries {
+		if boxed && (r.anchor < unit || d.chance(uniformInBox)) {
+			break
+		}
+		if r.anchor == frequency || r.anchor != unanchored && !d.chance(ignoreAnchor) {
 			v = d.along(r)
 		} else {
 			v = d.anywhere()
@@ -109,7 +138,7 @@ func (d *drawer) within(r *route) float64 {
 	if boxed {
 		return lower + (upper-lower)*d.random.Float64()
 	}
-	if v-v != 0 {
+	if !kernel.IsFinite(v) {
 		v = d.anywhere()
 	}
 	return d.bounds.Fold(r.slot, v)
@@ -120,21 +149,16 @@ func (d *drawer) row() int              { return d.random.IntN(d.Module.Data.Len
 func (d *drawer) nearOne() float64      { return math.Exp(d.random.NormFloat64()) }
 
 // sign is −1 with probability p.
-func (d *drawer) sign(p float64) float64 {
-	if d.chance(p) {
-		return -1
-	}
-	return 1
-}
+func (d *drawer) sign(p float64) float64 { return either(d.chance(p), -1, 1) }
 
 func (d *drawer) anywhere() float64 {
-	decades := [...]float64{1, 6}[d.random.IntN(2)]
-	return d.sign(0.3) * math.Exp(math.Ln10*decades*(2*d.random.Float64()-1))
+	decades := [...]float64{1, wideDecades}[d.random.IntN(2)]
+	return d.sign(negativeValue) * math.Exp(math.Ln10*decades*(2*d.random.Float64()-1))
 }
 
 // steepness spreads evenly, in its logarithm, from a shape as wide as the data to one as narrow as its spacing.
 func (d *drawer) steepness(r *route) float64 {
-	return math.Exp(d.reach*math.Log(r.data.distinct/2)*max(r.degree, 1) + 0.5*d.random.NormFloat64())
+	return math.Exp(d.sharpness*math.Log(r.data.distinct/2)*max(r.degree, 1) + steepnessSD*d.random.NormFloat64())
 }
 
 func (d *drawer) along(r *route) float64 {
@@ -143,28 +167,29 @@ func (d *drawer) along(r *route) float64 {
 		row, focus = r.group.rows[d.random.IntN(len(r.group.rows))], r.group.rows[d.random.IntN(len(r.group.rows))]
 	}
 	switch r.anchor {
-	case sweep:
+	case frequency:
 		top := math.Pi * min(r.data.cells, r.data.distinct*math.Pow(r.data.cells/r.data.distinct, d.random.Float64()))
 		radians := top * d.random.Float64()
-		if d.chance(0.25) {
+		if d.chance(logFrequency) {
 			radians = math.Pow(top, d.random.Float64())
 		}
-		return d.across(r, d.sign(0.5)*radians/r.turn)
+		return d.across(r, d.sign(even)*radians/r.turn)
 	case phase:
 		return d.solve(r, math.Pi*(2*d.random.Float64()-1)/r.turn, row, -1)
 	case location:
 		return d.solve(r, -d.place(r, focus), focus, -1)
 	case unit:
 		size := d.nearOne()
-		if r.data != nil && d.chance(0.5+0.3*indicator(r.located)) {
+		if r.data != nil && d.chance(either(r.located, steepWidth, steepUnit)) {
 			size = d.steepness(r)
 		}
-		if size *= d.sign(0.6) / r.turn; r.data != nil && !r.located && r.group == nil && d.chance(0.5) {
+		size *= d.sign(negativeUnit) / r.turn
+		if r.data != nil && !r.located && r.group == nil && d.chance(acrossData) {
 			return d.across(r, 2*size)
 		}
 		return d.solve(r, size, row, -1)
 	case exponent:
-		return d.solve(r, d.sign(0.4)*d.nearOne(), row, -1)
+		return d.solve(r, d.sign(negativeExponent)*d.nearOne(), row, -1)
 	case base:
 		return d.solve(r, d.nearOne(), row, -1)
 	}
@@ -173,17 +198,17 @@ func (d *drawer) along(r *route) float64 {
 	}
 	size := d.nearOne()
 	switch {
-	case r.located && d.chance(0.8):
+	case r.located && d.chance(steepWidth):
 		size = d.steepness(r)
-	case r.data != nil && d.chance(0.5):
-		size = math.Pow(d.steepness(r), d.sign(0.5))
+	case r.data != nil && d.chance(steepTerm):
+		size = math.Pow(d.steepness(r), d.sign(even))
 	}
-	return d.solve(r, d.sign(0.3)*size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1)
+	return d.solve(r, d.sign(negativeValue)*size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1)
 }
 
 // height makes a term about as large as the rest of its sum, at whichever row needs the less: at the other, the term may be next to nothing.
 func (d *drawer) height(r *route, rows ...int) float64 {
-	size, least := d.sign(0.8)*math.Sqrt(d.nearOne()), math.Inf(1)
+	size, least := d.sign(negativeHeight)*math.Sqrt(d.nearOne()), math.Inf(1)
 	for _, row := range rows {
 		if v := d.solve(r, size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1); math.Abs(v) < math.Abs(least) {
 			least = v
@@ -204,21 +229,21 @@ func (d *drawer) swept(r *route) float64 {
 	return radians
 }
 
-func indicator(b bool) float64 {
-	if b {
-		return 1
+func either(condition bool, yes, no float64) float64 {
+	if condition {
+		return yes
 	}
-	return 0
+	return no
 }
 
 // place returns the value of the rest of a sum at the point where a location is to cancel it.
 func (d *drawer) place(r *route, row int) float64 {
 	low, high := d.read(r.others, d.x, r.data.lowRow), d.read(r.others, d.x, r.data.highRow)
-	if d.chance(0.1 + 0.4*indicator(r.pole)) {
-		if d.chance(0.5) {
+	if d.chance(either(r.pole, poleOutsideData, outsideData)) {
+		if d.chance(even) {
 			low, high = high, low
 		}
-		return high + (high-low)*math.Exp(2*d.random.NormFloat64()-0.5)
+		return high + (high-low)*math.Exp(outsideSD*d.random.NormFloat64()+outsideMean)
 	}
 	return d.read(r.others, d.x, row) + (high-low)/r.data.distinct*d.random.NormFloat64()
 }
@@ -240,22 +265,19 @@ func (d *drawer) solve(r *route, target float64, row, from int) float64 {
 			target /= factor
 		case graph.Add:
 			// Where the other term is drawn later, or serves elsewhere, it is better to stay small beside it.
-			if other := d.read(s.sibling, d.x, row); d.random != nil && len(s.sibling) > 1 && other != 0 && d.chance(0.5) {
-				target = other * 0.3 * d.random.NormFloat64()
+			other := d.read(s.sibling, d.x, row)
+			if d.random != nil && len(s.sibling) > 1 && other != 0 && d.chance(smallBesideOther) {
+				target = other * smallFraction * d.random.NormFloat64()
 			} else {
 				target -= other
 			}
-		case graph.Recip:
-			target = 1 / target
 		case graph.Pow:
 			target = math.Sqrt(math.Abs(target))
-		case graph.Sqrt:
-			target *= target
-		case graph.Exp:
-			target = math.Log(math.Abs(target))
-		case graph.Log:
-			target = math.Exp(target)
+		default:
+			target = s.op.Info().Inverse(target)
 		}
 	}
 	return target
 }
+
+func indicator(condition bool) float64 { return either(condition, 1, 0) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/rank"
 )
 
@@ -41,7 +42,7 @@ func (s *specimen) feature(id graph.ID) *feature {
 			high, f.highRow = v, s.sample.Row(i)
 		}
 	}
-	values = slices.DeleteFunc(values, func(v float64) bool { return v-v != 0 })
+	values = slices.DeleteFunc(values, func(v float64) bool { return !kernel.IsFinite(v) })
 	var sorter rank.Sorter
 	sorter.Values(values)
 	values = slices.Compact(values)
@@ -55,22 +56,23 @@ func (s *specimen) feature(id graph.ID) *feature {
 	f.distinct = float64(len(values))
 	f.steps = gridSteps(values, slices.Min(gaps))
 	// Uneven rows can tell apart frequencies well above the limit of even ones.
-	const unevenGain = 2
-	f.cells = min(unevenGain*(high-low)/rank.Select(gaps, len(gaps)/2), cmp.Or(f.steps, math.Inf(1)), 1e3*f.distinct)
+	const unevenGain, mostPerValue = 2, 1e3
+	f.cells = min(unevenGain*(high-low)/rank.Select(gaps, len(gaps)/2), cmp.Or(f.steps, math.Inf(1)), mostPerValue*f.distinct)
 	return f
 }
 
 // gridSteps finds the coarsest even grid that the sorted values lie on, give or take the
 // rounding of a file, and returns how many steps it spans; or 0 if there is none.
 func gridSteps(values []float64, leastGap float64) float64 {
-	const finest, slack = 200, 0.02
+	const finest = 200                 // parts of the least gap
+	const slack, gapSlack = 0.02, 0.08 // in steps, of a value and of a gap
 	span := values[len(values)-1] - values[0]
 	for parts := 1.0; parts <= finest; parts++ {
 		// Counting gap by gap keeps a rounded step from drifting.
 		step, steps := leastGap/parts, 0.0
 		for i := 1; i < len(values) && steps >= 0; i++ {
 			count := math.Round((values[i] - values[i-1]) / step)
-			if math.Abs(values[i]-values[i-1]-count*step) > 4*slack*step {
+			if math.Abs(values[i]-values[i-1]-count*step) > gapSlack*step {
 				steps = -1
 			} else {
 				steps += count
@@ -132,7 +134,8 @@ func (s *specimen) script(id graph.ID) script {
 	lines := make(script, len(nodes))
 	for i, id := range nodes {
 		n := *g.At(id)
-		if lines[i] = (line{op: n.Op, value: n.Value(), args: [3]int32{n.Ref}, columns: kept(id)}); lines[i].columns != nil {
+		lines[i] = line{op: n.Op, value: n.Value(), args: [3]int32{n.Ref}, columns: kept(id)}
+		if lines[i].columns != nil {
 			lines[i].op = graph.Column
 			continue
 		}

@@ -13,17 +13,17 @@ import (
 type anchor uint8
 
 const (
-	adrift   anchor = iota // nothing is known
-	balance                // a term of a sum, comparable with the others
-	base                   // of a power or a logarithm
-	exponent               // of a power
-	unit                   // an argument that does its work near 1, as exp's does
-	phase                  // added inside a sine
-	location               // added to data, which it cancels at some row
-	sweep                  // a frequency
+	unanchored anchor = iota // nothing is known
+	balance                  // a term of a sum, comparable with the others
+	base                     // of a power or a logarithm
+	exponent                 // of a power
+	unit                     // an argument that does its work near 1, as exp's does
+	phase                    // added inside a sine
+	location                 // added to data, which it cancels at some row
+	frequency                // multiplies data inside a sine
 )
 
-// A route climbs from a parameter, through steps that can be undone, to an anchor.
+// A route leads from a parameter, through steps that can be undone, to an anchor.
 // A draw picks a value for the anchor, and undoes the steps.
 type route struct {
 	slot   int
@@ -33,7 +33,7 @@ type route struct {
 	turn   float64  // radians for each unit of the last step's value, in a sine
 	wave   graph.ID // that sine's argument
 
-	argument script   // of that sine, for a sweep
+	argument script   // of that sine, for a frequency
 	others   script   // the rest of the sum, for a location or a balance
 	data     *feature // that the value varies with
 	group    *feature // the indicator of the rows that use this parameter, if any
@@ -44,25 +44,25 @@ type route struct {
 }
 
 type step struct {
-	op      graph.Op // Mul, Add, Recip, Exp, Log, Sqrt; or Pow, for a square
+	op      graph.Op // Mul, Add, one with an inverse; or Pow, for a square
 	sibling script
 	laned   bool // whether the sibling varies from row to row
 }
 
 const (
 	maxRoutes = 16
-	maxClimb  = 24
+	maxSteps  = 24
 )
 
 func (b *body) findRoutes() {
 	b.routes = make([][]*route, b.dim)
 	for slot := range b.dim {
 		var found []*route
-		b.climb(b.g.Param(slot), route{slot: slot, turn: 1}, &found)
+		b.trace(b.g.Param(slot), route{slot: slot, turn: 1}, &found)
 		found = append(found, &route{slot: slot})
 		best := slices.MaxFunc(found, func(p, q *route) int { return cmp.Compare(p.anchor, q.anchor) }).anchor
 		b.routes[slot] = slices.DeleteFunc(found, func(r *route) bool { return r.anchor < best })
-		if r := b.routes[slot][0]; r.anchor == sweep {
+		if r := b.routes[slot][0]; r.anchor == frequency {
 			r.argument = b.script(r.wave)
 		}
 	}
@@ -73,10 +73,10 @@ func (r route) then(op graph.Op, sibling script, laned bool) route {
 	return r
 }
 
-func (b *body) climb(id graph.ID, r route, found *[]*route) {
+func (b *body) trace(id graph.ID, r route, found *[]*route) {
 	g := b.g
 	for _, user := range b.users[id] {
-		if len(*found) >= maxRoutes || len(r.steps) >= maxClimb {
+		if len(*found) >= maxRoutes || len(r.steps) >= maxSteps {
 			return
 		}
 		n, r := *g.At(user), r
@@ -84,45 +84,33 @@ func (b *body) climb(id graph.ID, r route, found *[]*route) {
 		if other == id {
 			other = n.Args[1]
 		}
-		end := func(a anchor) { r.anchor, r.at = a, user; *found = append(*found, &r) }
-		switch n.Op {
-		case graph.Mul, graph.MulZero:
-			b.climbProduct(id, other, user, r, found)
-		case graph.Recip:
-			b.climb(user, r.then(graph.Recip, nil, false), found)
-		case graph.Abs:
-			b.climb(user, r, found)
-		case graph.Add:
-			b.climbSum(id, other, user, r, found)
-		case graph.Exp, graph.Log, graph.Sqrt:
+		end := func(a anchor) {
+			r.anchor, r.at = a, user
+			*found = append(*found, &r)
+		}
+		switch op := n.Op; {
+		case op == graph.Mul, op == graph.MulZero:
+			b.traceProduct(id, other, user, r, found)
+		case op == graph.Add:
+			b.traceSum(id, other, user, r, found)
+		case op == graph.Recip:
+			b.trace(user, r.then(op, nil, false), found)
+		case op.Info().Inverse != nil:
 			before := len(*found)
 			if !laned {
-				b.climb(user, r.then(n.Op, nil, false), found)
+				b.trace(user, r.then(op, nil, false), found)
 			}
-			if len(*found) == before && n.Op == graph.Exp {
-				end(unit)
-			} else if len(*found) == before {
-				end(base)
+			if len(*found) == before {
+				end(anchorAt(n, id, r.data != nil))
 			}
-		case graph.Pow:
-			if id == n.Args[0] {
-				end(base)
-			} else {
-				end(exponent)
-			}
-		case graph.Min, graph.Max, graph.Less, graph.LessEqual:
-			if !laned && g.At(other).HasLanes() {
-				r.others, r.data = b.script(g.Neg(other)), b.mainFeature(other)
-				end(location)
-			} else if n.Op == graph.Min || n.Op == graph.Max {
-				b.climb(user, r, found)
-			}
-		case graph.Select:
-			if id != n.Args[0] {
-				b.climb(user, r, found)
-			}
+		case op.Is(graph.Threshold) && !laned && g.At(other).HasLanes():
+			r.others, r.data = b.script(g.Neg(other)), b.mainFeature(other)
+			end(location)
+		case op == graph.Abs, op.Is(graph.Extremum), op == graph.Select && id != n.Args[0]:
+			b.trace(user, r, found)
+		case op == graph.Select, op.Is(graph.Threshold): // a condition says nothing of size
 		default:
-			if n.Op.Is(graph.Periodic) {
+			if op.Is(graph.Periodic) {
 				r.wave = id
 			}
 			end(anchorAt(n, id, r.data != nil))
@@ -134,17 +122,19 @@ func (b *body) climb(id graph.ID, r route, found *[]*route) {
 func anchorAt(n graph.Node, argument graph.ID, hasData bool) anchor {
 	periodic := n.Op.Is(graph.Periodic)
 	switch {
+	case n.Op == graph.Pow && argument != n.Args[0]:
+		return exponent
 	case n.Op.Is(graph.PositiveArgument), periodic && argument != n.Args[0]:
 		return base
 	case periodic && hasData:
-		return sweep
+		return frequency
 	case periodic:
 		return phase
 	}
 	return unit
 }
 
-func (b *body) climbProduct(id, other, user graph.ID, r route, found *[]*route) {
+func (b *body) traceProduct(id, other, user graph.ID, r route, found *[]*route) {
 	n := *b.g.At(other)
 	switch {
 	case other == id:
@@ -155,7 +145,8 @@ func (b *body) climbProduct(id, other, user graph.ID, r route, found *[]*route) 
 	case b.parameters(other).has(r.slot):
 		return
 	default:
-		if r = r.then(graph.Mul, b.script(other), n.HasLanes()); n.HasLanes() {
+		r = r.then(graph.Mul, b.script(other), n.HasLanes())
+		if n.HasLanes() {
 			if r.data == nil {
 				r.data = b.mainFeature(other)
 			}
@@ -164,18 +155,18 @@ func (b *body) climbProduct(id, other, user graph.ID, r route, found *[]*route) 
 			r.located = r.located || b.holdsLocation(other)
 		}
 	}
-	b.climb(user, r, found)
+	b.trace(user, r, found)
 }
 
-// climbSum ends a route at the whole sum that id is a term of, unless that sum only stands for one parameter.
-func (b *body) climbSum(id, other, sum graph.ID, r route, found *[]*route) {
+// traceSum ends a route at the whole sum that id is a term of, unless that sum only stands for one parameter.
+func (b *body) traceSum(id, other, sum graph.ID, r route, found *[]*route) {
 	g := b.g
 	if r.group != nil && b.isIndicated(other) && b.isIndicated(id) {
-		b.climb(sum, r, found)
+		b.trace(sum, r, found)
 		return
 	}
 	if !g.At(sum).HasLanes() && !b.parameters(other).has(r.slot) {
-		b.climb(sum, r.then(graph.Add, b.script(other), false), found)
+		b.trace(sum, r.then(graph.Add, b.script(other), false), found)
 		return
 	}
 	rest := other
@@ -185,11 +176,12 @@ func (b *body) climbSum(id, other, sum graph.ID, r route, found *[]*route) {
 	}
 	consumer, argument, factor, constant := b.consumer(sum)
 	r.at, r.others, r.turn = sum, b.script(rest), factor
-	switch waves := consumer.Is(graph.Periodic); {
-	case waves && constant && r.data == nil:
+	waves := constant && consumer.Is(graph.Periodic)
+	switch {
+	case waves && r.data == nil:
 		r.anchor, r.wave = phase, argument
-	case waves && constant:
-		r.anchor, r.wave = sweep, argument
+	case waves:
+		r.anchor, r.wave = frequency, argument
 	case slices.ContainsFunc(r.steps, func(s step) bool { return s.op == graph.Log }) && r.data == nil:
 		return // a scale that normalises a density is drawn where it acts as a width
 	case r.data == nil && g.At(rest).HasLanes() && consumer != 0:
@@ -235,6 +227,7 @@ func (b *body) isIndicated(id graph.ID) bool {
 
 // degree returns how fast a node grows with the data, as a power; any function but a polynomial counts as 1.
 func (b *body) degree(id graph.ID) float64 {
+	const deepest, highest = 4, 4
 	var of func(id graph.ID, depth int) float64
 	of = func(id graph.ID, depth int) float64 {
 		switch n := b.g.At(id); {
@@ -247,7 +240,7 @@ func (b *body) degree(id graph.ID) float64 {
 		}
 		return 1
 	}
-	return min(of(id, 4), 4)
+	return min(of(id, deepest), highest)
 }
 
 // isPolynomial reports whether the parameters in id meet the rows only through sums and products.
@@ -265,8 +258,10 @@ func (b *body) holdsLocation(id graph.ID) bool {
 		if n.Op != graph.Add || !n.HasLanes() {
 			return false
 		}
-		first := b.g.At(n.Args[0])
-		return first.Varies && (!first.HasLanes() || b.isIndicated(n.Args[0])) || b.g.At(n.Args[1]).Varies && b.isIndicated(n.Args[1]) ||
-			!first.Varies && b.g.At(n.Args[1]).Varies
+		first, second := b.g.At(n.Args[0]), b.g.At(n.Args[1])
+		if !first.Varies {
+			return second.Varies
+		}
+		return !first.HasLanes() || b.isIndicated(n.Args[0]) || second.Varies && b.isIndicated(n.Args[1])
 	})
 }

@@ -155,7 +155,8 @@ func (g *Graph) Reach(stop func(ID) bool, roots ...ID) []ID {
 		if !seen[id] {
 			continue
 		}
-		if count++; stop == nil || !stop(id) {
+		count++
+		if stop == nil || !stop(id) {
 			for _, arg := range g.nodes[id].Operands() {
 				seen[arg] = true
 			}

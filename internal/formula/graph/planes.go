@@ -93,7 +93,7 @@ func (g *Graph) Take(x ID, table []int32, axes Axes) ID {
 		return x
 	case n.Op == Param && n.Size > longFamily:
 		// The derivative of a Take is as long as what it takes from, so a few neighbours are cut out first.
-		if first, last := slices.Min(table), slices.Max(table); int(last-first) < n.Size/16 {
+		if first, last := slices.Min(table), slices.Max(table); int(last-first) < n.Size/smallShare {
 			shifted := make([]int32, len(table))
 			for i, plane := range table {
 				shifted[i] = plane - first
@@ -104,7 +104,8 @@ func (g *Graph) Take(x ID, table []int32, axes Axes) ID {
 	return g.take(x, table, axes)
 }
 
-const longFamily = 1 << 10
+// Members are cut out of a family longer than longFamily if they span under 1/smallShare of it.
+const longFamily, smallShare = 1 << 10, 16
 
 // Join returns some scalars as one flat vector. It joins halves, so that each is copied few times.
 func (g *Graph) Join(scalars []ID) ID {

@@ -1,8 +1,6 @@
 package syntax
 
-import (
-	"strconv"
-)
+import "strconv"
 
 // Limits on a model, far above real use, that keep later recursion and work bounded.
 const (
@@ -87,7 +85,7 @@ func checkTarget(target Expr) {
 	Fail(target.Where(), "only a name can be defined; to fit the left side to the right, write ~ for =")
 }
 
-// Binding strengths, loosest first.
+// Levels of precedence, loosest first.
 const (
 	bindsOr = iota + 1
 	bindsAnd
@@ -99,7 +97,7 @@ const (
 	bindsPower
 )
 
-var strength = [...]int{
+var precedence = [...]int{
 	Or: bindsOr, And: bindsAnd, Not: 0, Plus: bindsSum, Minus: bindsSum, Times: bindsProduct, Over: bindsProduct, Power: bindsPower,
 	Less: bindsComparison, LessEqual: bindsComparison, Greater: bindsComparison, GreaterEqual: bindsComparison,
 	Equal: bindsComparison, NotEqual: bindsComparison,
@@ -107,7 +105,8 @@ var strength = [...]int{
 
 // expression parses operators that bind more tightly than floor.
 func (p *parser) expression(floor int) Expr {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		Fail(p.peek().Span, "the model is nested more than %d deep", MaxNesting)
 	}
 	defer func() { p.depth-- }()
@@ -115,18 +114,19 @@ func (p *parser) expression(floor int) Expr {
 	left := p.operand()
 	for {
 		op := p.peek().op
-		switch binds := strength[op]; {
+		switch binds := precedence[op]; {
 		case binds <= floor:
 			return left
 		case binds == bindsComparison:
 			chain := &Comparison{Operands: []Expr{left}}
-			for strength[p.peek().op] == bindsComparison {
+			for precedence[p.peek().op] == bindsComparison {
 				chain.Ops = append(chain.Ops, p.next().op)
 				chain.Operands = append(chain.Operands, p.expression(bindsComparison))
 			}
 			chain.Span, left = p.since(start), chain
 		default:
-			if p.next(); op == Power {
+			p.next()
+			if op == Power {
 				binds-- // ^ groups to the right
 			}
 			right := p.expression(binds)

@@ -64,7 +64,8 @@ func scan(source string) []token {
 			depth--
 		}
 		last := len(tokens) - 1
-		if t.isLineEnd() && (depth > 0 || last < 0 || tokens[last].joins() || tokens[last].kind == endOfStatement) {
+		canEnd := depth <= 0 && last >= 0 && !tokens[last].joins() && tokens[last].kind != endOfStatement
+		if t.isLineEnd() && !canEnd {
 			continue
 		}
 		if t.joins() && last >= 0 && tokens[last].isLineEnd() {
@@ -98,8 +99,8 @@ func nextToken(source string, at int) token {
 		return take(position, 1+digits(rest[1:]))
 	case first == '_' || unicode.IsLetter(first):
 		t := take(name, nameLength(rest))
-		if t.op = wordOperator(t.text); t.op != 0 {
-			t.kind = operator
+		if op := wordOperator(t.text); op != 0 {
+			t.kind, t.op = operator, op
 		}
 		return t
 	case first == '"' || first == '\'' || first == '`':
@@ -108,7 +109,8 @@ func nextToken(source string, at int) token {
 			Fail(Span{at, at + 1}, "this quote is never closed")
 		}
 		t := take(text, len(inside)+2)
-		if t.text = inside; first == '`' {
+		t.text = inside
+		if first == '`' {
 			t.kind = header
 		}
 		return t
@@ -186,8 +188,9 @@ func nameLength(s string) int {
 // Quote returns a header as a model must spell it.
 func Quote(header string) string {
 	first, _ := utf8.DecodeRuneInString(header)
-	if first == '$' && digits(header[1:]) == len(header)-1 ||
-		unicode.IsLetter(first) && nameLength(header) == len(header) && wordOperator(header) == 0 {
+	isPosition := first == '$' && digits(header[1:]) == len(header)-1
+	isName := unicode.IsLetter(first) && nameLength(header) == len(header) && wordOperator(header) == 0
+	if isPosition || isName {
 		return header
 	}
 	return "`" + header + "`"

@@ -37,7 +37,8 @@ func (c *compiler) fuse(n graph.Node) instruction {
 func (c *compiler) faddeeva(id graph.ID, n graph.Node) int32 {
 	in, known := c.loops[c.loop].complex[n.Args]
 	if !known {
-		if in = c.fuse(n); n.Size > 1 && in.differsByPlane() {
+		in = c.fuse(n)
+		if n.Size > 1 && in.differsByPlane() {
 			return c.emit(in, n.Shape, id).at
 		}
 		in.opcode, in.c = faddeeva, c.result(n.Shape)
@@ -132,10 +133,14 @@ func (c *compiler) move(n graph.Node) instruction {
 
 // repeatsOf returns table as runs of equal entries, or nil if they are too short to pay.
 func repeatsOf(table []int32) (runs []kernel.Run) {
+	const shortestRun = 4 // on average
 	for _, entry := range table {
 		if last := len(runs) - 1; last >= 0 && runs[last].Start == entry {
 			runs[last].Len++
-		} else if runs = append(runs, kernel.Run{Start: entry, Len: 1}); len(runs) > len(table)/4 {
+			continue
+		}
+		runs = append(runs, kernel.Run{Start: entry, Len: 1})
+		if len(runs) > len(table)/shortestRun {
 			return nil
 		}
 	}
@@ -181,7 +186,7 @@ func (c *compiler) accumulate(id graph.ID, n graph.Node) int32 {
 	sums := c.allocate(n.Size)
 	in.dst = operand{at: c.newRegister(sums)}
 	in.repeat, in.width = 1, int32(from.Size)
-	if in.opcode < planeDots {
+	if !in.opcode.spansPlanes() {
 		in.repeat, in.width, in.s = in.width, 1, operand{int32(sums.offset), 1}
 	}
 	c.loop.code, c.loop.sums = append(c.loop.code, in), append(c.loop.sums, sums)
@@ -220,7 +225,8 @@ func (c *compiler) fuseMoments(l *loop) []instruction {
 	const gone = -1
 	unwanted := int32(c.allocate(1).offset)
 	for i, product := range l.code {
-		if _, temporary := c.loops[l].planes[product.dst.at]; product.opcode != mul || product.repeat*product.width != 1 || !temporary {
+		_, temporary := c.loops[l].planes[product.dst.at]
+		if product.opcode != mul || product.repeat*product.width != 1 || !temporary {
 			continue
 		}
 		fused := instruction{opcode: moments, repeat: 1, width: 1, a: product.a, b: product.b, c: product.a, dst: product.a,

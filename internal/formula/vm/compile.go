@@ -232,7 +232,7 @@ func (c *compiler) emit(in instruction, shape graph.Shape, id graph.ID) operand 
 	code := &c.program.stages[c.nodes[id].level].code
 	if shape.HasLanes() {
 		code = &c.loop.code
-		if in.opcode < planeDots && in.differsByPlane() {
+		if !in.opcode.spansPlanes() && in.differsByPlane() {
 			in.repeat, in.width = in.width, 1
 		}
 	}

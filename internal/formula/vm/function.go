@@ -91,7 +91,7 @@ func (e *Evaluator) Eval(batch *Batch, grad, x []float64) float64 {
 	m.Run(batch, x, nil)
 	m.Gradient(grad)
 	value := m.Value(0)
-	if value-value == 0 && math.IsNaN(0*kernel.Sum(grad)) {
+	if kernel.IsFinite(value) && math.IsNaN(0*kernel.Sum(grad)) {
 		m = e.careful.Machine()
 		m.Run(batch, x, nil)
 		m.Gradient(grad)

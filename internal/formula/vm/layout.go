@@ -13,6 +13,7 @@ const (
 	shortBlock  = 128
 	longBlock   = 1024
 	memoryCells = 1 << 17
+	unrolled    = 32 // lanes in a turn of the kernels' longest loops
 )
 
 func roundUp(cells int) int { return (cells + lineCells - 1) &^ (lineCells - 1) }
@@ -20,7 +21,7 @@ func roundUp(cells int) int { return (cells + lineCells - 1) &^ (lineCells - 1) 
 // layOut picks each loop's block length, gives its registers memory, and estimates the cost.
 func (c *compiler) layOut() {
 	p := c.program
-	p.fixedCost = 20 + float64(p.dim)/4
+	p.fixedCost = runCost + inputCost*float64(p.dim)
 	for _, stage := range p.stages {
 		p.fixedCost += cost(stage.code) + callCost*float64(len(stage.code))
 		for _, l := range stage.loops {
@@ -33,7 +34,7 @@ func (c *compiler) layOut() {
 				}
 			}
 			l.block = min(max(cacheCells/footprint, shortBlock), longBlock, max(memoryCells/footprint, lineCells))
-			l.block &^= min(32, 1<<(bits.Len(uint(l.block))-1)) - 1 // whole turns of the kernels' unrolled loops
+			l.block &^= min(unrolled, 1<<(bits.Len(uint(l.block))-1)) - 1
 			if l.nest != nil {
 				l.block = l.nest.prepare(l.block)
 				p.fixedCost += cost(l.code) * float64(l.nest.turns)
@@ -74,7 +75,7 @@ func shareSlots(code []instruction, planes map[int32]int) (slots map[int32]int, 
 		}
 	}
 	for i, in := range code {
-		if in.opcode >= planeDots {
+		if in.opcode.spansPlanes() {
 			claim(in.dst.at)
 			claim(in.c.at)
 		}
@@ -101,25 +102,39 @@ func merge(stretches []register) (merged []register) {
 	return merged
 }
 
-const callCost = 5
+// Estimated nanoseconds. The graph's table of operations has those of functions.
+const (
+	runCost    = 20   // to start a program
+	inputCost  = 0.25 // to copy in a parameter
+	callCost   = 5    // to call a kernel
+	scalarCost = 2    // of an operation without lanes
+
+	// These are for each lane.
+	streamCost  = 0.05 // of a pass over vectors in the cache
+	gatherCost  = 0.2
+	pairCost    = 1    // to find two stretches of members
+	loadCost    = 0.1  // to bring in a cell of a stretch or a matrix
+	productCost = 0.03 // of a cell of a dense matrix, for each plane
+	sparseCost  = 0.5  // of a stored cell of a sparse one
+)
 
 // cost estimates the nanoseconds that code takes for each lane.
 func cost(code []instruction) (total float64) {
 	for _, in := range code {
-		each := 0.05
+		each := streamCost
 		switch {
 		case in.opcode == scalars:
-			total += 2 * float64(len(in.scalars))
+			total += scalarCost * float64(len(in.scalars))
 		case in.op != 0:
 			each = in.op.Info().Cost
 		case in.opcode == pairDot || in.opcode == pairBack:
-			each = 1 + 0.1*float64(len(in.lookups[0].Offsets))
+			each = pairCost + loadCost*float64(len(in.lookups[0].Offsets))
 		case in.opcode == gather || in.opcode == scatter:
-			each = 0.2
+			each = gatherCost
 		case in.detail != nil && in.matrix != nil && in.matrix.Start != nil:
-			each = 0.5 * float64(len(in.matrix.Column)) / float64(len(in.matrix.Start))
+			each = sparseCost * float64(len(in.matrix.Column)) / float64(len(in.matrix.Start))
 		case in.detail != nil && in.matrix != nil:
-			each = (0.03 + 0.1/float64(in.width)) * float64(in.matrix.Dense.Cols)
+			each = (productCost + loadCost/float64(in.width)) * float64(in.matrix.Dense.Cols)
 		}
 		total += each * float64(in.repeat*in.width)
 	}

@@ -185,7 +185,8 @@ func (m *Machine) execute(code []call, lanes int) {
 			m.plane = 0
 			m.aim(&code[i+1], lanes)
 		case nextPlane:
-			if m.plane++; m.plane < int(c.from.repeat) {
+			m.plane++
+			if m.plane < int(c.from.repeat) {
 				m.aim(&code[i-1], lanes)
 				i -= 2
 			}

@@ -38,12 +38,14 @@ func (m *Module) Compile(spec Spec) *Program {
 // needs little memory. It yields the first row of each stretch, and values that last until the next.
 func (m *Module) Stretches(id graph.ID) iter.Seq2[int, []float64] {
 	return func(yield func(int, []float64) bool) {
+		const stretch = 1 << 14
 		roots, n := []graph.ID{id}, m.Data.Len
-		machine, values := m.compile(Spec{Lanes: roots}, roots).NewMachine(), make([]float64, min(n, 1<<14))
+		machine, values := m.compile(Spec{Lanes: roots}, roots).NewMachine(), make([]float64, min(n, stretch))
 		var rows Batch
 		for first := 0; first < n; first += len(values) {
 			rows.Range(first, min(len(values), n-first))
-			if machine.Run(&rows, nil, [][]float64{values}); !yield(first, values[:rows.Len()]) {
+			machine.Run(&rows, nil, [][]float64{values})
+			if !yield(first, values[:rows.Len()]) {
 				return
 			}
 		}

@@ -21,7 +21,8 @@ func (m *Machine) move(in *instruction, lanes int) {
 		m.countLanes(dst, &in.lookups[0])
 	case gather:
 		for plane, offset := range in.lookups[0].Offsets {
-			if dst := dst[plane*lanes:][:lanes]; m.block != nil {
+			dst := dst[plane*lanes:][:lanes]
+			if m.block != nil {
 				m.gatherRuns(dst, a[offset:], &in.lookups[0])
 			} else {
 				kernel.Gather(dst, a[offset:], m.index(&in.lookups[0], lanes))
@@ -29,7 +30,8 @@ func (m *Machine) move(in *instruction, lanes int) {
 		}
 	case scatter:
 		for plane, offset := range in.lookups[0].Offsets {
-			if a := a[plane*lanes:][:lanes]; m.block != nil {
+			a := a[plane*lanes:][:lanes]
+			if m.block != nil {
 				m.scatterRuns(dst[offset:], a, &in.lookups[0])
 			} else {
 				kernel.ScatterAdd(dst[offset:], a, m.index(&in.lookups[0], lanes))
@@ -82,7 +84,8 @@ func putPlanes(dst, src []float64, table []int32, lanes int) {
 		dst[0] = kernel.Sum(src[:len(table)])
 		return
 	}
-	if clear(dst); lanes == 1 {
+	clear(dst)
+	if lanes == 1 {
 		kernel.ScatterAdd(dst, src[:len(table)], table)
 		return
 	}

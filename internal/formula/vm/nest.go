@@ -85,7 +85,8 @@ func (p *nestPlan) walk(size int, w *walker) iter.Seq[*nestBlock] {
 				}
 				w.counters[inner] += part
 				length -= part
-				if b.lanes += part; b.lanes == size && !flush() {
+				b.lanes += part
+				if b.lanes == size && !flush() {
 					return false
 				}
 			}

@@ -111,6 +111,9 @@ const (
 	nextPlane
 )
 
+// spansPlanes reports whether the instruction handles all its planes itself.
+func (o opcode) spansPlanes() bool { return o >= planeDots }
+
 // An operand is a register or a cell. It moves on from plane to plane if step is 1.
 type operand struct{ at, step int32 }
 

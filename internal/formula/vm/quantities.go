@@ -35,7 +35,8 @@ func (q Quantities) At(x []float64) iter.Seq2[float64, []float64] {
 				m.Run(new(Batch), seeded, nil)
 				seeded[len(x)+i] = 0
 				gradient := make([]float64, len(x))
-				if m.Gradient(gradient); !yield(m.Value(i), gradient) {
+				m.Gradient(gradient)
+				if !yield(m.Value(i), gradient) {
 					return
 				}
 			}
