@@ -115,7 +115,11 @@ func (d *deriver) elementWise(id ID, n Node, adjoint ID) {
 		if !d.At(arg).Varies {
 			continue
 		}
-		term := d.times(adjoint, d.slope(id, n, i))
+		slope := d.slope(id, n, i)
+		if d.Is(slope, 0) {
+			continue // even where the adjoint is infinite
+		}
+		term := d.times(adjoint, slope)
 		if d.Is(term, 0) {
 			continue
 		}
