@@ -1,0 +1,153 @@
+package graph
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/integrate/quad"
+	"gonum.org/v1/gonum/mathext"
+)
+
+type twin func(a, b, c float64) float64
+
+func ofOne(f func(float64) float64) twin { return func(a, _, _ float64) float64 { return f(a) } }
+
+func ofTwo(f func(a, b float64) float64) twin {
+	return func(a, b, _ float64) float64 { return f(a, b) }
+}
+
+// namedTwins and otherTwins compute each element-wise operation without the kernels.
+var namedTwins = map[string]twin{
+	"min": ofTwo(math.Min), "max": ofTwo(math.Max), "atan2": ofTwo(math.Atan2), "abs": ofOne(math.Abs), "sqrt": ofOne(math.Sqrt),
+	"exp": ofOne(math.Exp), "expm1": ofOne(math.Expm1), "log": ofOne(math.Log), "log1p": ofOne(math.Log1p), "log10": ofOne(math.Log10),
+	"sin": ofOne(math.Sin), "cos": ofOne(math.Cos), "tan": ofOne(math.Tan), "atan": ofOne(math.Atan),
+	"sinh": ofOne(math.Sinh), "cosh": ofOne(math.Cosh), "tanh": ofOne(math.Tanh), "erf": ofOne(math.Erf), "erfc": ofOne(math.Erfc),
+	"sigmoid":  ofOne(func(a float64) float64 { return 1 / (1 + math.Exp(-a)) }),
+	"softplus": ofOne(func(a float64) float64 { return math.Log1p(math.Exp(a)) }),
+	"lgamma":   ofOne(func(a float64) float64 { return math.Log(math.Abs(math.Gamma(a))) }),
+	"if":       func(a, b, c float64) float64 { return truth(a != 0)*b + truth(a == 0)*c },
+	"kepler": ofTwo(func(mean, e float64) float64 {
+		eccentric := mean
+		for range 500 {
+			eccentric = mean + e*math.Sin(eccentric)
+		}
+		return 2 * math.Atan(math.Sqrt((1+e)/(1-e))*math.Tan(eccentric/2))
+	}),
+}
+
+var otherTwins = map[Op]twin{
+	Add:       func(a, b, _ float64) float64 { return a + b },
+	Mul:       func(a, b, _ float64) float64 { return a * b },
+	MulZero:   func(a, b, _ float64) float64 { return a * b },
+	Div:       func(a, b, _ float64) float64 { return a / b },
+	Recip:     func(a, _, _ float64) float64 { return 1 / a },
+	Less:      func(a, b, _ float64) float64 { return truth(a < b) },
+	LessEqual: func(a, b, _ float64) float64 { return truth(a <= b) },
+	Equal:     func(a, b, _ float64) float64 { return truth(a == b) },
+	Hold:      func(a, _, _ float64) float64 { return a },
+	Sign:      func(a, _, _ float64) float64 { return math.Copysign(1, a) },
+	Pow:       ofTwo(math.Pow), Digamma: ofOne(mathext.Digamma),
+	FaddeevaRe: faddeevaIntegral(math.Cos), FaddeevaIm: faddeevaIntegral(math.Sin),
+}
+
+// faddeevaIntegral is one part of w(z) = ∫ exp(−t²/4 + izt) dt/√π, over t > 0.
+func faddeevaIntegral(part func(float64) float64) twin {
+	return func(x, y, _ float64) float64 {
+		return quad.Fixed(func(t float64) float64 { return math.Exp(-t*t/4-y*t) * part(x*t) }, 0, 15, 200, nil, 0) / math.SqrtPi
+	}
+}
+
+// eachOperation calls check for every element-wise entry of the table, at points inside its domain and off its kinks.
+func eachOperation(t *testing.T, check func(op Op, want twin, x [3]float64)) {
+	for i, info := range Operations() {
+		op, want := Op(i), namedTwins[info.Name]
+		if !op.ElementWise() {
+			continue
+		}
+		if want == nil {
+			want = otherTwins[op]
+		}
+		if want == nil {
+			t.Fatalf("operation %d (%s) has no twin to be checked against", op, info.Name)
+		}
+		for _, x := range [][3]float64{{0.3, 0.7, -2}, {2.4, 0.2, 5}, {-0.6, 0.4, 1}} {
+			if x[0] > 0 || !op.Is(PositiveArgument) {
+				check(op, want, x)
+			}
+		}
+	}
+}
+
+func near(got, want, tolerance float64) bool {
+	return math.Abs(got-want) <= tolerance*(1+math.Abs(want))
+}
+
+// evaluate interprets a node made of scalar parameters and element-wise operations.
+func evaluate(g *Graph, id ID, x []float64) float64 {
+	n := g.At(id)
+	switch n.Op {
+	case Const:
+		return n.Value()
+	case Param:
+		return x[n.Ref]
+	}
+	var args [3]float64
+	for i, arg := range n.Operands() {
+		args[i] = evaluate(g, arg, x)
+	}
+	return n.Op.Of(&args)
+}
+
+func TestValuesOfEveryOperation(t *testing.T) {
+	const lanes = 131 // whole vectors and a tail
+	eachOperation(t, func(op Op, twin twin, x [3]float64) {
+		want, vector := twin(x[0], x[1], x[2]), make([]float64, lanes)
+		op.Run(vector, slices.Repeat(x[:1], lanes), slices.Repeat(x[1:2], lanes), slices.Repeat(x[2:], lanes))
+		scratch := x
+		for _, got := range append(vector, op.Of(&scratch)) {
+			if !near(got, want, 1e-10) {
+				t.Fatalf("operation %d (%s) at %v = %v, want %v", op, op.Info().Name, x, got, want)
+			}
+		}
+	})
+}
+
+func TestSlopesOfEveryOperation(t *testing.T) {
+	eachOperation(t, func(op Op, twin twin, x [3]float64) {
+		if op == Hold || op == Digamma || op == FaddeevaIm {
+			return // never differentiated
+		}
+		want := fd.Gradient(nil, func(x []float64) float64 { return twin(x[0], x[1], x[2]) }, x[:], &fd.Settings{Formula: fd.Central})
+		for _, care := range []Care{Fast, Careful} {
+			g := New()
+			y := g.Apply(op, []ID{g.Param(0), g.Param(1), g.Param(2)}[:op.Info().Arity]...)
+			for i, column := range g.Jacobian(y, len(x), care) {
+				if got := evaluate(g, column, x[:]); !near(got, want[i], 1e-7) {
+					t.Errorf("operation %d (%s) at %v: slope %d = %v, want %v", op, op.Info().Name, x, i, got, want[i])
+				}
+			}
+		}
+	})
+}
+
+func TestTraitsOfEveryOperation(t *testing.T) {
+	eachOperation(t, func(op Op, f twin, x [3]float64) {
+		a, b, c := x[0], x[1], x[2]
+		y, info := f(a, b, c), op.Info()
+		for claim, holds := range map[string]bool{
+			"has a cost":       info.Cost > 0,
+			"is commutative":   !op.Is(commutative) || f(b, a, c) == y,
+			"is periodic":      op.Is(Periodic) == near(f(a+2*math.Pi, b, c), y, 1e-10) || !op.Is(Transcendental),
+			"is sinusoidal":    !op.Is(Sinusoidal) || near(f(a+math.Pi, b, c), -y, 1e-10),
+			"is an extremum":   !op.Is(Extremum) || y == a || y == b,
+			"is singular at 0": !op.Is(Singular) || math.Abs(f(2e-12, b, c)-f(1e-12, b, c)) > 1e-10,
+			"has that inverse": info.Inverse == nil || near(info.Inverse(y), a, 1e-12),
+		} {
+			if !holds {
+				t.Errorf("operation %d (%s) at %v: the table is wrong on whether it %s", op, info.Name, x, claim)
+			}
+		}
+	})
+}
