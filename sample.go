@@ -61,20 +61,13 @@ type Posterior struct {
 	Elapsed                    time.Duration
 }
 
-// Marginal summarises the draws of one coordinate. What they do not define is NaN.
-type Marginal struct {
-	Mean, SD float64
-	// These are the 2.5%, 5%, 50%, 95% and 97.5% quantiles.
-	Q025, Q05, Median, Q95, Q975 float64
-	// These are as in Vehtari et al. (2021). MCSE is the Monte Carlo error of the mean.
-	RHat, BulkESS, TailESS, MCSE float64
-}
+// Marginal summarises the draws of one coordinate, with NaN for what they do not define. It has the Mean and SD;
+// the quantiles Q025, Q05, Median, Q95 and Q975; RHat, BulkESS and TailESS, as in Vehtari et al. (2021);
+// and MCSE, the Monte Carlo error of the mean.
+type Marginal = diagnose.Marginal
 
-// Mode is a peak of the density, and the share of the draws that lie around it.
-type Mode struct {
-	X      []float64
-	Weight float64
-}
+// Mode is a peak X of the density, and the share Weight of the draws that lie around it.
+type Mode = sample.Mode
 
 // Sample draws from the density proportional to exp(−βF) within the bounds. Nil options work.
 //
@@ -117,15 +110,16 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 	}
 	posterior = newPosterior(problem, r)
 	posterior.Best, posterior.Beta, posterior.Elapsed = Minimum(best.Minimum), sampling.Beta, time.Since(began)
-	if posterior.GradientEvaluations += best.Gradients; ctx.Err() != nil {
+	posterior.GradientEvaluations += best.Gradients
+	if ctx.Err() != nil {
 		posterior.Status, posterior.Reason = Interrupted, "the run was cut short"
 	}
 	return posterior, ctx.Err()
 }
 
 func (o *SampleOptions) sampling(p engine.Problem, began time.Time) (sample.Settings, error) {
-	const mostChains = 1024
-	s := sample.Settings{Seed: engine.Branch(o.Seed, o.Shard.Index), Workers: o.Workers, Chains: cmp.Or(o.Chains, 4), Draws: cmp.Or(o.Draws, 1000),
+	const defaultChains, mostChains, defaultDraws = 4, 1024, 1000
+	s := sample.Settings{Seed: engine.Branch(o.Seed, o.Shard.Index), Workers: o.Workers, Chains: cmp.Or(o.Chains, defaultChains), Draws: cmp.Or(o.Draws, defaultDraws),
 		Beta: cmp.Or(o.Beta, float64(p.N)), Method: o.Method, Exact: o.Exact, Progress: o.Drawing, Began: began, TimeLimit: o.TimeLimit}
 	switch {
 	case !(s.Beta > 0) || math.IsInf(s.Beta, 0):
@@ -146,17 +140,12 @@ func newPosterior(problem engine.Problem, r *sample.Result) *Posterior {
 	p := &Posterior{Status: Confirmed, Improper: r.Improper, Aligned: r.Aligned, Divergences: r.Divergences,
 		Method: r.Plan.Method, Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, StepSize: r.StepSize, Acceptance: r.Acceptance,
 		Steps: r.Steps, GradientEvaluations: r.Gradients}
-	p.Draws = r.Draws(len(r.Marginals))
-	for _, m := range r.Marginals {
-		p.Marginals = append(p.Marginals, Marginal(m))
-	}
-	for _, m := range r.Modes {
-		p.Modes = append(p.Modes, Mode(m))
-	}
+	p.Draws, p.Marginals, p.Modes = r.Draws(len(r.Marginals)), r.Marginals, r.Modes
 	var reasons, names []string
 	for _, doubt := range r.Doubts {
 		words := doubt.InWords(problem.ParameterName(doubt.Slot))
-		if reasons = append(reasons, words); doubt.Lasts() {
+		reasons = append(reasons, words)
+		if doubt.Lasts() {
 			p.Flaws = append(p.Flaws, words)
 		}
 	}

@@ -62,8 +62,8 @@ func (j storedJob) resume(ctx context.Context, tb testing.TB, content []byte, ev
 }
 
 func TestStoredCheckpointsOpenWhole(t *testing.T) {
-	// Package gob drops a field that has been renamed without a word.
-	fieldName := regexp.MustCompile(`\x01[\x01-\x20][A-Z][A-Za-z]+\x01`)
+	// Package gob drops a field that has been renamed without a word. The name of a type does not matter.
+	fieldName := regexp.MustCompile(`(\x03\x01)?\x01[\x01-\x20][A-Z][A-Za-z]+\x01`)
 	for _, j := range storedJobs {
 		stored := must(os.ReadFile(filepath.Join("testdata", j.file)))(t)
 		if got, _, err := j.resume(t.Context(), t, stored, math.MaxInt64); err != nil || math.Abs(got-j.want) > 0.15*j.want+1e-12 {
@@ -75,7 +75,7 @@ func TestStoredCheckpointsOpenWhole(t *testing.T) {
 			fresh = append(fresh, file...)
 		}
 		for _, name := range fieldName.FindAll(stored, -1) {
-			if !bytes.Contains(fresh, name) {
+			if isType := name[0] == 3; !isType && !bytes.Contains(fresh, name) {
 				t.Errorf("%s has a field %s, which is no longer stored", j.file, name[2:len(name)-1])
 			}
 		}

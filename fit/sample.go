@@ -93,9 +93,7 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 	all := withDefinitions(p, posterior.Draws, len(r.Definitions))
 	r.keepSome(all)
 	marginals := slices.Repeat([]diagnose.Marginal{diagnose.Unknown()}, len(r.Parameters)+len(r.Definitions))
-	for i, m := range posterior.Marginals {
-		marginals[i] = diagnose.Marginal(m)
-	}
+	copy(marginals, posterior.Marginals)
 	copy(marginals[len(r.Parameters):], diagnose.Summarize(all.definitions, opts.Sampler.Workers))
 	r.describe(marginals)
 	if opts.Sampler.Shard.Count > 0 {

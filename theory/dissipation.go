@@ -7,8 +7,8 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 )
 
-// pull returns ⟨∇F(x), x⟩, and stores its gradient, ∇F + Hx, unless grad is nil.
-func (l *landscape) pull(grad, x []float64) float64 {
+// radialSlope returns ⟨∇F(x), x⟩, and stores its gradient, ∇F + Hx, unless grad is nil.
+func (l *landscape) radialSlope(grad, x []float64) float64 {
 	const h = 1e-7
 	here := gradient(l.mean, x)
 	if here == nil {
@@ -22,9 +22,9 @@ func (l *landscape) pull(grad, x []float64) float64 {
 	return kernel.Dot(here, x)
 }
 
-// weakest returns the least ⟨∇F(x), x⟩/‖x‖² that it finds on a sphere, and where.
+// leastDissipation returns the least ⟨∇F(x), x⟩/‖x‖² that it finds on a sphere, and where.
 // The point is nil if the bounds leave none of the sphere, or F is nowhere finite on it.
-func (l *landscape) weakest(radius float64) (ratio float64, point []float64) {
+func (l *landscape) leastDissipation(radius float64) (ratio float64, point []float64) {
 	ratio = math.Inf(1)
 	origin := make([]float64, l.dim)
 	// Only the direction of v counts, so that a descent stays on the sphere.
@@ -34,7 +34,7 @@ func (l *landscape) weakest(radius float64) (ratio float64, point []float64) {
 		if !(size > radius/4) {
 			return math.NaN()
 		}
-		value := l.pull(grad, x) / (size * size)
+		value := l.radialSlope(grad, x) / (size * size)
 		if value < ratio {
 			ratio, point = value, x
 		}
@@ -63,11 +63,15 @@ func (l *landscape) weakest(radius float64) (ratio float64, point []float64) {
 // estimateDissipation takes m from far away, where b no longer counts, and then finds the b that goes with it.
 func (l *landscape) estimateDissipation(plan *Plan, smoothness float64) {
 	c := &plan.Constants
-	c.Reach = 1e4 * c.Region
-	nearer, _ := l.weakest(c.Reach / 10)
-	far, point := l.weakest(c.Reach)
+	const farAway, rounding = 1e4, 1e-13
+	c.Reach = farAway * c.Region
+	nearer, _ := l.leastDissipation(c.Reach / 10)
+	far, point := l.leastDissipation(c.Reach)
 	// A ratio that shrinks with the radius, or is lost in rounding, tends to 0.
-	if point != nil && (far <= 0 || far < nearer/3 || far < 1e-13*min(smoothness, l.curvature(l.mean, l.well, 1e-6*c.Region, 4).slope)) {
+	lostInRounding := func() bool {
+		return far < rounding*min(smoothness, l.curvature(l.mean, l.well, shortChord*c.Region, 4).slope)
+	}
+	if point != nil && (far <= 0 || far < nearer/3 || lostInRounding()) {
 		l.warnNotDissipative(plan, far, nearer, point)
 		return
 	}
@@ -81,7 +85,7 @@ func (l *landscape) estimateDissipation(plan *Plan, smoothness float64) {
 func (l *landscape) offset(m, radius, reach float64) float64 {
 	b := 1e-12 * m * radius * radius // the assumption wants b > 0
 	slack := func(grad, x []float64) float64 {
-		value := l.pull(grad, x) - m*kernel.Dot(x, x)
+		value := l.radialSlope(grad, x) - m*kernel.Dot(x, x)
 		if grad != nil {
 			kernel.AddScaled(grad, x, -2*m, grad)
 		}
@@ -110,7 +114,9 @@ func (l *landscape) warnNotDissipative(plan *Plan, far, nearer float64, point []
 	w.Message = fmt.Sprintf("Assumption 3.2 fails: ⟨∇F, x⟩/‖x‖² does not stay above 0 far from the origin. It is %.3g at the point shown, where ‖x‖ = %.3g. ", far, kernel.Norm(point))
 	// The decay w‖x‖² adds 2w to the ratio, and at most w‖x*‖² to F*.
 	size := max(kernel.Dot(l.well, l.well), 1)
-	if decay := round(max(-far, 0) + plan.Epsilon/(10*size)); far < 3*nearer && nearer < 0 && -far > plan.Epsilon/size {
+	decay := round(max(-far, 0) + plan.Epsilon/(10*size))
+	superquadratic := far < 3*nearer && nearer < 0 && -far > plan.Epsilon/size
+	if superquadratic {
 		w.Message += "F falls faster than any quadratic, so weight decay cannot mend that; bounds can."
 	} else {
 		w.WeightDecay = decay

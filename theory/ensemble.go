@@ -49,27 +49,29 @@ func (e *ensemble) advance(steps int) {
 	}
 	gaps, errs := make([]float64, len(e.chains)), make([]error, len(e.chains))
 	parallel.For(len(e.chains), p.workers, func(_, i int) {
-		if errs[i] = e.chains[i].Run(p.ctx, steps-e.Steps); errs[i] == nil {
+		errs[i] = e.chains[i].Run(p.ctx, steps-e.Steps)
+		if errs[i] == nil {
 			gaps[i], errs[i] = e.chains[i].Value()
 			gaps[i] -= p.best.F
 		}
 	})
 	for i, err := range errs {
-		if blown := (*langevin.DivergenceError)(nil); errors.As(err, &blown) {
+		if _, blown := errors.AsType[*langevin.DivergenceError](err); blown {
 			gaps[i] = math.Inf(1)
 		} else {
 			engine.Must(err)
 		}
 	}
-	p.spent += float64(len(e.chains)) * (float64(steps-e.Steps)*p.price(e.Settings) + p.cost(p.n))
+	p.spent += float64(len(e.chains)) * (float64(steps-e.Steps)*p.stepCost(e.Settings) + p.cost(p.n))
 	e.Steps = steps
 	e.history = append(e.history, reading{estimate(gaps), steps, gaps})
 	e.diverged = !kernel.IsFinite(e.last().upper())
 }
 
-// climb advances to so many steps, with readings on the way.
-func (e *ensemble) climb(steps int) {
-	for e.advance(0); e.Steps < steps && !e.diverged; {
+// advanceInStages advances to so many steps, with readings on the way.
+func (e *ensemble) advanceInStages(steps int) {
+	e.advance(0)
+	for e.Steps < steps && !e.diverged {
 		e.advance(min(steps, int(growth*float64(e.Steps))+1))
 	}
 }
@@ -91,14 +93,15 @@ func estimate(values []float64) (e Estimate) {
 
 func (e Estimate) upper() float64 { return e.Mean + 2*e.Stderr }
 
-// decay returns the rate per step at which the gap last fell towards a floor, or 0 if no fall stands out from the noise.
-func (e *ensemble) decay(floor float64) float64 {
+// decayRate returns the rate per step at which the gap last fell towards a floor, or 0 if no fall stands out from the noise.
+func (e *ensemble) decayRate(floor float64) float64 {
+	const significant = 3 // standard errors
 	for i := len(e.history) - 1; i > 0; i-- {
 		late, early := e.history[i], e.history[max(i-2, 0)]
-		if late.Mean-floor < max(3*late.Stderr, floor/4) {
+		if late.Mean-floor < max(significant*late.Stderr, floor/4) {
 			continue
 		}
-		if fall := estimate(difference(early.gaps, late.gaps)); fall.Mean > 3*fall.Stderr {
+		if fall := estimate(difference(early.gaps, late.gaps)); fall.Mean > significant*fall.Stderr {
 			return math.Log((early.Mean-floor)/(late.Mean-floor)) / float64(late.steps-early.steps)
 		}
 		if late.Mean > 2*e.pilot.plan.Epsilon && i == len(e.history)-1 {

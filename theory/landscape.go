@@ -83,8 +83,9 @@ func (l *landscape) chooseStart(given []float64) error {
 		}
 		return chain.Step()
 	}
+	const tries = 100
 	l.start = make([]float64, l.dim)
-	for try := range 100 {
+	for try := range tries {
 		if l.bounds.Outside(l.start) < 0 && gradient(l.mean, l.start) != nil {
 			return nil
 		}
@@ -96,10 +97,11 @@ func (l *landscape) chooseStart(given []float64) error {
 	return errors.New("the gradient of F is not finite at 0, nor at other points tried; give a start")
 }
 
-// drawIn moves the well as near the origin as it can be while F rises by no more than slack.
-func (l *landscape) drawIn(slack float64) {
+// shrinkWell moves the well as near the origin as it can be while F rises by no more than slack.
+func (l *landscape) shrinkWell(slack float64) {
+	const smallest, widening = 0.5, 1.5
 	origin := make([]float64, l.dim)
-	for size := 0.5; size < kernel.Norm(l.best.X); size *= 1.5 {
+	for size := smallest; size < kernel.Norm(l.best.X); size *= widening {
 		clipped := slices.Clone(l.best.X)
 		for i, v := range clipped {
 			clipped[i] = min(max(v, -size), size)
@@ -136,6 +138,9 @@ type chord struct {
 	slope    float64
 }
 
+// shortChord is the length, relative to a region, over which a chord's slope is a curvature.
+const shortChord = 1e-6
+
 func steeper(a, b chord) chord {
 	if b.slope > a.slope {
 		return b
@@ -168,9 +173,10 @@ func (l *landscape) curvature(f function, x []float64, length float64, iteration
 
 // descend returns where a descent of f from x ends, and f there.
 func (l *landscape) descend(f function, bounds *region.Region, x []float64, unit float64, steps int) ([]float64, float64) {
+	const pairs, tolerance = 8, 1e-12
 	x = slices.Clone(x)
-	descent := local.NewLBFGS(f, bounds, slices.Repeat([]float64{unit}, l.dim), 8)
-	return x, descent.Descend(x, local.Goal{Tolerance: 1e-12, Steps: steps, Beat: math.Inf(1)}).F
+	descent := local.NewLBFGS(f, bounds, slices.Repeat([]float64{unit}, l.dim), pairs)
+	return x, descent.Descend(x, local.Goal{Tolerance: tolerance, Steps: steps, Beat: math.Inf(1)}).F
 }
 
 // afford returns how many tasks of some cost fit a budget, within limits.

@@ -34,14 +34,16 @@ type pilot struct {
 
 func newPilot(l *landscape, plan *Plan, opts *Options) *pilot {
 	// A long sum gets more, so that each chain may still pass over it some hundreds of times.
-	budget := min(max(3e9, 2e4*l.cost(l.n)), 2e10) * cmp.Or(opts.Effort, 1)
+	const least, passes, most = 3e9, 2e4, 2e10
+	budget := min(max(least, passes*l.cost(l.n)), most) * cmp.Or(opts.Effort, 1)
 	return &pilot{landscape: l, plan: plan, method: opts.Method, workers: parallel.Workers(opts.Workers), budget: budget}
 }
 
-// price is the work of one step. A row that is gathered costs more than one that is streamed.
-func (p *pilot) price(s Settings) float64 {
-	update := 30 + 3*float64(p.dim)
-	gather := float64(s.Batch) * (4 + float64(min(p.dim, 32))/2)
+// stepCost is the work of one step. A row that is gathered costs more than one that is streamed.
+func (p *pilot) stepCost(s Settings) float64 {
+	const perStep, perParameter, perRow, widestRow = 30, 3, 4, 32
+	update := perStep + perParameter*float64(p.dim)
+	gather := float64(s.Batch) * (perRow + float64(min(p.dim, widestRow))/2)
 	switch s.Method {
 	case langevin.SGLD:
 		return update + gather + p.cost(s.Batch)
@@ -52,8 +54,9 @@ func (p *pilot) price(s Settings) float64 {
 }
 
 func (p *pilot) findSettings() {
+	const rounding, stepCut = 1e-14, 5 // the cut follows a divergence
 	epsilon := p.plan.Epsilon
-	if floor := 1e-14 * math.Abs(p.best.F); epsilon < floor || !kernel.IsFinite(1e3*float64(p.dim)/epsilon) {
+	if epsilon < rounding*math.Abs(p.best.F) || !kernel.IsFinite(1e3*float64(p.dim)/epsilon) {
 		p.plan.warn(Unreachable, nil, "ε is lost in the rounding of F, which is near %.6g. Use minimize, which polishes its answer.", p.best.F)
 		return
 	}
@@ -63,12 +66,13 @@ func (p *pilot) findSettings() {
 	}
 	for allowance := p.cost(p.n); p.spent < p.budget; allowance *= growth {
 		for i, e := range field {
-			e.advance(int(min(allowance/p.price(e.Settings)+1, mostSteps/margin)))
-			if e.last().upper() <= aim*epsilon && e.Steps > e.refuted && p.spent < 2*p.budget && p.confirm(e) {
+			e.advance(int(min(allowance/p.stepCost(e.Settings)+1, mostSteps/margin)))
+			promising := e.last().upper() <= aim*epsilon && e.Steps > e.refuted
+			if promising && p.spent < 2*p.budget && p.confirm(e) {
 				return
 			}
 			if e.diverged {
-				e.StepSize = max(round(e.StepSize/5), math.SmallestNonzeroFloat64)
+				e.StepSize = max(round(e.StepSize/stepCut), math.SmallestNonzeroFloat64)
 				field[i] = p.newEnsemble(e.Settings, p.start, racingChains)
 				field[i].advance(0)
 			}
@@ -93,9 +97,20 @@ func finalists(field []*ensemble) []*ensemble {
 	}))
 }
 
+// A trial is a step size times the well's curvature, and the Gibbs gap as a share of ε.
+type trial struct{ step, gibbsShare float64 }
+
+var trials = []trial{{0.4, 0.55}, {1, 0.25}, {0.1, 0.6}, {1.6, 0.05}, {0.4, 0.1}, {0.02, 0.3}, {0.8, 0.42}}
+
+// suitsBatches is false of a trial that is too bold or too cold to gain from them.
+func (t trial) suitsBatches() bool { return t.step <= 0.5 && t.gibbsShare >= 0.2 }
+
 // candidates spreads settings round those that suit a quadratic well. There the Gibbs gap is d/2β, a step of
 // η against a curvature h multiplies it by 1/(1 − ηh/2), and batches of B add ησ²/4B for a gradient noise σ.
 func (p *pilot) candidates() (list []Settings) {
+	const steepStart, steepShare = 100, 0.4 // a start that curves so much more than the well needs a trial of its own
+	const noiseTerms, noiseShare, mostShareWithNoise = 4096, 0.2, 0.3
+	const leastSVRGBatch, leastSGLDBatch = 16, 8
 	epsilon := p.plan.Epsilon
 	add := func(method langevin.Method, stepSize, gibbsShare float64, batch int) {
 		s := Settings{Method: method, StepSize: round(stepSize), Beta: round(float64(p.dim) / (2 * gibbsShare * epsilon)), Batch: batch}
@@ -103,27 +118,27 @@ func (p *pilot) candidates() (list []Settings) {
 			s.Epoch = max(p.n/batch, 2)
 		}
 		// Unasked, batches must at least halve the price of a step.
-		wanted := p.method == method || p.method == 0 && (method == langevin.GLD || p.price(s) < p.price(Settings{})/2)
+		wanted := p.method == method || p.method == 0 && (method == langevin.GLD || p.stepCost(s) < p.stepCost(Settings{})/2)
 		if wanted && positive(s.StepSize) && positive(s.Beta) {
 			list = append(list, s)
 		}
 	}
 	unit := 1 / p.wellCurvature()
-	shapes := [][2]float64{{0.4, 0.55}, {1, 0.25}, {0.1, 0.6}, {1.6, 0.05}, {0.4, 0.1}, {0.02, 0.3}, {0.8, 0.42}} // ηh, and the Gibbs gap over ε
-	if steep := p.curvature(p.mean, p.start, 1e-6*max(kernel.Norm(p.start), 1), 12).slope * unit; steep > 100 {
-		shapes = append(shapes, [2]float64{1 / steep, 0.4})
+	tried := slices.Clone(trials)
+	if steep := p.curvature(p.mean, p.start, shortChord*max(kernel.Norm(p.start), 1), 12).slope * unit; steep > steepStart {
+		tried = append(tried, trial{1 / steep, steepShare})
 	}
-	_, noise := p.gradientsAtMinimum(4096)
-	batch := min(p.n, max(16, int(math.Sqrt(float64(p.n)))))
-	for _, shape := range shapes {
-		stepSize, share := shape[0]*unit, shape[1]
+	_, noise := p.gradientsAtMinimum(noiseTerms)
+	batch := min(p.n, max(leastSVRGBatch, int(math.Sqrt(float64(p.n)))))
+	for _, t := range tried {
+		stepSize, share := t.step*unit, t.gibbsShare
 		add(langevin.GLD, stepSize, share, 0)
-		if p.method == 0 && (shape[0] > 0.5 || share < 0.2) {
-			continue // too bold or too cold to gain from batches
+		if p.method == 0 && !t.suitsBatches() {
+			continue
 		}
 		add(langevin.SVRGLD, stepSize, share, batch)
-		if needed := stepSize * noise * noise / (4 * 0.2 * epsilon); kernel.IsFinite(needed) {
-			add(langevin.SGLD, stepSize, min(share, 0.3), int(min(float64(p.n), max(8, needed))))
+		if needed := stepSize * noise * noise / (4 * noiseShare * epsilon); kernel.IsFinite(needed) {
+			add(langevin.SGLD, stepSize, min(share, mostShareWithNoise), int(min(float64(p.n), max(leastSGLDBatch, needed))))
 		}
 	}
 	if list == nil {
@@ -148,16 +163,18 @@ func (p *pilot) wellCurvature() float64 {
 // confirm runs many fresh chains for longer than the racers took, and adopts the settings if those meet ε too.
 func (p *pilot) confirm(racers *ensemble) bool {
 	steps := int(round(margin * float64(racers.Steps)))
-	room := afford(2e7, float64(p.n+100*p.dim), racingChains, 2000) // chains that fit in memory
-	count := afford(p.budget/3, float64(steps)*p.price(racers.Settings)+20*p.cost(p.n), racingChains, room)
+	const mostNumbers, mostChains, manyChains, firstStage = 2e7, 2000, 200, 64
+	room := afford(mostNumbers, float64(p.n+100*p.dim), racingChains, mostChains)
+	count := afford(p.budget/3, float64(steps)*p.stepCost(racers.Settings)+20*p.cost(p.n), racingChains, room)
 	stages := []int{count}
-	if count > 200 {
-		stages = []int{64, count} // most failures show cheaply
+	if count > manyChains {
+		stages = []int{firstStage, count} // most failures show cheaply
 	}
 	var e *ensemble
 	for _, chains := range stages {
 		e = p.newEnsemble(racers.Settings, p.start, chains)
-		if e.climb(steps); e.diverged || e.last().upper() > aim*p.plan.Epsilon {
+		e.advanceInStages(steps)
+		if e.diverged || e.last().upper() > aim*p.plan.Epsilon {
 			racers.diverged, racers.refuted = e.diverged, steps
 			return false
 		}
@@ -174,26 +191,26 @@ func (p *pilot) adopt(e *ensemble, steps int) {
 	if least := slices.Min(last.gaps); least < -p.plan.Epsilon/100 {
 		p.plan.warn(Unconfirmed, nil, "A pilot chain ended %.3g below the search's minimum, so the true F* is lower, and the gap wider.", -least)
 	}
-	full := p.level(settings)
+	full := p.stationaryGap(settings)
 	// The bias of a bold step is far from linear in η, so it is taken against a small step, not extrapolated.
 	const finer = 16
 	small := settings
 	small.StepSize, small.Steps = max(settings.StepSize/finer, math.SmallestNonzeroFloat64), min(max(steps, 1000), mostSteps/finer)*finer
-	gibbs := p.level(small)
+	gibbs := p.stationaryGap(small)
 	if !kernel.IsFinite(full.upper() + gibbs.upper()) {
 		return
 	}
 	m.GibbsGap, m.StepBias = &gibbs, &Estimate{full.Mean - gibbs.Mean, math.Hypot(full.Stderr, gibbs.Stderr)}
-	if rate := e.decay(full.Mean) / e.StepSize; positive(rate) {
+	if rate := e.decayRate(full.Mean) / e.StepSize; positive(rate) {
 		m.SpectralGap = &rate
 	}
 }
 
-// level returns the mean gap of chains that start at x*, over the later part of a run.
-func (p *pilot) level(s Settings) Estimate {
+// stationaryGap returns the mean gap of chains that start at x*, over the later part of a run.
+func (p *pilot) stationaryGap(s Settings) Estimate {
 	share := p.budget / 16 / racingChains
 	readings := afford(share/2, p.cost(p.n)+1000, 4, 200)
-	stride := afford(share/float64(2*readings), p.price(s), 2, max(s.Steps/readings, 8))
+	stride := afford(share/float64(2*readings), p.stepCost(s), 2, max(s.Steps/readings, 8))
 	e := p.newEnsemble(s, p.well, racingChains)
 	means := make([]float64, racingChains)
 	for i := range readings {
@@ -221,7 +238,7 @@ func (p *pilot) explain(field []*ensemble) {
 			return
 		}
 	} else if floor := float64(p.dim) / (2 * e.Beta); last.Mean > epsilon {
-		steps := round(margin * (float64(last.steps) + math.Log((last.Mean-floor)/(epsilon/10))/e.decay(floor)))
+		steps := round(margin * (float64(last.steps) + math.Log((last.Mean-floor)/(epsilon/10))/e.decayRate(floor)))
 		if steps > 0 && steps <= mostSteps {
 			p.adopt(e, int(steps))
 			p.plan.warn(Extrapolated, nil, "K is a forecast, and may fall short: the pilot chains stopped after %d steps, while their gap of %.3g was still falling. More effort would check it.", last.steps, last.Mean)

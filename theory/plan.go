@@ -154,7 +154,7 @@ func NewPlan(ctx context.Context, objective langevin.Objective, epsilon float64,
 		plan.Start = land.start
 	}
 	if len(best.Unbounded) > 0 {
-		land.drawIn(epsilon / 4)
+		land.shrinkWell(epsilon / 4)
 		plan.warn(Unconfirmed, nil, "F has no minimum: it falls as %s runs on. F* is the lowest value found.", land.name(best.Unbounded[0]))
 	} else if best.Status != langevin.Confirmed {
 		plan.warn(Unconfirmed, nil, "The search did not confirm its minimum, so the true F* may be lower, and the gap wider.")

@@ -27,7 +27,7 @@ func (l *landscape) gradientsAtMinimum(count int) (largest, noise float64) {
 	l.mean(full, l.well)
 	count = min(count, l.n)
 	for i := range count {
-		l.term(l.spread(i, count))(grad, l.well)
+		l.term(l.spacedTerm(i, count))(grad, l.well)
 		largest = max(largest, kernel.Norm(grad))
 		kernel.Sub(grad, grad, full)
 		noise += kernel.Dot(grad, grad)
@@ -35,10 +35,13 @@ func (l *landscape) gradientsAtMinimum(count int) (largest, noise float64) {
 	return largest, math.Sqrt(noise / float64(count))
 }
 
-// spread returns the i'th of count terms that are spaced evenly.
-func (l *landscape) spread(i, count int) int { return int(int64(i) * int64(l.n) / int64(count)) }
+// spacedTerm returns the i'th of count terms that are spaced evenly.
+func (l *landscape) spacedTerm(i, count int) int { return int(int64(i) * int64(l.n) / int64(count)) }
 
-func (l *landscape) termCost() float64 { return l.cost(1) + 200 + 10*float64(l.dim) }
+func (l *landscape) termCost() float64 {
+	const perCall, perParameter = 200, 10
+	return l.cost(1) + perCall + perParameter*float64(l.dim)
+}
 
 // within returns a random point of the region of some radius. Half of them lie on its rim.
 func (l *landscape) within(radius float64) []float64 {
@@ -60,8 +63,8 @@ func (l *landscape) estimateSmoothness(plan *Plan) float64 {
 		return inner.slope
 	}
 	c.Smoothness = ifFinite(inner.slope)
-	const wider = 8
-	if outer, _ := l.steepestChord(suspects, wider*c.Region); outer.slope > 3*inner.slope {
+	const wider, steeperOutside = 8, 3
+	if outer, _ := l.steepestChord(suspects, wider*c.Region); outer.slope > steeperOutside*inner.slope {
 		plan.warn(NotSmooth, outer.from, "Assumption 3.1 holds only locally: the curvature is up to %.3g (%s) within radius %.3g, but %.3g at the point shown, within radius %.3g. Weight decay cannot mend that; bounds can.",
 			inner.slope, l.termName(term), c.Region, outer.slope, wider*c.Region)
 	}
@@ -88,10 +91,10 @@ func (l *landscape) sharpestTerms(count int, radius float64) []int {
 	var top []screened
 	points := [...][]float64{l.well, l.start, l.within(radius)}
 	for i := range count {
-		s := screened{term: l.spread(i, count)}
+		s := screened{term: l.spacedTerm(i, count)}
 		f := l.term(s.term)
 		for _, x := range points {
-			s.slope = max(s.slope, l.curvature(f, x, 1e-6*radius, 3).slope)
+			s.slope = max(s.slope, l.curvature(f, x, shortChord*radius, 3).slope)
 		}
 		place, _ := slices.BinarySearchFunc(top, s, func(a, b screened) int { return cmp.Compare(b.slope, a.slope) })
 		top = slices.Insert(top, place, s)[:min(len(top)+1, keep)]
@@ -105,16 +108,16 @@ func (l *landscape) sharpestTerms(count int, radius float64) []int {
 
 // steepestChord looks at random points of a region, and then ever closer round the best.
 func (l *landscape) steepestChord(terms []int, radius float64) (best chord, term int) {
-	const iterations = 12
+	const iterations, closest = 12, 1e-3
 	tries := afford(probeBudget/4, float64(len(terms)*iterations)*l.termCost(), 16, 400)
-	length := 1e-6 * radius
+	length := shortChord * radius
 	for _, i := range terms {
 		f := l.term(i)
 		own := steeper(l.curvature(f, l.well, length, iterations), l.curvature(f, l.start, length, iterations))
 		for try := range tries {
 			x := l.within(radius)
 			if late := 2*float64(try)/float64(tries) - 1; late > 0 && own.from != nil {
-				x = l.at(own.from, radius*math.Pow(1e-3, late), l.direction())
+				x = l.at(own.from, radius*math.Pow(closest, late), l.direction())
 				x = l.at(x, min(0, radius/max(kernel.Norm(x), radius)-1), x)
 			}
 			own = steeper(own, l.curvature(f, x, length, iterations))
@@ -138,12 +141,12 @@ func (l *landscape) undefinedPoint(radius float64) []float64 {
 // kink halves chords towards the greater change in the gradient. If a chord's slope then
 // grows far past the steepest one that a smooth stretch showed, the gradient jumps.
 func (l *landscape) kink(terms []int, radius, steepest float64) []float64 {
-	const halvings = 44
+	const halvings, shortest, steeperThanSmooth, leastJump = 44, 1e-12, 1e4, 1e-6
 	for try := range afford(probeBudget/4, halvings*l.termCost(), 8, 64) {
 		f := l.term(terms[try%len(terms)])
 		a, b := l.within(radius), l.within(radius)
 		ga, gb := gradient(f, a), gradient(f, b)
-		for i := 0; i < halvings && ga != nil && gb != nil && distance(a, b) > 1e-12*radius; i++ {
+		for i := 0; i < halvings && ga != nil && gb != nil && distance(a, b) > shortest*radius; i++ {
 			middle := l.at(a, 0.5, difference(b, a))
 			if gm := gradient(f, middle); gm == nil || distance(ga, gm) > distance(gm, gb) {
 				b, gb = middle, gm
@@ -154,7 +157,7 @@ func (l *landscape) kink(terms []int, radius, steepest float64) []float64 {
 		if ga == nil || gb == nil {
 			continue
 		}
-		if jump := distance(ga, gb); jump > 1e4*steepest*distance(a, b) && jump > 1e-6*kernel.Norm(ga) {
+		if jump := distance(ga, gb); jump > steeperThanSmooth*steepest*distance(a, b) && jump > leastJump*kernel.Norm(ga) {
 			return a
 		}
 	}

@@ -6,40 +6,54 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 )
 
-// NoiseState is all that a Noise needs to go on. Checkpoints store it.
-type NoiseState struct {
-	Stream kernel.Stream
-	Unused []float64
-}
+// These types are what a checkpoint stores, and serve nothing else. Package gob makes the
+// names of their fields a format: add a field, but never rename one.
+type (
+	// PlanRecord is a Plan.
+	PlanRecord struct {
+		Method       Method
+		Batch, Epoch int
+	}
+
+	// NoiseState is all that a Noise needs to go on.
+	NoiseState struct {
+		Stream streamRecord
+		Unused []float64
+	}
+
+	// EstimatorState is all that an Estimator needs to go on, besides its plan.
+	EstimatorState struct {
+		Evaluations    int64
+		Age            int
+		Snapshot, Full []float64
+		Stream         streamRecord
+		Unused         []uint64
+		Deck           []int
+	}
+
+	streamRecord struct{ State [4][8]uint64 }
+)
 
 // State returns a copy of z's state.
-func (z *Noise) State() NoiseState { return NoiseState{z.stream, slices.Clone(z.buffer[z.used:])} }
+func (z *Noise) State() NoiseState {
+	return NoiseState{streamRecord(z.stream), slices.Clone(z.buffer[z.used:])}
+}
 
 // Restore takes up a state, and reports whether it suits z.
 func (z *Noise) Restore(s NoiseState) bool {
 	if len(s.Unused) > len(z.buffer) {
 		return false
 	}
-	z.stream, z.used = s.Stream, len(z.buffer)-len(s.Unused)
+	z.stream, z.used = kernel.Stream(s.Stream), len(z.buffer)-len(s.Unused)
 	copy(z.buffer[z.used:], s.Unused)
 	return true
-}
-
-// EstimatorState is all that an Estimator needs to go on, besides its plan. Checkpoints store it.
-type EstimatorState struct {
-	Evaluations    int64
-	Age            int
-	Snapshot, Full []float64
-	Stream         kernel.Stream
-	Unused         []uint64
-	Deck           []int
 }
 
 // State returns a copy of e's state.
 func (e *Estimator) State() EstimatorState {
 	s := EstimatorState{Evaluations: e.Evaluations, Age: e.age, Snapshot: slices.Clone(e.snapshot), Full: slices.Clone(e.full)}
 	if b := e.batches; b != nil {
-		s.Stream, s.Unused, s.Deck = b.stream, slices.Clone(b.random[b.used:]), slices.Clone(b.deck)
+		s.Stream, s.Unused, s.Deck = streamRecord(b.stream), slices.Clone(b.random[b.used:]), slices.Clone(b.deck)
 	}
 	return s
 }
@@ -53,7 +67,7 @@ func (e *Estimator) Restore(s EstimatorState) bool {
 		if len(s.Unused) > len(b.random) || len(s.Deck) != len(b.deck) || !AllBelow(s.Deck, b.from.Count) {
 			return false
 		}
-		b.stream, b.used = s.Stream, len(b.random)-len(s.Unused)
+		b.stream, b.used = kernel.Stream(s.Stream), len(b.random)-len(s.Unused)
 		copy(b.random[b.used:], s.Unused)
 		copy(b.deck, s.Deck)
 	}

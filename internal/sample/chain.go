@@ -8,10 +8,10 @@ import (
 	"github.com/langevin/langevin/internal/memory"
 )
 
-// A state is a point, in free coordinates and as parameters, with the potential and its gradient there.
+// A state is a point, in free coordinates and as parameters, with the potential energy and its gradient there.
 type state struct {
 	u, x, grad []float64
-	level      float64
+	energy     float64
 }
 
 // A chain moves by Metropolis-adjusted Langevin trajectories, or by the paper's unadjusted steps.
@@ -23,20 +23,20 @@ type chain struct {
 	random    *rand.Rand
 	noise     *engine.Noise
 
-	here, trial, ghost *state
-	mode               int
-	record
+	current, proposal, reverse *state
+	mode                       int
+	history
 
-	launch, momentum, white, scratch, shares []float64
+	firstMomentum, momentum, white, scratch, responsibilities []float64
 }
 
-// A record is what a chain has drawn since it was last tuned.
-type record struct {
-	Draws                   []float64 // one after another
-	Labels                  []uint8   // the mode of each
-	Divergences             int
-	Acceptance, Transitions float64
-	Positions, Slopes       []float64 // whitened; only of an unadjusted chain
+// A history is what a chain has drawn since it was last tuned.
+type history struct {
+	draws                   []float64 // one after another
+	labels                  []uint8   // the mode of each
+	divergences             int
+	acceptance, transitions float64
+	positions, gradients    []float64 // whitened; only of an unadjusted chain
 }
 
 func (s *sampler) newChain(index int) *chain {
@@ -46,42 +46,45 @@ func (s *sampler) newChain(index int) *chain {
 	source := rand.NewPCG(s.Seed, uint64(firstStream+index))
 	return &chain{sampler: s, potential: s.newPotential(max(s.Workers/s.Chains, 1)), index: index,
 		source: source, random: rand.New(source), noise: engine.NewNoise(s.free, noise),
-		here: newState(), trial: newState(), ghost: newState(),
-		launch: vector(), momentum: vector(), white: vector(), scratch: vector(), shares: make([]float64, len(s.modes))}
+		current: newState(), proposal: newState(), reverse: newState(),
+		firstMomentum: vector(), momentum: vector(), white: vector(), scratch: vector(), responsibilities: make([]float64, len(s.modes))}
 }
 
 // firstStream keeps the chains' random numbers apart from those of the search.
 const firstStream = 1 << 30
 
 func (c *chain) evaluate(s *state) {
-	s.level = c.potential.eval(s.grad, s.u)
+	s.energy = c.potential.eval(s.grad, s.u)
 	copy(s.x, c.potential.x)
 }
 
 // enter puts the chain at a random point of a mode.
 func (c *chain) enter(mode int) {
+	const slack, slackEach = 10, 2 // the energy that a start may have above the peak, and for each coordinate
 	m := c.modes[mode]
 	c.mode = mode
 	m.colour(c.scratch, c.noise.Next())
-	level := m.logVolume() - m.logMass
-	for _, reach := range [...]float64{1, 0.5, 0.1, 0.01, 0} {
-		kernel.AddScaled(c.here.u, c.scratch, reach, m.centre)
-		if c.evaluate(c.here); c.here.level < level+10+2*float64(c.free) {
+	energy := m.logVolume() - m.logMass
+	for _, radius := range [...]float64{1, 0.5, 0.1, 0.01, 0} {
+		kernel.AddScaled(c.current.u, c.scratch, radius, m.centre)
+		c.evaluate(c.current)
+		if c.current.energy < energy+slack+slackEach*float64(c.free) {
 			return
 		}
 	}
 }
 
-// drawAdjusted adds one draw to the record.
+// drawAdjusted adds one draw to the history.
 func (c *chain) drawAdjusted() {
-	c.Acceptance += c.glide()
-	if c.Transitions++; len(c.modes) > 1 {
+	c.acceptance += c.transition()
+	c.transitions++
+	if len(c.modes) > 1 {
 		c.jump()
 	}
-	c.keep(c.here.x)
+	c.keep(c.current.x)
 }
 
 func (c *chain) keep(x []float64) {
-	c.Draws, c.Labels = append(c.Draws, x...), append(c.Labels, uint8(c.mode))
-	c.symmetries.align(c.Draws[len(c.Draws)-len(x):])
+	c.draws, c.labels = append(c.draws, x...), append(c.labels, uint8(c.mode))
+	c.symmetries.align(c.draws[len(c.draws)-len(x):])
 }

@@ -8,17 +8,29 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 )
 
+// How far the sampler goes to cure its doubts.
+const (
+	mostRetunings  = 3
+	rejectionCut   = 3   // divides the target after divergences
+	mostHalvings   = 8   // of an unadjusted step
+	patience       = 3   // halvings, before batches that were not asked for are given up
+	poorEfficiency = 0.1 // bulk ESS per draw, below which tuning may help more than drawing
+
+	// The chains grow to a little more than their ESS says is needed, by a factor within limits.
+	headroom, leastGrowth, mostGrowth = 1.2, 1.5, 4
+	longestMultiple                   = 128 // of the draws asked for
+)
+
 // converge draws, and then tunes afresh or draws more, until nothing that it can cure is in doubt.
 func (s *sampler) converge() *Result {
-	const mostRetunings, mostGrowth = 3, 128
-	longest := min(mostGrowth*max(s.Draws, 1000), MostNumbers/(s.Chains*s.Dim))
+	longest := min(longestMultiple*max(s.Draws, wantedBulk), MostNumbers/(s.Chains*s.Dim))
 	var last *Result
 	for {
-		if s.tuning != nil {
+		if s.adaptation != nil {
 			s.warmUp()
 		}
-		if s.Method != 0 && s.stride == nil {
-			s.planStride(s.Method)
+		if s.Method != 0 && s.schedule == nil {
+			s.planSchedule(s.Method)
 			s.startUnadjusted()
 		}
 		s.draw()
@@ -34,26 +46,30 @@ func (s *sampler) converge() *Result {
 		}
 		last = r
 		bulk := worst(r.Marginals, s.transform.Slots, bulkESS)
-		slow := !(bulk.Found > 0.1*float64(s.Chains*s.drawn))
-		if slow || r.doubts(Divergent) {
+		slow := !(bulk.Found > poorEfficiency*float64(s.Chains*s.drawn))
+		struggling := slow || r.doubts(Divergent)
+		if struggling {
 			if slots := s.improperAtChains(r); slots != nil {
 				return &Result{Improper: slots}
 			}
 		}
 		affordable := s.work() < s.budget/2
+		stepTooLong := r.doubts(Biased, Divergent) || slow && s.Method == 0
 		switch {
-		case s.stride != nil && affordable && (r.doubts(Biased, Divergent) || slow && s.Method == 0) && s.stride.Tries < 8:
-			s.shorten()
-		case s.stride == nil && affordable && (slow || r.doubts(Divergent)) && s.retunings < mostRetunings:
-			if s.retunings++; r.doubts(Divergent) {
-				s.rejection /= 3
+		case s.schedule != nil && affordable && stepTooLong && s.schedule.halvings < mostHalvings:
+			s.halveStep()
+		case s.schedule == nil && affordable && struggling && s.retunings < mostRetunings:
+			s.retunings++
+			s.adaptation = &adaptation{effort: 2 << s.retunings}
+			if r.doubts(Divergent) {
+				s.rejection /= rejectionCut
 			}
-			s.tuning = &tuning{Effort: 2 << s.retunings}
 		case s.spent() || s.drawn >= longest || !r.doubts(Unmixed, FewBulk, FewTail):
 			return r
 		default:
-			growth := min(max(1.2*wantedBulk/max(bulk.Found, 1), 1.5), 4)
-			if s.wanted = min(int(growth*float64(s.drawn))&^1, longest); s.roomFor(s.wanted) != nil {
+			growth := min(max(headroom*wantedBulk/max(bulk.Found, 1), leastGrowth), mostGrowth)
+			s.wanted = min(int(growth*float64(s.drawn))&^1, longest)
+			if s.roomFor(s.wanted) != nil {
 				return r
 			}
 		}
@@ -67,21 +83,22 @@ func (s *sampler) checkObjective() {
 	}
 }
 
-// shorten halves the step of unadjusted chains. If they were not asked for, and that has not helped, it gives them up.
-func (s *sampler) shorten() {
-	if s.stride.Tries++; s.Method == 0 && s.stride.Tries > 3 {
+// halveStep halves the step of unadjusted chains. If they were not asked for, and that has not helped, it gives them up.
+func (s *sampler) halveStep() {
+	s.schedule.halvings++
+	if s.Method == 0 && s.schedule.halvings > patience {
 		s.adjust()
 		return
 	}
-	s.stride.Size /= 2
+	s.schedule.stepSize /= 2
 	s.startUnadjusted()
 }
 
 // assess summarises the draws so far.
 func (s *sampler) assess() *Result {
 	r := &Result{StepSize: s.modes[0].step, Aligned: s.symmetries != nil, Acceptance: math.NaN()}
-	if s.stride != nil {
-		r.Plan, r.StepSize = s.stride.Plan, s.stride.Size
+	if s.schedule != nil {
+		r.Plan, r.StepSize = s.schedule.Plan, s.schedule.stepSize
 	}
 	if s.drawn < diagnose.FewestDraws {
 		r.Doubts = []Doubt{{Kind: NoDraws}}
@@ -92,16 +109,16 @@ func (s *sampler) assess() *Result {
 	}
 	var acceptance, transitions float64
 	for _, c := range s.chains {
-		r.Chains, r.Divergences = append(r.Chains, c.Draws[:s.drawn*s.Dim]), r.Divergences+c.Divergences
-		acceptance, transitions = acceptance+c.Acceptance, transitions+c.Transitions
-		for _, label := range c.Labels[:s.drawn] {
+		r.Chains, r.Divergences = append(r.Chains, c.draws[:s.drawn*s.Dim]), r.Divergences+c.divergences
+		acceptance, transitions = acceptance+c.acceptance, transitions+c.transitions
+		for _, label := range c.labels[:s.drawn] {
 			r.Modes[label].Weight++
 		}
 	}
 	for i := range r.Modes {
 		r.Modes[i].Weight /= float64(s.Chains * s.drawn)
 	}
-	if s.stride != nil && len(s.modes) > 1 {
+	if s.schedule != nil && len(s.modes) > 1 {
 		r.Modes = nil // without jumps, the shares only tell where the chains began
 	}
 	r.Acceptance, r.Marginals = acceptance/transitions, diagnose.Summarize(r.Draws(s.Dim), s.Workers)

@@ -11,9 +11,10 @@ import (
 
 // What the draws must reach.
 const (
-	wantedRHat = 1.01
-	wantedBulk = 1000
-	wantedTail = 400
+	wantedRHat    = 1.01
+	wantedBulk    = 1000
+	wantedTail    = 400
+	perDivergence = 1000 // independent draws
 )
 
 // Doubt is a reason not to confirm the draws.
@@ -68,8 +69,8 @@ func (d Doubt) InWords(name string) string {
 // Judge returns the doubts that the marginals of some parameters raise, and the divergences among so many draws.
 func Judge(marginals []diagnose.Marginal, slots []int, divergences, draws int) (doubts []Doubt) {
 	doubt := func(fails bool, kind Kind, d Doubt, limit float64) {
-		if d.Kind, d.Limit = kind, limit; fails {
-			doubts = append(doubts, d)
+		if fails {
+			doubts = append(doubts, Doubt{kind, d.Slot, d.Found, limit})
 		}
 	}
 	rhat := worst(marginals, slots, func(m diagnose.Marginal) float64 { return -m.RHat })
@@ -80,7 +81,7 @@ func Judge(marginals []diagnose.Marginal, slots []int, divergences, draws int) (
 	doubt(!(bulk.Found >= wantedBulk), FewBulk, bulk, wantedBulk)
 	doubt(!(tail.Found >= wantedTail), FewTail, tail, wantedTail)
 	// Each divergence may stand for a visit that was not made, so what matters is their number beside that of the independent draws.
-	tolerated := math.Floor(min(bulk.Found, float64(draws)) / 1000)
+	tolerated := math.Floor(min(bulk.Found, float64(draws)) / perDivergence)
 	doubt(divergences > 0 && !(float64(divergences) <= tolerated), Divergent, Doubt{Found: float64(divergences)}, tolerated)
 	return doubts
 }
@@ -95,10 +96,10 @@ func worst(marginals []diagnose.Marginal, slots []int, figure func(diagnose.Marg
 
 func (s *sampler) judge(r *Result) {
 	r.Doubts = Judge(r.Marginals, s.transform.Slots, r.Divergences, s.Chains*s.drawn)
-	if s.stride != nil && s.biased() {
+	if s.schedule != nil && s.biased() {
 		r.Doubts = append(r.Doubts, Doubt{Kind: Biased})
 	}
-	if s.crowded || s.stride != nil && len(s.modes) > s.Chains {
+	if s.crowded || s.schedule != nil && len(s.modes) > s.Chains {
 		r.Doubts = append(r.Doubts, Doubt{Kind: Crowded, Found: float64(len(s.modes))})
 	}
 	if !s.best.Confirmed && s.best.Unbounded == nil && s.best.Evidence.Agreeing < 2 {

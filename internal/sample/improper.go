@@ -11,9 +11,12 @@ import (
 // mostWalked is the most coordinates for which a valley is followed, with a Hessian at each stop.
 const mostWalked = 60
 
+// runaway is a change in the logarithm of a scale which shows that it has no peak.
+const runaway = 10
+
 // improperAtBest looks for infinite mass along the parameters that the search found no one value for.
 func (s *sampler) improperAtBest() []int {
-	u := s.whole.release(s.best.X)
+	u := s.whole.unconstrain(s.best.X)
 	for _, i := range s.freeOf(s.best.Unbounded) {
 		u[i] = 0 // the search left it at the edge of float64
 	}
@@ -27,15 +30,16 @@ func (s *sampler) improperInTails() (slots []int) {
 		return nil
 	}
 	centre := s.modes[0].centre
-	level := s.whole.eval(nil, centre)
+	energy := s.whole.eval(nil, centre)
 	for i, slot := range s.transform.Slots {
-		reach, fall := far*max(math.Abs(centre[i]), 1), math.Log(far)
+		distance, fall := far*max(math.Abs(centre[i]), 1), math.Log(far)
 		if s.whole.Logarithmic(i) {
-			reach, fall = fall, 0
+			distance, fall = fall, 0
 		}
 		for _, side := range [...]float64{1, -1} {
 			u := slices.Clone(centre)
-			if u[i] += side * reach; s.whole.eval(nil, u) < level+fall+slack && s.endless(u, i, side) {
+			u[i] += side * distance
+			if s.whole.eval(nil, u) < energy+fall+slack && s.hasInfiniteMass(u, i, side) {
 				slots = append(slots, slot)
 				break
 			}
@@ -49,9 +53,9 @@ func (s *sampler) improperAtChains(r *Result) []int {
 	const suspects = 3
 	slots := slices.Clone(s.transform.Slots)
 	slices.SortStableFunc(slots, func(i, j int) int { return cmp.Compare(r.Marginals[i].BulkESS, r.Marginals[j].BulkESS) })
-	size := func(c *chain) float64 { return math.Abs(c.here.x[slots[0]]) }
+	size := func(c *chain) float64 { return math.Abs(c.current.x[slots[0]]) }
 	furthest := slices.MaxFunc(s.chains, func(a, b *chain) int { return cmp.Compare(size(a), size(b)) })
-	return s.improper(furthest.here.u, s.freeOf(slots[:min(len(slots), suspects)]))
+	return s.improper(furthest.current.u, s.freeOf(slots[:min(len(slots), suspects)]))
 }
 
 // improper returns the parameters, among some free coordinates, along which the mass beyond u is infinite.
@@ -61,7 +65,7 @@ func (s *sampler) improper(u []float64, suspects []int) (slots []int) {
 		return nil
 	}
 	for _, i := range suspects[:min(len(suspects), mostTested)] {
-		if s.endless(u, i, 1) || s.endless(u, i, -1) {
+		if s.hasInfiniteMass(u, i, 1) || s.hasInfiniteMass(u, i, -1) {
 			slots = append(slots, s.transform.Slots[i])
 		}
 	}
@@ -69,10 +73,11 @@ func (s *sampler) improper(u []float64, suspects []int) (slots []int) {
 	return slots
 }
 
-// endless walks one coordinate outward through many decades, the others following, and reports whether the last
+// hasInfiniteMass walks one coordinate outward through many decades, the others following, and reports whether the last
 // hold as much mass as the middle ones. Height alone would not do, since a valley may narrow as it runs on.
-func (s *sampler) endless(from []float64, i int, side float64) bool {
-	const decades, strides, margin, hopeless = 8, 3, 1, 8
+func (s *sampler) hasInfiniteMass(from []float64, i int, side float64) bool {
+	const decades, strides = 8, 3
+	const margin, hopeless, bottomless = 1, 8, -1e12 // logarithms of mass
 	u, before, trial := slices.Clone(from), slices.Clone(from), slices.Clone(from)
 	logarithmic, unit := s.whole.Logarithmic(i), max(math.Abs(from[i]), 1)
 	var masses []float64
@@ -85,7 +90,7 @@ func (s *sampler) endless(from []float64, i int, side float64) bool {
 		copy(before, u)
 		copy(u, trial)
 		outcome, _ := s.descend(u, i)
-		if outcome.F < -1e12 {
+		if outcome.F < bottomless {
 			return true
 		}
 		// Where a scale runs off by itself there is no peak across the valley, and its mass cannot be judged.
@@ -101,7 +106,8 @@ func (s *sampler) endless(from []float64, i int, side float64) bool {
 		if across == nil {
 			return false
 		}
-		if masses = append(masses, logWidth+across.logVolume()-outcome.F); masses[len(masses)-1] < slices.Max(masses)-hopeless {
+		masses = append(masses, logWidth+across.logVolume()-outcome.F)
+		if masses[len(masses)-1] < slices.Max(masses)-hopeless {
 			return false
 		}
 	}
@@ -112,7 +118,7 @@ func (s *sampler) endless(from []float64, i int, side float64) bool {
 // ranOff reports whether a descent has changed some bounded parameter's distance from its bound by many decades.
 func (s *sampler) ranOff(u, start []float64) bool {
 	for i := range u {
-		if math.Abs(u[i]-start[i]) > 10 && s.whole.Logarithmic(i) {
+		if math.Abs(u[i]-start[i]) > runaway && s.whole.Logarithmic(i) {
 			return true
 		}
 	}

@@ -27,6 +27,7 @@ func (p *potential) units(u []float64, least float64) []float64 {
 
 // descend moves u to a minimum of the potential with some coordinates held, and returns a rough scale for each.
 func (s *sampler) descend(u []float64, held ...int) (local.Outcome, diagonal) {
+	const tolerance, steps, mostPairs, smallUnit, leastGain = 1e-10, 200, 30, 1e-3, 1e-3
 	bounds := objective.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, len(u)), Upper: slices.Repeat([]float64{math.Inf(1)}, len(u))}
 	for _, i := range held {
 		bounds.Lower[i], bounds.Upper[i] = u[i], u[i]
@@ -37,10 +38,11 @@ func (s *sampler) descend(u []float64, held ...int) (local.Outcome, diagonal) {
 		return outcome, scales
 	}
 	// A coordinate near 0 may or may not have small units, and the wrong guess stalls a descent.
-	for _, least := range [...]float64{1, 1e-3, 1} {
-		d, before := local.NewLBFGS(s.whole.eval, pinned, s.whole.units(u, least), min(2*len(u)+4, 30)), outcome.F
+	for _, least := range [...]float64{1, smallUnit, 1} {
+		d, before := local.NewLBFGS(s.whole.eval, pinned, s.whole.units(u, least), min(2*len(u)+4, mostPairs)), outcome.F
 		d.Floor, d.Stop = 1, s.halted.Load
-		if outcome = d.Descend(u, local.Goal{Tolerance: 1e-10, Steps: 200, Beat: math.Inf(1)}); !(outcome.F < before-1e-3) {
+		outcome = d.Descend(u, local.Goal{Tolerance: tolerance, Steps: steps, Beat: math.Inf(1)})
+		if !(outcome.F < before-leastGain) {
 			break
 		}
 		kernel.Sqrt(scales, d.Metric())
@@ -50,6 +52,7 @@ func (s *sampler) descend(u []float64, held ...int) (local.Outcome, diagonal) {
 
 // axes returns the principal axes of the potential at u, with some coordinates held, each about one standard deviation long.
 func (s *sampler) axes(u []float64, held ...int) [][]float64 {
+	const difference = 1e-4 // relative, for the Hessian
 	var basis [][]float64
 	for i := range u {
 		if !slices.Contains(held, i) {
@@ -63,7 +66,7 @@ func (s *sampler) axes(u []float64, held ...int) [][]float64 {
 	gradient := func(grad, u []float64) bool {
 		return !s.halted.Load() && kernel.IsFinite(s.whole.eval(grad, u)+kernel.Sum(grad))
 	}
-	if c := assess.OfGradient(gradient, u, basis, s.whole.units(u, 1), 1e-4); c != nil {
+	if c := assess.OfGradient(gradient, u, basis, s.whole.units(u, 1), difference); c != nil {
 		basis = c.Axes
 		for i, axis := range basis {
 			if c.Values[i] > 0 {
@@ -71,15 +74,15 @@ func (s *sampler) axes(u []float64, held ...int) [][]float64 {
 			}
 		}
 	}
-	level := s.whole.eval(nil, u)
+	energy := s.whole.eval(nil, u)
 	for _, axis := range basis {
-		s.stretch(axis, u, level)
+		s.stretch(axis, u, energy)
 	}
 	return basis
 }
 
 // stretch corrects the length of an axis where the curvature misleads, as at a kink or on a flat floor.
-func (s *sampler) stretch(axis, u []float64, level float64) {
+func (s *sampler) stretch(axis, u []float64, energy float64) {
 	const little, much, longest, tries = 0.05, 4, 1e12, 90
 	point := make([]float64, len(u))
 	rise := func() float64 {
@@ -88,9 +91,9 @@ func (s *sampler) stretch(axis, u []float64, level float64) {
 		kernel.Sub(point, u, axis)
 		behind := s.whole.eval(nil, point)
 		if math.IsInf(ahead+behind, 1) { // a wall on one side says nothing of the other
-			return math.Abs(min(ahead, behind) - level)
+			return math.Abs(min(ahead, behind) - energy)
 		}
-		return (math.Abs(ahead-level) + math.Abs(behind-level)) / 2
+		return (math.Abs(ahead-energy) + math.Abs(behind-energy)) / 2
 	}
 	// A curvature that has all but vanished gives a length that no number of halvings would mend.
 	kernel.Div(point, axis, s.whole.units(u, 1))
@@ -109,9 +112,9 @@ func metricOf(axes [][]float64) *dense {
 	return newDense(mat.DenseCopyOf(mat.NewDense(len(axes), len(axes), slices.Concat(axes...)).T()))
 }
 
-// approximate returns the mode near x, with its normal approximation. Some coordinates may be known to have no peak.
-func (s *sampler) approximate(x []float64, peakless []int) *mode {
-	start := s.whole.release(x)
+// laplace returns the mode near x, with its Laplace approximation. Some coordinates may be known to have no peak.
+func (s *sampler) laplace(x []float64, peakless []int) *mode {
+	start := s.whole.unconstrain(x)
 	for _, i := range peakless {
 		start[i] = 0
 	}
@@ -119,7 +122,7 @@ func (s *sampler) approximate(x []float64, peakless []int) *mode {
 	outcome, scales := s.descend(u, peakless...)
 	// The density can be infinite at a scale of 0, with next to no mass there.
 	spreads := s.freeOf(s.Scales)
-	if !outcome.Converged || slices.ContainsFunc(spreads, func(i int) bool { return u[i] < start[i]-10 }) {
+	if !outcome.Converged || slices.ContainsFunc(spreads, func(i int) bool { return u[i] < start[i]-runaway }) {
 		copy(u, start)
 		outcome, scales = s.descend(u, append(spreads, peakless...)...)
 	}
@@ -137,22 +140,23 @@ func (s *sampler) approximate(x []float64, peakless []int) *mode {
 
 // adopt returns the search's minimum as a mode, if its curvature there describes one. That spares many passes over a long table.
 func (s *sampler) adopt() *mode {
-	const nudge, reach = 1e-2, 4
+	const nudge, clearance = 1e-2, 4 // standard deviations
 	c, x := s.best.Curvature, s.best.X
 	if c == nil || c.Rank() != s.free || s.best.AtBound != nil {
 		return nil
 	}
-	u, point := s.whole.release(x), make([]float64, len(x))
+	u, point := s.whole.unconstrain(x), make([]float64, len(x))
 	var axes [][]float64
 	for i, axis := range c.Axes {
 		deviation := 1 / math.Sqrt(s.Beta*c.Values[i])
-		for _, side := range [...]float64{-reach, reach} {
-			if kernel.AddScaled(point, axis, side*deviation, x); s.Bounds.Outside(point) >= 0 {
+		for _, side := range [...]float64{-clearance, clearance} {
+			kernel.AddScaled(point, axis, side*deviation, x)
+			if s.Bounds.Outside(point) >= 0 {
 				return nil
 			}
 		}
 		kernel.AddScaled(point, axis, nudge*deviation, x)
-		moved := s.whole.release(point)
+		moved := s.whole.unconstrain(point)
 		kernel.Combine(moved, moved, 1/nudge, u, -1/nudge)
 		axes = append(axes, moved)
 	}

@@ -14,21 +14,21 @@ const mostDense = 200
 
 // A metric is a linear map L from whitened coordinates, in which a mode is about a unit normal, to the free ones.
 type metric interface {
-	// colour sets dst to Lz, whiten to L⁻¹u, and whitenSlope to Lᵀg.
+	// colour sets dst to Lz, whiten to L⁻¹u, and whitenGradient to Lᵀg.
 	colour(dst, z []float64)
 	whiten(dst, u []float64)
-	whitenSlope(dst, g []float64)
+	whitenGradient(dst, g []float64)
 	logVolume() float64
 	// refit returns the metric under which some draws vary as their gradients do, which is exact for a normal
 	// density after a few draws, and a measure of the change. Both have a whitened, centred row for each coordinate.
-	refit(draws, slopes kernel.Matrix) (next metric, change float64)
+	refit(draws, gradients kernel.Matrix) (next metric, change float64)
 }
 
 type diagonal []float64
 
-func (d diagonal) colour(dst, z []float64)      { kernel.Mul(dst, z, d) }
-func (d diagonal) whiten(dst, u []float64)      { kernel.Div(dst, u, d) }
-func (d diagonal) whitenSlope(dst, g []float64) { kernel.Mul(dst, g, d) }
+func (d diagonal) colour(dst, z []float64)         { kernel.Mul(dst, z, d) }
+func (d diagonal) whiten(dst, u []float64)         { kernel.Div(dst, u, d) }
+func (d diagonal) whitenGradient(dst, g []float64) { kernel.Mul(dst, g, d) }
 
 func (d diagonal) logVolume() (sum float64) {
 	for _, scale := range d {
@@ -37,16 +37,17 @@ func (d diagonal) logVolume() (sum float64) {
 	return sum
 }
 
-func (d diagonal) refit(draws, slopes kernel.Matrix) (metric, float64) {
+func (d diagonal) refit(draws, gradients kernel.Matrix) (metric, float64) {
+	const rmsToWorst = 3 // so that the change compares with a dense metric's
 	next, squares := slices.Clone(d), 0.0
 	for i := range next {
-		z, g := draws.Row(i), slopes.Row(i)
+		z, g := draws.Row(i), gradients.Row(i)
 		if growth := math.Log((kernel.Dot(z, z)+1)/(kernel.Dot(g, g)+1)) / 4; kernel.IsFinite(growth) {
 			next[i] *= math.Exp(growth)
 			squares += growth * growth
 		}
 	}
-	return next, 3 * math.Sqrt(squares/float64(len(d)))
+	return next, rmsToWorst * math.Sqrt(squares/float64(len(d)))
 }
 
 type dense struct {
@@ -80,17 +81,17 @@ func view(m *mat.Dense) kernel.Matrix {
 	return kernel.Matrix{Data: raw.Data, Rows: raw.Rows, Cols: raw.Cols, Stride: raw.Stride}
 }
 
-func (d *dense) colour(dst, z []float64)      { kernel.RowDots(dst, view(d.root), nil, z) }
-func (d *dense) whiten(dst, u []float64)      { kernel.RowDots(dst, view(d.inverse), nil, u) }
-func (d *dense) whitenSlope(dst, g []float64) { kernel.RowDots(dst, view(d.transposed), nil, g) }
-func (d *dense) logVolume() float64           { return d.logDet }
+func (d *dense) colour(dst, z []float64)         { kernel.RowDots(dst, view(d.root), nil, z) }
+func (d *dense) whiten(dst, u []float64)         { kernel.RowDots(dst, view(d.inverse), nil, u) }
+func (d *dense) whitenGradient(dst, g []float64) { kernel.RowDots(dst, view(d.transposed), nil, g) }
+func (d *dense) logVolume() float64              { return d.logDet }
 
 // refit solves ΣBΣ = A, for the scatter A of the draws and B of the gradients.
 // With B = UᵀU and UAUᵀ = VΛVᵀ, a root of Σ is U⁻¹VΛ^¼.
-func (d *dense) refit(draws, slopes kernel.Matrix) (metric, float64) {
+func (d *dense) refit(draws, gradients kernel.Matrix) (metric, float64) {
 	dim := draws.Rows
 	var cholesky mat.Cholesky
-	if !cholesky.Factorize(scatter(slopes)) {
+	if !cholesky.Factorize(scatter(gradients)) {
 		return d, math.Inf(1)
 	}
 	var upper mat.TriDense

@@ -21,8 +21,8 @@ type mode struct {
 	step, length float64 // of a trajectory, as angles of a unit normal's oscillation
 }
 
-func newMode(peak, centre []float64, level float64, shape metric) *mode {
-	return &mode{metric: shape, peak: peak, centre: centre, logMass: shape.logVolume() - level, step: 1.2, length: idealLength}
+func newMode(peak, centre []float64, energy float64, shape metric) *mode {
+	return &mode{metric: shape, peak: peak, centre: centre, logMass: shape.logVolume() - energy, step: firstStep, length: idealLength}
 }
 
 // weighModes keeps those that hold real mass, heaviest first, and notes whether there seem to be more than it has.
@@ -36,7 +36,7 @@ func (s *sampler) weighModes(found []search.Mode) {
 	}
 	slices.SortStableFunc(found[1:], func(a, b search.Mode) int { return cmp.Compare(a.F, b.F) })
 	for _, f := range found[:min(len(found), 4*mostModes)] {
-		m := s.approximate(f.X, s.freeOf(s.best.Unbounded))
+		m := s.laplace(f.X, s.freeOf(s.best.Unbounded))
 		if m != nil && !slices.ContainsFunc(s.modes, m.coincides) {
 			m.lone, s.modes = f.Visits == 1, append(s.modes, m)
 		}
@@ -52,10 +52,12 @@ func (s *sampler) weighModes(found []search.Mode) {
 	var total, doubtful, chances float64
 	for i, m := range s.modes {
 		mass := math.Exp(m.logMass - heaviest)
-		if total += mass; i >= mostModes || m.lone && len(s.modes) > fewLone {
+		total += mass
+		m.chance = math.Sqrt(mass)
+		if i >= mostModes || m.lone && len(s.modes) > fewLone {
 			doubtful += mass
 		}
-		if m.chance = math.Sqrt(mass); i < mostModes {
+		if i < mostModes {
 			chances += m.chance
 		}
 	}
@@ -66,34 +68,35 @@ func (s *sampler) weighModes(found []search.Mode) {
 }
 
 func (m *mode) coincides(other *mode) bool {
+	const near = 0.1
 	z, offset := make([]float64, len(m.centre)), make([]float64, len(m.centre))
-	return m.distance(z, offset, other.centre) < 0.1 && other.distance(z, offset, m.centre) < 0.1
+	return m.mahalanobis(z, offset, other.centre) < near && other.mahalanobis(z, offset, m.centre) < near
 }
 
-// distance sets z to the whitened coordinates of u, and returns the square of their length.
-func (m *mode) distance(z, scratch, u []float64) float64 {
+// mahalanobis sets z to the whitened coordinates of u, and returns the square of their length.
+func (m *mode) mahalanobis(z, scratch, u []float64) float64 {
 	kernel.Sub(scratch, u, m.centre)
 	m.whiten(z, scratch)
 	return kernel.Dot(z, z)
 }
 
-// claim returns the logarithm of a mode's share of the density at u, and leaves all the shares in c.shares.
+// logResponsibility returns the logarithm of a mode's share of the density at u, and leaves all of them in c.responsibilities.
 //
 // A chain's state is a point and a mode, and it samples the density times that share (Pompe, Holmes and
 // Łatuszyński, 2020). So each mode has its own metric, and yet the point alone has the right distribution.
-func (c *chain) claim(mode int, u []float64) float64 {
+func (c *chain) logResponsibility(mode int, u []float64) float64 {
 	const freedom = 7 // of the Student's t that stands for each mode
 	if len(c.modes) == 1 {
 		return 0
 	}
 	for k, m := range c.modes {
-		c.shares[k] = m.logMass - m.logVolume() - float64(freedom+len(u))/2*math.Log1p(m.distance(c.white, c.scratch, u)/freedom)
+		c.responsibilities[k] = m.logMass - m.logVolume() - float64(freedom+len(u))/2*math.Log1p(m.mahalanobis(c.white, c.scratch, u)/freedom)
 	}
-	kernel.Affine(c.shares, c.shares, 1, -slices.Max(c.shares))
-	own := c.shares[mode]
-	kernel.Exp(c.shares, c.shares, 1)
-	total := kernel.Sum(c.shares)
-	kernel.Affine(c.shares, c.shares, 1/total, 0)
+	kernel.Affine(c.responsibilities, c.responsibilities, 1, -slices.Max(c.responsibilities))
+	own := c.responsibilities[mode]
+	kernel.Exp(c.responsibilities, c.responsibilities, 1)
+	total := kernel.Sum(c.responsibilities)
+	kernel.Affine(c.responsibilities, c.responsibilities, 1/total, 0)
 	return own - math.Log(total)
 }
 
@@ -101,7 +104,8 @@ func (c *chain) claim(mode int, u []float64) float64 {
 func (c *chain) choose(weight func(k int) float64) int {
 	left := c.random.Float64()
 	for k := range c.modes {
-		if left -= weight(k); left < 0 {
+		left -= weight(k)
+		if left < 0 {
 			return k
 		}
 	}
@@ -110,19 +114,19 @@ func (c *chain) choose(weight func(k int) float64) int {
 
 // jump redraws the chain's mode given its point, and then proposes the matching point of another mode.
 func (c *chain) jump() {
-	c.claim(c.mode, c.here.u)
-	c.mode = c.choose(func(k int) float64 { return c.shares[k] })
-	own, target := c.shares[c.mode], c.choose(func(k int) float64 { return c.modes[k].chance })
+	c.logResponsibility(c.mode, c.current.u)
+	c.mode = c.choose(func(k int) float64 { return c.responsibilities[k] })
+	own, target := c.responsibilities[c.mode], c.choose(func(k int) float64 { return c.modes[k].chance })
 	if target == c.mode {
 		return
 	}
 	from, to := c.modes[c.mode], c.modes[target]
-	from.distance(c.white, c.scratch, c.here.u)
-	to.colour(c.trial.u, c.white)
-	kernel.Add(c.trial.u, c.trial.u, to.centre)
-	c.evaluate(c.trial)
-	gain := c.here.level - c.trial.level + to.logVolume() - from.logVolume() + c.claim(target, c.trial.u) + math.Log(from.chance/to.chance/own)
+	from.mahalanobis(c.white, c.scratch, c.current.u)
+	to.colour(c.proposal.u, c.white)
+	kernel.Add(c.proposal.u, c.proposal.u, to.centre)
+	c.evaluate(c.proposal)
+	gain := c.current.energy - c.proposal.energy + to.logVolume() - from.logVolume() + c.logResponsibility(target, c.proposal.u) + math.Log(from.chance/to.chance/own)
 	if gain > -c.random.ExpFloat64() {
-		c.here, c.trial, c.mode = c.trial, c.here, target
+		c.current, c.proposal, c.mode = c.proposal, c.current, target
 	}
 }

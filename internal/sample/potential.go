@@ -13,16 +13,16 @@ import (
 // A potential is the negative log density βF − log|J| in free coordinates, for one goroutine.
 type potential struct {
 	*region.Transform
-	beta      float64
-	sum       *engine.Sum
-	estimator *engine.Estimator
-	x, slope  []float64
-	calls     int64
-	retired   int64 // the evaluations of earlier estimators
+	beta        float64
+	sum         *engine.Sum
+	estimator   *engine.Estimator
+	x, gradient []float64
+	calls       int64
+	retired     int64 // the evaluations of earlier estimators
 }
 
 func (s *sampler) newPotential(workers int) *potential {
-	p := &potential{Transform: s.transform.Clone(), beta: s.Beta, x: memory.Aligned(s.Dim), slope: memory.Aligned(s.Dim),
+	p := &potential{Transform: s.transform.Clone(), beta: s.Beta, x: memory.Aligned(s.Dim), gradient: memory.Aligned(s.Dim),
 		sum: engine.NewSum(s.NewEvaluator, engine.Rows{Count: s.N}, s.Dim, workers)}
 	p.estimator = engine.NewEstimator(engine.Plan{Method: engine.GLD}, p.sum, s.Dim, kernel.Stream{})
 	s.potentials = append(s.potentials, p)
@@ -44,9 +44,9 @@ func (p *potential) eval(grad, u []float64) float64 {
 	case grad == nil:
 		value += p.beta * p.sum.Eval(nil, p.x)
 	default:
-		value += p.beta * p.estimator.Estimate(p.slope, p.x)
-		kernel.Affine(p.slope, p.slope, p.beta, 0)
-		p.PullBack(grad, p.slope)
+		value += p.beta * p.estimator.Estimate(p.gradient, p.x)
+		kernel.Affine(p.gradient, p.gradient, p.beta, 0)
+		p.PullBack(grad, p.gradient)
 	}
 	if !kernel.IsFinite(value) {
 		return math.Inf(1)
@@ -56,8 +56,8 @@ func (p *potential) eval(grad, u []float64) float64 {
 
 func (p *potential) evaluations() int64 { return p.retired + p.estimator.Evaluations }
 
-// release returns the free coordinates of x.
-func (p *potential) release(x []float64) []float64 {
+// unconstrain returns the free coordinates of x.
+func (p *potential) unconstrain(x []float64) []float64 {
 	u := make([]float64, len(p.Slots))
 	p.Release(u, x)
 	return u

@@ -1,7 +1,6 @@
 package sample
 
 import (
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -12,48 +11,11 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 )
 
-// saved is what a checkpoint stores: the sampler between two rounds, or else its result.
-type saved struct {
-	Result *Result
-
-	Elapsed                  time.Duration
-	Modes                    []savedMode
-	Adopted, Crowded         bool
-	Symmetries               symmetries
-	Rejection                float64
-	Stride                   *stride
-	Tuning                   *tuning
-	Retunings, Drawn, Wanted int
-	Whole                    savedPotential
-	Chains                   []savedChain
-}
-
-type savedMode struct {
-	Peak, Centre                  []float64
-	Diagonal, Root                []float64 // one of the two is the metric
-	LogMass, Chance, Step, Length float64
-}
-
-type savedPotential struct {
-	Calls, Retired int64
-	Plan           engine.Plan
-	Estimator      engine.EstimatorState
-}
-
-type savedChain struct {
-	Random     *rand.PCG
-	Noise      engine.NoiseState
-	Potential  savedPotential
-	U, X, Grad []float64
-	Level      float64
-	Mode       int
-	Record     record
-}
-
-// rest is called between rounds, when all that the chains know is plain data.
-func (s *sampler) rest() {
+// saveIfDue is called between rounds, when all that the chains know is plain data.
+func (s *sampler) saveIfDue() {
 	leaving, part := s.leaving.Load(), s.Checkpoint
-	if !s.halted.Load() && (leaving && part.Fits(s.size()) || part.Due() && part.Affords(s.size())) {
+	due := leaving && part.Fits(s.size()) || part.Due() && part.Affords(s.size())
+	if due && !s.halted.Load() {
 		part.Offer(func() any { return s.save() })
 	}
 	if leaving {
@@ -64,71 +26,51 @@ func (s *sampler) rest() {
 // size is about the bytes of a saved state.
 func (s *sampler) size() int64 {
 	numbers := 0
-	if s.tuning != nil {
-		numbers = 2 * len(s.tuning.Window.Draws.Data)
+	if s.adaptation != nil {
+		numbers = 2 * len(s.adaptation.window.draws.Data)
 	}
 	for _, c := range s.chains {
-		numbers += len(c.Draws) + 2*len(c.Positions)
+		numbers += len(c.draws) + 2*len(c.positions)
 	}
 	return 8 * int64(numbers)
 }
 
-// save shares the records, which only grow, and the modes' vectors, which are only replaced.
-func (s *sampler) save() saved {
-	state := saved{Elapsed: time.Since(s.Began), Adopted: s.adopted, Crowded: s.crowded, Symmetries: s.symmetries, Rejection: s.rejection,
-		Retunings: s.retunings, Drawn: s.drawn, Wanted: s.wanted, Whole: s.whole.save()}
-	if s.stride != nil {
-		state.Stride = new(*s.stride)
+// save shares the histories, which only grow, and the modes' vectors, which are only replaced.
+func (s *sampler) save() samplerRecord {
+	r := samplerRecord{Elapsed: time.Since(s.Began), Adopted: s.adopted, Crowded: s.crowded, Rejection: s.rejection,
+		Retunings: s.retunings, Drawn: s.drawn, Wanted: s.wanted, Whole: s.whole.save(),
+		Modes: convert(s.modes, (*mode).save), Chains: convert(s.chains, (*chain).save),
+		Symmetries: convert(s.symmetries, func(e exchange) exchangeRecord { return exchangeRecord(e) })}
+	if sc := s.schedule; sc != nil {
+		r.Stride = &scheduleRecord{engine.PlanRecord(sc.Plan), sc.stepSize, sc.halvings}
 	}
-	if s.tuning != nil {
-		t := *s.tuning
-		t.Window.Draws.Data, t.Window.Slopes.Data = slices.Clone(t.Window.Draws.Data), slices.Clone(t.Window.Slopes.Data)
-		state.Tuning = &t
+	if a := s.adaptation; a != nil {
+		w := windowRecord{matrixRecord(a.window.draws), matrixRecord(a.window.gradients), a.window.length}
+		w.Draws.Data, w.Slopes.Data = slices.Clone(w.Draws.Data), slices.Clone(w.Slopes.Data)
+		r.Tuning = &adaptationRecord{a.effort, a.mode, a.grown, a.strayed, a.settled, w, a.round, a.rounds}
 	}
-	for _, m := range s.modes {
-		mode := savedMode{Peak: m.peak, Centre: m.centre, LogMass: m.logMass, Chance: m.chance, Step: m.step, Length: m.length}
-		switch metric := m.metric.(type) {
-		case diagonal:
-			mode.Diagonal = metric
-		case *dense:
-			mode.Root = metric.root.RawMatrix().Data
-		}
-		state.Modes = append(state.Modes, mode)
-	}
-	for _, c := range s.chains {
-		state.Chains = append(state.Chains, savedChain{Random: new(*c.source), Noise: c.noise.State(), Potential: c.potential.save(),
-			U: slices.Clone(c.here.u), X: slices.Clone(c.here.x), Grad: slices.Clone(c.here.grad), Level: c.here.level, Mode: c.mode, Record: c.record})
-	}
-	return state
-}
-
-func (p *potential) save() savedPotential {
-	return savedPotential{p.calls, p.retired, p.estimator.Plan, p.estimator.State()}
+	return r
 }
 
 // restore takes up a state, and reports whether it suits the problem.
-func (s *sampler) restore(state saved) bool {
-	s.adopted, s.crowded, s.symmetries, s.rejection = state.Adopted, state.Crowded, state.Symmetries, state.Rejection
-	s.stride, s.tuning, s.retunings, s.drawn, s.wanted = state.Stride, state.Tuning, state.Retunings, state.Drawn, state.Wanted
-	for _, m := range state.Modes {
-		var shape metric
-		if len(m.Diagonal) == s.free {
-			shape = diagonal(m.Diagonal)
-		} else if len(m.Root) != s.free*s.free {
-			return false
-		} else if d := newDense(mat.NewDense(s.free, s.free, m.Root)); d != nil {
-			shape = d
-		}
-		if shape == nil || len(m.Peak) != s.Dim || len(m.Centre) != s.free || !(m.Step > 0 && m.Length > 0) {
-			return false
-		}
-		s.modes = append(s.modes, &mode{metric: shape, peak: m.Peak, centre: m.Centre, logMass: m.LogMass, chance: m.Chance, step: m.Step, length: m.Length})
+func (s *sampler) restore(r samplerRecord) bool {
+	s.adopted, s.crowded, s.rejection = r.Adopted, r.Crowded, r.Rejection
+	s.retunings, s.drawn, s.wanted = r.Retunings, r.Drawn, r.Wanted
+	s.modes = convert(r.Modes, s.restoreMode)
+	s.symmetries = convert(r.Symmetries, func(e exchangeRecord) exchange { return exchange(e) })
+	if sc := r.Stride; sc != nil {
+		s.schedule = &schedule{engine.Plan(sc.Plan), sc.Size, sc.Tries}
 	}
-	if len(state.Chains) != s.Chains || !s.whole.restore(state.Whole) || !s.isCoherent() {
+	if a := r.Tuning; a != nil {
+		w := window{kernel.Matrix(a.Window.Draws), kernel.Matrix(a.Window.Slopes), a.Window.Length}
+		s.adaptation = &adaptation{a.Effort, a.Mode, a.Grown, a.Strayed, a.Settled, w, a.Round, a.Rounds}
+	}
+	if len(r.Chains) != s.Chains || !s.whole.restore(r.Whole) || !s.isCoherent() {
 		return false
 	}
-	for i, chain := range state.Chains {
-		if s.chains = append(s.chains, s.newChain(i)); !s.chains[i].restore(chain) {
+	for i, chain := range r.Chains {
+		s.chains = append(s.chains, s.newChain(i))
+		if !s.chains[i].restore(chain) {
 			return false
 		}
 	}
@@ -136,67 +78,131 @@ func (s *sampler) restore(state saved) bool {
 }
 
 func (s *sampler) isCoherent() bool {
-	if t := s.tuning; t != nil {
-		const mostEffort = 1 << 10
-		w := t.Window
-		fits := func(m kernel.Matrix) bool {
-			return m.Rows == s.Chains*w.Length && m.Cols == s.free && m.Stride == s.free && len(m.Data) == m.Rows*m.Cols
-		}
-		if t.Mode < 0 || t.Effort < 1 || t.Effort > mostEffort || t.Round < 1 || t.Rounds < 1 || t.Rounds > MostNumbers || w.Length != t.Rounds*s.perRound() || !fits(w.Draws) || !fits(w.Slopes) {
-			return false
-		}
+	misplaced := func(e exchange) bool {
+		paired := len(e.A) == len(e.B) && 0 <= e.Key && e.Key < len(e.A)
+		return !paired || e.Share >= s.Dim || !engine.AllBelow(slices.Concat(e.A, e.B), s.Dim)
 	}
-	for _, e := range s.symmetries {
-		if len(e.A) != len(e.B) || e.Key < 0 || e.Key >= len(e.A) || e.Share >= s.Dim || !engine.AllBelow(slices.Concat(e.A, e.B), s.Dim) {
-			return false
-		}
-	}
-	return s.modes != nil && s.drawn >= 0 && s.wanted >= s.drawn && s.wanted <= MostNumbers/(s.Chains*s.Dim) &&
-		(s.stride == nil || s.stride.Size > 0 && s.stride.Suits(s.N))
-}
-
-func (c *chain) restore(state savedChain) bool {
-	r := state.Record
-	if state.Random == nil || state.Mode < 0 || state.Mode >= len(c.modes) || len(r.Draws) != c.drawn*c.Dim || len(r.Labels) != c.drawn ||
-		slices.ContainsFunc(r.Labels, func(label uint8) bool { return int(label) >= len(c.modes) }) ||
-		c.stride != nil && (len(r.Positions) != c.drawn*c.free || len(r.Slopes) != len(r.Positions)) {
+	switch {
+	case s.modes == nil, slices.Contains(s.modes, nil), slices.ContainsFunc(s.symmetries, misplaced):
+		return false
+	case s.drawn < 0, s.wanted < s.drawn, s.wanted > MostNumbers/(s.Chains*s.Dim):
+		return false
+	case s.schedule != nil && !(s.schedule.stepSize > 0 && s.schedule.Suits(s.N)):
 		return false
 	}
-	*c.source, c.mode, c.record, c.here.level = *state.Random, state.Mode, r, state.Level
-	copy(c.here.u, state.U)
-	copy(c.here.x, state.X)
-	copy(c.here.grad, state.Grad)
-	return c.noise.Restore(state.Noise) && c.potential.restore(state.Potential)
+	return s.adaptation == nil || s.canGoOnWith(s.adaptation)
 }
 
-func (p *potential) restore(state savedPotential) bool {
-	if !state.Plan.Suits(p.sum.Rows().Count) {
+func (s *sampler) canGoOnWith(a *adaptation) bool {
+	const mostEffort = 1 << 10
+	w := a.window
+	fits := func(m kernel.Matrix) bool {
+		return m.Rows == s.Chains*w.length && m.Cols == s.free && m.Stride == s.free && len(m.Data) == m.Rows*m.Cols
+	}
+	if a.mode < 0 || a.effort < 1 || a.effort > mostEffort || a.round < 1 || a.rounds < 1 || a.rounds > MostNumbers {
 		return false
 	}
-	p.follow(state.Plan, kernel.Stream{})
-	p.calls, p.retired = state.Calls, state.Retired
-	return p.estimator.Restore(state.Estimator)
+	return w.length == a.rounds*s.perRound() && fits(w.draws) && fits(w.gradients)
+}
+
+func (m *mode) save() modeRecord {
+	r := modeRecord{Peak: m.peak, Centre: m.centre, LogMass: m.logMass, Chance: m.chance, Step: m.step, Length: m.length}
+	switch metric := m.metric.(type) {
+	case diagonal:
+		r.Diagonal = metric
+	case *dense:
+		r.Root = metric.root.RawMatrix().Data
+	}
+	return r
+}
+
+// restoreMode returns nil if the record does not suit the problem.
+func (s *sampler) restoreMode(r modeRecord) *mode {
+	m := &mode{peak: r.Peak, centre: r.Centre, logMass: r.LogMass, chance: r.Chance, step: r.Step, length: r.Length}
+	if len(r.Diagonal) == s.free {
+		m.metric = diagonal(r.Diagonal)
+	} else if len(r.Root) != s.free*s.free {
+		return nil
+	} else if d := newDense(mat.NewDense(s.free, s.free, r.Root)); d != nil {
+		m.metric = d
+	}
+	if m.metric == nil || len(r.Peak) != s.Dim || len(r.Centre) != s.free || !(r.Step > 0 && r.Length > 0) {
+		return nil
+	}
+	return m
+}
+
+func (c *chain) save() chainRecord {
+	at := c.current
+	return chainRecord{Random: new(*c.source), Noise: c.noise.State(), Potential: c.potential.save(),
+		U: slices.Clone(at.u), X: slices.Clone(at.x), Grad: slices.Clone(at.grad), Level: at.energy, Mode: c.mode,
+		Record: historyRecord{c.draws, c.labels, c.divergences, c.acceptance, c.transitions, c.positions, c.gradients}}
+}
+
+func (c *chain) restore(r chainRecord) bool {
+	h := r.Record
+	noMode := func(label uint8) bool { return int(label) >= len(c.modes) }
+	switch {
+	case r.Random == nil, r.Mode < 0, r.Mode >= len(c.modes):
+		return false
+	case len(h.Draws) != c.drawn*c.Dim, len(h.Labels) != c.drawn, slices.ContainsFunc(h.Labels, noMode):
+		return false
+	case c.schedule != nil && (len(h.Positions) != c.drawn*c.free || len(h.Slopes) != len(h.Positions)):
+		return false
+	}
+	*c.source, c.mode, c.current.energy = *r.Random, r.Mode, r.Level
+	c.history = history{h.Draws, h.Labels, h.Divergences, h.Acceptance, h.Transitions, h.Positions, h.Slopes}
+	copy(c.current.u, r.U)
+	copy(c.current.x, r.X)
+	copy(c.current.grad, r.Grad)
+	return c.noise.Restore(r.Noise) && c.potential.restore(r.Potential)
+}
+
+func (p *potential) save() potentialRecord {
+	return potentialRecord{p.calls, p.retired, engine.PlanRecord(p.estimator.Plan), p.estimator.State()}
+}
+
+func (p *potential) restore(r potentialRecord) bool {
+	plan := engine.Plan(r.Plan)
+	if !plan.Suits(p.sum.Rows().Count) {
+		return false
+	}
+	p.follow(plan, kernel.Stream{})
+	p.calls, p.retired = r.Calls, r.Retired
+	return p.estimator.Restore(r.Estimator)
+}
+
+// save returns a record that shares no draws with r.
+func (r *Result) save() *resultRecord {
+	return &resultRecord{convert(r.Chains, slices.Clone[[]float64]),
+		convert(r.Marginals, func(m diagnose.Marginal) marginalRecord { return marginalRecord(m) }),
+		convert(r.Doubts, func(d Doubt) doubtRecord { return doubtRecord(d) }), r.Improper,
+		convert(r.Modes, func(m Mode) peakRecord { return peakRecord(m) }), r.Aligned,
+		engine.PlanRecord(r.Plan), r.StepSize, r.Acceptance, r.Divergences, r.Steps, r.Gradients}
+}
+
+func (r *resultRecord) restore() *Result {
+	return &Result{r.Chains,
+		convert(r.Marginals, func(m marginalRecord) diagnose.Marginal { return diagnose.Marginal(m) }),
+		convert(r.Doubts, func(d doubtRecord) Doubt { return Doubt(d) }), r.Improper,
+		convert(r.Modes, func(m peakRecord) Mode { return Mode(m) }), r.Aligned,
+		engine.Plan(r.Plan), r.StepSize, r.Acceptance, r.Divergences, r.Steps, r.Gradients}
 }
 
 // suits reports whether r could be the result of a problem with so many parameters.
-func (r *Result) suits(dim int) bool {
-	slots := slices.Clone(r.Improper)
-	for _, d := range r.Doubts {
-		slots = append(slots, d.Slot)
-	}
+func (r *resultRecord) suits(dim int) bool {
 	for _, chain := range r.Chains {
 		if len(chain) != len(r.Chains[0]) || len(chain) < diagnose.FewestDraws*dim || len(chain)%dim != 0 || len(r.Marginals) != dim {
 			return false
 		}
 	}
-	return engine.AllBelow(slots, dim) && !slices.ContainsFunc(r.Modes, func(m Mode) bool { return len(m.X) != dim })
+	slots := append(convert(r.Doubts, func(d doubtRecord) int { return d.Slot }), r.Improper...)
+	return engine.AllBelow(slots, dim) && !slices.ContainsFunc(r.Modes, func(m peakRecord) bool { return len(m.X) != dim })
 }
 
-// clone returns a copy that shares no draws with r.
-func (r Result) clone() *Result {
-	r.Chains = slices.Clone(r.Chains)
-	for i, chain := range r.Chains {
-		r.Chains[i] = slices.Clone(chain)
+func convert[A, B any](from []A, each func(A) B) (to []B) {
+	for _, item := range from {
+		to = append(to, each(item))
 	}
-	return &r
+	return to
 }

@@ -24,7 +24,13 @@ import (
 // MostNumbers is how many the draws of all the chains may hold.
 const MostNumbers = 1 << 27
 
-// Settings mirror langevin.SampleOptions, with the defaults filled in.
+// The default budget, in estimated nanoseconds, is that of so many full steps, within limits. It grows past so many draws.
+const (
+	budgetSteps, budgetDraws = 3e5, 4000
+	leastBudget, mostBudget  = 5e9, 2e12
+)
+
+// Settings are langevin.SampleOptions, with the defaults filled in.
 type Settings struct {
 	Seed                   uint64
 	Workers, Chains, Draws int
@@ -85,9 +91,9 @@ type sampler struct {
 	symmetries symmetries
 
 	chains        []*chain
-	rejection     float64 // the share that the step is tuned to
-	stride        *stride // nil if the chains are adjusted
-	tuning        *tuning // nil unless a warm-up is due or under way
+	rejection     float64     // the share that the step is tuned to
+	schedule      *schedule   // nil if the chains are adjusted
+	adaptation    *adaptation // nil unless a warm-up is due or under way
 	retunings     int
 	drawn, wanted int // by each chain
 }
@@ -98,17 +104,18 @@ func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []sea
 	if err != nil {
 		return nil, err
 	}
-	var state saved
+	var state samplerRecord
 	resumed, err := s.Checkpoint.Load(&state)
 	switch {
 	case err != nil:
 		return nil, err
 	case state.Result != nil && state.Result.suits(s.Dim):
-		return state.Result, nil
+		return state.Result.restore(), nil
 	case resumed && !s.restore(state):
 		return nil, s.Checkpoint.Damaged()
 	}
-	if s.Began = s.Began.Add(-state.Elapsed); s.TimeLimit > 0 {
+	s.Began = s.Began.Add(-state.Elapsed)
+	if s.TimeLimit > 0 {
 		timer := time.AfterFunc(s.TimeLimit-time.Since(s.Began), s.halt)
 		defer timer.Stop()
 	}
@@ -129,14 +136,15 @@ func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []sea
 	for _, p := range s.potentials {
 		r.Steps, r.Gradients = r.Steps+p.calls, r.Gradients+p.evaluations()
 	}
-	if (ctx.Err() == nil || !s.halted.Load()) && s.Checkpoint.Affords(s.size()) {
-		s.Checkpoint.Store(saved{Result: r.clone()})
+	interrupted := ctx.Err() != nil && s.halted.Load()
+	if !interrupted && s.Checkpoint.Affords(s.size()) {
+		s.Checkpoint.Store(samplerRecord{Result: r.save()})
 	}
 	return r, nil
 }
 
 func newSampler(p engine.Problem, best *search.Result, settings Settings) (s *sampler, err error) {
-	s = &sampler{Problem: p, Settings: settings, best: best, rejection: 0.08, wanted: settings.Draws}
+	s = &sampler{Problem: p, Settings: settings, best: best, rejection: targetRejection, wanted: settings.Draws}
 	s.Workers = parallel.Workers(s.Workers)
 	if s.transform, err = p.Bounds.NewTransform(); err != nil {
 		return nil, err
@@ -144,8 +152,8 @@ func newSampler(p engine.Problem, best *search.Result, settings Settings) (s *sa
 	if s.free = len(s.transform.Slots); s.free == 0 {
 		return nil, errors.New("the bounds fix every parameter, so there is nothing to sample")
 	}
-	const floor, gradients, ceiling = 5e9, 3e5, 2e12
-	if s.budget = max(floor, min(gradients*s.stepCost(s.N), ceiling)) * max(float64(s.Chains*s.Draws)/4000, 1); s.TimeLimit > 0 {
+	s.budget = max(leastBudget, min(budgetSteps*s.stepCost(s.N), mostBudget)) * max(float64(s.Chains*s.Draws)/budgetDraws, 1)
+	if s.TimeLimit > 0 {
 		s.budget = math.Inf(1)
 	}
 	s.whole, s.origin = s.newPotential(s.Workers), make([]float64, s.free)
@@ -154,7 +162,8 @@ func newSampler(p engine.Problem, best *search.Result, settings Settings) (s *sa
 
 // roomFor returns an error unless chains of some length would fit in memory, with a copy and the means to summarise them.
 func (s *sampler) roomFor(length int) error {
-	return memory.Require(int64(s.Chains*length) * int64(16*s.Dim+200))
+	const perNumber, perDraw = 16, 200 // bytes
+	return memory.Require(int64(s.Chains*length) * int64(perNumber*s.Dim+perDraw))
 }
 
 func (s *sampler) halt() { s.halted.Store(true) }
@@ -164,7 +173,8 @@ func (s *sampler) start(modes []search.Mode) (improper []int, err error) {
 	if improper = s.improperAtBest(); improper != nil {
 		return improper, nil
 	}
-	if s.weighModes(modes); s.modes == nil {
+	s.weighModes(modes)
+	if s.modes == nil {
 		return nil, errors.New("the density is not finite just inside the bounds, near its peak")
 	}
 	if improper = s.improperInTails(); improper != nil {
@@ -189,29 +199,31 @@ func (s *sampler) chooseKind() {
 	const leastSaving = 15
 	switch {
 	case s.Method == 0 && s.adopted && !s.Exact:
-		if s.planStride(engine.SVRGLD); leastSaving*s.stride.Batch*s.stride.thinning() < s.N {
+		s.planSchedule(engine.SVRGLD)
+		if leastSaving*s.schedule.Batch*s.schedule.thinning() < s.N {
 			s.startUnadjusted()
 		} else {
 			s.adjust()
 		}
 	case s.Method == 0 || !s.adopted:
-		s.tuning = &tuning{Effort: 1}
+		s.adaptation = &adaptation{effort: 1}
 	}
 }
 
 // adjust gives up batches for full gradients.
 func (s *sampler) adjust() {
-	s.stride = nil
+	s.schedule = nil
 	for _, c := range s.chains {
 		c.follow(engine.Plan{Method: engine.GLD}, s.modes[0].centre)
 	}
-	s.tuning = &tuning{Effort: 1}
+	s.adaptation = &adaptation{effort: 1}
 }
 
 // stepCost estimates the nanoseconds of a step on some rows.
 func (s *sampler) stepCost(rows int) float64 {
+	const perStep, perCoordinate, perEntry = 150, 4, 1.0 / 8 // of the metric
 	dim := float64(s.free)
-	return s.Cost(rows) + 150 + dim*(4+min(dim, mostDense)/8)
+	return s.Cost(rows) + perStep + dim*(perCoordinate+min(dim, mostDense)*perEntry)
 }
 
 // work estimates the nanoseconds spent so far.
@@ -232,9 +244,9 @@ func (s *sampler) each(steps float64, do func(c *chain)) {
 	parallel.For(s.Chains, workers, func(_, i int) { do(s.chains[i]) })
 }
 
-func (s *sampler) forget() {
+func (s *sampler) discardDraws() {
 	for _, c := range s.chains {
-		c.record = record{}
+		c.history = history{}
 	}
 	s.drawn, s.wanted = 0, s.Draws
 }
@@ -249,17 +261,18 @@ func (s *sampler) spent() bool { return s.halted.Load() || s.work() >= s.budget 
 
 // draw lengthens the chains to what is wanted, in rounds, so that they are of one length whenever it stops.
 func (s *sampler) draw() {
-	const roundCost = 2e7
+	const roundCost, leastDraws = 2e7, 100 // which are taken even over the budget
 	draw, steps, rows := (*chain).drawAdjusted, min(math.Ceil(s.modes[0].length/s.modes[0].step), mostSteps), s.N
-	if s.stride != nil {
-		if draw, steps = (*chain).drawUnadjusted, float64(s.stride.thinning()); s.stride.Batch > 0 {
-			rows = 2 * s.stride.Batch
+	if s.schedule != nil {
+		draw, steps = (*chain).drawUnadjusted, float64(s.schedule.thinning())
+		if s.schedule.Batch > 0 {
+			rows = 2 * s.schedule.Batch
 		}
 	}
 	for _, c := range s.chains {
-		c.Draws = slices.Grow(c.Draws, (s.wanted-s.drawn)*s.Dim)
+		c.draws = slices.Grow(c.draws, (s.wanted-s.drawn)*s.Dim)
 	}
-	for s.drawn < s.wanted && !s.halted.Load() && (s.drawn < min(s.Draws, 100) || !s.spent()) {
+	for s.drawn < s.wanted && !s.halted.Load() && (s.drawn < min(s.Draws, leastDraws) || !s.spent()) {
 		count := min(s.wanted-s.drawn, 1+int(roundCost/(steps*s.stepCost(rows))))
 		s.each(steps*float64(count), func(c *chain) {
 			for i := 0; i < count && !s.halted.Load(); i++ {
@@ -269,7 +282,7 @@ func (s *sampler) draw() {
 		if !s.halted.Load() { // a round that was cut short is left out
 			s.drawn += count
 			s.report(s.drawn)
-			s.rest()
+			s.saveIfDue()
 		}
 	}
 }

@@ -44,7 +44,7 @@ func (s symmetries) align(x []float64) {
 
 // findSymmetries tries each pair of terms that look alike, at a point near the mode that is in no way special.
 func (s *sampler) findSymmetries() {
-	const mostTried = 400
+	const mostTried, rounding, unnoticed = 400, 1e-12, 1e-9
 	if s.Plain == nil {
 		return
 	}
@@ -55,16 +55,17 @@ func (s *sampler) findSymmetries() {
 	}
 	m.colour(u, z)
 	kernel.Add(u, u, m.centre)
-	x, level := s.whole.constrain(u), math.NaN()
+	x, f := s.whole.constrain(u), math.NaN()
 	holds := func(e exchange) bool {
 		trial := slices.Clone(x)
-		if e.apply(trial); s.Bounds.Outside(trial) >= 0 {
+		e.apply(trial)
+		if s.Bounds.Outside(trial) >= 0 {
 			return false
 		}
-		if math.IsNaN(level) {
-			level = s.whole.sum.Eval(nil, x)
+		if math.IsNaN(f) {
+			f = s.whole.sum.Eval(nil, x)
 		}
-		return math.Abs(s.whole.sum.Eval(nil, trial)-level) <= 1e-12*math.Abs(level)+1e-9/s.Beta
+		return math.Abs(s.whole.sum.Eval(nil, trial)-f) <= rounding*math.Abs(f)+unnoticed/s.Beta
 	}
 	shares := []int{-1}
 	for slot := range s.Dim {
@@ -79,14 +80,16 @@ func (s *sampler) findSymmetries() {
 			if len(e.A) != len(e.B) { // as where one term has the weight p, and the other 1 − p
 				e.A, e.B = a.Shape, b.Shape
 			}
-			if e.Key = slices.Index(e.A, a.Position); a.Kind != b.Kind || len(e.A) != len(e.B) || e.Key < 0 {
+			e.Key = slices.Index(e.A, a.Position)
+			if a.Kind != b.Kind || len(e.A) != len(e.B) || e.Key < 0 {
 				continue
 			}
 			if e.A[e.Key] > e.B[e.Key] {
 				e.A, e.B = e.B, e.A // so that the order is the one written
 			}
 			for _, e.Share = range shares {
-				if tried++; tried <= mostTried && holds(e) {
+				tried++
+				if tried <= mostTried && holds(e) {
 					s.symmetries = append(s.symmetries, e)
 					break
 				}
