@@ -6,7 +6,10 @@
 // members of a family, or the turns of the sums around it, and are all held at once.
 package graph
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // ID names a node. Arguments always have lower IDs than their users.
 type ID int32
@@ -125,7 +128,7 @@ func (g *Graph) Vector(values []float64, axes Axes) ID {
 	if len(values) == 1 {
 		return g.Const(values[0])
 	}
-	return g.add(Vector, Shape{Axes: axes, Size: len(values)}, enlist(&g.Vectors, values))
+	return g.add(Vector, Shape{Axes: axes, Size: len(values)}, enlist(&g.Vectors, values, slices.Equal))
 }
 
 // Param returns one parameter.

@@ -42,6 +42,8 @@ func (a Affine) equal(b Affine) bool { return a.Base == b.Base && slices.Equal(a
 // Limits are the first and last values of a counter, in terms of those outside it.
 type Limits struct{ First, Last Affine }
 
+func (a Limits) equal(b Limits) bool { return a.First.equal(b.First) && a.Last.equal(b.Last) }
+
 // Nest is a set of nested counters, outermost first.
 type Nest []Limits
 
@@ -67,13 +69,8 @@ func (nest Nest) walk(depth int, counters []int, visit func(length int) bool) bo
 
 // NewSpace returns the space with a lane for each turn of nest.
 func (g *Graph) NewSpace(nest Nest) Space {
-	same := func(a, b Limits) bool { return a.First.equal(b.First) && a.Last.equal(b.Last) }
-	i := slices.IndexFunc(g.Nests, func(old Nest) bool { return slices.EqualFunc(old, nest, same) })
-	if i < 0 {
-		i = len(g.Nests)
-		g.Nests = append(g.Nests, nest)
-	}
-	return Rows + 1 + Space(i)
+	equal := func(a, b Nest) bool { return slices.EqualFunc(a, b, Limits.equal) }
+	return Rows + 1 + Space(enlist(&g.Nests, nest, equal))
 }
 
 // Nest returns the counters of a space above Rows.
@@ -87,14 +84,9 @@ type Lookup struct {
 }
 
 func (g *Graph) lookup(l Lookup) int {
-	i := slices.IndexFunc(g.Lookups, func(old Lookup) bool {
-		return old.Index == l.Index && old.Affine.equal(l.Affine) && slices.Equal(old.Offsets, l.Offsets)
+	return enlist(&g.Lookups, l, func(a, b Lookup) bool {
+		return a.Index == b.Index && a.Affine.equal(b.Affine) && slices.Equal(a.Offsets, b.Offsets)
 	})
-	if i < 0 {
-		i = len(g.Lookups)
-		g.Lookups = append(g.Lookups, l)
-	}
-	return i
 }
 
 // Counter returns an affine function of the counters of a space.
@@ -121,12 +113,7 @@ func (g *Graph) Dot(weights ID, matrix, width int, axes Axes) ID {
 // In a PairBack, the first is where the sums go.
 type Pairing [2]int32
 
-func (g *Graph) pairing(p Pairing) int {
-	if !slices.Contains(g.Pairings, p) {
-		g.Pairings = append(g.Pairings, p)
-	}
-	return slices.Index(g.Pairings, p)
-}
+func (g *Graph) pairing(p Pairing) int { return enlist(&g.Pairings, p, same) }
 
 // pairDot recognises the sum over k of u[i,k]·v[j,k], the heart of a factorisation.
 func (g *Graph) pairDot(product Node) ID {

@@ -17,11 +17,7 @@ type axis struct{ depth, extent int }
 // counters, or false if the graph has no room for it. Sums that stand side by side
 // share an axis, and so their common terms.
 func (g *Graph) Axis(depth, extent int) (Axes, bool) {
-	i := slices.Index(g.axes, axis{depth, extent})
-	if i < 0 {
-		i = len(g.axes)
-		g.axes = append(g.axes, axis{depth, extent})
-	}
+	i := enlist(&g.axes, axis{depth, extent}, same)
 	return 1 << i, i < MaxAxes
 }
 
@@ -70,14 +66,18 @@ func Consecutive(table []int32) bool {
 }
 
 // enlist returns the place of entry in list, which gains it if need be.
-func enlist[T comparable](list *[][]T, entry []T) int {
-	i := slices.IndexFunc(*list, func(old []T) bool { return slices.Equal(old, entry) })
+func enlist[T any](list *[]T, entry T, equal func(a, b T) bool) int {
+	i := slices.IndexFunc(*list, func(old T) bool { return equal(old, entry) })
 	if i < 0 {
 		i = len(*list)
 		*list = append(*list, entry)
 	}
 	return i
 }
+
+func same[T comparable](a, b T) bool { return a == b }
+
+func (g *Graph) table(planes []int32) int { return enlist(&g.Tables, planes, slices.Equal) }
 
 // Take returns the planes of x that table lists, laid out along axes.
 func (g *Graph) Take(x ID, table []int32, axes Axes) ID {
@@ -114,7 +114,7 @@ func (g *Graph) Join(scalars []ID) ID {
 		return scalars[0]
 	}
 	padded := func(from, to int) ID {
-		return g.add(Put, Shape{Size: size}, enlist(&g.Tables, consecutive(from, to-from)), g.Join(scalars[from:to]))
+		return g.add(Put, Shape{Size: size}, g.table(consecutive(from, to-from)), g.Join(scalars[from:to]))
 	}
 	return g.Add(padded(0, half), padded(half, size))
 }
@@ -128,7 +128,7 @@ func consecutive(first, count int) []int32 {
 }
 
 func (g *Graph) take(x ID, table []int32, axes Axes) ID {
-	return g.add(Take, Shape{axes, len(table), g.At(x).Space}, enlist(&g.Tables, table), x)
+	return g.add(Take, Shape{axes, len(table), g.At(x).Space}, g.table(table), x)
 }
 
 // expand repeats the planes of x until it has all those of shape.
@@ -156,7 +156,7 @@ func (g *Graph) put(x ID, table []int32, axes Axes, size int) ID {
 	if size == len(table) && Consecutive(table) {
 		return g.Take(x, table, axes)
 	}
-	return g.add(Put, Shape{axes, size, g.At(x).Space}, enlist(&g.Tables, table), x)
+	return g.add(Put, Shape{axes, size, g.At(x).Space}, g.table(table), x)
 }
 
 // Sum adds up x along one axis.

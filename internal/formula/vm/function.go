@@ -32,7 +32,7 @@ func (m *Module) EvaluateOn(rows *Batch, x []float64, ids ...graph.ID) [][]float
 		lanes[i] = make([]float64, rows.Len())
 	}
 	m.mutex.Lock()
-	program := m.compile(Spec{Lanes: ids}, ids)
+	program := m.lanesOf(ids...)
 	m.mutex.Unlock()
 	program.NewMachine().Run(rows, x, lanes)
 	return lanes

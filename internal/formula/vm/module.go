@@ -34,13 +34,16 @@ func (m *Module) Compile(spec Spec) *Program {
 	return m.compile(spec, roots)
 }
 
+// lanesOf compiles some nodes for one use, and so keeps no columns for them.
+func (m *Module) lanesOf(ids ...graph.ID) *Program { return m.compile(Spec{Lanes: ids}, ids) }
+
 // Stretches computes a node that depends on the data alone, some rows at a time, so that a long table
 // needs little memory. It yields the first row of each stretch, and values that last until the next.
 func (m *Module) Stretches(id graph.ID) iter.Seq2[int, []float64] {
 	return func(yield func(int, []float64) bool) {
 		const stretch = 1 << 14
-		roots, n := []graph.ID{id}, m.Data.Len
-		machine, values := m.compile(Spec{Lanes: roots}, roots).NewMachine(), make([]float64, min(n, stretch))
+		n := m.Data.Len
+		machine, values := m.lanesOf(id).NewMachine(), make([]float64, min(n, stretch))
 		var rows Batch
 		for first := 0; first < n; first += len(values) {
 			rows.Range(first, min(len(values), n-first))
@@ -98,7 +101,6 @@ func (m *Module) Sample(id graph.ID, rows *Batch) []float64 {
 		return slices.Clone(rows.column(c))
 	}
 	values := make([]float64, rows.Len())
-	roots := []graph.ID{id}
-	m.compile(Spec{Lanes: roots}, roots).NewMachine().Run(rows, nil, [][]float64{values})
+	m.lanesOf(id).NewMachine().Run(rows, nil, [][]float64{values})
 	return values
 }
