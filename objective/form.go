@@ -22,6 +22,8 @@ type Form struct {
 	Statements, Extras int
 	// Fitted lists the parameters that the residuals depend on, and Linear those in which they are jointly affine. Both ascend.
 	Fitted, Linear []int
+	// Sparsity is nil if each fitted parameter has a column of the Jacobian to itself.
+	Sparsity *Sparsity
 	// Blocks share out the parameters that are not linear. A block comes after any that holds it.
 	Blocks []Block
 	Waves  []Wave

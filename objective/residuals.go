@@ -6,15 +6,28 @@ type Residuals interface {
 	Select(rows Rows)
 	// Linearise fills r, and the Jacobian's column for each parameter. It skips a nil column.
 	// Each holds the selected rows of one statement after another, and then the extras.
+	// If the form has a [Sparsity], its indexed columns follow those of the parameters.
 	Linearise(r []float64, columns [][]float64, x []float64, want Want)
 	// Work returns an estimate of the nanoseconds spent so far.
 	Work() float64
 }
 
+// Sparsity describes a Jacobian in which each residual has few of the parameters, as when each group
+// of rows has some to itself. A step of the descent then takes time linear in the rows and the groups.
+// Where two columns have the same parameter in a row, its derivative is their sum.
+type Sparsity struct {
+	// Dense lists the parameters that have a column of their own. Those of the rest are always nil.
+	Dense []int
+	// Indexed has, for each further column, the parameter that each residual's entry belongs to, or -1 for none.
+	// It covers all the rows of one statement after another, and then the extras.
+	Indexed [][]int32
+}
+
 // Want says which columns of a Jacobian are needed.
 type Want uint8
 
-// CarefulColumns is for when AllColumns gave a NaN at finite residuals: it may be slower, and lets 0 times ∞ be 0.
+// LinearColumns are those that have a linear parameter. CarefulColumns is for when AllColumns
+// gave a NaN at finite residuals: it may be slower, and lets 0 times ∞ be 0.
 const (
 	LinearColumns Want = iota
 	AllColumns

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/linalg"
 )
 
 // Curvature is the Hessian of F along the directions in which x is free, by its principal axes.
@@ -32,14 +33,13 @@ func (t *Triangle) Add(part [][]float64) {
 	for j, column := range part {
 		t.work[j] = append(append(t.work[j][:0], column...), t.r[j]...)
 	}
-	for j, pivot := range t.work {
-		length := kernel.Norm(pivot)
-		if t.r[j][j] = length; length > 0 {
-			kernel.Affine(pivot, pivot, 1/length, 0)
-		}
-		for later := j + 1; later < k; later++ {
-			t.r[later][j] = kernel.Dot(pivot, t.work[later])
-			kernel.AddScaled(t.work[later], pivot, -t.r[later][j], t.work[later])
+	for j, column := range t.work {
+		clear(t.r[j])
+		linalg.Orthogonalise(column, t.work[:j], 1, t.r[j])
+		length := kernel.Norm(column)
+		t.r[j][j] = length
+		if length > 0 {
+			kernel.Affine(column, column, 1/length, 0)
 		}
 	}
 }

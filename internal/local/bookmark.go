@@ -10,7 +10,7 @@ type Journal interface {
 	Mark(take func() *Bookmark, final bool)
 }
 
-// A Bookmark is the state of a LBFGS between two steps. Checkpoints store it.
+// A Bookmark is the state of an LBFGS between two steps. Checkpoints store it.
 type Bookmark struct {
 	Course
 	Tally
@@ -30,14 +30,21 @@ type Course struct {
 func (d *LBFGS) bookmark(c Course, x []float64) *Bookmark {
 	b := &Bookmark{Course: c, Tally: d.Tally, X: slices.Clone(x), Gradient: slices.Clone(d.grad), Metric: slices.Clone(d.metric), Learnt: d.learnt}
 	for _, p := range d.pairs[:d.count] {
-		b.Moves, b.Changes, b.Inverses = append(b.Moves, slices.Clone(p.step)), append(b.Changes, slices.Clone(p.change)), append(b.Inverses, p.inverse)
+		b.Moves = append(b.Moves, slices.Clone(p.step))
+		b.Changes = append(b.Changes, slices.Clone(p.change))
+		b.Inverses = append(b.Inverses, p.inverse)
 	}
 	return b
 }
 
+func (b *Bookmark) suits(history int) bool {
+	pairs := len(b.Moves)
+	return b.Step >= 1 && pairs <= history && len(b.Changes) == pairs && len(b.Inverses) == pairs
+}
+
 // skipTo takes up a bookmark. It passes over one that does not suit, which only costs time.
 func (d *LBFGS) skipTo(b *Bookmark, x []float64) bool {
-	if b == nil || b.Step < 1 || len(b.Moves) >= len(d.pairs) || len(b.Changes) != len(b.Moves) || len(b.Inverses) != len(b.Moves) {
+	if b == nil || !b.suits(len(d.pairs)-1) {
 		return false
 	}
 	d.Tally, d.learnt, d.count = b.Tally, b.Learnt, len(b.Moves)

@@ -4,12 +4,13 @@ import (
 	"math"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/linalg"
 	"github.com/langevin/langevin/internal/memory"
 )
 
-// A factor is the upper triangle U with UᵀU equal to a Gram matrix of size columns
+// A cholesky is the upper triangle U with UᵀU equal to a Gram matrix of size columns
 // and then a residual. A column that adds nothing new to those before it is dropped: its row is 0.
-type factor struct {
+type cholesky struct {
 	u       kernel.Matrix
 	size    int
 	inverse []float64 // of the diagonal; 0 where dropped
@@ -18,19 +19,16 @@ type factor struct {
 	weakest float64
 }
 
-// dependent is the share of a column's square below which rounding hides whether it is new.
-const dependent = 3e-15
-
-// tiny is the size of a product that costs less than a call to a kernel.
-const tiny = 24
+// Below these sizes a loop costs less than a call to a kernel.
+const smallProduct, shortDot = 24, 16
 
 func newSquare(size int) kernel.Matrix {
 	stride := (size + 7) &^ 7
 	return kernel.Matrix{Data: memory.Aligned(size * stride), Rows: size, Cols: size, Stride: stride}
 }
 
-func newFactor(most int) *factor {
-	return &factor{u: newSquare(most + 1), inverse: make([]float64, most), above: make([]float64, most)}
+func newCholesky(most int) *cholesky {
+	return &cholesky{u: newSquare(most + 1), inverse: make([]float64, most), above: make([]float64, most)}
 }
 
 // corner returns rows by cols cells of m, from a row and a column on.
@@ -40,8 +38,9 @@ func corner(m kernel.Matrix, row, col, rows, cols int) kernel.Matrix {
 
 // compute makes rows from to end of U, given those before, from the lower triangle of
 // gram plus a diagonal. An infinite entry of that diagonal holds its column still.
-func (f *factor) compute(gram kernel.Matrix, size int, diagonal []float64, from, end int) {
-	if f.size = size; from == 0 {
+func (f *cholesky) compute(gram kernel.Matrix, size int, diagonal []float64, from, end int) {
+	f.size = size
+	if from == 0 {
 		f.weakest = 1
 	}
 	stride := f.u.Stride
@@ -51,7 +50,7 @@ func (f *factor) compute(gram kernel.Matrix, size int, diagonal []float64, from,
 			row[i] = gram.Data[(j+i)*gram.Stride+j]
 		}
 		whole := row[0]
-		if j*len(row) <= tiny {
+		if j*len(row) <= smallProduct {
 			for p := range j {
 				above := f.u.Data[p*stride+j:][:len(row)]
 				for i, v := range above {
@@ -62,7 +61,7 @@ func (f *factor) compute(gram kernel.Matrix, size int, diagonal []float64, from,
 			kernel.AddProduct(corner(f.u, j, j, 1, len(row)), f.negatedColumn(j), corner(f.u, 0, j, j, len(row)), nil)
 		}
 		pivot := row[0] + diagonal[j]
-		if !(pivot > dependent*whole) || math.IsInf(pivot, 0) {
+		if !(pivot > linalg.Dependent*whole) || math.IsInf(pivot, 0) {
 			f.inverse[j] = 0
 			clear(row)
 			continue
@@ -73,7 +72,7 @@ func (f *factor) compute(gram kernel.Matrix, size int, diagonal []float64, from,
 }
 
 // negatedColumn returns, as a row, minus what lies above the diagonal in column j.
-func (f *factor) negatedColumn(j int) kernel.Matrix {
+func (f *cholesky) negatedColumn(j int) kernel.Matrix {
 	for p := range j {
 		f.above[p] = -f.u.Data[p*f.u.Stride+j]
 	}
@@ -81,18 +80,26 @@ func (f *factor) negatedColumn(j int) kernel.Matrix {
 }
 
 // residual fills y with the residual's coordinates along the orthogonalised columns.
-func (f *factor) residual(y []float64) {
+func (f *cholesky) residual(y []float64) {
 	for j := range y {
 		y[j] = f.u.Data[j*f.u.Stride+f.size]
 	}
 }
 
+// solve fills step with the solution of the normal equations, and returns the square of the residual that it explains.
+func (f *cholesky) solve(step []float64) float64 {
+	f.residual(step)
+	explained := kernel.Dot(step, step)
+	f.backward(step)
+	return explained
+}
+
 // backward overwrites y with U⁻¹y.
-func (f *factor) backward(y []float64) {
+func (f *cholesky) backward(y []float64) {
 	for j := len(y) - 1; j >= 0; j-- {
 		row, known := f.u.Data[j*f.u.Stride+j+1:], y[j+1:]
 		var sum float64
-		if len(known) >= 16 {
+		if len(known) >= shortDot {
 			sum = kernel.Dot(known, row[:len(known)])
 		} else {
 			for i, v := range known {
@@ -104,7 +111,7 @@ func (f *factor) backward(y []float64) {
 }
 
 // forward overwrites the first size rows of b with U⁻ᵀ times them.
-func (f *factor) forward(b kernel.Matrix) {
+func (f *cholesky) forward(b kernel.Matrix) {
 	for j := range f.size {
 		if j > 0 {
 			kernel.AddProduct(corner(b, j, 0, 1, b.Cols), f.negatedColumn(j), corner(b, 0, 0, j, b.Cols), nil)

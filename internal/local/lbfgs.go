@@ -131,15 +131,19 @@ func (d *LBFGS) Descend(x []float64, goal Goal) Outcome {
 	if !kernel.IsFinite(c.F) {
 		return failed
 	}
-	const window, hope = 5, 1.5 // steps over which the pace is judged, and windows that it may last
+	const (
+		window, hope = 5, 1.5 // steps over which the pace is judged, and windows that it may last
+		calmSteps    = 3      // in a row that gain nothing worthwhile, which end the descent
+		slopeSlack   = 4      // how much more than that a calm step may have promised
+	)
 	for ; c.Step <= goal.Steps && !d.stops(c, x); c.Step++ {
 		d.Steps++
-		d.Work += 100 + float64(d.count+4)*(25+0.15*float64(len(x)))
+		d.Work += d.stepCost()
 		worthwhile := goal.Tolerance * max(math.Abs(c.F), d.Floor)
-		slope := d.aim(x)
+		slope := d.findDirection(x)
 		next := c.F
 		if slope < 0 {
-			next = d.search(x, c.F, slope)
+			next = d.lineSearch(x, c.F, slope)
 		}
 		if !(next < c.F) {
 			if d.count > 0 && -slope <= worthwhile || slope == 0 {
@@ -147,9 +151,8 @@ func (d *LBFGS) Descend(x []float64, goal Goal) Outcome {
 			}
 			if d.count == 0 && c.Fresh {
 				// No step gains. That is a minimum if a move of one unit along the gradient would gain next to nothing.
-				kernel.Mul(d.scratch, d.grad, d.units)
-				d.face.Restrict(d.scratch)
-				return Outcome{F: c.F, Converged: c.Calm > 0 || kernel.Dot(d.scratch, d.scratch) <= worthwhile*max(math.Abs(c.F), d.Floor)}
+				isFlat := d.squaredSlope() <= worthwhile*max(math.Abs(c.F), d.Floor)
+				return Outcome{F: c.F, Converged: c.Calm > 0 || isFlat}
 			}
 			if d.count == 0 {
 				d.Forget()
@@ -158,16 +161,18 @@ func (d *LBFGS) Descend(x []float64, goal Goal) Outcome {
 			d.count = 0
 			continue
 		}
-		d.remember(x)
+		d.update(x)
 		copy(x, d.trial)
 		d.grad, d.trialGrad = d.trialGrad, d.grad
 		if d.Watch != nil {
 			d.Watch(next)
 		}
-		if c.Calm++; c.F-next > worthwhile || -slope > 4*worthwhile {
+		c.Calm++
+		if c.F-next > worthwhile || -slope > slopeSlack*worthwhile {
 			c.Calm = 0
 		}
-		if c.F = next; c.Calm >= 3 {
+		c.F = next
+		if c.Calm >= calmSteps {
 			return Outcome{F: c.F, Converged: true}
 		}
 		if c.Step%window == 0 {
@@ -180,8 +185,21 @@ func (d *LBFGS) Descend(x []float64, goal Goal) Outcome {
 	return Outcome{F: c.F}
 }
 
-// aim sets the direction by the two-loop recursion, on the face of the bounds, and returns the slope along it.
-func (d *LBFGS) aim(x []float64) float64 {
+// stepCost estimates the nanoseconds of a step, besides those of evaluation.
+func (d *LBFGS) stepCost() float64 {
+	const otherPasses, passCost, coordinateCost = 4, 25, 0.15
+	return callCost + float64(d.count+otherPasses)*(passCost+coordinateCost*float64(len(d.units)))
+}
+
+// squaredSlope returns the square of the gradient's length along the face, in units.
+func (d *LBFGS) squaredSlope() float64 {
+	kernel.Mul(d.scratch, d.grad, d.units)
+	d.face.Restrict(d.scratch)
+	return kernel.Dot(d.scratch, d.scratch)
+}
+
+// findDirection sets the direction by the two-loop recursion, on the face of the bounds, and returns the slope along it.
+func (d *LBFGS) findDirection(x []float64) float64 {
 	v, pairs := d.direction, d.pairs[:d.count]
 	d.face.Find(x, d.grad)
 	kernel.Affine(v, d.grad, -1, 0)
@@ -208,10 +226,17 @@ func (d *LBFGS) aim(x []float64) float64 {
 	return kernel.Dot(d.grad, v)
 }
 
-// search looks along the direction for a point that meets the weak Wolfe conditions,
+// lineSearch looks along the direction for a point that meets the weak Wolfe conditions,
 // which also serve at kinks. It leaves that in trial, and returns its value, or else f.
-func (d *LBFGS) search(x []float64, f, slope float64) float64 {
-	const tries, enough, flatter = 30, 1e-4, 0.9
+func (d *LBFGS) lineSearch(x []float64, f, slope float64) float64 {
+	const (
+		tries                   = 30
+		decrease, curvature     = 1e-4, 0.9 // Wolfe's two constants
+		growth                  = 4
+		leastShrink, mostShrink = 0.5, 0.1
+		invisible               = 1e-17 // a gain, as a share of F
+		narrowest               = 0.99  // the ratio of a bracket's ends
+	)
 	at := func(length float64) float64 {
 		kernel.AddScaled(d.trial, d.direction, length, x)
 		d.bounds.Project(d.trial)
@@ -223,22 +248,22 @@ func (d *LBFGS) search(x []float64, f, slope float64) float64 {
 		kernel.Sub(d.scratch, d.trial, x)
 		expected := min(kernel.Dot(d.grad, d.scratch), 0)
 		switch {
-		case !(next < reached) || next > f+enough*expected:
+		case !(next < reached) || next > f+decrease*expected:
 			long = length
-		case kernel.Dot(d.trialGrad, d.scratch) < flatter*expected && expected < 0.5*length*slope:
+		case kernel.Dot(d.trialGrad, d.scratch) < curvature*expected && expected < 0.5*length*slope:
 			short, reached = length, next
 		default:
 			return next
 		}
 		switch {
 		case math.IsInf(long, 1):
-			length *= 4
+			length *= growth
 		case short > 0:
 			length = (short + long) / 2
 		default: // the minimum of a parabola, within reason
-			length *= min(max(-0.5*length*slope/(next-f-length*slope), 0.1), 0.5)
+			length *= min(max(-0.5*length*slope/(next-f-length*slope), mostShrink), leastShrink)
 		}
-		if -length*slope < 1e-17*math.Abs(f) || short > 0.99*long {
+		if -length*slope < invisible*math.Abs(f) || short > narrowest*long {
 			break
 		}
 	}
@@ -248,8 +273,8 @@ func (d *LBFGS) search(x []float64, f, slope float64) float64 {
 	return f
 }
 
-// remember adds the step from x to trial to the pairs and to the metric.
-func (d *LBFGS) remember(x []float64) {
+// update adds the step from x to trial to the pairs and to the metric.
+func (d *LBFGS) update(x []float64) {
 	p := d.pairs[d.count]
 	kernel.Sub(p.step, d.trial, x)
 	kernel.Sub(p.change, d.trialGrad, d.grad)
@@ -261,22 +286,25 @@ func (d *LBFGS) remember(x []float64) {
 		return
 	}
 	d.pairs[d.count].inverse = 1 / curvature
-	if d.count++; d.count == len(d.pairs) {
+	d.count++
+	if d.count == len(d.pairs) {
 		oldest := d.pairs[0]
 		d.count = copy(d.pairs, d.pairs[1:])
 		d.pairs[d.count] = oldest
 	}
 
 	// The diagonal of the BFGS update of the Hessian, scaled first to fit this pair.
+	const leastKept = 1e-3 // of the old stiffness, so that it stays positive
 	stiffness, pushed := d.metric, d.scratch
 	kernel.Recip(stiffness, d.metric, 1/scale)
 	kernel.Mul(pushed, stiffness, p.step)
-	kernel.SquareAffine(pushed, pushed, -(1-1e-3)/kernel.Dot(pushed, p.step), 0)
+	kernel.SquareAffine(pushed, pushed, -(1-leastKept)/kernel.Dot(pushed, p.step), 0)
 	kernel.Add(stiffness, stiffness, pushed)
 	kernel.SquareAffine(pushed, p.change, 1/curvature, 0)
 	kernel.Add(stiffness, stiffness, pushed)
 	kernel.Recip(d.metric, stiffness, 1)
-	if d.learnt = true; !kernel.IsFinite(kernel.Sum(d.metric)) {
+	d.learnt = true
+	if !kernel.IsFinite(kernel.Sum(d.metric)) {
 		d.Forget()
 	}
 }

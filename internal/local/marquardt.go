@@ -14,231 +14,188 @@ import (
 // LevenbergMarquardt minimises the mean square of a form's residuals. It solves for the linear
 // parameters wherever it evaluates, so that only the others are searched.
 type LevenbergMarquardt struct {
-	normalEquations
+	Tally
 	// Units, if set, is how far each parameter may sensibly move. It restrains those that the residuals barely feel.
 	Units []float64
 	// Stop, if set, is asked before each step.
 	Stop func() bool
 
+	rowSet
 	form   *objective.Form
 	bounds *region.Region
 	face   *region.Face
-	factor *factor
 
 	order  []int // the moving parameters, the linear ones first
 	linear int   // how many are
 	// size is the mean square with the linear parameters at 0, which is the scale of rounding errors.
 	size float64
 
+	linearisation
+	// spare serves for trials, since after one that fails a shorter step needs the old linearisation.
+	spare linearisation
+
 	// By place in order:
-	diagonal, weight, step, noise []float64
+	weight, step, noise []float64
 	// By parameter:
 	trial, grad []float64
 
-	aside struct {
-		gram           kernel.Matrix
-		factor         *factor
-		diagonal, unit []float64
-	}
 	screener
 }
+
+// A linearisation is the problem as it looks from one point.
+type linearisation struct {
+	normal   normalEquations
+	diagonal []float64
+	// unit is the power of two by which each parameter's column is multiplied, to keep its square within float64.
+	unit []float64
+}
+
+// The damping, relative to each parameter's curvature.
+const (
+	firstDamping     = 1e-2
+	firstFineDamping = 1e-6 // a fine descent starts near its end
+	leastDamping     = 1e-15
+	mostDamping      = 1e12
+	retryDamping     = 1e-9 // the least that a failed step grows from
+	fastestEasing    = 0.1  // of the damping, after a step that goes as predicted
+)
+
+const (
+	fineTolerance  = 1e-8
+	finestAccuracy = 1e-13
+	// roundingSquares is the share of the data's squares that rounding leaves in an exact fit.
+	roundingSquares = 1e-31
+)
 
 // NewLevenbergMarquardt returns a solver that moves every fitted parameter. It shares long runs of rows among the probes.
 func NewLevenbergMarquardt(form *objective.Form, bounds *region.Region, rows engine.Rows, probes ...objective.Probe) *LevenbergMarquardt {
 	dim := len(bounds.Lower)
 	vector := func() []float64 { return make([]float64, dim) }
-	s := &LevenbergMarquardt{form: form, bounds: bounds, face: bounds.NewFace(), factor: newFactor(dim), size: cmp.Or(form.Size, math.Inf(1)),
-		diagonal: vector(), weight: vector(), step: vector(), noise: vector(), trial: vector(), grad: vector()}
-	s.gram, s.unit = newSquare(dim+1), slices.Repeat([]float64{1}, dim)
-	s.aside.gram, s.aside.factor, s.aside.diagonal, s.aside.unit = newSquare(dim+1), newFactor(dim), vector(), slices.Clone(s.unit)
+	s := &LevenbergMarquardt{form: form, bounds: bounds, face: bounds.NewFace(), size: cmp.Or(form.Size, math.Inf(1)),
+		weight: vector(), step: vector(), noise: vector(), trial: vector(), grad: vector()}
+	newEquations := func(unit []float64) normalEquations { return newDenseEquations(&s.rowSet, unit) }
+	if SolvesByGroup(form, bounds) {
+		layout := newArrowLayout(form, dim)
+		newEquations = func([]float64) normalEquations { return newSparseEquations(&s.rowSet, layout) }
+		probes = probes[:1]
+	}
+	for _, l := range [...]*linearisation{&s.linearisation, &s.spare} {
+		l.diagonal, l.unit = vector(), slices.Repeat([]float64{1}, dim)
+		l.normal = newEquations(l.unit)
+	}
 	for _, probe := range probes {
-		s.sheets = append(s.sheets, NewJacobian(form, probe, dim))
+		s.jacobians = append(s.jacobians, NewJacobian(form, probe, dim))
 	}
 	s.Select(rows)
 	s.Hold(nil)
 	return s
 }
 
+// SolvesByGroup reports whether the descent of a form takes time linear in its groups.
+// Orderings can join any two of them, and screening needs the Jacobian written out.
+func SolvesByGroup(form *objective.Form, bounds *region.Region) bool {
+	return form.Sparsity != nil && len(bounds.Ordered) == 0 && !hasAmplitudes(form)
+}
+
 // Hold keeps the marked parameters still, and lets the rest move.
 func (s *LevenbergMarquardt) Hold(held []bool) {
+	moves := func(slot int) bool { return held == nil || !held[slot] }
 	s.order = s.order[:0]
 	for _, slot := range s.form.Linear {
-		if held == nil || !held[slot] {
+		if moves(slot) {
 			s.order = append(s.order, slot)
 		}
 	}
 	s.linear = len(s.order)
 	for _, slot := range s.form.Fitted {
-		if _, linear := slices.BinarySearch(s.form.Linear, slot); !linear && (held == nil || !held[slot]) {
+		if _, linear := slices.BinarySearch(s.form.Linear, slot); !linear && moves(slot) {
 			s.order = append(s.order, slot)
 		}
 	}
 }
 
-// Value solves for the linear parameters in x, and returns F, or +Inf.
-func (s *LevenbergMarquardt) Value(x []float64) float64 {
-	return s.project(x, 1e-6) / float64(s.rows.Count)
-}
-
-func (s *LevenbergMarquardt) null() float64 { return s.size * float64(s.rows.Count) }
-
-// project solves for the linear parameters, and returns the sum of squares to a relative accuracy.
-// It starts from their old values, so a repeat refines the solution.
-func (s *LevenbergMarquardt) project(x []float64, accuracy float64) float64 {
-	const passes = 4
-	slots := s.order[:s.linear]
-	rss := math.Inf(1)
-	if kernel.IsFinite(s.size) {
-		rss = s.measure(x, slots, objective.LinearColumns)
-	}
-	if !(rss < 1e4*s.null()) && (len(slots) > 0 || !kernel.IsFinite(s.size)) {
-		for _, slot := range slots {
-			x[slot] = s.bounds.Clamp(slot, 0)
-		}
-		rss = s.measure(x, slots, objective.LinearColumns)
-		if s.form.Size == 0 && kernel.IsFinite(rss) {
-			s.size = min(s.size, rss/float64(s.rows.Count))
-		}
-	}
-	for pass := 1; pass < passes && kernel.IsFinite(rss) && len(slots) > 0; pass++ {
-		gain := s.solveLinear(x)
-		if !kernel.IsFinite(kernel.Sum(x)) {
-			return math.Inf(1) // an amplitude has left float64
-		}
-		if rounding := 1e-15 * gain / s.factor.weakest; rounding <= accuracy*(rss-gain) {
-			return rss - gain
-		}
-		rss = s.measure(x, slots, objective.LinearColumns)
-	}
-	return rss
-}
-
-// solveLinear moves the linear parameters to their best within their bounds, and returns the fall in the sum of squares.
-func (s *LevenbergMarquardt) solveLinear(x []float64) (gain float64) {
-	k := s.linear
-	held, step := s.diagonal[:k], s.step[:k]
-	clear(held)
-	move := func(share float64) {
-		for i, slot := range s.order[:k] {
-			x[slot] = s.bounds.Clamp(slot, x[slot]-share*step[i]*s.unit[slot])
-		}
-	}
-	for range 3*k + 1 {
-		s.factor.compute(s.gram, k, held, 0, k)
-		s.factor.residual(step)
-		whole := kernel.Dot(step, step)
-		s.factor.backward(step)
-		share, blocker := 1.0, -1
-		for i, slot := range s.order[:k] {
-			end := x[slot] - step[i]*s.unit[slot]
-			if inside := s.bounds.Clamp(slot, end); inside != end && (inside-x[slot])/(end-x[slot]) < share {
-				share, blocker = (inside-x[slot])/(end-x[slot]), i
-			}
-		}
-		gain += whole * share * (2 - share)
-		if move(share); blocker < 0 && !slices.Contains(held, math.Inf(1)) {
-			break
-		}
-		for i := range k { // the gradient at the new point
-			for j := range k {
-				*s.at(k, i) -= share * step[j] * *s.at(i, j)
-			}
-		}
-		if blocker >= 0 {
-			slot := s.order[blocker]
-			held[blocker], x[slot] = math.Inf(1), s.bounds.Clamp(slot, math.Copysign(math.Inf(1), -step[blocker]))
-		} else if !s.release(x, held) {
-			break
-		}
-	}
-	return gain
-}
-
-// release frees a linear parameter that its gradient pulls off its bound, and reports whether there was one.
-func (s *LevenbergMarquardt) release(x, held []float64) bool {
-	for i, slot := range s.order[:s.linear] {
-		slope := *s.at(s.linear, i)
-		if held[i] != 0 && (slope < 0 && x[slot] < s.bounds.Upper[slot] || slope > 0 && x[slot] > s.bounds.Lower[slot]) {
-			held[i] = 0
-			return true
-		}
-	}
-	return false
-}
+// Searched returns the number of moving parameters that are not linear.
+func (s *LevenbergMarquardt) Searched() int { return len(s.order) - s.linear }
 
 // linearise measures the Jacobian at x, eliminates the linear parameters, and raises
 // each other's weight in the damping to its curvature. It returns the sum of squares.
 func (s *LevenbergMarquardt) linearise(x []float64) float64 {
-	k := len(s.order)
+	const (
+		leastCurvature = 1e-12 // as a share of that before elimination
+		leastReach     = 1e-3  // as a share of the parameter
+		memory         = 0.5   // the share of its weight that a parameter keeps from step to step
+	)
 	rss := s.measure(x, s.order, objective.AllColumns)
 	if !kernel.IsFinite(rss) {
 		return rss
 	}
 	s.Steps++
 	s.confine(x)
-	s.factor.compute(s.gram, k, s.diagonal, 0, s.linear)
-	for j := s.linear; j < k; j++ {
-		curvature := *s.at(j, j)
-		floor := 1e-12 * curvature
-		for p := range s.linear {
-			along := s.factor.u.Data[p*s.factor.u.Stride+j]
-			curvature -= along * along
+	s.normal.eliminate(s.diagonal, s.linear)
+	for j := s.linear; j < len(s.order); j++ {
+		slot, floor := s.order[j], leastCurvature**s.normal.at(j, j)
+		if s.Units != nil {
+			stiffness := s.unit[slot] / max(s.Units[slot], math.Abs(x[slot])*leastReach)
+			floor += rss * stiffness * stiffness
 		}
-		if slot := s.order[j]; s.Units != nil {
-			reach := s.unit[slot] / max(s.Units[slot], math.Abs(x[slot])*1e-3)
-			floor += rss * reach * reach
-		}
-		s.weight[j] = max(0.5*s.weight[j], max(curvature, 0)+floor)
+		s.weight[j] = max(memory*s.weight[j], max(s.normal.remaining(j, s.linear), 0)+floor)
 	}
 	return rss
 }
 
 // confine holds still the parameters that press on a bound, and ties together those that press on each other.
 func (s *LevenbergMarquardt) confine(x []float64) {
-	const stiff = 1e6
-	k := len(s.order)
-	if clear(s.diagonal); s.bounds.Free {
+	clear(s.diagonal)
+	if s.bounds.Free {
 		return
 	}
 	clear(s.grad)
 	for i, slot := range s.order {
-		s.grad[slot] = *s.at(k, i) / s.unit[slot]
+		s.grad[slot] = *s.normal.at(len(s.order), i) / s.unit[slot]
 	}
 	s.face.Find(x, s.grad)
 	for i, slot := range s.order {
-		if leader := s.face.Leader[slot]; leader == region.Fixed {
+		switch leader := s.face.Leader[slot]; leader {
+		case slot:
+		case region.Fixed:
 			s.diagonal[i] = math.Inf(1)
-		} else if j := slices.Index(s.order, leader); leader != slot && j >= 0 {
-			tie := stiff * max(*s.at(i, i), *s.at(j, j))
-			*s.at(i, i) += tie
-			*s.at(j, j) += tie
-			*s.at(i, j) -= tie
+		default:
+			s.tie(i, slices.Index(s.order, leader))
 		}
 	}
 }
 
+// tie joins two places by a stiff spring, unless the second is -1.
+func (s *LevenbergMarquardt) tie(i, j int) {
+	const stiffness = 1e6
+	if j < 0 {
+		return
+	}
+	at := s.normal.at
+	spring := stiffness * max(*at(i, i), *at(j, j))
+	*at(i, i) += spring
+	*at(j, j) += spring
+	*at(i, j) -= spring
+}
+
 // solve finds the damped Gauss-Newton step, to be subtracted, and returns the fall that it predicts.
 func (s *LevenbergMarquardt) solve(damping float64) (predicted float64) {
-	k := len(s.order)
-	s.Work += float64(k) * (40 + 0.02*float64(k*k))
-	for j := s.linear; j < k; j++ {
+	step := s.step[:len(s.order)]
+	s.Work += s.normal.solveCost()
+	for j := s.linear; j < len(step); j++ {
 		if !math.IsInf(s.diagonal[j], 0) {
 			s.diagonal[j] = damping * s.weight[j]
 		}
 	}
-	step := s.step[:k]
-	s.factor.compute(s.gram, k, s.diagonal, s.linear, k)
-	s.factor.residual(step)
-	predicted = kernel.Dot(step, step)
-	s.factor.backward(step)
-	for j := s.linear; j < k; j++ {
+	predicted = s.normal.solve(step, s.diagonal, s.linear)
+	for j := s.linear; j < len(step); j++ {
 		predicted += damping * s.weight[j] * step[j] * step[j]
 	}
 	return predicted
 }
 
-// spread writes a vector that is in the order of the columns out by parameter.
-func (s *LevenbergMarquardt) spread(dst, ordered []float64) {
+// byParameter writes out a vector that is in the order of the columns.
+func (s *LevenbergMarquardt) byParameter(dst, ordered []float64) {
 	clear(dst)
 	for i, slot := range s.order {
 		dst[slot] = ordered[i] * s.unit[slot]
@@ -248,33 +205,27 @@ func (s *LevenbergMarquardt) spread(dst, ordered []float64) {
 
 // try evaluates the step that solve found.
 func (s *LevenbergMarquardt) try(x []float64, accuracy float64) float64 {
-	s.spread(s.trial, s.step)
+	s.byParameter(s.trial, s.step)
 	kernel.Sub(s.trial, x, s.trial)
 	s.bounds.Project(s.trial)
-	// If the step fails, a shorter one needs this linearisation again.
-	s.swapAside()
-	defer s.swapAside()
-	return s.project(s.trial, accuracy)
+	s.linearisation, s.spare = s.spare, s.linearisation
+	rss := s.project(s.trial, accuracy)
+	s.linearisation, s.spare = s.spare, s.linearisation
+	return rss
 }
 
-func (s *LevenbergMarquardt) swapAside() {
-	a := &s.aside
-	s.gram, s.factor, s.diagonal, a.gram, a.factor, a.diagonal = a.gram, a.factor, a.diagonal, s.gram, s.factor, s.diagonal
-	s.unit, a.unit = a.unit, s.unit
-}
-
-// Descend descends from x, in place.
+// Descend moves x to the nearby minimum.
 func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
-	const firstDamping, leastDamping, mostDamping = 1e-2, 1e-15, 1e12
-	count, accuracy := float64(s.rows.Count), max(goal.Tolerance/10, 1e-13)
+	const warmUp, hope = 2, 10 // steps before the pace is judged, and that it may last
+	count, accuracy := float64(s.rows.Count), max(goal.Tolerance/10, finestAccuracy)
 	rss := s.project(x, accuracy)
-	if !kernel.IsFinite(rss) || s.linear == len(s.order) {
+	if !kernel.IsFinite(rss) || s.Searched() == 0 {
 		return Outcome{F: rss / count, Converged: kernel.IsFinite(rss)}
 	}
 	clear(s.weight)
-	damping, growth, lastGain := firstDamping, 2.0, math.Inf(1)
-	if goal.Tolerance < 1e-8 {
-		damping = 1e-6 // a fine descent starts near its end
+	damping, lastGain := firstDamping, math.Inf(1)
+	if goal.Tolerance < fineTolerance {
+		damping = firstFineDamping
 	}
 	for step := 0; step < goal.Steps && (s.Stop == nil || !s.Stop()); step++ {
 		exact := s.linearise(x)
@@ -282,37 +233,14 @@ func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 			break
 		}
 		rss = exact
-		worthwhile := goal.Tolerance*rss + 1e-31*s.null()
-		var gain float64
-		for {
-			predicted := s.solve(damping)
-			if !kernel.IsFinite(predicted) {
-				return Outcome{F: rss / count}
-			}
-			if predicted <= worthwhile {
-				// Heavy damping can hide a long way still to go.
-				if s.solve(leastDamping) <= 4*worthwhile {
-					return Outcome{F: rss / count, Converged: true}
-				}
-				if growth > 2 || damping <= leastDamping {
-					return Outcome{F: rss / count}
-				}
-				damping = max(damping/100, leastDamping)
-				continue
-			}
-			if gain = rss - s.try(x, accuracy); gain > 0 {
-				quality := 2*gain/predicted - 1
-				damping, growth = max(damping*max(0.1, 1-quality*quality*quality), leastDamping), 2
-				break
-			}
-			if damping, growth = max(damping, 1e-9)*growth*2, growth*2; damping > mostDamping {
-				return Outcome{F: rss / count}
-			}
+		worthwhile := goal.Tolerance*rss + roundingSquares*s.nullSquares()
+		gain, converged := s.findStep(x, &damping, rss, worthwhile, accuracy)
+		if gain == 0 {
+			return Outcome{F: rss / count, Converged: converged}
 		}
 		copy(x, s.trial)
 		rss -= gain
-		const hope = 10 // steps at the present pace
-		if step >= 2 && rss-hope*max(gain, lastGain/2) > goal.Beat*count {
+		if step >= warmUp && rss-hope*max(gain, lastGain/2) > goal.Beat*count {
 			return Outcome{F: rss / count, Abandoned: true}
 		}
 		lastGain = gain
@@ -320,23 +248,59 @@ func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 	return Outcome{F: rss / count}
 }
 
-// Sharpen goes on from a converged point, where F no longer shows any gain, for as long as the gradient falls.
-func (s *LevenbergMarquardt) Sharpen(x []float64, steps int) {
-	best, least, start := slices.Clone(x), math.Inf(1), math.Inf(1)
-	for range steps {
-		rss := s.linearise(x)
-		if start = min(start, rss); !(rss <= start*(1+1e-9)+1e-28*s.null()) {
+// findStep adjusts the damping, by Nielsen's rule, until a step gains. It leaves that in trial, or else returns 0.
+func (s *LevenbergMarquardt) findStep(x []float64, damping *float64, rss, worthwhile, accuracy float64) (gain float64, converged bool) {
+	const firstGrowth, undampedSlack, easing = 2, 4, 100
+	for growth := float64(firstGrowth); *damping <= mostDamping; {
+		predicted := s.solve(*damping)
+		if !kernel.IsFinite(predicted) {
 			break
 		}
-		predicted := s.solve(1e-15)
+		if predicted <= worthwhile {
+			// Heavy damping can hide a long way still to go.
+			converged = s.solve(leastDamping) <= undampedSlack*worthwhile
+			if converged || growth > firstGrowth || *damping <= leastDamping {
+				break
+			}
+			*damping = max(*damping/easing, leastDamping)
+			continue
+		}
+		if gain := rss - s.try(x, accuracy); gain > 0 {
+			quality := 2*gain/predicted - 1
+			*damping = max(*damping*max(fastestEasing, 1-quality*quality*quality), leastDamping)
+			*damping = min(*damping, mostDamping)
+			return gain, false
+		}
+		growth *= 2
+		*damping = max(*damping, retryDamping) * growth
+	}
+	return 0, converged
+}
+
+// Sharpen goes on from a converged point, where F no longer shows any gain, for as long as the gradient falls.
+func (s *LevenbergMarquardt) Sharpen(x []float64, steps int) {
+	const (
+		allowedRise = 1e-9  // as a share of the sum of squares
+		exactRise   = 1e-28 // the same for an exact fit, as a share of the data's squares
+		sharp       = 1e-24 // the share that a step predicts once nothing is left to do
+	)
+	best, least, lowest := slices.Clone(x), math.Inf(1), math.Inf(1)
+	for range steps {
+		rss := s.linearise(x)
+		lowest = min(lowest, rss)
+		if !kernel.IsFinite(rss) || rss > lowest*(1+allowedRise)+exactRise*s.nullSquares() {
+			break
+		}
+		predicted := s.solve(leastDamping)
 		if !(predicted < least) {
 			break
 		}
 		least = predicted
-		s.spread(s.trial, s.step)
+		s.byParameter(s.trial, s.step)
 		copy(best, x)
 		kernel.Sub(x, x, s.trial)
-		if s.bounds.Project(x); predicted <= 1e-24*rss {
+		s.bounds.Project(x)
+		if predicted <= sharp*rss {
 			return
 		}
 	}
@@ -345,8 +309,8 @@ func (s *LevenbergMarquardt) Sharpen(x []float64, steps int) {
 
 // Precondition prepares a Langevin step in the damped Gauss-Newton metric M. It sets pull to M⁻¹
 // times the gradient, which is that of the selected rows unless grad is given, and multiplies
-// shake by the root of M⁻¹. It returns F, or +Inf.
-func (s *LevenbergMarquardt) Precondition(pull, shake, x, grad []float64, damping float64) float64 {
+// noise by the root of M⁻¹. It returns F, or +Inf.
+func (s *LevenbergMarquardt) Precondition(pull, noise, x, grad []float64, damping float64) float64 {
 	k, count := len(s.order), float64(s.rows.Count)
 	clear(s.weight)
 	rss := s.linearise(x)
@@ -355,18 +319,15 @@ func (s *LevenbergMarquardt) Precondition(pull, shake, x, grad []float64, dampin
 	}
 	if grad != nil {
 		for i, slot := range s.order {
-			*s.at(k, i) = grad[slot] * s.unit[slot] * count / 2
+			*s.normal.at(k, i) = grad[slot] * s.unit[slot] * count / 2
 		}
-		s.factor.compute(s.gram, k, s.diagonal, 0, s.linear)
+		s.normal.eliminate(s.diagonal, s.linear)
 	}
 	s.solve(damping)
-	s.spread(pull, s.step)
+	s.byParameter(pull, s.step)
 	clear(s.noise[:s.linear])
-	kernel.Affine(s.noise[s.linear:k], shake, math.Sqrt(count/2), 0)
-	s.factor.backward(s.noise[:k])
-	s.spread(shake, s.noise)
+	kernel.Affine(s.noise[s.linear:k], noise, math.Sqrt(count/2), 0)
+	s.normal.colour(s.noise[:k])
+	s.byParameter(noise, s.noise)
 	return rss / count
 }
-
-// Searched returns the number of moving parameters that are not linear.
-func (s *LevenbergMarquardt) Searched() int { return len(s.order) - s.linear }

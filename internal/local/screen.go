@@ -15,7 +15,7 @@ type screener struct {
 	candidates kernel.Matrix
 	products   kernel.Matrix
 	own        kernel.Matrix // one candidate's normal equations
-	small      *factor
+	small      *cholesky
 	points     [][]float64
 	columns    [][]float64
 	misfit     []float64 // the running sum of squared residuals
@@ -24,7 +24,19 @@ type screener struct {
 const (
 	candidateColumns = 16
 	mostOwn          = 8
+	// A little ridge keeps a shape from pairing with its near twin in huge amplitudes that cancel.
+	// It is a share of what the model leaves unexplained, within limits.
+	ridgeShare, leastRidge, mostRidge = 0.1, 1e-12, 1e-3
+	// Estimated nanoseconds for a candidate's column, and for each of its products.
+	candidateCost, candidateProductCost = 20, 0.04
 )
+
+func hasAmplitudes(form *objective.Form) bool {
+	return slices.ContainsFunc(form.Blocks, func(b objective.Block) bool { return b.Amplitudes != nil })
+}
+
+// factor returns that of the normal equations, which are dense for a form with amplitudes.
+func (s *LevenbergMarquardt) factor() *cholesky { return s.normal.(*denseEquations).factor }
 
 // measureAmplitudes factors the columns of the moving linear parameters and inner amplitudes,
 // or, if all is set, of every moving parameter. It returns the sum of squares.
@@ -44,12 +56,16 @@ func (s *LevenbergMarquardt) measureAmplitudes(x []float64, all bool) float64 {
 	}
 	rss := s.measure(x, s.basis, want)
 	clear(s.diagonal)
-	s.factor.compute(s.gram, len(s.basis), s.diagonal, 0, len(s.basis))
+	s.normal.eliminate(s.diagonal, len(s.basis))
 	return rss
 }
 
 // Worth estimates, for each block, how far F would rise without it. A block with no amplitude is worth +Inf.
 func (s *LevenbergMarquardt) Worth(worth, x []float64) {
+	kernel.Fill(worth, math.Inf(1))
+	if !hasAmplitudes(s.form) {
+		return
+	}
 	s.measureAmplitudes(x, false)
 	k := len(s.basis)
 	resize(&s.products, k, k)
@@ -57,17 +73,18 @@ func (s *LevenbergMarquardt) Worth(worth, x []float64) {
 	for i := range k {
 		s.products.Row(i)[i] = 1
 	}
-	s.factor.forward(s.products)
+	s.factor().forward(s.products)
 	for b, block := range s.form.Blocks {
-		if worth[b] = 0; block.Amplitudes == nil {
-			worth[b] = math.Inf(1)
+		if block.Amplitudes != nil {
+			worth[b] = 0
 		}
 		for _, slot := range block.Amplitudes {
 			i, variance := slices.Index(s.basis, slot), 0.0
 			for row := i; i >= 0 && row < k; row++ {
 				variance += s.products.Row(row)[i] * s.products.Row(row)[i]
 			}
-			if size := x[slot] / s.unit[slot]; variance > 0 {
+			if variance > 0 {
+				size := x[slot] / s.unit[slot]
 				worth[b] += size * size / variance / float64(s.rows.Count)
 			}
 		}
@@ -85,7 +102,7 @@ func (s *LevenbergMarquardt) Focus(u float64) int {
 // It puts the best in x, with its amplitudes, and reports whether any gained. The moving
 // parameters that have a linear effect make room for each shape; with all set, every one does.
 func (s *LevenbergMarquardt) Screen(x []float64, b, count int, all bool, propose func(x []float64)) bool {
-	block, sheet := &s.form.Blocks[b], s.sheets[0]
+	block, jacobian := &s.form.Blocks[b], s.jacobians[0]
 	rss := s.measureAmplitudes(x, all)
 	if !kernel.IsFinite(rss) {
 		return false
@@ -94,29 +111,28 @@ func (s *LevenbergMarquardt) Screen(x []float64, b, count int, all bool, propose
 	if block.Phase >= 0 {
 		width++
 	}
-	known := corner(sheet.cells, 0, 0, k+1, sheet.cells.Cols)
+	known := corner(jacobian.cells, 0, 0, k+1, jacobian.cells.Cols)
 	s.prepare(x, known)
-	sheet.Probe.Freeze(b, x)
-	s.Work += float64(count*width) * (20 + 0.04*float64((k+4)*known.Cols))
+	jacobian.Probe.Freeze(b, x)
+	s.Work += float64(count*width) * (candidateCost + candidateProductCost*float64((k+4)*known.Cols))
 
-	// A little ridge keeps a shape from pairing with its near twin in huge amplitudes that cancel.
-	ridge := min(1e-3, 0.1*rss/s.null())
+	ridge := min(mostRidge, ridgeShare*rss/s.nullSquares())
 	best, amplitudes := 0.0, [mostOwn]float64{}
 	for ; count > 0; count -= candidateColumns / width {
 		batch := min(count, candidateColumns/width)
 		for i, point := range s.points[:batch] {
 			copy(point, x)
 			propose(point)
-			sheet.Probe.Columns(s.columns[i*width:][:width], point)
+			jacobian.Probe.Columns(s.columns[i*width:][:width], point)
 		}
 		resize(&s.products, k+1, batch*width)
 		kernel.Dots(s.products, known, corner(s.candidates, 0, 0, batch*width, known.Cols))
-		s.factor.forward(s.products)
+		s.factor().forward(s.products)
 		for i, point := range s.points[:batch] {
 			var found [mostOwn]float64
 			gain := s.judge(found[:width], i*width, ridge)
-			if a := block.Amplitudes[0]; width == 1 && s.bounds.Clamp(a, found[0]) != found[0] && s.bounds.Clamp(a, found[0])*found[0] <= 0 {
-				continue // its bound allows only the other sign
+			if width == 1 && s.forbidsSign(block.Amplitudes[0], found[0]) {
+				continue
 			}
 			if gain > best && kernel.IsFinite(gain) {
 				best, amplitudes = gain, found
@@ -138,9 +154,15 @@ func (s *LevenbergMarquardt) Screen(x []float64, b, count int, all bool, propose
 	return true
 }
 
+// forbidsSign reports whether a parameter's bounds allow only the other sign than that of v.
+func (s *LevenbergMarquardt) forbidsSign(slot int, v float64) bool {
+	inside := s.bounds.Clamp(slot, v)
+	return inside != v && inside*v <= 0
+}
+
 func (s *LevenbergMarquardt) prepare(x []float64, known kernel.Matrix) {
 	if s.small == nil {
-		s.small, s.own = newFactor(mostOwn), newSquare(mostOwn+1)
+		s.small, s.own = newCholesky(mostOwn), newSquare(mostOwn+1)
 		for range candidateColumns {
 			s.points = append(s.points, make([]float64, len(x)))
 		}
@@ -155,7 +177,7 @@ func (s *LevenbergMarquardt) prepare(x []float64, known kernel.Matrix) {
 		sum += r * r
 		s.misfit = append(s.misfit, sum)
 	}
-	s.factor.residual(s.step[:len(s.basis)])
+	s.factor().residual(s.step[:len(s.basis)])
 }
 
 // judge solves for the amplitudes of the candidate whose columns start at first, and returns the fall in the sum of squares.
@@ -167,7 +189,7 @@ func (s *LevenbergMarquardt) judge(amplitudes []float64, first int, ridge float6
 		for j := range i + 1 {
 			row[j] = kernel.Dot(s.columns[first+i], s.columns[first+j])
 		}
-		diagonal[i] = (ridge + 1e-12) * row[i]
+		diagonal[i] = (ridge + leastRidge) * row[i]
 		for along := range k {
 			shared := p.Data[along*p.Stride+first:]
 			for j := range i + 1 {
@@ -183,8 +205,5 @@ func (s *LevenbergMarquardt) judge(amplitudes []float64, first int, ridge float6
 		return slope * amplitudes[0]
 	}
 	s.small.compute(s.own, width, diagonal[:], 0, width)
-	s.small.residual(amplitudes)
-	gain := kernel.Dot(amplitudes, amplitudes)
-	s.small.backward(amplitudes)
-	return gain
+	return s.small.solve(amplitudes)
 }

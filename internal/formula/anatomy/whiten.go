@@ -7,6 +7,7 @@ import (
 
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/linalg"
 )
 
 // A frame rewrites a sum of parameters times data, such as p + w*t + k*t^2, over
@@ -94,11 +95,7 @@ func (b *basis) extend(v []float64) []float64 {
 	count := float64(len(v))
 	size, along := math.Sqrt(kernel.Dot(v, v)/count), make([]float64, len(*b)+1)
 	for range 2 { // the second pass removes what rounding left
-		for k, q := range *b {
-			share := kernel.Dot(q, v) / count
-			kernel.AddScaled(v, q, -share, v)
-			along[k] += share
-		}
+		linalg.Orthogonalise(v, *b, count, along)
 	}
 	left := math.Sqrt(kernel.Dot(v, v) / count)
 	if !(left > 1e-13*size) || math.IsInf(left, 0) {

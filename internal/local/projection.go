@@ -1,0 +1,131 @@
+package local
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/objective"
+)
+
+// Value solves for the linear parameters in x, and returns F, or +Inf.
+func (s *LevenbergMarquardt) Value(x []float64) float64 {
+	const accuracy = 1e-6
+	return s.project(x, accuracy) / float64(s.rows.Count)
+}
+
+// nullSquares returns the sum of squares with the linear parameters at 0.
+func (s *LevenbergMarquardt) nullSquares() float64 { return s.size * float64(s.rows.Count) }
+
+// project solves for the linear parameters, and returns the sum of squares to a relative accuracy.
+// It starts from their old values, so a repeat refines the solution.
+func (s *LevenbergMarquardt) project(x []float64, accuracy float64) float64 {
+	const passes, rounding = 4, 1e-15
+	slots := s.order[:s.linear]
+	rss := s.measureLinear(x)
+	for pass := 1; pass < passes && kernel.IsFinite(rss) && len(slots) > 0; pass++ {
+		gain := s.solveLinear(x)
+		if !kernel.IsFinite(kernel.Sum(x)) {
+			return math.Inf(1) // an amplitude has left float64
+		}
+		if rounding*gain/s.normal.weakest() <= accuracy*(rss-gain) {
+			return rss - gain
+		}
+		rss = s.measure(x, slots, objective.LinearColumns)
+	}
+	return rss
+}
+
+// measureLinear measures the linear columns at x, or with those parameters at 0 if their old values would drown the data.
+func (s *LevenbergMarquardt) measureLinear(x []float64) float64 {
+	const drowned = 1e4
+	slots := s.order[:s.linear]
+	if kernel.IsFinite(s.size) {
+		rss := s.measure(x, slots, objective.LinearColumns)
+		if rss < drowned*s.nullSquares() || len(slots) == 0 {
+			return rss
+		}
+	}
+	for _, slot := range slots {
+		x[slot] = s.bounds.Clamp(slot, 0)
+	}
+	rss := s.measure(x, slots, objective.LinearColumns)
+	if s.form.Size == 0 && kernel.IsFinite(rss) {
+		s.size = min(s.size, rss/float64(s.rows.Count))
+	}
+	return rss
+}
+
+// solveLinear moves the linear parameters to their best within their bounds, by an
+// active set, and returns the fall in the sum of squares.
+func (s *LevenbergMarquardt) solveLinear(x []float64) (gain float64) {
+	const turnsEach = 3
+	held, step := s.diagonal[:s.linear], s.step[:s.linear]
+	clear(held)
+	for range turnsEach*s.linear + 1 {
+		whole := s.normal.solve(step, held, 0)
+		if s.holdPressing(x, held) {
+			s.Work += s.normal.solveCost()
+			continue
+		}
+		share, blocker := s.feasibleShare(x)
+		gain += whole * share * (2 - share)
+		for i, slot := range s.order[:s.linear] {
+			x[slot] = s.bounds.Clamp(slot, x[slot]-share*step[i]*s.unit[slot])
+		}
+		if blocker < 0 && !slices.Contains(held, math.Inf(1)) {
+			break
+		}
+		s.normal.advance(step, share)
+		if blocker >= 0 {
+			slot := s.order[blocker]
+			held[blocker] = math.Inf(1)
+			x[slot] = s.bounds.Clamp(slot, math.Copysign(math.Inf(1), -step[blocker]))
+		} else if !s.release(x, held) {
+			break
+		}
+		s.Work += s.normal.solveCost()
+	}
+	return gain
+}
+
+// holdPressing holds the linear parameters that the step would push through a bound that they are on, and reports whether there were any.
+func (s *LevenbergMarquardt) holdPressing(x, held []float64) (found bool) {
+	if s.bounds.Free {
+		return false
+	}
+	for i, slot := range s.order[:s.linear] {
+		if s.step[i] != 0 && !s.canDescend(x, slot, s.step[i]) {
+			held[i], found = math.Inf(1), true
+		}
+	}
+	return found
+}
+
+// canDescend reports whether a parameter has room to move against a slope.
+func (s *LevenbergMarquardt) canDescend(x []float64, slot int, slope float64) bool {
+	return slope < 0 && x[slot] < s.bounds.Upper[slot] || slope > 0 && x[slot] > s.bounds.Lower[slot]
+}
+
+// feasibleShare returns how much of the linear step stays within the bounds, and the place of the parameter that ends it, or -1.
+func (s *LevenbergMarquardt) feasibleShare(x []float64) (share float64, blocker int) {
+	share, blocker = 1, -1
+	for i, slot := range s.order[:s.linear] {
+		end := x[slot] - s.step[i]*s.unit[slot]
+		inside := s.bounds.Clamp(slot, end)
+		if inside != end && (inside-x[slot])/(end-x[slot]) < share {
+			share, blocker = (inside-x[slot])/(end-x[slot]), i
+		}
+	}
+	return share, blocker
+}
+
+// release frees the linear parameters that their gradient pulls off a bound, and reports whether there were any.
+func (s *LevenbergMarquardt) release(x, held []float64) (found bool) {
+	for i, slot := range s.order[:s.linear] {
+		if held[i] != 0 && s.canDescend(x, slot, *s.normal.at(s.linear, i)) {
+			held[i], found = 0, true
+		}
+	}
+	return found
+}

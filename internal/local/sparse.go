@@ -1,0 +1,183 @@
+package local
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/linalg"
+	"github.com/langevin/langevin/objective"
+)
+
+// An arrowLayout places the parameters of a sparse form in an arrow matrix, after the residuals.
+type arrowLayout struct {
+	zero  *linalg.Arrow
+	index []int32 // by parameter
+}
+
+func newArrowLayout(form *objective.Form, dim int) arrowLayout {
+	partition := linalg.NewPartition(form.Sparsity, form.Fitted, dim)
+	index, isLinear := slices.Repeat([]int32{-1}, dim), make([]bool, dim)
+	for _, slot := range form.Linear {
+		isLinear[slot] = true
+	}
+	next := int32(1)
+	// The linear ones come last, so that they are eliminated first.
+	place := func(slots []int) {
+		for _, linear := range [...]bool{false, true} {
+			for _, slot := range slots {
+				if isLinear[slot] == linear {
+					index[slot] = next
+					next++
+				}
+			}
+		}
+	}
+	place(partition.Shared)
+	sizes := make([]int, len(partition.Groups))
+	for i, group := range partition.Groups {
+		place(group)
+		sizes[i] = len(group)
+	}
+	return arrowLayout{linalg.NewArrow(1+len(partition.Shared), sizes), index}
+}
+
+// sparseEquations are normal equations in which groups of columns meet only through those that they share.
+type sparseEquations struct {
+	*rowSet
+	index  []int32 // in gram, by parameter
+	gram   *linalg.Arrow
+	factor *linalg.ArrowFactor
+	order  []int32 // the index in gram of each column, and then of the residuals
+
+	diagonal, vector []float64 // by index in gram
+	shared           kernel.Matrix
+	indices          [][]int32 // in gram, of each entry of each packed column
+}
+
+func newSparseEquations(rows *rowSet, layout arrowLayout) *sparseEquations {
+	size := layout.zero.Size()
+	return &sparseEquations{rowSet: rows, index: layout.index, gram: layout.zero.Clone(), factor: layout.zero.NewFactor(),
+		diagonal: make([]float64, size), vector: make([]float64, size)}
+}
+
+func (e *sparseEquations) at(i, j int) *float64 { return e.gram.At(int(e.order[i]), int(e.order[j])) }
+
+func (e *sparseEquations) accumulate(x []float64, slots []int, want objective.Want) (work float64) {
+	e.order = e.order[:0]
+	for _, slot := range slots {
+		e.order = append(e.order, e.index[slot])
+	}
+	e.order = append(e.order, 0)
+	e.gram.Clear()
+	j := e.jacobians[0]
+	for at := 0; at < e.rows.Count; at += MostHeld {
+		if e.rows.Count > MostHeld {
+			j.Select(e.rows.Part(at, min(MostHeld, e.rows.Count-at)))
+		}
+		work += e.add(j.fillPacked(x, slots, want), j.place)
+	}
+	return callCost + work + e.solveCost()
+}
+
+// add sums the products of each pair of packed columns.
+func (e *sparseEquations) add(p *packedColumns, place []int32) (work float64) {
+	const scatterCost = 1.5
+	dense, length := 1+len(p.dense), p.cells.Cols
+	indices := e.locate(p, place)
+	resize(&e.shared, dense, dense)
+	kernel.Gram(e.shared, corner(p.cells, 0, 0, dense, length))
+	for i, own := range indices {
+		for j, other := range indices[:i+1] {
+			switch {
+			case i < dense:
+				*e.gram.At(int(own[0]), int(other[0])) += e.shared.Row(i)[j]
+				work += productCost
+			case i == j:
+				e.gram.AddSquares(own, p.cells.Row(i))
+				work += scatterCost
+			default:
+				e.gram.AddProducts(own, other, p.cells.Row(i), p.cells.Row(j))
+				work += scatterCost
+			}
+		}
+	}
+	return work * float64(length)
+}
+
+// locate returns the index in gram of each packed entry, or -1 if its parameter has no place.
+func (e *sparseEquations) locate(p *packedColumns, place []int32) [][]int32 {
+	count, length := 1+len(p.dense)+len(p.indexed), p.cells.Cols
+	for len(e.indices) < count {
+		e.indices = append(e.indices, nil)
+	}
+	for i := range count {
+		e.indices[i] = slices.Grow(e.indices[i][:0], length)[:length]
+	}
+	clear(e.indices[0])
+	for i, slot := range p.dense {
+		indices, index := e.indices[1+i], e.index[slot]
+		for row := range indices {
+			indices[row] = index
+		}
+	}
+	for i, members := range p.indexed {
+		indices := e.indices[1+len(p.dense)+i]
+		for row, slot := range members {
+			indices[row] = -1
+			if slot >= 0 && place[slot] >= 0 {
+				indices[row] = e.index[slot]
+			}
+		}
+	}
+	return e.indices[:count]
+}
+
+// rescale declines, since one packed column serves many parameters.
+func (e *sparseEquations) rescale(int, int) bool { return false }
+
+func (e *sparseEquations) eliminate(diagonal []float64, first int) {
+	kernel.Fill(e.diagonal, math.Inf(1))
+	e.scatter(e.diagonal, diagonal[:first])
+	e.factor.Factorise(e.gram, e.diagonal)
+}
+
+// remaining leaves out what shared columns take from a group's, which is little.
+func (e *sparseEquations) remaining(j, _ int) float64 { return e.factor.Remaining(int(e.order[j])) }
+
+func (e *sparseEquations) solve(step, diagonal []float64, _ int) float64 {
+	e.eliminate(diagonal, len(step))
+	product := e.factor.Solve(e.vector)
+	e.gather(step)
+	return product
+}
+
+func (e *sparseEquations) solveCost() float64 { return e.gram.Cost() }
+
+func (e *sparseEquations) weakest() float64 { return e.factor.Weakest }
+
+func (e *sparseEquations) colour(noise []float64) {
+	clear(e.vector)
+	e.scatter(e.vector, noise)
+	e.factor.Substitute(e.vector)
+	e.gather(noise)
+}
+
+func (e *sparseEquations) advance(step []float64, share float64) {
+	clear(e.vector)
+	e.scatter(e.vector, step)
+	kernel.Affine(e.vector, e.vector, share, 0)
+	e.gram.SubtractProduct(e.vector)
+}
+
+func (e *sparseEquations) scatter(dst, ordered []float64) {
+	for i, v := range ordered {
+		dst[e.order[i]] = v
+	}
+}
+
+func (e *sparseEquations) gather(ordered []float64) {
+	for i := range ordered {
+		ordered[i] = e.vector[e.order[i]]
+	}
+}
