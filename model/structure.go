@@ -32,11 +32,18 @@ func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.For
 	if err != nil || !p.binding.Looped.HasRows {
 		return nil, nil
 	}
-	if dim <= anatomy.MaxParameters && !p.hasLargeDot() && !p.isGeneralisedLinear() {
-		const mostSteps = 50_000
-		if unrolled := p.binding.Unroll(mostSteps); unrolled != nil {
-			return anatomy.Analyse(unrolled, p.Kind() == LeastSquares, bounds)
+	if p.hasLargeDot() || p.isGeneralisedLinear() {
+		return anatomy.Whiten(p.binding.Looped, bounds)
+	}
+	squares := p.Kind() == LeastSquares
+	grouped := anatomy.NewGrouped(p.binding.Looped, squares, bounds)
+	if dim <= anatomy.MaxParameters && (grouped == nil || !grouped.BeatsUnrolling()) {
+		if unrolled := p.binding.Unroll(anatomy.MaxSteps); unrolled != nil {
+			return anatomy.Analyse(unrolled, squares, bounds)
 		}
+	}
+	if grouped != nil {
+		return grouped.Forms()
 	}
 	return anatomy.Whiten(p.binding.Looped, bounds)
 }

@@ -33,32 +33,41 @@ type specimen struct {
 	bounds    *region.Region
 	squares   bool // whether the row term is the residuals' sum of squares
 	size      float64
+	plain     roots
+	unframed  set // parameters that whitening must leave alone
 	sample    vm.Batch
 	features  map[graph.ID]*feature
 	jacobians map[derivative][]graph.ID
 	needs     []set // the parameters of each node
 }
 
-// Analyse returns the two forms of an unrolled model with rows, which it takes over.
-func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *objective.Form) {
-	s := &specimen{Lowered: model, g: model.Module.Graph, dim: model.Module.Dim, bounds: bounds, squares: squares,
+func newSpecimen(model *lower.Lowered, dim int, squares bool, bounds *region.Region) *specimen {
+	s := &specimen{Lowered: model, g: model.Module.Graph, dim: dim, bounds: bounds, squares: squares,
 		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{}}
 	s.chooseSample()
-	r := roots{rowTerm: model.RowTerm, penalty: model.Penalty, prior: model.Prior}
+	s.plain = roots{rowTerm: model.RowTerm, penalty: model.Penalty, prior: model.Prior}
 	for _, residual := range slices.Concat(model.Residuals, model.Centres) {
 		if s.g.At(residual.Difference).Varies {
-			r.residuals = append(r.residuals, residual.Difference)
+			s.plain.residuals = append(s.plain.residuals, residual.Difference)
 			observed := s.Module.Sample(s.g.Mul(residual.Root, residual.Observed), &s.sample)
 			s.size += kernel.Dot(observed, observed) / float64(len(observed))
 		}
 	}
-	plain = s.form(r, nil)
+	return s
+}
+
+// Analyse returns the two forms of an unrolled model with rows, which it takes over.
+func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *objective.Form) {
+	s := newSpecimen(model, model.Module.Dim, squares, bounds)
+	plain = s.body(s.plain).prepare()
 	whitened = plain
-	if r, frames := s.whiten(r); frames != nil {
-		whitened = s.form(r, frames)
+	if r, frames := s.whiten(s.plain); frames != nil {
+		b := s.body(r)
+		whitened = b.prepare()
+		whitened.Coordinates = frames
 		// Unrolling gives every row a term for every group, where the loop looks up its own.
-		if s.hasIndicators(r.rowTerm) {
-			whitened.NewEvaluator = nil
+		if !s.hasIndicators(r.rowTerm) {
+			whitened.NewEvaluator = b.newEvaluator
 		}
 	}
 	if len(model.Residuals) == 1 {
@@ -76,7 +85,8 @@ func (s *specimen) hasIndicators(root graph.ID) bool {
 func (s *specimen) chooseSample() {
 	const most = 1 << 13
 	n := s.Module.Data.Len
-	if s.sample.Range(0, n); n <= most {
+	s.sample.Range(0, n)
+	if n <= most {
 		return
 	}
 	s.sample.List(engine.Stratified(engine.Rows{Count: n}, most, rand.New(rand.NewPCG(0, 0))).List, n)
@@ -86,9 +96,10 @@ func (s *specimen) chooseSample() {
 func (s *specimen) parameters(id graph.ID) set {
 	for next := graph.ID(len(s.needs)); next <= id; next++ {
 		var needs set
-		if n := s.g.At(next); n.Op == graph.Param {
+		switch n := s.g.At(next); {
+		case n.Op == graph.Param && int(n.Ref) < s.dim: // a pooled graph has others, which its roots do not reach
 			needs = needs.with(int(n.Ref))
-		} else if n.Op != graph.Hold {
+		case n.Op != graph.Hold:
 			for _, arg := range n.Operands() {
 				needs = needs.union(s.needs[arg])
 			}
@@ -125,28 +136,23 @@ type body struct {
 	screens      []screen // for each block
 }
 
-func (s *specimen) form(r roots, frames frames) *objective.Form {
+func (s *specimen) body(r roots) *body {
 	b := &body{specimen: s, roots: r, users: map[graph.ID][]graph.ID{}}
 	extras, ok := b.penaltyResiduals()
 	exact := s.squares && ok
-	if b.extras = extras; !exact {
-		b.extras = nil
+	if exact {
+		b.extras = extras
 	}
 	b.form = &objective.Form{
 		Exact: exact, Size: s.size, Guided: true, Statements: len(r.residuals), Extras: len(b.extras),
-		Fitted:   s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
-		NewProbe: b.newProbe,
-	}
-	if frames != nil {
-		b.form.Coordinates, b.form.NewEvaluator = frames, b.newEvaluator
+		Fitted: s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
 	}
 	b.findUsers()
 	b.findRoutes()
 	b.findLinear()
 	b.findBlocks()
 	b.findWaves()
-	b.prepare()
-	return b.form
+	return b
 }
 
 // findUsers links each node to those above it, in the residuals where they reach it, and else in the row term.

@@ -28,12 +28,18 @@ type screen struct {
 	frozen, columns func() *vm.Program
 }
 
-func (b *body) prepare() {
+// prepare gives the form of an unrolled model its programs.
+func (b *body) prepare() *objective.Form {
 	b.f = b.Module.NewFunction(b.Assemble(b.rowTerm, b.penalty, b.prior))
 	b.full, b.linear = b.newSystem(b.form.Fitted), b.newSystem(b.form.Linear)
 	for i := range b.form.Blocks {
 		b.screens = append(b.screens, b.newScreen(&b.form.Blocks[i]))
 	}
+	b.form.NewProbe = func() objective.Probe {
+		p := b.startProbe()
+		return objective.Probe{Residuals: p, Guide: p}
+	}
+	return b.form
 }
 
 func (b *body) jacobian(root graph.ID, care graph.Care) []graph.ID {
@@ -112,28 +118,31 @@ type runners struct {
 	fast, careful vm.Runner
 }
 
-func (b *body) newProbe() objective.Probe {
+func (b *body) startProbe() *probe {
 	start := func(s *system) runners { return runners{s, vm.Runner{Program: s.fast}, vm.Runner{Program: s.careful}} }
 	p := &probe{drawer: drawer{body: b}, full: start(&b.full), linear: start(&b.linear)}
 	for _, s := range b.screens {
 		p.screens = append(p.screens, [2]vm.Runner{{Program: s.frozen}, {Program: s.columns}})
 	}
 	p.batch.Range(0, b.Module.Data.Len)
-	return objective.Probe{Residuals: p, Guide: p}
+	return p
 }
 
 func (p *probe) Select(rows engine.Rows) { choose(&p.batch, rows, p.Module.Data.Len) }
 
 func choose(batch *vm.Batch, rows engine.Rows, n int) {
-	if batch.Range(rows.First, rows.Count); rows.List != nil {
+	batch.Range(rows.First, rows.Count)
+	if rows.List != nil {
 		batch.List(rows.List, n)
 	}
 }
 
-func (p *probe) Work() float64 { return p.batch.Work + 5*float64(p.lines) }
+// Estimated nanoseconds, for drawing a parameter and for reading a line of a script.
+const drawCost, lineCost = 100, 5
+
+func (p *probe) Work() float64 { return p.batch.Work + lineCost*float64(p.lines) }
 
 func (p *probe) Draw(x []float64, params []int, focus int, random *rand.Rand) {
-	const drawCost = 100
 	p.batch.Work += drawCost * float64(len(params))
 	p.draw(x, params, p.batch.Row(focus), random)
 }

@@ -133,7 +133,7 @@ func (s *specimen) asPlainTerm(id graph.ID) (t plainTerm, ok bool) {
 // whiten returns r in new coordinates, and the frames that lead to them.
 func (s *specimen) whiten(r roots) (roots, frames) {
 	var made frames
-	var done set
+	done := s.unframed
 	for again := true; again; {
 		again = false
 		for _, id := range slices.Backward(s.g.Reach(nil, r.laned()...)) {
@@ -222,7 +222,8 @@ func (s *specimen) frame(sum graph.ID, r roots, done set) (f frame, replace map[
 			u[j] = g.Sub(u[j], g.Scale(f.r[later][j], u[later]))
 		}
 		u[j] = g.Scale(1/f.r[j][j], u[j])
-		if replace[g.Param(slot)] = u[j]; f.inverted[j] {
+		replace[g.Param(slot)] = u[j]
+		if f.inverted[j] {
 			replace[g.Param(slot)] = g.Apply(graph.Recip, u[j])
 		}
 	}
