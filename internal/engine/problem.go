@@ -108,6 +108,9 @@ func (p *Problem) Analyse() error {
 		if err := checkForm(form, p.Dim); err != nil {
 			return err
 		}
+		if err := checkSparsity(form, p.N, p.Dim); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -131,7 +134,7 @@ func checkForm(form *objective.Form, dim int) error {
 		if len(block.Shape) == 0 {
 			return errors.New("a block of the objective's form has no shape")
 		}
-		named = slices.Concat(named, block.Amplitudes, block.Shape, block.All)
+		named = append(named, slices.Concat(block.Amplitudes, block.Shape, block.All)...)
 	}
 	switch {
 	case !AllBelow(named, dim):

@@ -191,7 +191,7 @@ func (m *Grouped) isCheapToSolve(p linalg.Partition) bool {
 // BeatsUnrolling reports whether the groups are many, and the model has nothing that
 // only an unrolled one can use: a wave, or a term of all the rows that can be screened.
 func (m *Grouped) BeatsUnrolling() bool {
-	const manyGroups = 16
+	const manyGroups = 24 // below which dense vector kernels are as fast
 	if m.groups < manyGroups {
 		return false
 	}

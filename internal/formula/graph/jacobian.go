@@ -120,10 +120,10 @@ func (p *pooler) write(id ID, plane int32) ID {
 			args[i] = p.plane(arg, plane)
 		}
 		return p.Apply(n.Op, args...)
-	case !n.Varies:
-		return p.Take(id, []int32{plane}, 0)
 	case n.Op == Put:
 		return p.sum(n, plane)
+	case !n.Varies:
+		return p.Take(id, []int32{plane}, 0)
 	case n.Op == Gather && n.Space == Rows:
 		return p.member(n.Args[0], n.Ref, int(plane))
 	case n.Op == Dot:
