@@ -3,7 +3,6 @@ package fit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -40,7 +39,7 @@ func Start(p *model.Problem, values map[string]float64, fill float64) ([]float64
 		if nearest := syntax.Nearest(name, names); nearest != "" {
 			hint = "did you mean " + nearest + "?"
 		}
-		return nil, fmt.Errorf("the start names %s, which is not a parameter; %s", name, hint)
+		return nil, option.Errorf("Start", "the start names %s, which is not a parameter; %s", name, hint)
 	}
 	return x, nil
 }

@@ -255,7 +255,11 @@ func writeVerdict(b *strings.Builder, r *fit.Result) {
 	default:
 		verdict = "unconfirmed: " + agreement + ", so a better one may exist; Options.TimeLimit buys a longer search"
 	}
-	field(b, "Status", wrap(verdict+" ("+effort+")"))
+	status := wrap(verdict + " (" + effort + ")")
+	if !strings.Contains(status, "("+effort+")") {
+		status = wrap(verdict) + "\n(" + effort + ")" // whole, on a line of its own
+	}
+	field(b, "Status", status)
 	writeWarnings(b, r.Warnings)
 }
 
