@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/langevin/langevin"
 )
@@ -153,7 +154,7 @@ func TestInterruptedCallsEndAsUnbrokenOnes(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				broken := &fuse{Objective: c.objective, blow: cancel}
+				broken := &fuse{Objective: c.objective, blow: func() { cancel(); time.Sleep(time.Millisecond) }}
 				broken.left.Store(1 + int64(float64(whole.used.Load())*math.Pow(random.Float64(), 3)/3))
 				got, err := c.call(ctx, broken, 1+attempt%3)
 				if err := finish(); err != nil {

@@ -33,12 +33,9 @@ type Options struct {
 	Progress func(Progress)
 }
 
-// Progress is the state of a running search.
-type Progress struct {
-	F                float64 // the lowest so far; +Inf at first
-	Chains, Agreeing int     // that have ended, and that did so at the best minimum
-	Spent            float64 // the share of the budget, from 0 to 1
-}
+// Progress is the state of a running search: the lowest F so far, which is +Inf at first; the Chains that
+// have ended, and those Agreeing on the best minimum; and the share of the budget Spent, from 0 to 1.
+type Progress = search.Progress
 
 // Minimize searches for the global minimum of an objective. Nil options work.
 //
@@ -75,10 +72,7 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 }
 
 func (o *Options) settings(dim int) (search.Settings, error) {
-	s := search.Settings{Seed: o.Seed, Workers: o.Workers, TimeLimit: o.TimeLimit, Method: o.Method, Start: o.Start, Shard: o.Shard.Index}
-	if o.Progress != nil {
-		s.Progress = func(p search.Progress) { o.Progress(Progress(p)) }
-	}
+	s := search.Settings{Seed: o.Seed, Workers: o.Workers, TimeLimit: o.TimeLimit, Method: o.Method, Start: o.Start, Shard: o.Shard.Index, Progress: o.Progress}
 	switch {
 	case o.Method > SVRGLD:
 		return s, fmt.Errorf("unknown method %d", o.Method)
@@ -89,7 +83,7 @@ func (o *Options) settings(dim int) (search.Settings, error) {
 }
 
 // describe tells a call from any other with which it could not share a checkpoint.
-func (o *Options) describe(call string, p search.Problem) job.Description {
+func (o *Options) describe(call string, p engine.Problem) job.Description {
 	d := job.Description{"the call": call}.With("the number of terms", p.N).With("the number of parameters", p.Dim)
 	return d.With("the seed", o.Seed).With("the method", o.Method).With("the shard", o.Shard).With("the bounds", o.Bounds)
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/engine"
-	"github.com/langevin/langevin/internal/search"
+	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/store/checkpoint"
 	"github.com/langevin/langevin/internal/store/job"
 )
@@ -33,5 +34,6 @@ func Profile(ctx context.Context, objective Objective, x, widths []float64, rise
 		return nil, err
 	}
 	defer end()
-	return search.Profile(ctx, problem, opts.Workers, part, x, widths, rise), ctx.Err()
+	control := assess.Control{Workers: parallel.Workers(opts.Workers), Stop: func() bool { return ctx.Err() != nil }}
+	return assess.Profile(problem, x, widths, rise, control, part), ctx.Err()
 }

@@ -8,14 +8,12 @@ import (
 
 	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/search"
 )
 
-// Minimum is a point, and F there.
-type Minimum struct {
-	X []float64
-	F float64
-}
+// Minimum is a point X, and F there.
+type Minimum = landscape.Minimum
 
 // Result is the best minimum that a search found, and how far to trust it.
 type Result struct {
@@ -48,7 +46,7 @@ type Result struct {
 }
 
 func newResult(r *search.Result, elapsed time.Duration) *Result {
-	result := &Result{Minimum: Minimum(r.Minimum), Status: Unconfirmed, Chains: r.Chains, Agreeing: r.Evidence.Agreeing, Evidence: Evidence(r.Evidence), Ends: r.Ends,
+	result := &Result{Minimum: r.Minimum, Others: r.Others, Status: Unconfirmed, Chains: len(r.Ends), Agreeing: r.Evidence.Agreeing, Evidence: r.Evidence, Ends: r.Ends,
 		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, Collapsed: r.Collapsed,
 		Method: r.Plan.Method, Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, Rows: r.Rows,
 		Steps: r.Steps, GradientEvaluations: r.Gradients, Elapsed: elapsed}
@@ -58,9 +56,6 @@ func newResult(r *search.Result, elapsed time.Duration) *Result {
 	}
 	if r.Confirmed {
 		result.Status = Confirmed
-	}
-	for _, other := range r.Others {
-		result.Others = append(result.Others, Minimum(other))
 	}
 	if r.Curvature != nil {
 		result.Curvature = &Curvature{r.Curvature}

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/langevin/langevin/internal/census"
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/sample"
-	"github.com/langevin/langevin/internal/search"
 	"github.com/langevin/langevin/internal/store/checkpoint"
 	"github.com/langevin/langevin/internal/store/job"
 )
@@ -100,7 +100,7 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 	searching.Checkpoint, sampling.Checkpoint = part.Child("modes"), part.Child("draws")
 	// Shards that took different copies of a mode would seem to disagree, so all make the same search.
 	searching.Method, searching.TimeLimit, searching.Shard = 0, (opts.TimeLimit+2)/3, 0
-	best, modes, err := search.Modes(ctx, problem, searching, sampling.Beta)
+	best, modes, err := census.Take(ctx, problem, searching, sampling.Beta)
 	if err = cmp.Or(ctx.Err(), explainUndefined(problem, err)); err != nil {
 		return nil, err
 	}

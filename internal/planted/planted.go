@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
@@ -124,4 +126,26 @@ func Bind(text string, columns []table.Column) (*model.Problem, error) {
 		return nil, err
 	}
 	return m.Bind(t)
+}
+
+// Analyse binds a formula to columns, and resolves it for a search.
+func Analyse(text string, columns []table.Column) (engine.Problem, error) {
+	bound, err := Bind(text, columns)
+	if err != nil {
+		return engine.Problem{}, err
+	}
+	p, err := engine.Resolve(bound, nil)
+	if err != nil {
+		return p, err
+	}
+	return p, p.Analyse()
+}
+
+// Survey is Analyse, with the problem sized up.
+func Survey(text string, columns []table.Column) (*landscape.Landscape, error) {
+	p, err := Analyse(text, columns)
+	if err != nil {
+		return nil, err
+	}
+	return landscape.Survey(p, 1, nil, false)
 }

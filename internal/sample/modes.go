@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/census"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/search"
 )
 
 // A mode is a place with mass, and the way to move about in it.
@@ -26,7 +26,7 @@ func newMode(peak, centre []float64, energy float64, shape metric) *mode {
 }
 
 // weighModes keeps those that hold real mass, heaviest first, and notes whether there seem to be more than it has.
-func (s *sampler) weighModes(found []search.Mode) {
+func (s *sampler) weighModes(found []census.Mode) {
 	const mostModes, slight, fewLone, loneShare = 64, 1e-4, 4, 0.02
 	if len(found) == 1 && s.isLong() {
 		if m := s.adopt(); m != nil {
@@ -34,7 +34,7 @@ func (s *sampler) weighModes(found []search.Mode) {
 			return
 		}
 	}
-	slices.SortStableFunc(found[1:], func(a, b search.Mode) int { return cmp.Compare(a.F, b.F) })
+	slices.SortStableFunc(found[1:], func(a, b census.Mode) int { return cmp.Compare(a.F, b.F) })
 	for _, f := range found[:min(len(found), 4*mostModes)] {
 		m := s.laplace(f.X, s.freeOf(s.best.Unbounded))
 		if m != nil && !slices.ContainsFunc(s.modes, m.coincides) {

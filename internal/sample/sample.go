@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/langevin/langevin/internal/census"
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/memory"
@@ -99,7 +100,7 @@ type sampler struct {
 }
 
 // Run draws until the diagnostics pass, the budget ends or ctx does.
-func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []search.Mode, settings Settings) (*Result, error) {
+func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []census.Mode, settings Settings) (*Result, error) {
 	s, err := newSampler(p, best, settings)
 	if err != nil {
 		return nil, err
@@ -169,7 +170,7 @@ func (s *sampler) roomFor(length int) error {
 func (s *sampler) halt() { s.halted.Store(true) }
 
 // start weighs the modes and readies the chains, unless it finds parameters along which the mass is infinite.
-func (s *sampler) start(modes []search.Mode) (improper []int, err error) {
+func (s *sampler) start(modes []census.Mode) (improper []int, err error) {
 	if improper = s.improperAtBest(); improper != nil {
 		return improper, nil
 	}

@@ -1,94 +1,65 @@
 package search
 
-import (
-	"math"
+import "math"
 
-	"github.com/langevin/langevin/objective"
-)
-
-// Evidence mirrors langevin.Evidence.
+// Evidence is what a search has learnt about its best minimum, in a form that can be sent as JSON and pooled.
 type Evidence struct {
-	F                             float64
-	Agreeing, Dissenting          int
-	Tolerance, Margin             float64
-	Squares, Unbounded, Collapsed bool
+	F float64 `json:"objective"`
+	// Agreeing chains ended at F, and Dissenting ones higher up.
+	Agreeing   int `json:"agreeing"`
+	Dissenting int `json:"dissenting"`
+	// A minimum within Tolerance of F is the same one, and another within Margin fits the data about as well.
+	Tolerance float64 `json:"tolerance"`
+	Margin    float64 `json:"margin"`
+	// Squares says that F is a sum of squares, for which fewer chains need agree.
+	Squares bool `json:"squares,omitempty"`
+	// Unbounded says that F falls on from here. If it is also Collapsed, any proper minimum is better.
+	Unbounded bool `json:"unbounded,omitempty"`
+	Collapsed bool `json:"collapsed,omitempty"`
+	// Plateau says that F is level here, so that the chains agree only in having found nothing.
+	Plateau bool `json:"plateau,omitempty"`
 }
 
 // Confirms reports whether enough chains agree on a true minimum.
-func (e Evidence) Confirms() bool {
-	return e.Agreeing >= quorum(e.Dissenting, e.Squares) && !e.Unbounded
+func (e Evidence) Confirms() bool { return e.lacking() <= 0 && !e.Unbounded && !e.Plateau }
+
+// lacking is how many more chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
+func (e Evidence) lacking() int {
+	const least, mostOnSquares, most, perDissenter = 4, 12, 40, 3
+	switch {
+	case e.Plateau:
+		return most - e.Agreeing
+	case e.Squares:
+		return min(least+e.Dissenting/2, mostOnSquares) - e.Agreeing
+	}
+	// With no residuals to show a misfit, and no terms to redraw, a wide funnel can draw most chains away from a deeper one.
+	return min(least+perDissenter*e.Dissenting, most) - e.Agreeing
+}
+
+// beats reports whether e is of a better minimum than other.
+func (e Evidence) beats(other Evidence) bool {
+	if e.Collapsed != other.Collapsed {
+		return other.Collapsed
+	}
+	return e.F < other.F
 }
 
 // Pool counts the chains of several searches as those of one, and also returns the search that did best.
 func Pool(searches []Evidence) (pooled Evidence, best int) {
 	for i, e := range searches {
-		if leader := searches[best]; e.Collapsed == leader.Collapsed && e.F < leader.F || leader.Collapsed && !e.Collapsed {
+		if e.beats(searches[best]) {
 			best = i
 		}
 	}
 	pooled = searches[best]
 	pooled.Agreeing, pooled.Dissenting = 0, 0
 	for _, e := range searches {
-		if pooled.Dissenting += e.Dissenting; e.Collapsed == pooled.Collapsed && math.Abs(e.F-pooled.F) <= pooled.Tolerance {
+		pooled.Dissenting += e.Dissenting
+		if e.Collapsed == pooled.Collapsed && math.Abs(e.F-pooled.F) <= pooled.Tolerance {
 			pooled.Agreeing += e.Agreeing
 		} else {
 			pooled.Dissenting += e.Agreeing
 		}
 	}
 	return pooled, best
-}
-
-// quorum is how many chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
-func quorum(dissenters int, squares bool) int {
-	const least = 4
-	if squares {
-		return min(least+dissenters/2, 12)
-	}
-	// With no residuals to show a misfit, and no terms to redraw, a wide funnel can draw most chains away from a deeper one.
-	return min(least+3*dissenters, 40)
-}
-
-func (s *search) quorum() int { return quorum(s.dissenters, s.exact()) }
-
-func (s *search) agree(a, b *end) bool {
-	return a.Improper == b.Improper && (a.Improper || a.F == b.F || math.Abs(a.F-b.F) <= s.tolerance(b.F, a.Converged || b.Converged) || a.Escaped && b.Escaped)
-}
-
-// tolerance is how far apart two ends near f may lie, and still count as one minimum.
-func (s *search) tolerance(f float64, converged bool) float64 {
-	tolerance := s.resolution(f)
-	if !s.exact() {
-		tolerance = max(tolerance, s.margin(f)/200) // descents that stall at kinks still agree for all statistical purposes
-	}
-	if !converged {
-		tolerance *= 100 // on the way to infinity, or at a kink, no two stop at the same place
-	}
-	return tolerance
-}
-
-// hugeF is beyond any F that has a minimum.
-const hugeF = 1e100
-
-// resolution is the least difference that tells two minima near f apart.
-func (s *search) resolution(f float64) float64 {
-	if s.exact() {
-		return 1e-6*f + 1e-22*s.size
-	}
-	if s.N > 1 { // a mean over data that is far below the size that the starts suggested is the better guide
-		return 1e-9*math.Abs(f) + 1e-8*min(s.size, max(1e4*math.Abs(f), 1))
-	}
-	return 1e-9*math.Abs(f) + 1e-8*s.size
-}
-
-// margin is how far above f a minimum can lie and still explain the data about as well.
-func (s *search) margin(f float64) float64 {
-	n := float64(s.rows.Count)
-	switch {
-	case s.exact() || s.Kind == objective.Residual:
-		freedom := max(n-float64(s.Dim), 1)
-		return f * (4 + 30/freedom) / freedom
-	case s.N > 1:
-		return 2 / n
-	}
-	return 0
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"github.com/langevin/langevin/internal/engine"
-	"github.com/langevin/langevin/internal/search"
+	"github.com/langevin/langevin/internal/landscape"
 )
 
 // explainUndefined adds advice to the search's complaint that F is nowhere finite. It passes on any other error.
 func explainUndefined(p engine.Problem, err error) error {
-	var undefined *search.UndefinedError
+	var undefined *landscape.UndefinedError
 	switch {
 	case !errors.As(err, &undefined):
 		return err

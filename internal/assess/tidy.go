@@ -1,4 +1,4 @@
-package search
+package assess
 
 import (
 	"cmp"
@@ -6,24 +6,48 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/objective"
 )
+
+// Tidy turns z, in the chains' coordinates, into the equivalent minimum that a person would write.
+func Tidy(l *landscape.Landscape, z []float64, stop func() bool) {
+	inPlain(l, z, stop, (*polisher).tidy)
+}
+
+// FoldAliases gives z the lowest alias of each frequency. Chains can then agree where the rows'
+// times are rounded, so that each alias fits a little differently.
+func FoldAliases(l *landscape.Landscape, z []float64, stop func() bool) {
+	x := slices.Clone(z)
+	l.ToPlain(x)
+	if slices.ContainsFunc(l.Plain.Waves, func(wave objective.Wave) bool { return wave.Alias != nil && wave.Alias(x, false) }) {
+		inPlain(l, z, stop, func(p *polisher, x []float64) { p.newTidier(x).lowerAliases() })
+	}
+}
+
+func inPlain(l *landscape.Landscape, z []float64, stop func() bool, change func(p *polisher, x []float64)) {
+	p := newPolisher(l, Control{Workers: 1, Stop: stop}, l.Plain, l.Rows, z)
+	l.ToPlain(z)
+	change(p, z)
+	l.FromPlain(z)
+}
 
 // A tidier turns a minimum into the equivalent one that a person would write. It
 // proves nothing: it tries each likely symmetry, and keeps it if F stays the same.
 type tidier struct {
-	*finisher
+	*polisher
 	x, trial []float64
 	f        float64
 	phases   []float64 // for each parameter, half a turn if it is a phase
 }
 
-func (f *finisher) newTidier(x []float64) *tidier {
-	t := &tidier{finisher: f, x: x, trial: slices.Clone(x), phases: make([]float64, len(x))}
-	if t.f = f.value(t.trial); !kernel.IsFinite(t.f) {
+func (p *polisher) newTidier(x []float64) *tidier {
+	t := &tidier{polisher: p, x: x, trial: slices.Clone(x), phases: make([]float64, len(x))}
+	t.f = p.value(t.trial)
+	if !kernel.IsFinite(t.f) {
 		t.f = math.NaN() // nothing is the same as that
 	}
-	for _, wave := range f.form.Waves {
+	for _, wave := range p.form.Waves {
 		if wave.Phase >= 0 {
 			t.phases[wave.Phase] = math.Abs(math.Pi / wave.Turn)
 		}
@@ -47,7 +71,7 @@ func (t *tidier) seekPositive() {
 						x[i] += share * t.phases[i]
 					}
 					if t.Bounds.Outside(x) < 0 {
-						t.settle(x, 1e-12, 30)
+						t.descend(x, finest, tidySteps)
 					}
 				})
 			}
@@ -55,22 +79,24 @@ func (t *tidier) seekPositive() {
 	}
 }
 
-func (f *finisher) tidy(x []float64) {
-	t := f.newTidier(x)
+func (p *polisher) tidy(x []float64) {
+	t := p.newTidier(x)
 	t.lowerAliases()
-	f.wrapPhases(x)
+	wrapPhases(t.Landscape, x)
 	var amplitudes []int
-	for b := range f.form.Blocks {
+	for b := range p.form.Blocks {
 		t.chooseSigns(b)
-		amplitudes = append(amplitudes, f.form.Blocks[b].Amplitudes...)
+		amplitudes = append(amplitudes, p.form.Blocks[b].Amplitudes...)
 	}
-	if before := t.oddness(x)[:2]; f.form.Waves != nil {
-		if t.seekPositive(); slices.Compare(t.oddness(x)[:2], before) < 0 {
-			f.tidy(x)
+	if p.form.Waves != nil {
+		before := t.oddness(x)[:2]
+		t.seekPositive()
+		if slices.Compare(t.oddness(x)[:2], before) < 0 {
+			p.tidy(x)
 			return
 		}
 	}
-	if slices.ContainsFunc(f.form.Blocks, func(b objective.Block) bool { return b.Inner }) {
+	if slices.ContainsFunc(p.form.Blocks, func(b objective.Block) bool { return b.Inner }) {
 		t.prefer(func(x []float64) { negate(x, amplitudes, math.MaxUint64) })
 	}
 	t.sortTerms()
@@ -79,20 +105,26 @@ func (f *finisher) tidy(x []float64) {
 
 // same reports whether the trial is inside the bounds, with F at most a share above the minimum's.
 func (t *tidier) same(share float64) bool {
-	return t.Bounds.Outside(t.trial) < 0 && t.value(t.trial) <= t.f+share*math.Abs(t.f)+1e-17*t.size
+	const floorOfSize = 1e-17
+	return t.Bounds.Outside(t.trial) < 0 && t.value(t.trial) <= t.f+share*math.Abs(t.f)+floorOfSize*t.Size
 }
 
-const rounding = 1e-9
+const (
+	rounding  = 1e-9
+	tidySteps = 30
+)
 
 func (t *tidier) lowerAliases() {
+	const nearly = 0.1
 	for _, wave := range t.form.Waves {
 		for _, halves := range [...]bool{false, true} {
-			if copy(t.trial, t.x); wave.Alias == nil || !wave.Alias(t.trial, halves) || t.Bounds.Outside(t.trial) >= 0 {
+			copy(t.trial, t.x)
+			if wave.Alias == nil || !wave.Alias(t.trial, halves) || t.Bounds.Outside(t.trial) >= 0 {
 				continue
 			}
 			// On a grid whose times are rounded, an alias fits a little better or worse by chance.
-			if !t.same(rounding) && t.same(0.1) {
-				t.settle(t.trial, 1e-10, 30)
+			if !t.same(rounding) && t.same(nearly) {
+				t.descend(t.trial, finest, tidySteps)
 			}
 			if t.same(1 / float64(t.rows.Count)) {
 				copy(t.x, t.trial)
@@ -102,13 +134,10 @@ func (t *tidier) lowerAliases() {
 	}
 }
 
-func (s *search) wrapPhases(x []float64) {
-	if s.Plain == nil {
-		return
-	}
-	for _, wave := range s.Plain.Waves {
-		if i := wave.Phase; i >= 0 && !s.Bounds.Ties(i) && wave.Free {
-			if wrapped := math.Remainder(x[i], 2*math.Pi/wave.Turn); s.Bounds.Clamp(i, wrapped) == wrapped {
+func wrapPhases(l *landscape.Landscape, x []float64) {
+	for _, wave := range l.Plain.Waves {
+		if i := wave.Phase; i >= 0 && !l.Bounds.Ties(i) && wave.Free {
+			if wrapped := math.Remainder(x[i], 2*math.Pi/wave.Turn); l.Bounds.Clamp(i, wrapped) == wrapped {
 				x[i] = wrapped
 			}
 		}
@@ -148,7 +177,7 @@ func (t *tidier) chooseSigns(b int) {
 			for k, slot := range phases {
 				x[slot] += t.phases[slot] * float64(turns>>k&1)
 			}
-			t.wrapPhases(x)
+			wrapPhases(t.Landscape, x)
 		})
 	}
 	if len(params)+len(phases) > most {
@@ -198,10 +227,11 @@ func (t *tidier) sortTerms() {
 		slices.SortFunc(alike, func(a, b objective.Block) int { return cmp.Compare(t.x[a.Position], t.x[b.Position]) })
 		for _, other := range alike {
 			copy(t.trial, t.x)
-			if swap(t.trial, blocks[i].Shape, other.Shape); len(blocks[i].Amplitudes) == len(other.Amplitudes) {
-				swap(t.trial, blocks[i].Amplitudes, other.Amplitudes)
+			landscape.Swap(t.trial, blocks[i].Shape, other.Shape)
+			if len(blocks[i].Amplitudes) == len(other.Amplitudes) {
+				landscape.Swap(t.trial, blocks[i].Amplitudes, other.Amplitudes)
 			} else if t.Bounds.Outside(t.trial) < 0 { // weights such as p and 1 − p must be found again
-				t.settleWith(t.trial, 30, slices.Concat(blocks[i].Shape, other.Shape)...)
+				t.descendHolding(t.trial, tidySteps, slices.Concat(blocks[i].Shape, other.Shape)...)
 			}
 			if t.same(rounding) {
 				copy(t.x, t.trial)
@@ -222,10 +252,12 @@ func (t *tidier) sortRates() {
 					continue
 				}
 				copy(t.trial, t.x)
-				if t.trial[i], t.trial[j] = t.x[j], t.x[i]; t.Bounds.Outside(t.trial) >= 0 {
+				t.trial[i], t.trial[j] = t.x[j], t.x[i]
+				if t.Bounds.Outside(t.trial) >= 0 {
 					continue
 				}
-				if t.settleWith(t.trial, 30, i, j); t.same(rounding) && t.oddness(t.trial)[0] <= t.oddness(t.x)[0] {
+				t.descendHolding(t.trial, tidySteps, i, j)
+				if t.same(rounding) && t.oddness(t.trial)[0] <= t.oddness(t.x)[0] {
 					copy(t.x, t.trial)
 				}
 			}

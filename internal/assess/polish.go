@@ -1,0 +1,211 @@
+package assess
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
+)
+
+// Control is how the caller runs and stops the work.
+type Control struct {
+	Workers int
+	Stop    func() bool
+	// Follow, if set, is given each descent by gradients that is made, in order.
+	Follow func(*landscape.LBFGS)
+}
+
+const (
+	// finest is the tolerance of a final descent.
+	finest = 1e-13
+	// A step of Levenberg-Marquardt is worth so many of L-BFGS.
+	gradientSteps = 10
+	// mostCurved is the most parameters for which the Hessian is formed. Past it, nothing is quadratic in their number.
+	mostCurved = 400
+)
+
+// A polisher descends carefully, in one form, on some rows.
+type polisher struct {
+	*landscape.Landscape
+	Control
+	form    *objective.Form
+	rows    engine.Rows
+	units   []float64
+	slope   *landscape.LBFGS
+	squares *local.LevenbergMarquardt // nil unless the form is exact
+	descent local.Descender
+}
+
+// newPolisher returns one for points near z, which is in the chains' coordinates.
+func newPolisher(l *landscape.Landscape, c Control, form *objective.Form, rows engine.Rows, z []float64) *polisher {
+	p := &polisher{Landscape: l, Control: c, form: form, rows: rows, units: l.Units}
+	if form != l.Form {
+		p.units = plainUnits(l, z)
+	}
+	p.slope = l.NewLBFGS(form, rows, p.units, c.Workers)
+	p.slope.Stop, p.descent = c.Stop, p.slope
+	if c.Follow != nil {
+		c.Follow(p.slope)
+	}
+	if form.Exact {
+		p.squares = l.NewLevenbergMarquardt(form, rows, c.Workers)
+		p.squares.Stop, p.descent = c.Stop, p.squares
+	}
+	return p
+}
+
+// plainUnits carries the units over from the chains' coordinates.
+func plainUnits(l *landscape.Landscape, z []float64) []float64 {
+	units := slices.Clone(l.Units)
+	l.Tangent(units, z)
+	for i, u := range units {
+		units[i] = math.Abs(u)
+		if u == 0 || !kernel.IsFinite(u) {
+			units[i] = 1
+		}
+	}
+	return units
+}
+
+func (p *polisher) value(x []float64) float64 { return p.descent.Value(x) }
+
+func (p *polisher) descend(x []float64, tolerance float64, steps int) local.Outcome {
+	if p.squares == nil {
+		steps *= gradientSteps
+	}
+	return p.descent.Descend(x, local.To(tolerance, steps))
+}
+
+// descendHolding descends with some parameters held where they are, and returns F.
+func (p *polisher) descendHolding(x []float64, steps int, slots ...int) float64 {
+	const history = 20
+	if p.squares != nil {
+		held := make([]bool, p.Dim)
+		for _, slot := range slots {
+			held[slot] = true
+		}
+		p.squares.Hold(held)
+		defer p.squares.Hold(nil)
+		return p.descend(x, finest, steps).F
+	}
+	bounds := p.Bounds.Bounds
+	bounds.Lower, bounds.Upper = slices.Clone(bounds.Lower), slices.Clone(bounds.Upper)
+	for _, slot := range slots {
+		bounds.Lower[slot], bounds.Upper[slot] = x[slot], x[slot]
+	}
+	pinned, err := region.New(bounds, p.Dim)
+	if err != nil {
+		return math.Inf(1)
+	}
+	pinned.Project(x)
+	d := local.NewLBFGS(p.slope.Eval, pinned, p.units, history)
+	d.Floor = p.slope.Floor
+	return d.Descend(x, local.To(finest, gradientSteps*steps)).F
+}
+
+// steps is how many a final descent may take: hundreds if they are cheap.
+func (p *polisher) steps() int {
+	const ofBudget, fewest, most = 0.01, 12, 500
+	return min(max(int(ofBudget*p.Budget/p.Cost(p.rows.Count)), fewest), most)
+}
+
+func (p *polisher) spent() local.Tally {
+	tally := p.slope.Spent()
+	if p.squares != nil {
+		tally.Add(p.squares.Spent())
+	}
+	return tally
+}
+
+// heldFace is the face on which every bound that x touches holds.
+func (p *polisher) heldFace(x []float64) *region.Face {
+	face := p.Bounds.NewFace()
+	face.Find(x, make([]float64, p.Dim))
+	return face
+}
+
+// sharpen takes x from where F shows no more gain to where the gradient vanishes,
+// and returns the curvature there, in the plain parameters.
+func (p *polisher) sharpen(x []float64) *Curvature {
+	const newtonSteps, rounding = 2, 1e-15
+	if p.squares != nil {
+		p.squares.Sharpen(x, p.steps()/4)
+	}
+	c := p.curvature(x)
+	if c == nil {
+		return nil
+	}
+	grad, trial := make([]float64, p.Dim), make([]float64, p.Dim)
+	for step := 0; p.squares == nil && step < newtonSteps; step++ {
+		f := p.slope.Eval(grad, x)
+		c.Solve(trial, grad)
+		kernel.Sub(trial, x, trial)
+		if p.Bounds.Outside(trial) < 0 && p.value(trial) <= f+rounding*math.Abs(f) {
+			copy(x, trial)
+		}
+	}
+	return p.inPlain(c, x)
+}
+
+// inPlain converts the axes of the curvature at z, in place.
+func (p *polisher) inPlain(c *Curvature, z []float64) *Curvature {
+	for _, axis := range c.Axes {
+		p.Tangent(axis, z)
+	}
+	return c
+}
+
+func (p *polisher) curvature(x []float64) *Curvature {
+	// Differences change F by a small share of its size, or across kinks by a few margins.
+	const shortRise, floorOfValue, wideMargins = 1e-10, 1e-3, 6
+	if p.Dim > mostCurved {
+		return nil
+	}
+	basis := p.heldFace(x).Basis()
+	if len(basis) == 0 {
+		return &Curvature{}
+	}
+	if p.squares != nil {
+		return OfResiduals(p.triangle(x, basis), basis, 2/float64(p.rows.Count))
+	}
+	gradient := func(grad, x []float64) bool {
+		return p.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
+	}
+	f := p.value(x)
+	return OfKinkedGradient(gradient, x, basis, p.units, shortRise*max(p.Size, floorOfValue*math.Abs(f)), wideMargins*p.Margin(f))
+}
+
+// triangle reduces the Jacobian along basis, a chunk of rows at a time.
+func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
+	const chunk, chunksPerPiece, mostPieces = 512, 64, 16
+	chunks := (p.rows.Count + chunk - 1) / chunk
+	pieces := make([]Triangle, min(1+chunks/chunksPerPiece, mostPieces))
+	parallel.For(len(pieces), p.Workers, func(_, piece int) {
+		jacobian := local.NewJacobian(p.form, p.form.NewProbe(), p.Dim)
+		along := make([][]float64, len(basis))
+		for i := piece; i < chunks; i += len(pieces) {
+			jacobian.Select(p.rows.Part(i*chunk, min(chunk, p.rows.Count-i*chunk)))
+			cells := jacobian.Fill(x, p.form.Fitted, objective.CarefulColumns)
+			for j, direction := range basis {
+				along[j] = append(along[j][:0], make([]float64, cells.Cols)...)
+				for k, slot := range p.form.Fitted {
+					if direction[slot] != 0 {
+						kernel.AddScaled(along[j], cells.Row(k), direction[slot], along[j])
+					}
+				}
+			}
+			pieces[piece].Add(along)
+		}
+	})
+	p.slope.Evaluations.Gradients += int64(p.rows.Count)
+	for _, piece := range pieces[1:] {
+		pieces[0].Add(piece.Columns())
+	}
+	return pieces[0].Columns()
+}

@@ -1,0 +1,254 @@
+// Package census lists the minima at which exp(−βF) might have mass, for a sampler to start from.
+package census
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/langevin/langevin/internal/assess"
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/move"
+	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/internal/search"
+)
+
+// Mode is a local minimum, and how many descents ended there.
+type Mode struct {
+	landscape.Minimum
+	Visits int
+}
+
+// A census makes short descents, and tells new minima from those already seen.
+type census struct {
+	*move.Kit
+	slope        *move.Explorer
+	beta         float64
+	tries        int
+	tally        local.Tally // besides the slope's
+	modes        []Mode
+	depth, grain float64 // how far above the best a mode may lie, and the least difference that matters
+}
+
+// Take is a search, with a list of modes of which the best comes first. Where a search passes over all but the
+// lowest minimum, this descends from scattered starts, and goes on while they end in new places.
+// If every descent on a likelihood ends in the same place, it takes that for the best, and spares the search.
+//
+// Where F is a sum over data, minima of the same height are taken for copies, and only one is listed.
+// On a long table, the values of F in the list are those of a sample of the rows.
+func Take(ctx context.Context, p engine.Problem, settings search.Settings, beta float64) (best *search.Result, modes []Mode, err error) {
+	part := settings.Checkpoint
+	if best, modes, err = load(part, p.Dim); best != nil || err != nil {
+		return best, modes, err
+	}
+	settings.Checkpoint = part.Child("search") // the rest is short
+	l, err := landscape.Survey(p, settings.Seed, settings.Start, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	var halted atomic.Bool
+	halt := func() { halted.Store(true) }
+	defer context.AfterFunc(ctx, halt)()
+	if settings.TimeLimit > 0 {
+		defer time.AfterFunc(settings.TimeLimit, halt).Stop()
+	}
+	c := newCensus(l, settings.Seed, beta, halted.Load)
+	if settings.Start == nil {
+		best, err = c.unanimous(assess.Control{Workers: parallel.Workers(settings.Workers), Stop: func() bool { return ctx.Err() != nil }})
+	}
+	if best == nil && err == nil {
+		c.tries = 0
+		best, err = search.Run(ctx, p, settings)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	modes = []Mode{{Minimum: best.Minimum}}
+	if !l.IsLarge() && best.Unbounded == nil {
+		modes = c.list(best)
+		best.Add(c.spent())
+	}
+	if ctx.Err() == nil {
+		save(part, best, modes)
+	}
+	return best, modes, nil
+}
+
+func newCensus(l *landscape.Landscape, seed uint64, beta float64, halted func() bool) *census {
+	const stream, grain, depth, depthPerParameter = math.MaxInt32, 1e-4, 20, 2 // in units of βF
+	c := &census{Kit: move.NewKit(l, move.Default, seed, stream), beta: beta, grain: grain / beta}
+	c.depth = (depth + depthPerParameter*float64(l.Dim)) / beta * float64(l.N) / float64(l.Rows.Count)
+	c.Halted, c.Stop = halted, func() bool { return halted() || c.spent().Work > l.Budget }
+	c.slope = c.Explore(l.Rows, false)
+	return c
+}
+
+func (c *census) spent() local.Tally {
+	tally := c.slope.Spent()
+	tally.Add(c.tally)
+	return tally
+}
+
+// scout sets x to a start: by turns a promising or a distant one, a blind one, and a known minimum with one part redrawn.
+func (c *census) scout(x, known []float64) {
+	const roughly, nearest, furthest = 1e-5, 0.3, 30
+	c.slope.Slope.Forget()
+	c.tries++
+	promising, redrawn := c.tries%3 == 1, c.tries%3 == 0
+	switch {
+	case promising && c.Form.Statements > 0:
+		squares := c.Explore(c.Rows, true)
+		squares.Start(x)
+		squares.Descend(x, local.To(roughly, squares.Steps()))
+		c.tally.Add(squares.Spent())
+		c.slope.Complete(x)
+	case promising && (c.Form.Guided || known == nil):
+		c.slope.Start(x)
+	case promising:
+		reach := c.LogUniform(nearest, furthest)
+		for i, v := range known {
+			x[i] = v + reach*max(math.Abs(v), c.Units[i])*c.Random.NormFloat64()
+		}
+		c.Bounds.Reflect(x)
+	case redrawn && known != nil:
+		copy(x, known)
+		c.Draw(x, c.Parts[c.Random.IntN(len(c.Parts))])
+		c.Confine(x)
+	default:
+		c.DrawAll(x)
+		if c.Form.Guided && c.Form.Statements > 0 {
+			c.slope.Complete(x)
+		}
+	}
+}
+
+func (c *census) descend(x []float64, tolerance float64) local.Outcome {
+	return c.slope.Descend(x, local.To(tolerance, 2*c.slope.Steps()))
+}
+
+// unanimous returns the one proper minimum that several descents all reach, or nil.
+func (c *census) unanimous(control assess.Control) (*search.Result, error) {
+	const witnesses, mostTries, tolerance = 6, 15, 1e-12
+	if !c.Form.Guided && c.Form.Coordinates == nil || c.Form.Exact || c.IsLarge() {
+		return nil, nil
+	}
+	// Unless the model has terms to place, there is no narrow basin that all could miss, and a descent that stalls higher up is no warning.
+	tolerant := !c.Form.Guided || c.Form.Statements > 0 && len(c.Form.Linear) == len(c.Form.Fitted)
+	best := assess.Claim{Minimum: landscape.Minimum{F: math.Inf(1)}}
+	var ends []float64
+	for agreeing := 0; agreeing < witnesses; {
+		if c.tries == mostTries || c.Stop() {
+			return nil, nil
+		}
+		x := memory.Aligned(c.Dim)
+		c.scout(x, best.X)
+		end := c.descend(x, tolerance)
+		agrees := math.Abs(end.F-best.F) <= c.Tolerance(end.F, end.Converged || best.Converged) && kernel.IsFinite(end.F)
+		dissents := !end.Converged || best.X != nil && !agrees
+		if c.slope.Collapsing(x, end) != nil || dissents && !tolerant {
+			return nil, nil
+		}
+		if agrees {
+			agreeing++
+		} else if end.F < best.F {
+			agreeing = 1
+		}
+		if end.F < best.F {
+			best = assess.Claim{Minimum: landscape.Minimum{X: x, F: end.F}, Converged: end.Converged}
+		}
+		ends = append(ends, end.F)
+	}
+	if !best.Converged {
+		return nil, nil
+	}
+	if len(ends) > witnesses { // the others are not in the list of modes, so they do not count as tries
+		c.tries = 0
+	}
+	var verdict *assess.Verdict
+	if c.Rows.Count < c.N {
+		verdict = assess.Extend(c.Landscape, best.X, c.beta, control)
+	}
+	if verdict == nil {
+		var err error
+		if verdict, err = assess.Judge(c.Landscape, best, control); err != nil {
+			return nil, err
+		}
+	}
+	return &search.Result{Verdict: *verdict, Confirmed: verdict.Unbounded == nil, Evidence: search.Evidence{F: verdict.F, Agreeing: witnesses}}, nil
+}
+
+// list finds the modes beside the best.
+func (c *census) list(best *search.Result) []Mode {
+	const mostTidied = 64
+	x := make([]float64, c.Dim)
+	for _, known := range append([]landscape.Minimum{best.Minimum}, best.Others...) {
+		copy(x, known.X)
+		c.FromPlain(x)
+		c.visit(x)
+	}
+	for !c.isComplete() {
+		c.scout(x, c.modes[c.Random.IntN(len(c.modes))].X)
+		c.visit(x)
+	}
+	for i, m := range c.modes[1:] {
+		if i < mostTidied {
+			assess.Tidy(c.Landscape, m.X, c.Halted)
+		}
+		c.ToPlain(m.X)
+	}
+	c.modes[0].X = best.X
+	return c.modes
+}
+
+func (c *census) isComplete() bool {
+	const (
+		fewest, fewestIfCheap, perMode, most = 6, 200, 30, 3000
+		cheap, budget                        = 1e6, 1e9 // estimated nanoseconds
+	)
+	work := c.spent().Work
+	enough := c.tries >= perMode*(len(c.modes)-1) && (c.tries >= fewestIfCheap || work > cheap)
+	return c.Stop() || c.tries >= most || c.tries >= fewest && (enough || work > budget)
+}
+
+func (c *census) visit(x []float64) {
+	const roughly, finely = 1e-6, 1e-13
+	rough := c.descend(x, roughly)
+	if c.modes != nil && rough.F > c.modes[0].F+2*c.depth {
+		return
+	}
+	outcome := c.descend(x, finely)
+	f := outcome.F
+	outcome.Converged = outcome.Converged || rough.Converged && f > rough.F-c.grain
+	isMode := outcome.Converged && c.slope.Collapsing(x, outcome) == nil
+	if c.modes != nil && !(isMode && f < c.modes[0].F+c.depth) {
+		return
+	}
+	for i, m := range c.modes {
+		if c.N > 1 && math.Abs(f-m.F) <= c.grain || c.joined(x, f, m.Minimum) {
+			c.modes[i].Visits++
+			return
+		}
+	}
+	c.modes = append(c.modes, Mode{landscape.Minimum{X: slices.Clone(x), F: f}, 1})
+}
+
+// joined reports whether no ridge rises on the straight way from x to a minimum that is no higher.
+func (c *census) joined(x []float64, f float64, to landscape.Minimum) bool {
+	if f < to.F-1/c.beta {
+		return false
+	}
+	between := make([]float64, c.Dim)
+	for _, share := range [...]float64{0.47, 0.19, 0.83, 0.04, 0.005} {
+		kernel.Combine(between, x, 1-share, to.X, share)
+		if !(c.slope.Slope.Value(between) <= max(f, to.F)+c.grain) {
+			return false
+		}
+	}
+	return true
+}

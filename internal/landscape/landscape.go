@@ -1,0 +1,183 @@
+// Package landscape sizes a problem up before it is searched: its coordinates, their units, the scale
+// of F, and the values that suit each parameter. The search and the judging of its answer share this.
+package landscape
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/objective"
+)
+
+// Minimum is a point, and F there.
+type Minimum struct {
+	X []float64
+	F float64
+}
+
+// Clone returns a copy with a point of its own.
+func (m Minimum) Clone() Minimum { return Minimum{slices.Clone(m.X), m.F} }
+
+// ByValue orders minima from the lowest.
+func ByValue(a, b Minimum) int { return cmp.Compare(a.F, b.F) }
+
+// Landscape is a problem with its scales. Its forms are never nil. It does not change once it is made.
+type Landscape struct {
+	engine.Problem
+	// Form is the one that chains work in.
+	Form *objective.Form
+	// Units has a sensible size for a change in each of its coordinates, and Size one for a change in F.
+	Units []float64
+	Size  float64
+	// Rows are those on which chains are compared.
+	Rows engine.Rows
+	// Budget is the work that a search may do, in estimated nanoseconds.
+	Budget float64
+
+	// Parts lists what a move may redraw together, and PartOf the first that holds each parameter.
+	Parts, PartOf [][]int
+	// Loose lists the linear parameters that belong to no term with a shape.
+	Loose []int
+}
+
+// DefaultBudget is the work of a search, unless its gradients are costly.
+const DefaultBudget = 8e9
+
+// New returns a landscape in the plain parameters, on all the rows, with the given scales.
+func New(p engine.Problem, units []float64, size float64) *Landscape {
+	if p.Plain == nil {
+		p.Plain = new(objective.Form)
+		p.Whitened = p.Plain
+	}
+	return &Landscape{Problem: p, Form: p.Plain, Units: units, Size: size, Rows: engine.Rows{Count: p.N}, Budget: DefaultBudget}
+}
+
+// Evaluator returns one that works in the chains' coordinates.
+func (l *Landscape) Evaluator() engine.Evaluator { return l.EvaluatorsIn(l.Form)() }
+
+// NewSum returns F over some rows, in the chains' coordinates.
+func (l *Landscape) NewSum(rows engine.Rows) *engine.Sum {
+	return engine.NewSum(l.Evaluator, rows, l.Dim, 1)
+}
+
+// ToPlain converts a point from the chains' coordinates, in place.
+func (l *Landscape) ToPlain(z []float64) {
+	if c := l.Form.Coordinates; c != nil {
+		c.ToPlain(z)
+	}
+}
+
+// FromPlain undoes ToPlain.
+func (l *Landscape) FromPlain(x []float64) {
+	if c := l.Form.Coordinates; c != nil {
+		c.FromPlain(x)
+	}
+}
+
+// Tangent converts a direction at z from the chains' coordinates, in place.
+func (l *Landscape) Tangent(direction, z []float64) {
+	if c := l.Form.Coordinates; c != nil {
+		c.Tangent(direction, z)
+	}
+}
+
+// Hint overwrites z with the plain values of start that are not NaN.
+func (l *Landscape) Hint(z, start []float64) {
+	l.ToPlain(z)
+	for i, v := range start {
+		if !math.IsNaN(v) {
+			z[i] = v
+		}
+	}
+	l.Bounds.Project(z)
+	l.FromPlain(z)
+}
+
+// Span is how far coordinate i might sensibly go from x.
+func (l *Landscape) Span(x []float64, i int) float64 {
+	const openReach = 3
+	if width := l.Bounds.Upper[i] - l.Bounds.Lower[i]; !math.IsInf(width, 0) {
+		return width / 2
+	}
+	return openReach * max(math.Abs(x[i]), l.Units[i])
+}
+
+// These counts of parameters set kinds of problem apart.
+const (
+	fewLinear       = 3
+	ManyLinear      = 16
+	manyParameters  = 100 // as a classifier, a network or a factorisation has, whose weights lie near 0
+	manyCoordinates = 1000
+)
+
+// IsCluster reports whether F is a function of groups such as atoms.
+func (l *Landscape) IsCluster() bool { return l.N == 1 && len(l.Groups) > 0 && len(l.Groups[0]) > 1 }
+
+// IsLarge reports whether a change to a few coordinates would be lost in the cost of a descent.
+func (l *Landscape) IsLarge() bool {
+	return l.Dim > manyCoordinates || l.N > 1 && !l.Form.Guided && l.Dim > manyParameters
+}
+
+// IsMostlyLinear reports whether residuals that only stand in for F have many linear parameters and no shapes to place.
+// Solving for those at every point is dear, so one descent must serve.
+func (l *Landscape) IsMostlyLinear() bool {
+	const fewCells = 32
+	hasShape := func(b objective.Block) bool { return b.Amplitudes != nil || b.Cells > fewCells }
+	return !l.Form.Exact && len(l.Form.Linear) > ManyLinear && !slices.ContainsFunc(l.Form.Blocks, hasShape)
+}
+
+// HasResiduals reports whether F is a sum of squares, or of a robust loss.
+func (l *Landscape) HasResiduals() bool { return l.Form.Exact || l.Kind == objective.Residual }
+
+// HugeF is beyond any F that has a minimum.
+const HugeF = 1e100
+
+// Resolution is the least difference that tells two minima near f apart.
+func (l *Landscape) Resolution(f float64) float64 {
+	const (
+		ofSquares, squaresFloor = 1e-6, 1e-22
+		ofValue, ofSize         = 1e-9, 1e-8
+		belowSize               = 1e4
+	)
+	if l.Form.Exact {
+		return ofSquares*f + squaresFloor*l.Size
+	}
+	size := l.Size
+	if l.N > 1 { // a mean over data that is far below the size that the starts suggested is the better guide
+		size = min(size, max(belowSize*math.Abs(f), 1))
+	}
+	return ofValue*math.Abs(f) + ofSize*size
+}
+
+// Margin is how far above f a minimum can lie and still explain the data about as well.
+func (l *Landscape) Margin(f float64) float64 {
+	// The 95% point of F(1, ν) is about 4 + 30/ν, and that of χ²(1) about 4.
+	const critical, smallSample = 4, 30
+	n := float64(l.Rows.Count)
+	switch {
+	case l.HasResiduals():
+		freedom := max(n-float64(l.Dim), 1)
+		return f * (critical + smallSample/freedom) / freedom
+	case l.N > 1:
+		return critical / 2 / n
+	}
+	return 0
+}
+
+// Tolerance is how far apart two ends near f may lie, and still count as one minimum.
+func (l *Landscape) Tolerance(f float64, converged bool) float64 {
+	const (
+		ofMargin    = 1.0 / 200 // descents that stall at kinks still agree for all statistical purposes
+		unconverged = 100       // on the way to infinity, or at a kink, no two stop at the same place
+	)
+	tolerance := l.Resolution(f)
+	if !l.Form.Exact {
+		tolerance = max(tolerance, ofMargin*l.Margin(f))
+	}
+	if !converged {
+		tolerance *= unconverged
+	}
+	return tolerance
+}

@@ -1,0 +1,208 @@
+package landscape
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/rank"
+	"github.com/langevin/langevin/objective"
+)
+
+// UndefinedError says that no point was found where F is finite.
+type UndefinedError struct {
+	// Term is one that was not finite at any point tried, or -1.
+	Term int
+	// Gradient says that F itself was finite, but its gradient was not.
+	Gradient bool
+}
+
+func (e *UndefinedError) Error() string { return "F is not finite at any point tried" }
+
+// Survey sizes a problem up from random points. Start may be nil. Unless allRows is set, a long table is sampled.
+func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Landscape, error) {
+	const fewParameters = 4
+	l := New(p, nil, 0)
+	l.Form = l.Whitened
+	random := rand.New(rand.NewPCG(seed, math.MaxUint64))
+	if size := l.commonRows(); !allRows && l.N > 2*size {
+		l.Rows = engine.Stratified(l.Rows, size, random)
+	}
+	l.Budget = budgetFor(l.Cost(l.Rows.Count))
+	l.findParts()
+
+	few := l.Rows
+	if few.Count > 2*l.FirstRows() {
+		few = engine.Stratified(few, l.FirstRows(), random)
+	}
+	d, sum := l.NewDrawer(random), l.NewSum(few)
+	d.Select(few)
+	points := d.finitePoints(sum, start)
+	if points == nil {
+		x := make([]float64, l.Dim)
+		if term := d.alwaysUndefined(sum, x); term >= 0 || l.Dim < fewParameters {
+			return nil, &UndefinedError{Term: term}
+		}
+		points = []Minimum{{x, 1}} // the chains, which add one term at a time, may yet do better
+	}
+	l.measureUnits(points)
+	l.measureSize(points, few)
+	return l, nil
+}
+
+// budgetFor allows more work where a gradient costs so much.
+func budgetFor(cost float64) float64 {
+	const gradients, ceiling, fewestGradients = 2e4, 1e11, 100
+	return min(max(DefaultBudget, gradients*cost), max(ceiling, fewestGradients*cost))
+}
+
+// FirstRows is how many rows a chain explores on, when there are many more.
+func (l *Landscape) FirstRows() int {
+	const fewest, perParameter = 1500, 30
+	return max(fewest, perParameter*l.Dim)
+}
+
+// commonRows is how many rows chains finish on, when there are many more. It is enough to hold a feature that covers one row in a thousand.
+func (l *Landscape) commonRows() int {
+	const fewest, perRoot, perParameter = 1 << 14, 8, 200
+	return max(fewest, int(perRoot*math.Sqrt(float64(l.N))), perParameter*l.Dim)
+}
+
+func (d *Drawer) finitePoints(sum *engine.Sum, start []float64) (points []Minimum) {
+	const wanted, tries = 15, 3000
+	x := make([]float64, d.Dim)
+	for try := 0; len(points) < wanted && try < tries; try++ {
+		d.DrawAll(x)
+		if try == tries/2 && start != nil {
+			d.Hint(x, start)
+		}
+		if f := sum.Eval(nil, x); kernel.IsFinite(f) {
+			points = append(points, Minimum{slices.Clone(x), f})
+		}
+	}
+	return points
+}
+
+// alwaysUndefined returns a term that is not finite at any of many points, while another is; or -1.
+func (d *Drawer) alwaysUndefined(sum *engine.Sum, x []float64) int {
+	const suspects, tries = 20, 200
+	hopeless := func(term int) bool {
+		for range tries {
+			d.DrawAll(x)
+			if kernel.IsFinite(sum.Pick(engine.Rows{First: term, Count: 1}).Eval(nil, x)) {
+				return false
+			}
+		}
+		return true
+	}
+	for range suspects {
+		d.DrawAll(x)
+		if term := sum.FirstUndefined(x); term >= 0 && sum.Rows().Count > 1 && hopeless(term) {
+			return term
+		}
+	}
+	return -1
+}
+
+func (l *Landscape) measureUnits(points []Minimum) {
+	const lowQuantile, aboveLow = 0.2, 10
+	column := make([]float64, len(points))
+	quantile := func(share float64, of func(x []float64) float64) float64 {
+		for k, point := range points {
+			column[k] = of(point.X)
+		}
+		return rank.Select(column, int(share*float64(len(column))))
+	}
+	l.Units = make([]float64, l.Dim)
+	for i := range l.Units {
+		if !l.Form.Guided && math.IsInf(l.Bounds.Upper[i]-l.Bounds.Lower[i], 0) {
+			l.Units[i] = 1 // blind draws say nothing about it
+			continue
+		}
+		centre := quantile(0.5, func(x []float64) float64 { return x[i] })
+		spread := 2 * quantile(0.5, func(x []float64) float64 { return math.Abs(x[i] - centre) })
+		if slices.Contains(l.Loose, i) { // the height of a steep shape can be absurd, in half the draws or more
+			low := quantile(lowQuantile, func(x []float64) float64 { return math.Abs(x[i]) })
+			spread = min(spread, cmp.Or(aboveLow*low, spread))
+		}
+		l.Units[i] = cmp.Or(spread, math.Abs(centre), 1)
+	}
+}
+
+// measureSize goes by the lowest points, since a start can be worse than the rest by any factor.
+func (l *Landscape) measureSize(points []Minimum, rows engine.Rows) {
+	const ofLikelihood, hugeMean = 100, 1e3
+	slices.SortStableFunc(points, ByValue)
+	lowest := points[0]
+	l.Size = cmp.Or(min(points[len(points)/4].F-lowest.F, math.Abs(lowest.F)), 1)
+	switch {
+	case l.Form.Exact:
+		l.Size = cmp.Or(l.Form.Size, lowest.F, 1)
+	case l.Kind == objective.Likelihood:
+		l.Size = min(l.Size, ofLikelihood)
+	case l.N == 1 || l.Size > hugeMean: // any other mean over rows is judged by its margin
+		l.Size = min(l.Size, l.sizeBelow(lowest.X, rows))
+	}
+}
+
+// sizeBelow returns the size of F where a descent from x begins to slow. Starts that lie on steep
+// walls, as overlapping atoms do, are so high that all the minima would look alike from there.
+func (l *Landscape) sizeBelow(x []float64, rows engine.Rows) float64 {
+	const rounds, steps, nudge, aboveValue = 40, 10, 1e-6, 100
+	d := l.NewLBFGS(l.Form, rows, l.Units, 1)
+	d.Floor = 0
+	f, before := d.Value(x), math.Inf(1)
+	for round := 0; round < rounds && math.Abs(f) < before/2; round++ {
+		before, f = math.Abs(f), d.Descend(x, local.To(0, steps)).F
+	}
+	// Where F falls to 0 its value says nothing, and its bend must serve.
+	point, bend := make([]float64, l.Dim), -2*f
+	for _, side := range [...]float64{nudge, -nudge} {
+		kernel.AddScaled(point, l.Units, side, x)
+		l.Bounds.Project(point)
+		bend += d.Value(point)
+	}
+	size := aboveValue * math.Abs(f)
+	if size <= math.Abs(bend) {
+		size = math.Abs(bend) / (nudge * nudge)
+	}
+	if !(size > 0) {
+		return math.Inf(1)
+	}
+	return size
+}
+
+// findParts takes a model's terms, its groups, or else single coordinates.
+func (l *Landscape) findParts() {
+	l.PartOf = make([][]int, l.Dim)
+	add := func(part []int) {
+		l.Parts = append(l.Parts, part)
+		for _, i := range part {
+			if l.PartOf[i] == nil {
+				l.PartOf[i] = part
+			}
+		}
+	}
+	for _, block := range l.Form.Blocks {
+		add(block.All)
+	}
+	if l.Form.Guided {
+		l.Loose = slices.DeleteFunc(slices.Clone(l.Form.Linear), func(i int) bool { return l.PartOf[i] != nil })
+	}
+	if len(l.Loose) > ManyLinear { // they have no minima of their own to be drawn out of, so one turn serves them all
+		add(l.Loose)
+	} else if l.Parts == nil {
+		for _, group := range l.Groups {
+			add(group)
+		}
+	}
+	for i := range l.Dim {
+		if l.PartOf[i] == nil {
+			add([]int{i})
+		}
+	}
+}

@@ -1,0 +1,218 @@
+package move
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/memory"
+)
+
+// Kit is what the explorers of one chain have in common.
+type Kit struct {
+	*landscape.Drawer
+	Strategy
+	// Method forces the estimator of the anneals, unless it is 0.
+	Method engine.Method
+	// Stop is asked before each step of a descent, and Halted, which is cheaper, before smaller pieces of work.
+	Stop, Halted func() bool
+	// Donors are other chains' ends, lowest first, from which terms may be borrowed.
+	Donors []landscape.Minimum
+
+	noise   *engine.Noise
+	batches kernel.Stream
+}
+
+// NewKit returns one with the random streams of a chain.
+func NewKit(l *landscape.Landscape, strategy Strategy, seed uint64, chain int) *Kit {
+	noise, batches := engine.Streams(seed, chain)
+	return &Kit{
+		Drawer:   l.NewDrawer(rand.New(rand.NewPCG(seed, uint64(chain)))),
+		Strategy: strategy,
+		noise:    engine.NewNoise(l.Dim, noise),
+		batches:  batches,
+	}
+}
+
+// Donor picks one at random, of about the given rank.
+func (k *Kit) Donor(rank float64) []float64 {
+	return k.Donors[int(rank*k.Random.ExpFloat64())%len(k.Donors)].X
+}
+
+// An Explorer moves and descends on some rows: by the residuals, or by the gradient of F.
+type Explorer struct {
+	*Kit
+	Experience
+	// Plan is that of its Langevin steps, once it has chosen one.
+	Plan engine.Plan
+	// Slope is nil on residuals, and squares on gradients.
+	Slope   *landscape.LBFGS
+	squares *squares
+
+	rows      engine.Rows
+	descent   local.Descender
+	value     func(x []float64) float64 // for screening
+	estimator *engine.Estimator
+	drawn     float64 // the drawer's work before this explorer began
+	singles   float64 // the share of the parts that are single coordinates
+
+	learn func(*Explorer, float64) // of the last move
+	left  float64                  // the F that it left
+
+	point, best, next, pull, root []float64
+}
+
+// Experience is what an explorer has learnt that is worth handing on.
+type Experience struct {
+	// Round lists the parts that are still to be redrawn, before any is again.
+	Round []int
+	// Temperature is that at which an anneal leaves its basin one time in three.
+	Temperature            float64
+	AnnealGains, ScanGains int
+	Metric                 []float64
+}
+
+// Explore returns an explorer of some rows, by their residuals or else by the gradient.
+func (k *Kit) Explore(rows engine.Rows, byResiduals bool) *Explorer {
+	vector := func() []float64 { return memory.Aligned(k.Dim) }
+	e := &Explorer{Kit: k, rows: rows, drawn: k.Work(), point: vector(), best: vector(), next: vector(), pull: vector(), root: vector()}
+	if byResiduals {
+		e.useResiduals()
+		return e
+	}
+	e.Slope = k.NewLBFGS(k.Form, rows, k.Units, 1)
+	e.Slope.Stop = k.Stop
+	e.descent, e.value = e.Slope, e.Slope.Value
+	for _, part := range k.Parts {
+		if len(part) == 1 {
+			e.singles++
+		}
+	}
+	e.singles /= float64(len(k.Parts))
+	k.Select(rows)
+	return e
+}
+
+// Learnt returns a copy of the explorer's experience. On residuals nothing lasts.
+func (e *Explorer) Learnt() Experience {
+	if e.Slope == nil {
+		return Experience{}
+	}
+	learnt := e.Experience
+	learnt.Round, learnt.Metric = slices.Clone(e.Round), slices.Clone(e.Slope.LearntMetric())
+	return learnt
+}
+
+// Recall takes up what Learnt returned.
+func (e *Explorer) Recall(learnt Experience) {
+	if e.Slope != nil {
+		e.Experience = learnt
+		e.Slope.SetMetric(learnt.Metric)
+	}
+}
+
+// Spent returns the work so far.
+func (e *Explorer) Spent() (tally local.Tally) {
+	if e.Slope != nil {
+		tally = e.Slope.Spent()
+		tally.Work += e.Work() - e.drawn
+	} else {
+		tally = e.squares.spent()
+	}
+	if e.estimator != nil {
+		count := e.estimator.Evaluations
+		tally.Add(local.Tally{Gradients: count, Work: float64(count) * e.Cost(e.rows.Count) / float64(e.rows.Count)})
+	}
+	return tally
+}
+
+// SeesF reports whether the explorer's values are those of F, and not of squares that stand in for it.
+func (e *Explorer) SeesF() bool { return e.Slope != nil || e.Form.Exact }
+
+// Descend moves x to the nearby minimum.
+func (e *Explorer) Descend(x []float64, goal local.Goal) local.Outcome {
+	const change = 1e4 // resolutions, since the descent after a move is rough
+	outcome := e.descent.Descend(x, goal)
+	if e.learn != nil {
+		e.learn(e, (e.left-outcome.F)/(change*e.Resolution(e.left)))
+		e.learn = nil
+	}
+	return outcome
+}
+
+// Steps is the length of an ordinary descent.
+func (e *Explorer) Steps() int {
+	const onResiduals, onGradients, perCoordinate, mostCoordinates = 25, 200, 2, 200
+	if e.Slope == nil {
+		return onResiduals
+	}
+	return onGradients + perCoordinate*min(e.Dim, mostCoordinates)
+}
+
+// Patience is how many moves in a row may fail before a chain ends.
+func (e *Explorer) Patience() int {
+	const ifLarge, least, perPart, perAtom, mostParts = 8, 12, 3, 4, 100
+	switch {
+	case e.Slope == nil:
+		return e.patienceOnResiduals()
+	case e.IsLarge():
+		return ifLarge
+	case e.IsCluster():
+		return least + perAtom*min(len(e.Parts), mostParts)
+	}
+	return least + perPart*min(len(e.Parts), mostParts)
+}
+
+// Wanders reports whether it pays to go on from a worse minimum at times. It does not where scans do most of
+// the good: there F is a sum of parts, and a chain that took worse values in each would never have them all at their best.
+func (e *Explorer) Wanders() bool { return e.ScanGains == 0 || e.AnnealGains > 2*e.ScanGains }
+
+// Start replaces x with a promising point.
+func (e *Explorer) Start(x []float64) {
+	if e.Slope == nil {
+		e.startOnResiduals(x)
+	} else {
+		e.restart(x, 0)
+	}
+}
+
+// bestOf changes x count times, or more until F is finite, and keeps the lowest outcome.
+func (e *Explorer) bestOf(x []float64, count, most int, change func(x []float64), value func(x []float64) float64) {
+	least := math.Inf(1)
+	for try := 0; try < count || math.IsInf(least, 1) && try < most; try++ {
+		copy(e.point, x)
+		change(e.point)
+		if f := value(e.point); f < least || try == 0 {
+			least = f
+			copy(e.best, e.point)
+		}
+		if e.Halted() {
+			break
+		}
+	}
+	copy(x, e.best)
+}
+
+// bestDraw gives params the best of count draws.
+func (e *Explorer) bestDraw(x []float64, params []int, count int, value func(x []float64) float64) {
+	const ifUndefined = 10
+	draw := func(x []float64) {
+		e.Draw(x, params)
+		e.Confine(x)
+	}
+	e.bestOf(x, count, ifUndefined*count, draw, value)
+}
+
+// nextTurn goes round count things in random order, so that none is passed over.
+func (e *Explorer) nextTurn(count int) int {
+	if len(e.Round) == 0 {
+		e.Round = e.Random.Perm(count)
+	}
+	next := e.Round[0]
+	e.Round = e.Round[1:]
+	return next
+}

@@ -1,0 +1,55 @@
+package move_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/move"
+	"github.com/langevin/langevin/internal/planted"
+)
+
+// Every move, where it serves, must keep to the bounds, and at times lead to another minimum.
+func TestEachMoveLeavesABasin(t *testing.T) {
+	chirp, mixture := planted.Cases[4], "y ~ p*normal(m1, s1) + (1 - p)*normal(m2, s2); s1 > 0.1; s2 > 0.1"
+	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula}
+	columns, err := chirp.Columns(200, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, m := range move.Default.Moves {
+		strategy, escaped := move.Default, false
+		strategy.Moves = []move.Move{m}
+		for k := 0; k < len(problems) && !escaped; k++ {
+			data := columns
+			if problems[k][0] != 'y' {
+				data = nil
+			}
+			l, err := planted.Survey(problems[k], data)
+			if err != nil {
+				t.Fatal(err)
+			}
+			kit := move.NewKit(l, strategy, 1, 0)
+			kit.Halted = func() bool { return false }
+			kit.Stop = kit.Halted
+			e, x := kit.Explore(l.Rows, l.Form.Exact), make([]float64, l.Dim)
+			e.Start(x)
+			f := e.Descend(x, local.To(1e-10, 500)).F
+			for try := 0; try < 40 && !escaped; try++ {
+				trial := slices.Clone(x)
+				if !e.Move(trial, f) {
+					continue
+				}
+				if i := l.Bounds.Outside(trial); i >= 0 {
+					t.Fatalf("%s put x[%d] out of bounds in %s", m.Name, i, problems[k])
+				}
+				other := e.Descend(trial, local.To(1e-10, 500))
+				escaped = other.Converged && math.Abs(other.F-f) > 1e-6*math.Abs(f)
+			}
+		}
+		if !escaped {
+			t.Errorf("%s never led to another minimum", m.Name)
+		}
+	}
+}

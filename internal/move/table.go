@@ -1,0 +1,129 @@
+// Package move holds the ways in which a chain of the search finds a start, and leaves a basin.
+package move
+
+// A Move takes a chain from a minimum to a point from which it may descend to another.
+type Move struct {
+	Name string
+	// weight is how often to make it, beside the others. It is 0 where the move cannot serve.
+	weight func(e *Explorer) float64
+	// propose changes x, a minimum of value f, and reports whether it found anywhere to go.
+	propose func(e *Explorer, x []float64, f float64) bool
+	// learn, if set, is told how far F fell by the move and its descent, in multiples of what counts as a change.
+	learn func(e *Explorer, gain float64)
+}
+
+// Strategy is the moves that a search makes, and how many candidates they screen.
+type Strategy struct {
+	Moves []Move
+	// Draws are judged by F, and Shapes, at most, against the residuals.
+	Draws, Shapes int
+}
+
+// Default is the strategy of every search. Leaving a move out of a copy measures what it earns.
+var Default = Strategy{
+	Moves: []Move{
+		{Name: "anneal", weight: on(annealingSquares, nil), propose: (*Explorer).annealSquares},
+		{Name: "anneal", weight: on(nil, annealing), propose: (*Explorer).annealGradient, learn: (*Explorer).adaptTemperature},
+		{Name: "redraw", weight: on(refitting, nil), propose: (*Explorer).refitTerms},
+		{Name: "redraw", weight: on(nil, redrawing), propose: (*Explorer).redrawPart},
+		{Name: "track", weight: on(tracking, nil), propose: (*Explorer).track},
+		{Name: "restart", weight: on(nil, restarting), propose: (*Explorer).restart},
+		{Name: "scan", weight: on(nil, scanning), propose: (*Explorer).scan, learn: (*Explorer).countScan},
+		{Name: "jump", weight: on(nil, jumping), propose: (*Explorer).jump},
+		{Name: "relocate", weight: on(nil, relocating), propose: (*Explorer).relocate},
+	},
+	Draws:  32,
+	Shapes: 1024,
+}
+
+// on joins a move's weight on residuals and that on gradients. Either may be nil.
+func on(residuals, gradients func(*Explorer) float64) func(*Explorer) float64 {
+	return func(e *Explorer) float64 {
+		weight := gradients
+		if e.squares != nil {
+			weight = residuals
+		}
+		if weight == nil {
+			return 0
+		}
+		return weight(e)
+	}
+}
+
+func annealingSquares(*Explorer) float64 { return 0.18 }
+func refitting(*Explorer) float64        { return 1 }
+
+func tracking(e *Explorer) float64 {
+	const weight = 0.67
+	if e.Form.Warped && e.Form.Neighbours != nil {
+		return weight
+	}
+	return 0
+}
+
+// annealing is favoured where the other moves are blind, and either crude or unrewarded.
+func annealing(e *Explorer) float64 {
+	const usual, favoured = 0.43, 2.33
+	if !e.Form.Guided && (len(e.Parts[0]) > 1 || e.AnnealGains > 2*e.ScanGains+2) {
+		return favoured
+	}
+	return usual
+}
+
+// restarting costs a redraw of every part, so it is rarer where there are many.
+func restarting(e *Explorer) float64 {
+	const most, perRound = 0.2, 1.6
+	if !e.Form.Guided || e.IsLarge() {
+		return 0
+	}
+	return min(most, perRound/float64(len(e.Parts)))
+}
+
+func redrawing(e *Explorer) float64 {
+	const ofGroups = 0.18
+	if e.Form.Guided && !e.IsLarge() {
+		return 1 - restarting(e)
+	}
+	return e.blind(0, ofGroups)
+}
+
+func scanning(e *Explorer) float64 {
+	const ofSingles = 0.75
+	return e.blind(ofSingles, 0)
+}
+
+func jumping(e *Explorer) float64 {
+	const ofSingles, ofGroups = 0.25, 0.1
+	return e.blind(ofSingles, ofGroups)
+}
+
+func relocating(e *Explorer) float64 {
+	const ofGroups = 0.72
+	return e.blind(0, ofGroups)
+}
+
+// blind weighs a move that serves where there is no guide, by how many of the parts are single coordinates.
+func (e *Explorer) blind(ofSingles, ofGroups float64) float64 {
+	if e.Form.Guided || e.IsLarge() {
+		return 0
+	}
+	return e.singles*ofSingles + (1-e.singles)*ofGroups
+}
+
+// Move makes one at random from x, a minimum of value f, and reports whether it found anywhere to go.
+func (e *Explorer) Move(x []float64, f float64) bool {
+	var chosen *Move
+	total := 0.0
+	for i := range e.Moves {
+		weight := e.Moves[i].weight(e)
+		total += weight
+		if weight > 0 && e.Chance(weight/total) {
+			chosen = &e.Moves[i]
+		}
+	}
+	if chosen == nil || !chosen.propose(e, x, f) {
+		return false
+	}
+	e.learn, e.left = chosen.learn, f
+	return true
+}

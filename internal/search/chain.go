@@ -1,0 +1,220 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/assess"
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/move"
+)
+
+// A chain goes through its stages, and hops from basin to basin in each. Its end holds the lowest point so far.
+type chain struct {
+	*landscape.Landscape
+	*Settings
+	end
+	search    *search
+	index     int
+	donors    []landscape.Minimum
+	effort    float64 // a multiple of the usual patience
+	allowance float64 // of work
+	stages    []stage
+	explorer  *move.Explorer
+	trial     []float64
+
+	// A chain rests between legs, so that it can be saved.
+	legs     int
+	legStart float64 // the work done before this one
+	kit      *move.Kit
+	journal  *journal
+}
+
+// A stage is one kind of exploring, on some rows.
+type stage struct {
+	rows        engine.Rows
+	byResiduals bool
+	share       float64 // of the explorer's patience; 0 for a short descent and no moves
+}
+
+// Of every cycle of chains, one is the odd one out: it grows ever more patient, and does without a stand-in for F.
+const cycle = 4
+
+// runChain runs a chain, or what an earlier process left of it. It returns nil if the search was halted before that began.
+func (s *search) runChain(index int, donors []landscape.Minimum) *end {
+	saved := s.loadChain(index)
+	if saved == nil && index > 0 && s.halted.Load() {
+		return nil
+	}
+	e := saved.finished()
+	if e == nil {
+		s.noteBegun(index)
+		c := s.newChain(index, donors)
+		c.run(saved)
+		e = new(c.end)
+		if !s.halted.Load() { // or it may have been cut short
+			c.save(nil)
+		}
+	}
+	s.report(func(p *Progress) { p.F, p.Chains = min(p.F, e.F), p.Chains+1 })
+	return e
+}
+
+func (s *search) newChain(index int, donors []landscape.Minimum) *chain {
+	const firstHeir, mostEffort, ofBudget = 5, 8, 0.25
+	c := &chain{Landscape: s.Landscape, Settings: &s.Settings, search: s, index: index, effort: 1, trial: memory.Aligned(s.Dim)}
+	c.X, c.plan = memory.Aligned(s.Dim), engine.Plan{Method: engine.GLD}
+	// Every other chain goes on from a good end, and borrows terms from the rest.
+	if s.Strategy.Heirs && index >= firstHeir && index%2 == 1 {
+		c.donors, c.inherited = donors, len(donors) > 0
+	}
+	if c.isOddOneOut() && !s.IsCluster() { // a cluster's funnel is settled early, so more chains do better than longer ones
+		c.effort = min(float64(1+index/cycle), mostEffort)
+	}
+	c.allowance = ofBudget * s.Budget * math.Sqrt(c.effort)
+	return c
+}
+
+func (c *chain) isOddOneOut() bool { return c.index%cycle == cycle-1 }
+
+func (c *chain) run(saved *chainRecord) {
+	const warmUpTolerance, warmUpSteps = 1e-4, 12
+	c.beginLeg()
+	c.planStages()
+	next := 0
+	if walk := c.resume(saved); walk != nil {
+		c.hopUntilDone(walk)
+		next = walk.stage + 1
+	}
+	for stage := next; stage < len(c.stages); stage++ {
+		c.arrive(stage)
+		if c.stages[stage].share == 0 {
+			c.explorer.Descend(c.X, local.To(warmUpTolerance, warmUpSteps))
+		} else if walk := c.beginWalk(stage); !c.isSettled(walk) {
+			c.hopUntilDone(walk)
+		}
+	}
+	c.conclude()
+}
+
+// planStages lays out the chain's way. With many rows it explores on a few of them, and goes on with those that all chains share.
+func (c *chain) planStages() {
+	const afterSample = 0.25
+	exact := c.Form.Exact
+	c.stages = []stage{{c.Rows, exact, 1}}
+	if c.inherited {
+		return
+	}
+	if c.Method != engine.GLD && c.Rows.Count > 2*c.FirstRows() {
+		few := stage{engine.Stratified(engine.Rows{Count: c.N}, c.FirstRows(), c.kit.Random), exact, 1}
+		if c.IsLarge() {
+			few.share = 0 // with so many parameters a sample has minima of its own, and serves only as a warm start
+		}
+		c.stages = []stage{few, {c.Rows, exact, afterSample}}
+	}
+	// Where least squares only stands in for F, some chains do without it, in case it misleads;
+	// but not if they would have to guess the heights of many shapes, of which one is then sure to be absurd.
+	manyHeights := len(c.Loose) > landscape.ManyLinear && len(c.Parts) > landscape.ManyLinear
+	if c.Form.Statements > 0 && !exact && (manyHeights || !c.isOddOneOut()) {
+		standIn := stage{c.stages[0].rows, true, 1}
+		if c.IsMostlyLinear() {
+			standIn.share = 0
+		}
+		c.stages = slices.Insert(c.stages, 0, standIn)
+	}
+}
+
+// beginLeg takes up the random streams of the shard, the chain and the leg.
+func (c *chain) beginLeg() {
+	seed := engine.Branch(engine.Branch(c.Seed, c.Shard), -c.legs)
+	c.kit = move.NewKit(c.Landscape, c.Strategy.Strategy, seed, c.index)
+	c.kit.Method, c.kit.Donors, c.kit.Stop, c.kit.Halted = c.Method, c.donors, c.stopped, c.search.halted.Load
+	c.legStart, c.journal = c.tally.Work, c.search.newJournal(c.search.partOf(c.index))
+}
+
+// enter begins to explore a stage.
+func (c *chain) enter(stage int) {
+	c.leave()
+	s := c.stages[stage]
+	c.explorer = c.kit.Explore(s.rows, s.byResiduals)
+	if slope := c.explorer.Slope; slope != nil {
+		c.journal.follow(slope)
+		if s.rows.Count == c.N && c.Progress != nil && c.Scales == nil {
+			slope.Watch = c.search.improved
+		}
+	}
+}
+
+// leave counts the explorer's work, and lets it go.
+func (c *chain) leave() {
+	if c.explorer == nil {
+		return
+	}
+	c.tally.Add(c.explorer.Spent())
+	if c.explorer.Plan.Method != 0 {
+		c.plan = c.explorer.Plan
+	}
+	c.explorer = nil
+}
+
+func (c *chain) spent() float64 {
+	if c.explorer == nil {
+		return c.tally.Work
+	}
+	return c.tally.Work + c.explorer.Spent().Work
+}
+
+func (c *chain) stopped() bool { return c.search.halted.Load() || c.spent() > c.allowance }
+
+// arrive enters a stage, and readies the chain's point for it.
+func (c *chain) arrive(stage int) {
+	const inheritedRank = 1.5
+	c.runnersUp = nil
+	c.enter(stage)
+	switch {
+	case c.inherited:
+		copy(c.X, c.kit.Donor(inheritedRank))
+	case stage == 0:
+		c.explorer.Start(c.X)
+		if c.index == 0 && c.Shard == 0 && c.Start != nil { // shards that shared a hint would not be independent witnesses
+			c.Hint(c.X, c.Start)
+		}
+	case c.stages[stage-1].byResiduals && !c.stages[stage].byResiduals:
+		c.explorer.Complete(c.X)
+	}
+}
+
+// isSettled reports whether the walk on a sample has left nothing for more rows to find.
+func (c *chain) isSettled(w *walk) bool {
+	// What the sample missed can gain no more than F has risen since, give or take chance. That can displace only a term that is worth less.
+	const chance = 0.15
+	return w.stage > 0 && c.stages[w.stage].byResiduals && c.explorer.LeastWorth(w.X, w.F) > max(w.F-c.F, 0)+chance*w.F
+}
+
+// conclude descends finely from the chain's best point, and judges it.
+func (c *chain) conclude() {
+	const extraAllowance, tolerance, longer = 1.5, 1e-10, 10
+	c.allowance *= extraAllowance
+	assess.FoldAliases(c.Landscape, c.X, c.search.halted.Load)
+	if c.index == 0 && c.collapsed == nil {
+		c.noteCollapsed(c.explorer.SeekCollapse(c.X))
+	}
+	outcome := c.explorer.Descend(c.X, local.To(tolerance, longer*c.explorer.Steps()))
+	c.F, c.converged = outcome.F, outcome.Converged
+	c.improper = c.noteCollapsed(c.explorer.Collapsing(c.X, outcome))
+	c.escaped = assess.Escapes(c.Landscape, c.X, outcome, c.explorer.Slope)
+	c.leave()
+}
+
+// noteCollapsed reports whether there are any such scales.
+func (c *chain) noteCollapsed(scales []int) bool {
+	for _, slot := range scales {
+		if !slices.Contains(c.collapsed, slot) {
+			c.collapsed = append(c.collapsed, slot)
+		}
+	}
+	return len(scales) > 0
+}

@@ -1,0 +1,115 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/assess"
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+)
+
+// An end is what a chain brings back.
+type end struct {
+	landscape.Minimum
+	converged bool
+	collapsed []int               // scales that fell to 0 somewhere on its way
+	improper  bool                // its own minimum is such a place
+	escaped   bool                // it ran to the edge of float64
+	inherited bool                // it began at another chain's end, so it is no witness
+	runnersUp []landscape.Minimum // other minima that came close
+	plan      engine.Plan
+	tally     local.Tally
+}
+
+func (e *end) beats(other *end) bool {
+	if e.improper != other.improper && !math.IsInf(e.F+other.F, 1) {
+		return other.improper
+	}
+	return e.F < other.F
+}
+
+// A population is the chains that have ended, in order.
+type population struct {
+	landscape *landscape.Landscape
+	ends      []*end
+	best      *end
+	plateau   bool // whether the best is on one
+	// These count the chains that started afresh.
+	agreeing, dissenting int
+	// met says that two of those have ended alike, even at a worse minimum. The landscape is then small enough for more of them to cover.
+	met   bool
+	tally local.Tally
+}
+
+func (p *population) agree(a, b *end) bool {
+	switch {
+	case a.improper || b.improper:
+		return a.improper == b.improper
+	case a.F == b.F || a.escaped && b.escaped:
+		return true
+	}
+	return math.Abs(a.F-b.F) <= p.landscape.Tolerance(b.F, a.converged || b.converged)
+}
+
+func (p *population) count(e *end) {
+	meets := func(other *end) bool { return !e.inherited && !other.inherited && p.agree(other, e) }
+	p.met = p.met || slices.ContainsFunc(p.ends, meets)
+	p.ends = append(p.ends, e)
+	p.tally.Add(e.tally)
+	if p.best == nil || e.beats(p.best) {
+		p.best = e
+		p.plateau = !e.escaped && !e.improper && kernel.IsFinite(e.F) && assess.OnPlateau(p.landscape, e.X)
+	}
+	p.agreeing, p.dissenting = 0, 0
+	for _, other := range p.ends {
+		switch {
+		case other.inherited:
+		case p.agree(other, p.best):
+			p.agreeing++
+		default:
+			p.dissenting++
+		}
+	}
+	p.agreeing = max(p.agreeing, 1)
+}
+
+func (p *population) evidence() Evidence {
+	return Evidence{
+		Agreeing:   p.agreeing,
+		Dissenting: p.dissenting,
+		Squares:    p.landscape.Form.Exact,
+		Collapsed:  p.best != nil && p.best.improper,
+		Plateau:    p.plateau,
+	}
+}
+
+// donors returns the different ends, lowest first, while no two fresh chains have met; and otherwise nil.
+func (p *population) donors() (minima []landscape.Minimum) {
+	const alike = 100 // resolutions
+	if p.met {
+		return nil
+	}
+	for _, e := range p.ends {
+		if !e.improper && kernel.IsFinite(e.F) {
+			minima = append(minima, e.Minimum)
+		}
+	}
+	slices.SortStableFunc(minima, landscape.ByValue)
+	return slices.CompactFunc(minima, func(a, b landscape.Minimum) bool { return math.Abs(a.F-b.F) <= alike*p.landscape.Resolution(a.F) })
+}
+
+func (p *population) claim() assess.Claim {
+	claim := assess.Claim{Minimum: p.best.Minimum, Converged: p.best.converged}
+	if p.best.improper {
+		claim.Collapsed = p.best.collapsed
+	}
+	for _, e := range p.ends {
+		if !e.improper {
+			claim.Others = append(append(claim.Others, e.runnersUp...), e.Minimum)
+		}
+	}
+	return claim
+}

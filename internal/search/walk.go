@@ -1,0 +1,156 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+)
+
+// A walk is basin hopping within one stage.
+type walk struct {
+	stage             int
+	landscape.Minimum         // where it stands
+	lowest            float64 // F at the chain's end
+	misses            int     // moves since that last fell
+	lastGain          float64 // the work spent by then
+	rise              float64 // a running low quantile of how far other minima lie above the present one
+}
+
+// In resolutions, the fall that renews a chain's patience, and the gap between minima that are surely distinct.
+const gainful, distinct = 10, 100
+
+// collapsedF stands for F where a scale collapses, which is worse than any proper minimum.
+const collapsedF = math.MaxFloat64
+
+// legWork is the estimated nanoseconds between a chain's rests.
+const legWork = 5e8
+
+func (c *chain) beginWalk(stage int) *walk {
+	f := c.descend(c.X, math.Inf(1), math.Inf(1))
+	return &walk{stage: stage, Minimum: landscape.Minimum{X: slices.Clone(c.X), F: f}, lowest: f, lastGain: c.spent()}
+}
+
+func (c *chain) hopUntilDone(w *walk) {
+	for ; ; w.misses++ {
+		if c.spent()-c.legStart > legWork && !c.search.halted.Load() {
+			c.rest(w)
+		}
+		if c.stopped() || c.hasReachedBottom(w) || c.hasLostPatience(w) {
+			c.F = w.lowest
+			return
+		}
+		c.hop(w)
+	}
+}
+
+// rest ends a leg. The next is built from plain data alone, with or without
+// a checkpoint, so it cannot matter whether this process takes it or a later one.
+func (c *chain) rest(w *walk) {
+	learnt := c.explorer.Learnt()
+	c.leave()
+	c.legs++
+	c.save(newWalkRecord(w, learnt))
+	c.beginLeg()
+	c.enter(w.stage)
+	c.explorer.Recall(learnt)
+}
+
+// hasReachedBottom reports whether F can get no lower, or has no minimum.
+func (c *chain) hasReachedBottom(w *walk) bool {
+	const rounding = 1e-26
+	return !(w.lowest > -landscape.HugeF) || c.Form.Exact && w.lowest <= rounding*c.Size
+}
+
+func (c *chain) hasLostPatience(w *walk) bool {
+	const (
+		ifMisfit = 4
+		// Costly moves are given up on sooner, so that several chains fit in the budget.
+		fewestMisses, fruitlessBudget = 3, 1.0 / 30
+	)
+	share := c.stages[w.stage].share * c.effort
+	patience := int(math.Ceil(share * float64(c.explorer.Patience())))
+	switch {
+	case w.misses >= fewestMisses && c.spent()-w.lastGain >= share*fruitlessBudget*c.Budget:
+		return true
+	case w.misses == patience && !c.explorer.Misfits(c.X):
+		return true
+	}
+	return w.misses >= ifMisfit*patience
+}
+
+// hop makes one move, and descends from there.
+func (c *chain) hop(w *walk) {
+	copy(c.trial, w.X)
+	if w.F >= collapsedF {
+		c.explorer.Start(c.trial)
+	} else if !c.explorer.Move(c.trial, w.F) {
+		return
+	}
+	// Metropolis's rule, at a temperature that lets the chain cross to the nearer of its neighbours.
+	threshold := w.F - c.Resolution(w.F)
+	if c.explorer.Wanders() {
+		threshold += c.Strategy.Wandering * w.rise * c.kit.Random.ExpFloat64()
+	}
+	found := c.descend(c.trial, threshold, w.lowest)
+	if gap := found - w.F; gap > distinct*c.Resolution(w.F) && found < collapsedF {
+		w.noteRise(gap)
+	}
+	if found < max(threshold, w.F) {
+		copy(w.X, c.trial)
+		w.F = found
+	}
+	if !(found < w.lowest) {
+		c.remember(c.trial, found, w.lowest)
+		return
+	}
+	if w.lowest-found > gainful*c.Resolution(found) {
+		w.misses, w.lastGain = -1, c.spent()
+		c.remember(c.X, w.lowest, found)
+	}
+	copy(c.X, w.X)
+	w.lowest = found
+	if c.stages[w.stage].rows.Count == c.N && c.explorer.SeesF() {
+		c.search.improved(found)
+	}
+}
+
+func (w *walk) noteRise(gap float64) {
+	const down, up = 0.7, 1.1
+	w.rise = cmp.Or(w.rise, gap)
+	if gap < w.rise {
+		w.rise *= down
+	} else {
+		w.rise *= up
+	}
+}
+
+// descend settles x roughly, unless it plainly stays above beat; and finely if it comes to rest below lowest.
+func (c *chain) descend(x []float64, beat, lowest float64) float64 {
+	const roughly, finely = 1e-5, 1e-8
+	e := c.explorer
+	outcome := e.Descend(x, local.Goal{Tolerance: roughly, Steps: e.Steps(), Beat: beat})
+	mayCollapse := outcome.F < beat && c.Scales != nil
+	if outcome.F < lowest && outcome.Converged || mayCollapse {
+		outcome = e.Descend(x, local.To(finely, 2*e.Steps()))
+		if c.noteCollapsed(e.Collapsing(x, outcome)) {
+			return collapsedF
+		}
+	}
+	return outcome.F
+}
+
+// remember keeps x among the few best minima that are close to the lowest, but not the same.
+func (c *chain) remember(x []float64, f, lowest float64) {
+	const kept = 3
+	same := func(other float64) bool { return math.Abs(f-other) <= distinct*c.Resolution(lowest) }
+	known := same(lowest) || slices.ContainsFunc(c.runnersUp, func(m landscape.Minimum) bool { return same(m.F) })
+	if known || !(f < lowest+2*c.Margin(lowest)) {
+		return
+	}
+	c.runnersUp = append(c.runnersUp, landscape.Minimum{X: slices.Clone(x), F: f})
+	slices.SortFunc(c.runnersUp, landscape.ByValue)
+	c.runnersUp = c.runnersUp[:min(len(c.runnersUp), kept)]
+}
