@@ -42,7 +42,7 @@ func TestEachFlawIsPutDownToItsParameter(t *testing.T) {
 	if !slices.Equal(v.AtBound, []int{0}) || !slices.Equal(v.Undetermined, []int{1, 2}) || v.Unbounded != nil {
 		t.Errorf("on a bound %v, undetermined %v, unbounded %v", v.AtBound, v.Undetermined, v.Unbounded)
 	}
-	if v := judge(t, "(a - 1)^2 + 1/(1 + b^2)", nil, 2, 2); !slices.Equal(v.Unbounded, []int{1}) {
+	if v := judge(t, "(a - 1)^2 + 1 + exp(-b)", nil, 2, 2); !slices.Equal(v.Unbounded, []int{1}) {
 		t.Errorf("unbounded %v at %v", v.Unbounded, v.X)
 	}
 }

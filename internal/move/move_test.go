@@ -12,7 +12,7 @@ import (
 
 // Every move, where it serves, must keep to the bounds, and at times lead to another minimum.
 func TestEachMoveLeavesABasin(t *testing.T) {
-	chirp, mixture := planted.Cases[4], "y ~ p*normal(m1, s1) + (1 - p)*normal(m2, s2); s1 > 0.1; s2 > 0.1"
+	chirp, mixture := planted.Cases[4], "y ~ sum(k=1..4, w[k]*normal(m[k], s[k])); s > 0.05"
 	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula}
 	columns, err := chirp.Columns(200, 1)
 	if err != nil {
