@@ -6,7 +6,8 @@
 //
 // To fit a formula to data, start with [github.com/langevin/langevin/fit]. For a function
 // written in Go, make an [Objective] with [Func], [Terms] or [LeastSquares], and test its
-// derivatives with [CheckGradient]. Then:
+// derivatives with [CheckGradient]. Package [github.com/langevin/langevin/objective]
+// lets it offer more than gradients. Then:
 //
 //   - [Minimize] finds the global minimum, with no starting values, and [Profile] the intervals around it.
 //   - [Sample] draws from the Gibbs measure, with nothing to tune.
