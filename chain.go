@@ -13,6 +13,7 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/region"
 )
@@ -75,7 +76,7 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 	}
 	copy(c.x, opts.Start)
 	if i := bounds.Outside(c.x); i >= 0 {
-		return nil, fmt.Errorf("the start is outside the bounds at %s = %g; give one inside them", problem.ParameterName(i), c.x[i])
+		return nil, option.Errorf("Start", "the start is outside the bounds at %s = %g; give one inside them", problem.ParameterName(i), c.x[i])
 	}
 	return c, nil
 }
@@ -83,22 +84,22 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 func (o *ChainOptions) check(n, dim int) error {
 	switch {
 	case o.Method < GLD || o.Method > SVRGLD:
-		return errors.New("a chain needs a method: gld, sgld or svrg-ld")
+		return option.Errorf("Method", "a chain needs a method: gld, sgld or svrg-ld")
 	case !(o.StepSize > 0) || math.IsInf(o.StepSize, 0):
-		return fmt.Errorf("the step size must be above 0, not %g", o.StepSize)
+		return option.Errorf("StepSize", "the step size must be above 0, not %g", o.StepSize)
 	case !(o.Beta > 0):
-		return fmt.Errorf("beta must be above 0, not %g", o.Beta)
+		return option.Errorf("Beta", "beta must be above 0, not %g", o.Beta)
 	case o.Method != GLD && (o.Batch < 1 || o.Batch > n):
-		return fmt.Errorf("%v needs a batch of 1 to %d terms, not %d", o.Method, n, o.Batch)
+		return option.Errorf("Batch", "%v needs a batch of 1 to %d terms, not %d", o.Method, n, o.Batch)
 	case o.Method == SVRGLD && o.Epoch < 1:
-		return fmt.Errorf("%v needs an epoch of at least 1 step, not %d", o.Method, o.Epoch)
+		return option.Errorf("Epoch", "%v needs an epoch of at least 1 step, not %d", o.Method, o.Epoch)
 	}
 	return cmp.Or(o.Shard.check(), checkStart(o.Start, dim))
 }
 
 func checkStart(start []float64, dim int) error {
 	if start != nil && len(start) != dim {
-		return fmt.Errorf("the start has %d values for %d parameters", len(start), dim)
+		return option.Errorf("Start", "the start has %d values for %d parameters", len(start), dim)
 	}
 	return nil
 }

@@ -3,10 +3,10 @@ package langevin
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/search"
 	"github.com/langevin/langevin/internal/store/checkpoint"
 	"github.com/langevin/langevin/internal/store/job"
@@ -75,9 +75,9 @@ func (o *Options) settings(dim int) (search.Settings, error) {
 	s := search.Settings{Seed: o.Seed, Workers: o.Workers, TimeLimit: o.TimeLimit, Method: o.Method, Start: o.Start, Shard: o.Shard.Index, Progress: o.Progress}
 	switch {
 	case o.Method > SVRGLD:
-		return s, fmt.Errorf("unknown method %d", o.Method)
+		return s, option.Errorf("Method", "unknown method %d", o.Method)
 	case o.TimeLimit < 0:
-		return s, fmt.Errorf("the time limit %v is negative", o.TimeLimit)
+		return s, option.Errorf("TimeLimit", "the time limit %v is negative", o.TimeLimit)
 	}
 	return s, cmp.Or(o.Shard.check(), checkStart(o.Start, dim))
 }
