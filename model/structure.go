@@ -37,12 +37,15 @@ func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.For
 	}
 	squares := p.Kind() == LeastSquares
 	grouped := anatomy.NewGrouped(p.binding.Looped, squares, bounds)
-	if dim <= anatomy.MaxParameters && (grouped == nil || !grouped.BeatsUnrolling()) {
+	if dim <= anatomy.MaxParameters {
+		if grouped != nil && grouped.BeatsUnrolling() {
+			return grouped.Forms()
+		}
 		if unrolled := p.binding.Unroll(anatomy.MaxSteps); unrolled != nil {
 			return anatomy.Analyse(unrolled, squares, bounds)
 		}
 	}
-	if grouped != nil {
+	if grouped != nil && grouped.BeatsGradients() {
 		return grouped.Forms()
 	}
 	return anatomy.Whiten(p.binding.Looped, bounds)

@@ -63,7 +63,7 @@ func (a *Arrow) index(p, column int) int {
 	return p - int(a.column[p]) + column
 }
 
-// AddSquares adds u[i]² to the diagonal at p[i]. Here and in AddProducts a negative index is skipped.
+// AddSquares adds u[i]² to the diagonal at p[i]. Here and below a negative index is skipped.
 func (a *Arrow) AddSquares(p []int32, u []float64) {
 	for i, p := range p {
 		if p >= 0 {
@@ -83,6 +83,24 @@ func (a *Arrow) AddProducts(p, q []int32, u, v []float64) {
 		}
 		if low >= 0 {
 			cells[start[high]+int(column[low])] += product
+		}
+	}
+}
+
+// AddGram adds a symmetric matrix, of which it reads the lower triangle, at some indices.
+func (a *Arrow) AddGram(indices []int32, gram kernel.Matrix) {
+	for i, p := range indices {
+		if p < 0 {
+			continue
+		}
+		row := gram.Data[i*gram.Stride:][:i+1]
+		a.cells[a.start[p+1]-1] += row[i]
+		for j, q := range indices[:i] {
+			if q == p {
+				a.cells[a.start[p+1]-1] += 2 * row[j]
+			} else if q >= 0 {
+				*a.At(int(p), int(q)) += row[j]
+			}
 		}
 	}
 }

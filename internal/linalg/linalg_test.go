@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/linalg"
 	"github.com/langevin/langevin/objective"
 )
@@ -39,6 +40,12 @@ func TestArrowSolvesLeastSquaresAsGonumDoes(t *testing.T) {
 		}
 		for range 2 { // the same index may come twice
 			add(firsts[row%3] + random.IntN(blocks[row%3]))
+		}
+		if row%2 == 0 {
+			gram, v := mat.NewDense(len(values), len(values), nil), mat.NewVecDense(len(values), values)
+			gram.Outer(1, v, v)
+			a.AddGram(indices, kernel.Matrix{Data: gram.RawMatrix().Data, Stride: len(values)})
+			continue
 		}
 		a.AddSquares(indices, values)
 		for shift := 1; shift < len(indices); shift++ {

@@ -22,6 +22,7 @@ type Jacobian struct {
 	// For a sparse form:
 	distinct [][]int   // the parameters of each indexed column
 	members  [][]int32 // the same, for each selected residual
+	runs     []int     // the ends of the stretches of residuals that have the same members
 	place    []int32   // of each parameter among those wanted, or -1
 	packed   packedColumns
 }
@@ -67,6 +68,21 @@ func (j *Jacobian) Select(rows engine.Rows) {
 		}
 		j.members[i] = append(picked, all[extras:]...)
 	}
+	j.runs = j.runs[:0]
+	for end := 1; end <= j.length; end++ {
+		if end == j.length || j.beginsRun(end) {
+			j.runs = append(j.runs, end)
+		}
+	}
+}
+
+func (j *Jacobian) beginsRun(residual int) bool {
+	for _, members := range j.members {
+		if members[residual] != members[residual-1] {
+			return true
+		}
+	}
+	return false
 }
 
 func resize(m *kernel.Matrix, rows, cols int) {

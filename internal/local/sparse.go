@@ -51,8 +51,9 @@ type sparseEquations struct {
 	order  []int32 // the index in gram of each column, and then of the residuals
 
 	diagonal, vector []float64 // by index in gram
-	shared           kernel.Matrix
-	indices          [][]int32 // in gram, of each entry of each packed column
+	products         kernel.Matrix
+	located          []int32   // the index in gram of each packed column, within a run
+	indices          [][]int32 // the same for each row
 }
 
 func newSparseEquations(rows *rowSet, layout arrowLayout) *sparseEquations {
@@ -75,23 +76,62 @@ func (e *sparseEquations) accumulate(x []float64, slots []int, want objective.Wa
 		if e.rows.Count > MostHeld {
 			j.Select(e.rows.Part(at, min(MostHeld, e.rows.Count-at)))
 		}
-		work += e.add(j.fillPacked(x, slots, want), j.place)
+		p := j.fillPacked(x, slots, want)
+		if j.length >= longRun*len(j.runs) {
+			work += e.addRuns(p, j.place, j.runs)
+		} else {
+			work += e.addScattered(p, j.place)
+		}
 	}
 	return callCost + work + e.solveCost()
 }
 
-// add sums the products of each pair of packed columns.
-func (e *sparseEquations) add(p *packedColumns, place []int32) (work float64) {
-	const scatterCost = 1.5
+const (
+	// longRun is the mean length from which a kernel for each run of a group's rows beats scattering their products.
+	longRun = 5
+	// Estimated nanoseconds.
+	runCost, scatterCost = 20, 1.5
+)
+
+// addRuns sums the products of each pair of packed columns, a run of rows at a time.
+func (e *sparseEquations) addRuns(p *packedColumns, place []int32, runs []int) (work float64) {
+	count, first := 1+len(p.dense)+len(p.indexed), 0
+	resize(&e.products, count, count)
+	for _, end := range runs {
+		e.located = append(e.located[:0], 0)
+		for _, slot := range p.dense {
+			e.located = append(e.located, e.index[slot])
+		}
+		for _, members := range p.indexed {
+			e.located = append(e.located, e.indexOf(members[first], place))
+		}
+		kernel.Gram(e.products, corner(p.cells, 0, first, count, end-first))
+		e.gram.AddGram(e.located, e.products)
+		first = end
+	}
+	pairs := float64(count * count)
+	return float64(len(runs))*(runCost+scatterCost*pairs) + productCost*pairs*float64(p.cells.Cols)
+}
+
+// indexOf returns a member's index in gram, or -1 if it has no place.
+func (e *sparseEquations) indexOf(slot int32, place []int32) int32 {
+	if slot < 0 || place[slot] < 0 {
+		return -1
+	}
+	return e.index[slot]
+}
+
+// addScattered does as addRuns, for rows in any order.
+func (e *sparseEquations) addScattered(p *packedColumns, place []int32) (work float64) {
 	dense, length := 1+len(p.dense), p.cells.Cols
 	indices := e.locate(p, place)
-	resize(&e.shared, dense, dense)
-	kernel.Gram(e.shared, corner(p.cells, 0, 0, dense, length))
+	resize(&e.products, dense, dense)
+	kernel.Gram(e.products, corner(p.cells, 0, 0, dense, length))
 	for i, own := range indices {
 		for j, other := range indices[:i+1] {
 			switch {
 			case i < dense:
-				*e.gram.At(int(own[0]), int(other[0])) += e.shared.Row(i)[j]
+				*e.gram.At(int(own[0]), int(other[0])) += e.products.Row(i)[j]
 				work += productCost
 			case i == j:
 				e.gram.AddSquares(own, p.cells.Row(i))
@@ -105,7 +145,7 @@ func (e *sparseEquations) add(p *packedColumns, place []int32) (work float64) {
 	return work * float64(length)
 }
 
-// locate returns the index in gram of each packed entry, or -1 if its parameter has no place.
+// locate returns the index in gram of each packed entry.
 func (e *sparseEquations) locate(p *packedColumns, place []int32) [][]int32 {
 	count, length := 1+len(p.dense)+len(p.indexed), p.cells.Cols
 	for len(e.indices) < count {
@@ -124,10 +164,7 @@ func (e *sparseEquations) locate(p *packedColumns, place []int32) [][]int32 {
 	for i, members := range p.indexed {
 		indices := e.indices[1+len(p.dense)+i]
 		for row, slot := range members {
-			indices[row] = -1
-			if slot >= 0 && place[slot] >= 0 {
-				indices[row] = e.index[slot]
-			}
+			indices[row] = e.indexOf(slot, place)
 		}
 	}
 	return e.indices[:count]

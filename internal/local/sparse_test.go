@@ -11,7 +11,8 @@ import (
 	"github.com/langevin/langevin/objective"
 )
 
-// decays is c + a[g]·exp(−r[g]·t) + u[h], in both forms. The groupings cross, and u[0] is fixed at 0.
+// decays is c + a[g]·exp(−r[g]·t) + u[h], in both forms. u[0] is fixed at 0.
+// With one batch the rows come in long runs; with more, the groupings cross.
 type decays struct {
 	rows, dim     int
 	sparse, dense *objective.Form
@@ -29,7 +30,7 @@ func newDecays(groups, each, batches int, noise float64) decays {
 		}
 	}
 	for row := range d.rows {
-		group, batch := row%groups, int32(2*groups+random.IntN(batches))
+		group, batch := row/each, int32(2*groups+random.IntN(batches))
 		if int(batch) == 2*groups {
 			batch = -1
 		}
@@ -40,7 +41,7 @@ func newDecays(groups, each, batches int, noise float64) decays {
 	y := make([]float64, d.rows)
 	model := func(column func(i, row int) int) rowFunction {
 		return func(row int, x []float64, slope func(int, float64)) float64 {
-			t := 4 * float64(row/groups) / float64(each)
+			t := 4 * float64(row%each) / float64(each)
 			decay, amplitude := math.Exp(-x[indexed[0][row]]*t), x[indexed[1][row]]
 			slope(0, 1)
 			slope(column(0, row), -t*amplitude*decay)

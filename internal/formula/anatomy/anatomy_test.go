@@ -213,8 +213,10 @@ func TestAGroupIsDrawnAmongItsOwnRows(t *testing.T) {
 	}
 }
 
-func TestAFactorisationHasNoResiduals(t *testing.T) {
-	if a := analyse(t, "y ~ sum(k=1..2, u[g,k]*v[item,k])", 300); a.plain != nil {
-		t.Errorf("got %d statements", a.plain.Statements)
+func TestSomeLargeModelsAreLeftToGradients(t *testing.T) {
+	for _, text := range []string{"y ~ sum(k=1..2, u[g,k]*v[item,k])", "h ~ poisson(exp(a[g] + b*x))", "y ~ a[g] + b*x; sum(a^2)"} {
+		if a := analyse(t, text, 300); a.plain != nil {
+			t.Errorf("%s has a form, with %d statements", text, a.plain.Statements)
+		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 // source in place of each such member, and what is found holds for every group. Its Jacobian is sparse.
 type Grouped struct {
 	pooled  *specimen // whose parameters are the sources
+	plain   *body     // of pooled
 	sources []graph.Source
 	bounds  *region.Region // of the model's own parameters
 
@@ -57,6 +58,7 @@ func NewGrouped(model *lower.Lowered, squares bool, bounds *region.Region) *Grou
 	if m.groups == 0 || !m.isCheapToSolve(partition) {
 		return nil
 	}
+	m.plain = m.pooled.body(m.pooled.plain)
 	return m
 }
 
@@ -195,17 +197,24 @@ func (m *Grouped) BeatsUnrolling() bool {
 	if m.groups < manyGroups {
 		return false
 	}
-	form := m.pooled.body(m.pooled.plain).form
+	form := m.plain.form
 	isScreened := func(b objective.Block) bool {
 		return b.Amplitudes != nil && !setOf(b.Amplitudes...).meets(m.pooled.unframed)
 	}
 	return form.Waves == nil && !slices.ContainsFunc(form.Blocks, isScreened)
 }
 
+// BeatsGradients reports whether the forms are worth their cost to a model that cannot be unrolled. Residuals
+// that only stand in for F are so where they have both amplitudes to solve for and a curve to place.
+func (m *Grouped) BeatsGradients() bool {
+	form := m.plain.form
+	return form.Exact || setOf(form.Linear...).meets(m.pooled.unframed) && len(form.Linear) < len(form.Fitted)
+}
+
 // Forms returns the model's two forms.
 func (m *Grouped) Forms() (plain, whitened *objective.Form) {
 	s := m.pooled
-	plain = m.lift(s.body(s.plain))
+	plain = m.lift(m.plain)
 	r, frames := s.whiten(s.plain)
 	if frames == nil {
 		return plain, plain
