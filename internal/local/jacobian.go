@@ -150,9 +150,9 @@ func (j *Jacobian) unpack(p *packedColumns, count int) kernel.Matrix {
 	return j.cells
 }
 
-// Reduce returns, for each fitted parameter of a sparse form, a short column. These have the same
-// Gram matrix and condition as the Jacobian's over rows at x, and take time linear in the rows.
-func (j *Jacobian) Reduce(rows engine.Rows, x []float64) [][]float64 {
+// ReduceAlong returns a short column for each direction. They have the Gram matrix and the condition
+// of a sparse form's Jacobian along those directions, and take time linear in the rows.
+func (j *Jacobian) ReduceAlong(rows engine.Rows, x []float64, directions [][]float64) [][]float64 {
 	layout := newArrowLayout(j.form, j.dim)
 	qr := layout.zero.NewQR()
 	var indices []int32
@@ -173,9 +173,14 @@ func (j *Jacobian) Reduce(rows engine.Rows, x []float64) [][]float64 {
 			qr.Add(indices, values)
 		}
 	}
-	triangle, columns := qr.Columns(), make([][]float64, len(j.form.Fitted))
-	for i, slot := range j.form.Fitted {
-		columns[i] = triangle[layout.index[slot]][1:]
+	triangle, columns := qr.Columns(), make([][]float64, len(directions))
+	for i, direction := range directions {
+		columns[i] = make([]float64, len(triangle))
+		for _, slot := range j.form.Fitted {
+			if direction[slot] != 0 {
+				kernel.AddScaled(columns[i], triangle[layout.index[slot]], direction[slot], columns[i])
+			}
+		}
 	}
 	return columns
 }

@@ -107,7 +107,12 @@ func TestSparseJacobianEqualsDense(t *testing.T) {
 	for i := range want.Rows {
 		expectClose(t, "a column", got.Row(i), want.Row(i), 0)
 	}
-	short := local.NewJacobian(d.sparse, d.sparse.NewProbe(), d.dim).Reduce(rows, d.truth)
+	axes := make([][]float64, d.dim)
+	for i := range axes {
+		axes[i] = make([]float64, d.dim)
+		axes[i][i] = 1
+	}
+	short := local.NewJacobian(d.sparse, d.sparse.NewProbe(), d.dim).ReduceAlong(rows, d.truth, axes)
 	for i := range d.dim {
 		for j := range d.dim {
 			expectClose(t, "a product", []float64{kernel.Dot(short[i], short[j])}, []float64{kernel.Dot(want.Row(i), want.Row(j))}, 1e-12)
