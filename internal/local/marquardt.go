@@ -35,7 +35,7 @@ type LevenbergMarquardt struct {
 	spare linearisation
 
 	// By place in order:
-	weight, step, noise []float64
+	weight, step, clamped, noise []float64
 	// By parameter:
 	trial, grad []float64
 
@@ -72,7 +72,7 @@ func NewLevenbergMarquardt(form *objective.Form, bounds *region.Region, rows eng
 	dim := len(bounds.Lower)
 	vector := func() []float64 { return make([]float64, dim) }
 	s := &LevenbergMarquardt{form: form, bounds: bounds, face: bounds.NewFace(), size: cmp.Or(form.Size, math.Inf(1)),
-		weight: vector(), step: vector(), noise: vector(), trial: vector(), grad: vector()}
+		weight: vector(), step: vector(), clamped: vector(), noise: vector(), trial: vector(), grad: vector()}
 	newEquations := func(unit []float64) normalEquations { return newDenseEquations(&s.rowSet, unit) }
 	if SolvesByGroup(form, bounds) {
 		layout := newArrowLayout(form, dim)

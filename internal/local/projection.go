@@ -69,7 +69,15 @@ func (s *LevenbergMarquardt) solveLinear(x []float64) (gain float64) {
 			continue
 		}
 		share, blocker := s.feasibleShare(x)
-		gain += whole * share * (2 - share)
+		blockedGain := whole * share * (2 - share)
+		if blocker >= 0 {
+			if clampedGain, ok := s.takeClampedStep(x, held, blockedGain); ok {
+				gain += clampedGain
+				s.Work += 2 * s.normal.solveCost()
+				continue
+			}
+		}
+		gain += blockedGain
 		for i, slot := range s.order[:s.linear] {
 			x[slot] = s.bounds.Clamp(slot, x[slot]-share*step[i]*s.unit[slot])
 		}
@@ -100,6 +108,49 @@ func (s *LevenbergMarquardt) holdPressing(x, held []float64) (found bool) {
 		}
 	}
 	return found
+}
+
+// takeClampedStep takes the whole linear step, and holds each parameter that meets a bound on the way,
+// if those are many and it gains more than least. Meeting them one by one would take quadratic time.
+func (s *LevenbergMarquardt) takeClampedStep(x, held []float64, least float64) (gain float64, taken bool) {
+	const many = 4
+	slots, clamped, blocked := s.order[:s.linear], s.clamped[:s.linear], 0
+	end := func(i int) (v float64, isBlocked bool) {
+		free := x[slots[i]] - s.step[i]*s.unit[slots[i]]
+		v = s.bounds.Clamp(slots[i], free)
+		return v, v != free
+	}
+	for i, slot := range slots {
+		clamped[i] = s.step[i]
+		if v, isBlocked := end(i); isBlocked {
+			clamped[i] = (x[slot] - v) / s.unit[slot]
+			blocked++
+		}
+	}
+	if blocked < many {
+		return 0, false
+	}
+	slope := func() (sum float64) {
+		for i, length := range clamped {
+			sum += length * *s.normal.at(s.linear, i)
+		}
+		return sum
+	}
+	before := slope()
+	s.normal.advance(clamped, 1)
+	gain = before + slope() // the trapezium rule is exact for a quadratic
+	if !(gain > least) {
+		s.normal.advance(clamped, -1)
+		return 0, false
+	}
+	for i, slot := range slots {
+		v, isBlocked := end(i)
+		x[slot] = v
+		if isBlocked {
+			held[i] = math.Inf(1)
+		}
+	}
+	return gain, true
 }
 
 // canDescend reports whether a parameter has room to move against a slope.

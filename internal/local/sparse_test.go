@@ -95,6 +95,32 @@ func TestSparseDescentFindsThousandsOfGroups(t *testing.T) {
 	expectClose(t, "x", d.start, d.truth, 1e-9)
 }
 
+func TestBoundedProjectionMeetsTheConditionsForAMinimum(t *testing.T) {
+	const lower, upper = 1.3, 1.7
+	d := newDecays(60, 20, 5, 0.02)
+	bounds := within(t, objective.Bounds{Lower: slices.Repeat([]float64{lower}, d.dim), Upper: slices.Repeat([]float64{upper}, d.dim)}, d.dim)
+	for _, form := range []*objective.Form{d.sparse, d.dense} {
+		x := slices.Clone(d.start)
+		f := newSolver(form, bounds, d.rows).Value(x)
+		j := local.NewJacobian(d.dense, d.dense.NewProbe(), d.dim)
+		j.Select(objective.Rows{Count: d.rows})
+		cells := j.Fill(x, form.Linear, objective.LinearColumns)
+		r, bound := cells.Row(len(form.Linear)), 0
+		expectClose(t, "F", []float64{f}, []float64{kernel.Dot(r, r) / float64(d.rows)}, 1e-12)
+		for i, slot := range form.Linear {
+			switch slope := kernel.Dot(r, cells.Row(i)); {
+			case x[slot] == lower && slope > 0, x[slot] == upper && slope < 0:
+				bound++
+			case math.Abs(slope) > 1e-10:
+				t.Errorf("x[%d] = %v has a slope of %v", slot, x[slot], slope)
+			}
+		}
+		if bound < 10 {
+			t.Errorf("only %d parameters press on a bound", bound)
+		}
+	}
+}
+
 func TestSparseJacobianEqualsDense(t *testing.T) {
 	d := newDecays(40, 20, 5, 0.02)
 	rows := objective.Rows{Count: 500, List: rand.New(rand.NewPCG(3, 4)).Perm(d.rows)[:500]}
