@@ -184,6 +184,12 @@ func (p *polisher) curvature(x []float64) *Curvature {
 // triangle reduces the Jacobian along basis, a chunk of rows at a time.
 func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
 	const chunk, chunksPerPiece, mostPieces = 512, 64, 16
+	p.slope.Evaluations.Gradients += int64(p.rows.Count)
+	if p.form.Sparsity != nil {
+		var t Triangle
+		t.Add(local.NewJacobian(p.form, p.form.NewProbe(), p.Dim).ReduceAlong(p.rows, x, basis))
+		return t.Columns()
+	}
 	chunks := (p.rows.Count + chunk - 1) / chunk
 	pieces := make([]Triangle, min(1+chunks/chunksPerPiece, mostPieces))
 	parallel.For(len(pieces), p.Workers, func(_, piece int) {
@@ -203,7 +209,6 @@ func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
 			pieces[piece].Add(along)
 		}
 	})
-	p.slope.Evaluations.Gradients += int64(p.rows.Count)
 	for _, piece := range pieces[1:] {
 		pieces[0].Add(piece.Columns())
 	}
