@@ -1,95 +1,94 @@
 package fit
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"github.com/langevin/langevin/internal/formula/graph"
-	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/rank"
+	"github.com/langevin/langevin/model"
 )
 
-// covariance returns that of the replica's parameters, with 0 for those that have none, and lists the ones among them that are not simply held on a bound.
+// covariance returns that of the parameters, with 0 for those that have none, and lists the ones among them that are not simply held on a bound.
 func (f *forecaster) covariance() (c kernel.Matrix, open []int) {
-	dim, saved := len(f.places), f.result.Covariance
+	dim := len(f.x)
 	c = kernel.Matrix{Data: make([]float64, dim*dim), Rows: dim, Cols: dim, Stride: dim}
-	for i, a := range f.places {
-		for j, b := range f.places {
-			if a >= 0 && b >= 0 && b < len(saved[a]) && saved[a][b].Exists() {
-				c.Row(i)[j] = float64(saved[a][b])
+	for i, saved := range f.result.Covariance {
+		for j, entry := range saved[:min(len(saved), dim)] {
+			if entry.Exists() {
+				c.Row(i)[j] = float64(entry)
 			}
 		}
 		isHeld := func(w Warning) bool {
-			return w.Code == AtBound && slices.Contains(w.Parameters, f.result.Parameters[a].Name)
+			return w.Code == AtBound && slices.Contains(w.Parameters, f.result.Parameters[i].Name)
 		}
-		if c.Row(i)[i] == 0 && (a < 0 || !slices.ContainsFunc(f.result.Warnings, isHeld)) {
+		if c.Row(i)[i] == 0 && !slices.ContainsFunc(f.result.Warnings, isHeld) {
 			open = append(open, i)
 		}
 	}
 	return c, open
 }
 
-func (f *forecaster) bandsFromCovariance(c *Curve, from lower.RowCurve) {
-	st, reach := f.result.Statistics, normalReach
-	if st.Errors == FromResiduals || st.Errors == FromLoss {
-		reach = studentReach(st.DOF)
-	}
-	noise := f.blank() // variances
-	if from.Noise != graph.None {
-		noise = f.at(f.points[0], from.Noise)[0]
-		kernel.Mul(noise, noise, noise)
-	}
-	for row := range noise {
-		if st.Errors == FromSigma {
-			noise[row] = f.variance(row)
-		} else if st.ResidualError.Exists() {
-			noise[row] = f.variance(row) * float64(st.ResidualError*st.ResidualError)
+// noiseVariances returns that of a new observation in each row.
+func (f *forecaster) noiseVariances(s model.Statement) []float64 {
+	st, variances := f.result.Statistics, f.blank()
+	for row, weight := range f.Weights {
+		switch {
+		case st.Errors == FromSigma:
+			variances[row] = 1 / weight
+		case st.ResidualError.Exists():
+			variances[row] = float64(st.ResidualError*st.ResidualError) / weight
+		case s.Noise != nil:
+			variances[row] = s.Noise[row] * s.Noise[row]
 		}
+	}
+	return variances
+}
+
+func (f *forecaster) bandsFromCovariance(ctx context.Context, c *Curve, statement int, noise []float64) {
+	quantile := normalQuantile
+	if st := f.result.Statistics; st.Errors == FromResiduals || st.Errors == FromLoss {
+		quantile = studentQuantile(st.DOF)
 	}
 	covariance, open := f.covariance()
-	slope, pushed := make([]float64, covariance.Rows), make([]float64, covariance.Rows)
-	f.eachBlock(f.points, from.Slopes, func(first int, values [][][]float64) {
-		for k := range values[0][0] {
-			for i := range slope {
-				slope[i] = values[0][i][k]
-			}
-			if slices.ContainsFunc(open, func(i int) bool { return slope[i] != 0 }) {
-				continue
-			}
-			kernel.RowDots(pushed, covariance, nil, slope)
-			row, variance := first+k, kernel.Dot(pushed, slope)
-			narrow, wide := reach*math.Sqrt(variance), reach*math.Sqrt(variance+noise[row])
-			c.Lower[row], c.Upper[row] = c.Fitted[row]-narrow, c.Fitted[row]+narrow
-			c.PredictionLower[row], c.PredictionUpper[row] = c.Fitted[row]-wide, c.Fitted[row]+wide
+	product := make([]float64, covariance.Rows)
+	f.Slopes(ctx, statement, f.x, func(row int, gradient []float64) {
+		if slices.ContainsFunc(open, func(i int) bool { return gradient[i] != 0 }) {
+			return
 		}
+		kernel.RowDots(product, covariance, nil, gradient)
+		variance := kernel.Dot(product, gradient)
+		narrow, wide := quantile*math.Sqrt(variance), quantile*math.Sqrt(variance+noise[row])
+		c.Lower[row], c.Upper[row] = c.Fitted[row]-narrow, c.Fitted[row]+narrow
+		c.PredictionLower[row], c.PredictionUpper[row] = c.Fitted[row]-wide, c.Fitted[row]+wide
 	})
 }
 
-func (f *forecaster) bandsFromDraws(c *Curve, from lower.RowCurve) {
-	draws, ids := f.points[1:], []graph.ID{from.Expected}
-	if from.Noise != graph.None {
-		ids = append(ids, from.Noise)
-	}
+func (f *forecaster) bandsFromDraws(ctx context.Context, c *Curve, statement int) {
+	const tailShare = 0.025
+	count := len(f.draws)
 	// Normal scores in random order give steadier quantiles than random numbers would.
-	scores, sample := make([]float64, len(draws)), make([]float64, len(draws))
-	for i, place := range rand.New(rand.NewPCG(1, 1)).Perm(len(draws)) {
-		scores[i] = math.Sqrt2 * math.Erfinv(2*(float64(place)+0.5)/float64(len(draws))-1)
+	scores, sample := make([]float64, count), make([]float64, count)
+	for i, place := range rand.New(rand.NewPCG(1, 1)).Perm(count) {
+		scores[i] = math.Sqrt2 * math.Erfinv(2*(float64(place)+0.5)/float64(count)-1)
 	}
 	ends := func() (lower, upper float64) {
-		tail := int(0.025 * float64(len(sample)))
+		tail := int(tailShare * float64(count))
 		lower = rank.Select(sample, tail)
-		return lower, rank.Select(sample[tail:], len(sample)-1-2*tail)
+		return lower, rank.Select(sample[tail:], count-1-2*tail)
 	}
-	f.eachBlock(draws, ids, func(first int, values [][][]float64) {
+	f.CentresAt(ctx, statement, f.draws, func(first int, values [][][]float64) {
+		hasNoise := len(values[0]) > 1
 		for k := range values[0][0] {
 			row := first + k
 			for i, draw := range values {
 				sample[i] = draw[0][k]
 			}
-			c.Fitted[row] = kernel.Sum(sample) / float64(len(sample))
-			if c.Lower[row], c.Upper[row] = ends(); from.Noise == graph.None || math.IsNaN(f.variance(row)) {
+			c.Fitted[row] = kernel.Sum(sample) / float64(count)
+			c.Lower[row], c.Upper[row] = ends()
+			if !hasNoise || math.IsNaN(f.Weights[row]) {
 				continue
 			}
 			for i, draw := range values {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/option"
+	"github.com/langevin/langevin/internal/spell"
 	"github.com/langevin/langevin/model"
 )
 
@@ -36,7 +36,7 @@ func Start(p *model.Problem, values map[string]float64, fill float64) ([]float64
 	}
 	if len(unused) > 0 {
 		name, hint := slices.Min(slices.Collect(maps.Keys(unused))), "the parameters are "+list(names)
-		if nearest := syntax.Nearest(name, names); nearest != "" {
+		if nearest := spell.Nearest(name, names); nearest != "" {
 			hint = "did you mean " + nearest + "?"
 		}
 		return nil, option.Errorf("Start", "the start names %s, which is not a parameter; %s", name, hint)
@@ -64,8 +64,8 @@ type solution struct {
 	*langevin.Result
 	problem *model.Problem
 	options Options
-	// The covariance is factor times the inverse Hessian of F, and an interval spans reach standard errors each way.
-	factor, reach float64
+	// The covariance is factor times the inverse Hessian of F, and an interval spans quantile standard errors each way.
+	factor, quantile float64
 }
 
 func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics bool) (*Result, error) {
@@ -130,7 +130,8 @@ func eachPart(p *model.Problem, x []float64, visit func(first int, curves []mode
 func residuals(p *model.Problem, c model.Curve, rows langevin.Rows) []float64 {
 	r, weights := make([]float64, len(c.Observed)), p.Weights()
 	for i := range r {
-		if r[i] = c.Observed[i] - c.Expected[i]; weights != nil {
+		r[i] = c.Observed[i] - c.Expected[i]
+		if weights != nil {
 			r[i] *= math.Sqrt(weights[rows.At(i)])
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/store/checkpoint"
@@ -48,7 +47,7 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	if err != nil {
 		return nil, err
 	}
-	place, _ := lower.NewHeader(t.Names()).Find(opts.By) // split has found it
+	place, _ := model.FindColumn(t.Names(), opts.By) // split has found it
 	opts.By = t.Names()[place]
 	if opts.Solve == nil {
 		opts.Solve = func(ctx context.Context, p *model.Problem, workers int) (*Result, error) {
@@ -68,7 +67,8 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	if err != nil {
 		return nil, err
 	}
-	if r.gather(groups); ctx.Err() != nil {
+	r.gather(groups)
+	if ctx.Err() != nil {
 		r.Status = langevin.Interrupted
 	}
 	r.Search.Seconds = time.Since(began).Seconds()
@@ -98,6 +98,7 @@ func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Ta
 		rowSize = int64(32 + 12*len(sparse.Value)/t.Len())
 	}
 	groups, failures := make([]*Result, len(names)), make([]error, len(names))
+	bind := m.Binder()
 	var mutex sync.Mutex
 	done := 0
 	parallel.For(len(names), workers, func(_, i int) {
@@ -105,7 +106,7 @@ func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Ta
 			if err := memory.Require(int64(len(rows[i])) * rowSize); err != nil {
 				return nil, err
 			}
-			p, err := m.Bind(t.Subset(rows[i]))
+			p, err := bind(t.Subset(rows[i]))
 			if err != nil {
 				return nil, err
 			}
@@ -113,7 +114,8 @@ func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Ta
 		})
 		mutex.Lock()
 		defer mutex.Unlock()
-		if done++; o.Progress != nil {
+		done++
+		if o.Progress != nil {
 			o.Progress(done, len(names))
 		}
 	})
@@ -160,7 +162,8 @@ func (r *Result) gather(groups []*Result) {
 			r.Groups[i] = new(*g)
 			r.Groups[i].Command = r.Command
 		}
-		if r.Rows += g.Rows; g.Status == langevin.Unconfirmed {
+		r.Rows += g.Rows
+		if g.Status == langevin.Unconfirmed {
 			r.Status = g.Status
 		}
 		r.Search.add(g.Search)
@@ -169,7 +172,7 @@ func (r *Result) gather(groups []*Result) {
 
 // split returns the values of a column, and the rows of each.
 func split(t *table.Table, column string) (names []string, rows [][]int, err error) {
-	place, err := lower.NewHeader(t.Names()).Find(column)
+	place, err := model.FindColumn(t.Names(), column)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -208,7 +211,7 @@ func Select(m *model.Model, by string) func(names []string) (table.Selection, er
 		if by == "" || err != nil {
 			return selection, err
 		}
-		place, err := lower.NewHeader(names).Find(by)
+		place, err := model.FindColumn(names, by)
 		if !slices.Contains(selection.Labels, place) {
 			selection.Labels = append(selection.Labels, place)
 		}

@@ -56,7 +56,8 @@ func (p *Prediction) join(next *Prediction) *Prediction {
 		for len(*all) < before {
 			*all = append(*all, math.NaN())
 		}
-		for *all = append(*all, more...); len(*all) < len(p.Rows); {
+		*all = append(*all, more...)
+		for len(*all) < len(p.Rows) {
 			*all = append(*all, math.NaN())
 		}
 	}
@@ -66,7 +67,8 @@ func (p *Prediction) join(next *Prediction) *Prediction {
 	}
 	for i := range min(len(p.Curves), len(next.Curves)) {
 		a, b := &p.Curves[i], &next.Curves[i]
-		if a.Parts = nil; a.Observed != nil || b.Observed != nil {
+		a.Parts = nil
+		if a.Observed != nil || b.Observed != nil {
 			extend(&a.Observed, b.Observed)
 		}
 		extend(&a.Fitted, b.Fitted)
@@ -78,7 +80,8 @@ func (p *Prediction) join(next *Prediction) *Prediction {
 	if a, b := p.Classes, next.Classes; a != nil && b != nil {
 		extend(&a.Predicted, b.Predicted)
 		extend(&a.Observed, b.Observed)
-		if a.score(); !slices.Equal(a.Values, b.Values) {
+		a.score()
+		if !slices.Equal(a.Values, b.Values) {
 			a.Probabilities = nil
 		}
 		for i := range min(len(a.Probabilities), len(b.Probabilities)) {

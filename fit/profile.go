@@ -12,11 +12,11 @@ func (s *solution) addProfiles(ctx context.Context, r *Result) error {
 	widths := make([]float64, len(s.X))
 	for i, p := range r.Parameters {
 		if p.Stderr.Exists() {
-			widths[i] = s.reach * float64(p.Stderr)
+			widths[i] = s.quantile * float64(p.Stderr)
 		}
 	}
 	// Near the minimum F rises by d²/2 times H, and the covariance is factor times H⁻¹.
-	ends, err := langevin.Profile(ctx, s.problem, s.X, widths, s.reach*s.reach*s.factor/2, &s.options.Search)
+	ends, err := langevin.Profile(ctx, s.problem, s.X, widths, s.quantile*s.quantile*s.factor/2, &s.options.Search)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/model"
@@ -41,7 +40,8 @@ func (s *solution) strongestPattern(c model.Curve, rows langevin.Rows, predictor
 	const significant, matters, mostColumns = 3.2, 0.15, 6
 	r := residuals(s.problem, c, rows)
 	plain := slices.Clone(c.Observed)
-	if kernel.Sub(plain, plain, c.Expected); !(kernel.Dot(plain, plain) > 1e-20*kernel.Dot(c.Observed, c.Observed)) {
+	kernel.Sub(plain, plain, c.Expected)
+	if !(kernel.Dot(plain, plain) > 1e-20*kernel.Dot(c.Observed, c.Observed)) {
 		return 0, "" // rounding has patterns of its own
 	}
 	// Clipping keeps a few outliers from making a pattern, or from hiding one.
@@ -66,7 +66,7 @@ func (s *solution) strongestPattern(c model.Curve, rows langevin.Rows, predictor
 		for k, e := range sorter.Sort(keys) {
 			keys[k] = r[e.Index]
 		}
-		try(keys, syntax.Quote(column.Name))
+		try(keys, model.Quote(column.Name))
 	}
 	if !isMonotone(c.Observed) { // in order of the response itself, residuals always look alike
 		try(r, "the rows")

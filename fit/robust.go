@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/rank"
@@ -16,13 +15,16 @@ import (
 // highBreakdown is the multiple of the scale at which Tukey's loss withstands outliers in half the rows.
 const highBreakdown = 1.547645
 
+// normalMAD is the median absolute value of a standard normal variable.
+const normalMAD = 0.6744897501960817
+
 // searchWithScale estimates the scale of a robust loss, and then minimises with it.
 //
 // Huber's loss and soft_l1 take the median absolute residual of their own fit, as R's rlm
 // does. Cauchy's and Tukey's, which can reject outliers of high leverage, take the least
 // scale that any parameters reach (an S-estimate), as robustbase's lmrob does.
 func (s *solution) searchWithScale(ctx context.Context) error {
-	const rounds, settled = 30, 1e-4
+	const rounds, settled, rounding = 30, 1e-4, 1e-13
 	original := s.problem
 	loss := original.Model().Options().Loss
 	// The residuals are held whole, with three curves of the loss beside them.
@@ -40,11 +42,11 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 	redescends, scale := loss == model.Cauchy || loss == model.Tukey, math.Inf(1)
 	for round := range rounds {
 		r, size := s.allResiduals()
-		next := medianSize(r) / 0.6744897501960817
+		next := medianSize(r) / normalMAD
 		if redescends {
 			next = tukeyScale(r, next, len(s.X))
 		}
-		if !(next > 1e-13*size) {
+		if !(next > rounding*size) {
 			s.Result = nil
 			return errors.New("half the rows or more fit exactly, so the residual scale is 0; give a scale, or use no robust loss")
 		}
@@ -68,20 +70,19 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 
 // searchAs minimises the original problem under another loss, with the last answer as a hint.
 func (s *solution) searchAs(ctx context.Context, original *model.Problem, loss model.Loss, scale float64) error {
-	setup, search := original.Model().Options(), s.options.Search
-	setup.Loss, setup.Scale = loss, scale
-	m, err := model.Compile(original.Model().String(), &setup)
+	problem, err := original.WithLoss(loss, scale)
 	if err != nil {
 		return err
 	}
-	if s.problem, err = m.Bind(original.Table()); err != nil {
-		return err
-	}
-	last := s.Result
-	if search.TimeLimit /= 8; last != nil {
+	s.problem = problem
+	const timeShares = 8 // each round gets one
+	last, search := s.Result, s.options.Search
+	search.TimeLimit /= timeShares
+	if last != nil {
 		search.Start = last.X
 	}
-	if s.Result, err = langevin.Minimize(ctx, s.problem, &search); last != nil && s.Result != nil {
+	s.Result, err = langevin.Minimize(ctx, s.problem, &search)
+	if last != nil && s.Result != nil {
 		s.Steps, s.GradientEvaluations = s.Steps+last.Steps, s.GradientEvaluations+last.GradientEvaluations
 	}
 	return err
@@ -108,11 +109,13 @@ func medianSize(r []float64) float64 {
 
 // tukeyScale finds, from a guess, the scale at which Tukey's loss averages half its maximum over the degrees of freedom.
 func tukeyScale(r []float64, scale float64, parameters int) float64 {
-	for range 200 {
+	const rounds, settled = 200, 1e-7
+	for range rounds {
 		threshold := highBreakdown * scale
-		rho, _, _ := lower.Tukey.Curves(r, threshold)
+		rho, _, _ := model.Tukey.Curves(r, threshold)
 		factor := math.Sqrt(kernel.Sum(rho) / (threshold * threshold / 6) / float64(max(len(r)-parameters, 1)))
-		if scale *= factor; !(math.Abs(factor-1) > 1e-7) {
+		scale *= factor
+		if !(math.Abs(factor-1) > settled) {
 			break
 		}
 	}
@@ -122,7 +125,7 @@ func tukeyScale(r []float64, scale float64, parameters int) float64 {
 // robustStatistics fills in what depends on the loss, and returns the factor from H⁻¹ to the covariance.
 func (s *solution) robustStatistics(st *Statistics, count, parameters float64) float64 {
 	setup := s.problem.Model().Options()
-	loss, threshold := lower.Loss(setup.Loss), setup.Scale*setup.Loss.Constant()
+	loss, threshold := setup.Loss, setup.Scale*setup.Loss.Constant()
 	r, _ := s.allResiduals()
 	_, psi, slope := loss.Curves(r, threshold)
 	st.Errors, st.ResidualError = FromLoss, Number(setup.Scale)
@@ -132,7 +135,8 @@ func (s *solution) robustStatistics(st *Statistics, count, parameters float64) f
 	grid, widths := make([]float64, points), make([]float64, points)
 	for i := range grid {
 		u := (float64(i) + 0.5) / points
-		if grid[i], widths[i] = threshold*u, threshold/points; setup.Loss != model.Tukey {
+		grid[i], widths[i] = threshold*u, threshold/points
+		if setup.Loss != model.Tukey {
 			grid[i], widths[i] = grid[i]/(1-u), widths[i]/((1-u)*(1-u))
 		}
 	}

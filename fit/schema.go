@@ -1,11 +1,11 @@
 package fit
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
@@ -31,46 +31,46 @@ type ColumnUse struct {
 	Time *table.TimeAxis `json:"time,omitempty"`
 }
 
-// bindingOf returns a problem's graph, and the columns that it reads.
-func bindingOf(p *model.Problem) (*lower.Binding, table.Selection) {
-	return p.NewEvaluator().(interface {
-		Binding() (*lower.Binding, table.Selection)
-	}).Binding()
-}
+const mostClasses = 1000
 
 func newSchema(p *model.Problem) Schema {
 	t := p.Table()
 	if t == nil {
 		return Schema{}
 	}
-	binding, needs := bindingOf(p)
-	sides := binding.Sides()
-	s := Schema{Response: strings.Join(sides.Left, ";")}
-	has := func(places []int, place int) bool {
-		_, found := slices.BinarySearch(places, place)
-		return found
-	}
-	for _, place := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(needs.Numbers, needs.Labels)))) {
-		use := ColumnUse{Place: place, Response: has(sides.Responses, place), Predictor: has(sides.Predictors, place)}
-		if has(needs.Labels, place) {
-			labels, _ := t.Labels(place)
-			use.Labels = labels.Levels
-		}
-		if axis, ok := t.Axis(place); ok {
-			use.Time = &axis
-		}
-		if use.Response && has(needs.Numbers, place) {
-			values, _ := t.Numbers(place)
-			if s.Response += fmt.Sprintf(" %.10g %.10g", kernel.Sum(values), kernel.Dot(values, values)); sides.Discrete {
-				use.Classes = fewValues(values, 1000)
+	layout := p.Layout()
+	s := Schema{Response: strings.Join(layout.Left, ";")}
+	for _, c := range layout.Columns {
+		use := ColumnUse{Place: c.Place, Response: c.Response, Predictor: c.Predictor, Labels: c.Labels, Time: c.Time}
+		if c.Response && c.Numeric {
+			values, _ := t.Numbers(c.Place) // binding has read them
+			s.Response += fmt.Sprintf(" %.10g %.10g", kernel.Sum(values), kernel.Dot(values, values))
+			if layout.Discrete {
+				use.Classes = fewValues(values, mostClasses)
 			}
 		}
 		s.Columns = append(s.Columns, use)
 	}
-	if sides.Left == nil {
+	if layout.Left == nil {
 		s.findSigns(t)
 	}
 	return s
+}
+
+// layout returns that of the problem which r answers.
+func (r *Result) layout() (layout model.Layout, err error) {
+	if len(r.Schema.Columns) != len(r.Columns) || len(r.Columns) == 0 {
+		return layout, errors.New("the result has no columns, so there is nothing to predict")
+	}
+	for i, use := range r.Schema.Columns {
+		layout.Columns = append(layout.Columns,
+			model.Column{Name: r.Columns[i], Place: use.Place, Response: use.Response, Predictor: use.Predictor, Labels: use.Labels, Time: use.Time})
+	}
+	for _, p := range r.Parameters {
+		layout.Parameters = append(layout.Parameters, p.Name)
+	}
+	layout.Model, err = r.compile()
+	return layout, err
 }
 
 // findSigns takes a bare expression to be a classifier if it reads just one column of −1 and 1.
@@ -95,7 +95,8 @@ func (s *Schema) findSigns(t *table.Table) {
 func fewValues(values []float64, most int) (distinct []float64) {
 	for _, v := range values {
 		if at, found := slices.BinarySearch(distinct, v); !found {
-			if distinct = slices.Insert(distinct, at, v); len(distinct) > most {
+			distinct = slices.Insert(distinct, at, v)
+			if len(distinct) > most {
 				return nil
 			}
 		}
@@ -129,7 +130,8 @@ func (r *Result) TableOptions() table.Options {
 	uses := map[string]ColumnUse{}
 	for i, name := range one.Columns {
 		if one.Schema.Columns != nil {
-			if uses[name] = one.Schema.Columns[i]; uses[name].Time != nil {
+			uses[name] = one.Schema.Columns[i]
+			if uses[name].Time != nil {
 				opts.Axes[name] = *uses[name].Time
 			}
 		}
@@ -147,10 +149,8 @@ func (r *Result) TableOptions() table.Options {
 	return opts
 }
 
-func (r *Result) compile(change func(*model.Options)) (*model.Model, error) {
-	options := model.Options(r.Options)
-	change(&options)
-	return model.Compile(r.Model, &options)
+func (r *Result) compile() (*model.Model, error) {
+	return model.Compile(r.Model, new(model.Options(r.Options)))
 }
 
 // Used returns the rows that r rests on, given the table that was fitted.
@@ -166,13 +166,27 @@ func (r *Result) Used(t *table.Table) (*table.Table, error) {
 		}
 		t = t.Subset(rows[i])
 	}
-	m, err := r.compile(func(*model.Options) {})
+	m, err := r.compile()
 	if err != nil {
 		return nil, err
 	}
-	p, err := m.Bind(t)
+	used, err := m.Filter(t)
 	if err != nil {
 		return nil, err
 	}
-	return p.Table(), nil
+	for i, use := range r.Schema.Columns[:min(len(r.Schema.Columns), len(r.Columns))] {
+		if name := r.Columns[i]; !hasColumn(t, name, use.Place) {
+			return nil, fmt.Errorf("the table lacks the column %s, so it is not the one that was fitted", model.Quote(name))
+		}
+	}
+	return used, nil
+}
+
+// hasColumn looks first at the place where the column is likely to be.
+func hasColumn(t *table.Table, name string, place int) bool {
+	if t == nil {
+		return false
+	}
+	names := t.Names()
+	return 0 <= place && place < len(names) && names[place] == name || slices.Contains(names, name)
 }

@@ -22,7 +22,7 @@ func (s *solution) addStatistics(r *Result) {
 
 	// The covariance is factor times the inverse Hessian of F.
 	n := float64(r.Rows)
-	count, estimated, factor, reach := n, float64(free), 1/n, normalReach
+	count, estimated, factor, quantile := n, float64(free), 1/n, normalQuantile
 	switch p.Kind() {
 	case model.Expression:
 		st.Errors = FromSandwich
@@ -40,10 +40,10 @@ func (s *solution) addStatistics(r *Result) {
 			st.LogLikelihood = Number(-(count*math.Log(2*math.Pi) + sums.squares) / 2)
 		case p.Kind() == model.Robust:
 			st.RSS, st.RSquared = Number(p.RowSum(s.X)), missing
-			factor, reach = s.robustStatistics(st, count, estimated), studentReach(st.DOF)
+			factor, quantile = s.robustStatistics(st, count, estimated), studentQuantile(st.DOF)
 			estimated++
 		default:
-			factor, reach = 2*variance/n, studentReach(st.DOF)
+			factor, quantile = 2*variance/n, studentQuantile(st.DOF)
 			st.LogLikelihood = Number(-count / 2 * (math.Log(2*math.Pi*sums.squares/count) + 1))
 			estimated++
 		}
@@ -55,21 +55,21 @@ func (s *solution) addStatistics(r *Result) {
 	st.AIC = Number(2*estimated) - 2*st.LogLikelihood
 	st.BIC = Number(math.Log(count)*estimated) - 2*st.LogLikelihood
 	if s.Curvature != nil && factor >= 0 && !math.IsInf(factor, 0) && (st.DOF > 0 || st.Errors == FromSigma || st.Errors == FromHessian) {
-		s.factor, s.reach = factor, reach
-		s.addErrors(r, factor, reach)
+		s.factor, s.quantile = factor, quantile
+		s.addErrors(r, factor, quantile)
 	}
 }
 
-// normalReach is how many standard errors a 95% interval spans each way, when their scale is known.
-const normalReach = 1.959963984540054
+// normalQuantile is how many standard errors a 95% interval spans each way, when their scale is known.
+const normalQuantile = 1.959963984540054
 
-func studentReach(dof int) float64 {
+func studentQuantile(dof int) float64 {
 	nu := float64(dof)
 	if dof <= 0 {
 		return math.NaN()
 	}
 	if dof > 1e5 {
-		return normalReach * (1 + (normalReach*normalReach+1)/(4*nu))
+		return normalQuantile * (1 + (normalQuantile*normalQuantile+1)/(4*nu))
 	}
 	share := mathext.InvRegIncBeta(0.5, nu/2, 0.95)
 	return math.Sqrt(nu * share / (1 - share))
@@ -90,7 +90,8 @@ func (s *solution) sumResiduals() (sums residualSums) {
 		}
 		for k, c := range curves {
 			w := make([]float64, len(c.Observed))
-			if kernel.Fill(w, 1); weights != nil {
+			kernel.Fill(w, 1)
+			if weights != nil {
 				copy(w, weights[first:])
 			}
 			weighted := func(v []float64) float64 {
@@ -115,7 +116,7 @@ func (s *solution) sumResiduals() (sums residualSums) {
 }
 
 // addErrors gives errors to the parameters and definitions that the data determine.
-func (s *solution) addErrors(r *Result, factor, reach float64) {
+func (s *solution) addErrors(r *Result, factor, quantile float64) {
 	dim := len(s.X)
 	gradients := make([][]float64, dim)
 	for i := range gradients {
@@ -150,7 +151,7 @@ func (s *solution) addErrors(r *Result, factor, reach float64) {
 		}
 		stderr := math.Sqrt(factor * row[i])
 		p.Stderr = Number(stderr)
-		p.Lower, p.Upper = max(p.Value-Number(reach*stderr), Number(lower)), min(p.Value+Number(reach*stderr), Number(upper))
+		p.Lower, p.Upper = max(p.Value-Number(quantile*stderr), Number(lower)), min(p.Value+Number(quantile*stderr), Number(upper))
 		for j := 0; i < dim && j < dim; j++ {
 			if determined[j] {
 				r.Covariance[i][j] = Number(factor * row[j])

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
@@ -55,7 +54,7 @@ func (r *Result) warnOfInput(p *model.Problem) {
 		r.warn(RowsDropped, nil, "%d %s left out for a missing value (%s)", len(dropped), pick(len(dropped), "row was", "rows were"), lines(dropped))
 	}
 	for _, pair := range p.Misspelt() {
-		r.warn(Misspelt, pair[:1], "%s was read as a parameter, but is spelt almost like the unused column %s", pair[0], syntax.Quote(pair[1]))
+		r.warn(Misspelt, pair[:1], "%s was read as a parameter, but is spelt almost like the unused column %s", pair[0], model.Quote(pair[1]))
 	}
 }
 
@@ -146,7 +145,7 @@ func (s *solution) shiftThatHelps(ctx context.Context) string {
 			shifted[i].Numbers[row] -= origin
 		}
 		if found := s.minimizeOn(ctx, shifted); found != nil && found.Unbounded == nil && found.F <= s.F {
-			name := syntax.Quote(column.Name)
+			name := model.Quote(column.Name)
 			return fmt.Sprintf("write (%s - %g) in place of %[1]s", name, origin)
 		}
 	}

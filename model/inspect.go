@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/formula/syntax"
+	"github.com/langevin/langevin/internal/spell"
 	"github.com/langevin/langevin/table"
 )
 
@@ -57,7 +57,7 @@ func (p *Problem) Misspelt() (pairs [][2]string) {
 		}
 	}
 	for _, name := range families {
-		if column := syntax.Nearest(name, unused); column != "" {
+		if column := spell.Nearest(name, unused); column != "" {
 			pairs = append(pairs, [2]string{name, column})
 		}
 	}

@@ -27,6 +27,11 @@ var losses = []struct {
 // Constant returns the multiple of the scale at which the loss bends.
 func (l Loss) Constant() float64 { return losses[l].constant }
 
+// Curves returns the loss ρ of each residual, where it bends at a threshold, with ψ = ρ′/2 and the slope of ψ.
+func (l Loss) Curves(residuals []float64, threshold float64) (rho, psi, slope []float64) {
+	return lower.Loss(l).Curves(residuals, threshold)
+}
+
 // String returns the loss's name on the command line.
 func (l Loss) String() string { return losses[l].name }
 

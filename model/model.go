@@ -5,11 +5,14 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/table"
 )
@@ -32,6 +35,33 @@ type Options struct {
 	Posterior bool
 }
 
+func (o Options) check() error {
+	switch {
+	case o.Sigma != "" && o.Weights != "":
+		return option.Errorf("Weights", "give either sigma or weights, not both; a weight is 1/sigma²")
+	case !(o.Scale >= 0) || math.IsInf(o.Scale, 0):
+		return option.Errorf("Scale", "the scale must be above 0, not %g", o.Scale)
+	case o.Scale > 0 && o.Loss == Squares:
+		return option.Errorf("Scale", "a scale is only for a robust loss")
+	case int(o.Loss) >= len(losses):
+		return option.Errorf("Loss", "unknown loss %d", o.Loss)
+	}
+	return nil
+}
+
+// Weighing returns the name of the column of sigmas or weights, or "", and the weight that a value in it gives.
+func (o Options) Weighing() (column string, weight func(value float64) float64) {
+	if o.Sigma != "" {
+		return o.Sigma, func(sigma float64) float64 { return 1 / (sigma * sigma) }
+	}
+	return o.Weights, func(weight float64) float64 { return weight }
+}
+
+func (o Options) settings(weights []float64) lower.Settings {
+	return lower.Settings{Weights: weights, KnownNoise: o.Sigma != "", Posterior: o.Posterior,
+		Loss: lower.Loss(o.Loss), Threshold: cmp.Or(o.Scale, 1) * o.Loss.Constant()}
+}
+
 // Model is a compiled model. It is safe for concurrent use.
 type Model struct {
 	text    string
@@ -46,15 +76,8 @@ func Compile(text string, opts *Options) (*Model, error) {
 	if opts != nil {
 		m.options = *opts
 	}
-	switch o := m.options; {
-	case o.Sigma != "" && o.Weights != "":
-		return nil, option.Errorf("Weights", "give either sigma or weights, not both; a weight is 1/sigma²")
-	case !(o.Scale >= 0) || math.IsInf(o.Scale, 0):
-		return nil, option.Errorf("Scale", "the scale must be above 0, not %g", o.Scale)
-	case o.Scale > 0 && o.Loss == Squares:
-		return nil, option.Errorf("Scale", "a scale is only for a robust loss")
-	case int(o.Loss) >= len(losses):
-		return nil, option.Errorf("Loss", "unknown loss %d", o.Loss)
+	if err := m.options.check(); err != nil {
+		return nil, err
 	}
 	var err error
 	if m.source, err = lower.Parse(text, m.options.Set); err != nil {
@@ -87,7 +110,7 @@ func (m *Model) Select(names []string) (table.Selection, error) {
 
 func (m *Model) needs(header lower.Header) (table.Selection, error) {
 	needs, err := m.source.Needs(header)
-	if name := m.options.Sigma + m.options.Weights; name != "" && err == nil {
+	if name, _ := m.options.Weighing(); name != "" && err == nil {
 		var place int
 		place, err = header.Find(name)
 		needs.Numbers = union(needs.Numbers, []int{place})
@@ -106,33 +129,66 @@ func union(a, b []int) []int {
 // Bind returns the model's objective on a table, which is nil for a model without data.
 // It leaves out rows with a missing value in a column that it uses.
 func (m *Model) Bind(t *table.Table) (*Problem, error) {
-	p := &Problem{model: m, table: t}
+	p, err := m.choose(t)
+	if err == nil {
+		err = p.lower()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.prepare(), nil
+}
+
+// Binder returns a Bind for parts of one table, such as its groups. It lowers the model once for all of them,
+// unless the model reads labels or fits the limits of a uniform distribution. It is safe for concurrent use.
+func (m *Model) Binder() func(part *table.Table) (*Problem, error) {
+	var shared atomic.Pointer[lower.Template]
+	return func(part *table.Table) (*Problem, error) {
+		p, err := m.choose(part)
+		if err != nil {
+			return nil, err
+		}
+		if template := shared.Load(); template != nil {
+			p.binding, err = template.Bind(p.table, p.weights)
+		} else if err = p.lower(); err == nil && part != nil {
+			shared.Store(p.binding.Template())
+		}
+		if err != nil {
+			return nil, err
+		}
+		return p.prepare(), nil
+	}
+}
+
+// Filter returns the rows of a table that Bind would count.
+func (m *Model) Filter(t *table.Table) (*table.Table, error) {
+	p, err := m.choose(t)
+	if err != nil {
+		return nil, err
+	}
+	return p.table, nil
+}
+
+// choose returns a problem that has only its columns and rows.
+func (m *Model) choose(t *table.Table) (p *Problem, err error) {
+	p = &Problem{model: m, table: t}
 	if t != nil {
 		p.header = m.source.Header(t.Names())
 	}
-	var err error
-	if p.needs, err = m.needs(p.header); err != nil {
+	p.needs, err = m.needs(p.header)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if t != nil {
-		if err := p.chooseRows(); err != nil {
-			return nil, err
-		}
-	} else if m.where != nil {
+	case t != nil:
+		return p, p.chooseRows()
+	case m.where != nil:
 		return nil, option.Errorf("Where", "a condition on rows needs a data file")
-	}
-	if err := p.bind(); err != nil {
-		return nil, err
 	}
 	return p, nil
 }
 
-// BindSparse is Bind for a LIBSVM table whose last features may be absent. Names lists its own columns, and then those.
-func (m *Model) BindSparse(t *table.Table, names []string) (*Problem, error) {
-	p := &Problem{model: m, table: t, header: lower.NewHeader(names)}
-	var err error
-	if p.needs, err = m.needs(p.header); err != nil {
-		return nil, err
-	}
-	return p, p.bind()
-}
+// FindColumn returns the place of a column that an option names: by its header, in any letter case if that is clear, or as $2.
+func FindColumn(names []string, name string) (int, error) { return lower.NewHeader(names).Find(name) }
+
+// Quote returns a column's header as a model must spell it.
+func Quote(header string) string { return syntax.Quote(header) }

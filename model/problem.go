@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,13 +28,31 @@ type Problem struct {
 	curves      func() *vm.Program
 }
 
-func (p *Problem) bind() (err error) {
-	options := p.model.options
-	settings := lower.Settings{Weights: p.weights, KnownNoise: options.Sigma != "", Posterior: options.Posterior,
-		Loss: lower.Loss(options.Loss), Threshold: cmp.Or(options.Scale, 1) * options.Loss.Constant()}
-	if p.binding, err = p.model.source.Bind(p.table, p.header, p.needs, settings); err != nil {
-		return err
+func (p *Problem) lower() (err error) {
+	var rows lower.Table
+	if p.table != nil {
+		rows = p.table
 	}
+	p.binding, err = p.model.source.Bind(rows, p.header, p.needs, p.model.options.settings(p.weights))
+	return err
+}
+
+// WithLoss returns the problem on the same rows under another loss and scale.
+func (p *Problem) WithLoss(loss Loss, scale float64) (*Problem, error) {
+	m, other := *p.model, *p
+	m.options.Loss, m.options.Scale = loss, scale
+	other.model = &m
+	if err := m.options.check(); err != nil {
+		return nil, err
+	}
+	if err := other.lower(); err != nil {
+		return nil, err
+	}
+	return other.prepare(), nil
+}
+
+// prepare sets up the programs of the binding, which are compiled when first run.
+func (p *Problem) prepare() *Problem {
 	m := p.binding.Looped
 	zero := m.Module.Graph.Const(0)
 	p.f, p.rows = m.Module.NewFunction(m.F), m.Module.NewFunction(m.Assemble(m.RowTerm, zero, zero))
@@ -50,7 +67,7 @@ func (p *Problem) bind() (err error) {
 		defined = append(defined, d.Value)
 	}
 	p.definitions = m.Module.NewQuantities(defined)
-	return nil
+	return p
 }
 
 // Size returns the numbers of rows and parameters.
@@ -82,23 +99,16 @@ func (p *Problem) Bounds() langevin.Bounds { return p.binding.Region.Bounds }
 func (p *Problem) NewEvaluator() langevin.Evaluator { return p.newEvaluator() }
 
 func (p *Problem) newEvaluator() *evaluator {
-	e := &evaluator{problem: p, f: p.f.NewEvaluator()}
+	e := &evaluator{f: p.f.NewEvaluator()}
 	e.n, e.dim = p.Size()
 	e.batch.Range(0, e.n)
 	return e
 }
 
-// An evaluator also offers the problem's insides to our other packages. So they stay out of
-// the API, and an objective that wraps a Problem to change its values does not inherit its shape.
 type evaluator struct {
-	problem *Problem
-	f       *vm.Evaluator
-	batch   vm.Batch
-	n, dim  int
-}
-
-func (e *evaluator) Binding() (*lower.Binding, table.Selection) {
-	return e.problem.binding, e.problem.needs
+	f      *vm.Evaluator
+	batch  vm.Batch
+	n, dim int
 }
 
 func (e *evaluator) Select(rows langevin.Rows) {

@@ -138,7 +138,7 @@ func (p *Problem) keep(rows []int) error {
 
 func (p *Problem) weigh() error {
 	options := p.model.options
-	name := options.Sigma + options.Weights
+	name, weightOf := options.Weighing()
 	if name == "" {
 		return nil
 	}
@@ -154,11 +154,9 @@ func (p *Problem) weigh() error {
 		return err
 	}
 	for row, v := range values {
-		weight := v
-		if options.Sigma != "" {
-			if weight = 1 / (v * v); v <= 0 || weight == 0 || math.IsInf(weight, 0) {
-				return fmt.Errorf("line %d: the sigma in %s is %g, but must be above 0, with a square that fits a float64", p.table.Line(row), name, v)
-			}
+		weight := weightOf(v)
+		if options.Sigma != "" && (v <= 0 || weight == 0 || math.IsInf(weight, 0)) {
+			return fmt.Errorf("line %d: the sigma in %s is %g, but must be above 0, with a square that fits a float64", p.table.Line(row), name, v)
 		}
 		if weight < 0 || math.IsInf(weight, 0) {
 			return fmt.Errorf("line %d: the weight in %s is %g, but must be 0 or more", p.table.Line(row), name, v)

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
@@ -101,13 +101,13 @@ func (v *viewer) numbers(name string) []float64 {
 
 // weights returns each row's, or nil if they count alike.
 func (v *viewer) weights() []float64 {
-	setup := v.result.Options
-	if setup.Sigma+setup.Weights == "" {
+	column, weightOf := model.Options(v.result.Options).Weighing()
+	if column == "" {
 		return nil
 	}
-	weights := slices.Clone(v.numbers(setup.Sigma + setup.Weights))
-	for i := 0; setup.Sigma != "" && i < len(weights); i++ {
-		weights[i] = 1 / (weights[i] * weights[i])
+	weights := slices.Clone(v.numbers(column))
+	for i, value := range weights {
+		weights[i] = weightOf(value)
 	}
 	return weights
 }
@@ -169,7 +169,7 @@ func (v *viewer) evaluate(r *fit.Result, t *table.Table) (*fit.Prediction, error
 		at.Curves = []fit.Curve{{Name: r.Columns[response], Observed: classes.Observed, Fitted: classes.Probabilities[1], Lower: unknown, Upper: unknown}}
 	}
 	for i, curve := range at.Curves {
-		if place, err := lower.NewHeader(v.rows.Names()).Find(curve.Name); err == nil {
+		if place, err := model.FindColumn(v.rows.Names(), curve.Name); err == nil {
 			at.Curves[i].Name = v.rows.Names()[place]
 		}
 	}

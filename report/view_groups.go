@@ -12,8 +12,8 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
-	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
@@ -22,7 +22,7 @@ func groupCharts(ctx context.Context, by string, groups []*fit.Result, t *table.
 	if t == nil {
 		return nil, errors.New("drawing groups needs the table that was fitted")
 	}
-	place, err := lower.NewHeader(t.Names()).Find(by)
+	place, err := model.FindColumn(t.Names(), by)
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,9 @@ type Binding struct {
 	Looped *Lowered
 
 	layout *layout
+	// What the rows were held to, and whether their values went into the bounds.
+	demands      []demand
+	boundsByRows bool
 }
 
 // Lowered is a model as a graph.
@@ -67,6 +70,10 @@ type layout struct {
 	families map[string]*family
 	order    []*family
 	dim      int
+
+	// For rows other than the fitted ones: the indices of the fit's members, as in "17,3", by family, and which rows lack a response.
+	fitted     map[string][]string
+	unobserved []bool
 }
 
 // A lowerer makes one graph. The first, a survey, only finds out how the families are indexed.
@@ -95,6 +102,9 @@ type lowerer struct {
 	stands    map[graph.ID]func() []int
 	spreads   []int
 	simplexOf map[int]int // for a slot
+
+	demands      []demand
+	boundsByRows bool
 }
 
 func (y *layout) newLowerer() *lowerer {
@@ -105,44 +115,17 @@ func (y *layout) newLowerer() *lowerer {
 }
 
 // Bind lays the model out against t, which may be nil, and has no missing cells in the columns that needs lists.
-func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, settings Settings) (b *Binding, err error) {
+func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Settings) (b *Binding, err error) {
 	defer syntax.Recover(s.text, &err)
 	s.checkShadows(header)
-	y := &layout{Source: s, store: newStore(t, header, needs.Labels), Settings: settings, families: map[string]*family{}}
+	y := &layout{Source: s, store: newStore(t, header, needs.Labels), Settings: settings}
+	b = &Binding{Names: y.findParameters(), layout: y}
 
-	survey := y.newLowerer()
-	survey.surveying = true
-	y.Posterior = y.Posterior || slices.ContainsFunc(s.terms, survey.isPrior)
-	survey.statements()
-	for _, d := range s.members {
-		survey.definition(d)
-	}
-	survey.deferring = true
-	for _, resume := range survey.deferred {
-		resume()
-	}
-	survey.counters = nil
-	for _, d := range s.members {
-		survey.known(d.Target.(*syntax.Member).Family)
-	}
-	b = &Binding{layout: y}
-	y.measureFamilies()
-	for _, f := range y.order {
-		survey.layOut(f)
-		for _, position := range f.positions {
-			if f.slot[position] >= 0 {
-				b.Names = append(b.Names, f.memberName(int(position)))
-			}
-		}
-	}
-	if y.dim == 0 {
-		syntax.Fail(s.terms[0].Where(), "the model has no parameters: each name is a column or a constant")
-	}
-
-	l := y.newLowerer()
-	l.bounds = &objective.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, y.dim), Upper: slices.Repeat([]float64{math.Inf(1)}, y.dim)}
+	l := y.newChecker()
 	b.Looped = l.statements()
-	b.Region, b.Spreads = l.region(b.Names), slices.Compact(slices.Sorted(slices.Values(l.spreads)))
+	b.Region = l.region(b.Names)
+	b.Spreads = slices.Compact(slices.Sorted(slices.Values(l.spreads)))
+	b.demands, b.boundsByRows = l.demands, l.boundsByRows
 	l.bounds = nil
 	l.reportDefinitions()
 	const perCell, perNode = 3 * 8, 1 << 10 // bytes, in the programs for a value and for a gradient
@@ -150,16 +133,60 @@ func (s *Source) Bind(t *table.Table, header Header, needs table.Selection, sett
 	return b, nil
 }
 
+// newChecker returns a lowerer that also collects the bounds and checks the data.
+func (y *layout) newChecker() *lowerer {
+	l := y.newLowerer()
+	l.bounds = &objective.Bounds{Lower: slices.Repeat([]float64{math.Inf(-1)}, y.dim), Upper: slices.Repeat([]float64{math.Inf(1)}, y.dim)}
+	return l
+}
+
+// findParameters lays out the families, and returns the names of their free members.
+func (y *layout) findParameters() (names []string) {
+	y.families = map[string]*family{}
+	survey := y.newLowerer()
+	survey.surveying = true
+	y.Posterior = y.Posterior || slices.ContainsFunc(y.terms, survey.isPrior)
+	survey.statements()
+	for _, d := range y.members {
+		survey.definition(d)
+	}
+	survey.deferring = true
+	for _, resume := range survey.deferred {
+		resume()
+	}
+	survey.counters = nil
+	for _, d := range y.members {
+		survey.known(d.Target.(*syntax.Member).Family)
+	}
+	y.measureFamilies()
+	for _, f := range y.order {
+		survey.layOut(f)
+		for _, position := range f.positions {
+			if f.slot[position] >= 0 {
+				names = append(names, f.memberName(int(position)))
+			}
+		}
+	}
+	if y.dim == 0 {
+		syntax.Fail(y.terms[0].Where(), "the model has no parameters: each name is a column or a constant")
+	}
+	return names
+}
+
+// newUnroller returns a lowerer that writes loops out, in at most limit steps. It leaves y as it is.
+func (y layout) newUnroller(limit int) *lowerer {
+	y.store = y.store.clone()
+	l := y.newLowerer()
+	l.unrolled, l.steps = true, maxSteps-limit
+	return l
+}
+
 // Unroll writes the model out with a node for each parameter and no loops, which
 // is how its structure is read. It returns nil if that takes more than limit steps.
 func (b *Binding) Unroll(limit int) *Lowered {
 	var tooLong error
 	defer syntax.Recover("", &tooLong)
-	private := *b.layout
-	private.store = private.store.clone()
-	l := private.newLowerer()
-	l.unrolled, l.steps = true, maxSteps-limit
-	return l.statements()
+	return b.layout.newUnroller(limit).statements()
 }
 
 // Families returns the names of the parameters, without their indices.

@@ -44,9 +44,12 @@ func (l *lowerer) limit(slots []int, lower, upper float64) {
 
 // enclose keeps the limits of a uniform distribution outside its data.
 func (l *lowerer) enclose(y, low, high graph.ID) {
-	if n := l.g.At(y); l.bounds == nil || n.Varies || !n.HasLanes() || l.g.At(low).Op != graph.Param && l.g.At(high).Op != graph.Param {
+	isData := !l.g.At(y).Varies && l.g.At(y).HasLanes()
+	hasFreeLimit := l.g.At(low).Op == graph.Param || l.g.At(high).Op == graph.Param
+	if l.bounds == nil || !isData || !hasFreeLimit {
 		return
 	}
+	l.boundsByRows = true
 	least, most := math.Inf(1), math.Inf(-1)
 	for _, values := range l.out.Module.Stretches(y) {
 		least, most = min(least, slices.Min(values)), max(most, slices.Max(values))
@@ -59,26 +62,40 @@ func (l *lowerer) enclose(y, low, high graph.ID) {
 	}
 }
 
+// A demand is a condition on the data alone, and the value to show where it fails.
+type demand struct {
+	holds, value graph.ID
+	at           syntax.Span
+	text         string
+}
+
 // check fails at the first row in which holds is 0. It reports whether it could tell, which it cannot if parameters matter.
-func (l *lowerer) check(holds, value graph.ID, at syntax.Span, demand string) bool {
-	n := *l.g.At(holds)
-	if n.Varies || n.Size > 1 || n.Space > graph.Rows {
+func (l *lowerer) check(holds, value graph.ID, at syntax.Span, text string) bool {
+	if n := l.g.At(holds); n.Varies || n.Size > 1 || n.Space > graph.Rows {
 		return false
 	}
-	if l.bounds == nil || l.g.Is(holds, 1) {
-		return true
-	}
-	for first, values := range l.out.Module.Stretches(holds) {
-		switch row := slices.Index(values, 0); {
-		case row >= 0 && n.HasLanes():
-			var culprit vm.Batch
-			culprit.Range(first+row, 1)
-			syntax.Fail(at, "%s, but it is %g on line %d of the file", demand, l.out.Module.Sample(value, &culprit)[0], l.table.Line(first+row))
-		case row >= 0:
-			syntax.Fail(at, "%s", demand)
-		}
+	if l.bounds != nil && !l.g.Is(holds, 1) {
+		d := demand{holds, value, at, text}
+		l.demands = append(l.demands, d)
+		l.enforce(d, l.out.Module)
 	}
 	return true
+}
+
+func (y *layout) enforce(d demand, m *vm.Module) {
+	for first, values := range m.Stretches(d.holds) {
+		for i, holds := range values {
+			if holds != 0 || y.unobserved != nil && y.unobserved[first+i] {
+				continue
+			}
+			if !m.Graph.At(d.holds).HasLanes() {
+				syntax.Fail(d.at, "%s", d.text)
+			}
+			var culprit vm.Batch
+			culprit.Range(first+i, 1)
+			syntax.Fail(d.at, "%s, but it is %g on line %d of the file", d.text, m.Sample(d.value, &culprit)[0], y.table.Line(first+i))
+		}
+	}
 }
 
 // A side of a bound is some parameters, or else a number.

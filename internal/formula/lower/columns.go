@@ -41,7 +41,8 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 				walk(d.Body, nil, asLabel)
 			}
 		case *syntax.Member:
-			if asLabel = true; s.dotted[e.Family.Text] {
+			asLabel = true
+			if s.dotted[e.Family.Text] {
 				children = children[:len(children)-1]
 			}
 		case *syntax.Comparison:

@@ -12,10 +12,19 @@ import (
 	"github.com/langevin/langevin/table"
 )
 
+// Table is what lowering reads of a table.
+type Table interface {
+	Len() int
+	Line(row int) int
+	Numbers(place int) ([]float64, error)
+	Labels(place int) (table.Labels, error)
+	Sparse() *table.Sparse
+}
+
 // A store turns a table's columns into the VM's data as a model asks for them.
 type store struct {
 	Data   *vm.Data
-	table  *table.Table
+	table  Table
 	header Header
 	// labelled lists the columns that the model reads as labels.
 	labelled []int
@@ -32,7 +41,7 @@ type labelColumn struct {
 	place int
 }
 
-func newStore(t *table.Table, header Header, labelled []int) *store {
+func newStore(t Table, header Header, labelled []int) *store {
 	s := &store{Data: &vm.Data{Len: 1}, table: t, header: header, labelled: labelled, numbers: map[int]int{},
 		codes: map[string]int{}, labels: map[int]*labelColumn{}, indexes: map[string]int{}, matrices: map[[2]int]int{}}
 	if t != nil {
@@ -125,13 +134,16 @@ func (s *store) matrix(first, last int, at syntax.Span) int {
 	key := [2]int{first, last}
 	if _, ok := s.matrices[key]; !ok {
 		s.matrices[key] = len(s.Data.Matrices)
-		if sparse := s.table.Sparse(); sparse != nil && first > 0 {
-			s.Data.Matrices = append(s.Data.Matrices, compress(sparse, first, last, at))
-		} else {
-			s.Data.Matrices = append(s.Data.Matrices, s.interleave(first, last, at))
-		}
+		s.Data.Matrices = append(s.Data.Matrices, s.readMatrix(first, last, at))
 	}
 	return s.matrices[key]
+}
+
+func (s *store) readMatrix(first, last int, at syntax.Span) vm.Matrix {
+	if sparse := s.table.Sparse(); sparse != nil && first > 0 {
+		return compress(sparse, first, last, at)
+	}
+	return s.interleave(first, last, at)
 }
 
 // interleave stores each row's cells together, so that a batch costs few cache misses.

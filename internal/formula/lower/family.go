@@ -57,7 +57,8 @@ func (y *layout) measureFamilies() {
 	total := 0
 	for _, f := range y.order {
 		f.measure()
-		if total += f.size; total > maxAllPositions {
+		total += f.size
+		if total > maxAllPositions {
 			syntax.Fail(f.name.Span, "with %s the indices of all families span more than %d places", f.name.Text, maxAllPositions)
 		}
 	}
@@ -68,7 +69,9 @@ func (f *family) measure() {
 	for i := range slices.Backward(f.dimensions) {
 		d := &f.dimensions[i]
 		d.measure(f.uses, i)
-		if d.stride, f.size = f.size, f.size*d.size; f.size > maxPositions {
+		d.stride = f.size
+		f.size *= d.size
+		if f.size > maxPositions {
 			syntax.Fail(f.name.Span, "the indices of %s span more than %d places", f.name.Text, maxPositions)
 		}
 	}
@@ -93,12 +96,14 @@ func (l *lowerer) layOut(f *family) {
 			f.defined[position] = d
 		}
 	}
+	l.markFitted(used, f)
 	f.slot = slices.Repeat([]int32{-1}, f.size)
 	for position, isMember := range used {
 		if !isMember {
 			continue
 		}
-		if f.positions = append(f.positions, int32(position)); f.defined[position] == nil {
+		f.positions = append(f.positions, int32(position))
+		if f.defined[position] == nil {
 			f.slot[position] = int32(first)
 			first++
 		}
@@ -142,23 +147,33 @@ func (d *dimension) measure(uses []use, i int) {
 			}
 		}
 	}
-	if d.least, d.size = least, max(most-least+1, 0); d.labels != nil {
+	d.least, d.size = least, max(most-least+1, 0)
+	if d.labels != nil {
 		d.least, d.size = 0, len(d.labels)
 	}
 }
 
+// place returns where a label comes along the dimension.
+func (d *dimension) place(label string) (place int, ok bool) {
+	if d.labels != nil {
+		place, ok = d.places[label]
+		return place, ok
+	}
+	value, err := strconv.Atoi(label)
+	return value - d.least, err == nil && d.least <= value && value < d.least+d.size
+}
+
 // offset returns the part of a position that a label gives.
 func (d *dimension) offset(label string, at syntax.Span) int {
-	place, ok := d.places[label]
-	if value, err := strconv.Atoi(label); d.labels == nil && err == nil {
-		place, ok = value-d.least, d.least <= value && value < d.least+d.size
-	} else if d.labels == nil {
+	place, ok := d.place(label)
+	if ok {
+		return place * d.stride
+	}
+	if _, err := strconv.Atoi(label); d.labels == nil && err != nil {
 		syntax.Fail(at, "%s is not a counter or a column; a counter comes from sum(%[1]s=1..3, …)", label)
 	}
-	if !ok {
-		syntax.Fail(at, "the family has no member for %s%s", label, suggest(label, d.labels))
-	}
-	return place * d.stride
+	syntax.Fail(at, "the family has no member for %s%s", label, suggest(label, d.labels))
+	return 0
 }
 
 // An address gives positions in a family: an affine part, a part for each row, and one for each column of a dot.
@@ -208,7 +223,7 @@ func (l *lowerer) rowPositions(f *family, indices []index, key string) []int32 {
 			offsets[code] = int32(f.dimensions[i].offset(label, ix.Span))
 		}
 		for row, code := range ix.column.Codes {
-			rows[row] += offsets[code]
+			rows[row] += offsets[max(code, 0)] // only a response can be missing, and then the row has no term
 		}
 	}
 	l.indexes[key], l.Data.Indices = len(l.Data.Indices), append(l.Data.Indices, rows)

@@ -35,8 +35,8 @@ func serial(name string) (n int) {
 	return n
 }
 
-// place returns the first column with a name.
-func (h Header) place(name string) (place int, ok bool) {
+// Place returns the first column with a name.
+func (h Header) Place(name string) (place int, ok bool) {
 	place, ok = h.places[name]
 	n := serial(name)
 	for near := max(n-1, 0); near <= n+1 && near < len(h.Names) && (!ok || near < place); near++ {
@@ -56,7 +56,7 @@ func (s *Source) Header(names []string) Header {
 		syntax.Walk(statement, func(e syntax.Expr) {
 			_, found := h.lookUp(e)
 			exact = exact || found
-			if name, ok := e.(*syntax.Name); ok && !exact && s.definitions[name.Text] == nil && (utf8.RuneCountInString(name.Text) > 1 || strings.Contains("xyXY", name.Text)) {
+			if name, ok := e.(*syntax.Name); ok && !exact && s.mayChangeCase(name.Text) {
 				spellings[name.Text] = true
 			}
 		})
@@ -72,6 +72,10 @@ func (s *Source) Header(names []string) Header {
 	return h
 }
 
+func (s *Source) mayChangeCase(name string) bool {
+	return s.definitions[name] == nil && (utf8.RuneCountInString(name) > 1 || strings.Contains("xyXY", name))
+}
+
 // inAnyCase returns the place of the one column that name spells, letter case aside, or -1.
 func (h Header) inAnyCase(name string) int {
 	matches := func(header string) bool { return strings.EqualFold(header, name) }
@@ -84,7 +88,7 @@ func (h Header) inAnyCase(name string) int {
 
 // Find returns the place of a column that a flag names, by header or as $2.
 func (h Header) Find(name string) (int, error) {
-	if place, ok := h.place(name); ok {
+	if place, ok := h.Place(name); ok {
 		return place, nil
 	}
 	if place := h.inAnyCase(name); place >= 0 {
@@ -104,9 +108,10 @@ func (h Header) Find(name string) (int, error) {
 func (h Header) lookUp(e syntax.Expr) (place int, ok bool) {
 	switch e := e.(type) {
 	case *syntax.Name:
-		place, ok = h.place(e.Text)
+		place, ok = h.Place(e.Text)
 	case *syntax.Column:
-		if place, ok = h.place(e.Header); e.Position > 0 {
+		place, ok = h.Place(e.Header)
+		if e.Position > 0 {
 			place, ok = e.Position-1, e.Position <= len(h.Names)
 		}
 	}

@@ -41,7 +41,8 @@ func (l *lowerer) indices(written []syntax.Expr, endsInHeader bool, in *scope) [
 		case text != nil:
 			ix.labels = []string{text.Value}
 		case isName && at.find(name) == nil:
-			if ix.labels = []string{name.Text}; !l.isLabel(name.Text) {
+			ix.labels = []string{name.Text}
+			if !l.isLabel(name.Text) {
 				syntax.Fail(name.Span, "%s is not a counter or a column%s", name.Text, l.header.hint(name.Text))
 			}
 		case l.mentionsColumn(meant, at):

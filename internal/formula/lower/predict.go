@@ -44,8 +44,10 @@ func (b *Binding) Sides() (sides Sides) {
 	return sides
 }
 
-// RowWise is a model written out for reading row by row.
+// RowWise is a model lowered for reading row by row.
 type RowWise struct {
+	// Names are those of the fit's parameters, and of any members that only these rows use.
+	Names       []string
 	Module      *vm.Module
 	Term        graph.ID
 	Curves      []RowCurve
@@ -55,56 +57,110 @@ type RowWise struct {
 // RowCurve is a statement that has a centre.
 type RowCurve struct {
 	Residual
-	Name   string
-	Parts  []graph.ID
-	Slopes []graph.ID // of the centre in each parameter; nil for a model too large to write out
-	Noise  graph.ID   // the sd of a normal likelihood, or None
+	Name  string
+	Noise graph.ID // the sd of a normal likelihood, or None
+	// Parts add up to the centre, and Slopes are its derivatives in Sources. All are nil for a very large model.
+	Parts, Slopes []graph.ID
+	Sources       []graph.Source
 }
 
-// RowWise lowers the model again, with its sums written out if they are short.
-func (b *Binding) RowWise() *RowWise {
-	const mostSteps, mostParameters = 200_000, 400
-	var w *RowWise
-	if b.layout.dim <= mostParameters {
-		w = b.rowWise(true, mostSteps)
-	}
-	if w == nil {
-		w = b.rowWise(false, maxSteps)
-	}
-	return w
+// Fitted is what a fit settles about a model, whatever rows come later.
+type Fitted struct {
+	Header     Header
+	Labelled   []int // the places of the columns that are read as labels
+	Parameters []string
 }
 
-func (b *Binding) rowWise(unrolled bool, limit int) *RowWise {
+// The largest model whose centres are taken apart.
+const mostRowSteps, mostRowParameters = 200_000, 400
+
+// RowWise lowers the model for t, which has the fit's places and levels. Its terms are unweighted, but for
+// sigmas that are part of a likelihood. Unobserved says which rows lack a response.
+func (s *Source) RowWise(fit Fitted, t Table, unobserved []bool, settings Settings) (w *RowWise, err error) {
+	defer syntax.Recover(s.text, &err)
+	y := &layout{Source: s, store: newStore(t, fit.Header, fit.Labelled), Settings: settings, fitted: map[string][]string{}, unobserved: unobserved}
+	for _, name := range fit.Parameters {
+		if family, indices, ok := strings.Cut(name, "["); ok {
+			y.fitted[family] = append(y.fitted[family], strings.TrimSuffix(indices, "]"))
+		}
+	}
+	names := y.findParameters()
+	if !y.Posterior || !y.KnownNoise {
+		y.Weights, y.KnownNoise = nil, false
+	}
+	w = y.newChecker().rowWise()
+	if len(fit.Parameters) <= mostRowParameters && !w.differentiate() {
+		// A centre holds a sum along the lanes, which has a Jacobian only when written out.
+		if unrolled := y.tryUnrolled(); unrolled != nil && unrolled.differentiate() {
+			w = unrolled
+		}
+	}
+	w.Names = names
+	return w, nil
+}
+
+// markFitted sets used at the members that f had in the fit, so that they do not depend on which labels the rows have.
+func (y *layout) markFitted(used []bool, f *family) {
+	var mark func(indices string, dimensions []dimension, position int)
+	mark = func(indices string, dimensions []dimension, position int) {
+		d, rest := &dimensions[0], dimensions[1:]
+		if place, ok := d.place(indices); ok && len(rest) == 0 {
+			used[position+place*d.stride] = true
+		}
+		// A label may hold commas too, so each is tried as its end.
+		for i := 0; i < len(indices) && len(rest) > 0; i++ {
+			if indices[i] != ',' {
+				continue
+			}
+			if place, ok := d.place(indices[:i]); ok {
+				mark(indices[i+1:], rest, position+place*d.stride)
+			}
+		}
+	}
+	if y.fitted == nil || !f.isIndexedByRows() {
+		return
+	}
+	for _, indices := range y.fitted[f.name.Text] {
+		mark(indices, f.dimensions, 0)
+	}
+	for position := range f.defined {
+		used[position] = true
+	}
+}
+
+func (f *family) isIndexedByRows() bool {
+	return slices.ContainsFunc(f.uses, func(u use) bool {
+		return slices.ContainsFunc(u.indices, func(ix index) bool { return ix.column != nil })
+	})
+}
+
+func (y *layout) tryUnrolled() *RowWise {
 	var tooLong error
 	defer syntax.Recover("", &tooLong)
-	private := *b.layout
-	private.store = private.store.clone()
-	l := private.newLowerer()
-	l.unrolled, l.steps = unrolled, maxSteps-limit
-	w := &RowWise{Module: l.out.Module, Term: l.statements().RowTerm}
+	return y.newUnroller(mostRowSteps).rowWise()
+}
 
+// differentiate gives each curve its parts and slopes, and reports whether it could.
+func (w *RowWise) differentiate() bool {
+	g := w.Module.Graph
+	for i := range w.Curves {
+		c := &w.Curves[i]
+		pooled := g.Pool(mostRowSteps, c.Expected)
+		if pooled == nil {
+			return false
+		}
+		centre, slopes := g.RowJacobian(pooled, 0, graph.Careful)
+		c.Parts, c.Slopes, c.Sources = g.Terms(centre), slopes, pooled.Sources
+	}
+	return true
+}
+
+func (l *lowerer) rowWise() *RowWise {
+	w := &RowWise{Module: l.out.Module, Term: l.statements().RowTerm}
+	l.bounds = nil
 	for _, term := range l.terms {
-		r, ok := term.(*syntax.Relation)
-		if !ok || l.isPrior(r) {
-			continue
-		}
-		// Lowering a statement again makes no new nodes, and shows whether it has a centre.
-		l.out.Residuals, l.out.Centres = nil, nil
-		curve := RowCurve{Name: l.spelling(r.Left)}
-		if right, in := l.expand(r.Right, nil); !l.mentionsDistribution(r.Right, nil) {
-			if l.squares(r); l.Posterior {
-				curve.Noise = l.plainNoise(r)
-			}
-		} else if l.likelihood(r); isCall(right, "normal", "lognormal") {
-			if curve.Noise = l.value(right.(*syntax.Call).Args[1], in); isCall(right, "lognormal") {
-				curve.Name = "log(" + curve.Name + ")"
-			}
-		}
-		if found := append(l.out.Residuals, l.out.Centres...); len(found) == 1 {
-			if curve.Residual = found[0]; unrolled {
-				curve.Parts, curve.Slopes = l.g.Terms(curve.Expected), l.g.Jacobian(curve.Expected, l.dim, graph.Careful)
-			}
-			w.Curves = append(w.Curves, curve)
+		if r, ok := term.(*syntax.Relation); ok && !l.isPrior(r) {
+			w.Curves = append(w.Curves, l.curves(r)...)
 		}
 	}
 	for _, statement := range l.Source.statements {
@@ -115,6 +171,32 @@ func (b *Binding) rowWise(unrolled bool, limit int) *RowWise {
 		}
 	}
 	return w
+}
+
+// curves returns that of a statement, if it has a centre. Lowering it again shows whether it has, and makes no new nodes.
+func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
+	l.out.Residuals, l.out.Centres = nil, nil
+	curve := RowCurve{Name: l.spelling(r.Left)}
+	if l.mentionsDistribution(r.Right, nil) {
+		l.likelihood(r)
+	} else {
+		l.squares(r)
+	}
+	switch right, in := l.expand(r.Right, nil); {
+	case isCall(right, "normal", "lognormal"):
+		curve.Noise = l.value(right.(*syntax.Call).Args[1], in)
+		if isCall(right, "lognormal") {
+			curve.Name = "log(" + curve.Name + ")"
+		}
+	case l.Posterior && !l.mentionsDistribution(r.Right, nil):
+		curve.Noise = l.plainNoise(r)
+	}
+	found := append(l.out.Residuals, l.out.Centres...)
+	if len(found) != 1 {
+		return nil
+	}
+	curve.Residual = found[0]
+	return []RowCurve{curve}
 }
 
 func (l *lowerer) plainNoise(r *syntax.Relation) graph.ID {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/spell"
 )
 
 // Source is a model's statements, sorted by kind. It depends on no table.
@@ -204,7 +205,7 @@ func (s *Source) suggestFunction(call *syntax.Call) string {
 const maxCandidates = 1 << 18
 
 func suggest(name string, candidates []string) string {
-	if nearest := syntax.Nearest(name, candidates[:min(len(candidates), maxCandidates)]); nearest != "" {
+	if nearest := spell.Nearest(name, candidates[:min(len(candidates), maxCandidates)]); nearest != "" {
 		return "; did you mean " + syntax.Quote(nearest) + "?"
 	}
 	return ""

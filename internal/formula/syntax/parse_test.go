@@ -137,15 +137,6 @@ func ExampleError() {
 	//                  ^^^^
 }
 
-func TestNearest(t *testing.T) {
-	candidates := []string{"Time (s)", "voltage", "x"}
-	for name, want := range map[string]string{"time": "Time (s)", "votlage": "voltage", "volage": "voltage", "y": "", "current": ""} {
-		if got := syntax.Nearest(name, candidates); got != want {
-			t.Errorf("Nearest(%q) = %q, want %q", name, got, want)
-		}
-	}
-}
-
 func TestQuotedHeadersParseBack(t *testing.T) {
 	for _, header := range []string{"x", "Sepal.Length", "Time (s)", "and", "2nd", "a-b"} {
 		statements, err := syntax.Parse(syntax.Quote(header))

@@ -1,0 +1,56 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/syntax"
+	"github.com/langevin/langevin/internal/formula/vm"
+)
+
+// Template is a lowered model without rows, for any that have the same columns. It is safe for concurrent use.
+type Template struct{ binding Binding }
+
+// Template returns nil if the rows decided more than the data: labels choose the members of
+// families, and a uniform distribution's data bound its limits. Call it before the binding is used.
+func (b *Binding) Template() *Template {
+	if len(b.layout.labels) > 0 || b.boundsByRows {
+		return nil
+	}
+	return &Template{b.detached()}
+}
+
+// detached returns a copy with a graph of its own, and with room for data but none in it.
+func (b Binding) detached() Binding {
+	y, looped := *b.layout, *b.Looped
+	y.store = y.store.clone()
+	y.table, y.Weights = nil, nil
+	clear(y.Data.Columns)
+	y.Data.Matrices = make([]vm.Matrix, len(y.Data.Matrices))
+	looped.Module = &vm.Module{Graph: looped.Module.Graph.Clone(), Data: y.Data, Dim: y.dim}
+	looped.Residuals, looped.Centres = slices.Clone(looped.Residuals), slices.Clone(looped.Centres)
+	b.layout, b.Looped = &y, &looped
+	return b
+}
+
+// Bind is Source.Bind without the lowering.
+func (template *Template) Bind(t Table, weights []float64) (_ *Binding, err error) {
+	defer syntax.Recover(template.binding.layout.text, &err)
+	b := template.binding.detached()
+	y, m := b.layout, b.Looped
+	at := y.terms[0].Where()
+	y.table, y.Weights, y.Data.Len = t, weights, t.Len()
+	for place, i := range y.numbers {
+		y.Data.Columns[i] = y.read(place, at)
+	}
+	if i, ok := y.codes["weights"]; ok {
+		y.Data.Columns[i] = weights
+	}
+	for span, i := range y.matrices {
+		y.Data.Matrices[i] = y.readMatrix(span[0], span[1], at)
+	}
+	for _, d := range b.demands {
+		y.enforce(d, m.Module)
+	}
+	m.F = m.Assemble(m.RowTerm, m.Penalty, m.Prior) // the prior is shared out over the rows
+	return &b, nil
+}

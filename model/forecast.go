@@ -1,0 +1,250 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/table"
+)
+
+// Forecast is a layout bound to some rows, and is read row by row. Its methods take a point with a value for each of
+// the layout's parameters, and return a value for each of Rows, which is NaN where it does not exist.
+type Forecast struct {
+	// Rows lists those of the table that have every predictor.
+	Rows []int
+	// Weights come from the column of sigmas or weights, and are 1 if the model has none.
+	Weights []float64
+
+	model      *Model
+	fit        lower.Fitted
+	view       view
+	unobserved []bool
+	lowered    *lower.RowWise
+	slots      []int // of each lowered parameter in the layout, or -1 for a pair of labels that the fit never saw
+}
+
+// Bind finds the layout's columns in a table by name. The table may lack responses and weights.
+func (l Layout) Bind(t *table.Table) (f *Forecast, err error) {
+	f = &Forecast{model: l.Model, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), classPlace: -1}}
+	if f.fit, err = l.fitted(); err != nil {
+		return nil, err
+	}
+	for _, step := range [...]func() error{f.chooseRows, f.weigh, f.lower} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// Supposing returns the forecast in which every row has a class as its response, which is the column at a place of the layout.
+func (f *Forecast) Supposing(place int, class float64) (*Forecast, error) {
+	other := *f
+	other.view.classPlace, other.view.class = place, class
+	return &other, other.lower()
+}
+
+// Column returns the numbers in the column at a place of the layout. The caller must not change them.
+func (f *Forecast) Column(place int) ([]float64, error) { return f.view.Numbers(place) }
+
+func (f *Forecast) chooseRows() error {
+	var predictors []string
+	incomplete, err := f.view.missing(func(c Column) bool {
+		if c.Predictor {
+			predictors = append(predictors, c.Name)
+		}
+		return c.Predictor
+	})
+	for row, skip := range incomplete {
+		if !skip {
+			f.Rows = append(f.Rows, row)
+		}
+	}
+	const shown = 8
+	switch {
+	case err != nil:
+		return err
+	case f.Rows == nil && len(predictors) > shown:
+		return fmt.Errorf("no row has a value for each of the %d predictors", len(predictors))
+	case f.Rows == nil:
+		return fmt.Errorf("no row has a value for each of %s", strings.Join(predictors, ", "))
+	case len(f.Rows) < f.view.Len():
+		f.view.Table = f.view.Subset(f.Rows)
+	}
+	return nil
+}
+
+func (f *Forecast) weigh() error {
+	f.Weights = slices.Repeat([]float64{1}, len(f.Rows))
+	name, weightOf := f.model.options.Weighing()
+	if name == "" {
+		return nil
+	}
+	place, err := f.fit.Header.Find(name)
+	if err != nil {
+		return err
+	}
+	values, err := f.view.Numbers(place)
+	for row, value := range values {
+		f.Weights[row] = weightOf(value)
+	}
+	return err
+}
+
+func (f *Forecast) lower() (err error) {
+	if f.unobserved, err = f.view.missing(func(c Column) bool { return c.Response }); err != nil {
+		return err
+	}
+	if f.lowered, err = f.model.source.RowWise(f.fit, &f.view, f.unobserved, f.model.options.settings(f.Weights)); err != nil {
+		return err
+	}
+	after := make(map[string]int, len(f.fit.Parameters))
+	for slot, name := range f.fit.Parameters {
+		after[name] = slot + 1
+	}
+	f.slots = make([]int, len(f.lowered.Names))
+	for i, name := range f.lowered.Names {
+		f.slots[i] = after[name] - 1
+	}
+	return nil
+}
+
+// point returns x in the order of the lowered parameters.
+func (f *Forecast) point(x []float64) []float64 {
+	point := slices.Repeat([]float64{math.NaN()}, len(f.slots))
+	for i, slot := range f.slots {
+		if 0 <= slot && slot < len(x) {
+			point[i] = x[slot]
+		}
+	}
+	return point
+}
+
+func (f *Forecast) at(x []float64, ids ...graph.ID) [][]float64 {
+	return f.lowered.Module.Evaluate(f.point(x), ids...)
+}
+
+func (f *Forecast) whereObserved(values []float64) []float64 {
+	for row, unobserved := range f.unobserved {
+		if unobserved {
+			values[row] = math.NaN()
+		}
+	}
+	return values
+}
+
+// Terms returns each row's fᵢ, unweighted.
+func (f *Forecast) Terms(x []float64) []float64 { return f.whereObserved(f.at(x, f.lowered.Term)[0]) }
+
+// Definitions returns those that use a column.
+func (f *Forecast) Definitions(x []float64) (columns []table.Column) {
+	for _, d := range f.lowered.Definitions {
+		values := f.at(x, d.Value)[0]
+		if f.needsResponse(d.Value) {
+			values = f.whereObserved(values)
+		}
+		columns = append(columns, table.Column{Name: d.Name, Numbers: values})
+	}
+	return columns
+}
+
+// needsResponse reports whether a node reads a column that a left side does.
+func (f *Forecast) needsResponse(id graph.ID) bool {
+	g := f.lowered.Module.Graph
+	read := g.Reach(nil, id)
+	isShared := func(part graph.ID) bool { return g.At(part).Op == graph.Column && slices.Contains(read, part) }
+	return slices.ContainsFunc(f.lowered.Curves, func(c lower.RowCurve) bool {
+		return slices.ContainsFunc(g.Reach(nil, c.Observed), isShared)
+	})
+}
+
+// Statement is a ~ statement with a centre, at one point.
+type Statement struct {
+	Name string
+	Curve
+	// Parts are the terms that add up to Expected, one for each turn of a sum.
+	Parts [][]float64
+	// Noise is the standard deviation of a normal likelihood, or nil.
+	Noise []float64
+}
+
+// Statements returns those that have a centre. Other methods take a statement by its place here.
+func (f *Forecast) Statements(x []float64) (statements []Statement) {
+	for _, c := range f.lowered.Curves {
+		values := f.at(x, append([]graph.ID{c.Observed, c.Expected}, c.Parts...)...)
+		s := Statement{Name: c.Name, Curve: Curve{f.whereObserved(values[0]), values[1]}, Parts: values[2:]}
+		if c.Noise != graph.None {
+			s.Noise = f.at(x, c.Noise)[0]
+		}
+		statements = append(statements, s)
+	}
+	return statements
+}
+
+// Slopes visits each row with the gradient of a statement's centre. It visits none for a model of over 400 parameters.
+func (f *Forecast) Slopes(ctx context.Context, statement int, x []float64, visit func(row int, gradient []float64)) {
+	c := f.lowered.Curves[statement]
+	if c.Slopes == nil {
+		return
+	}
+	gradient := make([]float64, len(f.fit.Parameters))
+	f.eachBlock(ctx, [][]float64{x}, append([]graph.ID{c.Expected}, c.Slopes...), func(first int, values [][][]float64) {
+		centres, slopes := values[0][0], values[0][1:]
+		for k := range centres {
+			clear(gradient)
+			for i := range c.Sources {
+				if own := c.Sources[i].Slot(f.lowered.Module.Data.Indices, first+k); own >= 0 && f.slots[own] >= 0 {
+					gradient[f.slots[own]] += slopes[i][k]
+				}
+			}
+			visit(first+k, gradient)
+		}
+	})
+}
+
+// A BlockVisitor gets values by point, then by quantity, then by row from first. It may change them.
+type BlockVisitor func(first int, values [][][]float64)
+
+// CentresAt visits blocks of rows with a statement's centre at many points, and then its noise if it has any.
+func (f *Forecast) CentresAt(ctx context.Context, statement int, points [][]float64, visit BlockVisitor) {
+	c := f.lowered.Curves[statement]
+	ids := []graph.ID{c.Expected}
+	if c.Noise != graph.None {
+		ids = append(ids, c.Noise)
+	}
+	f.eachBlock(ctx, points, ids, visit)
+}
+
+// TermsAt visits blocks of rows with their terms at many points. Those of a row without a response mean nothing.
+func (f *Forecast) TermsAt(ctx context.Context, points [][]float64, visit BlockVisitor) {
+	f.eachBlock(ctx, points, []graph.ID{f.lowered.Term}, visit)
+}
+
+func (f *Forecast) eachBlock(ctx context.Context, points [][]float64, ids []graph.ID, visit BlockVisitor) {
+	const block = 136 // a power of two would put one row of every point in the same few places of the cache
+	machine := f.lowered.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: ids} })().NewMachine()
+	values, ordered := make([][][]float64, len(points)), make([][]float64, len(points))
+	for i, x := range points {
+		ordered[i] = f.point(x)
+		for range ids {
+			values[i] = append(values[i], make([]float64, block))
+		}
+	}
+	var rows vm.Batch
+	for first := 0; first < len(f.Rows) && ctx.Err() == nil; first += block {
+		rows.Range(first, min(block, len(f.Rows)-first))
+		for i, x := range ordered {
+			for k := range ids {
+				values[i][k] = values[i][k][:rows.Len()]
+			}
+			machine.Run(&rows, x, values[i])
+		}
+		visit(first, values)
+	}
+}
