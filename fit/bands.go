@@ -67,7 +67,7 @@ func (f *forecaster) bandsFromCovariance(ctx context.Context, c *Curve, statemen
 }
 
 func (f *forecaster) bandsFromDraws(ctx context.Context, c *Curve, statement int) {
-	const tailShare = 0.025
+	const tailShare = (1 - coverage) / 2
 	count := len(f.draws)
 	// Normal scores in random order give steadier quantiles than random numbers would.
 	scores, sample := make([]float64, count), make([]float64, count)

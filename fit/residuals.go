@@ -38,14 +38,15 @@ func (s *solution) checkResiduals(r *Result) {
 // strongestPattern returns the highest significant correlation between neighbours, in file order or along a column.
 func (s *solution) strongestPattern(c model.Curve, rows langevin.Rows, predictors []string) (correlation float64, order string) {
 	const significant, matters, mostColumns = 3.2, 0.15, 6
+	const rounding, clip = 1e-20, 5 // a share of the sum of squares, and a multiple of the median residual
 	r := residuals(s.problem, c, rows)
 	plain := slices.Clone(c.Observed)
 	kernel.Sub(plain, plain, c.Expected)
-	if !(kernel.Dot(plain, plain) > 1e-20*kernel.Dot(c.Observed, c.Observed)) {
+	if !(kernel.Dot(plain, plain) > rounding*kernel.Dot(c.Observed, c.Observed)) {
 		return 0, "" // rounding has patterns of its own
 	}
 	// Clipping keeps a few outliers from making a pattern, or from hiding one.
-	limit := 5 * medianSize(r)
+	limit := clip * medianSize(r)
 	for i := range r {
 		r[i] = min(max(r[i], -limit), limit)
 	}

@@ -51,7 +51,9 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 			return errors.New("half the rows or more fit exactly, so the residual scale is 0; give a scale, or use no robust loss")
 		}
 		// A search that spends its whole budget is too dear to repeat for the last digits of a scale.
-		if math.Abs(next-scale) < settled*next || redescends && next > scale || round >= 2 && s.Status != langevin.Confirmed {
+		tooDear := round >= 2 && s.Status != langevin.Confirmed
+		converged := math.Abs(next-scale) < settled*next || redescends && next > scale
+		if converged || tooDear {
 			scale = min(scale, next)
 			break
 		}

@@ -54,24 +54,27 @@ func (s *solution) addStatistics(r *Result) {
 	}
 	st.AIC = Number(2*estimated) - 2*st.LogLikelihood
 	st.BIC = Number(math.Log(count)*estimated) - 2*st.LogLikelihood
-	if s.Curvature != nil && factor >= 0 && !math.IsInf(factor, 0) && (st.DOF > 0 || st.Errors == FromSigma || st.Errors == FromHessian) {
+	hasScale := st.DOF > 0 || st.Errors == FromSigma || st.Errors == FromHessian
+	if s.Curvature != nil && hasScale && factor >= 0 && !math.IsInf(factor, 0) {
 		s.factor, s.quantile = factor, quantile
-		s.addErrors(r, factor, quantile)
+		s.addErrors(r)
 	}
 }
 
-// normalQuantile is how many standard errors a 95% interval spans each way, when their scale is known.
-const normalQuantile = 1.959963984540054
+// An interval has this coverage. It spans normalQuantile standard errors each way, when their scale is known.
+const coverage, normalQuantile = 0.95, 1.959963984540054
 
+// studentQuantile is normalQuantile for a scale that was estimated.
 func studentQuantile(dof int) float64 {
+	const nearlyNormal = 1e5 // degrees of freedom, past which one term of the series in 1/ν is enough
 	nu := float64(dof)
 	if dof <= 0 {
 		return math.NaN()
 	}
-	if dof > 1e5 {
+	if dof > nearlyNormal {
 		return normalQuantile * (1 + (normalQuantile*normalQuantile+1)/(4*nu))
 	}
-	share := mathext.InvRegIncBeta(0.5, nu/2, 0.95)
+	share := mathext.InvRegIncBeta(0.5, nu/2, coverage)
 	return math.Sqrt(nu * share / (1 - share))
 }
 
@@ -116,7 +119,7 @@ func (s *solution) sumResiduals() (sums residualSums) {
 }
 
 // addErrors gives errors to the parameters and definitions that the data determine.
-func (s *solution) addErrors(r *Result, factor, quantile float64) {
+func (s *solution) addErrors(r *Result) {
 	dim := len(s.X)
 	gradients := make([][]float64, dim)
 	for i := range gradients {
@@ -149,12 +152,12 @@ func (s *solution) addErrors(r *Result, factor, quantile float64) {
 		if !determined[i] {
 			continue
 		}
-		stderr := math.Sqrt(factor * row[i])
+		stderr := math.Sqrt(s.factor * row[i])
 		p.Stderr = Number(stderr)
-		p.Lower, p.Upper = max(p.Value-Number(quantile*stderr), Number(lower)), min(p.Value+Number(quantile*stderr), Number(upper))
+		p.Lower, p.Upper = max(p.Value-Number(s.quantile*stderr), Number(lower)), min(p.Value+Number(s.quantile*stderr), Number(upper))
 		for j := 0; i < dim && j < dim; j++ {
 			if determined[j] {
-				r.Covariance[i][j] = Number(factor * row[j])
+				r.Covariance[i][j] = Number(s.factor * row[j])
 			}
 		}
 	}

@@ -110,16 +110,18 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 
 // addRival keeps another minimum, if it lies outside the error bars of the best.
 func (r *Result) addRival(other Rival) {
+	const errorBars = 3 // standard errors
 	var apart []int
 	for i, p := range r.Parameters {
-		if math.Abs(float64(other.Values[i]-p.Value)) > 3*float64(p.Stderr) {
+		if math.Abs(float64(other.Values[i]-p.Value)) > errorBars*float64(p.Stderr) {
 			apart = append(apart, i)
 		}
 	}
 	if apart == nil {
 		return
 	}
-	if r.Rivals = append(r.Rivals, other); len(r.Rivals) == 1 {
+	r.Rivals = append(r.Rivals, other)
+	if len(r.Rivals) == 1 {
 		r.warn(RivalMinimum, r.names(apart), "a different minimum fits about as well, with %s far outside the errors shown, so the data do not choose between them",
 			list(r.names(apart)))
 	}
@@ -130,7 +132,8 @@ func (r *Result) addRival(other Rival) {
 func (s *solution) shiftThatHelps(ctx context.Context) string {
 	const extreme, mostColumns = 1e200, 4
 	p := s.problem
-	if !slices.ContainsFunc(s.Unbounded, func(i int) bool { return math.Abs(s.X[i]) > extreme || math.Abs(s.X[i]) < 1/extreme }) || p.Table() == nil {
+	isExtreme := func(i int) bool { return math.Abs(s.X[i]) > extreme || math.Abs(s.X[i]) < 1/extreme }
+	if !slices.ContainsFunc(s.Unbounded, isExtreme) || p.Table() == nil {
 		return ""
 	}
 	columns := numericColumns(p)

@@ -61,6 +61,9 @@ func (f *Forecast) chooseRows() error {
 		}
 		return c.Predictor
 	})
+	if err != nil {
+		return err
+	}
 	for row, skip := range incomplete {
 		if !skip {
 			f.Rows = append(f.Rows, row)
@@ -68,8 +71,6 @@ func (f *Forecast) chooseRows() error {
 	}
 	const shown = 8
 	switch {
-	case err != nil:
-		return err
 	case f.Rows == nil && len(predictors) > shown:
 		return fmt.Errorf("no row has a value for each of the %d predictors", len(predictors))
 	case f.Rows == nil:
@@ -104,14 +105,7 @@ func (f *Forecast) lower() (err error) {
 	if f.lowered, err = f.model.source.RowWise(f.fit, &f.view, f.unobserved, f.model.options.settings(f.Weights)); err != nil {
 		return err
 	}
-	after := make(map[string]int, len(f.fit.Parameters))
-	for slot, name := range f.fit.Parameters {
-		after[name] = slot + 1
-	}
-	f.slots = make([]int, len(f.lowered.Names))
-	for i, name := range f.lowered.Names {
-		f.slots[i] = after[name] - 1
-	}
+	f.slots = translate(f.lowered.Names, f.fit.Parameters)
 	return nil
 }
 

@@ -52,7 +52,10 @@ func (p *Problem) Misspelt() (pairs [][2]string) {
 	for place, name := range p.header.Names {
 		if len(used) > 0 && used[0] == place {
 			used = used[1:]
-		} else if unused = append(unused, name); len(unused)*len(families) > comparisons {
+			continue
+		}
+		unused = append(unused, name)
+		if len(unused)*len(families) > comparisons {
 			break
 		}
 	}

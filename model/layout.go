@@ -155,20 +155,30 @@ func (v *view) Labels(place int) (table.Labels, error) {
 		return labels, nil
 	}
 	written, err := v.Table.Labels(own)
-	codes := make(map[string]int32, len(c.Labels))
-	for code, label := range c.Labels {
-		codes[label] = int32(code)
-	}
+	codes := translate(written.Levels, c.Labels)
 	for row, code := range written.Codes {
 		if code < 0 {
 			continue
 		}
-		label := written.Levels[code]
-		if labels.Codes[row], found = codes[label]; !found {
-			return labels, fmt.Errorf("line %d: the fit never saw %q in %s, so it has no parameters for it", v.Line(row), label, c.Name)
+		if codes[code] < 0 {
+			return labels, fmt.Errorf("line %d: the fit never saw %q in %s, so it has no parameters for it", v.Line(row), written.Levels[code], c.Name)
 		}
+		labels.Codes[row] = int32(codes[code])
 	}
 	return labels, err
+}
+
+// translate returns the place of each name among others, or -1.
+func translate(names, among []string) []int {
+	after := make(map[string]int, len(among))
+	for place, name := range among {
+		after[name] = place + 1
+	}
+	places := make([]int, len(names))
+	for i, name := range names {
+		places[i] = after[name] - 1
+	}
+	return places
 }
 
 // Sparse numbers the features as the fitted table did. Those that the model does not read go to place 0, which is no feature's.
