@@ -32,8 +32,9 @@ func (b *Binding) Sides() (sides Sides) {
 			left.terms, right.terms = append(left.terms, r.Left), append(right.terms, r.Right)
 			sides.Left = append(sides.Left, strings.Join(strings.Fields(l.spelling(r.Left)), ""))
 			_, isColumn := l.header.lookUp(r.Left)
-			distribution, _ := l.expand(r.Right, nil)
-			sides.Discrete = isColumn && len(sides.Left) == 1 && isCall(distribution, "bernoulli", "bernoulli_logit", "categorical_logit")
+			stated, _ := l.expand(r.Right, nil)
+			d := distributionOf(stated)
+			sides.Discrete = isColumn && len(sides.Left) == 1 && d != nil && d.classes
 		}
 	}
 	places := func(s *Source) []int {
@@ -182,10 +183,11 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	} else {
 		l.squares(r)
 	}
-	switch right, in := l.expand(r.Right, nil); {
-	case isCall(right, "normal", "lognormal"):
-		curve.Noise = l.value(right.(*syntax.Call).Args[1], in)
-		if isCall(right, "lognormal") {
+	right, in := l.expand(r.Right, nil)
+	switch d := distributionOf(right); {
+	case d != nil && d.gaussian:
+		curve.Noise = l.value(right.(*syntax.Call).Args[d.find(scaleRole)], in)
+		if d.logScale {
 			curve.Name = "log(" + curve.Name + ")"
 		}
 	case l.Posterior && !l.mentionsDistribution(r.Right, nil):
