@@ -91,6 +91,7 @@ type lowerer struct {
 	surveying, deferring bool
 	deferred             []func()
 	strictLabels         bool
+	dotsByColumn         bool // so that the slope in a weight is a column, and not another dot
 
 	counters []counter
 	hidden   *scope      // the counters around the use of the definition that is being lowered

@@ -253,7 +253,7 @@ func (l *lowerer) dot(call *syntax.Call, in *scope) graph.ID {
 		return index{Span: call.Args[1].Where(), labels: l.header.Names[from : to+1]}
 	}
 	perRow := slices.ContainsFunc(indices, func(ix index) bool { return ix.column != nil })
-	if l.unrolled || perRow {
+	if l.unrolled || l.dotsByColumn || perRow {
 		sum := g.Const(0)
 		for place := first; place <= last; place++ {
 			one := append(slices.Clip(indices), header(place, place))

@@ -89,8 +89,10 @@ func (s *Source) RowWise(fit Fitted, t Table, unobserved []bool, settings Settin
 	if !y.Posterior || !y.KnownNoise {
 		y.Weights, y.KnownNoise = nil, false
 	}
-	w = y.newChecker().rowWise()
-	if len(fit.Parameters) <= mostRowParameters && !w.differentiate() {
+	l, isSmall := y.newChecker(), len(fit.Parameters) <= mostRowParameters
+	l.dotsByColumn = isSmall
+	w = l.rowWise()
+	if isSmall && !w.differentiate() {
 		// A centre holds a sum along the lanes, which has a Jacobian only when written out.
 		if unrolled := y.tryUnrolled(); unrolled != nil && unrolled.differentiate() {
 			w = unrolled
