@@ -30,7 +30,8 @@ func BenchmarkMinimize(b *testing.B) {
 						if err != nil {
 							b.Fatal(err)
 						}
-						if passes += float64(result.GradientEvaluations) / float64(n); result.F <= truth && result.Status == langevin.Confirmed {
+						passes += float64(result.GradientEvaluations) / float64(n)
+						if result.F <= truth && result.Status == langevin.Confirmed {
 							right++
 						}
 					}

@@ -105,7 +105,8 @@ func (o faultyObjective) NewEvaluator() langevin.Evaluator {
 }
 
 func (o faultyObjective) Eval(grad, x []float64) (float64, error) {
-	if *o.failures--; *o.failures >= 0 {
+	*o.failures--
+	if *o.failures >= 0 {
 		return 0, errFaulty
 	}
 	return o.Evaluator.Eval(grad, x)

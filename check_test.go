@@ -49,7 +49,8 @@ func TestCheckGradientInAnyUnits(t *testing.T) {
 func TestCheckGradientNamesTermAndParameter(t *testing.T) {
 	objective := langevin.LeastSquares(100, 2, func(i int, grad, x []float64) float64 {
 		if grad != nil {
-			if grad[0], grad[1] = 1, float64(i); i == 37 {
+			grad[0], grad[1] = 1, float64(i)
+			if i == 37 {
 				grad[1] = -37
 			}
 		}

@@ -31,7 +31,8 @@ type fused struct {
 }
 
 func (e fused) Eval(grad, x []float64) (float64, error) {
-	if e.fuse.used.Add(1); e.fuse.left.Add(-1) == 0 {
+	e.fuse.used.Add(1)
+	if e.fuse.left.Add(-1) == 0 {
 		e.fuse.blow()
 	}
 	return e.Evaluator.Eval(grad, x)
@@ -48,7 +49,8 @@ func (a alike) NewEvaluator() langevin.Evaluator { return a }
 func (alike) Select(langevin.Rows)               {}
 
 func (a alike) Eval(grad, x []float64) (float64, error) {
-	if clear(grad); grad == nil {
+	clear(grad)
+	if grad == nil {
 		grad = make([]float64, a.dim)
 	}
 	return a.term(grad, x), nil

@@ -15,7 +15,8 @@ func ExampleMinimize() {
 		for i, v := range x {
 			z := v - float64(i+1)
 			sin, cos := math.Sincos(2 * math.Pi * z)
-			if f += z*z + 10 - 10*cos; grad != nil {
+			f += z*z + 10 - 10*cos
+			if grad != nil {
 				grad[i] = 2*z + 20*math.Pi*sin
 			}
 		}

@@ -18,7 +18,8 @@ func leavesNoGoroutine(t *testing.T) (check func()) {
 	before := runtime.NumGoroutine()
 	return func() {
 		for wait := 0; runtime.NumGoroutine() > before; wait++ {
-			if time.Sleep(10 * time.Millisecond); wait > 500 {
+			time.Sleep(10 * time.Millisecond)
+			if wait > 500 {
 				t.Fatalf("%d goroutines are left of %d", runtime.NumGoroutine(), before)
 			}
 		}

@@ -107,7 +107,8 @@ func TestMethodsCoincideOnAFullBatch(t *testing.T) {
 	var ends []float64
 	for method, cost := range map[langevin.Method]int64{langevin.GLD: 900, langevin.SGLD: 900, langevin.SVRGLD: 1800 + 25*9} {
 		c := mustChain(t, objective, langevin.ChainOptions{Method: method, StepSize: 0.01, Beta: 2, Batch: 9, Epoch: 4, Seed: 3})
-		if ends = append(ends, mustRun(t, c, 100)[0]); c.GradientEvaluations() != cost || c.Steps() != 100 {
+		ends = append(ends, mustRun(t, c, 100)[0])
+		if c.GradientEvaluations() != cost || c.Steps() != 100 {
 			t.Errorf("%v took %d gradients in %d steps, want %d", method, c.GradientEvaluations(), c.Steps(), cost)
 		}
 	}

@@ -115,7 +115,8 @@ func TestOneSeedGivesOneResultOnAnyWorkers(t *testing.T) {
 		want := minimize(t, o, &langevin.Options{Seed: 5, Workers: 1})
 		for _, workers := range []int{2, 7} {
 			got := minimize(t, o, &langevin.Options{Seed: 5, Workers: workers})
-			if got.Elapsed = want.Elapsed; !reflect.DeepEqual(got, want) {
+			got.Elapsed = want.Elapsed
+			if !reflect.DeepEqual(got, want) {
 				t.Errorf("%d workers give\n%+v, but one\n%+v", workers, got, want)
 			}
 		}
@@ -157,7 +158,8 @@ func TestBoundsHoldAtEveryPointEvaluated(t *testing.T) {
 			if x[i] < bounds.Lower[i] || x[i] > bounds.Upper[i] || x[1] > x[2] || math.Abs(x[3]+x[4]+x[5]-1) > 1e-9 {
 				strays.Add(1)
 			}
-			if f += (x[i] - centre[i]) * (x[i] - centre[i]); grad != nil {
+			f += (x[i] - centre[i]) * (x[i] - centre[i])
+			if grad != nil {
 				grad[i] = 2 * (x[i] - centre[i])
 			}
 		}
@@ -205,7 +207,8 @@ func TestManyOrderings(t *testing.T) {
 	const n = 60
 	text, sums := fmt.Sprintf("sum(i=0..%d, (a[i] - sin(i) - i/12)^2)", n-1), []float64{0}
 	for i := range n {
-		if sums = append(sums, sums[i]+math.Sin(float64(i))+float64(i)/12); i > 0 {
+		sums = append(sums, sums[i]+math.Sin(float64(i))+float64(i)/12)
+		if i > 0 {
 			text += fmt.Sprintf("; a[%d] < a[%d]", i-1, i)
 		}
 	}
@@ -245,7 +248,8 @@ func TestCancellingReturnsTheBestSoFar(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	lowest := math.Inf(1)
 	r, err := langevin.Minimize(ctx, must(planted.Bind(planted.Functions[6].Formula, nil))(t), &langevin.Options{Progress: func(p langevin.Progress) {
-		if lowest = p.F; p.F < -90 {
+		lowest = p.F
+		if p.F < -90 {
 			cancel()
 		}
 	}})
@@ -330,7 +334,8 @@ func TestPeaksUnderOtherLikelihoodsAndLosses(t *testing.T) {
 	truth := []float64{5, 40, 15, 80, 20, 45, 70, 2, 6, 1.5}
 	columns := must(planted.Case{Formula: "y ~ " + peaks, Truth: truth, Noise: 0.1}.Columns(300, 1))(t)
 	for i, y := range columns[0].Numbers {
-		if columns[0].Numbers[i] = math.Round(max(y, 0)); i%23 == 0 {
+		columns[0].Numbers[i] = math.Round(max(y, 0))
+		if i%23 == 0 {
 			columns[0].Numbers[i] += 12
 		}
 	}

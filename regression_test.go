@@ -29,7 +29,8 @@ func regressionColumns(n int) []table.Column {
 		slope := 0.25 * random.NormFloat64()
 		columns = append(columns, column(fmt.Sprint("x", j+1), func(i int) float64 {
 			x := random.NormFloat64()
-			if index[i] += slope * x; j == 2 {
+			index[i] += slope * x
+			if j == 2 {
 				return 500 + 100*x
 			}
 			return x

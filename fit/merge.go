@@ -75,7 +75,8 @@ func Merge(names []string, shards []*Result, opts *MergeOptions) (*Result, error
 		r.Search.Seconds += shard.Search.Seconds
 	}
 	if absence != "" {
-		if r.warn(MissingShards, nil, "%s", absence); r.By != "" {
+		r.warn(MissingShards, nil, "%s", absence)
+		if r.By != "" {
 			r.Status = langevin.Unconfirmed
 		}
 	}
@@ -112,12 +113,14 @@ func checkShards(names []string, shards []*Result) error {
 // job is what the caller says of a shard's job or, failing that, what the result shows.
 func (r *Result) job() job.Description {
 	d := job.Description{}.With("the number of shards", r.Shard.Count)
-	if maps.Copy(d, r.Shard.Job); r.Shard.Job != nil {
+	maps.Copy(d, r.Shard.Job)
+	if r.Shard.Job != nil {
 		return d
 	}
 	setup := r.Options
 	setup.Scale = 0 // an estimate may differ in its last digits
-	if d.With("the model", r.Model).With("the setup", setup).With("the column of groups", r.By); r.By == "" {
+	d.With("the model", r.Model).With("the setup", setup).With("the column of groups", r.By)
+	if r.By == "" {
 		d.With("the command", r.Command).With("the number of rows", r.Rows).With("the seed", r.Search.Seed).With("beta", r.Search.Beta)
 		d.With("the response", r.Schema.Response)
 	}
@@ -139,7 +142,8 @@ func describeAbsence(present []*Result, count, interrupted int) string {
 	for _, r := range present {
 		gap(r.Shard.Index)
 	}
-	if gap(count); runs == nil {
+	gap(count)
+	if runs == nil {
 		return ""
 	}
 	absent, state := count-len(present), "missing"
@@ -188,7 +192,8 @@ func mergeMinima(shards []*Result) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Status, r.Search.Agreeing = langevin.Unconfirmed, pooled.Agreeing; pooled.Confirms() {
+	r.Status, r.Search.Agreeing = langevin.Unconfirmed, pooled.Agreeing
+	if pooled.Confirms() {
 		r.Status = langevin.Confirmed
 	}
 	r.adoptRivals(shards, pooled)
@@ -233,7 +238,8 @@ func mergeGroups(shards []*Result) (*Result, error) {
 	}
 	r := *shards[0]
 	r.Warnings = slices.Clone(r.Warnings)
-	if r.gather(groups); r.representative() == &r {
+	r.gather(groups)
+	if r.representative() == &r {
 		if groups == nil {
 			return nil, errors.New("these shards hold no groups")
 		}

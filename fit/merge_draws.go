@@ -119,7 +119,8 @@ func (r *Result) judgePooled(shards []*Result, marginals []diagnose.Marginal) {
 			}
 		}
 	}
-	if r.Status, r.Sampling.Reason = langevin.Confirmed, strings.Join(reasons, "; "); reasons != nil {
+	r.Status, r.Sampling.Reason = langevin.Confirmed, strings.Join(reasons, "; ")
+	if reasons != nil {
 		r.Status = langevin.Unconfirmed
 	}
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(w Warning) bool { return w.Code == Divergences })

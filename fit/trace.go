@@ -63,7 +63,8 @@ func (t *tracer) flush() {
 
 // secure puts all the lines on the disk, so that a checkpoint may count on them.
 func (t *tracer) secure() bool {
-	if t.flush(); t.err == nil && t.to != nil {
+	t.flush()
+	if t.err == nil && t.to != nil {
 		t.err = t.to.(resumable).Sync()
 	}
 	return t.err == nil
@@ -74,7 +75,8 @@ func (t *tracer) rewind(mark traceRecord) error {
 	if (t.to != nil) != (mark.Length > 0) {
 		return &checkpoint.Error{Err: errors.New("to go on from a checkpoint, a run needs a trace if it had one, and none if it had none")}
 	}
-	if t.written = mark; t.to == nil {
+	t.written = mark
+	if t.to == nil {
 		return nil
 	}
 	file, sum := t.to.(resumable), crc32.NewIEEE()

@@ -186,7 +186,8 @@ func (a axis) grid(low, high float64, count int) series {
 	values := make(series, count)
 	for i := range values {
 		t := float64(i) / float64(count-1)
-		if values[i] = low + t*(high-low); a.Log {
+		values[i] = low + t*(high-low)
+		if a.Log {
 			values[i] = math.Pow(low, 1-t) * math.Pow(high, t)
 		}
 	}
@@ -199,7 +200,8 @@ func (c *chart) add(layers ...layer) { c.Layers = append(c.Layers, layers...) }
 func (c *chart) frame(label string) {
 	var data, all [][]float64
 	for _, l := range c.Layers {
-		if all = append(all, l.Y, l.Top); l.Mark == dots {
+		all = append(all, l.Y, l.Top)
+		if l.Mark == dots {
 			data = append(data, l.Y)
 		}
 	}

@@ -159,7 +159,8 @@ func drawLegend(area draw.Canvas, entries []layer, size vg.Length) vg.Length {
 		}
 		box := area
 		box.Min, box.Max = vg.Point{X: at.X, Y: at.Y - size/2}, vg.Point{X: at.X + key, Y: at.Y + size/4}
-		switch l.X, l.Y, l.Top = (series{0, 1}), (series{0.5, 0.5}), (series{1, 1}); l.Mark {
+		l.X, l.Y, l.Top = (series{0, 1}), (series{0.5, 0.5}), (series{1, 1})
+		switch l.Mark {
 		case dots:
 			l.X, l.Y = series{0.5}, series{0.5}
 		case band:

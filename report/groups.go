@@ -63,7 +63,8 @@ func writeGroups(b *strings.Builder, r *fit.Result) {
 	writeTable(&table, rows)
 	b.WriteByte('\n')
 	for i, line := range strings.SplitAfter(strings.TrimSuffix(table.String(), "\n"), "\n") {
-		if line = strings.TrimSuffix(line, "\n"); i > 0 && i <= len(r.Groups) && notesOf(r.Groups[i-1]) != "" {
+		line = strings.TrimSuffix(line, "\n")
+		if i > 0 && i <= len(r.Groups) && notesOf(r.Groups[i-1]) != "" {
 			line += "   " + notesOf(r.Groups[i-1])
 		}
 		b.WriteString(line + "\n")

@@ -173,7 +173,8 @@ func factsOf(write func(*strings.Builder, *fit.Result), r *fit.Result) (facts []
 	write(&b, r)
 	for line := range strings.Lines(strings.TrimSpace(b.String())) {
 		label, text, _ := strings.Cut(line, " ")
-		if text = strings.TrimSpace(text); label != "" {
+		text = strings.TrimSpace(text)
+		if label != "" {
 			facts = append(facts, fact{label, text})
 		} else {
 			facts[len(facts)-1].Text += "\n" + text

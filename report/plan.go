@@ -42,7 +42,8 @@ func sumOfSquares(names []string) string {
 	for _, name := range names {
 		family, _, indexed := strings.Cut(name, "[")
 		if square := family + "^2"; !seen[family] {
-			if seen[family] = true; indexed {
+			seen[family] = true
+			if indexed {
 				square = "sum(" + square + ")"
 			}
 			squares = append(squares, square)

@@ -10,7 +10,8 @@ import (
 
 func writePosterior(b *strings.Builder, r *fit.Result) {
 	s, search := r.Sampling, r.Search
-	if b.WriteByte('\n'); s.Length > 0 {
+	b.WriteByte('\n')
+	if s.Length > 0 {
 		writeMarginals(b, r)
 		writeModes(b, r)
 		field(b, "Draws", wrap(drawsInWords(r)))
@@ -37,7 +38,8 @@ func drawsInWords(r *fit.Result) string {
 	default:
 		text += fmt.Sprintf(" by %v", search.Method)
 	}
-	if text += ", " + plural(s.Divergences, "divergence"); s.Aligned {
+	text += ", " + plural(s.Divergences, "divergence")
+	if s.Aligned {
 		text += "; interchangeable terms are put in order"
 	}
 	return text

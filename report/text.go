@@ -71,7 +71,8 @@ func writeHeading(b *strings.Builder, r *fit.Result) {
 	seen := map[string]bool{}
 	for _, p := range r.Parameters {
 		if name, _, indexed := strings.Cut(p.Name, "["); !seen[name] {
-			if seen[name] = true; indexed {
+			seen[name] = true
+			if indexed {
 				name += "[…]"
 			}
 			families = append(families, name)
@@ -103,7 +104,8 @@ func plural(count int, noun string) string {
 func writeParameters(b *strings.Builder, r *fit.Result) {
 	head := []string{"", "Value"}
 	if r.HasStatistics() {
-		if head = append(head, "Std. error", "95% interval"); r.Profiled {
+		head = append(head, "Std. error", "95% interval")
+		if r.Profiled {
 			head[3] = "95% profile"
 		}
 	}

@@ -125,7 +125,8 @@ func spread(n, count int) []int {
 // thin keeps a fair sample of the rows, and those where a response or the one predictor is highest or lowest in its stretch of the x axis.
 func (v *viewer) thin(responses []string) {
 	n := v.rows.Len()
-	if v.typical = spread(n, v.detail.dots); n <= v.detail.dots {
+	v.typical = spread(n, v.detail.dots)
+	if n <= v.detail.dots {
 		return
 	}
 	kept, share := slices.Clone(v.typical), func(row int) float64 { return float64(row) / float64(n) }
@@ -198,7 +199,8 @@ func (v *viewer) curves() (seen view, err error) {
 		c.Below.Layers = slices.Insert(c.Below.Layers, 0, layer{Mark: hairline, Color: grey, X: series{c.X.Min, c.X.Max}, Y: series{0, 0}})
 		low, high := extent(residuals)
 		c.Below.Y = linearAxis(label, 0.06, []float64{low, high, -low, -high})
-		if seen.charts = append(seen.charts, c); v.detail.bare || low > high {
+		seen.charts = append(seen.charts, c)
+		if v.detail.bare || low > high {
 			c.Below = nil
 			break
 		}
@@ -221,7 +223,8 @@ func (v *viewer) curves() (seen view, err error) {
 func (v *viewer) residuals(c fit.Curve) (residuals series, label string) {
 	weights := v.weights()
 	for i, observed := range c.Observed {
-		if residuals = append(residuals, observed-c.Fitted[i]); weights != nil {
+		residuals = append(residuals, observed-c.Fitted[i])
+		if weights != nil {
 			residuals[i] *= math.Sqrt(weights[i])
 		}
 	}
@@ -254,7 +257,8 @@ func (v *viewer) splitByLabels() (sets []rowSet) {
 		}
 		i := slices.IndexFunc(sets, func(s rowSet) bool { return slices.Equal(s.labels, labels) })
 		if i < 0 {
-			if i, sets = len(sets), append(sets, rowSet{labels: labels}); i == mostSeries {
+			i, sets = len(sets), append(sets, rowSet{labels: labels})
+			if i == mostSeries {
 				return nil
 			}
 		}

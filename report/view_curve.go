@@ -60,7 +60,8 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 		} else {
 			c.addBand("95% "+kind, hue(i).tint(0.22), grid, smooth.Lower, smooth.Upper)
 		}
-		if lines = append(lines, layer{Mark: line, Color: hue(i), X: grid, Y: smooth.Fitted}); alone && slices.ContainsFunc(smooth.Fitted, finite) {
+		lines = append(lines, layer{Mark: line, Color: hue(i), X: grid, Y: smooth.Fitted})
+		if alone && slices.ContainsFunc(smooth.Fitted, finite) {
 			lines[len(lines)-1].Label = "Fit"
 		}
 	}

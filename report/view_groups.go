@@ -40,7 +40,8 @@ func groupCharts(ctx context.Context, by string, groups []*fit.Result, t *table.
 	charts, failures := make([]*chart, len(groups)), make([]error, len(groups))
 	parallel.For(len(groups), parallel.Workers(0), func(_, i int) {
 		alone := *groups[i]
-		if alone.Group = ""; alone.Error != "" {
+		alone.Group = ""
+		if alone.Error != "" {
 			return
 		}
 		if d.sketch {
@@ -211,7 +212,8 @@ func groupRows(groups []*fit.Result, names []string, withRSquared bool, d detail
 		}
 		row.Cells = append(row.Cells, quality, strconv.Itoa(g.Rows))
 		text, _ := json.Marshal(row)
-		if size += len(text) + 22 + (min(g.Rows, d.dots+4)+d.grid)*8/3; size > groupBytes {
+		size += len(text) + 22 + (min(g.Rows, d.dots+4)+d.grid)*8/3
+		if size > groupBytes {
 			break
 		}
 		rows = append(rows, row)

@@ -11,7 +11,8 @@ func searchChart(r *fit.Result) *chart {
 	ends := layer{Mark: dots, Label: "End of a chain", Color: ink, X: counting(len(r.Search.Ends))}
 	best, least := layer{Mark: line, Label: "Best so far", Color: blue}, math.Inf(1)
 	for i, end := range r.Search.Ends {
-		if ends.Y = append(ends.Y, float64(end)); end.Exists() && float64(end) < least {
+		ends.Y = append(ends.Y, float64(end))
+		if end.Exists() && float64(end) < least {
 			best.X, best.Y = append(best.X, ends.X[i]), append(best.Y, least)
 			least = float64(end)
 		}

@@ -61,7 +61,8 @@ func closeQuote(text []byte, open int) int {
 		if n < 0 {
 			return -1
 		}
-		if i += n + 1; text[i] != '"' {
+		i += n + 1
+		if text[i] != '"' {
 			return i
 		}
 	}
@@ -101,7 +102,8 @@ func (d delimiter) split(cells [][]byte, text []byte, i int) (_ [][]byte, next i
 		if err != nil {
 			return nil, 0, err
 		}
-		if cells, i = append(cells, content(raw)), end+1; text[end] == '\n' {
+		cells, i = append(cells, content(raw)), end+1
+		if text[end] == '\n' {
 			return cells, i, nil
 		}
 	}
@@ -121,7 +123,8 @@ func (d delimiter) isFiller(text []byte, i int) bool {
 		if err != nil || len(content(raw)) > 0 || bytes.IndexByte(raw, '\n') >= 0 {
 			return false
 		}
-		if i = end + 1; text[end] == '\n' {
+		i = end + 1
+		if text[end] == '\n' {
 			return true
 		}
 	}

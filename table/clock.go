@@ -120,7 +120,8 @@ func (sc *timeScanner) duration() (time.Duration, bool) {
 func (sc *timeScanner) zone() (offset int, ok bool) {
 	named := sc.acceptWord("z", "utc", "gmt")
 	ahead, sign := *sc, 1
-	if ahead.accept(" "); ahead.accept("-") {
+	ahead.accept(" ")
+	if ahead.accept("-") {
 		sign = -1
 	} else if !ahead.accept("+") {
 		return 0, named

@@ -59,7 +59,8 @@ func (r *reader) readColumnar(ctx context.Context, file *decoded.Columnar) (*Tab
 			t.columns[col].absent = t.load(ctx, col, c, uses[col], &r.Options)
 			progress.Lock()
 			defer progress.Unlock()
-			if done += c.Size; r.Progress != nil {
+			done += c.Size
+			if r.Progress != nil {
 				r.Progress(done, total)
 			}
 			return ctx.Err()
@@ -88,7 +89,8 @@ func (t *Table) load(ctx context.Context, col int, from decoded.Column, u use, o
 		if c.labels, err = t.loadLabels(ctx, from, c.notation); err != nil {
 			return err
 		}
-		if t.timesOfLabels(col, opts); u.asNumbers {
+		t.timesOfLabels(col, opts)
+		if u.asNumbers {
 			c.numbers, err = t.Numbers(col)
 		}
 		return err

@@ -234,7 +234,8 @@ func (p *delimitedParser) record(text []byte, i, line int) (next, lines int, err
 				fault = p.addNumber(col, content(raw), line)
 			}
 		}
-		if cells, i = col+1, end+1; text[end] == '\n' {
+		cells, i = col+1, end+1
+		if text[end] == '\n' {
 			break
 		}
 	}
@@ -247,7 +248,8 @@ func (p *delimitedParser) record(text []byte, i, line int) (next, lines int, err
 		if err != nil {
 			return 0, 0, err
 		}
-		if i = end + 1; n >= p.margin && len(content(raw)) > 0 {
+		i = end + 1
+		if n >= p.margin && len(content(raw)) > 0 {
 			cells = n + 1
 		}
 	}

@@ -77,7 +77,8 @@ func (e *expander) Read(p []byte) (int, error) {
 
 func (e *expander) openingExceedsLimit() bool {
 	opening := e.opening
-	if e.opening = nil; opening == nil || opening.Len() == 0 && opening.Size() == openingSize {
+	e.opening = nil
+	if opening == nil || opening.Len() == 0 && opening.Size() == openingSize {
 		return false
 	}
 	r, err := e.open(io.NewSectionReader(opening, 0, opening.Size()))

@@ -131,7 +131,8 @@ func divideByPowerOf10(n uint64, k int) float64 {
 	d, shift := &fifths[k], bits.LeadingZeros64(n)
 	n <<= shift & 63
 	quotient, _ := bits.Mul64(n, d.inverse)
-	if quotient >>= 1; uint8(quotient+2) <= 2 {
+	quotient >>= 1
+	if uint8(quotient+2) <= 2 {
 		var remainder uint64
 		quotient, remainder = bits.Div64(n>>2, n<<62, d.filled)
 		quotient |= min(remainder, 1)

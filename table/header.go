@@ -163,7 +163,8 @@ func (s sample) commentedHeader(head []byte, first record) record {
 	for end := first.start; end > 0; {
 		start := bytes.LastIndexByte(head[:end-1], '\n') + 1
 		line := head[start:end]
-		if end = start; !s.delimiter.isFiller(line, 0) {
+		end = start
+		if !s.delimiter.isFiller(line, 0) {
 			break
 		}
 		line = bytes.TrimLeft(line, "# ")

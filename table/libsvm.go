@@ -19,7 +19,8 @@ func isLIBSVM(head []byte) bool {
 		line, _, _ = bytes.Cut(line, []byte("#"))
 		words := 0
 		for word := range bytes.FieldsSeq(line) {
-			if words++; words > 1 {
+			words++
+			if words > 1 {
 				index, value, ok := bytes.Cut(word, []byte(":"))
 				if !ok || len(index) == 0 || string(index) != "qid" && !isInteger(index) {
 					return false

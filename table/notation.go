@@ -130,7 +130,8 @@ func parseNumber(cell []byte, mark byte) (float64, bool) {
 			if whole && separator != 0 && digits != 3 {
 				return 0, false
 			}
-			if whole = false; r != rune(mark) {
+			whole = false
+			if r != rune(mark) {
 				r = 'e'
 			}
 		case whole && isThousandsSeparator(r):

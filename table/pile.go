@@ -50,7 +50,8 @@ func (p *pile[T]) newTop(n int, at position) ([]T, error) {
 // take empties the pile into one slice.
 func (p *pile[T]) take() ([]T, error) {
 	parts, length := append(p.full, p.top), p.len
-	if *p = (pile[T]{}); len(parts) == 1 {
+	*p = (pile[T]{})
+	if len(parts) == 1 {
 		return slices.Clip(parts[0]), nil
 	}
 	values, err := memory.Make[T](length)

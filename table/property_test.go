@@ -34,7 +34,8 @@ func TestFloatsMatchStrconv(t *testing.T) {
 			fmt.Sprintf("%de-%d", rng.Uint64()>>rng.IntN(20), rng.IntN(30)),
 			fmt.Sprintf("%de-3", halfway*125+rng.Uint64N(3)-1),
 		} {
-			if text += strings.Repeat(",", rng.IntN(10)); !checkFloat(t, text) {
+			text += strings.Repeat(",", rng.IntN(10))
+			if !checkFloat(t, text) {
 				t.Fatalf("%q was refused", text)
 			}
 		}

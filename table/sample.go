@@ -84,7 +84,8 @@ func takeSample(head []byte, start int, d delimiter) sample {
 		}
 		r := newRecord(cells)
 		r.text, r.start, r.end = head[i:next], i, next
-		if alike++; len(cells) != width || r.count[numberCell] == 0 {
+		alike++
+		if len(cells) != width || r.count[numberCell] == 0 {
 			alike = 0
 		}
 		if width = len(cells); width > 1 || d == noDelimiter {
@@ -134,7 +135,8 @@ func (s sample) rate() (fit int, text float64, ok bool) {
 			text += float64(r.count[textCell])
 			continue
 		}
-		if fit--; len(r.cells) == 1 {
+		fit--
+		if len(r.cells) == 1 {
 			unsplit++
 		}
 	}

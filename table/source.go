@@ -120,7 +120,8 @@ func (s *source) appendChunk(buf *bytes.Buffer) error {
 		text := buf.Bytes()
 		switch {
 		case err == io.EOF:
-			if s.done = true; len(text) > start && text[len(text)-1] != '\n' {
+			s.done = true
+			if len(text) > start && text[len(text)-1] != '\n' {
 				buf.WriteByte('\n')
 			}
 			return nil

@@ -84,7 +84,8 @@ func parseISO(cell []byte) (s stamp, ok bool) {
 	}
 	s.seconds += int64(3600*pair(11, 24) + 60*pair(14, 60) + pair(17, 60))
 	sc := timeScanner{rest: cell[whole:]}
-	if s.nanos = int32(sc.fraction()); sc.peek() == 'Z' {
+	s.nanos = int32(sc.fraction())
+	if sc.peek() == 'Z' {
 		s.traits, sc.rest = yearFirst|zoned, sc.rest[1:]
 	}
 	return s, ok && valid && len(sc.rest) == 0 && len(cell) <= longestStamp && (cell[date] == 'T' || cell[date] == ' ') && cell[13] == ':' && cell[16] == ':'

@@ -67,7 +67,8 @@ func errorParts() (string, []panel) {
 		for _, stepSize := range bias.x {
 			line.y = append(line.y, bias.y[1]*stepSize/bias.x[1])
 		}
-		if second.series = append(second.series, bias); dim == 2 {
+		second.series = append(second.series, bias)
+		if dim == 2 {
 			second.series = append(second.series, line)
 		}
 		rates.row("%d | %.2f | %.2f | %.3f | %.2f | %.2f", dim, fineRate, coarseRate, min(fineFit, coarseFit), bias.exponent(), bias.y[0]*errorBeta/bias.x[0])

@@ -54,7 +54,8 @@ func follow(objective langevin.Objective, opts langevin.ChainOptions, count int,
 	parallel.For(count, parallel.Workers(0), func(_, c int) {
 		chain := newChain(objective, opts, c+1)
 		for i, k := range steps {
-			if readings[i].values[c] = valueAt(chain, k); c == 0 {
+			readings[i].values[c] = valueAt(chain, k)
+			if c == 0 {
 				readings[i].evaluations = float64(chain.GradientEvaluations())
 			}
 		}

@@ -63,8 +63,10 @@ func finish(p *model.Problem, s theory.Settings, goal float64, most int) (f fini
 		for _, chain := range chains {
 			mean += valueAt(chain, k) / float64(len(chains))
 		}
-		if streak++; !(mean <= goal) {
-			if streak = 0; k >= most || math.IsInf(mean, 0) {
+		streak++
+		if !(mean <= goal) {
+			streak = 0
+			if k >= most || math.IsInf(mean, 0) {
 				break
 			}
 		} else if s.Steps = k; streak == 1 {

@@ -122,7 +122,8 @@ func (e *wellBatch) Select(rows langevin.Rows) {
 func (e *wellBatch) Eval(grad, x []float64) (total float64, _ error) {
 	for j, v := range x {
 		value, slope := e.sum.at(v)
-		if total += (1+e.a)*value + e.b*v; grad != nil {
+		total += (1+e.a)*value + e.b*v
+		if grad != nil {
 			grad[j] = (1+e.a)*slope + e.b
 		}
 	}

@@ -29,7 +29,8 @@ func seconds(work func(), patience time.Duration) float64 {
 			work()
 		}
 		took := cpuTime() - began
-		if spent += took; took <= patience/8 {
+		spent += took
+		if took <= patience/8 {
 			calls *= 2 // too short to trust the clock
 		} else {
 			best = min(best, took.Seconds()/float64(calls))

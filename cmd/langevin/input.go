@@ -66,7 +66,8 @@ func modelAndFile(needsFile bool) cobra.PositionalArgs {
 func (in *input) sources(args []string) []string {
 	paths := slices.Clone(args[1:])
 	if info, err := os.Stdin.Stat(); slices.Equal(paths, []string{"-"}) {
-		if paths = nil; err == nil && info.Mode().IsRegular() {
+		paths = nil
+		if err == nil && info.Mode().IsRegular() {
 			paths = []string{"/dev/stdin"}
 		}
 	}

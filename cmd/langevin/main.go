@@ -85,7 +85,8 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	f := &failure{err, "usage", exitWrongCall}
 	hint := ""
 	if !errors.As(err, &f) {
-		if hint = fmt.Sprintf("\nSee '%s --help'.", command.CommandPath()); strings.Contains(err.Error(), "unknown shorthand flag") {
+		hint = fmt.Sprintf("\nSee '%s --help'.", command.CommandPath())
+		if strings.Contains(err.Error(), "unknown shorthand flag") {
 			hint = "\nA model that starts with a minus goes after --." + hint
 		}
 	}

@@ -67,7 +67,8 @@ func planCommand() *cobra.Command {
 		opts.Seed, opts.Workers = in.seed, in.workers
 		line.set(func() string { return "running pilot chains" })
 		plan, err := theory.NewPlan(c.Context(), p, epsilon, &opts)
-		if line.close(); err != nil {
+		line.close()
+		if err != nil {
 			return blame("search", err)
 		}
 		saved := savedPlan{Format: 1, Command: "plan", Model: p.Model().String(), Names: p.Parameters(), Plan: plan}

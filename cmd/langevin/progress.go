@@ -65,7 +65,8 @@ func (p *progressLine) close() {
 	defer p.mutex.Unlock()
 	if p.timer != nil {
 		p.timer.Stop()
-		if p.timer = nil; p.shown > 0 {
+		p.timer = nil
+		if p.shown > 0 {
 			p.show("")
 		}
 	}

@@ -73,7 +73,8 @@ func FuzzResult(f *testing.F) {
 		// Short seeds make for quick fuzzing.
 		r, _ := fit.Read(bytes.NewReader(content))
 		if s := &r.Sampling; r.HasSampling() {
-			if s.Draws[0], s.Length = s.Draws[0][:6], 6; r.IsShard() {
+			s.Draws[0], s.Length = s.Draws[0][:6], 6
+			if r.IsShard() {
 				r.Shard.Draws = r.Shard.Draws[:6*8]
 			}
 		}

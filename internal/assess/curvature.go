@@ -58,7 +58,8 @@ func OfResiduals(columns, basis [][]float64, weight float64) *Curvature {
 		if length-length != 0 {
 			return nil
 		}
-		if scales[j] = 1; length > 0 {
+		scales[j] = 1
+		if length > 0 {
 			scales[j] = 1 / (length * math.Sqrt(weight))
 			for i, entry := range column {
 				scaled.Set(i, j, entry/length)
@@ -73,7 +74,8 @@ func OfResiduals(columns, basis [][]float64, weight float64) *Curvature {
 	svd.VTo(&vectors)
 	values := svd.Values(nil)
 	for i, v := range values {
-		if values[i] = v * v; v < flat {
+		values[i] = v * v
+		if v < flat {
 			values[i] = 0
 		}
 	}

@@ -60,7 +60,8 @@ func newDifferencer(gradient Gradient, x, units []float64) *differencer {
 func (d *differencer) difference(direction []float64, step float64) bool {
 	span := 0.0
 	for i, side := range [...][]float64{d.change, d.other} {
-		if kernel.AddScaled(d.point, direction, float64(1-2*i)*step, d.x); d.gradient(side, d.point) {
+		kernel.AddScaled(d.point, direction, float64(1-2*i)*step, d.x)
+		if d.gradient(side, d.point) {
 			span += step
 		} else {
 			copy(side, d.centre)

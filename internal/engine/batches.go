@@ -53,7 +53,8 @@ func (b *Batches) Draw() Rows {
 		b.used = 0
 	}
 	random := b.random[b.used:][:b.size]
-	if b.used += b.size; b.filter == nil {
+	b.used += b.size
+	if b.filter == nil {
 		deal(b.deck, random)
 	} else {
 		b.scatter(random)
@@ -84,7 +85,8 @@ func (b *Batches) scatter(random []uint64) {
 	for i, r := range random {
 		row := below(last+i+1, r)
 		word, bit := &filter[row>>6&mask], uint64(1)<<(row&63)
-		if rows[i] = row; *word&bit == 0 {
+		rows[i] = row
+		if *word&bit == 0 {
 			*word |= bit
 		} else if exact || slices.Contains(rows[:i], row) {
 			rows[i] = last + i

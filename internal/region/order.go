@@ -19,7 +19,8 @@ func (r *Region) order(pairs [][2]int) error {
 	}
 	for next := 0; next < len(r.Ordered); next++ {
 		upper := r.Ordered[next][1]
-		if waiting[upper]--; waiting[upper] == 0 {
+		waiting[upper]--
+		if waiting[upper] == 0 {
 			r.Ordered = append(r.Ordered, leaving[upper]...)
 		}
 	}
@@ -29,7 +30,8 @@ func (r *Region) order(pairs [][2]int) error {
 	topped := map[int]int{} // the ladder that ends at a coordinate
 	for _, p := range r.Ordered {
 		i, found := topped[p[0]]
-		if delete(topped, p[0]); !found {
+		delete(topped, p[0])
+		if !found {
 			i, r.ladders = len(r.ladders), append(r.ladders, []int{p[0]})
 		}
 		r.ladders[i], topped[p[1]] = append(r.ladders[i], p[1]), i

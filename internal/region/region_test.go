@@ -22,7 +22,8 @@ func TestEveryPointIsBroughtInside(t *testing.T) {
 			for i := range x {
 				x[i] = random.NormFloat64() * []float64{0.3, 10, 1e9}[trial%3]
 			}
-			if move(x); r.Outside(x) >= 0 {
+			move(x)
+			if r.Outside(x) >= 0 {
 				t.Fatalf("%s left %v outside at %d", name, x, r.Outside(x))
 			}
 		}

@@ -76,7 +76,8 @@ func (r *Region) NewTransform() (*Transform, error) {
 	}
 	for i := range t.links {
 		free, ok := slices.BinarySearch(t.Slots, t.links[i].slot)
-		if t.links[i].free = free; !ok {
+		t.links[i].free = free
+		if !ok {
 			t.links[i].free = -1
 		}
 	}
@@ -125,7 +126,8 @@ func (t *Transform) Constrain(x, u []float64) (logJacobian float64) {
 		if l.first {
 			rest = 1
 		}
-		switch l.measure(t.region, x, rest); {
+		l.measure(t.region, x, rest)
+		switch {
 		case l.free < 0:
 			x[l.slot] = l.lower
 		case math.IsInf(l.upper, 1):
@@ -138,7 +140,8 @@ func (t *Transform) Constrain(x, u []float64) (logJacobian float64) {
 			// Measuring from the nearer end keeps the digits there.
 			odds, width := math.Exp(-math.Abs(u[l.free])), l.upper-l.lower
 			l.share, l.remainder = odds/(1+odds), 1/(1+odds)
-			if x[l.slot] = l.lower + width*l.share; u[l.free] > 0 {
+			x[l.slot] = l.lower + width*l.share
+			if u[l.free] > 0 {
 				x[l.slot], l.share, l.remainder = l.upper-width*l.share, l.remainder, l.share
 			}
 			l.pace = width * l.share * l.remainder
@@ -196,7 +199,8 @@ func (t *Transform) Release(u, x []float64) {
 			rest = 1
 		}
 		l.measure(t.region, x, rest)
-		if rest -= x[l.slot]; l.free < 0 {
+		rest -= x[l.slot]
+		if l.free < 0 {
 			continue
 		}
 		logGap := func(gap float64) float64 {

@@ -55,10 +55,12 @@ func TestTransformAgainstDifferences(t *testing.T) {
 				if got := transform.Constrain(x, u); !(math.Abs(got-wantLog) < 1e-5) || r.Outside(x) >= 0 {
 					t.Fatalf("%v maps to %v with the log Jacobian %v, want %v", u, x, got, wantLog)
 				}
-				if transform.PullBack(grad, slices.Clone(slopes)); !floats.EqualApprox(grad, wantGrad, 1e-5) {
+				transform.PullBack(grad, slices.Clone(slopes))
+				if !floats.EqualApprox(grad, wantGrad, 1e-5) {
 					t.Fatalf("the gradient at %v is %v, want %v", u, grad, wantGrad)
 				}
-				if transform.Release(back, x); !floats.EqualApprox(back, u, 1e-8) {
+				transform.Release(back, x)
+				if !floats.EqualApprox(back, u, 1e-8) {
 					t.Fatalf("%v comes back as %v", u, back)
 				}
 			}

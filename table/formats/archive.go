@@ -43,7 +43,8 @@ func checkArchive(ctx context.Context, file *io.SectionReader) error {
 	}
 	var size uint64
 	for _, part := range archive.File {
-		if size += min(part.UncompressedSize64, maxUnzipped+1); size > maxUnzipped {
+		size += min(part.UncompressedSize64, maxUnzipped+1)
+		if size > maxUnzipped {
 			return fmt.Errorf("the workbook expands past the limit of %d MiB; save the table as CSV", maxUnzipped>>20)
 		}
 	}
@@ -108,7 +109,8 @@ func (c *census) count(_ context.Context, name string, part io.Reader) error {
 				c.texts++
 			}
 		}
-		switch isTag = err == nil; {
+		isTag = err == nil
+		switch {
 		case depth > maxDepth:
 			return errDeep
 		case rows > excelize.TotalRows:
@@ -155,7 +157,8 @@ func checkSyntax(ctx context.Context, name string, part io.Reader) error {
 		place := slices.IndexFunc(element.Attr, func(a xml.Attr) bool { return a.Name.Local == "r" })
 		switch element.Name.Local {
 		case "row":
-			if cells, width = cells+width, 0; ctx.Err() != nil {
+			cells, width = cells+width, 0
+			if ctx.Err() != nil {
 				return ctx.Err()
 			}
 			if place >= 0 {
@@ -164,7 +167,8 @@ func checkSyntax(ctx context.Context, name string, part io.Reader) error {
 				}
 			}
 		case "c":
-			if width++; place >= 0 {
+			width++
+			if place >= 0 {
 				col, _, err := excelize.CellNameToCoordinates(element.Attr[place].Value)
 				if err != nil {
 					return err

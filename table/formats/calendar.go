@@ -78,7 +78,8 @@ func kindOfFormat(format string) numberKind {
 	var codes strings.Builder
 	for rest := strings.ToLower(format); rest != ""; {
 		c := rest[0]
-		switch rest = rest[1:]; c {
+		rest = rest[1:]
+		switch c {
 		case '"':
 			_, rest, _ = strings.Cut(rest, `"`)
 		case '\\', '_', '*':

@@ -110,7 +110,8 @@ func (l leaf) checkPages() error {
 			if min(h.Stored, h.Expanded) < 0 || at > pages.Size() || h.rows() > l.file.NumRows() || int64(h.Dictionary.Values) > 8*int64(h.Expanded)+1 {
 				return errDamaged(l.String(), errClaim)
 			}
-			if expanded += int64(h.Expanded); expanded > l.file.limit {
+			expanded += int64(h.Expanded)
+			if expanded > l.file.limit {
 				return l.errExpansion()
 			}
 			if size := int64(h.Stored) + 3*int64(h.Expanded) + perValue*max(h.rows(), int64(h.Dictionary.Values)); size > largest {

@@ -127,7 +127,8 @@ func (l leaf) readTexts(ctx context.Context, visit func(int, []byte) error, appe
 	var excess int64
 	return l.eachValue(ctx, func(row int, v parquet.Value) error {
 		text = appendText(text[:0], v)
-		if excess += int64(max(len(text)-label, 0)); excess > l.file.limit {
+		excess += int64(max(len(text)-label, 0))
+		if excess > l.file.limit {
 			return l.errExpansion()
 		}
 		return visit(row, text)

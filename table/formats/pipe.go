@@ -24,7 +24,8 @@ func buffer(r io.Reader) (*io.SectionReader, error) {
 		}
 		block := make([]byte, blockSize)
 		n, err := io.ReadFull(r, block)
-		switch held, size = append(held, block), size+n; {
+		held, size = append(held, block), size+n
+		switch {
 		case size > maxBuffered:
 			return nil, fmt.Errorf("a workbook or Parquet file from a pipe is limited to %d GiB; give its path", maxBuffered>>30)
 		case err == io.EOF || err == io.ErrUnexpectedEOF:

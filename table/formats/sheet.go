@@ -55,7 +55,8 @@ func (s *sheet) load(ctx context.Context) error {
 		for _, cell := range cells {
 			size += len(cell)
 		}
-		if s.size += size; s.size > maxUnzipped { // many cells can share one long text
+		s.size += size
+		if s.size > maxUnzipped { // many cells can share one long text
 			return fmt.Errorf("sheet %q has more text than the limit of %d MiB", s.name, maxUnzipped>>20)
 		}
 		if err := memory.Require(int64(size + heldCell*len(cells))); err != nil {

@@ -138,7 +138,8 @@ func decimal(kind parquet.Kind, integer func(parquet.Value) int64, scale int) me
 			return n.SetInt64(integer(v))
 		}
 		b := v.ByteArray()
-		if n.SetBytes(b); len(b) > 0 && b[0] >= 0x80 { // two's complement
+		n.SetBytes(b)
+		if len(b) > 0 && b[0] >= 0x80 { // two's complement
 			n.Sub(&n, wrap.Lsh(wrap.SetInt64(1), uint(8*len(b))))
 		}
 		return &n

@@ -109,7 +109,8 @@ func (f *File) awaitChange(pause time.Duration) bool {
 	if !f.sleep(pause - notice) {
 		return false
 	}
-	if f.requests.Add(1); !f.sleep(notice) {
+	f.requests.Add(1)
+	if !f.sleep(notice) {
 		return false
 	}
 	select {

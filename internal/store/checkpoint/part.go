@@ -145,7 +145,8 @@ func (p *Part) store(value any, prune bool) {
 	}
 	p.file.mutex.Lock()
 	defer p.file.mutex.Unlock()
-	if p.state, p.stored = (&state{value: value}), time.Now(); prune {
+	p.state, p.stored = (&state{value: value}), time.Now()
+	if prune {
 		p.children = nil
 	}
 	select {
