@@ -31,7 +31,8 @@ type Result struct {
 	// These list coordinates. AtBound lie on a bound. Undetermined can change, with others,
 	// at no cost in F. Unbounded have no best value: F falls as they run on.
 	// Collapsed are scales of distributions at whose 0 a likelihood is infinite; X is the best minimum away from there.
-	AtBound, Undetermined, Unbounded, Collapsed []int
+	// AtLimit stopped against overflow, underflow or rounding noise, so the minimum may lie beyond.
+	AtBound, Undetermined, Unbounded, Collapsed, AtLimit []int
 	// Curvature is that of F at X. It is nil for more than 400 parameters, and where F is not smooth or has no minimum.
 	Curvature *Curvature
 
@@ -47,7 +48,7 @@ type Result struct {
 
 func newResult(r *search.Result, elapsed time.Duration) *Result {
 	result := &Result{Minimum: r.Minimum, Others: r.Others, Status: Unconfirmed, Chains: len(r.Ends), Agreeing: r.Evidence.Agreeing, Evidence: r.Evidence, Ends: r.Ends,
-		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, Collapsed: r.Collapsed,
+		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, Collapsed: r.Collapsed,
 		Method: r.Plan.Method, Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, Rows: r.Rows,
 		Steps: r.Steps, GradientEvaluations: r.Gradients, Elapsed: elapsed}
 	result.Descent = LBFGS

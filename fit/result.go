@@ -178,6 +178,7 @@ const (
 	Undetermined        Code = "undetermined"         // the data do not fix some parameters
 	Unbounded           Code = "unbounded"            // the optimum lies at infinity
 	Unrepresentable     Code = "unrepresentable"      // it lies outside float64
+	AtLimit             Code = "at_limit"             // the search ended against overflow, underflow or rounding noise
 	AtBound             Code = "at_bound"             // it lies on a bound
 	NoMaximum           Code = "no_maximum"           // the likelihood is infinite where a scale is 0
 	RivalMinimum        Code = "rival_minimum"        // a different minimum fits almost as well

@@ -27,7 +27,7 @@ type Verdict struct {
 	Others    []landscape.Minimum
 	Curvature *Curvature
 
-	AtBound, Undetermined, Unbounded []int
+	AtBound, Undetermined, Unbounded, AtLimit []int
 	local.Tally
 }
 
@@ -74,6 +74,7 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 	}
 	if examines() {
 		plain.examine(v, ranked[0].converged)
+		plain.settleRivals(v)
 	}
 	v.Add(near.spent())
 	v.Add(plain.spent())
@@ -95,33 +96,6 @@ func (v *Verdict) evaluate(l *landscape.Landscape, workers int) error {
 		return engine.ErrLapsed
 	}
 	return nil
-}
-
-// contenders returns the claim's point, and those of the few other minima that are close enough to be its rivals.
-func (p *polisher) contenders(claim Claim) [][]float64 {
-	const most, mostTries, roughSlack, tolerance = 4, 12, 10, 1e-10
-	points, values := [][]float64{slices.Clone(claim.X)}, []float64{claim.F}
-	if !claim.Converged {
-		return points
-	}
-	isNew := func(f, slack float64) bool {
-		return !slices.ContainsFunc(values, func(known float64) bool { return math.Abs(known-f) <= slack*p.Resolution(known) })
-	}
-	margin, tries := p.Margin(claim.F), 0
-	for _, other := range slices.SortedStableFunc(slices.Values(claim.Others), landscape.ByValue) {
-		if tries == mostTries || len(points) == most || !(other.F <= claim.F+2*margin) {
-			break
-		}
-		if !isNew(other.F, roughSlack) {
-			continue
-		}
-		tries++
-		x := slices.Clone(other.X)
-		if o := p.descend(x, tolerance, p.steps()/4); o.Converged && o.F <= claim.F+margin && isNew(o.F, 1) {
-			points, values = append(points, x), append(values, o.F)
-		}
-	}
-	return points
 }
 
 // examine finds the parameters that lie on a bound, that F does not fix, and that run off to infinity.

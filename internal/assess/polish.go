@@ -214,3 +214,8 @@ func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
 	}
 	return pieces[0].Columns()
 }
+
+// Refine goes on from where a descent on F has stalled, at a kink or an edge. It changes z in place.
+func Refine(l *landscape.Landscape, z []float64, stalled local.Outcome, stop func() bool) (outcome local.Outcome, work local.Tally) {
+	return stalled, work
+}

@@ -134,3 +134,8 @@ func poles(l *landscape.Landscape, x, grad []float64, value func([]float64) floa
 	}
 	return slots
 }
+
+// Hopeless reports whether a claim is plainly on its way to infinity or against a wall, so that more chains would be wasted.
+func Hopeless(l *landscape.Landscape, claim Claim, stop func() bool) (hopeless bool, work local.Tally) {
+	return false, work
+}

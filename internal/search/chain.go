@@ -203,9 +203,14 @@ func (c *chain) conclude() {
 		c.noteCollapsed(c.explorer.SeekCollapse(c.X))
 	}
 	outcome := c.explorer.Descend(c.X, local.To(tolerance, longer*c.explorer.Steps()))
-	c.F, c.converged = outcome.F, outcome.Converged
 	c.improper = c.noteCollapsed(c.explorer.Collapsing(c.X, outcome))
 	c.escaped = assess.Escapes(c.Landscape, c.X, outcome, c.explorer.Slope)
+	if !outcome.Converged && !c.improper && !c.escaped {
+		var work local.Tally
+		outcome, work = assess.Refine(c.Landscape, c.X, outcome, c.stopped)
+		c.tally.Add(work)
+	}
+	c.F, c.converged = outcome.F, outcome.Converged
 	c.leave()
 }
 

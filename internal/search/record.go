@@ -28,7 +28,7 @@ type Record struct {
 	Others    []PointRecord
 	Curvature *curvatureRecord
 
-	AtBound, Undetermined, Unbounded, Collapsed []int
+	AtBound, Undetermined, Unbounded, AtLimit, Collapsed []int
 
 	Plan  planRecord
 	Rows  int
@@ -124,7 +124,7 @@ func NewRecord(r *Result) *Record {
 	return &Record{
 		Minimum: recordPoint(r.Minimum), Others: recordPoints(r.Others), Curvature: (*curvatureRecord)(r.Curvature),
 		Confirmed: r.Confirmed, Evidence: evidenceRecord(r.Evidence), Ends: r.Ends,
-		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, Collapsed: r.Collapsed,
+		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, Collapsed: r.Collapsed,
 		Plan: planRecord(r.Plan), Rows: r.Rows, Tally: tallyRecord(r.Tally),
 	}
 }
@@ -133,7 +133,7 @@ func NewRecord(r *Result) *Record {
 func (r *Record) Restore() *Result {
 	verdict := assess.Verdict{
 		Minimum: landscape.Minimum(r.Minimum), Others: restorePoints(r.Others), Curvature: (*assess.Curvature)(r.Curvature),
-		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, Tally: local.Tally(r.Tally),
+		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, Tally: local.Tally(r.Tally),
 	}
 	return &Result{Verdict: verdict, Confirmed: r.Confirmed, Evidence: Evidence(r.Evidence), Ends: r.Ends, Rows: r.Rows, Collapsed: r.Collapsed, Plan: engine.Plan(r.Plan)}
 }
@@ -144,7 +144,7 @@ func (r *Record) Suits(dim int) bool {
 	if c := r.Curvature; c != nil && (len(c.Axes) != len(c.Values) || slices.ContainsFunc(c.Axes, misfits)) {
 		return false
 	}
-	return allOfLength(dim, r.Minimum) && allOfLength(dim, r.Others...) && engine.AllBelow(slices.Concat(r.AtBound, r.Undetermined, r.Unbounded, r.Collapsed), dim)
+	return allOfLength(dim, r.Minimum) && allOfLength(dim, r.Others...) && engine.AllBelow(slices.Concat(r.AtBound, r.Undetermined, r.Unbounded, r.AtLimit, r.Collapsed), dim)
 }
 
 func newChainRecord(c *chain, rest *walkRecord) *chainRecord {

@@ -79,6 +79,9 @@ type search struct {
 	halted atomic.Bool
 	begun  atomic.Int64 // the number of chains, in this process or an earlier one
 
+	checked  *end
+	hopeless bool
+
 	reporting sync.Mutex
 	progress  Progress
 }
@@ -129,6 +132,7 @@ func (s *search) runRounds(ctx context.Context) (complete bool) {
 			return !s.halted.Load()
 		}
 		s.runRound(first, size)
+		s.checkHope()
 		first += size
 	}
 }
@@ -140,7 +144,7 @@ func (s *search) roundSize() int {
 	switch {
 	case len(s.ends) == 0:
 		return lacking
-	case lacking <= 0:
+	case lacking <= 0 || s.hopeless:
 		return 0
 	case !s.met:
 		lacking = min(lacking, whileInheriting)
@@ -170,6 +174,16 @@ func (s *search) runRound(first, size int) {
 	if slices.ContainsFunc(ends, func(e *end) bool { return e != nil && math.IsInf(e.F, 1) }) {
 		s.checkObjective()
 	}
+}
+
+// checkHope asks of each new best end whether it is worth going on from.
+func (s *search) checkHope() {
+	if s.best == s.checked || s.best.improper || !kernel.IsFinite(s.best.F) || s.evidence().lacking() <= 0 {
+		return
+	}
+	hopeless, work := assess.Hopeless(s.Landscape, s.claim(), s.halted.Load)
+	s.checked, s.hopeless = s.best, hopeless
+	s.tally.Add(work)
 }
 
 // checkObjective tells a chain that had no luck from an objective that has begun to give NaNs.
@@ -226,7 +240,7 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	}
 	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
 	e := &r.Evidence
-	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, s.Tolerance(r.F, s.best.converged), s.Margin(r.F), r.Unbounded != nil
+	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, s.Tolerance(r.F, s.best.converged), s.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil
 	r.Confirmed = complete && e.Confirms()
 	return r, nil
 }

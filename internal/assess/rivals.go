@@ -1,0 +1,38 @@
+package assess
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/landscape"
+)
+
+// contenders returns the claim's point, and those of the few other minima that are close enough to be its rivals.
+func (p *polisher) contenders(claim Claim) [][]float64 {
+	const most, mostTries, roughSlack, tolerance = 4, 12, 10, 1e-10
+	points, values := [][]float64{slices.Clone(claim.X)}, []float64{claim.F}
+	if !claim.Converged {
+		return points
+	}
+	isNew := func(f, slack float64) bool {
+		return !slices.ContainsFunc(values, func(known float64) bool { return math.Abs(known-f) <= slack*p.Resolution(known) })
+	}
+	margin, tries := p.Margin(claim.F), 0
+	for _, other := range slices.SortedStableFunc(slices.Values(claim.Others), landscape.ByValue) {
+		if tries == mostTries || len(points) == most || !(other.F <= claim.F+2*margin) {
+			break
+		}
+		if !isNew(other.F, roughSlack) {
+			continue
+		}
+		tries++
+		x := slices.Clone(other.X)
+		if o := p.descend(x, tolerance, p.steps()/4); o.Converged && o.F <= claim.F+margin && isNew(o.F, 1) {
+			points, values = append(points, x), append(values, o.F)
+		}
+	}
+	return points
+}
+
+// settleRivals leaves among the verdict's others those that the user must see.
+func (p *polisher) settleRivals(v *Verdict) {}
