@@ -18,6 +18,8 @@ type Form struct {
 	Exact bool
 	// Size is the mean square of the weighted observations, or 0 if that is not known.
 	Size float64
+	// Variation, unless 0, replaces Size as the scale of F, where the observations lie far from 0.
+	Variation float64
 	// Statements counts the residuals of each row, and Extras those of penalties, which follow them.
 	Statements, Extras int
 	// Fitted lists the parameters that the residuals depend on, and Linear those in which they are jointly affine. Both ascend.

@@ -141,7 +141,7 @@ func (l *Landscape) measureSize(points []Minimum, rows engine.Rows) {
 	l.Size = cmp.Or(min(points[len(points)/4].F-lowest.F, math.Abs(lowest.F)), 1)
 	switch {
 	case l.Form.Exact:
-		l.Size = cmp.Or(l.Form.Size, lowest.F, 1)
+		l.Size = cmp.Or(l.Form.Variation, l.Form.Size, lowest.F, 1)
 	case l.Kind == objective.Likelihood:
 		l.Size = min(l.Size, ofLikelihood)
 	case l.N == 1 || l.Size > hugeMean: // any other mean over rows is judged by its margin
