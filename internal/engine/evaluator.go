@@ -33,10 +33,10 @@ func (p Problem) NewEvaluator() Evaluator {
 // EvaluatorsIn returns a source of evaluators that work in the coordinates of a form, which may be nil.
 func (p Problem) EvaluatorsIn(form *objective.Form) func() Evaluator {
 	switch {
+	case form != nil && form.NewEvaluator != nil:
+		return func() Evaluator { return checked{form.NewEvaluator()} }
 	case form == nil || form.Coordinates == nil:
 		return p.NewEvaluator
-	case form.NewEvaluator != nil:
-		return func() Evaluator { return checked{form.NewEvaluator()} }
 	}
 	return func() Evaluator { return &converted{p.NewEvaluator(), form.Coordinates, make([]float64, p.Dim)} }
 }
