@@ -57,16 +57,13 @@ func (e elementwise) routine() routine {
 
 // Sizes of a lane function, in instructions.
 const (
-	cheapSize = 12  // up to which a mask on each leftover register would show
-	shortSize = 80  // up to which four registers are interleaved
-	longSize  = 160 // beyond which none are, to keep the assembly small
+	cheapSize = 12 // up to which a mask on each leftover register would show
+	shortSize = 80 // up to which four registers are interleaved, and past which two
 )
 
 func (e elementwise) body(f *simd.Func, interleave int) {
 	size := e.lane(f.Target).Size()
-	if size > longSize {
-		interleave = 1
-	} else if size > shortSize {
+	if size > shortSize {
 		interleave = min(interleave, 2)
 	}
 
