@@ -63,13 +63,15 @@ func (e *Explorer) choosePlan(batch int, noisy func() bool) {
 
 func (e *Explorer) annealSquares(x []float64, _ float64) bool {
 	const coolest, hottest = 0.03, 3
-	e.annealInGaussNewton(x, e.LogUniform(coolest, hottest))
+	e.annealInGaussNewton(x, e.LogUniform(coolest, hottest), gaussNewtonSteps, gaussNewtonCooling)
 	return true
 }
 
-// annealInGaussNewton takes a few steps in that metric. At a heat of 1 the thermal energy is about F itself.
-func (e *Explorer) annealInGaussNewton(x []float64, heat float64) {
-	const steps, stepSize, cooling, damping, highest = 4, 0.7, 3, 0.1, 30
+const gaussNewtonSteps, gaussNewtonCooling = 4, 3
+
+// annealInGaussNewton takes steps in that metric. At a heat of 1 the thermal energy is about F itself.
+func (e *Explorer) annealInGaussNewton(x []float64, heat float64, steps int, cooling float64) {
+	const stepSize, damping, highest = 0.7, 0.1, 30
 	s := e.squares
 	f := s.quick.Value(x)
 	if s.quick.Searched() == 0 || !kernel.IsFinite(f) {
@@ -105,8 +107,20 @@ const (
 	driftOverNoise = 3
 )
 
-// annealGradient is a short, hot anneal in the metric that the descents have learnt.
+// annealGradient is a short anneal, just hot enough to leave the basin.
 func (e *Explorer) annealGradient(x []float64, f float64) bool {
+	const cooling = 2
+	e.prepareSteps(x, f)
+	hot, steps := e.Temperature*e.LogUniform(0.5, 2), usualSteps
+	if e.Chance(longChance) || e.Plan.Method != engine.GLD {
+		steps = int(e.LogUniform(shortLong, longestRun))
+	}
+	e.annealInMetric(x, hot, steps, cooling)
+	return true
+}
+
+// prepareSteps readies the metric, the temperature and the estimator, at a minimum of value f.
+func (e *Explorer) prepareSteps(x []float64, f float64) {
 	const floorOfSize, firstShare = 1e-3, 1.0 / 3
 	kernel.Sqrt(e.root, e.Slope.Metric())
 	if e.Temperature == 0 {
@@ -117,13 +131,12 @@ func (e *Explorer) annealGradient(x []float64, f float64) bool {
 		e.choosePlan(e.batchSize(), func() bool { return e.isNoisy(x) })
 		e.estimator = engine.NewEstimator(e.Plan, e.Slope.Sum, e.Dim, e.batches)
 	}
-	hot := e.Temperature * e.LogUniform(0.5, 2)
+}
+
+// annealInMetric takes steps in the metric that the descents have learnt.
+func (e *Explorer) annealInMetric(x []float64, hot float64, steps int, cooling float64) {
 	limit := driftOverNoise * math.Sqrt(2*hot*float64(e.Dim)/gradientStep)
-	steps := usualSteps
-	if e.Chance(longChance) || e.Plan.Method != engine.GLD {
-		steps = int(e.LogUniform(shortLong, longestRun))
-	}
-	e.anneal(x, schedule{steps, gradientStep, hot, hot / 2}, func(drift, noise, x []float64) bool {
+	e.anneal(x, schedule{steps, gradientStep, hot, hot / cooling}, func(drift, noise, x []float64) bool {
 		e.Slope.Steps++
 		value := e.estimator.Estimate(drift, x)
 		kernel.Mul(drift, drift, e.root)
@@ -133,7 +146,6 @@ func (e *Explorer) annealGradient(x []float64, f float64) bool {
 		kernel.Mul(noise, noise, e.root)
 		return kernel.IsFinite(value + length)
 	})
-	return true
 }
 
 func (e *Explorer) batchSize() int {

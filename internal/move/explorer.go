@@ -10,6 +10,7 @@ import (
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/objective"
 )
 
 // Kit is what the explorers of one chain have in common.
@@ -20,6 +21,8 @@ type Kit struct {
 	Method engine.Method
 	// Stop is asked before each step of a descent, and Halted, which is cheaper, before smaller pieces of work.
 	Stop, Halted func() bool
+	// Doubt is the work of the moves that try to refute a minimum, over that of the usual ones.
+	Doubt float64
 	// Donors are other chains' ends, lowest first, from which terms may be borrowed.
 	Donors []landscape.Minimum
 
@@ -60,6 +63,13 @@ type Explorer struct {
 	drawn     float64 // the drawer's work before this explorer began
 	singles   float64 // the share of the parts that are single coordinates
 
+	kin     []*objective.Block // terms that have another like them
+	lattice *lattice
+
+	workOf     []float64 // each move, with the descents after it
+	last       int       // the move that was made last, or -1
+	workBefore float64   // that move
+
 	learn func(*Explorer, float64) // of the last move
 	left  float64                  // the F that it left
 
@@ -80,6 +90,7 @@ type Experience struct {
 func (k *Kit) Explore(rows engine.Rows, byResiduals bool) *Explorer {
 	vector := func() []float64 { return memory.Aligned(k.Dim) }
 	e := &Explorer{Kit: k, rows: rows, drawn: k.Work(), point: vector(), best: vector(), next: vector(), pull: vector(), root: vector()}
+	e.kin, e.workOf, e.last = e.findKin(), make([]float64, len(k.Moves)), -1
 	if byResiduals {
 		e.useResiduals()
 		return e

@@ -32,13 +32,13 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 			}
 			kit := move.NewKit(l, strategy, 1, 0)
 			kit.Halted = func() bool { return false }
-			kit.Stop = kit.Halted
+			kit.Stop, kit.Doubt = kit.Halted, 1
 			e, x := kit.Explore(l.Rows, l.Form.Exact), make([]float64, l.Dim)
 			e.Start(x)
 			f := e.Descend(x, local.To(1e-10, 500)).F
 			for try := 0; try < 40 && !escaped; try++ {
 				trial := slices.Clone(x)
-				if !e.Move(trial, f) {
+				if moved, _ := e.Move(trial, f); !moved {
 					continue
 				}
 				if i := l.Bounds.Outside(trial); i >= 0 {

@@ -1,10 +1,14 @@
 // Package move holds the ways in which a chain of the search finds a start, and leaves a basin.
 package move
 
+import "math"
+
 // A Move takes a chain from a minimum to a point from which it may descend to another.
 type Move struct {
 	Name string
-	// weight is how often to make it, beside the others. It is 0 where the move cannot serve.
+	// refutes says that it is no usual move, but one for doubting what those have found.
+	refutes bool
+	// weight is how often to make a usual move, or the share of work of one that refutes. It is 0 where the move cannot serve.
 	weight func(e *Explorer) float64
 	// propose changes x, a minimum of value f, and reports whether it found anywhere to go.
 	propose func(e *Explorer, x []float64, f float64) bool
@@ -31,6 +35,13 @@ var Default = Strategy{
 		{Name: "scan", weight: on(nil, scanning), propose: (*Explorer).scan, learn: (*Explorer).countScan},
 		{Name: "jump", weight: on(nil, jumping), propose: (*Explorer).jump},
 		{Name: "relocate", weight: on(nil, relocating), propose: (*Explorer).relocate},
+
+		{Name: "split", refutes: true, weight: where(0.25, hasKin), propose: (*Explorer).split},
+		{Name: "merge", refutes: true, weight: where(0.25, hasKin), propose: (*Explorer).merge},
+		{Name: "narrow", refutes: true, weight: where(0.1, hasTerms), propose: (*Explorer).narrow},
+		{Name: "nudge", refutes: true, weight: where(0.3, hasTerms), propose: (*Explorer).nudge},
+		{Name: "fill", refutes: true, weight: where(0.25, isSmall), propose: (*Explorer).fill},
+		{Name: "temper", refutes: true, weight: where(0.15, always), propose: (*Explorer).temper},
 	},
 	Draws:  32,
 	Shapes: 1024,
@@ -49,6 +60,21 @@ func on(residuals, gradients func(*Explorer) float64) func(*Explorer) float64 {
 		return weight(e)
 	}
 }
+
+// where gives a move one weight wherever it serves.
+func where(weight float64, serves func(*Explorer) bool) func(*Explorer) float64 {
+	return func(e *Explorer) float64 {
+		if !serves(e) {
+			return 0
+		}
+		return weight
+	}
+}
+
+func hasKin(e *Explorer) bool   { return len(e.kin) > 0 }
+func hasTerms(e *Explorer) bool { return e.Form.Guided }
+func isSmall(e *Explorer) bool  { return !e.IsLarge() }
+func always(*Explorer) bool     { return true }
 
 func annealingSquares(*Explorer) float64 { return 0.18 }
 func refitting(*Explorer) float64        { return 1 }
@@ -110,20 +136,48 @@ func (e *Explorer) blind(ofSingles, ofGroups float64) float64 {
 	return e.singles*ofSingles + (1-e.singles)*ofGroups
 }
 
-// Move makes one at random from x, a minimum of value f, and reports whether it found anywhere to go.
-func (e *Explorer) Move(x []float64, f float64) bool {
-	var chosen *Move
-	total := 0.0
-	for i := range e.Moves {
-		weight := e.Moves[i].weight(e)
-		total += weight
-		if weight > 0 && e.Chance(weight/total) {
-			chosen = &e.Moves[i]
+// Move makes one from x, a minimum of value f. It reports whether that found anywhere to go, and whether it was one that refutes.
+func (e *Explorer) Move(x []float64, f float64) (moved, refutes bool) {
+	work := e.Spent().Work
+	if e.last >= 0 {
+		e.workOf[e.last] += work - e.workBefore
+	}
+	e.last, e.workBefore = e.choose(), work
+	if e.last < 0 {
+		return false, false
+	}
+	m := &e.Moves[e.last]
+	if moved = m.propose(e, x, f); moved {
+		e.learn, e.left = m.learn, f
+	}
+	return moved, m.refutes
+}
+
+// choose returns the refuting move that is furthest behind its share of the work, if those are behind as a whole.
+// Otherwise it picks a usual move at random. It returns -1 if none serves.
+func (e *Explorer) choose() int {
+	usual, refuting := -1, -1
+	var usualWork, refutingWork, total float64
+	least := math.Inf(1)
+	for i, m := range e.Moves {
+		switch weight := m.weight(e); {
+		case weight == 0:
+		case m.refutes:
+			refutingWork += e.workOf[i]
+			// A little chance keeps short chains from all taking the same turns.
+			if had := (e.workOf[i] + e.Random.Float64()) / weight; had < least {
+				refuting, least = i, had
+			}
+		default:
+			usualWork += e.workOf[i]
+			total += weight
+			if e.Chance(weight / total) {
+				usual = i
+			}
 		}
 	}
-	if chosen == nil || !chosen.propose(e, x, f) {
-		return false
+	if refuting >= 0 && e.Doubt > 0 && refutingWork <= e.Doubt*usualWork {
+		return refuting
 	}
-	e.learn, e.left = chosen.learn, f
-	return true
+	return usual
 }

@@ -21,6 +21,8 @@ type chain struct {
 	index     int
 	donors    []landscape.Minimum
 	effort    float64 // a multiple of the usual patience
+	doubt     float64 // the weight of the moves that refute
+	challenge float64 // the fruitless work after which a challenger gives up
 	allowance float64 // of work
 	stages    []stage
 	explorer  *move.Explorer
@@ -44,7 +46,7 @@ type stage struct {
 const cycle = 4
 
 // runChain runs a chain, or what an earlier process left of it. It returns nil if the search was halted before that began.
-func (s *search) runChain(index int, donors []landscape.Minimum) *end {
+func (s *search) runChain(index int, r round, challenger bool) *end {
 	saved := s.loadChain(index)
 	if saved == nil && index > 0 && s.halted.Load() {
 		return nil
@@ -52,7 +54,7 @@ func (s *search) runChain(index int, donors []landscape.Minimum) *end {
 	e := saved.finished()
 	if e == nil {
 		s.noteBegun(index)
-		c := s.newChain(index, donors)
+		c := s.newChain(index, r, challenger)
 		c.run(saved)
 		e = new(c.end)
 		if !s.halted.Load() { // or it may have been cut short
@@ -63,13 +65,21 @@ func (s *search) runChain(index int, donors []landscape.Minimum) *end {
 	return e
 }
 
-func (s *search) newChain(index int, donors []landscape.Minimum) *chain {
+func (s *search) newChain(index int, r round, challenger bool) *chain {
 	const firstHeir, mostEffort, ofBudget = 5, 8, 0.25
 	c := &chain{Landscape: s.Landscape, Settings: &s.Settings, search: s, index: index, effort: 1, trial: memory.Aligned(s.Dim)}
 	c.X, c.plan = memory.Aligned(s.Dim), engine.Plan{Method: engine.GLD}
+	if challenger {
+		c.challenger, c.inherited, c.donors = true, true, []landscape.Minimum{s.best.Minimum}
+		c.doubt, c.challenge, c.allowance = doubtOfChallengers, r.challenge, ofBudget*s.Budget
+		return c
+	}
+	if index >= cycle {
+		c.doubt = doubtOfLateChains
+	}
 	// Every other chain goes on from a good end, and borrows terms from the rest.
 	if s.Strategy.Heirs && index >= firstHeir && index%2 == 1 {
-		c.donors, c.inherited = donors, len(donors) > 0
+		c.donors, c.inherited = r.donors, len(r.donors) > 0
 	}
 	if c.isOddOneOut() && !s.IsCluster() { // a cluster's funnel is settled early, so more chains do better than longer ones
 		c.effort = min(float64(1+index/cycle), mostEffort)
@@ -105,7 +115,7 @@ func (c *chain) planStages() {
 	const afterSample = 0.25
 	exact := c.Form.Exact
 	c.stages = []stage{{c.Rows, exact, 1}}
-	if c.inherited {
+	if c.inherited && !c.challenger {
 		return
 	}
 	if c.Method != engine.GLD && c.Rows.Count > 2*c.FirstRows() {
@@ -114,6 +124,12 @@ func (c *chain) planStages() {
 			few.share = 0 // with so many parameters a sample has minima of its own, and serves only as a warm start
 		}
 		c.stages = []stage{few, {c.Rows, exact, afterSample}}
+		if c.challenger {
+			c.stages[0].share, c.stages[1].share = 1, 0
+		}
+	}
+	if c.challenger {
+		return
 	}
 	// Where least squares only stands in for F, some chains do without it, in case it misleads;
 	// but not if they would have to guess the heights of many shapes, of which one is then sure to be absurd.
@@ -132,6 +148,7 @@ func (c *chain) beginLeg() {
 	seed := engine.Branch(engine.Branch(c.Seed, c.Shard), -c.legs)
 	c.kit = move.NewKit(c.Landscape, c.Strategy.Strategy, seed, c.index)
 	c.kit.Method, c.kit.Donors, c.kit.Stop, c.kit.Halted = c.Method, c.donors, c.stopped, c.search.halted.Load
+	c.kit.Doubt = c.doubt
 	c.legStart, c.journal = c.tally.Work, c.search.newJournal(c.search.partOf(c.index))
 }
 
@@ -172,10 +189,10 @@ func (c *chain) stopped() bool { return c.search.halted.Load() || c.spent() > c.
 // arrive enters a stage, and readies the chain's point for it.
 func (c *chain) arrive(stage int) {
 	const inheritedRank = 1.5
-	c.runnersUp = nil
+	c.runnersUp, c.met = nil, nil
 	c.enter(stage)
 	switch {
-	case c.inherited:
+	case c.inherited && stage == 0:
 		copy(c.X, c.kit.Donor(inheritedRank))
 	case stage == 0:
 		c.explorer.Start(c.X)
@@ -211,6 +228,7 @@ func (c *chain) conclude() {
 		c.tally.Add(work)
 	}
 	c.F, c.converged = outcome.F, outcome.Converged
+	c.final = c.explorer.Patience() == 0 || c.hasReachedBottom(c.F)
 	c.leave()
 }
 

@@ -18,19 +18,26 @@ type Evidence struct {
 	Collapsed bool `json:"collapsed,omitempty"`
 	// Plateau says that F is level here, so that the chains agree only in having found nothing.
 	Plateau bool `json:"plateau,omitempty"`
+	// Guided says that the moves knew the objective's terms. Unchallenged says that the attempts to refute F were not finished.
+	Guided       bool `json:"guided,omitempty"`
+	Unchallenged bool `json:"unchallenged,omitempty"`
 }
 
 // Confirms reports whether enough chains agree on a true minimum.
-func (e Evidence) Confirms() bool { return e.lacking() <= 0 && !e.Unbounded && !e.Plateau }
+func (e Evidence) Confirms() bool {
+	return e.lacking() <= 0 && !e.Unbounded && !e.Plateau && !e.Unchallenged
+}
 
 // lacking is how many more chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
 func (e Evidence) lacking() int {
-	const least, mostOnSquares, most, perDissenter = 4, 12, 40, 3
+	const least, mostIfGuided, most, perDissenter = 4, 12, 40, 3
 	switch {
 	case e.Plateau:
 		return most - e.Agreeing
 	case e.Squares:
-		return min(least+e.Dissenting/2, mostOnSquares) - e.Agreeing
+		return min(least+e.Dissenting/2, mostIfGuided) - e.Agreeing
+	case e.Guided:
+		return min(least+e.Dissenting, mostIfGuided) - e.Agreeing
 	}
 	// With no residuals to show a misfit, and no terms to redraw, a wide funnel can draw most chains away from a deeper one.
 	return min(least+perDissenter*e.Dissenting, most) - e.Agreeing
@@ -57,6 +64,7 @@ func Pool(searches []Evidence) (pooled Evidence, best int) {
 		pooled.Dissenting += e.Dissenting
 		if e.Collapsed == pooled.Collapsed && math.Abs(e.F-pooled.F) <= pooled.Tolerance {
 			pooled.Agreeing += e.Agreeing
+			pooled.Unchallenged = pooled.Unchallenged && e.Unchallenged
 		} else {
 			pooled.Dissenting += e.Agreeing
 		}

@@ -14,14 +14,17 @@ import (
 // An end is what a chain brings back.
 type end struct {
 	landscape.Minimum
-	converged bool
-	collapsed []int               // scales that fell to 0 somewhere on its way
-	improper  bool                // its own minimum is such a place
-	escaped   bool                // it ran to the edge of float64
-	inherited bool                // it began at another chain's end, so it is no witness
-	runnersUp []landscape.Minimum // other minima that came close
-	plan      engine.Plan
-	tally     local.Tally
+	converged  bool
+	collapsed  []int               // scales that fell to 0 somewhere on its way
+	improper   bool                // its own minimum is such a place
+	escaped    bool                // it ran to the edge of float64
+	inherited  bool                // it began at another chain's end, so it is no witness
+	challenger bool                // that end was the best, and it tried to refute it
+	final      bool                // there is nothing lower to find
+	met        []float64           // F where its descents ended, if that was close to its lowest
+	runnersUp  []landscape.Minimum // other minima that came close
+	plan       engine.Plan
+	tally      local.Tally
 }
 
 func (e *end) beats(other *end) bool {
@@ -42,6 +45,8 @@ type population struct {
 	// met says that two of those have ended alike, even at a worse minimum. The landscape is then small enough for more of them to cover.
 	met   bool
 	tally local.Tally
+	// withstood is the work of the challengers that have failed to refute the best.
+	withstood float64
 }
 
 func (p *population) agree(a, b *end) bool {
@@ -59,7 +64,13 @@ func (p *population) count(e *end) {
 	p.met = p.met || slices.ContainsFunc(p.ends, meets)
 	p.ends = append(p.ends, e)
 	p.tally.Add(e.tally)
+	if e.challenger {
+		p.withstood += e.tally.Work
+	}
 	if p.best == nil || e.beats(p.best) {
+		if p.best != nil && !p.agree(e, p.best) {
+			p.withstood = 0
+		}
 		p.best = e
 		p.plateau = !e.escaped && !e.improper && kernel.IsFinite(e.F) && assess.OnPlateau(p.landscape, e.X)
 	}
@@ -78,11 +89,13 @@ func (p *population) count(e *end) {
 
 func (p *population) evidence() Evidence {
 	return Evidence{
-		Agreeing:   p.agreeing,
-		Dissenting: p.dissenting,
-		Squares:    p.landscape.Form.Exact,
-		Collapsed:  p.best != nil && p.best.improper,
-		Plateau:    p.plateau,
+		Agreeing:     p.agreeing,
+		Dissenting:   p.dissenting,
+		Squares:      p.landscape.Form.Exact,
+		Collapsed:    p.best != nil && p.best.improper,
+		Plateau:      p.plateau,
+		Guided:       p.landscape.Form.Guided,
+		Unchallenged: p.challengeDue() > 0,
 	}
 }
 

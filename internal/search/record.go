@@ -46,6 +46,7 @@ type evidenceRecord struct {
 	Agreeing, Dissenting                   int
 	Tolerance, Margin                      float64
 	Squares, Unbounded, Collapsed, Plateau bool
+	Guided, Unchallenged                   bool
 }
 
 type curvatureRecord struct {
@@ -64,17 +65,19 @@ type tallyRecord struct {
 }
 
 type chainRecord struct {
-	Minimum   PointRecord
-	Converged bool
-	Collapsed []int
-	Escaped   bool
-	Improper  bool
-	Inherited bool
-	RunnersUp []PointRecord
-	Plan      planRecord
-	Tally     tallyRecord
-	Legs      int
-	Climb     *walkRecord // where it rests, if it has not ended yet
+	Minimum           PointRecord
+	Converged         bool
+	Collapsed         []int
+	Escaped           bool
+	Improper          bool
+	Inherited         bool
+	Challenger, Final bool
+	Met               []float64
+	RunnersUp         []PointRecord
+	Plan              planRecord
+	Tally             tallyRecord
+	Legs              int
+	Climb             *walkRecord // where it rests, if it has not ended yet
 }
 
 type walkRecord struct {
@@ -151,6 +154,7 @@ func newChainRecord(c *chain, rest *walkRecord) *chainRecord {
 	return &chainRecord{
 		Minimum: recordPoint(c.Minimum), RunnersUp: recordPoints(c.runnersUp), Collapsed: slices.Clone(c.collapsed),
 		Converged: c.converged, Escaped: c.escaped, Improper: c.improper, Inherited: c.inherited,
+		Challenger: c.challenger, Final: c.final, Met: slices.Clone(c.met),
 		Plan: planRecord(c.plan), Tally: tallyRecord(c.tally), Legs: c.legs, Climb: rest,
 	}
 }
@@ -159,6 +163,7 @@ func (r *chainRecord) restore() end {
 	return end{
 		Minimum: landscape.Minimum(r.Minimum), runnersUp: restorePoints(r.RunnersUp), collapsed: r.Collapsed,
 		converged: r.Converged, escaped: r.Escaped, improper: r.Improper, inherited: r.Inherited,
+		challenger: r.Challenger, final: r.Final, met: r.Met,
 		plan: engine.Plan(r.Plan), tally: local.Tally(r.Tally),
 	}
 }

@@ -114,8 +114,9 @@ func Run(ctx context.Context, p engine.Problem, settings Settings) (*Result, err
 // runRounds reports whether the search came to its own end, and was not cut short.
 func (s *search) runRounds(ctx context.Context) (complete bool) {
 	if s.TimeLimit > 0 {
+		const polishShare = 16 // one part in so many of the time is kept for the polish
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, s.began.Add(s.TimeLimit))
+		ctx, cancel = context.WithDeadline(ctx, s.began.Add(s.TimeLimit-s.TimeLimit/polishShare))
 		defer cancel()
 	}
 	defer context.AfterFunc(ctx, func() { s.halted.Store(true) })()
@@ -123,46 +124,70 @@ func (s *search) runRounds(ctx context.Context) (complete bool) {
 		s.halted.Store(true)
 	}
 	for first := 0; ; {
-		size := s.roundSize()
-		if s.halted.Load() || size == 0 {
+		next := s.planRound()
+		if s.halted.Load() || next.size == 0 {
 			// Whatever an earlier process began has something to offer.
-			size = max(int(s.begun.Load()), 1) - first
+			next.size = max(int(s.begun.Load()), 1) - first
 		}
-		if size <= 0 {
+		if next.size <= 0 {
 			return !s.halted.Load()
 		}
-		s.runRound(first, size)
+		s.runRound(first, next)
 		s.checkHope()
-		first += size
+		first += next.size
 	}
 }
 
-// roundSize returns how many more chains are likely to be needed.
-func (s *search) roundSize() int {
-	const growth, whileInheriting = 4, 4
+// A round is some chains, of which the last few are challengers.
+type round struct {
+	size, challengers int
+	challenge         float64 // the work of each of those
+	donors            []landscape.Minimum
+}
+
+// planRound returns as many more chains as are likely to be needed.
+func (s *search) planRound() round {
+	const growth, whileInheriting, fewestChallengers, mostChallengers = 4, 4, 2, 8
 	lacking := s.evidence().lacking()
 	switch {
 	case len(s.ends) == 0:
-		return lacking
-	case lacking <= 0 || s.hopeless:
-		return 0
-	case !s.met:
+		return round{size: lacking}
+	case s.hopeless:
+		return round{}
+	case !s.population.met:
 		lacking = min(lacking, whileInheriting)
 	}
-	size := max(lacking, len(s.ends)/growth)
-	if s.TimeLimit > 0 {
-		return size
+	r, due, usual := round{donors: s.donors()}, s.challengeDue(), s.chainWork()
+	if lacking > 0 {
+		// While chains are wanting, one challenger beside them may show early that they are after the wrong minimum.
+		r.size = max(lacking, len(s.ends)/growth)
+		due = min(due, usual*float64(r.size)/growth)
 	}
-	affordable := (s.Budget - s.tally.Work) / s.tally.Work * float64(len(s.ends))
-	return int(math.Ceil(min(max(affordable, 0), float64(size))))
+	if due > 0 {
+		const spare = 1.05
+		r.challengers = min(max(int(due/usual/growth), fewestChallengers), mostChallengers)
+		if lacking > 0 {
+			r.challengers = 1
+		}
+		r.challenge = spare * due / float64(r.challengers)
+	}
+	if s.TimeLimit == 0 {
+		left := s.Budget - s.tally.Work
+		if left <= 0 && lacking > 0 {
+			return round{}
+		}
+		r.size = int(math.Ceil(min(max(left/usual, 0), float64(r.size))))
+	}
+	r.size += r.challengers
+	return r
 }
 
-func (s *search) runRound(first, size int) {
-	ends, donors := make([]*end, size), s.donors()
-	parallel.For(size, s.Workers, func(_, i int) {
+func (s *search) runRound(first int, r round) {
+	ends := make([]*end, r.size)
+	parallel.For(r.size, s.Workers, func(_, i int) {
 		ended := false
 		defer func() { s.halted.CompareAndSwap(false, !ended) }() // so that a panic stops the other workers too
-		ends[i] = s.runChain(first+i, donors)
+		ends[i] = s.runChain(first+i, r, i >= r.size-r.challengers)
 		ended = true
 	})
 	for _, e := range ends {
@@ -220,12 +245,18 @@ func (s *search) report(change func(*Progress)) {
 	s.Progress(s.progress)
 }
 
+// isOverdue reports whether the time limit has passed. Even the shortest leaves a moment for the polish.
+func (s *search) isOverdue() bool {
+	const moment = 20 * time.Millisecond
+	return s.TimeLimit > 0 && time.Since(s.began) > s.TimeLimit+moment
+}
+
 func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	if math.IsInf(s.best.F, 1) {
 		undefined := &landscape.UndefinedError{Term: -1, Gradient: kernel.IsFinite(s.NewSum(s.Rows).Eval(nil, s.best.X))}
 		return nil, cmp.Or(ctx.Err(), error(undefined))
 	}
-	control := assess.Control{Workers: s.Workers, Stop: func() bool { return ctx.Err() != nil }}
+	control := assess.Control{Workers: s.Workers, Stop: func() bool { return ctx.Err() != nil || s.isOverdue() }}
 	if complete { // or a later process would finish from other ends
 		control.Follow = s.newJournal(s.Checkpoint.Child("finish")).follow
 	}
@@ -236,11 +267,14 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	r := &Result{Verdict: *verdict, Evidence: s.evidence(), Rows: s.Rows.Count, Plan: s.best.plan}
 	r.Add(s.tally)
 	for _, e := range s.ends {
-		r.Ends, r.Collapsed = append(r.Ends, e.F), append(r.Collapsed, e.collapsed...)
+		if !e.challenger || e == s.best {
+			r.Ends = append(r.Ends, e.F)
+		}
+		r.Collapsed = append(r.Collapsed, e.collapsed...)
 	}
 	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
 	e := &r.Evidence
 	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, s.Tolerance(r.F, s.best.converged), s.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil
-	r.Confirmed = complete && e.Confirms()
+	r.Confirmed = complete && e.Confirms() && !control.Stop()
 	return r, nil
 }

@@ -34,11 +34,11 @@ func (c *chain) beginWalk(stage int) *walk {
 }
 
 func (c *chain) hopUntilDone(w *walk) {
-	for ; ; w.misses++ {
+	for {
 		if c.spent()-c.legStart > legWork && !c.search.halted.Load() {
 			c.rest(w)
 		}
-		if c.stopped() || c.hasReachedBottom(w) || c.hasLostPatience(w) {
+		if c.stopped() || c.hasReachedBottom(w.lowest) || c.hasLostPatience(w) {
 			c.F = w.lowest
 			return
 		}
@@ -59,9 +59,9 @@ func (c *chain) rest(w *walk) {
 }
 
 // hasReachedBottom reports whether F can get no lower, or has no minimum.
-func (c *chain) hasReachedBottom(w *walk) bool {
+func (c *chain) hasReachedBottom(lowest float64) bool {
 	const rounding = 1e-26
-	return !(w.lowest > -landscape.HugeF) || c.Form.Exact && w.lowest <= rounding*c.Size
+	return !(lowest > -landscape.HugeF) || c.Form.Exact && lowest <= rounding*c.Size
 }
 
 func (c *chain) hasLostPatience(w *walk) bool {
@@ -73,10 +73,14 @@ func (c *chain) hasLostPatience(w *walk) bool {
 	share := c.stages[w.stage].share * c.effort
 	patience := int(math.Ceil(share * float64(c.explorer.Patience())))
 	switch {
+	case c.challenger:
+		return w.misses >= fewestMisses && c.spent()-w.lastGain >= c.challenge
 	case w.misses >= fewestMisses && c.spent()-w.lastGain >= share*fruitlessBudget*c.Budget:
 		return true
 	case w.misses == patience && !c.explorer.Misfits(c.X):
 		return true
+	case w.misses == patience:
+		w.misses++ // so that the residuals are looked at once
 	}
 	return w.misses >= ifMisfit*patience
 }
@@ -84,9 +88,16 @@ func (c *chain) hasLostPatience(w *walk) bool {
 // hop makes one move, and descends from there.
 func (c *chain) hop(w *walk) {
 	copy(c.trial, w.X)
+	moved, refutes := true, false
 	if w.F >= collapsedF {
 		c.explorer.Start(c.trial)
-	} else if !c.explorer.Move(c.trial, w.F) {
+	} else {
+		moved, refutes = c.explorer.Move(c.trial, w.F)
+	}
+	if !refutes || c.challenger { // those that refute are held to a share of the work instead
+		w.misses++
+	}
+	if !moved {
 		return
 	}
 	// Metropolis's rule, at a temperature that lets the chain cross to the nearer of its neighbours.
@@ -107,7 +118,7 @@ func (c *chain) hop(w *walk) {
 		return
 	}
 	if w.lowest-found > gainful*c.Resolution(found) {
-		w.misses, w.lastGain = -1, c.spent()
+		w.misses, w.lastGain = 0, c.spent()
 		c.remember(c.X, w.lowest, found)
 	}
 	copy(c.X, w.X)
@@ -132,14 +143,24 @@ func (c *chain) descend(x []float64, beat, lowest float64) float64 {
 	const roughly, finely = 1e-5, 1e-8
 	e := c.explorer
 	outcome := e.Descend(x, local.Goal{Tolerance: roughly, Steps: e.Steps(), Beat: beat})
+	defer func() { c.meet(outcome, lowest) }()
 	mayCollapse := outcome.F < beat && c.Scales != nil
 	if outcome.F < lowest && outcome.Converged || mayCollapse {
 		outcome = e.Descend(x, local.To(finely, 2*e.Steps()))
 		if c.noteCollapsed(e.Collapsing(x, outcome)) {
+			outcome.Converged = false
 			return collapsedF
 		}
 	}
 	return outcome.F
+}
+
+// meet notes where a descent ended, for the count of different minima.
+func (c *chain) meet(outcome local.Outcome, lowest float64) {
+	const most = 256
+	if outcome.Converged && c.explorer.SeesF() && len(c.met) < most && outcome.F < lowest+c.search.closeTo(outcome.F) {
+		c.met = append(c.met, outcome.F)
+	}
 }
 
 // remember keeps x among the few best minima that are close to the lowest, but not the same.
