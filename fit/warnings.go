@@ -81,6 +81,10 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 				"Add a bound, or write the limiting model", list(names), pick(len(names), "has", "have"), pick(len(names), "it runs", "they run"))
 		}
 	}
+	if names := r.names(s.AtLimit); names != nil {
+		r.warn(AtLimit, names, "the search ended where the objective overflows, underflows or is lost in rounding as %s %s, so the minimum may lie beyond, "+
+			"and the values shown may not be it. Write the model in a form that stays finite, such as in logarithms, or add a bound", list(names), pick(len(names), "changes", "change"))
+	}
 	if names := r.names(s.Undetermined); names != nil {
 		r.warn(Undetermined, names, "%s %s not determined: other values do exactly as well%s. Fix one with =, or remove it from the model",
 			list(names), pick(len(names), "is", "are"), pick(len(names), "", " if they change together"))

@@ -29,6 +29,8 @@ type Verdict struct {
 
 	AtBound, Undetermined, Unbounded, AtLimit []int
 	local.Tally
+
+	bottomless bool // F falls without limit
 }
 
 // Judge polishes a claim and its close rivals on all the rows, ranks them there, and examines the winner.
@@ -55,6 +57,9 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 			l.FromPlain(x)
 		}
 		outcome := full.descend(x, finest, full.steps())
+		if examines() {
+			outcome.F = full.refine(x, outcome).F
+		}
 		ranked = append(ranked, candidate{landscape.Minimum{X: x, F: outcome.F}, outcome.Converged})
 	}
 	slices.SortStableFunc(ranked, func(a, b candidate) int { return landscape.ByValue(a.Minimum, b.Minimum) })
@@ -64,6 +69,7 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 	v.Unbounded = slices.DeleteFunc(slices.Clone(claim.Collapsed), func(slot int) bool { return v.X[slot] > vanishing*l.Units[slot] })
 	if examines() {
 		v.Curvature = full.sharpen(v.X)
+		v.AtLimit = full.plainSlots(v.X, full.atLimit(v.X))
 	}
 	for i, m := range ranked {
 		l.ToPlain(m.X)
@@ -132,7 +138,10 @@ func (p *polisher) examine(v *Verdict, converged bool) {
 			loose = append(loose, i)
 		}
 	}
-	v.Unbounded = p.unbounded(v, free, loose, converged)
+	v.Unbounded, v.bottomless = p.unbounded(v, free, loose, converged)
+	if v.Unbounded != nil { // every runaway ends against some limit
+		v.AtLimit = nil
+	}
 	v.Undetermined = slices.DeleteFunc(v.Undetermined, func(i int) bool { return slices.Contains(v.Unbounded, i) })
 }
 

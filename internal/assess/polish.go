@@ -105,7 +105,7 @@ func (p *polisher) descendHolding(x []float64, steps int, slots ...int) float64 
 	}
 	pinned.Project(x)
 	d := local.NewLBFGS(p.slope.Eval, pinned, p.units, history)
-	d.Floor = p.slope.Floor
+	d.Floor, d.Stop = p.slope.Floor, p.Stop
 	return d.Descend(x, local.To(finest, gradientSteps*steps)).F
 }
 
@@ -142,7 +142,7 @@ func (p *polisher) sharpen(x []float64) *Curvature {
 		return nil
 	}
 	grad, trial := make([]float64, p.Dim), make([]float64, p.Dim)
-	for step := 0; p.squares == nil && step < newtonSteps; step++ {
+	for step := 0; p.squares == nil && step < newtonSteps && !p.Stop(); step++ {
 		f := p.slope.Eval(grad, x)
 		c.Solve(trial, grad)
 		kernel.Sub(trial, x, trial)
@@ -172,16 +172,20 @@ func (p *polisher) curvature(x []float64) *Curvature {
 		return &Curvature{}
 	}
 	if p.squares != nil {
-		return OfResiduals(p.triangle(x, basis), basis, 2/float64(p.rows.Count))
+		triangle := p.triangle(x, basis)
+		if p.Stop() {
+			return nil
+		}
+		return OfResiduals(triangle, basis, 2/float64(p.rows.Count))
 	}
 	gradient := func(grad, x []float64) bool {
-		return p.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
+		return !p.Stop() && p.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
 	}
 	f := p.value(x)
 	return OfKinkedGradient(gradient, x, basis, p.units, shortRise*max(p.Size, floorOfValue*math.Abs(f)), wideMargins*p.Margin(f))
 }
 
-// triangle reduces the Jacobian along basis, a chunk of rows at a time.
+// triangle reduces the Jacobian along basis, a chunk of rows at a time. It is incomplete once the work is stopped.
 func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
 	const chunk, chunksPerPiece, mostPieces = 512, 64, 16
 	p.slope.Evaluations.Gradients += int64(p.rows.Count)
@@ -195,7 +199,7 @@ func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
 	parallel.For(len(pieces), p.Workers, func(_, piece int) {
 		jacobian := local.NewJacobian(p.form, p.form.NewProbe(), p.Dim)
 		along := make([][]float64, len(basis))
-		for i := piece; i < chunks; i += len(pieces) {
+		for i := piece; i < chunks && !p.Stop(); i += len(pieces) {
 			jacobian.Select(p.rows.Part(i*chunk, min(chunk, p.rows.Count-i*chunk)))
 			cells := jacobian.Fill(x, p.form.Fitted, objective.CarefulColumns)
 			for j, direction := range basis {
@@ -209,13 +213,11 @@ func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
 			pieces[piece].Add(along)
 		}
 	})
+	if p.Stop() {
+		return nil
+	}
 	for _, piece := range pieces[1:] {
 		pieces[0].Add(piece.Columns())
 	}
 	return pieces[0].Columns()
-}
-
-// Refine goes on from where a descent on F has stalled, at a kink or an edge. It changes z in place.
-func Refine(l *landscape.Landscape, z []float64, stalled local.Outcome, stop func() bool) (outcome local.Outcome, work local.Tally) {
-	return stalled, work
 }

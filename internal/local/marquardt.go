@@ -285,7 +285,7 @@ func (s *LevenbergMarquardt) Sharpen(x []float64, steps int) {
 		sharp       = 1e-24 // the share that a step predicts once nothing is left to do
 	)
 	best, least, lowest := slices.Clone(x), math.Inf(1), math.Inf(1)
-	for range steps {
+	for step := 0; step < steps && (s.Stop == nil || !s.Stop()); step++ {
 		rss := s.linearise(x)
 		lowest = min(lowest, rss)
 		if !kernel.IsFinite(rss) || rss > lowest*(1+allowedRise)+exactRise*s.nullSquares() {

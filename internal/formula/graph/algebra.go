@@ -168,10 +168,13 @@ func (g *Graph) simplifyMulZero(a, b, _ ID) ID {
 }
 
 func (g *Graph) simplifyDiv(a, b, _ ID) ID {
-	if g.At(a).Varies || g.At(b).Varies {
-		return g.Mul(a, g.Apply(Recip, b))
+	if !g.At(a).Varies && !g.At(b).Varies {
+		return None
 	}
-	return None
+	if ratio := g.ratioOfGrowths(a, b); ratio != None {
+		return ratio
+	}
+	return g.Mul(a, g.Apply(Recip, b))
 }
 
 func (g *Graph) simplifyRecip(a, _, _ ID) ID {

@@ -53,6 +53,18 @@ const (
 	Digamma
 	FaddeevaRe
 	FaddeevaIm
+	Expm1
+	Erf
+	Erfc
+
+	erfGap // erf(a) − erf(b), accurate in the tails
+	// A capped function stops growing at growthCap, and times restored(excess(·)) is the whole
+	// function. Its slope is capped alike, so those two have none.
+	cappedExp
+	cappedSinh
+	cappedCosh
+	excess
+	restored
 )
 
 // Operation is all that is known of an Op.

@@ -75,13 +75,13 @@ func init() {
 			Inverse: func(y float64) float64 { return y * y },
 			slopes:  slopes{func(d *deriver, y, _, _ ID) ID { return d.Scale(0.5, d.Apply(Recip, y)) }}},
 		Exp: {Name: "exp", Arity: 1, Cost: elementary, Traits: Transcendental | UnitScale,
-			unary:   func(dst, a []float64) { kernel.Exp(dst, a, 1) },
-			Inverse: func(y float64) float64 { return math.Log(math.Abs(y)) },
+			unary:   expKernel,
+			Inverse: logOfSize,
 			slopes:  slopes{func(_ *deriver, y, _, _ ID) ID { return y }}},
 		Log: {Name: "log", Arity: 1, unary: kernel.Log, Cost: elementary, Traits: Transcendental | PositiveArgument | Singular,
-			Inverse: math.Exp,
-			slopes:  slopeIs(Recip)},
-		Log1p: {Name: "log1p", Arity: 1, unary: kernel.Log1p, Cost: elementary, Traits: Transcendental,
+			Inverse: math.Exp, simplify: (*Graph).simplifyLog,
+			slopes: slopeIs(Recip)},
+		Log1p: {Name: "log1p", Arity: 1, unary: kernel.Log1p, Cost: elementary, Traits: Transcendental, simplify: (*Graph).simplifyLog1p,
 			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Apply(Recip, d.Shift(1, a)) }}},
 		Sin: {Name: "sin", Arity: 1, unary: kernel.Sin, Cost: elementary, Traits: Transcendental | Periodic | Sinusoidal,
 			slopes: slopeIs(Cos)},
@@ -100,10 +100,28 @@ func init() {
 		Digamma:    {Arity: 1, unary: kernel.Digamma, Cost: special, Traits: Transcendental}, // only in derivatives
 		FaddeevaRe: {Arity: 2, binary: faddeeva(0), Cost: special, Traits: Transcendental, slopes: faddeevaSlopes()},
 		FaddeevaIm: {Arity: 2, binary: faddeeva(1), Cost: special, Traits: Transcendental}, // only in derivatives
+		Expm1:      {Name: "expm1", Arity: 1, unary: kernel.Expm1, Cost: elementary, Traits: Transcendental, slopes: slopeIs(Exp)},
+		Erf: {Name: "erf", Arity: 1, unary: kernel.Erf, Cost: special, Traits: Transcendental | UnitScale,
+			slopes: gaussianSlope(2 / math.SqrtPi)},
+		Erfc: {Name: "erfc", Arity: 1, unary: kernel.Erfc, Cost: special, Traits: Transcendental | UnitScale,
+			slopes: gaussianSlope(-2 / math.SqrtPi)},
+
+		erfGap: {Arity: 2, binary: erfGapKernel, Cost: 2 * special, Traits: Transcendental | UnitScale,
+			slopes: slopes{
+				func(d *deriver, _, a, _ ID) ID { return d.gaussian(2/math.SqrtPi, a) },
+				func(d *deriver, _, _, b ID) ID { return d.gaussian(-2/math.SqrtPi, b) }}},
+		cappedExp: {Arity: 1, unary: capped(expKernel, math.Inf(-1)), Cost: elementary, Traits: Transcendental | UnitScale,
+			Inverse: logOfSize,
+			slopes:  slopeIs(cappedExp)},
+		cappedSinh: {Arity: 1, unary: capped(kernel.Sinh, -growthCap), Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopeIs(cappedCosh)},
+		cappedCosh: {Arity: 1, unary: capped(kernel.Cosh, -growthCap), Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopeIs(cappedSinh)},
+		excess:   {Arity: 1, unary: excessKernel, Cost: arithmetic},
+		restored: {Arity: 1, unary: expKernel, Cost: elementary},
 
 		// A function that only the language names needs no constant.
 
-		{Name: "expm1", Arity: 1, unary: kernel.Expm1, Cost: elementary, Traits: Transcendental, slopes: slopeIs(Exp)},
 		{Name: "log10", Arity: 1, unary: kernel.Log10, Cost: elementary, Traits: Transcendental | PositiveArgument | Singular,
 			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Scale(1/math.Ln10, d.Apply(Recip, a)) }}},
 		{Name: "tan", Arity: 1, unary: kernel.Tan, Cost: elementary, Traits: Transcendental | Periodic,
@@ -116,10 +134,6 @@ func init() {
 				func(d *deriver, _, a, b ID) ID { return d.Neg(d.Div(a, d.Add(d.Square(a), d.Square(b)))) }}},
 		{Name: "tanh", Arity: 1, unary: kernel.Tanh, Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Complement(d.Square(y)) }}},
-		{Name: "erf", Arity: 1, unary: kernel.Erf, Cost: special, Traits: Transcendental | UnitScale,
-			slopes: gaussianSlope(2 / math.SqrtPi)},
-		{Name: "erfc", Arity: 1, unary: kernel.Erfc, Cost: special, Traits: Transcendental | UnitScale,
-			slopes: gaussianSlope(-2 / math.SqrtPi)},
 		{Name: "kepler", Usage: "(M, e)", Arity: 2, binary: kernel.TrueAnomaly, Cost: special, Traits: Transcendental | Periodic,
 			Limits: map[int][2]float64{1: {0, 1}},
 			slopes: keplerSlopes()},
@@ -169,8 +183,14 @@ func slopeIs(op Op) slopes {
 }
 
 func gaussianSlope(height float64) slopes {
-	return slopes{func(d *deriver, _, a, _ ID) ID { return d.Scale(height, d.Apply(Exp, d.Neg(d.Square(a)))) }}
+	return slopes{func(d *deriver, _, a, _ ID) ID { return d.gaussian(height, a) }}
 }
+
+func (g *Graph) gaussian(height float64, a ID) ID {
+	return g.Scale(height, g.Apply(Exp, g.Neg(g.Square(a))))
+}
+
+func logOfSize(y float64) float64 { return math.Log(math.Abs(y)) }
 
 // faddeevaSlopes follows from w′(z) = 2i/√π − 2z·w(z), since w is analytic.
 func faddeevaSlopes() slopes {

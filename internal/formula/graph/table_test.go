@@ -49,6 +49,9 @@ var otherTwins = map[Op]twin{
 	Hold:      func(a, _, _ float64) float64 { return a },
 	Sign:      func(a, _, _ float64) float64 { return math.Copysign(1, a) },
 	Pow:       ofTwo(math.Pow), Digamma: ofOne(mathext.Digamma),
+	erfGap:    func(a, b, _ float64) float64 { return math.Erf(a) - math.Erf(b) },
+	cappedExp: ofOne(math.Exp), cappedSinh: ofOne(math.Sinh), cappedCosh: ofOne(math.Cosh), restored: ofOne(math.Exp),
+	excess:     func(a, _, _ float64) float64 { return math.Max(a-growthCap, 0) },
 	FaddeevaRe: faddeevaIntegral(math.Cos), FaddeevaIm: faddeevaIntegral(math.Sin),
 }
 
@@ -116,7 +119,7 @@ func TestValuesOfEveryOperation(t *testing.T) {
 
 func TestSlopesOfEveryOperation(t *testing.T) {
 	eachOperation(t, func(op Op, twin twin, x [3]float64) {
-		if op == Hold || op == Digamma || op == FaddeevaIm {
+		if op == Hold || op == restored || op == Digamma || op == FaddeevaIm {
 			return // never differentiated
 		}
 		want := fd.Gradient(nil, func(x []float64) float64 { return twin(x[0], x[1], x[2]) }, x[:], &fd.Settings{Formula: fd.Central})

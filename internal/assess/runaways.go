@@ -1,0 +1,149 @@
+package assess
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+)
+
+// profileSteps is the length of each descent that follows a runaway.
+const profileSteps = 40
+
+// runaways returns those of the loose parameters that can grow at no cost, the others following, but cannot shrink.
+// It also reports whether F shows no sign of levelling off as they grow.
+func (p *polisher) runaways(v *Verdict, loose []int) (unbounded []int, bottomless bool) {
+	const tested, followed = 6, 1.1
+	hasRoom := func(i int) bool { return math.IsInf(p.Bounds.Clamp(i, math.Copysign(math.Inf(1), v.X[i])), 0) }
+	open := slices.DeleteFunc(slices.Clone(loose), func(i int) bool { return !hasRoom(i) })
+	if len(open) == 0 {
+		return nil, false
+	}
+	base := v.Minimum.Clone()
+	base.F = min(p.value(base.X), p.descend(base.X, finest, profileSteps).F)
+	largestFirst := slices.SortedStableFunc(slices.Values(open), func(i, j int) int {
+		return cmp.Compare(math.Abs(base.X[j])/p.units[j], math.Abs(base.X[i])/p.units[i])
+	})
+	for _, slot := range largestFirst[:min(len(open), tested)] {
+		if slices.Contains(unbounded, slot) {
+			continue
+		}
+		out, steady := p.runOut(base, open, slot)
+		if out == nil || !p.risesInward(v, base, open, slot) {
+			continue
+		}
+		unbounded = append(unbounded, slices.DeleteFunc(slices.Clone(open), func(i int) bool { return !(out[i]/base.X[i] >= followed) })...)
+		bottomless = bottomless || steady
+	}
+	if p.Stop() { // descents that were cut short prove nothing
+		return nil, false
+	}
+	return slices.Compact(slices.Sorted(slices.Values(unbounded))), bottomless
+}
+
+// levelWith is the highest F that is no rise from f.
+func (p *polisher) levelWith(f float64) float64 {
+	const ofValue, ofResolution = 1e-11, 1e-9
+	return f + ofValue*math.Abs(f) + ofResolution*p.Resolution(0)
+}
+
+// scaled is the least F with one parameter scaled, or the first found that is level with from.
+// It starts with the others of a set scaled too, and then without.
+func (p *polisher) scaled(from landscape.Minimum, set []int, slot int, factor float64) (best landscape.Minimum) {
+	best.F = math.Inf(1)
+	for _, moved := range [...][]int{set, {slot}} {
+		x := slices.Clone(from.X)
+		for _, i := range moved {
+			x[i] *= factor
+		}
+		if p.Bounds.Outside(x) >= 0 || best.F <= p.levelWith(from.F) || p.Stop() {
+			continue
+		}
+		if f := p.descendHolding(x, profileSteps, slot); f < best.F {
+			best = landscape.Minimum{X: x, F: f}
+		}
+	}
+	return best
+}
+
+// runOut follows a parameter outward for as long as F falls. It returns the point after the first stride, or nil if F
+// rises, and reports whether each stride gained as much as the one before.
+func (p *polisher) runOut(base landscape.Minimum, open []int, slot int) (first []float64, steady bool) {
+	const outward, strides, keptUp = 1.25, 6, 0.95
+	from, lastGain := base, 0.0
+	steady = true
+	for range strides {
+		next := p.scaled(from, open, slot, outward)
+		gain := from.F - next.F
+		switch {
+		case next.F > p.levelWith(from.F) && first == nil:
+			return nil, false
+		case gain < -p.Resolution(from.F) && next.X != nil && next.F > base.F:
+			return nil, false // the descent had only stopped short of a minimum
+		case !(gain > p.Resolution(from.F)):
+			if first == nil {
+				first = next.X
+			}
+			return first, false
+		case first == nil:
+			first = next.X
+		}
+		steady = steady && gain >= keptUp*lastGain
+		from, lastGain = next, gain
+	}
+	return first, steady
+}
+
+// risesInward reports whether F rises as a parameter shrinks, as it would not along a valley that is flat by the model's form.
+func (p *polisher) risesInward(v *Verdict, base landscape.Minimum, open []int, slot int) bool {
+	const furthestIn = 1e-9
+	// Along such a valley, the rank is still short where F has risen.
+	isFlatByForm := func(x []float64) bool {
+		if len(v.Undetermined) < 2 {
+			return false
+		}
+		c := p.curvature(x)
+		return c == nil || c.Rank() != len(v.Curvature.Axes)
+	}
+	level := p.levelWith(base.F)
+	for _, factor := range [...]float64{0.5, 0.1, 1e-2, 1e-4, 1e-7, min(p.units[slot]/math.Abs(base.X[slot]), furthestIn)} {
+		in := p.scaled(base, open, slot, factor)
+		if in.X != nil && in.F > level+p.Resolution(level) && !isFlatByForm(in.X) {
+			return true
+		}
+	}
+	return false
+}
+
+// Hopeless reports whether a claim is on its way to infinity or against a wall, and more chains would be wasted:
+// either no minimum could be lower than where it leads, or enough other chains have found none.
+func Hopeless(l *landscape.Landscape, claim Claim, stop func() bool) (bool, local.Tally) {
+	const (
+		farOut             = 1e3   // units
+		nothingLeft        = 1e-10 // of the data's squares
+		enoughNear, enough = 12, 60
+	)
+	isFar := false
+	for i, z := range claim.X {
+		isFar = isFar || math.Abs(z) > farOut*l.Units[i]
+	}
+	near := 0
+	for _, other := range claim.Others {
+		if other.F <= claim.F+max(l.Margin(claim.F), l.Tolerance(claim.F, false)) {
+			near++
+		}
+	}
+	searched := near >= enoughNear || len(claim.Others) >= enough
+	if claim.Converged && !isFar && !searched {
+		return false, local.Tally{}
+	}
+	claim.Others = nil
+	v, err := Judge(l, claim, Control{Workers: 1, Stop: stop})
+	if err != nil {
+		return false, local.Tally{}
+	}
+	unbeatable := v.bottomless || l.Form.Exact && v.F <= nothingLeft*l.Size
+	return v.Unbounded != nil && (unbeatable || searched) || v.AtLimit != nil && searched, v.Tally
+}
