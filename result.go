@@ -30,9 +30,10 @@ type Result struct {
 
 	// These list coordinates. AtBound lie on a bound. Undetermined can change, with others,
 	// at no cost in F. Unbounded have no best value: F falls as they run on.
-	// Collapsed are scales of distributions at whose 0 a likelihood is infinite; X is the best minimum away from there.
+	// Collapsed can run into a pole of a likelihood, as a scale does at 0; X is the best minimum away from there.
 	// AtLimit stopped against overflow, underflow or rounding noise, so the minimum may lie beyond.
-	AtBound, Undetermined, Unbounded, Collapsed, AtLimit []int
+	// OnEdge are tied by a constraint that X just meets, such as the edge of a distribution's domain.
+	AtBound, Undetermined, Unbounded, Collapsed, AtLimit, OnEdge []int
 	// Curvature is that of F at X. It is nil for more than 400 parameters, and where F is not smooth or has no minimum.
 	Curvature *Curvature
 
@@ -48,7 +49,7 @@ type Result struct {
 
 func newResult(r *search.Result, elapsed time.Duration) *Result {
 	result := &Result{Minimum: r.Minimum, Others: r.Others, Status: Unconfirmed, Chains: len(r.Ends), Agreeing: r.Evidence.Agreeing, Evidence: r.Evidence, Ends: r.Ends,
-		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, Collapsed: r.Collapsed,
+		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, OnEdge: r.OnEdge, Collapsed: r.Collapsed,
 		Method: r.Plan.Method, Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, Rows: r.Rows,
 		Steps: r.Steps, GradientEvaluations: r.Gradients, Elapsed: elapsed}
 	result.Descent = LBFGS

@@ -70,8 +70,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		if collapsed {
 			outcome = "No minimum was found away from there, so the values shown mean little"
 		}
-		r.warn(NoMaximum, names, "the likelihood has no maximum: it grows without limit as %s goes to 0, where a component fits tied values exactly or "+
-			"effects lose their spread. %s. To rule that out, give it a lower bound or a prior that vanishes at 0, such as lognormal", pick(len(names), names[0], "any of "+list(names)), outcome)
+		s.warnOfPole(r, names, outcome)
 	}
 	if names := r.names(s.Unbounded); names != nil && !collapsed {
 		if advice := s.shiftThatHelps(ctx); advice != "" {
@@ -93,6 +92,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		r.warn(AtBound, names, "%s %s on a bound, where there is no standard error; those of the rest take %s as fixed",
 			list(names), pick(len(names), "lies", "lie"), pick(len(names), "it", "them"))
 	}
+	s.warnOfEdge(r)
 	if !r.HasStatistics() {
 		return
 	}

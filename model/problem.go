@@ -26,6 +26,8 @@ type Problem struct {
 	f, rows     *vm.Function
 	definitions vm.Quantities
 	curves      func() *vm.Program
+
+	constraints, peaks rowFunctions
 }
 
 func (p *Problem) lower() (err error) {
@@ -67,6 +69,7 @@ func (p *Problem) prepare() *Problem {
 		defined = append(defined, d.Value)
 	}
 	p.definitions = m.Module.NewQuantities(defined)
+	p.prepareDomain()
 	return p
 }
 

@@ -104,6 +104,11 @@ type Description struct {
 	Groups [][]int
 	// Scales lists parameters that are the scale of a distribution. Where one falls to 0, a likelihood has no maximum.
 	Scales []int
+	// Spikes lists the parameters, of any role, that at x have narrowed a distribution onto a few of the values in some
+	// terms. If F is still falling there, it is on its way to a pole. It must be safe to call from any goroutine.
+	Spikes func(rows Rows, x []float64) []int
+	// NewConstraints returns the conditions that x must meet besides its bounds.
+	NewConstraints func() Constraints
 
 	// Forms returns the objective's structure within some bounds: in its own parameters, and in coordinates that do
 	// not depend on the units and offsets of its data. The two may be the same, or both nil. A search calls it once.

@@ -27,7 +27,7 @@ type Verdict struct {
 	Others    []landscape.Minimum
 	Curvature *Curvature
 
-	AtBound, Undetermined, Unbounded, AtLimit []int
+	AtBound, Undetermined, Unbounded, AtLimit, OnEdge []int
 	local.Tally
 
 	bottomless bool // F falls without limit
@@ -66,7 +66,9 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 	ranked = slices.CompactFunc(ranked, func(a, b candidate) bool { return math.Abs(a.F-b.F) <= l.Resolution(a.F) })
 
 	v := &Verdict{Minimum: ranked[0].Minimum}
-	v.Unbounded = slices.DeleteFunc(slices.Clone(claim.Collapsed), func(slot int) bool { return v.X[slot] > vanishing*l.Units[slot] })
+	v.Unbounded = slices.DeleteFunc(slices.Clone(claim.Collapsed), func(slot int) bool {
+		return slices.Contains(l.Scales, slot) && v.X[slot] > vanishing*l.Units[slot]
+	})
 	if examines() {
 		v.Curvature = full.sharpen(v.X)
 		v.AtLimit = full.plainSlots(v.X, full.atLimit(v.X))
@@ -116,10 +118,11 @@ func (p *polisher) examine(v *Verdict, converged bool) {
 	if p.HasResiduals() {
 		variance *= 2 * v.F
 	}
+	fixed := p.noteEdge(v)
 	var free, loose []int
 	axis := make([]float64, p.Dim)
 	for i, leader := range face.Leader {
-		if leader == region.Fixed || pooled[leader] > 1 {
+		if leader == region.Fixed || pooled[leader] > 1 || slices.Contains(fixed, i) {
 			v.AtBound = append(v.AtBound, i)
 			continue
 		}

@@ -167,7 +167,8 @@ func (p *polisher) curvature(x []float64) *Curvature {
 	if p.Dim > mostCurved {
 		return nil
 	}
-	basis := p.heldFace(x).Basis()
+	edge := p.findEdge(x, p.heldFace(x).Basis())
+	basis := edge.basis
 	if len(basis) == 0 {
 		return &Curvature{}
 	}
@@ -182,7 +183,7 @@ func (p *polisher) curvature(x []float64) *Curvature {
 		return !p.Stop() && p.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
 	}
 	f := p.value(x)
-	return OfKinkedGradient(gradient, x, basis, p.units, shortRise*max(p.Size, floorOfValue*math.Abs(f)), wideMargins*p.Margin(f))
+	return OfKinkedGradient(p.lagrangian(edge, gradient), x, basis, p.units, shortRise*max(p.Size, floorOfValue*math.Abs(f)), wideMargins*p.Margin(f))
 }
 
 // triangle reduces the Jacobian along basis, a chunk of rows at a time. It is incomplete once the work is stopped.

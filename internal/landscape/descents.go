@@ -10,6 +10,8 @@ import (
 type LBFGS struct {
 	*local.LBFGS
 	Sum *engine.Sum
+	// Edge is nil if there are no constraints.
+	Edge *Edge
 	// Cost is that of a gradient, and Evaluations is the work of all so far.
 	Cost        float64
 	Evaluations local.Tally
@@ -20,6 +22,7 @@ func (l *Landscape) NewLBFGS(form *objective.Form, rows engine.Rows, units []flo
 	const floorOfSize = 1e-3
 	d := &LBFGS{Sum: engine.NewSum(l.EvaluatorsIn(form), rows, l.Dim, workers), Cost: l.Cost(rows.Count)}
 	d.LBFGS = local.NewLBFGS(d.Eval, l.Bounds, units, historyFor(l.Dim, d.Cost))
+	d.Edge = l.newEdge(form, rows, units, d.Eval)
 	d.Floor = floorOfSize * l.Size
 	return d
 }
@@ -46,7 +49,9 @@ func (d *LBFGS) Eval(grad, x []float64) float64 {
 		d.Evaluations.Work += d.Cost / 2
 		d.Evaluations.Gradients += int64(d.Sum.Rows().Count)
 	}
-	return d.Sum.Eval(grad, x)
+	f := d.Sum.Eval(grad, x)
+	d.Edge.notice(x, f)
+	return f
 }
 
 // Spent returns the tally, with the work of evaluation.

@@ -18,6 +18,9 @@ type Drawer struct {
 	// All lists every parameter.
 	All   []int
 	probe objective.Probe
+	// sum tells whether a draw is finite, where few are, and checks is the work of that.
+	sum    *engine.Sum
+	checks float64
 }
 
 // NewDrawer returns a drawer, whose rows are still to be selected.
@@ -43,9 +46,9 @@ func (d *Drawer) Select(rows engine.Rows) {
 // Work returns the estimated nanoseconds of the draws so far.
 func (d *Drawer) Work() float64 {
 	if !d.Form.Guided {
-		return 0
+		return d.checks
 	}
-	return d.probe.Work()
+	return d.checks + d.probe.Work()
 }
 
 // Chance returns true with probability p.
@@ -58,8 +61,15 @@ func (d *Drawer) LogUniform(low, high float64) float64 {
 
 // DrawAll replaces x with a point within the bounds.
 func (d *Drawer) DrawAll(x []float64) {
+	d.drawEach(x)
+	d.Confine(x)
+	if d.foothold != nil {
+		d.retreat(x)
+	}
+}
+
+func (d *Drawer) drawEach(x []float64) {
 	const groupsStartAlike = 0.8
-	defer d.Confine(x)
 	if !d.Form.Guided {
 		d.scatter(x, d.All)
 		return

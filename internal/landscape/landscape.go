@@ -40,6 +40,8 @@ type Landscape struct {
 	Parts, PartOf [][]int
 	// Loose lists the linear parameters that belong to no term with a shape.
 	Loose []int
+
+	foothold *foothold // nil unless F is finite at few random points
 }
 
 // DefaultBudget is the work of a search, unless its gradients are costly.

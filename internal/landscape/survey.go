@@ -42,6 +42,9 @@ func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Land
 	d, sum := l.NewDrawer(random), l.NewSum(few)
 	d.Select(few)
 	points := d.finitePoints(sum, start)
+	if len(points) < wantedPoints {
+		points = d.gainFoothold(sum, points)
+	}
 	if points == nil {
 		x := make([]float64, l.Dim)
 		if term := d.alwaysUndefined(sum, x); term >= 0 || l.Dim < fewParameters {
@@ -72,10 +75,28 @@ func (l *Landscape) commonRows() int {
 	return max(fewest, int(perRoot*math.Sqrt(float64(l.N))), perParameter*l.Dim)
 }
 
+// wantedPoints is how many the scales are measured from.
+const wantedPoints = 15
+
+// gainFoothold takes the lowest of too few points, or else seeks one, and returns the points that draws then find.
+func (d *Drawer) gainFoothold(sum *engine.Sum, points []Minimum) []Minimum {
+	var x []float64
+	if points != nil {
+		x = slices.MinFunc(points, ByValue).X
+	} else {
+		x = d.seekFoothold(sum)
+	}
+	if x == nil {
+		return nil
+	}
+	d.foothold = &foothold{x, sum.Rows()}
+	return d.finitePoints(sum, nil)
+}
+
 func (d *Drawer) finitePoints(sum *engine.Sum, start []float64) (points []Minimum) {
-	const wanted, tries = 15, 3000
+	const tries = 3000
 	x := make([]float64, d.Dim)
-	for try := 0; len(points) < wanted && try < tries; try++ {
+	for try := 0; len(points) < wantedPoints && try < tries; try++ {
 		d.DrawAll(x)
 		if try == tries/2 && start != nil {
 			d.Hint(x, start)

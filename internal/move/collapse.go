@@ -1,22 +1,52 @@
 package move
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/objective"
 )
 
-// Collapsing lists the scales that the last descent, which ended at x, was running down to 0, where a likelihood is unbounded.
-func (e *Explorer) Collapsing(x []float64, outcome local.Outcome) (scales []int) {
-	const vanished, tiny, pulled = 1e-13, 1e-3, 0.05
+const (
+	// strained is the least strain that shows a descent to be unfinished.
+	strained = 0.05
+	// mostScales is how many are tried one by one.
+	mostScales = 8
+)
+
+// MayCollapse reports whether a rough descent with this outcome could be on its way to a pole.
+func (e *Explorer) MayCollapse(outcome local.Outcome) bool {
+	return e.Scales != nil || e.Slope != nil && (e.Spikes != nil || e.mayBeDensity() && !outcome.Converged)
+}
+
+// mayBeDensity reports whether F could be a likelihood that is written out by hand.
+func (e *Explorer) mayBeDensity() bool { return e.Kind == objective.General && e.N > 1 && !e.IsLarge() }
+
+// Collapsing lists the parameters that the last descent, which ended at x, was running into a pole, where a likelihood is unbounded.
+func (e *Explorer) Collapsing(x []float64, outcome local.Outcome) []int {
 	if e.Slope == nil || !kernel.IsFinite(outcome.F) {
 		return nil
 	}
+	switch scales := e.vanishing(x, outcome); {
+	case scales != nil:
+		return scales
+	case e.Spikes != nil:
+		return e.narrowing(x, outcome)
+	case e.mayBeDensity():
+		return e.logarithmicPole(x, outcome.F)
+	}
+	return nil
+}
+
+// vanishing lists the scales that are running down to 0.
+func (e *Explorer) vanishing(x []float64, outcome local.Outcome) (scales []int) {
+	const vanished, tiny = 1e-13, 1e-3
 	for _, slot := range e.Scales {
 		size := x[slot] / e.Units[slot]
-		falling := size < tiny && (e.spiked(x, slot) > pulled || !outcome.Converged)
+		falling := size < tiny && (e.strain(x, slot) > strained || !outcome.Converged)
 		if e.Bounds.Lower[slot] == 0 && (size < vanished || falling) {
 			scales = append(scales, slot)
 		}
@@ -24,15 +54,10 @@ func (e *Explorer) Collapsing(x []float64, outcome local.Outcome) (scales []int)
 	return scales
 }
 
-// spiked is 0 at a proper minimum. On a scale's way down to 0 it is the number of values that the spike holds.
-func (e *Explorer) spiked(x []float64, scale int) float64 {
-	return math.Abs(x[scale] * e.Slope.Gradient()[scale] * float64(e.rows.Count))
-}
-
 // SeekCollapse narrows each scale on purpose, and returns any that tied values hold at 0. An ordinary move
 // seldom shows that, since F must first rise. A spike on one value is not worth telling: every mixture has those.
 func (e *Explorer) SeekCollapse(x []float64) (scales []int) {
-	const mostScales, tries, narrowing, tolerance, tied = 8, 6, 30, 1e-8, 1.5
+	const tries, narrowing, tolerance, tied = 6, 30, 1e-8, 1.5
 	if e.Slope == nil {
 		return nil
 	}
@@ -58,11 +83,78 @@ func (e *Explorer) SeekCollapse(x []float64) (scales []int) {
 			}
 			trial[slot] = x[slot] / narrowing
 			e.Slope.Forget()
-			scales = e.Collapsing(trial, e.Slope.Descend(trial, local.To(tolerance, e.Steps())))
-			scales = slices.DeleteFunc(scales, func(scale int) bool { return e.spiked(trial, scale) < tied })
+			scales = e.vanishing(trial, e.Slope.Descend(trial, local.To(tolerance, e.Steps())))
+			scales = slices.DeleteFunc(scales, func(scale int) bool { return e.strain(trial, scale) < tied })
 			if len(scales) > 0 {
 				return scales
 			}
+		}
+	}
+	return nil
+}
+
+// strain is about the number of values that a spike holds, if a parameter is narrowing one. It is 0 at a proper minimum.
+func (e *Explorer) strain(x []float64, slot int) float64 {
+	slope := e.Slope.Gradient()[slot]
+	if x[slot] == e.Bounds.Clamp(slot, math.Copysign(math.Inf(1), -slope)) {
+		return 0
+	}
+	return math.Abs(x[slot] * slope * float64(e.rows.Count))
+}
+
+// narrowing lists the parameters that are still drawing a distribution tighter about a few values, whatever its kind or its formula.
+func (e *Explorer) narrowing(z []float64, outcome local.Outcome) []int {
+	isStrained := func(slot int) bool { return e.strain(z, slot) > strained }
+	if outcome.Converged && !slices.ContainsFunc(e.All, isStrained) {
+		return nil
+	}
+	x := slices.Clone(z)
+	e.ToPlain(x)
+	slots := e.Spikes(e.rows, x)
+	isHeld := func(slot int) bool {
+		return x[slot] != 0 && (x[slot] == e.Bounds.Lower[slot] || x[slot] == e.Bounds.Upper[slot])
+	}
+	if slices.ContainsFunc(slots, isHeld) || outcome.Converged && !slices.ContainsFunc(slots, isStrained) {
+		return nil
+	}
+	return slots
+}
+
+// logarithmicPole returns a coordinate along which the sum of the terms falls as c·log(distance) does, to a place just
+// ahead of x. A density that is written out by hand does so where its location meets a row, or its scale vanishes.
+func (e *Explorer) logarithmicPole(x []float64, f float64) []int {
+	const (
+		near, decade      = 1e-4, 10 // of a unit
+		weakest, mismatch = 0.01, 0.25
+	)
+	n, grad := float64(e.rows.Count), e.Slope.Gradient()
+	slot := slices.MaxFunc(e.All, func(i, j int) int { return cmp.Compare(math.Abs(grad[i])*e.Units[i], math.Abs(grad[j])*e.Units[j]) })
+	suspects := []int{slot}
+	for _, i := range e.All {
+		if i != slot && math.Abs(x[i]) < near*e.Units[i] && e.strain(x, i) > strained && len(suspects) < mostScales {
+			suspects = append(suspects, i)
+		}
+	}
+	for _, i := range suspects {
+		stride := 1 / (n * grad[i]) // over which the sum would rise by 1
+		if !(math.Abs(stride) < near*e.Units[i]) {
+			continue
+		}
+		rise := func(strides float64) float64 {
+			copy(e.point, x)
+			e.point[i] += strides * stride
+			if e.Bounds.Outside(e.point) >= 0 {
+				return math.NaN()
+			}
+			return n * (e.value(e.point) - f)
+		}
+		const far = 100
+		c := (rise(far*decade) - rise(far)) / math.Log(decade)
+		fits := func(distances float64) bool {
+			return math.Abs(rise(distances*c)/(c*math.Log1p(distances))-1) < mismatch
+		}
+		if c > weakest && c < n/2 && fits(decade/2) && fits(far) {
+			return []int{i}
 		}
 	}
 	return nil

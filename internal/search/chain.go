@@ -159,7 +159,7 @@ func (c *chain) enter(stage int) {
 	c.explorer = c.kit.Explore(s.rows, s.byResiduals)
 	if slope := c.explorer.Slope; slope != nil {
 		c.journal.follow(slope)
-		if s.rows.Count == c.N && c.Progress != nil && c.Scales == nil {
+		if s.rows.Count == c.N && c.Progress != nil && c.Scales == nil && c.Spikes == nil {
 			slope.Watch = c.search.improved
 		}
 	}

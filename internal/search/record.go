@@ -28,7 +28,7 @@ type Record struct {
 	Others    []PointRecord
 	Curvature *curvatureRecord
 
-	AtBound, Undetermined, Unbounded, AtLimit, Collapsed []int
+	AtBound, Undetermined, Unbounded, AtLimit, OnEdge, Collapsed []int
 
 	Plan  planRecord
 	Rows  int
@@ -127,7 +127,7 @@ func NewRecord(r *Result) *Record {
 	return &Record{
 		Minimum: recordPoint(r.Minimum), Others: recordPoints(r.Others), Curvature: (*curvatureRecord)(r.Curvature),
 		Confirmed: r.Confirmed, Evidence: evidenceRecord(r.Evidence), Ends: r.Ends,
-		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, Collapsed: r.Collapsed,
+		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, OnEdge: r.OnEdge, Collapsed: r.Collapsed,
 		Plan: planRecord(r.Plan), Rows: r.Rows, Tally: tallyRecord(r.Tally),
 	}
 }

@@ -144,7 +144,7 @@ func (c *chain) descend(x []float64, beat, lowest float64) float64 {
 	e := c.explorer
 	outcome := e.Descend(x, local.Goal{Tolerance: roughly, Steps: e.Steps(), Beat: beat})
 	defer func() { c.meet(outcome, lowest) }()
-	mayCollapse := outcome.F < beat && c.Scales != nil
+	mayCollapse := outcome.F < beat && e.MayCollapse(outcome)
 	if outcome.F < lowest && outcome.Converged || mayCollapse {
 		outcome = e.Descend(x, local.To(finely, 2*e.Steps()))
 		if c.noteCollapsed(e.Collapsing(x, outcome)) {

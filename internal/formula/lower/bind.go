@@ -51,6 +51,10 @@ type Lowered struct {
 	RowsBare    bool       // whether a bare expression uses a column
 	Centres     []Residual // least-squares stand-ins for likelihoods
 	Definitions []Definition
+
+	// Constraints are at most 0 within the domains of the distributions, where no bound sees to that.
+	Constraints []graph.ID
+	Peaks       []Peak
 }
 
 // Residual is the two sides of a least-squares statement, the root of its weight, and their weighted difference.
@@ -99,10 +103,11 @@ type lowerer struct {
 	defined  map[*syntax.Definition]graph.ID
 	vectors  map[*family]graph.ID
 
-	bounds    *objective.Bounds // set in the one lowering that collects them, and checks the data
-	stands    map[graph.ID]func() []int
-	spreads   []int
-	simplexOf map[int]int // for a slot
+	bounds     *objective.Bounds // set in the one lowering that collects them, and checks the data
+	stands     map[graph.ID]func() []int
+	spreads    []int
+	conditions []graph.ID  // under which the density in hand counts
+	simplexOf  map[int]int // for a slot
 
 	demands      []demand
 	boundsByRows bool

@@ -30,7 +30,12 @@ func (l *lowerer) density(y graph.ID, e syntax.Expr, in *scope, alone bool) grap
 	}
 	if isCall(e, "if") {
 		args := e.(*syntax.Call).Args
-		return l.g.Apply(graph.Select, l.value(args[0], in), l.density(y, args[1], in, false), l.density(y, args[2], in, false))
+		branch := func(taken graph.ID, e syntax.Expr) graph.ID {
+			defer l.onlyIf(taken)()
+			return l.density(y, e, in, false)
+		}
+		condition := l.value(args[0], in)
+		return l.g.Apply(graph.Select, condition, branch(condition, args[1]), branch(l.g.Apply(graph.Equal, condition, l.g.Const(0)), args[2]))
 	}
 	parts := l.components(y, e, in)
 	l.noteShares(parts)
@@ -76,6 +81,7 @@ func (l *lowerer) components(y graph.ID, e syntax.Expr, in *scope) (parts []comp
 		if isCall(e, "sum") && len(e.Args) == 2 {
 			r, c := l.rangeOf(e.Args[0], in)
 			l.turns(c, r.Span, func(t turn) {
+				defer l.onlyIf(t.live)()
 				for _, part := range l.components(y, e.Args[1], in.with(scope{name: r.Counter.Text, counter: t.counter})) {
 					part.turns = append(part.turns, t)
 					parts = append(parts, part)
@@ -91,15 +97,16 @@ func (l *lowerer) components(y graph.ID, e syntax.Expr, in *scope) (parts []comp
 // weight lowers a mixture's weight, and keeps the parameter in p or 1 − p from making it negative.
 func (l *lowerer) weight(e syntax.Expr, in *scope) graph.ID {
 	id := l.value(e, in)
-	l.confine(id, 0, math.Inf(1))
 	switch e, in := l.expand(e, in); e := e.(type) {
 	case *syntax.Binary:
 		if top, ok := l.g.Constant(l.value(e.X, in)); ok && e.Op == syntax.Minus {
-			l.confine(l.value(e.Y, in), math.Inf(-1), top)
+			l.keepWithin(l.value(e.Y, in), math.Inf(-1), top)
+			return id
 		}
 	case *syntax.Member:
 		l.noteFamily(e, id, in)
 	}
+	l.keepWithin(id, 0, math.Inf(1))
 	return id
 }
 
@@ -192,7 +199,7 @@ func (l *lowerer) single(d *distribution, y graph.ID, call *syntax.Call, in *sco
 	g, name := algebra{l.g}, call.Func.Text
 	args := l.values(call.Args, in)
 	for i, a := range d.arguments {
-		l.confine(args[i], a.domain.lower, a.domain.upper)
+		l.keepWithin(args[i], a.domain.lower, a.domain.upper)
 		l.check(a.domain.contains(g, args[i]), args[i], call.Args[i].Where(), fmt.Sprintf("this argument of %s must be %s", name, a.domain.description))
 		if a.role == scaleRole && d.find(locationRole) >= 0 {
 			l.noteSpread(args[i])
@@ -209,10 +216,13 @@ func (l *lowerer) single(d *distribution, y graph.ID, call *syntax.Call, in *sco
 	var a [3]graph.ID
 	copy(a[:], args)
 	logDensity := d.logDensity(g, y, a[0], a[1], a[2])
+	l.notePeak(d, y, args, g.onlyWhere(inside, logDensity))
 	if !alone {
 		return g.onlyWhere(inside, logDensity)
 	}
 	l.enclose(y, low, high)
+	l.constrain(low, y)
+	l.constrain(y, high)
 	l.confine(y, l.constantOr(low, d.support.lower), l.constantOr(high, d.support.upper))
 	if l.check(inside, y, call.Span, fmt.Sprintf("the left side of %s must be %s", name, d.support.description)) {
 		return logDensity

@@ -1,0 +1,141 @@
+package assess
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/linalg"
+)
+
+// An edgeFace is the constraints that a point just meets, and the directions that keep to them.
+type edgeFace struct {
+	// active lists independent constraints, and multipliers how hard F presses on each.
+	active      []int
+	multipliers []float64
+	basis       [][]float64
+	// tied lists the coordinates that any of them depends on.
+	tied []int
+}
+
+// findEdge narrows a basis to the directions along the constraints that x lies on.
+func (p *polisher) findEdge(x []float64, basis [][]float64) edgeFace {
+	const touching, mostLooks, negligible = 1e4, 64, 1e-9 // clearances; constraints; of an entry's parts
+	face, edge := edgeFace{basis: basis}, p.slope.Edge
+	if edge == nil || len(basis) == 0 {
+		return face
+	}
+	// Slopes are taken along the basis, in units.
+	lengths, grad := make([]float64, len(basis)), make([]float64, p.Dim)
+	for j, direction := range basis {
+		kernel.Mul(grad, direction, p.units)
+		lengths[j] = kernel.Norm(grad)
+	}
+	slopes := func() []float64 {
+		along := make([]float64, len(basis))
+		for j, direction := range basis {
+			along[j] = lengths[j] * kernel.Dot(direction, grad)
+		}
+		return along
+	}
+	values := slices.Clone(edge.Values(x))
+	var spaces []*linalg.HalfSpace
+	var touched []int
+	for _, i := range highest(values, mostLooks+4*p.Dim) {
+		if clearance := edge.Gradient(grad, i, x); values[i] >= -touching*clearance {
+			spaces, touched = append(spaces, &linalg.HalfSpace{Normal: slopes()}), append(touched, i)
+		}
+	}
+	if touched == nil {
+		return face
+	}
+	p.slope.Eval(grad, x)
+	downhill := slopes()
+	kernel.Affine(downhill, downhill, -1, 0)
+	linalg.Nearest(downhill, spaces)
+	for k, i := range touched {
+		if !(spaces[k].Multiplier > 0) {
+			continue
+		}
+		face.active, face.multipliers = append(face.active, i), append(face.multipliers, spaces[k].Multiplier)
+		edge.Gradient(grad, i, x)
+		face.basis = eliminate(face.basis, grad, p.units, negligible)
+		for slot, slope := range grad {
+			if slope != 0 && !slices.Contains(face.tied, slot) {
+				face.tied = append(face.tied, slot)
+			}
+		}
+	}
+	slices.Sort(face.tied)
+	return face
+}
+
+// highest returns the places of up to count of the largest values, highest first.
+func highest(values []float64, count int) (places []int) {
+	for i, v := range values {
+		if math.IsNaN(v) || len(places) == count && v <= values[places[count-1]] {
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(places, v, func(place int, v float64) int { return cmp.Compare(v, values[place]) })
+		places = slices.Insert(places, at, i)
+		places = places[:min(len(places), count)]
+	}
+	return places
+}
+
+// eliminate spends the direction that crosses a normal most steeply on making the others run across it.
+func eliminate(basis [][]float64, normal, units []float64, negligible float64) (rest [][]float64) {
+	scaled, pivot, steepest := make([]float64, len(normal)), -1, 0.0
+	for j, direction := range basis {
+		kernel.Div(scaled, direction, units)
+		if steepness := math.Abs(kernel.Dot(direction, normal)) / kernel.Norm(scaled); steepness > steepest {
+			pivot, steepest = j, steepness
+		}
+	}
+	if pivot < 0 {
+		return basis
+	}
+	for j, direction := range basis {
+		if j == pivot {
+			continue
+		}
+		along := make([]float64, len(normal))
+		kernel.AddScaled(along, basis[pivot], -kernel.Dot(direction, normal)/kernel.Dot(basis[pivot], normal), direction)
+		for i, v := range along {
+			if math.Abs(v) < negligible*math.Abs(direction[i]) {
+				along[i] = 0
+			}
+		}
+		rest = append(rest, along)
+	}
+	return rest
+}
+
+// lagrangian turns the gradient of F into one whose differences give the curvature along a face, which may bend.
+func (p *polisher) lagrangian(face edgeFace, gradient Gradient) Gradient {
+	if face.active == nil {
+		return gradient
+	}
+	normal := make([]float64, p.Dim)
+	return func(grad, x []float64) bool {
+		x = slices.Clone(x)
+		if p.Bounds.Outside(x) >= 0 || !p.slope.Edge.Restore(x) || !gradient(grad, x) {
+			return false
+		}
+		for k, i := range face.active {
+			p.slope.Edge.Gradient(normal, i, x)
+			kernel.AddScaled(grad, normal, face.multipliers[k], grad)
+		}
+		return true
+	}
+}
+
+// noteEdge lists the parameters that constraints tie at the minimum, and returns those that they fix.
+func (p *polisher) noteEdge(v *Verdict) (fixed []int) {
+	face := p.findEdge(v.X, p.heldFace(v.X).Basis())
+	v.OnEdge = face.tied
+	return slices.DeleteFunc(slices.Clone(face.tied), func(slot int) bool {
+		return slices.ContainsFunc(face.basis, func(direction []float64) bool { return direction[slot] != 0 })
+	})
+}

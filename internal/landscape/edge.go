@@ -1,0 +1,103 @@
+package landscape
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/objective"
+)
+
+// Edge is a problem's constraints on some rows, in the coordinates of a form, with a descent that can follow them.
+type Edge struct {
+	*local.SQP
+	constraints objective.Constraints
+	coordinates objective.Coordinates // or nil
+	rows        engine.Rows
+	units       []float64
+	plain       []float64
+	cost        float64 // of the values
+	// collisions counts the points beyond the edge that the present descent has tried.
+	collisions int
+}
+
+// newEdge returns nil if there are no constraints, or too many parameters for a dense metric.
+func (l *Landscape) newEdge(form *objective.Form, rows engine.Rows, units []float64, eval func(grad, x []float64) float64) *Edge {
+	const mostDense, ofGradient = 400, 0.3
+	if l.NewConstraints == nil || l.Dim > mostDense {
+		return nil
+	}
+	e := &Edge{constraints: l.NewConstraints(), coordinates: form.Coordinates, rows: rows, units: units,
+		plain: make([]float64, l.Dim), cost: ofGradient * l.Cost(rows.Count)}
+	e.SQP = local.NewSQP(eval, e, l.Bounds)
+	return e
+}
+
+func (e *Edge) inPlain(z []float64) []float64 {
+	copy(e.plain, z)
+	if e.coordinates != nil {
+		e.coordinates.ToPlain(e.plain)
+	}
+	return e.plain
+}
+
+// Values is that of local.Constraints.
+func (e *Edge) Values(z []float64) []float64 {
+	e.Work += e.cost
+	return e.constraints.Values(e.rows, e.inPlain(z))
+}
+
+// Gradient is that of local.Constraints.
+func (e *Edge) Gradient(grad []float64, i int, z []float64) (clearance float64) {
+	const ofTerms, ofUnits = 1e-14, 1e-13
+	x := e.inPlain(z)
+	e.constraints.Gradient(grad, e.rows, i, x)
+	for j, slope := range grad {
+		clearance += ofTerms * math.Abs(slope*x[j])
+	}
+	if e.coordinates != nil {
+		e.coordinates.PullBack(grad, x)
+	}
+	for j, slope := range grad {
+		clearance += ofUnits * math.Abs(slope) * min(e.units[j], max(math.Abs(z[j]), 1))
+	}
+	return clearance
+}
+
+// Restore moves z to a point nearby that meets the constraints, and reports whether it found one.
+func (e *Edge) Restore(z []float64) bool {
+	e.SetUnits(e.units)
+	return e.SQP.Restore(z)
+}
+
+// notice is told of each value of F. It does nothing on a nil Edge.
+func (e *Edge) notice(z []float64, f float64) {
+	if e != nil && !kernel.IsFinite(f) && slices.ContainsFunc(e.Values(z), func(g float64) bool { return g > 0 }) {
+		e.collisions++
+	}
+}
+
+// Descend moves x to the nearby minimum. Once L-BFGS keeps running into the edge of the domain, SQP takes over.
+func (d *LBFGS) Descend(x []float64, goal local.Goal) local.Outcome {
+	const mostCollisions = 12
+	e := d.Edge
+	if e == nil {
+		return d.LBFGS.Descend(x, goal)
+	}
+	stop, journal := d.Stop, d.Journal
+	e.collisions, e.Stop, e.Floor = 0, stop, d.Floor
+	d.Stop = func() bool { return e.collisions >= mostCollisions || stop != nil && stop() }
+	d.Journal = nil // a bookmark does not hold the collisions, so such a descent is resumed from its start
+	outcome := d.LBFGS.Descend(x, goal)
+	d.Stop, d.Journal = stop, journal
+	settled := e.collisions == 0 || e.collisions < mostCollisions && (outcome.Converged || outcome.Abandoned)
+	if !settled && kernel.IsFinite(outcome.F) {
+		e.SetUnits(e.units)
+		outcome = e.Descend(x, d.Gradient(), goal)
+	}
+	d.Evaluations.Add(e.Tally)
+	e.Tally = local.Tally{}
+	return outcome
+}

@@ -1,0 +1,96 @@
+package linalg
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// A HalfSpace is the points u with Normal·u ≤ Limit.
+type HalfSpace struct {
+	Normal []float64
+	Limit  float64
+	// Multiplier is set by Nearest: how many Normals this one has moved the point back by.
+	Multiplier float64
+}
+
+// Nearest moves u to the nearest point that lies in all the half-spaces, by the dual method of Goldfarb and Idnani (1983).
+// It reports whether there is one.
+func Nearest(u []float64, spaces []*HalfSpace) bool {
+	const turnsEach, parallel = 5, 1e-20
+	for _, h := range spaces {
+		h.Multiplier = 0
+	}
+	var active []*HalfSpace
+	var entering *HalfSpace
+	for range turnsEach * (len(spaces) + 1) {
+		if entering == nil {
+			entering = mostBroken(u, spaces, active)
+		}
+		if entering == nil {
+			return true
+		}
+		across, shares := resolve(entering.Normal, active)
+		length, leaving := math.Inf(1), -1
+		if square := kernel.Dot(across, across); square > parallel*kernel.Dot(entering.Normal, entering.Normal) {
+			length = (kernel.Dot(entering.Normal, u) - entering.Limit) / square
+		}
+		for i, h := range active {
+			if shares[i] > 0 && h.Multiplier/shares[i] < length {
+				length, leaving = h.Multiplier/shares[i], i
+			}
+		}
+		if !kernel.IsFinite(length) {
+			return false
+		}
+		kernel.AddScaled(u, across, -length, u)
+		entering.Multiplier += length
+		for i, h := range active {
+			h.Multiplier -= length * shares[i]
+		}
+		if leaving < 0 {
+			active, entering = append(active, entering), nil
+		} else {
+			active[leaving].Multiplier = 0
+			active = slices.Delete(active, leaving, leaving+1)
+		}
+	}
+	return false
+}
+
+// mostBroken returns the half-space that u lies furthest outside, by more than rounding, or nil.
+func mostBroken(u []float64, spaces, active []*HalfSpace) (worst *HalfSpace) {
+	const rounding = 1e-13
+	furthest := rounding * kernel.Norm(u)
+	for _, h := range spaces {
+		distance := (kernel.Dot(h.Normal, u) - h.Limit) / kernel.Norm(h.Normal)
+		if distance > furthest && !slices.Contains(active, h) {
+			worst, furthest = h, distance
+		}
+	}
+	return worst
+}
+
+// resolve writes v as a part across the independent normals of some half-spaces, plus a share of each.
+func resolve(v []float64, spaces []*HalfSpace) (across, shares []float64) {
+	var basis, triangle [][]float64
+	split := func(v []float64) (rest, along []float64) {
+		rest, along = slices.Clone(v), make([]float64, len(basis))
+		Orthogonalise(rest, basis, 1, along)
+		Orthogonalise(rest, basis, 1, along)
+		return rest, along
+	}
+	for _, h := range spaces {
+		rest, along := split(h.Normal)
+		length := kernel.Norm(rest)
+		kernel.Affine(rest, rest, 1/length, 0)
+		basis, triangle = append(basis, rest), append(triangle, append(along, length))
+	}
+	across, shares = split(v)
+	for j, column := range slices.Backward(triangle) {
+		shares[j] /= column[j]
+		kernel.AddScaled(shares[:j], column[:j], -shares[j], shares[:j])
+	}
+	return across, shares
+}
