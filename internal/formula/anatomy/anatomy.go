@@ -11,7 +11,6 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
-	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/objective"
 )
@@ -28,45 +27,60 @@ func (r roots) laned() []graph.ID { return append(slices.Clone(r.residuals), r.r
 // specimen is what both forms of a model share.
 type specimen struct {
 	*lower.Lowered
-	g         *graph.Graph
-	dim       int
-	bounds    *region.Region
-	squares   bool // whether the row term is the residuals' sum of squares
-	size      float64
-	plain     roots
-	unframed  set // parameters that whitening must leave alone
-	sample    vm.Batch
-	features  map[graph.ID]*feature
-	jacobians map[derivative][]graph.ID
-	needs     []set // the parameters of each node
+	g       *graph.Graph
+	dim     int
+	bounds  *region.Region
+	squares bool // whether the row term is the residuals' sum of squares
+	// The size and the variation of the observations, as a Form has them.
+	size, variation float64
+	plain           roots
+	unframed        set // parameters that whitening must leave alone
+	sample          vm.Batch
+	features        map[graph.ID]*feature
+	jacobians       map[derivative][]graph.ID
+	needs           []set // the parameters of each node
+
+	extents    map[graph.ID]extent
+	covers     map[graph.ID]bool // by a sum of indicators
+	expansions map[graph.ID][]monomial
+	// feeds reports whether a shear may add a factor to a parameter.
+	feeds func(slot int, by factor) bool
 }
 
 func newSpecimen(model *lower.Lowered, dim int, squares bool, bounds *region.Region) *specimen {
 	s := &specimen{Lowered: model, g: model.Module.Graph, dim: dim, bounds: bounds, squares: squares,
-		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{}}
+		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{},
+		extents: map[graph.ID]extent{}, covers: map[graph.ID]bool{}, expansions: map[graph.ID][]monomial{}}
+	s.feeds = func(int, factor) bool { return true }
 	s.chooseSample()
 	s.plain = roots{rowTerm: model.RowTerm, penalty: model.Penalty, prior: model.Prior}
-	for _, residual := range slices.Concat(model.Residuals, model.Centres) {
-		if s.g.At(residual.Difference).Varies {
-			s.plain.residuals = append(s.plain.residuals, residual.Difference)
-			observed := s.Module.Sample(s.g.Mul(residual.Root, residual.Observed), &s.sample)
-			s.size += kernel.Dot(observed, observed) / float64(len(observed))
-		}
+	for _, residual := range s.observations() {
+		s.plain.residuals = append(s.plain.residuals, residual.Difference)
 	}
+	s.measureResponses()
 	return s
+}
+
+// observations lists the residuals, and the stand-ins for them, that have parameters.
+func (s *specimen) observations() []lower.Residual {
+	return slices.DeleteFunc(slices.Concat(s.Residuals, s.Centres), func(r lower.Residual) bool { return !s.g.At(r.Difference).Varies })
 }
 
 // Analyse returns the two forms of an unrolled model with rows, which it takes over.
 func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *objective.Form) {
 	s := newSpecimen(model, model.Module.Dim, squares, bounds)
-	plain = s.body(s.plain).prepare()
+	c := s.centre()
+	losesDigits := c.magnified > remote
+	b := s.body(s.plain)
+	if losesDigits { // the model is read as it was written, but computed with care
+		b.roots, b.form.NewEvaluator = c.inPlain(), b.newEvaluator
+	}
+	plain = b.prepare()
 	whitened = plain
-	if r, frames := s.whiten(s.plain); frames != nil {
-		b := s.body(r)
+	if b := c.whitenedBody(); b != nil {
 		whitened = b.prepare()
-		whitened.Coordinates = frames
 		// Unrolling gives every row a term for every group, where the loop looks up its own.
-		if !s.hasIndicators(r.rowTerm) {
+		if losesDigits || !s.hasIndicators(b.rowTerm) {
 			whitened.NewEvaluator = b.newEvaluator
 		}
 	}
@@ -144,7 +158,7 @@ func (s *specimen) body(r roots) *body {
 		b.extras = extras
 	}
 	b.form = &objective.Form{
-		Exact: exact, Size: s.size, Guided: true, Statements: len(r.residuals), Extras: len(b.extras),
+		Exact: exact, Size: s.size, Variation: s.variation, Guided: true, Statements: len(r.residuals), Extras: len(b.extras),
 		Fitted: s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
 	}
 	b.findUsers()

@@ -213,26 +213,21 @@ func (m *Grouped) BeatsGradients() bool {
 
 // Forms returns the model's two forms.
 func (m *Grouped) Forms() (plain, whitened *objective.Form) {
-	s := m.pooled
 	plain = m.lift(m.plain)
-	r, frames := s.whiten(s.plain)
-	if frames == nil {
+	m.pooled.feeds = m.feeds
+	b := m.pooled.centre().whitenedBody()
+	if b == nil {
 		return plain, plain
 	}
-	for _, f := range frames {
-		for j, source := range f.slots {
-			f.slots[j] = m.slots[source][0]
-		}
-	}
-	whitened = m.lift(s.body(r))
-	whitened.Coordinates = frames
+	whitened = m.lift(b)
+	whitened.Coordinates = m.liftCoordinates(b.form.Coordinates.(*coordinates))
 	return plain, whitened
 }
 
 // lift returns the form in the model's own parameters, given that in its sources.
 func (m *Grouped) lift(b *body) *objective.Form {
 	form := &objective.Form{
-		Exact: b.form.Exact, Size: b.form.Size, Guided: true, Statements: b.form.Statements,
+		Exact: b.form.Exact, Size: b.form.Size, Variation: b.form.Variation, Guided: true, Statements: b.form.Statements,
 		Fitted: m.fitted, Linear: m.liftLinear(setOf(b.form.Linear...)), Sparsity: m.sparsity,
 	}
 	form.Blocks = m.liftBlocks(b.form.Blocks, form.Linear)

@@ -216,13 +216,13 @@ func (b *body) consumer(id graph.ID) (op graph.Op, argument graph.ID, factor flo
 }
 
 // isIndicated reports whether id is a sum of members, each times the indicator of its rows.
-func (b *body) isIndicated(id graph.ID) bool {
-	n := b.g.At(id)
+func (s *specimen) isIndicated(id graph.ID) bool {
+	n := s.g.At(id)
 	if n.Op == graph.Add {
-		return b.isIndicated(n.Args[0]) && b.isIndicated(n.Args[1])
+		return s.isIndicated(n.Args[0]) && s.isIndicated(n.Args[1])
 	}
-	_, rest := b.g.Factor(id)
-	return b.g.At(rest).Op == graph.Equal
+	_, rest := s.g.Factor(id)
+	return s.g.At(rest).Op == graph.Equal
 }
 
 // degree returns how fast a node grows with the data, as a power; any function but a polynomial counts as 1.

@@ -154,12 +154,29 @@ func (s *specimen) whiten(r roots) (roots, frames) {
 	return r, made
 }
 
-// ownTerms returns the plain terms of a sum whose parameters the rows meet nowhere else.
-func (s *specimen) ownTerms(sum graph.ID, terms []graph.ID, r roots, done set) (own []plainTerm) {
-	var seen, repeated set
+// repeatedIn returns the parameters that more than one term has.
+func (s *specimen) repeatedIn(terms []graph.ID) (repeated set) {
+	var seen set
 	for _, term := range terms {
 		repeated = repeated.union(seen.intersect(s.parameters(term)))
 		seen = seen.union(s.parameters(term))
+	}
+	return repeated
+}
+
+// metOutside returns the parameters that the rows meet other than through a sum.
+func (s *specimen) metOutside(sum graph.ID, r roots) (met set) {
+	for _, id := range s.g.Reach(func(id graph.ID) bool { return id == sum }, r.laned()...) {
+		if n := s.g.At(id); n.Op == graph.Param {
+			met = met.with(int(n.Ref))
+		}
+	}
+	return met
+}
+
+// ownTerms returns the plain terms of a sum whose parameters the rows meet nowhere else.
+func (s *specimen) ownTerms(sum graph.ID, terms []graph.ID, r roots, done set) (own []plainTerm) {
+	for _, term := range terms {
 		if t, ok := s.asPlainTerm(term); ok && !done.has(t.slot) && !s.constrained(t.slot) {
 			own = append(own, t)
 		}
@@ -167,11 +184,7 @@ func (s *specimen) ownTerms(sum graph.ID, terms []graph.ID, r roots, done set) (
 	if len(own) < 2 {
 		return nil
 	}
-	for _, id := range s.g.Reach(func(id graph.ID) bool { return id == sum }, r.laned()...) {
-		if n := s.g.At(id); n.Op == graph.Param {
-			repeated = repeated.with(int(n.Ref))
-		}
-	}
+	repeated := s.repeatedIn(terms).union(s.metOutside(sum, r))
 	own = slices.DeleteFunc(own, func(t plainTerm) bool { return repeated.has(t.slot) })
 	// The constant comes first, and then t before t², which is made from it.
 	order := func(t plainTerm) graph.ID {
