@@ -56,6 +56,8 @@ type Block struct {
 	// Phase is the shape parameter that turns the term's one sine by Turn radians a unit, or -1.
 	Phase int
 	Turn  float64
+	// Periodic says that the guide draws its shapes better once it has listened to the residuals.
+	Periodic bool
 	// Position is the shape parameter by which a person would order such terms.
 	Position int
 	// Kind is equal for blocks that look alike.
@@ -88,6 +90,8 @@ type Probe struct {
 type Guide interface {
 	// Draw gives the listed parameters values that suit the data, with any position near the selected row focus.
 	Draw(x []float64, params []int, focus int, random *rand.Rand)
+	// Listen is given what the rest of the model leaves unexplained in the selected rows, before a periodic block is drawn.
+	Listen(block int, residuals []float64)
 	// Freeze fixes all but the shape of a block with amplitudes, and Columns then fills the residuals'
 	// derivative at 0 in each amplitude, followed by that with the phase a quarter turn on.
 	Freeze(block int, x []float64)

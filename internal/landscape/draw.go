@@ -51,6 +51,9 @@ func (d *Drawer) Work() float64 {
 	return d.checks + d.probe.Work()
 }
 
+// Listen passes on to the guide what the rest of the model leaves for a periodic block.
+func (d *Drawer) Listen(block int, residuals []float64) { d.probe.Listen(block, residuals) }
+
 // Chance returns true with probability p.
 func (d *Drawer) Chance(p float64) bool { return d.Random.Float64() < p }
 

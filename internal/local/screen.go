@@ -11,14 +11,15 @@ import (
 // A screener judges many shapes for one term against the rest of the model, which it
 // orthogonalises once, so that a shape costs only its own columns and a few inner products.
 type screener struct {
-	basis      []int
-	candidates kernel.Matrix
-	products   kernel.Matrix
-	own        kernel.Matrix // one candidate's normal equations
-	small      *cholesky
-	points     [][]float64
-	columns    [][]float64
-	misfit     []float64 // the running sum of squared residuals
+	basis       []int
+	candidates  kernel.Matrix
+	products    kernel.Matrix
+	own         kernel.Matrix // one candidate's normal equations
+	small       *cholesky
+	points      [][]float64
+	columns     [][]float64
+	misfit      []float64 // the running sum of squared residuals
+	unexplained []float64
 }
 
 const (
@@ -96,6 +97,17 @@ func (s *LevenbergMarquardt) Worth(worth, x []float64) {
 func (s *LevenbergMarquardt) Focus(u float64) int {
 	row, _ := slices.BinarySearch(s.misfit, u*s.misfit[len(s.misfit)-1])
 	return min(row, len(s.misfit)-1) % s.rows.Count
+}
+
+// Unexplained returns the residuals of the running Screen, once the parameters that make room have done all they can.
+func (s *LevenbergMarquardt) Unexplained() []float64 {
+	cells, shares := s.jacobians[0].cells, slices.Clone(s.step[:len(s.basis)])
+	s.factor().backward(shares)
+	s.unexplained = append(s.unexplained[:0], cells.Row(len(shares))...)
+	for i, share := range shares {
+		kernel.AddScaled(s.unexplained, cells.Row(i), -share, s.unexplained)
+	}
+	return s.unexplained
 }
 
 // Screen tries count shapes for a block, each of which propose writes into a copy of x.

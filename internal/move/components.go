@@ -11,8 +11,8 @@ import (
 // These moves rearrange the terms of a model without asking F first. A screened redraw is greedy,
 // so it puts a term back where it was, and never finds a place that pays only once the rest have moved.
 
-// terms lists the blocks that are whole terms over all the rows.
-func (e *Explorer) terms() (terms []*objective.Block) {
+// findTerms lists the blocks that are whole terms over all the rows.
+func (e *Explorer) findTerms() (terms []*objective.Block) {
 	for b := range e.Form.Blocks {
 		if block := &e.Form.Blocks[b]; block.Role == 0 && e.Form.Guided {
 			terms = append(terms, block)
@@ -27,9 +27,8 @@ func areAlike(a, b *objective.Block) bool {
 
 // findKin lists the terms that have another like them.
 func (e *Explorer) findKin() []*objective.Block {
-	terms := e.terms()
-	return slices.DeleteFunc(slices.Clone(terms), func(a *objective.Block) bool {
-		return !slices.ContainsFunc(terms, func(b *objective.Block) bool { return areAlike(a, b) })
+	return slices.DeleteFunc(slices.Clone(e.terms), func(a *objective.Block) bool {
+		return !slices.ContainsFunc(e.terms, func(b *objective.Block) bool { return areAlike(a, b) })
 	})
 }
 
@@ -152,11 +151,7 @@ func (e *Explorer) merge(x []float64, _ float64) bool {
 
 // narrow makes one term narrow where it stands.
 func (e *Explorer) narrow(x []float64, _ float64) bool {
-	terms := e.terms()
-	if terms == nil {
-		return false
-	}
-	e.narrowTerm(x, terms[e.Random.IntN(len(terms))])
+	e.narrowTerm(x, e.terms[e.Random.IntN(len(e.terms))])
 	e.Confine(x)
 	return true
 }

@@ -63,9 +63,11 @@ type Explorer struct {
 	drawn     float64 // the drawer's work before this explorer began
 	singles   float64 // the share of the parts that are single coordinates
 
+	terms   []*objective.Block
 	kin     []*objective.Block // terms that have another like them
 	lattice *lattice
 
+	moves      int       // made so far
 	workOf     []float64 // each move, with the descents after it
 	last       int       // the move that was made last, or -1
 	workBefore float64   // that move
@@ -90,6 +92,7 @@ type Experience struct {
 func (k *Kit) Explore(rows engine.Rows, byResiduals bool) *Explorer {
 	vector := func() []float64 { return memory.Aligned(k.Dim) }
 	e := &Explorer{Kit: k, rows: rows, drawn: k.Work(), point: vector(), best: vector(), next: vector(), pull: vector(), root: vector()}
+	e.terms = e.findTerms()
 	e.kin, e.workOf, e.last = e.findKin(), make([]float64, len(k.Moves)), -1
 	if byResiduals {
 		e.useResiduals()
@@ -130,10 +133,11 @@ func (e *Explorer) Recall(learnt Experience) {
 func (e *Explorer) Spent() (tally local.Tally) {
 	if e.Slope != nil {
 		tally = e.Slope.Spent()
-		tally.Work += e.Work() - e.drawn
 	} else {
 		tally = e.squares.spent()
 	}
+	const moveCost = 500 // so that even a move that finds nowhere to go uses up some of the budget
+	tally.Work += e.Work() - e.drawn + moveCost*float64(e.moves)
 	if e.estimator != nil {
 		count := e.estimator.Evaluations
 		tally.Add(local.Tally{Gradients: count, Work: float64(count) * e.Cost(e.rows.Count) / float64(e.rows.Count)})

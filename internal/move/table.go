@@ -39,7 +39,7 @@ var Default = Strategy{
 		{Name: "split", refutes: true, weight: where(0.25, hasKin), propose: (*Explorer).split},
 		{Name: "merge", refutes: true, weight: where(0.25, hasKin), propose: (*Explorer).merge},
 		{Name: "narrow", refutes: true, weight: where(0.1, hasTerms), propose: (*Explorer).narrow},
-		{Name: "nudge", refutes: true, weight: where(0.3, hasTerms), propose: (*Explorer).nudge},
+		{Name: "nudge", refutes: true, weight: where(0.3, isGuided), propose: (*Explorer).nudge},
 		{Name: "fill", refutes: true, weight: where(0.25, isSmall), propose: (*Explorer).fill},
 		{Name: "temper", refutes: true, weight: where(0.15, always), propose: (*Explorer).temper},
 	},
@@ -72,7 +72,8 @@ func where(weight float64, serves func(*Explorer) bool) func(*Explorer) float64 
 }
 
 func hasKin(e *Explorer) bool   { return len(e.kin) > 0 }
-func hasTerms(e *Explorer) bool { return e.Form.Guided }
+func hasTerms(e *Explorer) bool { return len(e.terms) > 0 }
+func isGuided(e *Explorer) bool { return e.Form.Guided }
 func isSmall(e *Explorer) bool  { return !e.IsLarge() }
 func always(*Explorer) bool     { return true }
 
@@ -143,6 +144,7 @@ func (e *Explorer) Move(x []float64, f float64) (moved, refutes bool) {
 		e.workOf[e.last] += work - e.workBefore
 	}
 	e.last, e.workBefore = e.choose(), work
+	e.moves++
 	if e.last < 0 {
 		return false, false
 	}

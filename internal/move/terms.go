@@ -150,7 +150,7 @@ func (e *Explorer) place(x []float64, b, shapes int, lookAhead bool) {
 	}
 	shapes = min(shapes, block.Cells)
 	screens := e.Form.Guided && block.Amplitudes != nil && !(block.Inner && e.Chance(skipsScreening))
-	found := screens && s.quick.Screen(x, b, shapes, lookAhead, e.proposer(block, params))
+	found := screens && s.quick.Screen(x, b, shapes, lookAhead, e.proposer(b, params))
 	e.remove(x, b, false)
 	e.Confine(x)
 	if found && (!block.Inner || kernel.IsFinite(e.value(x))) {
@@ -163,9 +163,14 @@ func (e *Explorer) place(x []float64, b, shapes int, lookAhead bool) {
 }
 
 // proposer returns a source of shapes for a block, of which it draws params.
-func (e *Explorer) proposer(block *objective.Block, params []int) func(x []float64) {
-	borrowing := len(e.Donors) > 0 && e.Chance(borrows)
+func (e *Explorer) proposer(b int, params []int) func(x []float64) {
+	block := &e.Form.Blocks[b]
+	borrowing, listens := len(e.Donors) > 0 && e.Chance(borrows), block.Periodic && slices.Contains(params, block.Position)
 	return func(x []float64) {
+		if listens {
+			e.Listen(b, e.squares.quick.Unexplained())
+			listens = false
+		}
 		if like := &e.Form.Blocks[e.Random.IntN(len(e.Form.Blocks))]; borrowing && like.Kind == block.Kind {
 			e.Copy(x, block.Shape, e.Donor(lendingRank), like.Shape)
 			return

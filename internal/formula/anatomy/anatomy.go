@@ -11,6 +11,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/periodogram"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/objective"
 )
@@ -40,6 +41,7 @@ type specimen struct {
 	jacobians       map[derivative][]graph.ID
 	needs           []set // the parameters of each node
 
+	tones      map[periodogram.Band]*tone
 	extents    map[graph.ID]extent
 	covers     map[graph.ID]bool // by a sum of indicators
 	expansions map[graph.ID][]monomial
@@ -50,7 +52,7 @@ type specimen struct {
 func newSpecimen(model *lower.Lowered, dim int, squares bool, bounds *region.Region) *specimen {
 	s := &specimen{Lowered: model, g: model.Module.Graph, dim: dim, bounds: bounds, squares: squares,
 		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{},
-		extents: map[graph.ID]extent{}, covers: map[graph.ID]bool{}, expansions: map[graph.ID][]monomial{}}
+		tones: map[periodogram.Band]*tone{}, extents: map[graph.ID]extent{}, covers: map[graph.ID]bool{}, expansions: map[graph.ID][]monomial{}}
 	s.feeds = func(int, factor) bool { return true }
 	s.chooseSample()
 	s.plain = roots{rowTerm: model.RowTerm, penalty: model.Penalty, prior: model.Prior}

@@ -185,15 +185,18 @@ func (b *body) describe(block *objective.Block, kinds map[string]int) {
 	const (
 		plainCells, fewestCells, mostCells = 32, 8, 1e6
 		cellsPerRow                        = 2.0 / 3 // since a few rows tell few shapes apart
+		toneCells                          = 2       // times those of a plain shape, where a periodogram finds the frequency
 		// Each parameter past those of a plain shape multiplies the cells, up to a limit.
 		plainShape, growth, mostGrowth = 3, 1.5, 12
 	)
-	signature, cells := "", 1.0
+	signature, cells, frequencies := "", 1.0, 0
 	for _, slot := range block.Shape {
 		r := b.routes[slot][0]
 		signature += fmt.Sprint(" ", r.anchor)
 		if r.anchor == frequency {
 			cells *= math.Sqrt(r.data.distinct*max(r.data.cells, r.data.distinct)) / 2
+			block.Periodic = block.Periodic || r.tone != nil
+			frequencies++
 		}
 		if turn, ok := b.phaseTurn(slot); ok && len(block.Amplitudes) == 1 && b.multiplies(r.wave, block.Amplitudes[0]) && !b.constrained(slot) {
 			block.Phase, block.Turn = slot, turn
@@ -208,6 +211,9 @@ func (b *body) describe(block *objective.Block, kinds map[string]int) {
 	block.Position = slices.MaxFunc(block.Shape, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
 	plain := min(plainCells, max(float64(b.Module.Data.Len)*cellsPerRow, fewestCells))
 	plain *= min(math.Pow(growth, float64(max(len(block.Shape)-plainShape, 0))), mostGrowth)
+	if block.Periodic && frequencies == 1 && block.Amplitudes != nil && !block.Inner {
+		cells = min(cells, toneCells*plain)
+	}
 	block.Cells = int(min(max(cells, plain), mostCells))
 	if _, ok := kinds[signature]; !ok {
 		kinds[signature] = len(kinds)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
-	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/internal/kernel"
 )
 
@@ -160,9 +159,7 @@ func (s *specimen) coverRows(indicators []graph.ID) bool {
 	}
 	covers, known := s.covers[sum]
 	if !known {
-		var all vm.Batch
-		all.Range(0, s.Module.Data.Len)
-		covers = s.g.At(sum).HasLanes() && !slices.ContainsFunc(s.Module.Sample(sum, &all), func(v float64) bool { return v != 1 })
+		covers = s.g.At(sum).HasLanes() && !slices.ContainsFunc(s.column(sum), func(v float64) bool { return v != 1 })
 		s.covers[sum] = covers
 	}
 	return covers

@@ -55,6 +55,9 @@ type drawer struct {
 	// Parameters that are drawn together share these, so that they describe one shape.
 	focus     int
 	sharpness float64 // from 0 to 1: how narrow or steep
+
+	heardOf *tone
+	heard   chord // in the residuals that were last listened to
 }
 
 func (d *drawer) draw(x []float64, params []int, focus int, random *rand.Rand) {
@@ -168,6 +171,9 @@ func (d *drawer) along(r *route) float64 {
 	}
 	switch r.anchor {
 	case frequency:
+		if cycles, ok := d.drawTone(d.routes[r.slot][0].tone); ok {
+			return d.across(r, d.sign(even)*2*math.Pi*cycles/r.turn)
+		}
 		top := math.Pi * min(r.data.cells, r.data.distinct*math.Pow(r.data.cells/r.data.distinct, d.random.Float64()))
 		radians := top * d.random.Float64()
 		if d.chance(logFrequency) {

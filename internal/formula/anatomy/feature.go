@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/rank"
 )
@@ -14,7 +15,9 @@ import (
 type feature struct {
 	id              graph.ID
 	lowRow, highRow int
-	distinct        float64
+	// distinct counts the different values among the measured rows.
+	distinct float64
+	measured int
 	// cells is the range over the usual gap between neighbours.
 	cells float64
 	// steps is the range over the step of an even grid that the values lie on, or 0.
@@ -42,12 +45,37 @@ func (s *specimen) feature(id graph.ID) *feature {
 			high, f.highRow = v, s.sample.Row(i)
 		}
 	}
+	f.measure(values)
+	return f
+}
+
+// column returns data on all the rows.
+func (s *specimen) column(id graph.ID) []float64 {
+	if kept := s.Module.Keep(id); kept != nil {
+		return kept
+	}
+	var all vm.Batch
+	all.Range(0, s.Module.Data.Len)
+	return s.Module.Sample(id, &all)
+}
+
+// measureSpacing reads a feature's grid from a whole column, since the sample of a long table is too sparse to show it.
+func (s *specimen) measureSpacing(f *feature, column []float64) {
+	if f.measured < len(column) {
+		f.measure(slices.Clone(column))
+	}
+}
+
+// measure reads the spacing of some values, which it takes over.
+func (f *feature) measure(values []float64) {
+	f.measured = len(values)
 	values = slices.DeleteFunc(values, func(v float64) bool { return !kernel.IsFinite(v) })
-	var sorter rank.Sorter
-	sorter.Values(values)
+	if !slices.IsSorted(values) {
+		new(rank.Sorter).Values(values)
+	}
 	values = slices.Compact(values)
 	if len(values) < 2 {
-		return f
+		return
 	}
 	gaps := make([]float64, len(values)-1)
 	for i := range gaps {
@@ -57,8 +85,7 @@ func (s *specimen) feature(id graph.ID) *feature {
 	f.steps = gridSteps(values, slices.Min(gaps))
 	// Uneven rows can tell apart frequencies well above the limit of even ones.
 	const unevenGain, mostPerValue = 2, 1e3
-	f.cells = min(unevenGain*(high-low)/rank.Select(gaps, len(gaps)/2), cmp.Or(f.steps, math.Inf(1)), mostPerValue*f.distinct)
-	return f
+	f.cells = min(unevenGain*(values[len(gaps)]-values[0])/rank.Select(gaps, len(gaps)/2), cmp.Or(f.steps, math.Inf(1)), mostPerValue*f.distinct)
 }
 
 // gridSteps finds the coarsest even grid that the sorted values lie on, give or take the

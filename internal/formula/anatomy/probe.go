@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/periodogram"
 	"github.com/langevin/langevin/objective"
 )
 
@@ -111,6 +112,7 @@ type probe struct {
 	lanes        [][]float64
 	spare        [][]float64 // for columns that the caller does not want
 	frozen       [][]float64
+	scanner      periodogram.Scanner
 }
 
 type runners struct {
@@ -140,7 +142,7 @@ func choose(batch *vm.Batch, rows engine.Rows, n int) {
 // Estimated nanoseconds, for drawing a parameter and for reading a line of a script.
 const drawCost, lineCost = 100, 5
 
-func (p *probe) Work() float64 { return p.batch.Work + lineCost*float64(p.lines) }
+func (p *probe) Work() float64 { return p.batch.Work + p.scanner.Work + lineCost*float64(p.lines) }
 
 func (p *probe) Draw(x []float64, params []int, focus int, random *rand.Rand) {
 	p.batch.Work += drawCost * float64(len(params))

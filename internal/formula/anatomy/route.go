@@ -34,6 +34,7 @@ type route struct {
 	wave   graph.ID // that sine's argument
 
 	argument script   // of that sine, for a frequency
+	tone     *tone    // of a frequency, if it has one
 	others   script   // the rest of the sum, for a location or a balance
 	data     *feature // that the value varies with
 	group    *feature // the indicator of the rows that use this parameter, if any
@@ -64,6 +65,7 @@ func (b *body) findRoutes() {
 		b.routes[slot] = slices.DeleteFunc(found, func(r *route) bool { return r.anchor < best })
 		if r := b.routes[slot][0]; r.anchor == frequency {
 			r.argument = b.script(r.wave)
+			r.tone = b.findTone(r)
 		}
 	}
 }
