@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // The vector code reduces angles up to nearLimit. It stops before storing a block
@@ -34,15 +35,26 @@ func Tan(dst, a []float64) {
 // TrueAnomaly sets dst to the true anomaly, in (-π, π], of an orbit of
 // eccentricity e at mean anomaly m, or to NaN unless 0 <= e < 1.
 func TrueAnomaly(dst, m, e []float64) {
-	for i := trueAnomalyNear(dst, m, e); i < len(dst); i += trueAnomalyNear(dst[i:], m[i:], e[i:]) {
-		for end := min(i+farBlock, len(dst)); i < end; i++ {
-			mean := m[i]
-			if math.Abs(mean) > nearLimit {
-				mean = atan2Lane(sinAny(mean), cosAny(mean))
-			}
-			dst[i] = trueAnomalyNearLane(mean, e[i])
+	const block = 256
+	var scratch [2][block]float64
+	for part := range slices.Chunk(dst, block) {
+		n := len(part)
+		mean, eccentric := scratch[0][:n], scratch[1][:n]
+		for i := wrapNear(mean, m); i < n; i += wrapNear(mean[i:], m[i:]) {
+			i += scalarBlock(mean[i:], m[i:], wrapAny)
 		}
+		guessKepler(eccentric, mean, e)
+		refineKepler(eccentric, eccentric, mean, e)
+		trueAnomaly(part, eccentric, mean, e)
+		m, e = m[n:], e[n:]
 	}
+}
+
+func wrapAny(x float64) float64 {
+	if math.Abs(x) > nearLimit {
+		return atan2Lane(sinAny(x), cosAny(x))
+	}
+	return wrapNearLane(x)
 }
 
 // scalarBlock applies f to the first block of a, and returns its length.

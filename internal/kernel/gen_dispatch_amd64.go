@@ -821,24 +821,82 @@ func faddeevaAVX512(re *float64, reLen int, im *float64, x *float64, y *float64)
 //go:noescape
 func faddeevaAVX2(re *float64, reLen int, im *float64, x *float64, y *float64)
 
-func trueAnomalyNear(dst, m, e []float64) int {
-	m = m[:len(dst)]
-	e = e[:len(dst)]
+func wrapNear(dst, a []float64) int {
+	a = a[:len(dst)]
 	switch active {
 	case avx512:
-		return trueAnomalyNearAVX512(unsafe.SliceData(dst), len(dst), unsafe.SliceData(m), unsafe.SliceData(e))
+		return wrapNearAVX512(unsafe.SliceData(dst), len(dst), unsafe.SliceData(a))
 	case avx2:
-		return trueAnomalyNearAVX2(unsafe.SliceData(dst), len(dst), unsafe.SliceData(m), unsafe.SliceData(e))
+		return wrapNearAVX2(unsafe.SliceData(dst), len(dst), unsafe.SliceData(a))
 	default:
-		return trueAnomalyNearGo(dst, m, e)
+		return wrapNearGo(dst, a)
 	}
 }
 
 //go:noescape
-func trueAnomalyNearAVX512(dst *float64, dstLen int, m *float64, e *float64) int
+func wrapNearAVX512(dst *float64, dstLen int, a *float64) int
 
 //go:noescape
-func trueAnomalyNearAVX2(dst *float64, dstLen int, m *float64, e *float64) int
+func wrapNearAVX2(dst *float64, dstLen int, a *float64) int
+
+func guessKepler(dst, m, e []float64) {
+	m = m[:len(dst)]
+	e = e[:len(dst)]
+	switch active {
+	case avx512:
+		guessKeplerAVX512(unsafe.SliceData(dst), len(dst), unsafe.SliceData(m), unsafe.SliceData(e))
+	case avx2:
+		guessKeplerAVX2(unsafe.SliceData(dst), len(dst), unsafe.SliceData(m), unsafe.SliceData(e))
+	default:
+		guessKeplerGo(dst, m, e)
+	}
+}
+
+//go:noescape
+func guessKeplerAVX512(dst *float64, dstLen int, m *float64, e *float64)
+
+//go:noescape
+func guessKeplerAVX2(dst *float64, dstLen int, m *float64, e *float64)
+
+func refineKepler(dst, guess, m, e []float64) {
+	guess = guess[:len(dst)]
+	m = m[:len(dst)]
+	e = e[:len(dst)]
+	switch active {
+	case avx512:
+		refineKeplerAVX512(unsafe.SliceData(dst), len(dst), unsafe.SliceData(guess), unsafe.SliceData(m), unsafe.SliceData(e))
+	case avx2:
+		refineKeplerAVX2(unsafe.SliceData(dst), len(dst), unsafe.SliceData(guess), unsafe.SliceData(m), unsafe.SliceData(e))
+	default:
+		refineKeplerGo(dst, guess, m, e)
+	}
+}
+
+//go:noescape
+func refineKeplerAVX512(dst *float64, dstLen int, guess *float64, m *float64, e *float64)
+
+//go:noescape
+func refineKeplerAVX2(dst *float64, dstLen int, guess *float64, m *float64, e *float64)
+
+func trueAnomaly(dst, eccentric, m, e []float64) {
+	eccentric = eccentric[:len(dst)]
+	m = m[:len(dst)]
+	e = e[:len(dst)]
+	switch active {
+	case avx512:
+		trueAnomalyAVX512(unsafe.SliceData(dst), len(dst), unsafe.SliceData(eccentric), unsafe.SliceData(m), unsafe.SliceData(e))
+	case avx2:
+		trueAnomalyAVX2(unsafe.SliceData(dst), len(dst), unsafe.SliceData(eccentric), unsafe.SliceData(m), unsafe.SliceData(e))
+	default:
+		trueAnomalyGo(dst, eccentric, m, e)
+	}
+}
+
+//go:noescape
+func trueAnomalyAVX512(dst *float64, dstLen int, eccentric *float64, m *float64, e *float64)
+
+//go:noescape
+func trueAnomalyAVX2(dst *float64, dstLen int, eccentric *float64, m *float64, e *float64)
 
 // Sum returns the sum of a, in an order fixed by its length and the instruction set.
 func Sum(a []float64) float64 {

@@ -611,19 +611,62 @@ func Faddeeva(re, im, x, y []float64) {
 //go:noescape
 func faddeevaNEON(re *float64, reLen int, im *float64, x *float64, y *float64)
 
-func trueAnomalyNear(dst, m, e []float64) int {
-	m = m[:len(dst)]
-	e = e[:len(dst)]
+func wrapNear(dst, a []float64) int {
+	a = a[:len(dst)]
 	switch active {
 	case neon:
-		return trueAnomalyNearNEON(unsafe.SliceData(dst), len(dst), unsafe.SliceData(m), unsafe.SliceData(e))
+		return wrapNearNEON(unsafe.SliceData(dst), len(dst), unsafe.SliceData(a))
 	default:
-		return trueAnomalyNearGo(dst, m, e)
+		return wrapNearGo(dst, a)
 	}
 }
 
 //go:noescape
-func trueAnomalyNearNEON(dst *float64, dstLen int, m *float64, e *float64) int
+func wrapNearNEON(dst *float64, dstLen int, a *float64) int
+
+func guessKepler(dst, m, e []float64) {
+	m = m[:len(dst)]
+	e = e[:len(dst)]
+	switch active {
+	case neon:
+		guessKeplerNEON(unsafe.SliceData(dst), len(dst), unsafe.SliceData(m), unsafe.SliceData(e))
+	default:
+		guessKeplerGo(dst, m, e)
+	}
+}
+
+//go:noescape
+func guessKeplerNEON(dst *float64, dstLen int, m *float64, e *float64)
+
+func refineKepler(dst, guess, m, e []float64) {
+	guess = guess[:len(dst)]
+	m = m[:len(dst)]
+	e = e[:len(dst)]
+	switch active {
+	case neon:
+		refineKeplerNEON(unsafe.SliceData(dst), len(dst), unsafe.SliceData(guess), unsafe.SliceData(m), unsafe.SliceData(e))
+	default:
+		refineKeplerGo(dst, guess, m, e)
+	}
+}
+
+//go:noescape
+func refineKeplerNEON(dst *float64, dstLen int, guess *float64, m *float64, e *float64)
+
+func trueAnomaly(dst, eccentric, m, e []float64) {
+	eccentric = eccentric[:len(dst)]
+	m = m[:len(dst)]
+	e = e[:len(dst)]
+	switch active {
+	case neon:
+		trueAnomalyNEON(unsafe.SliceData(dst), len(dst), unsafe.SliceData(eccentric), unsafe.SliceData(m), unsafe.SliceData(e))
+	default:
+		trueAnomalyGo(dst, eccentric, m, e)
+	}
+}
+
+//go:noescape
+func trueAnomalyNEON(dst *float64, dstLen int, eccentric *float64, m *float64, e *float64)
 
 // Sum returns the sum of a, in an order fixed by its length and the instruction set.
 func Sum(a []float64) float64 {

@@ -273,10 +273,29 @@ func Faddeeva(re, im, x, y []float64) {
 	faddeevaGo(re, im, x, y)
 }
 
-func trueAnomalyNear(dst, m, e []float64) int {
+func wrapNear(dst, a []float64) int {
+	a = a[:len(dst)]
+	return wrapNearGo(dst, a)
+}
+
+func guessKepler(dst, m, e []float64) {
 	m = m[:len(dst)]
 	e = e[:len(dst)]
-	return trueAnomalyNearGo(dst, m, e)
+	guessKeplerGo(dst, m, e)
+}
+
+func refineKepler(dst, guess, m, e []float64) {
+	guess = guess[:len(dst)]
+	m = m[:len(dst)]
+	e = e[:len(dst)]
+	refineKeplerGo(dst, guess, m, e)
+}
+
+func trueAnomaly(dst, eccentric, m, e []float64) {
+	eccentric = eccentric[:len(dst)]
+	m = m[:len(dst)]
+	e = e[:len(dst)]
+	trueAnomalyGo(dst, eccentric, m, e)
 }
 
 // Sum returns the sum of a, in an order fixed by its length and the instruction set.

@@ -298,14 +298,32 @@ func faddeevaGo(re, im, x, y []float64) {
 	}
 }
 
-func trueAnomalyNearGo(dst, m, e []float64) int {
+func wrapNearGo(dst, a []float64) int {
 	for i := range dst {
-		if math.Abs(m[i]) > nearLimit {
+		if math.Abs(a[i]) > nearLimit {
 			return i
 		}
-		dst[i] = trueAnomalyNearLane(m[i], e[i])
+		dst[i] = wrapNearLane(a[i])
 	}
 	return len(dst)
+}
+
+func guessKeplerGo(dst, m, e []float64) {
+	for i := range dst {
+		dst[i] = guessKeplerLane(m[i], e[i])
+	}
+}
+
+func refineKeplerGo(dst, guess, m, e []float64) {
+	for i := range dst {
+		dst[i] = refineKeplerLane(guess[i], m[i], e[i])
+	}
+}
+
+func trueAnomalyGo(dst, eccentric, m, e []float64) {
+	for i := range dst {
+		dst[i] = trueAnomalyLane(eccentric[i], m[i], e[i])
+	}
 }
 
 func boxMullerLane(u float64, v float64) (float64, float64) {
@@ -2024,226 +2042,239 @@ func faddeevaLane(x float64, y float64) (float64, float64) {
 	return v253, v256
 }
 
-func trueAnomalyNearLane(m float64, e float64) float64 {
+func wrapNearLane(a float64) float64 {
+	v1 := math.FMA(a, 0.15915494309189535, 6.755399441055744e+15)
+	v2 := v1 - 6.755399441055744e+15
+	v3 := math.FMA(-(v2), 6.283185307179586, a)
+	v4 := math.FMA(-(v2), 2.4492935982947064e-16, v3)
+	v5 := math.FMA(-(v2), -5.989539619436679e-33, v4)
+	return v5
+}
+
+func guessKeplerLane(m float64, e float64) float64 {
+	v1 := fromBits(toBits(m) & toBits(fromBits(0x7fffffffffffffff)))
+	v2 := 3.141592653589793 - v1
+	v3 := e + 1
+	v4 := v2 / v3
+	v5 := math.FMA(v4, 1.2989824604108398, 7.651638290191292)
+	v6 := 1 - e
+	v7 := float64(v6 * 3)
+	v8 := math.FMA(v5, e, v7)
+	v9 := float64(v5 * v8)
+	v10 := v6 + v6
+	v11 := float64(v9 * v10)
+	v12 := math.FMA(-(v1), v1, v11)
+	v13 := float64(v9 * 3)
+	v14 := v8 - v6
+	v15 := float64(v1 * v1)
+	v16 := math.FMA(v13, v14, v15)
+	v17 := float64(v16 * v1)
+	v18 := float64(v12 * v12)
+	v19 := float64(v17 * v17)
+	v20 := math.FMA(v18, v12, v19)
+	v21 := math.Sqrt(v20)
+	v22 := v21 + v17
+	v23 := fromBits(toBits(v22) & toBits(fromBits(0x7fffffffffffffff)))
+	v24 := v23 < 2.2250738585072014e-308
+	v25 := choose(v24, 1.8014398509481984e+16, 1)
+	v26 := float64(v23 * v25)
+	v27 := fromBits(toBits(v26) >> 52)
+	v28 := fromBits(toBits(v27) | toBits(4.503599627370496e+15))
+	v29 := choose(v24, 4.503599627371573e+15, 4.503599627371519e+15)
+	v30 := v28 - v29
+	v31 := v23 < fromBits(0x7ff0000000000000)
+	v32 := choose(v31, v30, v23)
+	v33 := fromBits(toBits(v26) & toBits(fromBits(0xfffffffffffff)))
+	v34 := fromBits(toBits(v33) | toBits(1))
+	v35 := v23 == 0
+	v36 := choose(v35, fromBits(0xfff0000000000000), v32)
+	v37 := 1.4142135623730951 < v34
+	v38 := float64(v34 * 0.5)
+	v39 := choose(v37, v38, v34)
+	v40 := v36 + 1
+	v41 := choose(v37, v40, v36)
+	v42 := v39 - 1
+	v43 := v39 + 1
+	v44 := v42 / v43
+	v45 := float64(v44 * v44)
+	v46 := float64(v41 * 2.3190468138462996e-17)
+	v47 := math.FMA(0.14619343776585572, v45, 0.15331487208224856)
+	v48 := math.FMA(v47, v45, 0.18182896184379446)
+	v49 := math.FMA(v48, v45, 0.2222221103780288)
+	v50 := math.FMA(v49, v45, 0.28571428626570305)
+	v51 := math.FMA(v50, v45, 0.3999999999989819)
+	v52 := math.FMA(v51, v45, 0.666666666666667)
+	v53 := math.FMA(-(v52), v45, v42)
+	v54 := math.FMA(-(v44), v53, v46)
+	v55 := math.FMA(v41, 0.6931471805599453, v42)
+	v56 := v55 + v54
+	v57 := float64(v56 * 0.6666666666666666)
+	v58 := math.FMA(v57, 1.4426950408889634, 4.22212465065984e+14)
+	v59 := v58 - 4.22212465065984e+14
+	v60 := math.FMA(-(v59), 0.6931471805599453, v57)
+	v61 := math.FMA(-(v59), 2.3190468138462996e-17, v60)
+	v62 := exp2Table[toBits(v58)&15]
+	v63 := math.FMA(0.0013889063502157178, v61, 0.008333472974967976)
+	v64 := math.FMA(v63, v61, 0.04166666666359259)
+	v65 := math.FMA(v64, v61, 0.1666666666420971)
+	v66 := math.FMA(v65, v61, 0.5000000000000001)
+	v67 := math.FMA(v66, v61, 1.0000000000000007)
+	v68 := float64(v62 * v61)
+	v69 := math.FMA(v67, v68, v62)
+	v70 := math.Floor(v59)
+	v71 := math.FMA(v70, 0.5, 6.755399441056767e+15)
+	v72 := v71 - 6.755399441056767e+15
+	v73 := v70 - v72
+	v74 := fromBits(toBits(v71) << 52)
+	v75 := float64(v69 * v74)
+	v76 := v73 + 6.755399441056767e+15
+	v77 := fromBits(toBits(v76) << 52)
+	v78 := float64(v75 * v77)
+	v79 := v17 + v17
+	v80 := float64(v79 * v78)
+	v81 := v78 + v12
+	v82 := float64(v12 * v12)
+	v83 := math.FMA(v78, v81, v82)
+	v84 := v80 / v83
+	v85 := v84 + v1
+	v86 := v85 / v8
+	return v86
+}
+
+func refineKeplerLane(guess float64, m float64, e float64) float64 {
+	v1 := float64(guess * guess)
+	v2 := math.FMA(3.528926815092984e-23, v1, -1.949355778161184e-20)
+	v3 := math.FMA(v2, v1, 8.219577620373372e-18)
+	v4 := math.FMA(v3, v1, -2.811448478568157e-15)
+	v5 := math.FMA(v4, v1, 7.647163263352172e-13)
+	v6 := math.FMA(v5, v1, -1.6059043820748034e-10)
+	v7 := math.FMA(v6, v1, 2.5052108385097726e-08)
+	v8 := math.FMA(v7, v1, -2.7557319223981594e-06)
+	v9 := math.FMA(v8, v1, 0.00019841269841269814)
+	v10 := math.FMA(v9, v1, -0.008333333333333333)
+	v11 := math.FMA(v10, v1, 0.16666666666666666)
+	v12 := float64(v11 * v1)
+	v13 := float64(v12 * guess)
+	v14 := math.FMA(8.05166355498858e-22, v1, -4.090565316661667e-19)
+	v15 := math.FMA(v14, v1, 1.561657693000163e-16)
+	v16 := math.FMA(v15, v1, -4.7794555169627136e-14)
+	v17 := math.FMA(v16, v1, 1.1470744433442539e-11)
+	v18 := math.FMA(v17, v1, -2.087675694792633e-09)
+	v19 := math.FMA(v18, v1, 2.7557319223131184e-07)
+	v20 := math.FMA(v19, v1, -2.480158730157663e-05)
+	v21 := math.FMA(v20, v1, 0.001388888888888882)
+	v22 := math.FMA(v21, v1, -0.041666666666666664)
+	v23 := math.FMA(v22, v1, 0.5)
+	v24 := float64(v23 * v1)
+	v25 := 1 - e
+	v26 := fromBits(toBits(m) & toBits(fromBits(0x7fffffffffffffff)))
+	v27 := math.FMA(-(v25), guess, v26)
+	v28 := math.FMA(-(e), v13, v27)
+	v29 := math.FMA(e, v24, v25)
+	v30 := guess - v13
+	v31 := float64(v30 * e)
+	v32 := float64(v31 * 0.5)
+	v33 := 1 - v29
+	v34 := float64(v33 * 0.16666666666666666)
+	v35 := float64(v32 * -0.08333333333333333)
+	v36 := v28 / v29
+	v37 := math.FMA(v32, v36, v29)
+	v38 := v28 / v37
+	v39 := math.FMA(v34, v38, v32)
+	v40 := math.FMA(v39, v38, v29)
+	v41 := v28 / v40
+	v42 := math.FMA(v35, v41, v34)
+	v43 := math.FMA(v42, v41, v32)
+	v44 := math.FMA(v43, v41, v29)
+	v45 := v28 / v44
+	v46 := guess + v45
+	return v46
+}
+
+func trueAnomalyLane(eccentric float64, m float64, e float64) float64 {
 	v1 := 0 <= e
 	v2 := e < 1
 	v3 := v1 && v2
 	v4 := choose(v3, e, fromBits(0x7ff8000000000001))
-	v5 := math.FMA(m, 0.15915494309189535, 6.755399441055744e+15)
-	v6 := v5 - 6.755399441055744e+15
-	v7 := math.FMA(-(v6), 6.283185307179586, m)
-	v8 := math.FMA(-(v6), 2.4492935982947064e-16, v7)
-	v9 := math.FMA(-(v6), -5.989539619436679e-33, v8)
-	v10 := fromBits(toBits(v9) & toBits(fromBits(0x7fffffffffffffff)))
-	v11 := 3.141592653589793 - v10
-	v12 := v4 + 1
-	v13 := v11 / v12
-	v14 := math.FMA(v13, 1.2989824604108398, 7.651638290191292)
-	v15 := 1 - v4
-	v16 := float64(v15 * 3)
-	v17 := math.FMA(v14, v4, v16)
-	v18 := float64(v14 * v17)
-	v19 := v15 + v15
-	v20 := float64(v18 * v19)
-	v21 := math.FMA(-(v10), v10, v20)
-	v22 := float64(v18 * 3)
-	v23 := v17 - v15
-	v24 := float64(v10 * v10)
-	v25 := math.FMA(v22, v23, v24)
-	v26 := float64(v25 * v10)
-	v27 := float64(v21 * v21)
-	v28 := float64(v26 * v26)
-	v29 := math.FMA(v27, v21, v28)
-	v30 := math.Sqrt(v29)
-	v31 := v30 + v26
-	v32 := fromBits(toBits(v31) & toBits(fromBits(0x7fffffffffffffff)))
-	v33 := v32 < 2.2250738585072014e-308
-	v34 := choose(v33, 1.8014398509481984e+16, 1)
-	v35 := float64(v32 * v34)
-	v36 := fromBits(toBits(v35) >> 52)
-	v37 := fromBits(toBits(v36) | toBits(4.503599627370496e+15))
-	v38 := choose(v33, 4.503599627371573e+15, 4.503599627371519e+15)
-	v39 := v37 - v38
-	v40 := v32 < fromBits(0x7ff0000000000000)
-	v41 := choose(v40, v39, v32)
-	v42 := fromBits(toBits(v35) & toBits(fromBits(0xfffffffffffff)))
-	v43 := fromBits(toBits(v42) | toBits(1))
-	v44 := v32 == 0
-	v45 := choose(v44, fromBits(0xfff0000000000000), v41)
-	v46 := 1.4142135623730951 < v43
-	v47 := float64(v43 * 0.5)
-	v48 := choose(v46, v47, v43)
-	v49 := v45 + 1
-	v50 := choose(v46, v49, v45)
-	v51 := v48 - 1
-	v52 := v48 + 1
-	v53 := v51 / v52
-	v54 := float64(v53 * v53)
-	v55 := float64(v50 * 2.3190468138462996e-17)
-	v56 := math.FMA(0.14619343776585572, v54, 0.15331487208224856)
-	v57 := math.FMA(v56, v54, 0.18182896184379446)
-	v58 := math.FMA(v57, v54, 0.2222221103780288)
-	v59 := math.FMA(v58, v54, 0.28571428626570305)
-	v60 := math.FMA(v59, v54, 0.3999999999989819)
-	v61 := math.FMA(v60, v54, 0.666666666666667)
-	v62 := math.FMA(-(v61), v54, v51)
-	v63 := math.FMA(-(v53), v62, v55)
-	v64 := math.FMA(v50, 0.6931471805599453, v51)
-	v65 := v64 + v63
-	v66 := float64(v65 * 0.6666666666666666)
-	v67 := math.FMA(v66, 1.4426950408889634, 4.22212465065984e+14)
-	v68 := v67 - 4.22212465065984e+14
-	v69 := math.FMA(-(v68), 0.6931471805599453, v66)
-	v70 := math.FMA(-(v68), 2.3190468138462996e-17, v69)
-	v71 := exp2Table[toBits(v67)&15]
-	v72 := math.FMA(0.0013889063502157178, v70, 0.008333472974967976)
-	v73 := math.FMA(v72, v70, 0.04166666666359259)
-	v74 := math.FMA(v73, v70, 0.1666666666420971)
-	v75 := math.FMA(v74, v70, 0.5000000000000001)
-	v76 := math.FMA(v75, v70, 1.0000000000000007)
-	v77 := float64(v71 * v70)
-	v78 := math.FMA(v76, v77, v71)
-	v79 := math.Floor(v68)
-	v80 := math.FMA(v79, 0.5, 6.755399441056767e+15)
-	v81 := v80 - 6.755399441056767e+15
-	v82 := v79 - v81
-	v83 := fromBits(toBits(v80) << 52)
-	v84 := float64(v78 * v83)
-	v85 := v82 + 6.755399441056767e+15
-	v86 := fromBits(toBits(v85) << 52)
-	v87 := float64(v84 * v86)
-	v88 := v26 + v26
-	v89 := float64(v88 * v87)
-	v90 := v87 + v21
-	v91 := float64(v21 * v21)
-	v92 := math.FMA(v87, v90, v91)
-	v93 := v89 / v92
-	v94 := v93 + v10
-	v95 := v94 / v17
-	v96 := float64(v95 * v95)
-	v97 := math.FMA(3.528926815092984e-23, v96, -1.949355778161184e-20)
-	v98 := math.FMA(v97, v96, 8.219577620373372e-18)
-	v99 := math.FMA(v98, v96, -2.811448478568157e-15)
-	v100 := math.FMA(v99, v96, 7.647163263352172e-13)
-	v101 := math.FMA(v100, v96, -1.6059043820748034e-10)
-	v102 := math.FMA(v101, v96, 2.5052108385097726e-08)
-	v103 := math.FMA(v102, v96, -2.7557319223981594e-06)
-	v104 := math.FMA(v103, v96, 0.00019841269841269814)
-	v105 := math.FMA(v104, v96, -0.008333333333333333)
-	v106 := math.FMA(v105, v96, 0.16666666666666666)
-	v107 := float64(v106 * v96)
-	v108 := float64(v107 * v95)
-	v109 := math.FMA(8.05166355498858e-22, v96, -4.090565316661667e-19)
-	v110 := math.FMA(v109, v96, 1.561657693000163e-16)
-	v111 := math.FMA(v110, v96, -4.7794555169627136e-14)
-	v112 := math.FMA(v111, v96, 1.1470744433442539e-11)
-	v113 := math.FMA(v112, v96, -2.087675694792633e-09)
-	v114 := math.FMA(v113, v96, 2.7557319223131184e-07)
-	v115 := math.FMA(v114, v96, -2.480158730157663e-05)
-	v116 := math.FMA(v115, v96, 0.001388888888888882)
-	v117 := math.FMA(v116, v96, -0.041666666666666664)
-	v118 := math.FMA(v117, v96, 0.5)
-	v119 := float64(v118 * v96)
-	v120 := 1 - v4
-	v121 := math.FMA(-(v120), v95, v10)
-	v122 := math.FMA(-(v4), v108, v121)
-	v123 := math.FMA(v4, v119, v120)
-	v124 := v95 - v108
-	v125 := float64(v124 * v4)
-	v126 := float64(v125 * 0.5)
-	v127 := 1 - v123
-	v128 := float64(v127 * 0.16666666666666666)
-	v129 := float64(v126 * -0.08333333333333333)
-	v130 := v122 / v123
-	v131 := math.FMA(v126, v130, v123)
-	v132 := v122 / v131
-	v133 := math.FMA(v128, v132, v126)
-	v134 := math.FMA(v133, v132, v123)
-	v135 := v122 / v134
-	v136 := math.FMA(v129, v135, v128)
-	v137 := math.FMA(v136, v135, v126)
-	v138 := math.FMA(v137, v135, v123)
-	v139 := v122 / v138
-	v140 := v95 + v139
-	v141 := float64(v140 * 0.5)
-	v142 := fromBits(toBits(v141) & toBits(fromBits(0x7fffffffffffffff)))
-	v143 := math.FMA(v142, 0.6366197723675814, 6.755399441055744e+15)
-	v144 := v143 - 6.755399441055744e+15
-	v145 := math.FMA(-(v144), 1.5707963267948966, v142)
-	v146 := math.FMA(-(v144), 6.123233995736766e-17, v145)
-	v147 := math.FMA(-(v144), -1.4973849048591698e-33, v146)
-	v148 := float64(v147 * v147)
-	v149 := math.FMA(-1.59162755322252e-10, v148, 2.5051105944744174e-08)
-	v150 := math.FMA(v149, v148, -2.7557315977457243e-06)
-	v151 := math.FMA(v150, v148, 0.00019841269836515807)
-	v152 := math.FMA(v151, v148, -0.008333333333330787)
-	v153 := math.FMA(v152, v148, 0.16666666666666666)
-	v154 := float64(v147 * v148)
-	v155 := math.FMA(-(v153), v154, v147)
-	v156 := math.FMA(1.1366647038267094e-11, v148, -2.0875863657522675e-09)
-	v157 := math.FMA(v156, v148, 2.755731541976157e-07)
-	v158 := math.FMA(v157, v148, -2.4801587293268676e-05)
-	v159 := math.FMA(v158, v148, 0.0013888888888880224)
-	v160 := math.FMA(v159, v148, -0.04166666666666663)
-	v161 := math.FMA(v160, v148, 0.5)
-	v162 := math.FMA(-(v161), v148, 1)
-	v163 := toBits(v143)&toBits(fromBits(0x1)) != 0
-	v164 := choose(v163, v162, v155)
-	v165 := fromBits(toBits(v143) << 62)
-	v166 := fromBits(toBits(v165) & toBits(fromBits(0x8000000000000000)))
-	v167 := fromBits(toBits(v164) ^ toBits(v166))
-	v168 := fromBits(toBits(v141) & toBits(fromBits(0x8000000000000000)))
-	v169 := fromBits(toBits(v167) ^ toBits(v168))
-	v170 := v143 + 1
-	v171 := toBits(v170)&toBits(fromBits(0x1)) != 0
-	v172 := choose(v171, v162, v155)
-	v173 := fromBits(toBits(v170) << 62)
-	v174 := fromBits(toBits(v173) & toBits(fromBits(0x8000000000000000)))
-	v175 := fromBits(toBits(v172) ^ toBits(v174))
-	v176 := v4 + 1
-	v177 := 1 - v4
-	v178 := v176 / v177
-	v179 := math.Sqrt(v178)
-	v180 := fromBits(toBits(v169) & toBits(fromBits(0x7fffffffffffffff)))
-	v181 := float64(v180 * v179)
-	v182 := fromBits(toBits(v175) & toBits(fromBits(0x7fffffffffffffff)))
-	v183 := float64(v182 * 0.41421356237309503)
-	v184 := v181 <= v183
-	v185 := v181 - v182
-	v186 := choose(v184, v181, v185)
-	v187 := v181 + v182
-	v188 := choose(v184, v182, v187)
-	v189 := choose(v184, 0, 1)
-	v190 := float64(v181 * 0.41421356237309503)
-	v191 := v182 < v190
-	v192 := fromBits(toBits(v182) ^ toBits(fromBits(0x8000000000000000)))
-	v193 := choose(v191, v192, v186)
-	v194 := choose(v191, v181, v188)
-	v195 := v193 / v194
-	v196 := choose(v191, 2, v189)
-	v197 := float64(v195 * v195)
-	v198 := float64(v196 * 3.061616997868383e-17)
-	v199 := math.FMA(0.019174539873114092, v197, -0.039229741316458885)
-	v200 := math.FMA(v199, v197, 0.050853833688308474)
-	v201 := math.FMA(v200, v197, -0.05858136226895162)
-	v202 := math.FMA(v201, v197, 0.06664509986623617)
-	v203 := math.FMA(v202, v197, -0.0769218308708431)
-	v204 := math.FMA(v203, v197, 0.09090904573656006)
-	v205 := math.FMA(v204, v197, -0.11111111015146316)
-	v206 := math.FMA(v205, v197, 0.14285714284665174)
-	v207 := math.FMA(v206, v197, -0.19999999999995513)
-	v208 := math.FMA(v207, v197, 0.3333333333333333)
-	v209 := float64(v195 * v197)
-	v210 := math.FMA(-(v208), v209, v198)
-	v211 := v195 + v210
-	v212 := math.FMA(v196, 0.7853981633974483, v211)
-	v213 := v212 + v212
-	v214 := fromBits(toBits(v9) ^ toBits(v175))
-	v215 := fromBits(toBits(v214) & toBits(fromBits(0x8000000000000000)))
-	v216 := fromBits(toBits(v213) ^ toBits(v215))
-	v217 := v216 <= -3.141592653589793
-	v218 := choose(v217, 3.141592653589793, v216)
-	return v218
+	v5 := float64(eccentric * 0.5)
+	v6 := fromBits(toBits(v5) & toBits(fromBits(0x7fffffffffffffff)))
+	v7 := math.FMA(v6, 0.6366197723675814, 6.755399441055744e+15)
+	v8 := v7 - 6.755399441055744e+15
+	v9 := math.FMA(-(v8), 1.5707963267948966, v6)
+	v10 := math.FMA(-(v8), 6.123233995736766e-17, v9)
+	v11 := math.FMA(-(v8), -1.4973849048591698e-33, v10)
+	v12 := float64(v11 * v11)
+	v13 := math.FMA(-1.59162755322252e-10, v12, 2.5051105944744174e-08)
+	v14 := math.FMA(v13, v12, -2.7557315977457243e-06)
+	v15 := math.FMA(v14, v12, 0.00019841269836515807)
+	v16 := math.FMA(v15, v12, -0.008333333333330787)
+	v17 := math.FMA(v16, v12, 0.16666666666666666)
+	v18 := float64(v11 * v12)
+	v19 := math.FMA(-(v17), v18, v11)
+	v20 := math.FMA(1.1366647038267094e-11, v12, -2.0875863657522675e-09)
+	v21 := math.FMA(v20, v12, 2.755731541976157e-07)
+	v22 := math.FMA(v21, v12, -2.4801587293268676e-05)
+	v23 := math.FMA(v22, v12, 0.0013888888888880224)
+	v24 := math.FMA(v23, v12, -0.04166666666666663)
+	v25 := math.FMA(v24, v12, 0.5)
+	v26 := math.FMA(-(v25), v12, 1)
+	v27 := toBits(v7)&toBits(fromBits(0x1)) != 0
+	v28 := choose(v27, v26, v19)
+	v29 := fromBits(toBits(v7) << 62)
+	v30 := fromBits(toBits(v29) & toBits(fromBits(0x8000000000000000)))
+	v31 := fromBits(toBits(v28) ^ toBits(v30))
+	v32 := fromBits(toBits(v5) & toBits(fromBits(0x8000000000000000)))
+	v33 := fromBits(toBits(v31) ^ toBits(v32))
+	v34 := v7 + 1
+	v35 := toBits(v34)&toBits(fromBits(0x1)) != 0
+	v36 := choose(v35, v26, v19)
+	v37 := fromBits(toBits(v34) << 62)
+	v38 := fromBits(toBits(v37) & toBits(fromBits(0x8000000000000000)))
+	v39 := fromBits(toBits(v36) ^ toBits(v38))
+	v40 := v4 + 1
+	v41 := 1 - v4
+	v42 := v40 / v41
+	v43 := math.Sqrt(v42)
+	v44 := fromBits(toBits(v33) & toBits(fromBits(0x7fffffffffffffff)))
+	v45 := float64(v44 * v43)
+	v46 := fromBits(toBits(v39) & toBits(fromBits(0x7fffffffffffffff)))
+	v47 := float64(v46 * 0.41421356237309503)
+	v48 := v45 <= v47
+	v49 := v45 - v46
+	v50 := choose(v48, v45, v49)
+	v51 := v45 + v46
+	v52 := choose(v48, v46, v51)
+	v53 := choose(v48, 0, 1)
+	v54 := float64(v45 * 0.41421356237309503)
+	v55 := v46 < v54
+	v56 := fromBits(toBits(v46) ^ toBits(fromBits(0x8000000000000000)))
+	v57 := choose(v55, v56, v50)
+	v58 := choose(v55, v45, v52)
+	v59 := v57 / v58
+	v60 := choose(v55, 2, v53)
+	v61 := float64(v59 * v59)
+	v62 := float64(v60 * 3.061616997868383e-17)
+	v63 := math.FMA(0.019174539873114092, v61, -0.039229741316458885)
+	v64 := math.FMA(v63, v61, 0.050853833688308474)
+	v65 := math.FMA(v64, v61, -0.05858136226895162)
+	v66 := math.FMA(v65, v61, 0.06664509986623617)
+	v67 := math.FMA(v66, v61, -0.0769218308708431)
+	v68 := math.FMA(v67, v61, 0.09090904573656006)
+	v69 := math.FMA(v68, v61, -0.11111111015146316)
+	v70 := math.FMA(v69, v61, 0.14285714284665174)
+	v71 := math.FMA(v70, v61, -0.19999999999995513)
+	v72 := math.FMA(v71, v61, 0.3333333333333333)
+	v73 := float64(v59 * v61)
+	v74 := math.FMA(-(v72), v73, v62)
+	v75 := v59 + v74
+	v76 := math.FMA(v60, 0.7853981633974483, v75)
+	v77 := v76 + v76
+	v78 := fromBits(toBits(m) ^ toBits(v39))
+	v79 := fromBits(toBits(v78) & toBits(fromBits(0x8000000000000000)))
+	v80 := fromBits(toBits(v77) ^ toBits(v79))
+	v81 := v80 <= -3.141592653589793
+	v82 := choose(v81, 3.141592653589793, v80)
+	return v82
 }
 
 var exp2Table = [16]float64{

@@ -77,7 +77,7 @@ func (p *population) challengeDue() float64 {
 		}
 		work = max(work, min(gradients*l.Cost(1), mostBlindWork))
 	}
-	return max(min(work, ofBudget*l.Budget)-p.withstood, 0)
+	return max(p.challenge*min(work, ofBudget*l.Budget)-p.withstood, 0)
 }
 
 func isInfinite(v float64) bool { return math.IsInf(v, 0) }

@@ -37,6 +37,7 @@ func (e *end) beats(other *end) bool {
 // A population is the chains that have ended, in order.
 type population struct {
 	landscape *landscape.Landscape
+	challenge float64 // that of the strategy
 	ends      []*end
 	best      *end
 	plateau   bool // whether the best is on one

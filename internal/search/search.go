@@ -46,10 +46,12 @@ type Strategy struct {
 	Wandering float64
 	// Heirs lets chains go on from the ends of others, while no two agree.
 	Heirs bool
+	// Challenge scales the work of trying to refute the best minimum.
+	Challenge float64
 }
 
 // Default is the strategy of every search that is not an experiment.
-var Default = Strategy{Strategy: move.Default, Wandering: 1.2, Heirs: true}
+var Default = Strategy{Strategy: move.Default, Wandering: 1.2, Heirs: true, Challenge: 1}
 
 // Progress is the state of a running search.
 type Progress struct {
@@ -102,7 +104,7 @@ func Run(ctx context.Context, p engine.Problem, settings Settings) (*Result, err
 	}
 	l.Budget = cmp.Or(settings.Work, l.Budget)
 	settings.Workers, settings.Strategy = parallel.Workers(settings.Workers), cmp.Or(settings.Strategy, &Default)
-	s := &search{Landscape: l, Settings: settings, population: population{landscape: l}, began: began.Add(-saved.Elapsed), progress: Progress{F: math.Inf(1)}}
+	s := &search{Landscape: l, Settings: settings, population: population{landscape: l, challenge: settings.Strategy.Challenge}, began: began.Add(-saved.Elapsed), progress: Progress{F: math.Inf(1)}}
 	s.begun.Store(int64(saved.Chains))
 	r, err := s.finish(ctx, s.runRounds(ctx))
 	if err == nil && ctx.Err() == nil && s.Checkpoint != nil {

@@ -85,5 +85,8 @@ var functions = []elementwise{
 	{"Digamma", unary, "sets dst to the derivative of Lgamma at a, which is NaN at negative integers.", digamma},
 	{"Faddeeva", "re, im, x, y []float64", "sets re + i*im = exp(-z²) erfc(-iz) for z = x + iy, or NaN where y < 0.\n" +
 		"The real part has a relative error below 1e-12, however small it is.", faddeeva},
-	{"trueAnomalyNear", "dst, m, e []float64", "", trueAnomaly},
+	{"wrapNear", unary, "", wrapAngle},
+	{"guessKepler", "dst, m, e []float64", "", guessKepler},
+	{"refineKepler", "dst, guess, m, e []float64", "", refineKepler},
+	{"trueAnomaly", "dst, eccentric, m, e []float64", "", trueAnomaly},
 }

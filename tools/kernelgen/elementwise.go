@@ -57,13 +57,16 @@ func (e elementwise) routine() routine {
 
 // Sizes of a lane function, in instructions.
 const (
-	cheapSize = 12 // up to which a mask on each leftover register would show
-	shortSize = 80 // up to which four registers are interleaved, and past which two
+	cheapSize = 12  // up to which a mask on each leftover register would show
+	shortSize = 80  // up to which four registers are interleaved
+	longSize  = 160 // beyond which none are, to keep the assembly small
 )
 
 func (e elementwise) body(f *simd.Func, interleave int) {
 	size := e.lane(f.Target).Size()
-	if size > shortSize {
+	if size > longSize {
+		interleave = 1
+	} else if size > shortSize {
 		interleave = min(interleave, 2)
 	}
 

@@ -12,12 +12,17 @@ var (
 	wideCosTail = precise.Fit(11, 0, 10, cosineDeficit)
 )
 
-func trueAnomaly(m, e vec) vec {
-	e = e.GreaterEqual(0).And(e.Less(1)).Select(e, nan)
-	m, _ = reduceAngle(m, 4)
-	mean := m.Abs()
-	eccentric := refineKepler(guessKepler(mean, e), mean, e)
+// Kepler's equation is solved in stages, each short enough for the processor to overlap several of its turns.
 
+// wrapAngle brings an angle within half a turn of 0.
+func wrapAngle(m vec) vec {
+	m, _ = reduceAngle(m, 4)
+	return m
+}
+
+// trueAnomaly converts the eccentric anomaly of |m|.
+func trueAnomaly(eccentric, m, e vec) vec {
+	e = e.GreaterEqual(0).And(e.Less(1)).Select(e, nan)
 	s, c := sinCos(eccentric.Mul(0.5))
 	stretch := e.Add(1).Div(e.From(1)).Sqrt()
 	half := angle(reduceSlope(s.Abs().Mul(stretch), c.Abs()))
@@ -26,12 +31,13 @@ func trueAnomaly(m, e vec) vec {
 }
 
 // guessKepler solves Markley's cubic approximation of Kepler's equation
-// E - e sin E = m, for m in [0, π].
+// E - e sin E = |m|, for |m| up to π.
 func guessKepler(m, e vec) vec {
 	const (
 		base  = 3 * math.Pi * math.Pi / (math.Pi*math.Pi - 6)
 		slope = 1.6 * math.Pi / (math.Pi*math.Pi - 6)
 	)
+	m = m.Abs()
 	alpha := m.From(math.Pi).Div(e.Add(1)).MulAdd(slope, base)
 	gap := e.From(1)
 	d := alpha.MulAdd(e, gap.Mul(3))
@@ -48,7 +54,7 @@ func refineKepler(guess, m, e vec) vec {
 	z := guess.Square()
 	sinGap, cosGap := horner(z, wideSinTail).Mul(z).Mul(guess), horner(z, wideCosTail).Mul(z)
 	gap := e.From(1)
-	residual := m.SubProduct(gap, guess).SubProduct(e, sinGap)
+	residual := m.Abs().SubProduct(gap, guess).SubProduct(e, sinGap)
 
 	// Taylor coefficients of the left side.
 	first := e.MulAdd(cosGap, gap)

@@ -12,6 +12,7 @@ const (
 	arithmetic = 0.05
 	elementary = 0.5
 	special    = 3
+	iterative  = 8
 )
 
 // ops is the table of operations. It is filled by init, since its rules build nodes and so read it.
@@ -44,7 +45,7 @@ func init() {
 			scalar:  func(x *[3]float64) float64 { return 1 / x[0] },
 			Inverse: func(y float64) float64 { return 1 / y },
 			slopes:  slopes{func(d *deriver, y, _, _ ID) ID { return d.Neg(d.Square(y)) }}},
-		Pow: {Arity: 2, binary: kernel.Pow, Cost: elementary, Traits: masking | PositiveArgument | Singular, simplify: (*Graph).simplifyPow,
+		Pow: {Arity: 2, binary: kernel.Pow, Cost: special, Traits: masking | PositiveArgument | Singular, simplify: (*Graph).simplifyPow,
 			slopes: slopes{
 				func(d *deriver, y, a, b ID) ID { return d.times(b, d.lowerPower(y, a, b)) },
 				func(d *deriver, y, a, _ ID) ID { return d.times(y, d.Apply(Log, a)) }}},
@@ -98,10 +99,10 @@ func init() {
 		Lgamma: {Name: "lgamma", Arity: 1, unary: kernel.Lgamma, Cost: special, Traits: Transcendental | PositiveArgument,
 			slopes: slopeIs(Digamma)},
 		Digamma:    {Arity: 1, unary: kernel.Digamma, Cost: special, Traits: Transcendental}, // only in derivatives
-		FaddeevaRe: {Arity: 2, binary: faddeeva(0), Cost: special, Traits: Transcendental, slopes: faddeevaSlopes()},
-		FaddeevaIm: {Arity: 2, binary: faddeeva(1), Cost: special, Traits: Transcendental}, // only in derivatives
+		FaddeevaRe: {Arity: 2, binary: faddeeva(0), Cost: iterative, Traits: Transcendental, slopes: faddeevaSlopes()},
+		FaddeevaIm: {Arity: 2, binary: faddeeva(1), Cost: iterative, Traits: Transcendental}, // only in derivatives
 		Expm1:      {Name: "expm1", Arity: 1, unary: kernel.Expm1, Cost: elementary, Traits: Transcendental, slopes: slopeIs(Exp)},
-		Erf: {Name: "erf", Arity: 1, unary: kernel.Erf, Cost: special, Traits: Transcendental | UnitScale,
+		Erf: {Name: "erf", Arity: 1, unary: kernel.Erf, Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: gaussianSlope(2 / math.SqrtPi)},
 		Erfc: {Name: "erfc", Arity: 1, unary: kernel.Erfc, Cost: special, Traits: Transcendental | UnitScale,
 			slopes: gaussianSlope(-2 / math.SqrtPi)},
@@ -134,7 +135,7 @@ func init() {
 				func(d *deriver, _, a, b ID) ID { return d.Neg(d.Div(a, d.Add(d.Square(a), d.Square(b)))) }}},
 		{Name: "tanh", Arity: 1, unary: kernel.Tanh, Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Complement(d.Square(y)) }}},
-		{Name: "kepler", Usage: "(M, e)", Arity: 2, binary: kernel.TrueAnomaly, Cost: special, Traits: Transcendental | Periodic,
+		{Name: "kepler", Usage: "(M, e)", Arity: 2, binary: kernel.TrueAnomaly, Cost: iterative, Traits: Transcendental | Periodic,
 			Limits: map[int][2]float64{1: {0, 1}},
 			slopes: keplerSlopes()},
 	}
