@@ -34,6 +34,8 @@ type Result struct {
 	// AtLimit stopped against overflow, underflow or rounding noise, so the minimum may lie beyond.
 	// OnEdge are tied by a constraint that X just meets, such as the edge of a distribution's domain.
 	AtBound, Undetermined, Unbounded, Collapsed, AtLimit, OnEdge []int
+	// Unrepresentable says that F is the minimum, but that rounding X to float64 takes it far from there.
+	Unrepresentable bool
 	// Curvature is that of F at X. It is nil for more than 400 parameters, and where F is not smooth or has no minimum.
 	Curvature *Curvature
 
@@ -50,7 +52,8 @@ type Result struct {
 func newResult(r *search.Result, elapsed time.Duration) *Result {
 	result := &Result{Minimum: r.Minimum, Others: r.Others, Status: Unconfirmed, Chains: len(r.Ends), Agreeing: r.Evidence.Agreeing, Evidence: r.Evidence, Ends: r.Ends,
 		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, OnEdge: r.OnEdge, Collapsed: r.Collapsed,
-		Method: r.Plan.Method, Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, Rows: r.Rows,
+		Unrepresentable: r.Unrepresentable,
+		Method:          r.Plan.Method, Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, Rows: r.Rows,
 		Steps: r.Steps, GradientEvaluations: r.Gradients, Elapsed: elapsed}
 	result.Descent = LBFGS
 	if r.Evidence.Squares {

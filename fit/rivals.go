@@ -2,12 +2,16 @@ package fit
 
 import "math"
 
-// addRival keeps another minimum, if it lies outside the error bars of the best.
+// addRival keeps another minimum, if it lies outside the error bars of the best. Where there are none, it need only differ.
 func (r *Result) addRival(other Rival) {
-	const errorBars = 3 // standard errors
+	const errorBars, ofValue = 3, 1e-3
 	var apart []int
 	for i, p := range r.Parameters {
-		if math.Abs(float64(other.Values[i]-p.Value)) > errorBars*float64(p.Stderr) {
+		reach := errorBars * float64(p.Stderr)
+		if !r.HasStatistics() {
+			reach = ofValue * (math.Abs(float64(p.Value)) + math.Abs(float64(other.Values[i])))
+		}
+		if math.Abs(float64(other.Values[i]-p.Value)) > reach {
 			apart = append(apart, i)
 		}
 	}
@@ -15,8 +19,11 @@ func (r *Result) addRival(other Rival) {
 		return
 	}
 	r.Rivals = append(r.Rivals, other)
-	if len(r.Rivals) == 1 {
-		r.warn(RivalMinimum, r.names(apart), "a different minimum fits about as well, with %s far outside the errors shown, so the data do not choose between them",
-			list(r.names(apart)))
+	switch names := r.names(apart); {
+	case len(r.Rivals) > 1:
+	case r.HasStatistics():
+		r.warn(RivalMinimum, names, "a different minimum fits about as well, with %s far outside the errors shown, so the data do not choose between them", list(names))
+	default:
+		r.warn(RivalMinimum, names, "a different minimum is just as low, with other values of %s", list(names))
 	}
 }

@@ -17,7 +17,7 @@ func (s *solution) shiftThatHelps(ctx context.Context) string {
 	const extreme, mostColumns = 1e200, 4
 	p := s.problem
 	isExtreme := func(i int) bool { return math.Abs(s.X[i]) > extreme || math.Abs(s.X[i]) < 1/extreme }
-	if !slices.ContainsFunc(s.Unbounded, isExtreme) || p.Table() == nil {
+	if !s.Unrepresentable && !slices.ContainsFunc(s.Unbounded, isExtreme) || p.Table() == nil {
 		return ""
 	}
 	columns := numericColumns(p)
@@ -31,7 +31,7 @@ func (s *solution) shiftThatHelps(ctx context.Context) string {
 		for row := range shifted[i].Numbers {
 			shifted[i].Numbers[row] -= origin
 		}
-		if found := s.minimizeOn(ctx, shifted); found != nil && found.Unbounded == nil && found.F <= s.F {
+		if found := s.minimizeOn(ctx, shifted); found != nil && found.Unbounded == nil && !found.Unrepresentable && found.F <= s.F+s.Evidence.Tolerance {
 			name := model.Quote(column.Name)
 			return fmt.Sprintf("write (%s - %g) in place of %[1]s", name, origin)
 		}

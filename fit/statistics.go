@@ -27,9 +27,12 @@ func (s *solution) addStatistics(r *Result) {
 	case model.Expression:
 		st.Errors = FromSandwich
 	case model.Likelihood:
-		st.Errors, st.LogLikelihood = FromHessian, Number(-p.RowSum(s.X))
+		st.Errors, st.LogLikelihood = FromHessian, Number(-s.rowSum())
 	default:
 		sums := s.sumResiduals()
+		if s.Unrepresentable {
+			sums.squares = s.rowSum()
+		}
 		count, st.DOF = float64(sums.count), sums.count-free
 		st.RSS, st.RSquared = Number(sums.squares), Number(1-sums.squares/sums.total)
 		variance := sums.squares / float64(max(st.DOF, 0))
@@ -39,7 +42,7 @@ func (s *solution) addStatistics(r *Result) {
 			st.Errors, factor = FromSigma, 2/n
 			st.LogLikelihood = Number(-(count*math.Log(2*math.Pi) + sums.squares) / 2)
 		case p.Kind() == model.Robust:
-			st.RSS, st.RSquared = Number(p.RowSum(s.X)), missing
+			st.RSS, st.RSquared = Number(s.rowSum()), missing
 			factor, quantile = s.robustStatistics(st, count, estimated), studentQuantile(st.DOF)
 			estimated++
 		default:
@@ -59,6 +62,14 @@ func (s *solution) addStatistics(r *Result) {
 		s.factor, s.quantile = factor, quantile
 		s.addErrors(r)
 	}
+}
+
+// rowSum is that of the rows' terms at the minimum, which the values shown may have too few digits to reach.
+func (s *solution) rowSum() float64 {
+	if n, _ := s.problem.Size(); s.Unrepresentable {
+		return float64(n) * s.F
+	}
+	return s.problem.RowSum(s.X)
 }
 
 // An interval has this coverage. It spans normalQuantile standard errors each way, when their scale is known.

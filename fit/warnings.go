@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -80,6 +81,11 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 				"Add a bound, or write the limiting model", list(names), pick(len(names), "has", "have"), pick(len(names), "it runs", "they run"))
 		}
 	}
+	if s.Unrepresentable {
+		r.warn(Unrepresentable, nil, "the best fit needs more digits than float64 has, so the values shown do not reproduce it; %s",
+			cmp.Or(s.shiftThatHelps(ctx), "measure the data from an origin among them"))
+		return
+	}
 	if names := r.names(s.AtLimit); names != nil {
 		r.warn(AtLimit, names, "the search ended where the objective overflows, underflows or is lost in rounding as %s %s, so the minimum may lie beyond, "+
 			"and the values shown may not be it. Write the model in a form that stays finite, such as in logarithms, or add a bound", list(names), pick(len(names), "changes", "change"))
@@ -93,6 +99,11 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 			list(names), pick(len(names), "lies", "lie"), pick(len(names), "it", "them"))
 	}
 	s.warnOfEdge(r)
+	for _, other := range s.Others {
+		if r.HasStatistics() || other.F <= s.F+s.Evidence.Tolerance {
+			r.addRival(Rival{Number(other.F), numbers(other.X)})
+		}
+	}
 	if !r.HasStatistics() {
 		return
 	}
@@ -102,9 +113,6 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		r.warn(NoErrors, nil, "there are no standard errors, since %d %s no degrees of freedom", r.Rows, pick(r.Rows, "row leaves", "rows leave"))
 	default:
 		r.warn(NoErrors, nil, "there are no standard errors: the model has over 400 parameters, or no curvature at its minimum")
-	}
-	for _, other := range s.Others {
-		r.addRival(Rival{Number(other.F), numbers(other.X)})
 	}
 	s.checkResiduals(r)
 }

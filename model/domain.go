@@ -95,7 +95,8 @@ func (p *Problem) prepareDomain() {
 
 // spikes lists the parameters that have narrowed a distribution onto no more values than the model can meet exactly.
 func (p *Problem) spikes(rows objective.Rows, x []float64) (slots []int) {
-	const narrow = 300 // the density, over that of an even spread
+	// The density, over that of an even spread across all the values, and across the gap to the next one.
+	const narrow, apart = 300, 3
 	e, grad := p.newRowEvaluator(p.peaks), make([]float64, len(x))
 	e.Values(rows, x)
 	for peak := range len(e.lanes) / 3 {
@@ -111,7 +112,7 @@ func (p *Problem) spikes(rows objective.Rows, x []float64) (slots []int) {
 				held, row = append(held, observed[i]), i
 			}
 		}
-		if held == nil || len(held) > len(x) {
+		if held == nil || len(held) > len(x) || logDensity[row] < math.Log(apart/nearestOther(observed, observed[row], held, spread)) {
 			continue
 		}
 		e.Gradient(grad, rows, peak*rows.Len()+row, x)
@@ -122,4 +123,14 @@ func (p *Problem) spikes(rows objective.Rows, x []float64) (slots []int) {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(slots)))
+}
+
+// nearestOther returns the distance from v to the nearest value that is not held, up to a limit.
+func nearestOther(values []float64, v float64, held []float64, limit float64) float64 {
+	for _, other := range values {
+		if !slices.Contains(held, other) {
+			limit = min(limit, math.Abs(other-v))
+		}
+	}
+	return limit
 }

@@ -72,7 +72,9 @@ type Block struct {
 type Wave struct {
 	// Phase is added to the argument, at Turn radians a unit; it is -1 if there is none.
 	Phase int
-	Turn  float64
+	Turn  func(x []float64) float64
+	// Centre is the value near which a person would give the phase: 0, or for an epoch the middle of the data.
+	Centre float64
 	// Free says that nothing else, such as a prior, depends on the phase, so that whole turns do not matter.
 	Free bool
 	// Alias moves x to the lowest frequency that takes the same steps from row to row,

@@ -22,12 +22,16 @@ import (
 	"github.com/langevin/langevin/internal/search"
 )
 
+// workUnit is a nominal millisecond, in the nanoseconds by which a search counts.
+const workUnit = 1e6
+
 // A study is what the flags ask for.
 type study struct {
 	kinds, without *regexp.Regexp
 	first, count   int
 	seed           uint64
 	longRuns       int
+	budget         float64
 	verbose        bool
 	// known has the lowest F yet seen for each problem.
 	known map[string]float64
@@ -42,6 +46,7 @@ func main() {
 	flag.IntVar(&s.count, "count", 40, "problems of each kind")
 	flag.Uint64Var(&s.seed, "seed", 1, "of the judged runs")
 	flag.IntVar(&s.longRuns, "long", 4, "long runs for each problem")
+	flag.Float64Var(&s.budget, "budget", 0, "of the judged runs, in units of work (default: that of any search)")
 	flag.BoolVar(&s.verbose, "v", false, "list the runs that are wrong or unconfirmed")
 	flag.Parse()
 	s.kinds, s.without = regexp.MustCompile(*kinds), regexp.MustCompile(*without)
@@ -134,7 +139,7 @@ func (s *study) solve(p *problem, removed []part) {
 	for _, part := range removed {
 		problem, strategy := resolved, search.Default
 		part.remove(&problem, &strategy)
-		p.runs = append(p.runs, attempt(problem, search.Settings{Seed: s.seed, Strategy: &strategy}))
+		p.runs = append(p.runs, attempt(problem, search.Settings{Seed: s.seed, Strategy: &strategy, Work: s.budget * workUnit}))
 	}
 }
 

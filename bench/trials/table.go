@@ -29,7 +29,7 @@ func row(out io.Writer, name string, problems []*problem, run int) {
 		case o.Confirmed:
 			wrong++
 		}
-		logWork, seconds = logWork+math.Log(o.Work/1e6), append(seconds, o.seconds)
+		logWork, seconds = logWork+math.Log(o.Work/workUnit), append(seconds, o.seconds)
 	}
 	slices.Sort(seconds)
 	n := len(problems)

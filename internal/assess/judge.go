@@ -28,39 +28,40 @@ type Verdict struct {
 	Curvature *Curvature
 
 	AtBound, Undetermined, Unbounded, AtLimit, OnEdge []int
+	// Unrepresentable says that F is the minimum, but that no point of float64 in the plain parameters comes near it.
+	Unrepresentable bool
 	local.Tally
 
 	bottomless bool // F falls without limit
+}
+
+// A jury has a polisher for each of the ways in which a minimum is seen.
+type jury struct {
+	// near works as the chains did, plain does so in the plain parameters, and full on all the rows.
+	near, plain, full *polisher
+}
+
+// A candidate is a minimum on all the rows, and the tidy plain point on the chains' rows that it came from.
+type candidate struct {
+	landscape.Minimum
+	converged bool
+	tidy      []float64
 }
 
 // Judge polishes a claim and its close rivals on all the rows, ranks them there, and examines the winner.
 // Once it is told to stop, it returns the point as it stands.
 func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 	const vanishing = 1e-3 // of a scale's unit
-	near := newPolisher(l, c, l.Form, l.Rows, claim.X)
-	plain := newPolisher(l, c, l.Plain, l.Rows, claim.X)
-	full := near
+	j := jury{near: newPolisher(l, c, l.Form, l.Rows, claim.X), plain: newPolisher(l, c, l.Plain, l.Rows, claim.X)}
+	j.full = j.near
 	if l.Rows.Count < l.N {
-		full = newPolisher(l, c, l.Form, engine.Rows{Count: l.N}, claim.X)
+		j.full = newPolisher(l, c, l.Form, engine.Rows{Count: l.N}, claim.X)
 	}
 	examines := func() bool { return claim.Collapsed == nil && !c.Stop() }
 
-	type candidate struct {
-		landscape.Minimum
-		converged bool
-	}
 	var ranked []candidate
-	for _, x := range near.contenders(claim) {
-		if examines() {
-			l.ToPlain(x)
-			plain.tidy(x)
-			l.FromPlain(x)
-		}
-		outcome := full.descend(x, finest, full.steps())
-		if examines() {
-			outcome.F = full.refine(x, outcome).F
-		}
-		ranked = append(ranked, candidate{landscape.Minimum{X: x, F: outcome.F}, outcome.Converged})
+	for _, z := range j.near.contenders(claim) {
+		ranked = append(ranked, j.polish(z, examines()))
 	}
 	slices.SortStableFunc(ranked, func(a, b candidate) int { return landscape.ByValue(a.Minimum, b.Minimum) })
 	ranked = slices.CompactFunc(ranked, func(a, b candidate) bool { return math.Abs(a.F-b.F) <= l.Resolution(a.F) })
@@ -70,32 +71,85 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 		return slices.Contains(l.Scales, slot) && v.X[slot] > vanishing*l.Units[slot]
 	})
 	if examines() {
-		v.Curvature = full.sharpen(v.X)
-		v.AtLimit = full.plainSlots(v.X, full.atLimit(v.X))
-	}
-	for i, m := range ranked {
-		l.ToPlain(m.X)
-		wrapPhases(l, m.X)
-		if i > 0 {
-			v.Others = append(v.Others, m.Minimum)
+		v.Curvature = j.full.sharpen(v.X)
+		v.AtLimit = j.full.plainSlots(v.X, j.full.atLimit(v.X, v.Curvature))
+		if v.Curvature != nil {
+			j.full.inPlain(v.Curvature, v.X)
 		}
 	}
+	j.toPlain(v.X)
 	if examines() {
-		plain.examine(v, ranked[0].converged)
-		plain.settleRivals(v)
+		j.plain.examine(v, ranked[0].converged)
 	}
-	v.Add(near.spent())
-	v.Add(plain.spent())
-	if full != near {
-		v.Add(full.spent())
+	if examines() && v.Unbounded == nil && v.Undetermined == nil && v.Curvature != nil {
+		v.Others = j.twins(ranked[0], claim)
+	}
+	for _, other := range ranked[1:] {
+		j.toPlain(other.X)
+		if !examines() || !j.plain.isOnItsWay(other.Minimum) {
+			v.Others = append(v.Others, other.Minimum)
+		}
+	}
+	v.Add(j.near.spent())
+	v.Add(j.plain.spent())
+	if j.full != j.near {
+		v.Add(j.full.spent())
 	}
 	return v, v.evaluate(l, c.Workers)
 }
 
+// polish takes z over.
+func (j jury) polish(z []float64, thoroughly bool) (c candidate) {
+	if thoroughly {
+		c.tidy = slices.Clone(z)
+		j.near.ToPlain(c.tidy)
+		before := slices.Clone(c.tidy)
+		j.plain.tidy(c.tidy)
+		if !slices.Equal(before, c.tidy) { // the way there and back can cost digits
+			copy(z, c.tidy)
+			j.fromPlain(z)
+		}
+	}
+	outcome := j.full.descend(z, finest, j.full.steps())
+	if thoroughly {
+		outcome.F = j.full.refine(z, outcome).F
+	}
+	c.Minimum, c.converged = landscape.Minimum{X: z, F: outcome.F}, outcome.Converged
+	return c
+}
+
+func (j jury) toPlain(z []float64) {
+	j.near.ToPlain(z)
+	j.plain.wrapPhases(z)
+}
+
+func (j jury) fromPlain(x []float64) {
+	j.near.FromPlain(x)
+	j.near.wrapPhases(x)
+}
+
+func (j jury) twins(best candidate, claim Claim) (twins []landscape.Minimum) {
+	for _, x := range j.plain.twins(best.tidy, claim) {
+		j.fromPlain(x)
+		f := j.full.descend(x, finest, j.full.steps()).F
+		j.toPlain(x)
+		if math.Abs(f-best.F) <= sameHeight*j.near.Resolution(f) {
+			twins = append(twins, landscape.Minimum{X: x, F: max(f, best.F)})
+		}
+	}
+	return twins
+}
+
 // evaluate takes F from the objective itself, at the point that is reported.
 func (v *Verdict) evaluate(l *landscape.Landscape, workers int) error {
+	const ofMargin, ofSize = 0.1, 1e-12
 	whole := engine.NewSum(l.NewEvaluator, engine.Rows{Count: l.N}, l.Dim, workers)
 	switch f := whole.Eval(nil, v.X); {
+	case l.Plain.NewEvaluator != nil && kernel.IsFinite(f+v.F): // the form keeps digits that the objective loses
+		v.Unrepresentable = math.Abs(f-v.F) > ofMargin*l.Margin(v.F)+ofSize*l.Size
+		if v.Unrepresentable {
+			v.Undetermined, v.Unbounded, v.Others = nil, nil, nil
+		}
 	case kernel.IsFinite(f):
 		v.F = f
 	case !kernel.IsFinite(v.F) && l.Rows.Count < l.N:

@@ -46,7 +46,7 @@ func (p *polisher) refine(x []float64, stalled local.Outcome) local.Outcome {
 		// Gradients say nothing of a jump, so what presses on one is held while the rest settle.
 		if held := p.blocked(x, best.F); held != nil {
 			copy(point, x)
-			keep(point, p.descendHolding(point, p.steps()/4, held...))
+			keep(point, p.descendHolding(point, local.To(finest, p.steps()/4), held...))
 		}
 		if before-best.F <= worthwhile*math.Abs(best.F) {
 			break

@@ -9,20 +9,21 @@ import (
 )
 
 // atLimit lists the coordinates in which x is held by the arithmetic and not by F: by overflow, underflow or rounding noise.
-func (p *polisher) atLimit(x []float64) (slots []int) {
+func (p *polisher) atLimit(x []float64, c *Curvature) (slots []int) {
 	const tested = 8
-	if p.IsLarge() {
+	if p.IsLarge() || p.findEdge(x, p.heldFace(x).Basis()).active != nil {
 		return nil
 	}
 	grad := make([]float64, p.Dim)
 	f := p.slope.Eval(grad, x)
 	steepest := p.steepest(x, f)
-	steepest = steepest[:min(len(steepest), tested)]
+	steepest = slices.DeleteFunc(steepest[:min(len(steepest), tested)], func(i int) bool { return p.isCusp(x, f, i) })
+	settled := c != nil && c.Rank() == p.Dim && newtonGain(c, grad) < p.noticeable(f)
 	for _, i := range steepest {
 		if p.Stop() {
 			return nil
 		}
-		if p.meetsWall(x, i, grad[i]) || p.belies(x, f, i, grad[i]) {
+		if p.meetsWall(x, i, grad[i]) || !settled && p.belies(x, f, i, grad[i]) {
 			slots = append(slots, i)
 		}
 	}
@@ -31,6 +32,28 @@ func (p *polisher) atLimit(x []float64) (slots []int) {
 	}
 	slices.Sort(slots)
 	return slots
+}
+
+// newtonGain is what a step against a gradient would gain, by the curvature.
+func newtonGain(c *Curvature, grad []float64) float64 {
+	step := make([]float64, len(grad))
+	c.Solve(step, grad)
+	return kernel.Dot(step, grad) / 2
+}
+
+// isCusp reports whether F climbs steadily to both sides of x in a coordinate, from its last digits outward.
+func (p *polisher) isCusp(x []float64, f float64, i int) bool {
+	for _, side := range [...]float64{-1, 1} {
+		below := f
+		for _, share := range [...]float64{1e-13, 1e-11, 1e-9, 1e-7, 1e-5} {
+			height, _, inside := p.probe(x, i, side*share*max(p.units[i], math.Abs(x[i])))
+			if !inside || !(height > below) || math.IsInf(height, 1) {
+				return false
+			}
+			below = height
+		}
+	}
+	return true
 }
 
 // probe returns F and its slope in a coordinate, a step along it from x. It reports false outside the bounds.

@@ -83,7 +83,7 @@ func (p *polisher) descend(x []float64, tolerance float64, steps int) local.Outc
 }
 
 // descendHolding descends with some parameters held where they are, and returns F.
-func (p *polisher) descendHolding(x []float64, steps int, slots ...int) float64 {
+func (p *polisher) descendHolding(x []float64, goal local.Goal, slots ...int) float64 {
 	const history = 20
 	if p.squares != nil {
 		held := make([]bool, p.Dim)
@@ -92,7 +92,7 @@ func (p *polisher) descendHolding(x []float64, steps int, slots ...int) float64 
 		}
 		p.squares.Hold(held)
 		defer p.squares.Hold(nil)
-		return p.descend(x, finest, steps).F
+		return p.squares.Descend(x, goal).F
 	}
 	bounds := p.Bounds.Bounds
 	bounds.Lower, bounds.Upper = slices.Clone(bounds.Lower), slices.Clone(bounds.Upper)
@@ -106,7 +106,8 @@ func (p *polisher) descendHolding(x []float64, steps int, slots ...int) float64 
 	pinned.Project(x)
 	d := local.NewLBFGS(p.slope.Eval, pinned, p.units, history)
 	d.Floor, d.Stop = p.slope.Floor, p.Stop
-	return d.Descend(x, local.To(finest, gradientSteps*steps)).F
+	goal.Steps *= gradientSteps
+	return d.Descend(x, goal).F
 }
 
 // steps is how many a final descent may take: hundreds if they are cheap.
@@ -131,7 +132,7 @@ func (p *polisher) heldFace(x []float64) *region.Face {
 }
 
 // sharpen takes x from where F shows no more gain to where the gradient vanishes,
-// and returns the curvature there, in the plain parameters.
+// and returns the curvature there.
 func (p *polisher) sharpen(x []float64) *Curvature {
 	const newtonSteps, rounding = 2, 1e-15
 	if p.squares != nil {
@@ -150,7 +151,7 @@ func (p *polisher) sharpen(x []float64) *Curvature {
 			copy(x, trial)
 		}
 	}
-	return p.inPlain(c, x)
+	return c
 }
 
 // inPlain converts the axes of the curvature at z, in place.

@@ -9,6 +9,7 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/store/checkpoint"
 )
@@ -66,7 +67,7 @@ func (p *polisher) profileEnd(x []float64, slot int, width, rise float64) float6
 			other = outer
 		}
 		s := station{x: p.extrapolate(inner.x, other.x, slot, next)}
-		s.height = math.Sqrt(max(p.descendHolding(s.x, steps, slot)-floor, 0) / rise)
+		s.height = math.Sqrt(max(p.descendHolding(s.x, local.To(finest, steps), slot)-floor, 0) / rise)
 		switch {
 		case math.Abs(s.height-1) < accuracy:
 			return next

@@ -7,9 +7,12 @@ import (
 	"github.com/langevin/langevin/internal/landscape"
 )
 
+// sameHeight is how many resolutions apart the chains' ends may lie, and still be one minimum or its twins.
+const sameHeight = 10
+
 // contenders returns the claim's point, and those of the few other minima that are close enough to be its rivals.
 func (p *polisher) contenders(claim Claim) [][]float64 {
-	const most, mostTries, roughSlack, tolerance = 4, 12, 10, 1e-10
+	const most, mostTries, tolerance = 4, 12, 1e-10
 	points, values := [][]float64{slices.Clone(claim.X)}, []float64{claim.F}
 	if !claim.Converged {
 		return points
@@ -22,7 +25,7 @@ func (p *polisher) contenders(claim Claim) [][]float64 {
 		if tries == mostTries || len(points) == most || !(other.F <= claim.F+2*margin) {
 			break
 		}
-		if !isNew(other.F, roughSlack) {
+		if !isNew(other.F, sameHeight) {
 			continue
 		}
 		tries++
@@ -34,5 +37,12 @@ func (p *polisher) contenders(claim Claim) [][]float64 {
 	return points
 }
 
-// settleRivals leaves among the verdict's others those that the user must see.
-func (p *polisher) settleRivals(v *Verdict) {}
+// isOnItsWay reports whether a plain point is no minimum, but one on the way to infinity or to a pole.
+func (p *polisher) isOnItsWay(m landscape.Minimum) bool {
+	if p.farOut(m.X) != nil {
+		return true
+	}
+	v := &Verdict{Minimum: m, Curvature: p.curvature(m.X)}
+	p.examine(v, true)
+	return v.Unbounded != nil
+}

@@ -16,7 +16,9 @@ const profileSteps = 40
 // It also reports whether F shows no sign of levelling off as they grow.
 func (p *polisher) runaways(v *Verdict, loose []int) (unbounded []int, bottomless bool) {
 	const tested, followed = 6, 1.1
-	hasRoom := func(i int) bool { return math.IsInf(p.Bounds.Clamp(i, math.Copysign(math.Inf(1), v.X[i])), 0) }
+	hasRoom := func(i int) bool {
+		return !p.IsPhase(i) && math.IsInf(p.Bounds.Clamp(i, math.Copysign(math.Inf(1), v.X[i])), 0)
+	}
 	open := slices.DeleteFunc(slices.Clone(loose), func(i int) bool { return !hasRoom(i) })
 	if len(open) == 0 {
 		return nil, false
@@ -61,7 +63,7 @@ func (p *polisher) scaled(from landscape.Minimum, set []int, slot int, factor fl
 		if p.Bounds.Outside(x) >= 0 || best.F <= p.levelWith(from.F) || p.Stop() {
 			continue
 		}
-		if f := p.descendHolding(x, profileSteps, slot); f < best.F {
+		if f := p.descendHolding(x, local.To(finest, profileSteps), slot); f < best.F {
 			best = landscape.Minimum{X: x, F: f}
 		}
 	}
@@ -117,12 +119,24 @@ func (p *polisher) risesInward(v *Verdict, base landscape.Minimum, open []int, s
 	return false
 }
 
+// leavesNothing reports whether a sum of squares is so near 0 that rounding may hide its slope.
+func leavesNothing(l *landscape.Landscape, f float64) bool {
+	const ofSize = 1e-10
+	return l.Form.Exact && f <= ofSize*l.Size
+}
+
+// farOut is that of the landscape, for a plain point.
+func (p *polisher) farOut(x []float64) []int {
+	z := slices.Clone(x)
+	p.FromPlain(z)
+	return p.FarOut(z)
+}
+
 // Hopeless reports whether a claim is on its way to infinity or against a wall, and more chains would be wasted:
 // either no minimum could be lower than where it leads, or enough other chains have found none.
 func Hopeless(l *landscape.Landscape, claim Claim, stop func() bool) (bool, local.Tally) {
 	const (
-		farOut             = 1e3   // units
-		nothingLeft        = 1e-10 // of the data's squares
+		farOut             = 1e3 // units
 		enoughNear, enough = 12, 60
 	)
 	isFar := false
@@ -144,6 +158,6 @@ func Hopeless(l *landscape.Landscape, claim Claim, stop func() bool) (bool, loca
 	if err != nil {
 		return false, local.Tally{}
 	}
-	unbeatable := v.bottomless || l.Form.Exact && v.F <= nothingLeft*l.Size
+	unbeatable := v.bottomless || leavesNothing(l, v.F)
 	return v.Unbounded != nil && (unbeatable || searched) || v.AtLimit != nil && searched, v.Tally
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/objective"
 )
 
@@ -49,7 +50,7 @@ func (p *polisher) newTidier(x []float64) *tidier {
 	}
 	for _, wave := range p.form.Waves {
 		if wave.Phase >= 0 {
-			t.phases[wave.Phase] = math.Abs(math.Pi / wave.Turn)
+			t.phases[wave.Phase] = math.Abs(math.Pi / wave.Turn(x))
 		}
 	}
 	return t
@@ -82,10 +83,11 @@ func (t *tidier) seekPositive() {
 func (p *polisher) tidy(x []float64) {
 	t := p.newTidier(x)
 	t.lowerAliases()
-	wrapPhases(t.Landscape, x)
+	t.wrapPhases(x)
 	var amplitudes []int
 	for b := range p.form.Blocks {
 		t.chooseSigns(b)
+		t.reverseWaves(b)
 		amplitudes = append(amplitudes, p.form.Blocks[b].Amplitudes...)
 	}
 	if p.form.Waves != nil {
@@ -134,10 +136,11 @@ func (t *tidier) lowerAliases() {
 	}
 }
 
-func wrapPhases(l *landscape.Landscape, x []float64) {
-	for _, wave := range l.Plain.Waves {
-		if i := wave.Phase; i >= 0 && !l.Bounds.Ties(i) && wave.Free {
-			if wrapped := math.Remainder(x[i], 2*math.Pi/wave.Turn); l.Bounds.Clamp(i, wrapped) == wrapped {
+// wrapPhases brings each phase within half a turn of its centre.
+func (p *polisher) wrapPhases(x []float64) {
+	for _, wave := range p.form.Waves {
+		if i := wave.Phase; i >= 0 && !p.Bounds.Ties(i) && wave.Free {
+			if wrapped := wave.Centre + math.Remainder(x[i]-wave.Centre, 2*math.Pi/wave.Turn(x)); p.Bounds.Clamp(i, wrapped) == wrapped {
 				x[i] = wrapped
 			}
 		}
@@ -177,7 +180,7 @@ func (t *tidier) chooseSigns(b int) {
 			for k, slot := range phases {
 				x[slot] += t.phases[slot] * float64(turns>>k&1)
 			}
-			wrapPhases(t.Landscape, x)
+			t.wrapPhases(x)
 		})
 	}
 	if len(params)+len(phases) > most {
@@ -186,6 +189,25 @@ func (t *tidier) chooseSigns(b int) {
 	}
 	for choice := uint64(1); choice < 1<<(len(params)+len(phases)); choice++ {
 		try(choice&(1<<len(params)-1), choice>>len(params))
+	}
+}
+
+// reverseWaves flips a frequency that several waves share, and their phases with it.
+func (t *tidier) reverseWaves(b int) {
+	block := &t.form.Blocks[b]
+	if !block.Periodic || block.Amplitudes != nil || t.x[block.Position] >= 0 {
+		return
+	}
+	for _, halfTurns := range [...]float64{0, 1} {
+		t.prefer(func(x []float64) {
+			x[block.Position] = -x[block.Position]
+			for slot, halfTurn := range t.phases {
+				if halfTurn != 0 {
+					x[slot] = halfTurns*halfTurn - x[slot]
+				}
+			}
+			t.wrapPhases(x)
+		})
 	}
 }
 
@@ -231,35 +253,11 @@ func (t *tidier) sortTerms() {
 			if len(blocks[i].Amplitudes) == len(other.Amplitudes) {
 				landscape.Swap(t.trial, blocks[i].Amplitudes, other.Amplitudes)
 			} else if t.Bounds.Outside(t.trial) < 0 { // weights such as p and 1 − p must be found again
-				t.descendHolding(t.trial, tidySteps, slices.Concat(blocks[i].Shape, other.Shape)...)
+				t.descendHolding(t.trial, local.To(finest, tidySteps), slices.Concat(blocks[i].Shape, other.Shape)...)
 			}
 			if t.same(rounding) {
 				copy(t.x, t.trial)
 				break
-			}
-		}
-	}
-}
-
-// sortRates handles two parameters of one term that can change places if others make up for it,
-// as the two rates of an absorption curve can. The one written first is made the larger.
-func (t *tidier) sortRates() {
-	const fewParameters = 6
-	for _, block := range t.form.Blocks {
-		for k, i := range block.Shape {
-			for _, j := range block.Shape[k+1:] {
-				if t.Dim > fewParameters || t.x[i] >= t.x[j] || !(t.x[i] > 0) {
-					continue
-				}
-				copy(t.trial, t.x)
-				t.trial[i], t.trial[j] = t.x[j], t.x[i]
-				if t.Bounds.Outside(t.trial) >= 0 {
-					continue
-				}
-				t.descendHolding(t.trial, tidySteps, i, j)
-				if t.same(rounding) && t.oddness(t.trial)[0] <= t.oddness(t.x)[0] {
-					copy(t.x, t.trial)
-				}
 			}
 		}
 	}

@@ -48,7 +48,13 @@ func (p *polisher) unbounded(v *Verdict, free, loose []int, converged bool) (slo
 		bottomless = slots != nil
 	}
 	if slots == nil && loose != nil {
-		return p.runaways(v, loose)
+		slots, bottomless = p.runaways(v, loose)
+	}
+	if slots == nil && leavesNothing(p.Landscape, v.F) {
+		slots = slices.DeleteFunc(p.farOut(v.X), func(i int) bool { return slices.Contains(v.AtBound, i) })
+	}
+	if len(slots) == 0 {
+		return nil, bottomless
 	}
 	return slots, bottomless
 }

@@ -18,9 +18,8 @@ type Drawer struct {
 	// All lists every parameter.
 	All   []int
 	probe objective.Probe
-	// sum tells whether a draw is finite, where few are, and checks is the work of that.
-	sum    *engine.Sum
-	checks float64
+	sum   *engine.Sum // tells whether a draw is finite, where few are
+	work  float64     // besides the probe's
 }
 
 // NewDrawer returns a drawer, whose rows are still to be selected.
@@ -46,9 +45,9 @@ func (d *Drawer) Select(rows engine.Rows) {
 // Work returns the estimated nanoseconds of the draws so far.
 func (d *Drawer) Work() float64 {
 	if !d.Form.Guided {
-		return d.checks
+		return d.work
 	}
-	return d.checks + d.probe.Work()
+	return d.work + d.probe.Work()
 }
 
 // Listen passes on to the guide what the rest of the model leaves for a periodic block.
@@ -132,9 +131,11 @@ func (d *Drawer) DrawNear(x []float64, params []int, focus int) {
 
 // scatter draws evenly between bounds; without them, on one random scale or on many.
 func (d *Drawer) scatter(x []float64, params []int) {
+	const drawCost = 10
+	d.work += drawCost * float64(len(params))
 	const mixedScales, leastWeight = 0.5, 0.05
 	decades := [...]float64{1, 1, 3, 6}[d.Random.IntN(4)]
-	anyScale := func() float64 { return math.Pow(10, decades*(2*d.Random.Float64()-1)) }
+	anyScale := func() float64 { return math.Exp(math.Ln10 * decades * (2*d.Random.Float64() - 1)) }
 	scale := anyScale()
 	mixed := d.Chance(mixedScales) && decades > 1
 	if d.Dim > manyParameters {

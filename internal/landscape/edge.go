@@ -91,6 +91,9 @@ func (d *LBFGS) Descend(x []float64, goal local.Goal) local.Outcome {
 	d.Stop = func() bool { return e.collisions >= mostCollisions || stop != nil && stop() }
 	d.Journal = nil // a bookmark does not hold the collisions, so such a descent is resumed from its start
 	outcome := d.LBFGS.Descend(x, goal)
+	if !kernel.IsFinite(outcome.F) && e.collisions > 0 && e.Restore(x) { // it began beyond the edge
+		outcome = d.LBFGS.Descend(x, goal)
+	}
 	d.Stop, d.Journal = stop, journal
 	settled := e.collisions == 0 || e.collisions < mostCollisions && (outcome.Converged || outcome.Abandoned)
 	if !settled && kernel.IsFinite(outcome.F) {

@@ -111,7 +111,7 @@ func (d *Drawer) retreat(drawn []float64) {
 		d.sum = d.NewSum(d.foothold.rows)
 	}
 	isFinite := func(x []float64) bool {
-		d.checks += d.Cost(d.foothold.rows.Count) / 2
+		d.work += d.Cost(d.foothold.rows.Count) / 2
 		return kernel.IsFinite(d.sum.Eval(nil, x))
 	}
 	if isFinite(drawn) {

@@ -41,6 +41,7 @@ type Landscape struct {
 	// Loose lists the linear parameters that belong to no term with a shape.
 	Loose []int
 
+	centres  []float64 // of the draws; nil without a survey
 	foothold *foothold // nil unless F is finite at few random points
 }
 
@@ -106,9 +107,26 @@ func (l *Landscape) Span(x []float64, i int) float64 {
 	return openReach * max(math.Abs(x[i]), l.Units[i])
 }
 
+// FarOut lists the coordinates of z, other than linear ones and phases, that lie at a vast distance from all sensible values.
+func (l *Landscape) FarOut(z []float64) (slots []int) {
+	const vast = 1e4 // units
+	for i, centre := range l.centres {
+		if l.Form.Guided && math.Abs(z[i]-centre) > vast*max(l.Units[i], math.Abs(centre)) && !slices.Contains(l.Form.Linear, i) && !l.IsPhase(i) {
+			slots = append(slots, i)
+		}
+	}
+	return slots
+}
+
+// IsPhase reports whether whole turns of a parameter make no difference.
+func (l *Landscape) IsPhase(slot int) bool {
+	return slices.ContainsFunc(l.Plain.Waves, func(w objective.Wave) bool { return w.Phase == slot && w.Free })
+}
+
 // These counts of parameters set kinds of problem apart.
 const (
 	fewLinear       = 3
+	fewCoordinates  = 5
 	ManyLinear      = 16
 	manyParameters  = 100 // as a classifier, a network or a factorisation has, whose weights lie near 0
 	manyCoordinates = 1000
@@ -116,6 +134,12 @@ const (
 
 // IsCluster reports whether F is a function of groups such as atoms.
 func (l *Landscape) IsCluster() bool { return l.N == 1 && len(l.Groups) > 0 && len(l.Groups[0]) > 1 }
+
+// IsCoverable reports whether there are so few coordinates that blind draws can cover the region.
+func (l *Landscape) IsCoverable() bool { return l.Dim <= fewCoordinates }
+
+// IsThorough reports whether the moves can reach every part of the region that matters.
+func (l *Landscape) IsThorough() bool { return l.Form.Guided || l.IsCoverable() }
 
 // IsLarge reports whether a change to a few coordinates would be lost in the cost of a descent.
 func (l *Landscape) IsLarge() bool {

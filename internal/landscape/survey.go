@@ -138,7 +138,7 @@ func (l *Landscape) measureUnits(points []Minimum) {
 		}
 		return rank.Select(column, int(share*float64(len(column))))
 	}
-	l.Units = make([]float64, l.Dim)
+	l.Units, l.centres = make([]float64, l.Dim), make([]float64, l.Dim)
 	for i := range l.Units {
 		if !l.Form.Guided && math.IsInf(l.Bounds.Upper[i]-l.Bounds.Lower[i], 0) {
 			l.Units[i] = 1 // blind draws say nothing about it
@@ -150,7 +150,7 @@ func (l *Landscape) measureUnits(points []Minimum) {
 			low := quantile(lowQuantile, func(x []float64) float64 { return math.Abs(x[i]) })
 			spread = min(spread, cmp.Or(aboveLow*low, spread))
 		}
-		l.Units[i] = cmp.Or(spread, math.Abs(centre), 1)
+		l.Units[i], l.centres[i] = cmp.Or(spread, math.Abs(centre), 1), centre
 	}
 }
 

@@ -187,7 +187,7 @@ func (d *LBFGS) Descend(x []float64, goal Goal) Outcome {
 
 // stepCost estimates the nanoseconds of a step, besides those of evaluation.
 func (d *LBFGS) stepCost() float64 {
-	const otherPasses, passCost, coordinateCost = 4, 25, 0.15
+	const otherPasses, passCost, coordinateCost = 4, 40, 0.15
 	return callCost + float64(d.count+otherPasses)*(passCost+coordinateCost*float64(len(d.units)))
 }
 

@@ -74,7 +74,7 @@ func where(weight float64, serves func(*Explorer) bool) func(*Explorer) float64 
 func hasKin(e *Explorer) bool   { return len(e.kin) > 0 }
 func hasTerms(e *Explorer) bool { return len(e.terms) > 0 }
 func isGuided(e *Explorer) bool { return e.Form.Guided }
-func isSmall(e *Explorer) bool  { return !e.IsLarge() }
+func isSmall(e *Explorer) bool  { return !e.IsLarge() && !e.IsCluster() }
 func always(*Explorer) bool     { return true }
 
 func annealingSquares(*Explorer) float64 { return 0.18 }

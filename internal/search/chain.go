@@ -74,7 +74,7 @@ func (s *search) newChain(index int, r round, challenger bool) *chain {
 		c.doubt, c.challenge, c.allowance = doubtOfChallengers, r.challenge, ofBudget*s.Budget
 		return c
 	}
-	if index >= cycle {
+	if index >= cycle && s.IsThorough() {
 		c.doubt = doubtOfLateChains
 	}
 	// Every other chain goes on from a good end, and borrows terms from the rest.

@@ -11,10 +11,16 @@ import (
 // The work of the challengers, in that of ordinary chains.
 const (
 	leastEffort  = 1
-	perMinimum   = 2
-	perSingleton = 2
-	mostEffort   = 40
-	cheapWork    = 1e6 // where there are several minima, a chain counts as at least this much
+	perMinimum   = 1
+	perSingleton = 1
+	// It is at most the first if chains are costly or the moves are blind, and the second in any case.
+	modestEffort, mostEffort = 4, 40
+)
+
+// In estimated nanoseconds:
+const (
+	cheapWork      = 5e5 // what a chain counts as, at the least, where there are several minima
+	affordableWork = 8e7 // which the challengers may do, however many chains that is
 )
 
 // The work of the moves that refute, over that of the usual ones.
@@ -25,7 +31,7 @@ const (
 
 // closeTo returns how far above f a minimum suggests that a lower one may exist too.
 func (p *population) closeTo(f float64) float64 {
-	const closeMargins = 25
+	const closeMargins = 10
 	if p.landscape.N == 1 {
 		return math.Inf(1)
 	}
@@ -58,26 +64,32 @@ func (p *population) richness() (minima, singletons int) {
 
 // challengeDue returns the work that challengers have still to do before the best end may be confirmed.
 func (p *population) challengeDue() float64 {
-	const (
-		ofBudget = 1.0 / 8
-		// A function without data gives no sign of a narrow well, so its box is searched in any case.
-		boxGradients, openGradients, mostBlindWork = 1e5, 2e3, 3e7
-	)
+	const ofBudget = 1.0 / 8
 	l := p.landscape
 	if p.best == nil || p.best.improper || p.best.escaped || p.best.final || math.IsInf(p.best.F, 0) {
 		return 0
 	}
 	minima, singletons := p.richness()
 	effort := min(leastEffort+perMinimum*float64(minima)+perSingleton*float64(singletons), mostEffort)
-	work := effort * max(p.chainWork(), cheapWork*min(float64(minima), 1))
-	if l.N == 1 {
-		gradients := openGradients
-		if !slices.ContainsFunc(l.Bounds.Lower, isInfinite) && !slices.ContainsFunc(l.Bounds.Upper, isInfinite) {
-			gradients = boxGradients
-		}
-		work = max(work, min(gradients*l.Cost(1), mostBlindWork))
+	work, most := effort*max(p.chainWork(), cheapWork*min(float64(minima), 1)), modestEffort*p.chainWork()
+	if l.IsThorough() {
+		most = max(most, affordableWork)
 	}
+	work = max(min(work, most), p.blindWork())
 	return max(p.challenge*min(work, ofBudget*l.Budget)-p.withstood, 0)
+}
+
+// blindWork is what a function without data is searched for in any case, since it gives no sign of a narrow well.
+func (p *population) blindWork() float64 {
+	const inSmallBox, elsewhere, most = 1e5, 2e3, 3e7 // gradients, and estimated nanoseconds
+	l := p.landscape
+	switch {
+	case l.N > 1:
+		return 0
+	case l.IsCoverable() && !slices.ContainsFunc(slices.Concat(l.Bounds.Lower, l.Bounds.Upper), isInfinite):
+		return min(inSmallBox*l.Cost(1), most)
+	}
+	return min(elsewhere*l.Cost(1), most)
 }
 
 func isInfinite(v float64) bool { return math.IsInf(v, 0) }

@@ -18,8 +18,9 @@ type Evidence struct {
 	Collapsed bool `json:"collapsed,omitempty"`
 	// Plateau says that F is level here, so that the chains agree only in having found nothing.
 	Plateau bool `json:"plateau,omitempty"`
-	// Guided says that the moves knew the objective's terms. Unchallenged says that the attempts to refute F were not finished.
-	Guided       bool `json:"guided,omitempty"`
+	// Thorough says that the moves knew the objective's terms, or had so few coordinates that they could cover the region.
+	Thorough bool `json:"thorough,omitempty"`
+	// Unchallenged says that the attempts to refute F were not finished.
 	Unchallenged bool `json:"unchallenged,omitempty"`
 }
 
@@ -30,14 +31,14 @@ func (e Evidence) Confirms() bool {
 
 // lacking is how many more chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
 func (e Evidence) lacking() int {
-	const least, mostIfGuided, most, perDissenter = 4, 12, 40, 3
+	const least, mostIfThorough, most, perDissenter = 4, 10, 40, 3
 	switch {
 	case e.Plateau:
 		return most - e.Agreeing
 	case e.Squares:
-		return min(least+e.Dissenting/2, mostIfGuided) - e.Agreeing
-	case e.Guided:
-		return min(least+e.Dissenting, mostIfGuided) - e.Agreeing
+		return min(least+e.Dissenting/4, mostIfThorough) - e.Agreeing
+	case e.Thorough:
+		return min(least+e.Dissenting/2, mostIfThorough) - e.Agreeing
 	}
 	// With no residuals to show a misfit, and no terms to redraw, a wide funnel can draw most chains away from a deeper one.
 	return min(least+perDissenter*e.Dissenting, most) - e.Agreeing

@@ -88,6 +88,11 @@ func (p *population) count(e *end) {
 	p.agreeing = max(p.agreeing, 1)
 }
 
+// agreesWithAChain reports whether any that is no challenger ended where e did.
+func (p *population) agreesWithAChain(e *end) bool {
+	return slices.ContainsFunc(p.ends, func(other *end) bool { return !other.challenger && p.agree(other, e) })
+}
+
 func (p *population) evidence() Evidence {
 	return Evidence{
 		Agreeing:     p.agreeing,
@@ -95,7 +100,7 @@ func (p *population) evidence() Evidence {
 		Squares:      p.landscape.Form.Exact,
 		Collapsed:    p.best != nil && p.best.improper,
 		Plateau:      p.plateau,
-		Guided:       p.landscape.Form.Guided,
+		Thorough:     p.landscape.IsThorough(),
 		Unchallenged: p.challengeDue() > 0,
 	}
 }

@@ -29,6 +29,7 @@ type Record struct {
 	Curvature *curvatureRecord
 
 	AtBound, Undetermined, Unbounded, AtLimit, OnEdge, Collapsed []int
+	Unrepresentable                                              bool
 
 	Plan  planRecord
 	Rows  int
@@ -46,7 +47,7 @@ type evidenceRecord struct {
 	Agreeing, Dissenting                   int
 	Tolerance, Margin                      float64
 	Squares, Unbounded, Collapsed, Plateau bool
-	Guided, Unchallenged                   bool
+	Thorough, Unchallenged                 bool
 }
 
 type curvatureRecord struct {
@@ -128,7 +129,8 @@ func NewRecord(r *Result) *Record {
 		Minimum: recordPoint(r.Minimum), Others: recordPoints(r.Others), Curvature: (*curvatureRecord)(r.Curvature),
 		Confirmed: r.Confirmed, Evidence: evidenceRecord(r.Evidence), Ends: r.Ends,
 		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, OnEdge: r.OnEdge, Collapsed: r.Collapsed,
-		Plan: planRecord(r.Plan), Rows: r.Rows, Tally: tallyRecord(r.Tally),
+		Unrepresentable: r.Unrepresentable,
+		Plan:            planRecord(r.Plan), Rows: r.Rows, Tally: tallyRecord(r.Tally),
 	}
 }
 
@@ -136,7 +138,8 @@ func NewRecord(r *Result) *Record {
 func (r *Record) Restore() *Result {
 	verdict := assess.Verdict{
 		Minimum: landscape.Minimum(r.Minimum), Others: restorePoints(r.Others), Curvature: (*assess.Curvature)(r.Curvature),
-		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, Tally: local.Tally(r.Tally),
+		AtBound: r.AtBound, Undetermined: r.Undetermined, Unbounded: r.Unbounded, AtLimit: r.AtLimit, OnEdge: r.OnEdge,
+		Unrepresentable: r.Unrepresentable, Tally: local.Tally(r.Tally),
 	}
 	return &Result{Verdict: verdict, Confirmed: r.Confirmed, Evidence: Evidence(r.Evidence), Ends: r.Ends, Rows: r.Rows, Collapsed: r.Collapsed, Plan: engine.Plan(r.Plan)}
 }
@@ -147,7 +150,7 @@ func (r *Record) Suits(dim int) bool {
 	if c := r.Curvature; c != nil && (len(c.Axes) != len(c.Values) || slices.ContainsFunc(c.Axes, misfits)) {
 		return false
 	}
-	return allOfLength(dim, r.Minimum) && allOfLength(dim, r.Others...) && engine.AllBelow(slices.Concat(r.AtBound, r.Undetermined, r.Unbounded, r.AtLimit, r.Collapsed), dim)
+	return allOfLength(dim, r.Minimum) && allOfLength(dim, r.Others...) && engine.AllBelow(slices.Concat(r.AtBound, r.Undetermined, r.Unbounded, r.AtLimit, r.OnEdge, r.Collapsed), dim)
 }
 
 func newChainRecord(c *chain, rest *walkRecord) *chainRecord {

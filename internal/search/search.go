@@ -164,6 +164,9 @@ func (s *search) planRound() round {
 		// While chains are wanting, one challenger beside them may show early that they are after the wrong minimum.
 		r.size = max(lacking, len(s.ends)/growth)
 		due = min(due, usual*float64(r.size)/growth)
+		if !s.IsThorough() {
+			due = 0
+		}
 	}
 	if due > 0 {
 		const spare = 1.05
@@ -269,14 +272,14 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	r := &Result{Verdict: *verdict, Evidence: s.evidence(), Rows: s.Rows.Count, Plan: s.best.plan}
 	r.Add(s.tally)
 	for _, e := range s.ends {
-		if !e.challenger || e == s.best {
+		if !e.challenger || e == s.best && !s.agreesWithAChain(e) {
 			r.Ends = append(r.Ends, e.F)
 		}
 		r.Collapsed = append(r.Collapsed, e.collapsed...)
 	}
 	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
 	e := &r.Evidence
-	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, s.Tolerance(r.F, s.best.converged), s.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil
+	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, s.Tolerance(r.F, s.best.converged), s.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil || r.Unrepresentable
 	r.Confirmed = complete && e.Confirms() && !control.Stop()
 	return r, nil
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/local"
 )
@@ -119,9 +120,10 @@ func (c *chain) hop(w *walk) {
 	}
 	if w.lowest-found > gainful*c.Resolution(found) {
 		w.misses, w.lastGain = 0, c.spent()
-		c.remember(c.X, w.lowest, found)
 	}
+	copy(c.trial, c.X)
 	copy(c.X, w.X)
+	c.remember(c.trial, w.lowest, found)
 	w.lowest = found
 	if c.stages[w.stage].rows.Count == c.N && c.explorer.SeesF() {
 		c.search.improved(found)
@@ -163,12 +165,14 @@ func (c *chain) meet(outcome local.Outcome, lowest float64) {
 	}
 }
 
-// remember keeps x among the few best minima that are close to the lowest, but not the same.
+// remember keeps x among the few best minima that are close to the lowest, but no copy of it.
 func (c *chain) remember(x []float64, f, lowest float64) {
-	const kept = 3
+	const kept = 4
 	same := func(other float64) bool { return math.Abs(f-other) <= distinct*c.Resolution(lowest) }
-	known := same(lowest) || slices.ContainsFunc(c.runnersUp, func(m landscape.Minimum) bool { return same(m.F) })
-	if known || !(f < lowest+2*c.Margin(lowest)) {
+	if slices.ContainsFunc(c.runnersUp, func(m landscape.Minimum) bool { return same(m.F) }) {
+		return
+	}
+	if same(lowest) && assess.IsCopy(x, c.X) || !same(lowest) && !(f < lowest+2*c.Margin(lowest)) {
 		return
 	}
 	c.runnersUp = append(c.runnersUp, landscape.Minimum{X: slices.Clone(x), F: f})

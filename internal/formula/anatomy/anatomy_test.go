@@ -101,7 +101,7 @@ func TestFindsWaves(t *testing.T) {
 	if len(a.plain.Waves) != 1 || a.plain.Warped {
 		t.Fatalf("got %+v", a.plain)
 	}
-	if wave := a.plain.Waves[0]; a.names([]int{wave.Phase}) != "p" || wave.Turn != 2 || !wave.Free {
+	if wave := a.plain.Waves[0]; a.names([]int{wave.Phase}) != "p" || wave.Turn(nil) != 2 || !wave.Free {
 		t.Errorf("got %+v", wave)
 	}
 	if chirp := analyse(t, "y ~ a*sin(w*x + k*x^2)", 5); !chirp.plain.Warped {

@@ -184,8 +184,8 @@ func (c *centring) receivers(m monomial, below []monomial, shared set) []monomia
 
 // endsFamily reports whether no later monomial has an indicator of the same labels.
 func (c *centring) endsFamily(m monomial, all []monomial) bool {
-	labels := c.g.At(m.group).Args[1]
-	return !slices.ContainsFunc(all[slices.Index(all, m)+1:], func(later monomial) bool { return c.g.At(later.group).Args[1] == labels })
+	labels := c.g.At(m.group).Args[0]
+	return !slices.ContainsFunc(all[slices.Index(all, m)+1:], func(later monomial) bool { return c.g.At(later.group).Args[0] == labels })
 }
 
 // centreQuadrature rewrites a*sin(w*t) + b*cos(w*t), among the terms of a sum, about the middle of t. It reports whether it found such a pair.

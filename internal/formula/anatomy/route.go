@@ -189,6 +189,9 @@ func (b *body) traceSum(id, other, sum graph.ID, r route, found *[]*route) {
 	case r.data == nil && g.At(rest).HasLanes() && consumer != 0:
 		r.anchor, r.data = location, b.mainFeature(rest)
 		r.pole = consumer.Is(graph.Singular)
+		if consumer.Is(graph.Periodic) {
+			r.wave = argument
+		}
 	case constant && r.data != nil && consumer.Is(graph.UnitScale) && !b.parameters(rest).empty():
 		r.anchor = unit
 	default:

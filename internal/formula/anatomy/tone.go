@@ -24,17 +24,21 @@ type chord struct {
 	resolution float64
 }
 
-const chordPeaks = 32
+const (
+	chordPeaks = 32
+	// fewRows show nothing in a periodogram.
+	fewRows = 12
+)
 
 // findTone returns that of a route to a frequency, or nil if it has none.
 func (b *body) findTone(r *route) *tone {
-	if r.degree != 1 || r.shaped || r.group != nil || b.unframed.has(r.slot) || len(b.residuals) == 0 {
+	if r.degree != 1 || r.shaped || r.group != nil || b.unframed.has(r.slot) || len(b.residuals) == 0 || r.data.distinct <= fewRows {
 		return nil
 	}
 	times := b.column(r.data.id)
 	b.measureSpacing(r.data, times)
 	low, high := slices.Min(times), slices.Max(times)
-	band := periodogram.Band{Start: low, Span: high - low, Highest: r.data.cells / 2, Steps: r.data.steps}
+	band := periodogram.Band{Start: low, Span: high - low, Highest: r.data.highestCycles(), Steps: r.data.steps}
 	b.narrowToBounds(&band, r)
 	if !(band.Lowest < band.Highest && band.Span > 0 && kernel.IsFinite(band.Span)) {
 		return nil
@@ -43,6 +47,16 @@ func (b *body) findTone(r *route) *tone {
 		b.tones[band] = b.newTone(band, times)
 	}
 	return b.tones[band]
+}
+
+// highestCycles is the most that the rows can hold. Uneven ones have no limit but chance, which few rows would leave too much to.
+func (f *feature) highestCycles() float64 {
+	const perRow, inAnyCase = 8, 4000
+	cycles := max(f.cells/2, min(f.distinct*(f.distinct-fewRows)/2, max(perRow*f.distinct, inAnyCase)))
+	if f.steps > 0 {
+		return min(cycles, f.steps/2)
+	}
+	return cycles
 }
 
 func (s *specimen) newTone(band periodogram.Band, times []float64) *tone {
@@ -104,7 +118,7 @@ func (t *tone) scanResponse(response []float64) chord {
 
 // Listen scans as much of the band as is worth the work, for so many rows.
 func (p *probe) Listen(block int, residuals []float64) {
-	const fewestCycles, cyclesPerRow = 4096, 16
+	const fewestCycles, cyclesPerRow = 4000, 2
 	n := p.batch.Len()
 	for _, slot := range p.form.Blocks[block].Shape {
 		t := p.routes[slot][0].tone

@@ -103,13 +103,19 @@ func (s *store) isLabel(text string) bool {
 	})
 }
 
-// codeColumn returns whole numbers as a column, which key identifies.
+// codeColumn returns whole numbers as a column, which key identifies. Families that the same labels index share one.
 func (l *lowerer) codeColumn(key string, codes []int32) graph.ID {
 	if _, ok := l.codes[key]; !ok {
 		require(8*len(codes), l.terms[0].Where())
 		values := make([]float64, len(codes))
 		for row, code := range codes {
 			values[row] = float64(code)
+		}
+		for _, place := range l.codes {
+			if slices.Equal(l.Data.Columns[place], values) {
+				l.codes[key] = place
+				return l.g.Column(place)
+			}
 		}
 		l.codes[key] = l.add(values)
 	}

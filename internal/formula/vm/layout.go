@@ -104,10 +104,12 @@ func merge(stretches []register) (merged []register) {
 
 // Estimated nanoseconds. The graph's table of operations has those of functions.
 const (
-	runCost    = 20   // to start a program
+	runCost    = 40   // to start a program
 	inputCost  = 0.25 // to copy in a parameter
-	callCost   = 5    // to call a kernel
-	scalarCost = 2    // of an operation without lanes
+	callCost   = 9    // to call a kernel
+	scalarCost = 3    // of an operation without lanes
+	// A function of one number takes as long as it would for so many lanes.
+	loneLaneCost = 36
 
 	// These are for each lane.
 	streamCost  = 0.05 // of a pass over vectors in the cache
@@ -124,7 +126,9 @@ func cost(code []instruction) (total float64) {
 		each := streamCost
 		switch {
 		case in.opcode == scalars:
-			total += scalarCost * float64(len(in.scalars))
+			for _, s := range in.scalars {
+				total += scalarCost + loneLaneCost*(s.op.Info().Cost-streamCost)
+			}
 		case in.op != 0:
 			each = in.op.Info().Cost
 		case in.opcode == pairDot || in.opcode == pairBack:
