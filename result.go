@@ -114,6 +114,18 @@ func (c *Curvature) Rank() int {
 	return c.hessian.Rank()
 }
 
+// Axes returns those directions, each so long that F has a curvature of 1 along it, and none across to another.
+func (c *Curvature) Axes() (axes [][]float64) {
+	for i := 0; c != nil && i < len(c.hessian.Axes); i++ {
+		if value := c.hessian.Values[i]; value > 0 {
+			axis := make([]float64, len(c.hessian.Axes[i]))
+			kernel.Affine(axis, c.hessian.Axes[i], 1/math.Sqrt(value), 0)
+			axes = append(axes, axis)
+		}
+	}
+	return axes
+}
+
 // Inverse returns the matrix of aᵀH⁻¹b over the gradients a and b of some quantities, and
 // for each whether F determines it; if not, its entries mean nothing. Where F is a mean
 // negative log likelihood, the matrix over n is the quantities' covariance.

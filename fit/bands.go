@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/rank"
@@ -33,7 +34,7 @@ func (f *forecaster) covariance() (c kernel.Matrix, open []int) {
 
 // noiseVariances returns that of a new observation in each row.
 func (f *forecaster) noiseVariances(s model.Statement) []float64 {
-	st, variances := f.result.Statistics, f.blank()
+	st, variances := f.statisticsOf(s), f.blank()
 	for row, weight := range f.Weights {
 		switch {
 		case st.Errors == FromSigma:
@@ -47,10 +48,23 @@ func (f *forecaster) noiseVariances(s model.Statement) []float64 {
 	return variances
 }
 
-func (f *forecaster) bandsFromCovariance(ctx context.Context, c *Curve, statement int, noise []float64) {
-	quantile := normalQuantile
-	if st := f.result.Statistics; st.Errors == FromResiduals || st.Errors == FromLoss {
-		quantile = studentQuantile(st.DOF)
+// statisticsOf returns those of the fit, but with a statement's own residual error.
+func (f *forecaster) statisticsOf(s model.Statement) Statistics {
+	st, name := f.result.Statistics, strings.Join(strings.Fields(s.Name), "")
+	if i := slices.IndexFunc(st.Responses, func(r Response) bool { return r.Name == name }); i >= 0 && st.Errors == FromResiduals {
+		st.ResidualError, st.DOF = st.Responses[i].ResidualError, int(math.Round(float64(st.Responses[i].DOF)))
+	}
+	return st
+}
+
+func (f *forecaster) bandsFromCovariance(ctx context.Context, c *Curve, statement int, s model.Statement) {
+	quantile, noise := normalQuantile, f.noiseVariances(s)
+	switch st := f.statisticsOf(s); {
+	case st.Errors == FromResiduals || st.Errors == FromLoss:
+		quantile = studentQuantile(float64(st.DOF))
+	case st.Errors == FromHessian && s.Noise != nil && !st.Pearson.Exists() && st.DOF > 0:
+		// A normal likelihood takes its noise to be the root mean square of the residuals, and counts it among the parameters.
+		quantile = studentQuantile(float64(st.DOF+1)) * math.Sqrt(float64(st.DOF+len(f.x))/float64(st.DOF+1))
 	}
 	covariance, open := f.covariance()
 	product := make([]float64, covariance.Rows)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -68,6 +69,10 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 			return nil, fmt.Errorf("%s has %d rows, but %s has %d; fits can be compared only on the same rows", names[i], r.Rows, names[0], c.Rows)
 		case r.Schema.Response != results[0].Schema.Response:
 			return nil, fmt.Errorf("%s and %s differ in their left sides or in the data there, so their likelihoods cannot be compared", names[0], names[i])
+		case r.Options.Loss != results[0].Options.Loss:
+			return nil, fmt.Errorf("%s has the loss %v, but %s has %v; fits can be compared only under one loss", names[i], r.Options.Loss, names[0], results[0].Options.Loss)
+		case !maps.Equal(r.Options.SigmaX, results[0].Options.SigmaX):
+			return nil, fmt.Errorf("%s and %s differ in the errors of their predictors, so their likelihoods cannot be compared", names[0], names[i])
 		case r.Status != langevin.Confirmed:
 			c.Warnings = append(c.Warnings, Warning{Code: Unsettled, Message: fmt.Sprintf("%s is %v, so its model may be able to fit better", names[i], r.Status)})
 		}
@@ -93,7 +98,7 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 func (c *Comparison) test(results []*Result) {
 	var order []int
 	for i, r := range results {
-		if r.Errors == FromResiduals {
+		if r.Errors == FromResiduals && r.Responses == nil { // the test needs one variance
 			order = append(order, i)
 		}
 	}

@@ -3,6 +3,7 @@ package fit
 import (
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -62,10 +63,16 @@ func Fit(ctx context.Context, p *model.Problem, opts *Options) (*Result, error) 
 // A solution is a minimum with the problem that it belongs to, whose robust scale is settled.
 type solution struct {
 	*langevin.Result
-	problem *model.Problem
-	options Options
-	// The covariance is factor times the inverse Hessian of F, and an interval spans quantile standard errors each way.
-	factor, quantile float64
+	problem        *model.Problem
+	options        Options
+	estimatesScale bool // of a robust loss
+
+	// These are set with the statistics.
+	responses  []model.Response
+	count      float64     // of observations
+	free       int         // parameters that the data determine
+	axes       [][]float64 // of the curvature
+	quantities []*quantity // that have errors
 }
 
 func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics bool) (*Result, error) {
@@ -82,7 +89,13 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 		return nil, option.Errorf("Profile", "a profile needs a likelihood, so it cannot be made of a bare expression")
 	}
 	var err error
-	if setup.Loss != model.Squares && setup.Scale == 0 {
+	if withStatistics && setup.Sigma != "" && !s.options.AbsoluteSigma && !setup.Posterior && p.Kind() == model.Likelihood {
+		if p, err = s.scaleSigmas(); err != nil {
+			return nil, err
+		}
+	}
+	s.estimatesScale = setup.Loss != model.Squares && setup.Scale == 0
+	if s.estimatesScale {
 		err = s.searchWithScale(ctx)
 	} else {
 		s.Result, err = langevin.Minimize(ctx, p, &s.options.Search)
@@ -96,8 +109,8 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 		r.Command = "fit"
 		s.addStatistics(r)
 	}
-	if err == nil && withStatistics && s.options.Profile && r.Covariance != nil {
-		if err = s.addProfiles(ctx, r); err != nil {
+	if err == nil && r.Covariance != nil {
+		if err = s.addIntervals(ctx, r); err != nil {
 			r.Status = langevin.Interrupted
 		}
 	}
@@ -117,12 +130,30 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	return r, err
 }
 
-// eachPart calls visit with the curves at x for consecutive stretches of rows, so that a long table needs little memory.
-func eachPart(p *model.Problem, x []float64, visit func(first int, curves []model.Curve)) {
+// scaleSigmas keeps the sigmas relative beside a prior, as they are without one. It carries any start over.
+func (s *solution) scaleSigmas() (*model.Problem, error) {
+	p, err := s.problem.WithRelativeSigma()
+	if err != nil {
+		return nil, err
+	}
+	if start, names := s.options.Search.Start, s.problem.Parameters(); len(start) == len(names) {
+		values := map[string]float64{}
+		for i, name := range names {
+			values[name] = start[i]
+		}
+		s.options.Search.Start, err = Start(p, values, math.NaN())
+	}
+	s.problem = p
+	return p, err
+}
+
+// parts yields consecutive stretches of the rows, so that a long table needs little memory.
+func parts(p *model.Problem) iter.Seq[langevin.Rows] {
 	const part = 1 << 16
 	n, _ := p.Size()
-	for first := 0; first < n; first += part {
-		visit(first, p.Curves(x, langevin.Rows{First: first, Count: min(part, n-first)}))
+	return func(yield func(langevin.Rows) bool) {
+		for first := 0; first < n && yield(langevin.Rows{First: first, Count: min(part, n-first)}); first += part {
+		}
 	}
 }
 

@@ -156,12 +156,10 @@ func TestLikelihoodAndSandwichErrors(t *testing.T) {
 	expect(t, "the error of a rate", fitPlain(t, "y ~ poisson(rate)", data).Parameters[0].Stderr, math.Sqrt(5.0/8), 1e-6)
 	expect(t, "the sandwich error", fitPlain(t, "7*(y - m)^2", data).Parameters[0].Stderr, math.Sqrt(32.0/7/8), 1e-6)
 
-	// With the sd known, the profile of a variance's root is lopsided in a known way.
+	// With the mean known, the squares over the variance are χ² on all the rows.
 	p := fitWith(t, "y ~ normal(5, s)", data, nil, &fit.Options{Profile: true}).Parameters[0]
-	for _, end := range []fit.Number{p.Lower, p.Upper} {
-		ratio := 4 / float64(end*end)
-		expect(t, "the deviance at an end", 8*(ratio-1-math.Log(ratio)), 3.841458820694124, 1e-5)
-	}
+	expect(t, "the lower end", p.Lower, math.Sqrt(32/17.53454614), 1e-5)
+	expect(t, "the upper end", p.Upper, math.Sqrt(32/2.179730747), 1e-5)
 }
 
 // Least absolute deviations have a kink at their minimum, where the curvature must be averaged.
@@ -217,7 +215,8 @@ func TestWarnings(t *testing.T) {
 		{"y ~ a*exp(-k*x + c)", decay, fit.Undetermined, []string{"a", "c"}},
 		{"y ~ a*exp(-k*x); k > 0.505", decay, fit.AtBound, []string{"k"}},
 		{"y ~ a + b*x", decay, fit.CorrelatedResiduals, nil},
-		{"y ~ a*x*exp(-k*x)", curveTable(t, 30, 0, 0.3, 0.01, func(x float64) float64 { return x * math.Exp(-x) }), fit.InertRows, nil},
+		{"y ~ a*x*exp(-k*x)", curveTable(t, 30, 0, 0.3, 0.01, func(x float64) float64 { return x * math.Exp(-x) }), "", nil},
+		{"y ~ a*x", parseTable(t, "x,y\n0,5\n1,1\n2,2.1\n3,2.9\n4,4\n"), fit.InertRows, nil},
 		{"y ~ h*sigmoid(a + b*x)", step, fit.Unbounded, []string{"a", "b"}},
 		{"y ~ a*x/(b + x)", curveTable(t, 12, 1, 1, 0, func(x float64) float64 { return x + 0.01*x*x }), "", nil},
 		{"y ~ a*x/(b + x); b > 0", parseTable(t, "x,y\n1,1\n2,1.9\n3,3.2\n4,3.9\n5,5.3\n"), fit.Unbounded, []string{"a", "b"}},
@@ -235,8 +234,7 @@ func TestWarnings(t *testing.T) {
 				without = append(without, p.Name)
 			}
 		}
-		serious := slices.DeleteFunc(codes(r), func(code fit.Code) bool { return code == fit.InertRows })
-		if c.code == "" && serious != nil || c.code != "" && !slices.Contains(codes(r), c.code) || !slices.Equal(without, c.without) {
+		if c.code == "" && codes(r) != nil || c.code != "" && !slices.Contains(codes(r), c.code) || !slices.Equal(without, c.without) {
 			t.Errorf("%s: warns %v, with no errors for %v; want %q and %v\n%v", c.text, codes(r), without, c.code, c.without, r.Parameters)
 		}
 	}

@@ -130,7 +130,7 @@ func (f *forecaster) curve(ctx context.Context, statement int, s model.Statement
 	if len(f.draws) > 0 {
 		f.bandsFromDraws(ctx, &c, statement)
 	} else if f.result.HasStatistics() && len(f.result.Covariance) == len(f.x) {
-		f.bandsFromCovariance(ctx, &c, statement, f.noiseVariances(s))
+		f.bandsFromCovariance(ctx, &c, statement, s)
 	}
 	return c
 }

@@ -25,6 +25,7 @@ type resultRecord struct {
 	Options   Setup           `json:"options"`
 	Objective Number          `json:"objective"`
 	*Statistics
+	*Goodness
 	Parameters  []parameterRecord `json:"parameters"`
 	Definitions []parameterRecord `json:"definitions,omitempty"`
 	Rivals      []Rival           `json:"rivals,omitempty"`
@@ -55,7 +56,8 @@ func (r *Result) record() *resultRecord {
 		return parameterRecord{p.Name, p.Value, p.Stderr, p.Lower, p.Upper, only(r.HasSampling(), p.Marginal)}
 	}
 	return &resultRecord{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Columns, r.Schema, r.Options, r.Objective,
-		only(r.HasStatistics(), r.Statistics), convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
+		only(r.HasStatistics(), r.Statistics), only(r.Pearson.Exists(), r.Goodness),
+		convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
 		only(r.HasSampling(), r.Sampling), r.Group, r.Error, r.By, convert(r.Groups, (*Result).record), only(r.IsShard(), r.Shard)}
 }
 
@@ -66,8 +68,10 @@ func (r *resultRecord) result() *Result {
 	parameter := func(p parameterRecord) Parameter {
 		return Parameter{p.Name, p.Value, p.Stderr, p.Lower, p.Upper, *cmp.Or(p.Marginal, &noMarginal)}
 	}
+	statistics := *cmp.Or(r.Statistics, &noStatistics)
+	statistics.Goodness = *cmp.Or(r.Goodness, &noGoodness)
 	return &Result{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Columns, r.Schema, r.Options, r.Objective,
-		*cmp.Or(r.Statistics, &noStatistics), convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
+		statistics, convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
 		*cmp.Or(r.Sampling, &noSampling), r.Group, r.Error, r.By, convert(r.Groups, (*resultRecord).result), *cmp.Or(r.Shard, &Shard{})}
 }
 

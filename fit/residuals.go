@@ -20,7 +20,7 @@ func (s *solution) checkResiduals(r *Result) {
 		rows.List = append(rows.List, i/length*(r.Rows/runs)+i%length)
 	}
 	curves := s.problem.Curves(s.X, rows)
-	if len(curves) == 0 {
+	if len(curves) == 0 || r.Schema.Truncated || slices.ContainsFunc(s.responses, func(r model.Response) bool { return r.Censored }) {
 		return
 	}
 	if len(curves) == 1 {
@@ -104,7 +104,7 @@ func (s *solution) checkInertRows(r *Result, at model.Curve, rows langevin.Rows)
 			try(x)
 		}
 	}
-	if len(inert) == 0 || s.problem.Kind() == model.Likelihood && len(inert) == rows.Len() {
+	if len(inert) == 0 || s.problem.Kind() == model.Likelihood && len(inert) == rows.Len() || !s.swayError(at, rows, inert) {
 		return
 	}
 	for k, i := range inert {
@@ -112,4 +112,17 @@ func (s *solution) checkInertRows(r *Result, at model.Curve, rows langevin.Rows)
 	}
 	r.warn(InertRows, nil, "the model's value on %s depends on no parameter, so %s the residual error but not the fit",
 		lines(inert), pick(len(inert), "that row affects", "those rows affect"))
+}
+
+// swayError reports whether some rows change the residual error by enough to matter. A curve that starts at 0, where the data do too, has one that does not.
+func (s *solution) swayError(c model.Curve, rows langevin.Rows, some []int) bool {
+	const matters, fewest = 1.25, 3 // a ratio of errors, and rows
+	r := residuals(s.problem, c, rows)
+	all, own := kernel.Dot(r, r), 0.0
+	for _, i := range some {
+		own += r[i] * r[i]
+	}
+	left := float64(len(r) - len(some))
+	ratio := math.Sqrt(all / float64(len(r)) / ((all - own) / left))
+	return ratio > matters && all/own < 2 || ratio < 1/matters && len(some) >= fewest
 }

@@ -72,7 +72,7 @@ type Result struct {
 
 // These stand for the parts that a result lacks.
 var (
-	noStatistics = Statistics{RSS: missing, ResidualError: missing, RSquared: missing, LogLikelihood: missing, AIC: missing, BIC: missing}
+	noStatistics = Statistics{RSS: missing, ResidualError: missing, RSquared: missing, LogLikelihood: missing, AIC: missing, BIC: missing, Goodness: noGoodness}
 	noMarginal   = Marginal{missing, missing, missing, missing, missing, missing, missing, missing}
 	noSampling   = Sampling{Acceptance: missing}
 )
@@ -103,6 +103,7 @@ type Setup struct {
 	Where     string             `json:"where,omitempty"`
 	Sigma     string             `json:"sigma,omitempty"`
 	Weights   string             `json:"weights,omitempty"`
+	SigmaX    map[string]string  `json:"sigma_x,omitempty"`
 	Loss      model.Loss         `json:"loss,omitempty"`
 	Scale     float64            `json:"scale,omitempty"`
 	Posterior bool               `json:"posterior,omitempty"`
@@ -125,6 +126,17 @@ type Statistics struct {
 	BIC           Number `json:"bic"`
 	// Covariance is that of the parameters, in their order. It is nil if they have no errors.
 	Covariance [][]Number `json:"covariance"`
+	// Responses has one for each statement y ~ e, if there are several.
+	Responses []Response `json:"responses,omitempty"`
+	Goodness  `json:"-"`
+}
+
+// Response is one statement's part of a least-squares fit. The parameters that statements share take fractions of their degrees of freedom.
+type Response struct {
+	Name          string `json:"name"`
+	RSS           Number `json:"rss"`
+	DOF           Number `json:"dof"`
+	ResidualError Number `json:"residual_error"`
 }
 
 // Errors names a way to find standard errors.
@@ -183,6 +195,7 @@ const (
 	NoMaximum           Code = "no_maximum"           // the likelihood is infinite where a scale is 0
 	RivalMinimum        Code = "rival_minimum"        // a different minimum fits almost as well
 	CorrelatedResiduals Code = "correlated_residuals" // the model misses something
+	LackOfFit           Code = "lack_of_fit"          // the residuals are larger than the stated noise allows
 	RowsDropped         Code = "rows_dropped"         // some rows lack a value
 	InertRows           Code = "inert_rows"           // some rows depend on no parameter
 	Misspelt            Code = "misspelt"             // a parameter looks like an unused column

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/kernel"
@@ -92,14 +93,13 @@ func (s *solution) searchAs(ctx context.Context, original *model.Problem, loss m
 
 // allResiduals returns the weighted residuals, and the typical size of what they are differences of.
 func (s *solution) allResiduals() (all []float64, size float64) {
-	eachPart(s.problem, s.X, func(first int, curves []model.Curve) {
-		for _, c := range curves {
-			rows := langevin.Rows{First: first}
+	for rows := range parts(s.problem) {
+		for _, c := range s.problem.Curves(s.X, rows) {
 			all = append(all, residuals(s.problem, c, rows)...)
 			clear(c.Expected)
 			size = max(size, medianSize(residuals(s.problem, c, rows)))
 		}
-	})
+	}
 	return all, size
 }
 
@@ -124,13 +124,11 @@ func tukeyScale(r []float64, scale float64, parameters int) float64 {
 	return scale
 }
 
-// robustStatistics fills in what depends on the loss, and returns the factor from H⁻¹ to the covariance.
-func (s *solution) robustStatistics(st *Statistics, count, parameters float64) float64 {
+// describeLoss fills in what depends on the loss.
+func (s *solution) describeLoss(st *Statistics) {
 	setup := s.problem.Model().Options()
 	loss, threshold := setup.Loss, setup.Scale*setup.Loss.Constant()
-	r, _ := s.allResiduals()
-	_, psi, slope := loss.Curves(r, threshold)
-	st.Errors, st.ResidualError = FromLoss, Number(setup.Scale)
+	st.Errors, st.ResidualError, st.RSS, st.RSquared = FromLoss, Number(setup.Scale), Number(s.rowSum()), missing
 
 	// The density is exp(−loss/2s²), normalised by quadrature. Tukey's would not be proper, so it is normalised where the loss still rises.
 	const points = 4000
@@ -145,11 +143,36 @@ func (s *solution) robustStatistics(st *Statistics, count, parameters float64) f
 	rho, _, _ := loss.Curves(grid, threshold)
 	spread := 2 * setup.Scale * setup.Scale
 	kernel.Exp(rho, rho, -1/spread)
-	st.LogLikelihood = -st.RSS/Number(spread) - Number(count*math.Log(2*kernel.Dot(rho, widths)))
+	st.LogLikelihood = -st.RSS/Number(spread) - Number(s.count*math.Log(2*kernel.Dot(rho, widths)))
+}
 
-	// The second of the formulas in Huber's Robust Statistics, which takes the loss's own Hessian.
-	mean := kernel.Sum(slope) / count
-	correction := 1 + parameters/count*(kernel.Dot(slope, slope)/count/(mean*mean)-1)
-	n, _ := s.problem.Size()
-	return correction * kernel.Dot(psi, psi) / (count - parameters) / mean * 2 / float64(n)
+// weighByLoss follows Huber's Robust Statistics, and returns the root of each row's weight.
+//
+// A scale that is estimated from few rows comes out too small, since the fit can meet some of them exactly, and good rows
+// then pass for outliers. So the errors are found at a wider one, by an allowance that simulation shows to be enough.
+func (s *solution) weighByLoss(p *plainResponse) (roots []float64) {
+	const allowance = 80 // over the square of the degrees of freedom
+	setup, share := s.problem.Model().Options(), float64(s.free)/s.count
+	r, scale := p.Residual.At(s.X, langevin.Rows{Count: int(p.rows)}), setup.Scale
+	if dof := s.count - float64(s.free); s.estimatesScale {
+		sizes := make([]float64, len(r))
+		kernel.Abs(sizes, r)
+		if len(s.responses) == 1 {
+			scale = max(scale, rank.Select(sizes, int(p.rows*(1+share)/2))/normalMAD)
+		}
+		scale *= 1 + allowance/(dof*dof)
+	}
+	_, psi, slope := setup.Loss.Curves(r, scale*setup.Loss.Constant())
+	p.stiffness = kernel.Sum(slope) / p.rows
+	correction := 1 + share*(kernel.Dot(slope, slope)/p.rows/(p.stiffness*p.stiffness)-1)
+	p.scatter = correction * correction * kernel.Dot(psi, psi) / p.rows
+	weights := slices.Repeat([]float64{1}, len(r))
+	for i, residual := range r {
+		if residual != 0 {
+			weights[i] = psi[i] / residual
+		}
+	}
+	kernel.Affine(weights, weights, p.rows/kernel.Sum(weights), 0)
+	kernel.Sqrt(weights, weights)
+	return weights
 }

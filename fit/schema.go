@@ -17,6 +17,8 @@ type Schema struct {
 	Columns []ColumnUse `json:"columns"`
 	// Response spells the left sides and sums up their values. Fits with the same one can be compared.
 	Response string `json:"response,omitempty"`
+	// Truncated says that the condition on rows put a window on a likelihood.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // ColumnUse describes one column that a model reads.
@@ -27,11 +29,13 @@ type ColumnUse struct {
 	Labels    []string `json:"labels,omitempty"`
 	// Classes are the values of a classifier's response.
 	Classes []float64 `json:"classes,omitempty"`
+	// Range is the least and the greatest value of a numeric predictor, if there are few predictors.
+	Range []float64 `json:"range,omitempty"`
 	// Time says how dates became numbers.
 	Time *table.TimeAxis `json:"time,omitempty"`
 }
 
-const mostClasses = 1000
+const mostClasses, mostRanges = 1000, 16
 
 func newSchema(p *model.Problem) Schema {
 	t := p.Table()
@@ -39,7 +43,7 @@ func newSchema(p *model.Problem) Schema {
 		return Schema{}
 	}
 	layout := p.Layout()
-	s := Schema{Response: strings.Join(layout.Left, ";")}
+	s := Schema{Response: strings.Join(layout.Left, ";"), Truncated: layout.Truncated}
 	for _, c := range layout.Columns {
 		use := ColumnUse{Place: c.Place, Response: c.Response, Predictor: c.Predictor, Labels: c.Labels, Time: c.Time}
 		if c.Response && c.Numeric {
@@ -47,6 +51,12 @@ func newSchema(p *model.Problem) Schema {
 			s.Response += fmt.Sprintf(" %.10g %.10g", kernel.Sum(values), kernel.Dot(values, values))
 			if layout.Discrete {
 				use.Classes = fewValues(values, mostClasses)
+			}
+		}
+		if c.Predictor && c.Numeric && len(layout.Columns) <= mostRanges {
+			values, _ := t.Numbers(c.Place)
+			if low, high := slices.Min(values), slices.Max(values); kernel.IsFinite(low + high) {
+				use.Range = []float64{low, high}
 			}
 		}
 		s.Columns = append(s.Columns, use)
@@ -69,6 +79,7 @@ func (r *Result) layout() (layout model.Layout, err error) {
 	for _, p := range r.Parameters {
 		layout.Parameters = append(layout.Parameters, p.Name)
 	}
+	layout.Truncated = r.Schema.Truncated
 	layout.Model, err = r.compile()
 	return layout, err
 }

@@ -12,56 +12,115 @@ import (
 )
 
 func (s *solution) addStatistics(r *Result) {
-	p := s.problem
-	st := &r.Statistics
-	free := len(s.X) - len(p.Bounds().Simplexes)
+	p, st := s.problem, &r.Statistics
+	s.responses, s.count = p.Responses(), float64(r.Rows)
+	s.free = len(s.X) - len(p.Bounds().Simplexes)
 	if s.Curvature != nil && s.Undetermined != nil {
-		free = min(free, s.Curvature.Rank()+len(s.AtBound)+len(s.Unbounded))
+		s.free = min(s.free, s.Curvature.Rank()+len(s.AtBound)+len(s.Unbounded))
 	}
-	st.DOF = r.Rows - free
-
-	// The covariance is factor times the inverse Hessian of F.
-	n := float64(r.Rows)
-	count, estimated, factor, quantile := n, float64(free), 1/n, normalQuantile
+	st.DOF = r.Rows - s.free
+	estimated := s.free
+	var sources func() []source
 	switch p.Kind() {
 	case model.Expression:
-		st.Errors = FromSandwich
+		st.Errors, sources = FromSandwich, func() []source { return s.sandwichSource(st.DOF) }
 	case model.Likelihood:
-		st.Errors, st.LogLikelihood = FromHessian, Number(-s.rowSum())
+		sources = s.describeLikelihood(st)
 	default:
-		sums := s.sumResiduals()
-		if s.Unrepresentable {
-			sums.squares = s.rowSum()
+		sources = s.describeResiduals(st)
+		if !s.options.AbsoluteSigma {
+			estimated += s.variances()
 		}
-		count, st.DOF = float64(sums.count), sums.count-free
-		st.RSS, st.RSquared = Number(sums.squares), Number(1-sums.squares/sums.total)
-		variance := sums.squares / float64(max(st.DOF, 0))
-		st.Errors, st.ResidualError = FromResiduals, Number(math.Sqrt(variance))
-		switch {
-		case s.options.AbsoluteSigma:
-			st.Errors, factor = FromSigma, 2/n
-			st.LogLikelihood = Number(-(count*math.Log(2*math.Pi) + sums.squares) / 2)
-		case p.Kind() == model.Robust:
-			st.RSS, st.RSquared = Number(s.rowSum()), missing
-			factor, quantile = s.robustStatistics(st, count, estimated), studentQuantile(st.DOF)
-			estimated++
-		default:
-			factor, quantile = 2*variance/n, studentQuantile(st.DOF)
-			st.LogLikelihood = Number(-count / 2 * (math.Log(2*math.Pi*sums.squares/count) + 1))
-			estimated++
-		}
-		st.LogLikelihood += Number(sums.logWeights / 2)
 	}
 	if s.Evidence.Collapsed {
 		st.LogLikelihood = missing // it has no maximum
 	}
-	st.AIC = Number(2*estimated) - 2*st.LogLikelihood
-	st.BIC = Number(math.Log(count)*estimated) - 2*st.LogLikelihood
-	hasScale := st.DOF > 0 || st.Errors == FromSigma || st.Errors == FromHessian
-	if s.Curvature != nil && hasScale && factor >= 0 && !math.IsInf(factor, 0) {
-		s.factor, s.quantile = factor, quantile
-		s.addErrors(r)
+	if hasScale := st.DOF > 0 || st.Errors == FromSigma || st.Errors == FromHessian; s.Curvature != nil && hasScale {
+		s.addErrors(r, sources)
 	}
+	st.AIC = Number(2*estimated) - 2*st.LogLikelihood
+	st.BIC = Number(math.Log(s.count)*float64(estimated)) - 2*st.LogLikelihood
+	s.addGoodness(st)
+}
+
+// variances counts those that a fit of residuals estimates. A robust loss has one scale for all its statements.
+func (s *solution) variances() int {
+	if s.problem.Kind() == model.Robust {
+		return 1
+	}
+	return len(s.responses)
+}
+
+// isPlain reports whether every statement is y ~ e.
+func (s *solution) isPlain() bool {
+	return !slices.ContainsFunc(s.responses, func(r model.Response) bool { return r.Residual == nil })
+}
+
+func (s *solution) describeLikelihood(st *Statistics) (sources func() []source) {
+	n, _ := s.problem.Size()
+	st.Errors, st.LogLikelihood = FromHessian, Number(s.problem.LogLikelihood(s.X))
+	if s.Unrepresentable {
+		st.LogLikelihood = Number(-s.rowSum())
+	}
+	if !s.isPlain() {
+		if weights := s.problem.Weights(); weights != nil { // they count rows
+			s.count = kernel.Sum(weights)
+			st.DOF = int(math.Round(s.count)) - s.free
+		}
+		return func() []source { return s.isotropic(1/float64(n), math.Inf(1)) }
+	}
+	// Beside a prior the statistics are still those of least squares, whose noise takes no degree of freedom.
+	sums := s.sumResiduals()
+	s.count = float64(sums.count)
+	st.DOF, st.RSS, st.RSquared = sums.count-s.free+s.noises(), Number(sums.squares), Number(1-sums.squares/sums.total)
+	if s.noises() > 0 && st.DOF > 0 {
+		st.Errors, st.ResidualError = FromResiduals, Number(math.Sqrt(sums.squares/float64(st.DOF)))
+	}
+	return func() []source { return s.separateSources(st) }
+}
+
+// noises counts the parameters that are the noise of a plain statement.
+func (s *solution) noises() int { return len(s.noiseSlots()) }
+
+func (s *solution) noiseSlots() (slots []int) {
+	for _, response := range s.responses {
+		if response.Noise == nil || response.LogWidth == nil {
+			continue
+		}
+		for slot, slope := range response.LogWidth.Gradient(s.X, 0) {
+			if slope != 0 && !slices.Contains(slots, slot) {
+				slots = append(slots, slot)
+			}
+		}
+	}
+	return slots
+}
+
+func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
+	n, _ := s.problem.Size()
+	sums := s.sumResiduals()
+	s.count, st.DOF = float64(sums.count), sums.count-s.free
+	st.RSS, st.RSquared = Number(sums.squares), Number(1-sums.squares/sums.total)
+	variance, dof := sums.squares/float64(max(st.DOF, 0)), float64(st.DOF)
+	st.Errors, st.ResidualError = FromResiduals, Number(math.Sqrt(variance))
+	factor := 2 * variance / float64(n)
+	switch {
+	case s.options.AbsoluteSigma:
+		st.Errors, factor, dof = FromSigma, 2/float64(n), math.Inf(1)
+		st.LogLikelihood = Number(-(s.count*math.Log(2*math.Pi) + sums.squares) / 2)
+	case s.problem.Kind() == model.Robust:
+		s.describeLoss(st)
+	default:
+		st.LogLikelihood = 0
+		for _, squares := range sums.each {
+			st.LogLikelihood -= Number(float64(n) / 2 * (math.Log(2*math.Pi*squares/float64(n)) + 1))
+		}
+	}
+	st.LogLikelihood += Number(sums.logWeights / 2)
+	if len(s.responses) > 1 && !s.options.AbsoluteSigma || st.Errors == FromLoss || s.problem.Model().Options().SigmaX != nil {
+		return func() []source { return s.separateSources(st) }
+	}
+	return func() []source { return s.isotropic(factor, dof) }
 }
 
 // rowSum is that of the rows' terms at the minimum, which the values shown may have too few digits to reach.
@@ -76,128 +135,55 @@ func (s *solution) rowSum() float64 {
 const coverage, normalQuantile = 0.95, 1.959963984540054
 
 // studentQuantile is normalQuantile for a scale that was estimated.
-func studentQuantile(dof int) float64 {
+func studentQuantile(dof float64) float64 {
 	const nearlyNormal = 1e5 // degrees of freedom, past which one term of the series in 1/ν is enough
-	nu := float64(dof)
-	if dof <= 0 {
+	switch {
+	case !(dof > 0):
 		return math.NaN()
+	case dof > nearlyNormal:
+		return normalQuantile * (1 + (normalQuantile*normalQuantile+1)/(4*dof))
 	}
-	if dof > nearlyNormal {
-		return normalQuantile * (1 + (normalQuantile*normalQuantile+1)/(4*nu))
-	}
-	share := mathext.InvRegIncBeta(0.5, nu/2, coverage)
-	return math.Sqrt(nu * share / (1 - share))
+	share := mathext.InvRegIncBeta(0.5, dof/2, coverage)
+	return math.Sqrt(dof * share / (1 - share))
 }
 
 type residualSums struct {
 	count                      int
 	squares, total, logWeights float64
+	each                       []float64 // the squares of each statement
 }
 
 // sumResiduals adds up the weighted squares of the residuals, and those of the observations about their mean.
 func (s *solution) sumResiduals() (sums residualSums) {
-	var means, masses []float64 // for each statement, updated a row at a time
-	weights := s.problem.Weights()
-	eachPart(s.problem, s.X, func(first int, curves []model.Curve) {
-		if means == nil {
-			means, masses = make([]float64, len(curves)), make([]float64, len(curves))
+	n, _ := s.problem.Size()
+	isOrthogonal := s.problem.Model().Options().SigmaX != nil
+	for _, response := range s.responses {
+		squares := s.sum(response.Residual, square)
+		if len(s.responses) == 1 && (s.Unrepresentable || isOrthogonal) && response.Noise == nil {
+			squares = s.rowSum()
 		}
-		for k, c := range curves {
-			w := make([]float64, len(c.Observed))
-			kernel.Fill(w, 1)
-			if weights != nil {
-				copy(w, weights[first:])
-			}
-			weighted := func(v []float64) float64 {
-				kernel.Mul(v, v, v)
-				return kernel.Dot(v, w)
-			}
-			kernel.Sub(c.Expected, c.Expected, c.Observed)
-			sums.count, sums.squares = sums.count+len(w), sums.squares+weighted(c.Expected)
-
-			mass := kernel.Sum(w)
-			mean := kernel.Dot(c.Observed, w) / mass
-			kernel.Affine(c.Observed, c.Observed, 1, -mean)
-			shift, share := mean-means[k], mass/(masses[k]+mass)
-			sums.total += weighted(c.Observed) + shift*shift*share*masses[k]
-			means[k], masses[k] = means[k]+shift*share, masses[k]+mass
-
-			kernel.Log(w, w)
-			sums.logWeights += kernel.Sum(w)
+		sums.count, sums.squares, sums.each = sums.count+n, sums.squares+squares, append(sums.each, squares)
+		if s.problem.Weights() != nil {
+			sums.logWeights += s.sum(response.Weight, func(w []float64, _ langevin.Rows) { kernel.Log(w, w) })
 		}
-	})
+	}
+	sums.total = s.totalSquares()
 	return sums
 }
 
-// addErrors gives errors to the parameters and definitions that the data determine.
-func (s *solution) addErrors(r *Result) {
-	dim := len(s.X)
-	gradients := make([][]float64, dim)
-	for i := range gradients {
-		gradients[i] = make([]float64, dim)
-		gradients[i][i] = 1
-	}
-	for _, d := range s.problem.Definitions(s.X) {
-		gradients = append(gradients, d.Gradient)
-	}
-	covariance, determined := s.Curvature.Inverse(gradients)
-	if r.Errors == FromSandwich {
-		covariance = s.sandwich(covariance)
-	}
-	for i, gradient := range gradients {
-		leansOn := func(slot int) bool { return gradient[slot] != 0 }
-		if slices.ContainsFunc(s.Unbounded, leansOn) || slices.Contains(s.AtBound, i) || !(covariance[i][i] > 0) {
-			determined[i] = false
+func (s *solution) totalSquares() (total float64) {
+	means, masses := make([]float64, len(s.responses)), make([]float64, len(s.responses)) // updated a part at a time
+	for rows := range parts(s.problem) {
+		for k, c := range s.problem.Curves(s.X, rows) {
+			w := s.responses[k].Weight.At(s.X, rows)
+			mass := kernel.Sum(w)
+			mean := kernel.Dot(c.Observed, w) / mass
+			kernel.Affine(c.Observed, c.Observed, 1, -mean)
+			kernel.Mul(c.Observed, c.Observed, c.Observed)
+			shift, share := mean-means[k], mass/(masses[k]+mass)
+			total += kernel.Dot(c.Observed, w) + shift*shift*share*masses[k]
+			means[k], masses[k] = means[k]+shift*share, masses[k]+mass
 		}
 	}
-	bounds := s.problem.Bounds()
-	for i, row := range covariance {
-		var p *Parameter
-		lower, upper := math.Inf(-1), math.Inf(1)
-		if i >= dim {
-			p = &r.Definitions[i-dim]
-		} else {
-			p, lower, upper = &r.Parameters[i], bounds.Lower[i], bounds.Upper[i]
-			r.Covariance = append(r.Covariance, slices.Repeat([]Number{missing}, dim))
-		}
-		if !determined[i] {
-			continue
-		}
-		stderr := math.Sqrt(s.factor * row[i])
-		p.Stderr = Number(stderr)
-		p.Lower, p.Upper = max(p.Value-Number(s.quantile*stderr), Number(lower)), min(p.Value+Number(s.quantile*stderr), Number(upper))
-		for j := 0; i < dim && j < dim; j++ {
-			if determined[j] {
-				r.Covariance[i][j] = Number(s.factor * row[j])
-			}
-		}
-	}
-}
-
-// sandwich returns H⁻¹BH⁻¹, where B is the covariance of the rows' gradients. It holds for any smooth term.
-// Inverse has a row and a column for each parameter, and then for each definition.
-func (s *solution) sandwich(inverse [][]float64) [][]float64 {
-	const batch, mostRows = 64, 1 << 17
-	n, dim := s.problem.Size()
-	k, stride := len(inverse), (n+mostRows-1)/mostRows
-	square := func(rows, cols int) kernel.Matrix {
-		return kernel.Matrix{Data: make([]float64, rows*cols), Rows: rows, Cols: cols, Stride: cols}
-	}
-	bread, grads, effects, part, sum := square(k, dim), square(batch, dim), square(k, batch), square(k, k), square(k, k)
-	for i := range inverse {
-		copy(bread.Row(i), inverse[i])
-	}
-	e, used := s.problem.NewEvaluator(), 0
-	for row := 0; row < n; {
-		clear(grads.Data)
-		for i := 0; i < batch && row < n; i, row, used = i+1, row+stride, used+1 {
-			e.Select(langevin.Rows{First: row, Count: 1})
-			e.Eval(grads.Row(i), s.X) // cannot fail on a row in range
-		}
-		kernel.Dots(effects, bread, grads)
-		kernel.Dots(part, effects, effects)
-		kernel.Add(sum.Data, sum.Data, part.Data)
-	}
-	kernel.Affine(sum.Data, sum.Data, float64(n)/float64(used*max(n-dim, 1)), 0)
-	return slices.Collect(slices.Chunk(sum.Data, k))
+	return total
 }

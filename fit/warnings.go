@@ -114,5 +114,6 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 	default:
 		r.warn(NoErrors, nil, "there are no standard errors: the model has over 400 parameters, or no curvature at its minimum")
 	}
+	s.warnOfMisfit(r)
 	s.checkResiduals(r)
 }

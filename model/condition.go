@@ -12,7 +12,7 @@ type Condition struct{ model Model }
 
 // CompileCondition reads a condition such as "dose > 0".
 func CompileCondition(text string) (*Condition, error) {
-	where, err := lower.ParseCondition(text)
+	where, err := lower.ParseExpression(text)
 	if err != nil {
 		return nil, fmt.Errorf("in the condition on rows: %w", err)
 	}

@@ -22,6 +22,7 @@ type Forecast struct {
 	Weights []float64
 
 	model      *Model
+	truncated  bool
 	fit        lower.Fitted
 	view       view
 	unobserved []bool
@@ -31,7 +32,7 @@ type Forecast struct {
 
 // Bind finds the layout's columns in a table by name. The table may lack responses and weights.
 func (l Layout) Bind(t *table.Table) (f *Forecast, err error) {
-	f = &Forecast{model: l.Model, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), classPlace: -1}}
+	f = &Forecast{model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), classPlace: -1}}
 	if f.fit, err = l.fitted(); err != nil {
 		return nil, err
 	}
@@ -81,19 +82,9 @@ func (f *Forecast) chooseRows() error {
 	return nil
 }
 
-func (f *Forecast) weigh() error {
-	f.Weights = slices.Repeat([]float64{1}, len(f.Rows))
-	name, weightOf := f.model.options.Weighing()
-	if name == "" {
-		return nil
-	}
-	place, err := f.fit.Header.Find(name)
-	if err != nil {
-		return err
-	}
-	values, err := f.view.Numbers(place)
-	for row, value := range values {
-		f.Weights[row] = weightOf(value)
+func (f *Forecast) weigh() (err error) {
+	if f.Weights, err = f.model.options.rowWeights(&f.view, f.fit.Header); f.Weights == nil {
+		f.Weights = slices.Repeat([]float64{1}, len(f.Rows))
 	}
 	return err
 }
@@ -102,7 +93,11 @@ func (f *Forecast) lower() (err error) {
 	if f.unobserved, err = f.view.missing(func(c Column) bool { return c.Response }); err != nil {
 		return err
 	}
-	if f.lowered, err = f.model.source.RowWise(f.fit, &f.view, f.unobserved, f.model.options.settings(f.Weights)); err != nil {
+	settings := f.model.options.settings(f.Weights)
+	if f.truncated {
+		settings.Where = f.model.where
+	}
+	if f.lowered, err = f.model.source.RowWise(f.fit, &f.view, f.unobserved, settings); err != nil {
 		return err
 	}
 	f.slots = translate(f.lowered.Names, f.fit.Parameters)

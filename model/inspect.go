@@ -19,10 +19,10 @@ const (
 	Likelihood               // a negative log density
 )
 
-// Kind returns what a row's term is. Penalties and priors do not change it.
+// Kind returns what a row's term is. Penalties and priors do not change it, and any bare term beside a likelihood is part of that.
 func (p *Problem) Kind() Kind {
 	switch m := p.binding.Looped; {
-	case m.RowsBare || (len(m.Residuals) > 0) == (m.Likelihoods > 0):
+	case m.RowsBare && m.Likelihoods == 0 || (len(m.Residuals) > 0) == (m.Likelihoods > 0):
 		return Expression
 	case m.Likelihoods > 0:
 		return Likelihood

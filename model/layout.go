@@ -19,6 +19,8 @@ type Layout struct {
 	Model      *Model
 	Columns    []Column // by Place
 	Parameters []string
+	// Truncated says that the condition on rows puts a window on a likelihood.
+	Truncated bool
 	// Left spells each left side that has a column. Discrete says that the only one is a column of classes. Bind needs neither.
 	Left     []string
 	Discrete bool
@@ -38,7 +40,7 @@ type Column struct {
 // Layout returns the problem's.
 func (p *Problem) Layout() Layout {
 	sides := p.binding.Sides()
-	layout := Layout{Model: p.model, Parameters: p.Parameters(), Left: sides.Left, Discrete: sides.Discrete}
+	layout := Layout{Model: p.model, Parameters: p.Parameters(), Truncated: p.binding.Looped.Truncated, Left: sides.Left, Discrete: sides.Discrete}
 	has := func(places []int, place int) bool {
 		_, found := slices.BinarySearch(places, place)
 		return found

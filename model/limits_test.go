@@ -150,7 +150,7 @@ func TestRowsFarDownALongTable(t *testing.T) {
 	if b := bind(t, "y ~ uniform(a, b)", data).Bounds(); b.Upper[0] != -3 || b.Lower[1] != 2 {
 		t.Errorf("got %v", b)
 	}
-	if p, err := tryBind("y ~ normal(a, 1)", &model.Options{Where: "y != 0"}, data); err != nil || p.Line(0) != 40001 || p.Line(1) != 50000 {
+	if p, err := tryBind("(y - a)^2", &model.Options{Where: "y != 0"}, data); err != nil || p.Line(0) != 40001 || p.Line(1) != 50000 {
 		t.Errorf("the condition kept other rows, or failed: %v", err)
 	}
 }

@@ -23,10 +23,12 @@ type Options struct {
 	Set map[string]float64
 	// Where is a condition that rows must meet, such as "dose > 0".
 	Where string
-	// Sigma names a column of standard deviations, by which residuals are divided.
+	// Sigma is a column, or an expression of columns, that gives the standard deviations by which residuals are divided.
 	Sigma string
-	// Weights names a column by which terms are multiplied. Rows of weight 0 are left out.
+	// Weights is one by which terms are multiplied. Rows of weight 0 are left out.
 	Weights string
+	// SigmaX gives such an expression for each predictor that has errors too. The fit is then by orthogonal distances.
+	SigmaX map[string]string
 	// Loss replaces the square of each residual. Scale is the residuals' scale, in whose
 	// units it bends. Package fit estimates a Scale of 0; Bind takes it as 1.
 	Loss  Loss
@@ -39,6 +41,10 @@ func (o Options) check() error {
 	switch {
 	case o.Sigma != "" && o.Weights != "":
 		return option.Errorf("Weights", "give either sigma or weights, not both; a weight is 1/sigma²")
+	case o.SigmaX != nil && o.weighing() == "":
+		return option.Errorf("SigmaX", "errors in a predictor must be weighed against those of the response; give Options.Sigma too, if only as a number")
+	case o.SigmaX != nil && o.Loss != Squares:
+		return option.Errorf("SigmaX", "errors in a predictor cannot be combined with a robust loss")
 	case !(o.Scale >= 0) || math.IsInf(o.Scale, 0):
 		return option.Errorf("Scale", "the scale must be above 0, not %g", o.Scale)
 	case o.Scale > 0 && o.Loss == Squares:
@@ -47,14 +53,6 @@ func (o Options) check() error {
 		return option.Errorf("Loss", "unknown loss %d", o.Loss)
 	}
 	return nil
-}
-
-// Weighing returns the name of the column of sigmas or weights, or "", and the weight that a value in it gives.
-func (o Options) Weighing() (column string, weight func(value float64) float64) {
-	if o.Sigma != "" {
-		return o.Sigma, func(sigma float64) float64 { return 1 / (sigma * sigma) }
-	}
-	return o.Weights, func(weight float64) float64 { return weight }
 }
 
 func (o Options) settings(weights []float64) lower.Settings {
@@ -76,6 +74,9 @@ func Compile(text string, opts *Options) (*Model, error) {
 	if opts != nil {
 		m.options = *opts
 	}
+	if len(m.options.SigmaX) == 0 {
+		m.options.SigmaX = nil
+	}
 	if err := m.options.check(); err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func Compile(text string, opts *Options) (*Model, error) {
 		return nil, err
 	}
 	if m.options.Where != "" {
-		if m.where, err = lower.ParseCondition(m.options.Where); err != nil {
+		if m.where, err = lower.ParseExpression(m.options.Where); err != nil {
 			return nil, fmt.Errorf("in the condition on rows: %w", err)
 		}
 	}
@@ -110,12 +111,15 @@ func (m *Model) Select(names []string) (table.Selection, error) {
 
 func (m *Model) needs(header lower.Header) (table.Selection, error) {
 	needs, err := m.source.Needs(header)
-	if name, _ := m.options.Weighing(); name != "" && err == nil {
-		var place int
-		place, err = header.Find(name)
-		needs.Numbers = union(needs.Numbers, []int{place})
+	if err != nil {
+		return needs, err
 	}
-	return needs, err
+	more, err := m.options.needs(header)
+	if err != nil || m.where == nil {
+		return merge(needs, more), err
+	}
+	limits, err := m.source.WindowNeeds(m.where, header)
+	return merge(merge(needs, more), table.Selection{Numbers: limits}), err
 }
 
 func merge(a, b table.Selection) table.Selection {
@@ -149,7 +153,9 @@ func (m *Model) Binder() func(part *table.Table) (*Problem, error) {
 			return nil, err
 		}
 		if template := shared.Load(); template != nil {
-			p.binding, err = template.Bind(p.table, p.weights)
+			if _, err = p.uncertain(); err == nil {
+				p.binding, err = template.Bind(p.table, p.weights)
+			}
 		} else if err = p.lower(); err == nil && part != nil {
 			shared.Store(p.binding.Template())
 		}

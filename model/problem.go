@@ -15,17 +15,18 @@ import (
 // Problem is a model bound to a table: a langevin.Bounded objective with a term
 // for each row. It is safe for concurrent use.
 type Problem struct {
-	model   *Model
-	table   *table.Table // the rows that count
-	header  lower.Header
-	needs   table.Selection
-	weights []float64
-	dropped []int // lines
+	model         *Model
+	table         *table.Table // the rows that count
+	header        lower.Header
+	needs         table.Selection
+	weights       []float64
+	dropped       []int // lines
+	relativeSigma bool
 
-	binding     *lower.Binding
-	f, rows     *vm.Function
-	definitions vm.Quantities
-	curves      func() *vm.Program
+	binding                      *lower.Binding
+	f, rows, likelihood, penalty *vm.Function
+	definitions                  vm.Quantities
+	curves                       func() *vm.Program
 
 	constraints, peaks rowFunctions
 }
@@ -35,7 +36,12 @@ func (p *Problem) lower() (err error) {
 	if p.table != nil {
 		rows = p.table
 	}
-	p.binding, err = p.model.source.Bind(rows, p.header, p.needs, p.model.options.settings(p.weights))
+	settings := p.model.options.settings(p.weights)
+	settings.Where, settings.RelativeNoise = p.model.where, p.relativeSigma
+	if settings.Uncertain, err = p.uncertain(); err != nil {
+		return err
+	}
+	p.binding, err = p.model.source.Bind(rows, p.header, p.needs, settings)
 	return err
 }
 
@@ -47,10 +53,21 @@ func (p *Problem) WithLoss(loss Loss, scale float64) (*Problem, error) {
 	if err := m.options.check(); err != nil {
 		return nil, err
 	}
-	if err := other.lower(); err != nil {
+	return other.lowerAgain()
+}
+
+// WithRelativeSigma returns the problem in which, beside a prior, the sigmas are known only up to a factor. That is a new parameter, sigma_scale.
+func (p *Problem) WithRelativeSigma() (*Problem, error) {
+	other := *p
+	other.relativeSigma = true
+	return other.lowerAgain()
+}
+
+func (p *Problem) lowerAgain() (*Problem, error) {
+	if err := p.lower(); err != nil {
 		return nil, err
 	}
-	return other.prepare(), nil
+	return p.prepare(), nil
 }
 
 // prepare sets up the programs of the binding, which are compiled when first run.
@@ -58,6 +75,8 @@ func (p *Problem) prepare() *Problem {
 	m := p.binding.Looped
 	zero := m.Module.Graph.Const(0)
 	p.f, p.rows = m.Module.NewFunction(m.F), m.Module.NewFunction(m.Assemble(m.RowTerm, zero, zero))
+	p.likelihood = m.Module.NewFunction(m.Assemble(m.RowTerm, m.Penalty, zero))
+	p.penalty = m.Module.NewFunction(m.Module.Graph.Add(m.Prior, m.Module.Graph.Scale(float64(m.Module.Data.Len), m.Penalty)))
 	p.curves = m.Module.Lazy(func() (spec vm.Spec) {
 		for _, r := range slices.Concat(m.Residuals, m.Centres) {
 			spec.Lanes = append(spec.Lanes, r.Observed, r.Expected)

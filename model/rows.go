@@ -23,7 +23,16 @@ func (p *Problem) chooseRows() error {
 		if err != nil {
 			return err
 		}
-		rows, err := where.Rows(p.table, p.header)
+		var rows []int
+		err = where.Values(p.table, p.header, func(first int, values []float64) error {
+			err := memory.Grow(&rows, len(values))
+			for i := 0; i < len(values) && err == nil; i++ {
+				if values[i] != 0 {
+					rows = append(rows, first+i)
+				}
+			}
+			return err
+		})
 		if err != nil {
 			return fmt.Errorf("in the condition on rows: %w", err)
 		}
@@ -138,15 +147,11 @@ func (p *Problem) keep(rows []int) error {
 
 func (p *Problem) weigh() error {
 	options := p.model.options
-	name, weightOf := options.Weighing()
+	name := options.weighing()
 	if name == "" {
 		return nil
 	}
-	place, err := p.header.Find(name)
-	if err != nil {
-		return err
-	}
-	values, err := p.table.Numbers(place)
+	values, err := valuesOf(name, p.table, p.header)
 	if err != nil {
 		return err
 	}
@@ -154,12 +159,12 @@ func (p *Problem) weigh() error {
 		return err
 	}
 	for row, v := range values {
-		weight := weightOf(v)
-		if options.Sigma != "" && (v <= 0 || weight == 0 || math.IsInf(weight, 0)) {
+		weight := options.weightOf(v)
+		if options.Sigma != "" && (!(v > 0) || weight == 0 || math.IsInf(weight, 0)) {
 			return fmt.Errorf("line %d: the sigma in %s is %g, but must be above 0, with a square that fits a float64", p.table.Line(row), name, v)
 		}
-		if weight < 0 || math.IsInf(weight, 0) {
-			return fmt.Errorf("line %d: the weight in %s is %g, but must be 0 or more", p.table.Line(row), name, v)
+		if !(weight >= 0) || math.IsInf(weight, 0) {
+			return fmt.Errorf("line %d: the weight in %s is %g, but must be finite, and 0 or more", p.table.Line(row), name, v)
 		}
 		if weight > 0 {
 			p.weights = append(p.weights, weight)

@@ -35,7 +35,7 @@ func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.For
 	if p.hasLargeDot() || p.isGeneralisedLinear() {
 		return anatomy.Whiten(p.binding.Looped, bounds)
 	}
-	squares := p.Kind() == LeastSquares
+	squares := p.Kind() == LeastSquares && p.model.options.SigmaX == nil
 	grouped := anatomy.NewGrouped(p.binding.Looped, squares, bounds)
 	if dim <= anatomy.MaxParameters {
 		if grouped != nil && grouped.BeatsUnrolling() {

@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -31,8 +33,7 @@ func textCell(text string) []byte {
 
 // PredictionCSV writes what r predicted for the rows of t, beside their lines and predictors.
 func PredictionCSV(w io.Writer, r *fit.Result, t *table.Table, p *fit.Prediction) error {
-	lines := csvColumn{"line", func(line []byte, i int) []byte { return strconv.AppendInt(line, int64(t.Line(p.Rows[i])), 10) }}
-	columns := append([]csvColumn{lines}, echoes(r, t, p.Rows)...)
+	columns := append([]csvColumn{lineColumn(t, p.Rows)}, echoes(r, t, p.Rows, "")...)
 	add := func(name string, values []float64) {
 		if values != nil {
 			columns = append(columns, csvColumn{name, func(line []byte, i int) []byte { return appendExactly(line, values[i]) }})
@@ -68,6 +69,40 @@ func PredictionCSV(w io.Writer, r *fit.Result, t *table.Table, p *fit.Prediction
 	return writeColumns(w, columns, len(p.Rows))
 }
 
+// ReadingsCSV writes what fit.Solve read off a curve for the rows of t. An open end of an interval is inf or -inf.
+func ReadingsCSV(w io.Writer, r *fit.Result, t *table.Table, predictor string, readings []fit.Reading) error {
+	var rows []int
+	for _, reading := range readings {
+		rows = append(rows, reading.Row)
+	}
+	number := func(name string, of func(fit.Reading) float64) csvColumn {
+		return csvColumn{name, func(line []byte, i int) []byte {
+			if v := of(readings[i]); math.IsInf(v, 0) {
+				return append(line, strings.ToLower(strings.TrimPrefix(fmt.Sprint(v), "+"))...)
+			}
+			return appendExactly(line, of(readings[i]))
+		}}
+	}
+	columns := slices.Concat([]csvColumn{lineColumn(t, rows)}, echoes(r, t, rows, predictor), []csvColumn{
+		number("observed", func(r fit.Reading) float64 { return r.Response }),
+		number(predictor, func(r fit.Reading) float64 { return r.Value }),
+		number("lower", func(r fit.Reading) float64 { return r.Lower }),
+		number("upper", func(r fit.Reading) float64 { return r.Upper }),
+		{"outcome", func(line []byte, i int) []byte { return append(line, readings[i].Outcome...) }},
+		{"solutions", func(line []byte, i int) []byte {
+			if readings[i].Outcome != fit.Ambiguous {
+				return line
+			}
+			return fmt.Append(line, readings[i].Solutions)
+		}},
+	})
+	return writeColumns(w, columns, len(rows))
+}
+
+func lineColumn(t *table.Table, rows []int) csvColumn {
+	return csvColumn{"line", func(line []byte, i int) []byte { return strconv.AppendInt(line, int64(t.Line(rows[i])), 10) }}
+}
+
 func writeColumns(w io.Writer, columns []csvColumn, rows int) error {
 	out := bufio.NewWriterSize(w, 1<<16)
 	var line []byte
@@ -86,10 +121,10 @@ func writeColumns(w io.Writer, columns []csvColumn, rows int) error {
 	}
 }
 
-// echoes returns the group and the predictors, unless those are too many to read.
-func echoes(r *fit.Result, t *table.Table, rows []int) (columns []csvColumn) {
+// echoes returns the group and the predictors but one, unless those are too many to read.
+func echoes(r *fit.Result, t *table.Table, rows []int, but string) (columns []csvColumn) {
 	const most = 16
-	names := r.Predictors()
+	names := slices.DeleteFunc(r.Predictors(), func(name string) bool { return strings.EqualFold(name, but) })
 	if len(names) > most || t.Sparse() != nil {
 		names = nil
 	}
@@ -105,7 +140,12 @@ func echoes(r *fit.Result, t *table.Table, rows []int) (columns []csvColumn) {
 			for _, level := range labels.Levels {
 				cells = append(cells, textCell(level))
 			}
-			columns = append(columns, csvColumn{name, func(line []byte, i int) []byte { return append(line, cells[labels.Codes[rows[i]]]...) }})
+			columns = append(columns, csvColumn{name, func(line []byte, i int) []byte {
+				if code := labels.Codes[rows[i]]; code >= 0 {
+					return append(line, cells[code]...)
+				}
+				return line
+			}})
 		} else if values, err := t.Numbers(place); err == nil {
 			cell := func(line []byte, i int) []byte { return appendExactly(line, values[rows[i]]) }
 			if axis, dated := t.Axis(place); dated {

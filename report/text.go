@@ -211,6 +211,18 @@ func writeQuality(b *strings.Builder, r *fit.Result) {
 	}
 	add("R²", st.RSquared, digitsBelowOne(st.RSquared))
 	flush("Residuals")
+	for _, response := range st.Responses {
+		add(response.Name+": error", response.ResidualError, 5)
+		add("RSS", response.RSS, 8)
+		flush("")
+	}
+	add("χ²", st.Pearson, 6)
+	add("reduced", st.ReducedChiSquared, 4)
+	add("probability", st.Probability, 2)
+	if st.Deviance != st.Pearson {
+		add("deviance", st.Deviance, 6)
+	}
+	flush("Goodness")
 	add("log", st.LogLikelihood, 7)
 	add("AIC", st.AIC, 7)
 	add("BIC", st.BIC, 7)

@@ -101,14 +101,7 @@ func (v *viewer) numbers(name string) []float64 {
 
 // weights returns each row's, or nil if they count alike.
 func (v *viewer) weights() []float64 {
-	column, weightOf := model.Options(v.result.Options).Weighing()
-	if column == "" {
-		return nil
-	}
-	weights := slices.Clone(v.numbers(column))
-	for i, value := range weights {
-		weights[i] = weightOf(value)
-	}
+	weights, _ := model.Options(v.result.Options).RowWeights(v.rows) // the fit has read them
 	return weights
 }
 

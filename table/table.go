@@ -100,13 +100,18 @@ func (t *Table) Column(name string) (Column, error) {
 	if err != nil || c.numbers != nil {
 		return Column{Name: name, Numbers: c.numbers}, err
 	}
-	labels := make([]string, t.rows)
-	for row, code := range c.labels.Codes {
+	return Column{Name: name, Labels: c.labels.texts()}, nil
+}
+
+// texts spells each row's label, or leaves it empty if it is missing.
+func (l Labels) texts() []string {
+	texts := make([]string, len(l.Codes))
+	for row, code := range l.Codes {
 		if code != missingCode {
-			labels[row] = c.labels.Levels[code]
+			texts[row] = l.Levels[code]
 		}
 	}
-	return Column{Name: name, Labels: labels}, nil
+	return texts
 }
 
 // Line returns the line of the file, from 1, on which a row starts.

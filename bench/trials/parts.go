@@ -26,17 +26,16 @@ func parts() []part {
 		{"whitening", func(p *engine.Problem, _ *search.Strategy) { p.Whitened = p.Plain }},
 		{"anchors", ofForm(func(f *objective.Form) { f.Guided = false })},
 		{"projection", ofForm(withoutProjection)},
-		{"langevin", withoutMoves("anneal", "temper")},
 	}
 	for _, m := range slices.CompactFunc(slices.Clone(search.Default.Moves), func(a, b move.Move) bool { return a.Name == b.Name }) {
-		all = append(all, part{m.Name, withoutMoves(m.Name)})
+		all = append(all, part{m.Name, withoutMove(m.Name)})
 	}
 	return all
 }
 
-func withoutMoves(names ...string) func(*engine.Problem, *search.Strategy) {
+func withoutMove(name string) func(*engine.Problem, *search.Strategy) {
 	return func(_ *engine.Problem, s *search.Strategy) {
-		s.Moves = slices.DeleteFunc(slices.Clone(s.Moves), func(m move.Move) bool { return slices.Contains(names, m.Name) })
+		s.Moves = slices.DeleteFunc(slices.Clone(s.Moves), func(m move.Move) bool { return m.Name == name })
 	}
 }
 

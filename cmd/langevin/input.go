@@ -24,6 +24,7 @@ type input struct {
 	options model.Options
 	set     []string
 	start   []string
+	sigmaX  []string
 	files   fileFlags
 	by      string
 	seed    uint64
@@ -38,8 +39,9 @@ func (in *input) addFlags(c *cobra.Command, startUsage string) {
 	flags := c.Flags()
 	flags.StringVar(&in.options.Where, "where", "", "use only the rows that meet a `condition`, such as 'dose > 0'")
 	flags.StringArrayVar(&in.set, "set", nil, "override a constant of the model, as in `N=3`")
-	flags.StringVar(&in.options.Sigma, "sigma", "", "divide each residual by the standard deviation in a `column`")
-	flags.StringVar(&in.options.Weights, "weights", "", "multiply each row's term by the weight in a `column`")
+	flags.StringVar(&in.options.Sigma, "sigma", "", "divide each residual by the standard deviation in a `column`, or an expression of columns")
+	flags.StringArrayVar(&in.sigmaX, "sigma-x", nil, "the standard deviation of a predictor, as `x=EXPRESSION`, for a fit by orthogonal distances")
+	flags.StringVar(&in.options.Weights, "weights", "", "multiply each row's term by the weight in a `column`, or an expression of columns")
 	flags.TextVar(&in.options.Loss, "loss", model.Squares, "a robust `loss`: huber, soft_l1, cauchy or tukey")
 	flags.Float64Var(&in.options.Scale, "scale", 0, "the residuals' scale for a robust loss (default: estimated)")
 	flags.StringArrayVar(&in.start, "start", nil, startUsage+", as `a=1,b=2` or @RESULT")
@@ -49,17 +51,22 @@ func (in *input) addFlags(c *cobra.Command, startUsage string) {
 	c.MarkFlagsMutuallyExclusive("sigma", "weights")
 }
 
-// modelAndFile checks the arguments MODEL FILE, of which the file may be optional.
+// modelAndFile checks the arguments MODEL FILE…, of which the files may be optional.
 func modelAndFile(needsFile bool) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
 		switch {
 		case len(args) == 0 || len(args) == 1 && needsFile:
 			return fmt.Errorf("usage: langevin %s", c.Use)
-		case len(args) > 2:
-			return fmt.Errorf("got %d arguments, but expected a model and a file; put the model in single quotes", len(args))
+		case len(args) > 2 && !exists(args[1]):
+			return fmt.Errorf("got %d arguments, but expected a model and its files; put the model in single quotes", len(args))
 		}
 		return nil
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil || path == "-"
 }
 
 // sources lists the files that a call reads.
@@ -83,6 +90,9 @@ func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *m
 	if in.options.Set, err = assignments("--set", in.set); err != nil {
 		return nil, nil, err
 	}
+	if in.options.SigmaX, err = predictorErrors(in.sigmaX); err != nil {
+		return nil, nil, err
+	}
 	if in.workers < 0 {
 		return nil, nil, errors.New("--workers cannot be negative")
 	}
@@ -100,7 +110,7 @@ func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *m
 		in.selection, err = fit.Select(m, in.by)(names)
 		return in.selection, blame("model", err)
 	}
-	if t, err = in.files.read(c, args[1], opts); err == nil && t.Len() > 1<<18 {
+	if t, err = in.files.readAll(c, args[1:], opts, false); err == nil && t.Len() > 1<<18 {
 		debug.SetGCPercent(25) // columns hold no pointers, so collecting often is cheap, and garbage never doubles them
 	}
 	return m, t, blame("data", err)
@@ -114,7 +124,7 @@ func (in *input) compile(argument string) (m *model.Model, err error) {
 		}
 	}
 	m, err = model.Compile(text, &in.options)
-	if _, statErr := os.Stat(argument); statErr == nil {
+	if argument != "-" && exists(argument) {
 		return nil, fmt.Errorf("%s is a file, but the model comes first; to read a model from a file, write @%[1]s", argument)
 	}
 	return m, err
@@ -129,4 +139,18 @@ func readText(path string, limit int64) (string, error) {
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit))
 	return string(text), err
+}
+
+// predictorErrors reads the values of --sigma-x.
+func predictorErrors(flags []string) (map[string]string, error) {
+	sigmas := map[string]string{}
+	for _, flag := range flags {
+		name, sigma, _ := strings.Cut(flag, "=")
+		name, sigma = strings.Trim(strings.TrimSpace(name), "`"), strings.TrimSpace(sigma)
+		if name == "" || sigma == "" || sigmas[name] != "" {
+			return nil, fmt.Errorf("--sigma-x takes each predictor once, with its error, as in x=0.1 or x=x_error; but got %q", flag)
+		}
+		sigmas[name] = sigma
+	}
+	return sigmas, nil
 }

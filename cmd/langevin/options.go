@@ -12,6 +12,7 @@ var asFlags = strings.NewReplacer(
 	"Options.Decimal = ','", "--decimal ,",
 	"Options.Decimal = '.'", "--decimal .",
 	`Options.Sigma = "sigma"`, "--sigma sigma",
+	"Options.SigmaX", "--sigma-x",
 	"Options.AbsoluteSigma", "--absolute-sigma",
 	"Options.Batch", "--batch",
 	"Options.Beta", "--beta",

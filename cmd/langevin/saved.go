@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,13 +19,14 @@ import (
 
 func predictCommand() *cobra.Command {
 	var files fileFlags
-	var where, outPath string
+	var where, solve, outPath string
 	c := &cobra.Command{
-		Use:   "predict RESULT FILE",
+		Use:   "predict RESULT FILE...",
 		Short: "Evaluate a saved result on new rows, with 95% bands, as CSV",
 		Example: `  langevin fit 'y ~ a*exp(-b*x) + c' data.csv --where 'x < 8' --out result.json
-  langevin predict result.json data.csv --where 'x >= 8'`,
-		Args: cobra.ExactArgs(2),
+  langevin predict result.json data.csv --where 'x >= 8'
+  langevin predict result.json readings.csv --solve x`,
+		Args: cobra.MinimumNArgs(2),
 	}
 	c.RunE = func(c *cobra.Command, args []string) error {
 		if err := files.check(); err != nil {
@@ -36,37 +39,54 @@ func predictCommand() *cobra.Command {
 		if err != nil {
 			return blame("result", err)
 		}
-		t, err := readForPrediction(c, &files, args[1], r, where)
+		t, err := readForPrediction(c, &files, args[1:], r, where)
 		if err != nil {
 			return blame("data", err)
 		}
-		p, err := fit.Predict(c.Context(), r, t)
+		write, err := predict(c, r, t, solve)
 		if err != nil {
 			return blame("data", err)
-		}
-		if left := t.Len() - len(p.Rows); left > 0 {
-			fmt.Fprintf(c.ErrOrStderr(), "%d of %d rows lack a predictor or a fit, and were left out\n", left, t.Len())
-		}
-		if p.Classes != nil && !math.IsNaN(p.Classes.Accuracy) {
-			fmt.Fprintf(c.ErrOrStderr(), "accuracy %.4f\n", p.Classes.Accuracy)
 		}
 		if outPath == "" {
-			return blame("output", report.PredictionCSV(c.OutOrStdout(), r, t, p))
+			return blame("output", write(c.OutOrStdout()))
 		}
 		var text bytes.Buffer
-		report.PredictionCSV(&text, r, t, p) // a buffer cannot fail
+		write(&text) // a buffer cannot fail
 		return blame("output", disk.Replace(outPath, text.Bytes()))
 	}
 	files.addFlags(c)
 	c.Flags().StringVar(&where, "where", "", "predict only the rows that meet a `condition`")
+	c.Flags().StringVar(&solve, "solve", "", "from each row's response, find the value of a `column`, with its interval")
 	c.Flags().StringVar(&outPath, "out", "", "write the CSV to a `file`")
 	return c
 }
 
-func readForPrediction(c *cobra.Command, files *fileFlags, path string, r *fit.Result, where string) (*table.Table, error) {
-	opts := r.TableOptions()
+// predict tells of any rows that have no answer, and returns a way to write the CSV.
+func predict(c *cobra.Command, r *fit.Result, t *table.Table, solve string) (write func(io.Writer) error, err error) {
+	if solve != "" {
+		readings, err := fit.Solve(c.Context(), r, t, solve)
+		if unsolved := slices.DeleteFunc(slices.Clone(readings), func(r fit.Reading) bool { return r.Outcome == fit.Solved }); len(unsolved) > 0 {
+			fmt.Fprintf(c.ErrOrStderr(), "%d of %d rows have no single solution among the fitted values; see the column outcome\n", len(unsolved), len(readings))
+		}
+		return func(w io.Writer) error { return report.ReadingsCSV(w, r, t, solve, readings) }, err
+	}
+	p, err := fit.Predict(c.Context(), r, t)
+	if err != nil {
+		return nil, err
+	}
+	if left := t.Len() - len(p.Rows); left > 0 {
+		fmt.Fprintf(c.ErrOrStderr(), "%d of %d rows lack a predictor or a fit, and were left out\n", left, t.Len())
+	}
+	if p.Classes != nil && !math.IsNaN(p.Classes.Accuracy) {
+		fmt.Fprintf(c.ErrOrStderr(), "accuracy %.4f\n", p.Classes.Accuracy)
+	}
+	return func(w io.Writer) error { return report.PredictionCSV(w, r, t, p) }, nil
+}
+
+func readForPrediction(c *cobra.Command, files *fileFlags, paths []string, r *fit.Result, where string) (*table.Table, error) {
+	opts, byFile := r.TableOptions(), r.By == fileColumn || slices.Contains(r.Columns, fileColumn)
 	if where == "" {
-		return files.read(c, path, opts)
+		return files.readAll(c, paths, opts, byFile)
 	}
 	condition, err := model.CompileCondition(where)
 	if err != nil {
@@ -77,7 +97,7 @@ func readForPrediction(c *cobra.Command, files *fileFlags, path string, r *fit.R
 		first, _ := forResult(names)
 		return condition.Select(names, first)
 	}
-	t, err := files.read(c, path, opts)
+	t, err := files.readAll(c, paths, opts, byFile)
 	if err != nil {
 		return nil, err
 	}

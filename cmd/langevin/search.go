@@ -13,7 +13,7 @@ import (
 func fitCommand() *cobra.Command {
 	var opts fit.Options
 	c := searchCommand(fit.Fit, &opts)
-	c.Use, c.Args = "fit MODEL FILE", modelAndFile(true)
+	c.Use, c.Args = "fit MODEL FILE...", modelAndFile(true)
 	c.Short = "Fit a model to a file, with standard errors and goodness of fit"
 	c.Example = `  langevin fit 'y ~ a*exp(-b*x) + c' data.csv
   langevin fit 'y ~ c + sum(k=1..3, a[k]*exp(-((x - m[k])/s[k])^2))' spectrum.csv --sigma err

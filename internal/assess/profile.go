@@ -42,64 +42,81 @@ func Profile(problem engine.Problem, x, widths []float64, rise float64, c Contro
 	return ends
 }
 
-// A station is a point on a profile.
-type station struct {
-	x      []float64
-	height float64 // the root of the rise, over that wanted, which is nearly linear in the parameter
+// profileEnd holds one parameter at each value in turn.
+func (p *polisher) profileEnd(x []float64, slot int, width, rise float64) float64 {
+	const steps, accuracy = 100, 1e-7
+	floor := p.value(slices.Clone(x))
+	walk := profileWalk{width: width, accuracy: accuracy, confine: func(at float64) float64 { return p.Bounds.Clamp(slot, at) }}
+	walk.settle = func(inner, other station, at float64) station {
+		point := p.extrapolate(inner.x, other.x, slot, at)
+		return station{point, at, at, math.Sqrt(max(p.descendHolding(point, local.To(finest, steps), slot)-floor, 0) / rise)}
+	}
+	return walk.end(station{x, x[slot], x[slot], 0})
 }
 
-// profileEnd walks along the valley from x, each point from the last, until it has the level between two points.
-func (p *polisher) profileEnd(x []float64, slot int, width, rise float64) float64 {
+// A station is a point on a profile.
+type station struct {
+	x []float64
+	// The quantity was asked to be at one value, and has another if it could not get there.
+	at, value float64
+	height    float64 // the root of the rise, over that wanted, which is nearly linear in the quantity
+}
+
+// A profileWalk goes along the valley from the minimum, each point from the last, until it has the level between two points.
+type profileWalk struct {
+	width, accuracy float64 // the latter in widths
+	confine         func(at float64) float64
+	// settle finds the station at a value, from the last one inside the level and another.
+	settle func(inner, other station, at float64) station
+}
+
+func (w profileWalk) end(minimum station) float64 {
 	const (
-		stations, steps           = 80, 100
-		farthest, accuracy        = 1e6, 1e-7 // widths
+		stations                  = 80
+		farthest, leftBehind      = 1e6, 30 // widths
 		overshoot                 = 1.05
 		shortStride, longStride   = 0.01, 2 // of the last
 		nearInner, nearOuterShare = 0.02, 0.98
 	)
-	floor := p.value(slices.Clone(x))
-	before, inner, outer := station{x, 0}, station{x, 0}, station{}
-	next, bisected := x[slot]+width/2, false
+	before, inner, outer := minimum, minimum, station{}
+	next, bisected, size := minimum.at+w.width/2, false, math.Abs(w.width)
 	for range stations {
-		next = p.Bounds.Clamp(slot, next)
+		next = w.confine(next)
 		other := before
 		if outer.x != nil && kernel.IsFinite(outer.height) {
 			other = outer
 		}
-		s := station{x: p.extrapolate(inner.x, other.x, slot, next)}
-		s.height = math.Sqrt(max(p.descendHolding(s.x, local.To(finest, steps), slot)-floor, 0) / rise)
-		switch {
-		case math.Abs(s.height-1) < accuracy:
-			return next
+		switch s := w.settle(inner, other, next); {
+		case math.Abs(s.height-1) < w.accuracy:
+			return s.value
 		case !(s.height < 1):
 			outer = s
-		case next == p.Bounds.Clamp(slot, next+width*accuracy):
-			return next // the bound
-		case math.Abs(next-x[slot]) > farthest*math.Abs(width):
-			return math.Copysign(math.Inf(1), width)
+		case next == w.confine(next+w.width*w.accuracy), math.Abs(s.at-s.value) > leftBehind*size && math.Abs(s.value-inner.value) < w.accuracy*size:
+			return s.value // a bound, or the end of the quantity's range
+		case math.Abs(s.value-minimum.value) > farthest*size:
+			return math.Copysign(math.Inf(1), w.width)
 		default:
 			before, inner = inner, s
 		}
-		near := inner.x[slot]
 		if outer.x == nil {
 			strides := overshoot * (1 - inner.height) / math.Abs(inner.height-before.height)
-			next = near + (near-before.x[slot])*min(max(strides, shortStride), longStride)
+			next = inner.at + (inner.at-before.at)*min(max(strides, shortStride), longStride)
 			continue
 		}
-		if math.Abs(outer.x[slot]-near) < accuracy*math.Abs(width) {
-			return near
+		if math.Abs(outer.at-inner.at) < w.accuracy*size {
+			return inner.value
 		}
 		share := (1 - inner.height) / (outer.height - inner.height)
 		bisected = !bisected && !(share > nearInner && share < nearOuterShare)
 		if bisected || !(share > 0) {
 			share = 0.5
 		}
-		next = near + share*(outer.x[slot]-near)
+		next = inner.at + share*(outer.at-inner.at)
 	}
-	if outer.x == nil {
-		return math.Copysign(math.Inf(1), width)
+	if outer.x == nil && math.Abs(inner.at-inner.value) < math.Abs(inner.value-minimum.value) {
+		return math.Copysign(math.Inf(1), w.width)
 	}
-	return next
+	return inner.value
 }
 
 // extrapolate returns a start with one parameter at a value, and the others on the line through two points, if F is finite there.

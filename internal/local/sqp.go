@@ -41,10 +41,20 @@ type cut struct {
 	value, clearance float64
 }
 
-// NewSQP returns a solver for eval.
+type unconstrained struct{ Constraints }
+
+func (unconstrained) Values([]float64) []float64 { return nil }
+
+// NewSQP returns a solver for eval. The constraints may be nil.
 func NewSQP(eval func(grad, x []float64) float64, constraints Constraints, bounds *region.Region) *SQP {
+	if constraints == nil {
+		constraints = unconstrained{}
+	}
 	return &SQP{eval: eval, constraints: constraints, bounds: bounds}
 }
+
+// SetAxes starts the metric afresh, from directions along which F has about unit curvature. It takes them over.
+func (d *SQP) SetAxes(axes [][]float64) { d.axes, d.cuts = axes, nil }
 
 // SetUnits starts the metric afresh, from a size for each coordinate's changes.
 func (d *SQP) SetUnits(units []float64) {

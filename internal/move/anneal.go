@@ -63,14 +63,13 @@ func (e *Explorer) choosePlan(batch int, noisy func() bool) {
 
 func (e *Explorer) annealSquares(x []float64, _ float64) bool {
 	const coolest, hottest = 0.03, 3
-	e.annealInGaussNewton(x, e.LogUniform(coolest, hottest), gaussNewtonSteps, gaussNewtonCooling)
+	e.annealInGaussNewton(x, e.LogUniform(coolest, hottest))
 	return true
 }
 
-const gaussNewtonSteps, gaussNewtonCooling = 4, 3
-
 // annealInGaussNewton takes steps in that metric. At a heat of 1 the thermal energy is about F itself.
-func (e *Explorer) annealInGaussNewton(x []float64, heat float64, steps int, cooling float64) {
+func (e *Explorer) annealInGaussNewton(x []float64, heat float64) {
+	const steps, cooling = 4, 3
 	const stepSize, damping, highest = 0.7, 0.1, 30
 	s := e.squares
 	f := s.quick.Value(x)
@@ -109,13 +108,12 @@ const (
 
 // annealGradient is a short anneal, just hot enough to leave the basin.
 func (e *Explorer) annealGradient(x []float64, f float64) bool {
-	const cooling = 2
 	e.prepareSteps(x, f)
 	hot, steps := e.Temperature*e.LogUniform(0.5, 2), usualSteps
 	if e.Chance(longChance) || e.Plan.Method != engine.GLD {
 		steps = int(e.LogUniform(shortLong, longestRun))
 	}
-	e.annealInMetric(x, hot, steps, cooling)
+	e.annealInMetric(x, hot, steps)
 	return true
 }
 
@@ -134,7 +132,8 @@ func (e *Explorer) prepareSteps(x []float64, f float64) {
 }
 
 // annealInMetric takes steps in the metric that the descents have learnt.
-func (e *Explorer) annealInMetric(x []float64, hot float64, steps int, cooling float64) {
+func (e *Explorer) annealInMetric(x []float64, hot float64, steps int) {
+	const cooling = 2
 	limit := driftOverNoise * math.Sqrt(2*hot*float64(e.Dim)/gradientStep)
 	e.anneal(x, schedule{steps, gradientStep, hot, hot / cooling}, func(drift, noise, x []float64) bool {
 		e.Slope.Steps++

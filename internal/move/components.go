@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/objective"
 )
 
@@ -27,8 +26,9 @@ func areAlike(a, b *objective.Block) bool {
 
 // findKin lists the terms that have another like them.
 func (e *Explorer) findKin() []*objective.Block {
-	return slices.DeleteFunc(slices.Clone(e.terms), func(a *objective.Block) bool {
-		return !slices.ContainsFunc(e.terms, func(b *objective.Block) bool { return areAlike(a, b) })
+	terms := e.findTerms()
+	return slices.DeleteFunc(slices.Clone(terms), func(a *objective.Block) bool {
+		return !slices.ContainsFunc(terms, func(b *objective.Block) bool { return areAlike(a, b) })
 	})
 }
 
@@ -125,35 +125,6 @@ func (e *Explorer) narrowTerm(x []float64, term *objective.Block) {
 		factor = 1 / factor
 	}
 	x[slot] *= factor
-}
-
-// merge joins two terms, lets the rest settle, and puts the one that this frees wherever a small or narrow term does best.
-func (e *Explorer) merge(x []float64, _ float64) bool {
-	const steps, rounds, fewestRows, mostWeight = 8, 2, 1.5, 0.3
-	freed := e.free(x)
-	e.Confine(x)
-	if e.Slope != nil {
-		e.Slope.Descend(x, local.To(roughly, steps))
-	}
-	narrow := e.Chance(0.5)
-	e.bestOf(x, 1+e.Random.IntN(rounds*e.Draws), 0, func(x []float64) {
-		e.Draw(x, freed.All)
-		if narrow {
-			e.narrowTerm(x, freed)
-		}
-		if len(freed.Amplitudes) == 1 && e.Bounds.Ties(freed.Amplitudes[0]) {
-			x[freed.Amplitudes[0]] = e.LogUniform(min(fewestRows/float64(e.Selected), mostWeight), mostWeight)
-		}
-		e.Confine(x)
-	}, e.value)
-	return true
-}
-
-// narrow makes one term narrow where it stands.
-func (e *Explorer) narrow(x []float64, _ float64) bool {
-	e.narrowTerm(x, e.terms[e.Random.IntN(len(e.terms))])
-	e.Confine(x)
-	return true
 }
 
 // nudge draws some of a part anew, and keeps the rest, such as the period of an orbit whose shape changes.

@@ -63,7 +63,6 @@ type Explorer struct {
 	drawn     float64 // the drawer's work before this explorer began
 	singles   float64 // the share of the parts that are single coordinates
 
-	terms   []*objective.Block
 	kin     []*objective.Block // terms that have another like them
 	lattice *lattice
 
@@ -92,7 +91,6 @@ type Experience struct {
 func (k *Kit) Explore(rows engine.Rows, byResiduals bool) *Explorer {
 	vector := func() []float64 { return memory.Aligned(k.Dim) }
 	e := &Explorer{Kit: k, rows: rows, drawn: k.Work(), point: vector(), best: vector(), next: vector(), pull: vector(), root: vector()}
-	e.terms = e.findTerms()
 	e.kin, e.workOf, e.last = e.findKin(), make([]float64, len(k.Moves)), -1
 	if byResiduals {
 		e.useResiduals()

@@ -36,12 +36,9 @@ var Default = Strategy{
 		{Name: "jump", weight: on(nil, jumping), propose: (*Explorer).jump},
 		{Name: "relocate", weight: on(nil, relocating), propose: (*Explorer).relocate},
 
-		{Name: "split", refutes: true, weight: where(0.25, hasKin), propose: (*Explorer).split},
-		{Name: "merge", refutes: true, weight: where(0.25, hasKin), propose: (*Explorer).merge},
-		{Name: "narrow", refutes: true, weight: where(0.1, hasTerms), propose: (*Explorer).narrow},
+		{Name: "split", refutes: true, weight: where(0.5, hasKin), propose: (*Explorer).split},
 		{Name: "nudge", refutes: true, weight: where(0.3, isGuided), propose: (*Explorer).nudge},
 		{Name: "fill", refutes: true, weight: where(0.25, isSmall), propose: (*Explorer).fill},
-		{Name: "temper", refutes: true, weight: where(0.15, always), propose: (*Explorer).temper},
 	},
 	Draws:  32,
 	Shapes: 1024,
@@ -72,10 +69,8 @@ func where(weight float64, serves func(*Explorer) bool) func(*Explorer) float64 
 }
 
 func hasKin(e *Explorer) bool   { return len(e.kin) > 0 }
-func hasTerms(e *Explorer) bool { return len(e.terms) > 0 }
 func isGuided(e *Explorer) bool { return e.Form.Guided }
 func isSmall(e *Explorer) bool  { return !e.IsLarge() && !e.IsCluster() }
-func always(*Explorer) bool     { return true }
 
 func annealingSquares(*Explorer) float64 { return 0.18 }
 func refitting(*Explorer) float64        { return 1 }

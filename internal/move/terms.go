@@ -94,7 +94,7 @@ func (e *Explorer) startOnResiduals(x []float64) {
 		return
 	}
 	e.build(x, e.Shapes)
-	e.annealInGaussNewton(x, heat, gaussNewtonSteps, gaussNewtonCooling)
+	e.annealInGaussNewton(x, heat)
 }
 
 // build puts the model together a term at a time, each the best of up to so many shapes.

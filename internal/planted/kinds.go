@@ -23,6 +23,9 @@ var Kinds = []Kind{
 	{"overlapping peaks", peaks},
 	{"uneven tones", tones},
 	{"biphasic doses", biphasicDose},
+	{"chirps", chirp},
+	{"rippled bowls", rippledBowl},
+	{"clusters", morseCluster},
 }
 
 func normalMixture(m *maker) string {
@@ -208,4 +211,24 @@ func biphasicDose(m *maker) string {
 		return distuv.Binomial{N: trials, P: p, Src: m.Rand}.Rand()
 	})
 	return "hits ~ binomial(trials, top/(1 + (up/dose)^rise)/(1 + (dose/down)^fall)); up > 0; down > 0"
+}
+
+func chirp(m *maker) string {
+	n := m.count(300, 800)
+	m.responses(n, m.logBetween(0.1, 0.5), "y")
+	m.column("x", n, func(row int) float64 { return 100 * float64(row) / float64(n) })
+	m.truth = map[string]float64{"a": 1, "w": m.between(0.5, 3), "k": m.logBetween(0.003, 0.02), "p": m.between(-3, 3)}
+	return "y ~ a*sin(w*x + k*x^2 + p)"
+}
+
+// rippledBowl is Rastrigin's function, shifted, with each coordinate tied to the next.
+func rippledBowl(m *maker) string {
+	dim, tie, turn := m.count(6, 9), m.between(0, 0.4), m.between(1, 2)
+	return fmt.Sprintf("z(i) = x[i] + %g*x[i+1] - 2*cos(%g*i); sum(i=1..%d, z(i)^2 + 10 - 10*cos(2*pi*z(i))) + x[%d]^2; -5 < x < 5", tie, turn, dim-1, dim)
+}
+
+// morseCluster has atoms that attract over a random range.
+func morseCluster(m *maker) string {
+	return fmt.Sprintf(`r(i, j) = sqrt((x[i] - x[j])^2 + (y[i] - y[j])^2 + (z[i] - z[j])^2); pair(e) = e*(e - 2)
+sum(i=1..%d, sum(j=i+1..%[1]d, pair(exp(%g*(1 - r(i, j)))))); -2 < x < 2; -2 < y < 2; -2 < z < 2`, m.count(8, 14), m.between(4, 8))
 }

@@ -56,6 +56,20 @@ const (
 	Expm1
 	Erf
 	Erfc
+	Atan2
+
+	// These are the logarithms of distribution functions.
+	NormalBelow
+	SkewNormalBelow // of z and the slant
+	GammaBelow      // of the shape and x
+	GammaAbove
+	BetaBelow // of the two shapes and the logit of x
+	gammaBelowInShape
+	gammaAboveInShape
+	betaBelowInA
+	betaBelowInB
+	LogScaledI0 // log(I₀(x)) − x
+	logScaledI0Slope
 
 	erfGap // erf(a) − erf(b), accurate in the tails
 	// A capped function stops growing at growthCap, and times restored(excess(·)) is the whole
@@ -102,6 +116,7 @@ type Trait uint16
 const (
 	accumulating Trait = 1 << iota // sums over the lanes of its argument
 	commutative                    // so its arguments are put in a standard order
+	terminal                       // is only found in derivatives, and has none of its own
 	masking                        // routinely has a slope of 0 beside an argument's that is not finite
 
 	Transcendental   // is not algebraic, nor a power
@@ -109,6 +124,7 @@ const (
 	Sinusoidal       // is a sine wave
 	UnitScale        // rises or saturates where its argument is of the order of 1
 	PositiveArgument // is used with an argument above 0
+	Increasing       // rises with its one argument, wherever it exists
 	Singular         // has a pole or a branch point at 0
 	Threshold        // has a kink or a jump where its two arguments cross
 	Extremum         // is one of its arguments; the language allows it any number
@@ -155,5 +171,7 @@ func (o *Operation) complete() {
 		o.scalar = func(x *[3]float64) float64 { o.unary(x[:1], x[:1]); return x[0] }
 	case o.binary != nil:
 		o.scalar = func(x *[3]float64) float64 { o.binary(x[:1], x[:1], x[1:2]); return x[0] }
+	case o.ternary != nil:
+		o.scalar = func(x *[3]float64) float64 { o.ternary(x[:1], x[:1], x[1:2], x[2:]); return x[0] }
 	}
 }

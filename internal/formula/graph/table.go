@@ -5,14 +5,16 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/special"
 )
 
 // The classes of Operation.Cost.
 const (
-	arithmetic = 0.05
-	elementary = 0.5
-	special    = 3
-	iterative  = 8
+	arithmetic   = 0.05
+	elementary   = 0.5
+	costly       = 3
+	iterative    = 8
+	unvectorised = 150
 )
 
 // ops is the table of operations. It is filled by init, since its rules build nodes and so read it.
@@ -45,7 +47,7 @@ func init() {
 			scalar:  func(x *[3]float64) float64 { return 1 / x[0] },
 			Inverse: func(y float64) float64 { return 1 / y },
 			slopes:  slopes{func(d *deriver, y, _, _ ID) ID { return d.Neg(d.Square(y)) }}},
-		Pow: {Arity: 2, binary: kernel.Pow, Cost: special, Traits: masking | PositiveArgument | Singular, simplify: (*Graph).simplifyPow,
+		Pow: {Arity: 2, binary: kernel.Pow, Cost: costly, Traits: masking | PositiveArgument | Singular, simplify: (*Graph).simplifyPow,
 			slopes: slopes{
 				func(d *deriver, y, a, b ID) ID { return d.times(b, d.lowerPower(y, a, b)) },
 				func(d *deriver, y, a, _ ID) ID { return d.times(y, d.Apply(Log, a)) }}},
@@ -71,18 +73,18 @@ func init() {
 		Hold: {Arity: 1, unary: func(dst, a []float64) { copy(dst, a) }, Cost: arithmetic},
 		Abs:  {Name: "abs", Arity: 1, unary: kernel.Abs, Cost: arithmetic, slopes: slopeIs(Sign)},
 		Sign: {Arity: 1, unary: kernel.Sign, Cost: arithmetic},
-		Sqrt: {Name: "sqrt", Arity: 1, unary: kernel.Sqrt, Cost: elementary, Traits: PositiveArgument | Singular,
+		Sqrt: {Name: "sqrt", Arity: 1, unary: kernel.Sqrt, Cost: elementary, Traits: Increasing | PositiveArgument | Singular,
 			scalar:  func(x *[3]float64) float64 { return math.Sqrt(x[0]) },
 			Inverse: func(y float64) float64 { return y * y },
 			slopes:  slopes{func(d *deriver, y, _, _ ID) ID { return d.Scale(0.5, d.Apply(Recip, y)) }}},
-		Exp: {Name: "exp", Arity: 1, Cost: elementary, Traits: Transcendental | UnitScale,
+		Exp: {Name: "exp", Arity: 1, Cost: elementary, Traits: Increasing | Transcendental | UnitScale,
 			unary:   expKernel,
 			Inverse: logOfSize,
 			slopes:  slopes{func(_ *deriver, y, _, _ ID) ID { return y }}},
-		Log: {Name: "log", Arity: 1, unary: kernel.Log, Cost: elementary, Traits: Transcendental | PositiveArgument | Singular,
+		Log: {Name: "log", Arity: 1, unary: kernel.Log, Cost: elementary, Traits: Increasing | Transcendental | PositiveArgument | Singular,
 			Inverse: math.Exp, simplify: (*Graph).simplifyLog,
 			slopes: slopeIs(Recip)},
-		Log1p: {Name: "log1p", Arity: 1, unary: kernel.Log1p, Cost: elementary, Traits: Transcendental, simplify: (*Graph).simplifyLog1p,
+		Log1p: {Name: "log1p", Arity: 1, unary: kernel.Log1p, Cost: elementary, Traits: Increasing | Transcendental, simplify: (*Graph).simplifyLog1p,
 			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Apply(Recip, d.Shift(1, a)) }}},
 		Sin: {Name: "sin", Arity: 1, unary: kernel.Sin, Cost: elementary, Traits: Transcendental | Periodic | Sinusoidal,
 			slopes: slopeIs(Cos)},
@@ -96,18 +98,40 @@ func init() {
 			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Mul(y, d.Complement(y)) }}},
 		Softplus: {Name: "softplus", Arity: 1, unary: kernel.Softplus, Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: slopeIs(Sigmoid)},
-		Lgamma: {Name: "lgamma", Arity: 1, unary: kernel.Lgamma, Cost: special, Traits: Transcendental | PositiveArgument,
+		Lgamma: {Name: "lgamma", Arity: 1, unary: kernel.Lgamma, Cost: costly, Traits: Transcendental | PositiveArgument,
 			slopes: slopeIs(Digamma)},
-		Digamma:    {Arity: 1, unary: kernel.Digamma, Cost: special, Traits: Transcendental}, // only in derivatives
+		Digamma:    {Arity: 1, unary: kernel.Digamma, Cost: costly, Traits: Transcendental | terminal},
 		FaddeevaRe: {Arity: 2, binary: faddeeva(0), Cost: iterative, Traits: Transcendental, slopes: faddeevaSlopes()},
-		FaddeevaIm: {Arity: 2, binary: faddeeva(1), Cost: iterative, Traits: Transcendental}, // only in derivatives
+		FaddeevaIm: {Arity: 2, binary: faddeeva(1), Cost: iterative, Traits: Transcendental | terminal},
 		Expm1:      {Name: "expm1", Arity: 1, unary: kernel.Expm1, Cost: elementary, Traits: Transcendental, slopes: slopeIs(Exp)},
 		Erf: {Name: "erf", Arity: 1, unary: kernel.Erf, Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: gaussianSlope(2 / math.SqrtPi)},
-		Erfc: {Name: "erfc", Arity: 1, unary: kernel.Erfc, Cost: special, Traits: Transcendental | UnitScale,
+		Erfc: {Name: "erfc", Arity: 1, unary: kernel.Erfc, Cost: costly, Traits: Transcendental | UnitScale,
 			slopes: gaussianSlope(-2 / math.SqrtPi)},
+		Atan2: {Name: "atan2", Usage: "(y, x)", Arity: 2, binary: kernel.Atan2, Cost: elementary, Traits: Transcendental | UnitScale,
+			slopes: slopes{
+				func(d *deriver, _, a, b ID) ID { return d.Div(b, d.Add(d.Square(a), d.Square(b))) },
+				func(d *deriver, _, a, b ID) ID { return d.Neg(d.Div(a, d.Add(d.Square(a), d.Square(b)))) }}},
 
-		erfGap: {Arity: 2, binary: erfGapKernel, Cost: 2 * special, Traits: Transcendental | UnitScale,
+		NormalBelow: {Arity: 1, unary: special.LogNormalCDF, Cost: 2 * costly, Traits: Transcendental | UnitScale,
+			slopes: slopes{func(d *deriver, y, z, _ ID) ID { return d.overTail(z, y) }}},
+		SkewNormalBelow: {Arity: 2, binary: eachOfTwo(special.LogSkewNormal), Cost: 10 * unvectorised, Traits: Transcendental | UnitScale,
+			slopes: skewTailSlopes()},
+		GammaBelow: {Arity: 2, binary: gammaTail(false, 0), Cost: unvectorised, Traits: Transcendental | PositiveArgument,
+			slopes: gammaTailSlopes(gammaBelowInShape, 1)},
+		GammaAbove: {Arity: 2, binary: gammaTail(true, 0), Cost: unvectorised, Traits: Transcendental | PositiveArgument,
+			slopes: gammaTailSlopes(gammaAboveInShape, -1)},
+		BetaBelow: {Arity: 3, ternary: betaTail(0), Cost: unvectorised, Traits: Transcendental | PositiveArgument,
+			slopes: betaTailSlopes()},
+		gammaBelowInShape: {Arity: 2, binary: gammaTail(false, 1), Cost: unvectorised, Traits: PositiveArgument | terminal},
+		gammaAboveInShape: {Arity: 2, binary: gammaTail(true, 1), Cost: unvectorised, Traits: PositiveArgument | terminal},
+		betaBelowInA:      {Arity: 3, ternary: betaTail(1), Cost: unvectorised, Traits: PositiveArgument | terminal},
+		betaBelowInB:      {Arity: 3, ternary: betaTail(2), Cost: unvectorised, Traits: PositiveArgument | terminal},
+		LogScaledI0: {Arity: 1, unary: scaledI0(0), Cost: unvectorised, Traits: Transcendental | PositiveArgument,
+			slopes: slopeIs(logScaledI0Slope)},
+		logScaledI0Slope: {Arity: 1, unary: scaledI0(1), Cost: unvectorised, Traits: PositiveArgument | terminal},
+
+		erfGap: {Arity: 2, binary: erfGapKernel, Cost: 2 * costly, Traits: Transcendental | UnitScale,
 			slopes: slopes{
 				func(d *deriver, _, a, _ ID) ID { return d.gaussian(2/math.SqrtPi, a) },
 				func(d *deriver, _, _, b ID) ID { return d.gaussian(-2/math.SqrtPi, b) }}},
@@ -119,20 +143,16 @@ func init() {
 		cappedCosh: {Arity: 1, unary: capped(kernel.Cosh, -growthCap), Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: slopeIs(cappedSinh)},
 		excess:   {Arity: 1, unary: excessKernel, Cost: arithmetic},
-		restored: {Arity: 1, unary: expKernel, Cost: elementary},
+		restored: {Arity: 1, unary: expKernel, Cost: elementary, Traits: terminal},
 
 		// A function that only the language names needs no constant.
 
-		{Name: "log10", Arity: 1, unary: kernel.Log10, Cost: elementary, Traits: Transcendental | PositiveArgument | Singular,
+		{Name: "log10", Arity: 1, unary: kernel.Log10, Cost: elementary, Traits: Increasing | Transcendental | PositiveArgument | Singular,
 			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Scale(1/math.Ln10, d.Apply(Recip, a)) }}},
 		{Name: "tan", Arity: 1, unary: kernel.Tan, Cost: elementary, Traits: Transcendental | Periodic,
 			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Shift(1, d.Square(y)) }}},
 		{Name: "atan", Arity: 1, unary: kernel.Atan, Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Apply(Recip, d.Shift(1, d.Square(a))) }}},
-		{Name: "atan2", Usage: "(y, x)", Arity: 2, binary: kernel.Atan2, Cost: elementary, Traits: Transcendental | UnitScale,
-			slopes: slopes{
-				func(d *deriver, _, a, b ID) ID { return d.Div(b, d.Add(d.Square(a), d.Square(b))) },
-				func(d *deriver, _, a, b ID) ID { return d.Neg(d.Div(a, d.Add(d.Square(a), d.Square(b)))) }}},
 		{Name: "tanh", Arity: 1, unary: kernel.Tanh, Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Complement(d.Square(y)) }}},
 		{Name: "kepler", Usage: "(M, e)", Arity: 2, binary: kernel.TrueAnomaly, Cost: iterative, Traits: Transcendental | Periodic,

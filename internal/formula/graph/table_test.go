@@ -53,6 +53,41 @@ var otherTwins = map[Op]twin{
 	cappedExp: ofOne(math.Exp), cappedSinh: ofOne(math.Sinh), cappedCosh: ofOne(math.Cosh), restored: ofOne(math.Exp),
 	excess:     func(a, _, _ float64) float64 { return math.Max(a-growthCap, 0) },
 	FaddeevaRe: faddeevaIntegral(math.Cos), FaddeevaIm: faddeevaIntegral(math.Sin),
+
+	NormalBelow: ofOne(func(z float64) float64 { return math.Log(math.Erfc(-z/math.Sqrt2) / 2) }),
+	SkewNormalBelow: ofTwo(func(z, slant float64) float64 {
+		density := func(t float64) float64 {
+			return math.Exp(-t*t/2) * math.Erfc(-slant*t/math.Sqrt2) / math.Sqrt(2*math.Pi)
+		}
+		return math.Log(quad.Fixed(density, -12, z, 200, nil, 0))
+	}),
+	GammaBelow: gammaBelow, gammaBelowInShape: slopeOf(gammaBelow, 0),
+	GammaAbove: gammaAbove, gammaAboveInShape: slopeOf(gammaAbove, 0),
+	BetaBelow: betaBelow, betaBelowInA: slopeOf(betaBelow, 0), betaBelowInB: slopeOf(betaBelow, 1),
+	LogScaledI0: logScaledI0, logScaledI0Slope: slopeOf(logScaledI0, 0),
+}
+
+func gammaBelow(a, x, _ float64) float64 { return math.Log(mathext.GammaIncReg(a, x)) }
+func gammaAbove(a, x, _ float64) float64 { return math.Log(mathext.GammaIncRegComp(a, x)) }
+func betaBelow(a, b, logit float64) float64 {
+	return math.Log(mathext.RegIncBeta(a, b, 1/(1+math.Exp(-logit))))
+}
+
+func logScaledI0(x, _, _ float64) float64 {
+	return math.Log(quad.Fixed(func(t float64) float64 { return math.Exp(x * (math.Cos(t) - 1)) }, 0, math.Pi, 100, nil, 0) / math.Pi)
+}
+
+// slopeOf differentiates in one argument, to the sixth order.
+func slopeOf(f twin, argument int) twin {
+	const step = 1e-3
+	return func(a, b, c float64) (slope float64) {
+		for k, weight := range []float64{-1, 9, -45, 0, 45, -9, 1} {
+			x := [3]float64{a, b, c}
+			x[argument] += step * float64(k-3)
+			slope += weight * f(x[0], x[1], x[2]) / (60 * step)
+		}
+		return slope
+	}
 }
 
 // faddeevaIntegral is one part of w(z) = ∫ exp(−t²/4 + izt) dt/√π, over t > 0.
@@ -119,7 +154,7 @@ func TestValuesOfEveryOperation(t *testing.T) {
 
 func TestSlopesOfEveryOperation(t *testing.T) {
 	eachOperation(t, func(op Op, twin twin, x [3]float64) {
-		if op == Hold || op == restored || op == Digamma || op == FaddeevaIm {
+		if op == Hold || op.Is(terminal) {
 			return // never differentiated
 		}
 		want := fd.Gradient(nil, func(x []float64) float64 { return twin(x[0], x[1], x[2]) }, x[:], &fd.Settings{Formula: fd.Central})

@@ -7,7 +7,6 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/formula/vm"
-	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/objective"
 	"github.com/langevin/langevin/table"
@@ -17,9 +16,13 @@ import (
 type Settings struct {
 	Weights    []float64 // one for each row, or nil
 	KnownNoise bool      // the weights are 1/σ²
-	Posterior  bool      // y ~ e is a normal likelihood
-	Loss       Loss
-	Threshold  float64
+	// RelativeNoise says that, beside a prior, those are known only up to a factor.
+	RelativeNoise bool
+	Posterior     bool // y ~ e is a normal likelihood
+	Loss          Loss
+	Threshold     float64
+	Where         *Source // the condition that chose the rows, or nil
+	Uncertain     []Uncertain
 }
 
 // Binding is a model laid out against a table.
@@ -50,6 +53,8 @@ type Lowered struct {
 	Likelihoods int        // statements
 	RowsBare    bool       // whether a bare expression uses a column
 	Centres     []Residual // least-squares stand-ins for likelihoods
+	Responses   []Response
+	Truncated   bool // whether the condition on rows puts a window on a likelihood
 	Definitions []Definition
 
 	// Constraints are at most 0 within the domains of the distributions, where no bound sees to that.
@@ -59,6 +64,21 @@ type Lowered struct {
 
 // Residual is the two sides of a least-squares statement, the root of its weight, and their weighted difference.
 type Residual struct{ Observed, Expected, Root, Difference graph.ID }
+
+// Response is a ~ or loglik statement, as the statistics of a fit need it. Parts that it lacks are None.
+type Response struct {
+	Name         string
+	Term, Weight graph.ID
+	// A plain statement has a weighted Residual, and beside a prior the Noise of that.
+	Residual, Noise graph.ID
+	// LogWidth is that of noise whose size is estimated. An Opaque likelihood may have such noise too, but does not show it.
+	LogWidth graph.ID
+	Opaque   bool
+	// Censored says that the left side is only a limit in some rows.
+	Censored bool
+	// Where the noise is stated, Pearson is the squared residual over its variance. Counts also have the other two.
+	Pearson, Deviance, Variance graph.ID
+}
 
 // Definition is a named function of the parameters.
 type Definition struct {
@@ -74,6 +94,9 @@ type layout struct {
 	families map[string]*family
 	order    []*family
 	dim      int
+	// The definitions of single members, and the rules by their family.
+	members []*syntax.Definition
+	rules   map[string]*syntax.Definition
 
 	// For rows other than the fitted ones: the indices of the fit's members, as in "17,3", by family, and which rows lack a response.
 	fitted     map[string][]string
@@ -102,6 +125,10 @@ type lowerer struct {
 	space    graph.Space // of the counters that run along the lanes
 	defined  map[*syntax.Definition]graph.ID
 	vectors  map[*family]graph.ID
+	applied  map[*syntax.Definition]bool // the rules that the terms use
+	pinned   []int                       // the rows of the member of a rule that is being lowered
+	moved    map[int]graph.ID            // what stands for an uncertain predictor
+	response Response                    // that is being lowered
 
 	bounds     *objective.Bounds // set in the one lowering that collects them, and checks the data
 	stands     map[graph.ID]func() []int
@@ -116,7 +143,7 @@ type lowerer struct {
 func (y *layout) newLowerer() *lowerer {
 	g := graph.New()
 	return &lowerer{layout: y, g: g, out: &Lowered{Module: &vm.Module{Graph: g, Data: y.Data, Dim: y.dim}},
-		defined: map[*syntax.Definition]graph.ID{}, vectors: map[*family]graph.ID{},
+		defined: map[*syntax.Definition]graph.ID{}, vectors: map[*family]graph.ID{}, applied: map[*syntax.Definition]bool{},
 		stands: map[graph.ID]func() []int{}, simplexOf: map[int]int{}, withColumn: findings{}, withDistribution: findings{}}
 }
 
@@ -151,6 +178,7 @@ func (y *layout) findParameters() (names []string) {
 	y.families = map[string]*family{}
 	survey := y.newLowerer()
 	survey.surveying = true
+	survey.findRules()
 	y.Posterior = y.Posterior || slices.ContainsFunc(y.terms, survey.isPrior)
 	survey.statements()
 	for _, d := range y.members {
@@ -225,22 +253,17 @@ func (b *Binding) Groups() (groups [][]int) {
 	return groups
 }
 
-// Rows returns the rows of t in which the condition holds.
-func (s *Source) Rows(t *table.Table, header Header) (rows []int, err error) {
+// Values computes an expression of columns, some rows at a time. It visits the first row of each stretch, and values that last until the next.
+func (s *Source) Values(t Table, header Header, visit func(first int, values []float64) error) (err error) {
 	defer syntax.Recover(s.text, &err)
 	l := (&layout{Source: s, store: newStore(t, header, nil)}).newLowerer()
 	l.strictLabels = true
 	for first, values := range l.out.Module.Stretches(l.value(s.terms[0], nil)) {
-		if err := memory.Grow(&rows, len(values)); err != nil {
-			return nil, err
-		}
-		for i, holds := range values {
-			if holds != 0 {
-				rows = append(rows, first+i)
-			}
+		if err := visit(first, values); err != nil {
+			return err
 		}
 	}
-	return rows, nil
+	return nil
 }
 
 // reportDefinitions lists those that use parameters and no column.
@@ -250,12 +273,21 @@ func (l *lowerer) reportDefinitions() {
 		if !ok || isFunction(d) {
 			continue
 		}
-		if _, used := l.defined[d]; !used && (l.asText(d.Body, nil) != nil || l.mentionsColumn(d.Body, nil) || l.mentionsDistribution(d.Body, nil)) {
-			continue
+		_, used := l.defined[d]
+		switch member, isMember := d.Target.(*syntax.Member); {
+		case isMember && l.rules[member.Family.Text] == d:
+			l.reportRule(d)
+		case used || l.asText(d.Body, nil) == nil && !l.mentionsColumn(d.Body, nil) && !l.mentionsDistribution(d.Body, nil):
+			l.report(l.spelling(d.Target), l.definition(d))
+		case l.usesRule(d.Body):
+			l.report(l.spelling(d.Target), l.tryDefinition(d))
 		}
-		if id := l.definition(d); l.g.At(id).Varies && !l.g.At(id).HasLanes() {
-			l.out.Definitions = append(l.out.Definitions, Definition{l.spelling(d.Target), id})
-		}
+	}
+}
+
+func (l *lowerer) report(name string, id graph.ID) {
+	if id != graph.None && l.g.At(id).Varies && !l.g.At(id).HasLanes() {
+		l.out.Definitions = append(l.out.Definitions, Definition{name, id})
 	}
 }
 

@@ -42,8 +42,16 @@ func (l *lowerer) limit(slots []int, lower, upper float64) {
 	}
 }
 
-// enclose keeps the limits of a uniform distribution outside its data.
+func (l *lowerer) constantOr(id graph.ID, otherwise float64) float64 {
+	if value, ok := l.g.Constant(id); ok {
+		return value
+	}
+	return otherwise
+}
+
+// enclose keeps a parameter between constant limits, or limits that are parameters outside their data.
 func (l *lowerer) enclose(y, low, high graph.ID) {
+	l.confine(y, l.constantOr(low, math.Inf(-1)), l.constantOr(high, math.Inf(1)))
 	isData := !l.g.At(y).Varies && l.g.At(y).HasLanes()
 	hasFreeLimit := l.g.At(low).Op == graph.Param || l.g.At(high).Op == graph.Param
 	if l.bounds == nil || !isData || !hasFreeLimit {

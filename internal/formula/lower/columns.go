@@ -67,6 +67,10 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 	for _, term := range s.terms {
 		walk(term, nil, false)
 	}
+	for _, d := range s.members { // a rule may read columns
+		walk(d.Target, nil, false)
+		walk(d.Body, nil, false)
+	}
 	next := 0 // ranges may overlap
 	for _, dot := range slices.SortedFunc(maps.Keys(dots), func(a, b [2]int) int { return a[0] - b[0] }) {
 		for next = max(next, dot[0]); next <= dot[1]; next++ {

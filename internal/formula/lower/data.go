@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -39,6 +40,19 @@ type store struct {
 type labelColumn struct {
 	table.Labels
 	place int
+	rows  map[string][]int // by label, once a rule has asked
+}
+
+func (c *labelColumn) rowsOf(label string) []int {
+	if c.rows == nil {
+		c.rows = map[string][]int{}
+		for row, code := range c.Codes {
+			if code >= 0 {
+				c.rows[c.Levels[code]] = append(c.rows[c.Levels[code]], row)
+			}
+		}
+	}
+	return c.rows[label]
 }
 
 func newStore(t Table, header Header, labelled []int) *store {
@@ -82,7 +96,10 @@ func (l *lowerer) column(place int, at syntax.Span) graph.ID {
 	if _, ok := l.numbers[place]; !ok {
 		l.numbers[place] = l.add(l.read(place, at))
 	}
-	return l.g.Column(l.numbers[place])
+	if l.pinned != nil {
+		return l.g.Const(pinnedValue(l, l.Data.Columns[l.numbers[place]], place, at))
+	}
+	return cmp.Or(l.moved[place], l.g.Column(l.numbers[place]))
 }
 
 func (s *store) labelColumn(place int, at syntax.Span) *labelColumn {
@@ -91,7 +108,7 @@ func (s *store) labelColumn(place int, at syntax.Span) *labelColumn {
 		if err != nil {
 			syntax.Fail(at, "%v", err)
 		}
-		s.labels[place] = &labelColumn{labels, place}
+		s.labels[place] = &labelColumn{Labels: labels, place: place}
 	}
 	return s.labels[place]
 }
@@ -131,6 +148,9 @@ func (l *lowerer) labelCode(place int, text *syntax.Text) (column, code graph.ID
 	}
 	if i < 0 {
 		i = len(labels.Levels)
+	}
+	if l.pinned != nil {
+		return l.g.Const(float64(pinnedValue(l, labels.Codes, place, text.Span))), l.g.Const(float64(i))
 	}
 	return l.codeColumn("="+l.header.Names[place], labels.Codes), l.g.Const(float64(i))
 }

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/langevin/langevin/internal/formula/graph"
@@ -73,8 +74,8 @@ func (l *lowerer) keepWithin(id graph.ID, lower, upper float64) {
 }
 
 // notePeak lists a use of d, if its density can grow without limit.
-func (l *lowerer) notePeak(d *distribution, y graph.ID, arguments []graph.ID, logDensity graph.ID) {
-	g := l.g
+func (l *lowerer) notePeak(d *distribution, q question, arguments []graph.ID, logDensity graph.ID) {
+	g, y := l.g, cmp.Or(q.datum, q.y)
 	if l.bounds == nil || d.support.whole || g.At(y).Varies || g.At(y).Space != graph.Rows {
 		return
 	}
@@ -85,7 +86,9 @@ func (l *lowerer) notePeak(d *distribution, y graph.ID, arguments []graph.ID, lo
 			widths = g.Add(widths, g.Scale(math.Sqrt(float64(i+1)), arguments[i])) // unlike factors, so that no slopes cancel
 		}
 	}
-	if d.support.open {
+	if q.shift != graph.None {
+		widths = g.Add(widths, g.Scale(math.Pi, q.shift))
+	} else if d.support.open {
 		room = g.Apply(graph.Min, g.Shift(-d.support.lower, y), g.Shift(d.support.upper, g.Neg(y)))
 	}
 	if !g.At(widths).Varies {

@@ -176,9 +176,13 @@ func init() {
 		return func(l *lowerer, call *syntax.Call, in *scope) graph.ID { return l.repeat(op, call, in) }
 	}
 	functions = map[string]function{
-		"sum":   {"(k=1..3, term), or sum(w^2) over a family", 1, 2, over(graph.Add)},
-		"prod":  {"(k=1..3, factor)", 1, 2, over(graph.Mul)},
-		"dot":   {"(w, x1..x24)", 2, 2, (*lowerer).dot},
+		"sum":  {"(k=1..3, term), or sum(w^2) over a family", 1, 2, over(graph.Add)},
+		"prod": {"(k=1..3, factor)", 1, 2, over(graph.Mul)},
+		"dot":  {"(w, x1..x24)", 2, 2, (*lowerer).dot},
+		logLikelihood: {"(log_likelihood_of_a_row)", 1, 1, func(_ *lowerer, call *syntax.Call, _ *scope) graph.ID {
+			syntax.Fail(call.Span, "loglik(…) is a statement of its own, and cannot be part of an expression")
+			return graph.None
+		}},
 		"voigt": {"(x, sigma, gamma)", 3, 3, (*lowerer).voigt},
 	}
 	for op, info := range graph.Operations() {

@@ -163,6 +163,15 @@ func (d *dimension) place(label string) (place int, ok bool) {
 	return value - d.least, err == nil && d.least <= value && value < d.least+d.size
 }
 
+// values spells the indices along the dimension.
+func (d *dimension) values() []string {
+	values := slices.Clone(d.labels)
+	for place := len(values); place < d.size; place++ {
+		values = append(values, strconv.Itoa(d.least+place))
+	}
+	return values
+}
+
 // offset returns the part of a position that a label gives.
 func (d *dimension) offset(label string, at syntax.Span) int {
 	place, ok := d.place(label)

@@ -2,260 +2,167 @@ package lower
 
 import (
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/syntax"
 )
 
-const maxComponents = 1 << 12 // of a mixture that is written out
-
-// A component is one distribution of a mixture, or one for each plane of its turns.
-type component struct {
-	weight, density graph.ID
-	turns           []turn
+// A question is what is asked of a distribution: its log density at y or, if that is None, the log probability of a stretch.
+type question struct {
+	y graph.ID
+	stretch
+	// window, if set, truncates each distribution of a mixture by itself, so that the weights are shares within it.
+	window *stretch
+	// response is the whole left side. If that has been shifted, y is datum less shift.
+	response, datum, shift graph.ID
+	// alone says that no other distribution can account for y, and bare that the answer is the whole statement.
+	alone, bare bool
 }
 
-// density lowers the right side of ~ to its log density at y.
-func (l *lowerer) density(y graph.ID, e syntax.Expr, in *scope, alone bool) graph.ID {
+func densityOf(y graph.ID) question { return question{y: y, response: y, alone: true, bare: true} }
+
+// about returns the question of a stretch.
+func (q question) about(s stretch) question {
+	q.y, q.stretch = graph.None, s
+	return q
+}
+
+// ask lowers the right side of ~ to the answer to a question.
+func (l *lowerer) ask(q question, e syntax.Expr, in *scope) graph.ID {
 	l.step(e)
 	e, in = l.expand(e, in)
-	switch d := distributionOf(e); {
+	switch d := l.distributionOf(e); {
+	case d != nil && d.joint != nil:
+		syntax.Fail(e.Where(), "this is a prior on a whole family, and must stand alone, as in w ~ dirichlet(2)")
 	case d != nil && d.lower != nil:
-		return d.lower(l, y, e.(*syntax.Call), in, alone)
+		return d.lower(l, q, e.(*syntax.Call), in)
 	case d != nil:
-		return l.single(d, y, e.(*syntax.Call), in, alone)
+		return l.single(d, q, e.(*syntax.Call), in)
 	}
+	q.alone, q.bare = false, false
 	if isCall(e, "if") {
 		args := e.(*syntax.Call).Args
 		branch := func(taken graph.ID, e syntax.Expr) graph.ID {
 			defer l.onlyIf(taken)()
-			return l.density(y, e, in, false)
+			return l.ask(q, e, in)
 		}
 		condition := l.value(args[0], in)
-		return l.g.Apply(graph.Select, condition, branch(condition, args[1]), branch(l.g.Apply(graph.Equal, condition, l.g.Const(0)), args[2]))
+		return l.g.Apply(graph.Select, condition, branch(condition, args[1]), branch(l.isZero(condition), args[2]))
 	}
-	parts := l.components(y, e, in)
+	parts := l.components(q, e, in)
 	l.noteShares(parts)
 	return l.logMixture(parts)
 }
 
-func (l *lowerer) components(y graph.ID, e syntax.Expr, in *scope) (parts []component) {
-	g := l.g
-	l.step(e)
-	written := e
-	e, in = l.expand(e, in)
-	if sum, ok := e.(*syntax.Binary); ok && sum.Op == syntax.Plus {
-		parts = append(l.components(y, sum.X, in), l.components(y, sum.Y, in)...)
-		if len(parts) > maxComponents {
-			syntax.Fail(sum.Y.Where(), "more than %d distributions are added here; repeat one with sum(k=1..N, …)", maxComponents)
+// single answers for one distribution.
+func (l *lowerer) single(d *distribution, q question, call *syntax.Call, in *scope) graph.ID {
+	g, args := algebra{l.g}, l.arguments(d, call, in)
+	mass := func(s stretch) graph.ID {
+		if d.logTail == nil {
+			return l.summedMass(d, s, args, call)
 		}
-		return parts
+		return d.logMass(g, s, args)
 	}
-	if !l.mentionsDistribution(e, in) {
-		syntax.Fail(written.Where(), "this is not a distribution; a mixture is a sum of distributions, each times a weight")
+	switch {
+	case q.window == nil && q.y == graph.None:
+		return mass(q.stretch)
+	case q.window == nil:
+		return l.density(d, q, args, call)
+	case q.y == graph.None:
+		return g.Sub(mass(g.intersect(q.stretch, *q.window)), g.aboveNothing(mass(*q.window)))
 	}
-	weigh := func(parts []component, factor graph.ID) []component {
-		for i := range parts {
-			parts[i].weight = g.Mul(parts[i].weight, factor)
-		}
-		return parts
+	q.bare = false
+	density := g.Sub(l.density(d, q, args, call), g.aboveNothing(mass(*q.window)))
+	if l.fitted != nil { // only the fitted rows are sure to lie in the window
+		density = g.onlyWhere(g.holds(*q.window, q.y), density)
 	}
-	switch e := e.(type) {
-	case *syntax.Binary:
-		switch left, right := l.mentionsDistribution(e.X, in), l.mentionsDistribution(e.Y, in); {
-		case e.Op == syntax.Times && !left:
-			factor := l.weight(e.X, in)
-			return weigh(l.components(y, e.Y, in), factor)
-		case e.Op == syntax.Times && !right:
-			return weigh(l.components(y, e.X, in), l.weight(e.Y, in))
-		case e.Op == syntax.Over && !right:
-			return weigh(l.components(y, e.X, in), g.Div(g.Const(1), l.value(e.Y, in)))
-		}
-	case *syntax.Call:
-		if isCall(e, "if") || distributionOf(e) != nil {
-			return []component{{weight: g.Const(1), density: l.density(y, e, in, false)}}
-		}
-		if isCall(e, "sum") && len(e.Args) == 2 {
-			r, c := l.rangeOf(e.Args[0], in)
-			l.turns(c, r.Span, func(t turn) {
-				defer l.onlyIf(t.live)()
-				for _, part := range l.components(y, e.Args[1], in.with(scope{name: r.Counter.Text, counter: t.counter})) {
-					part.turns = append(part.turns, t)
-					parts = append(parts, part)
-				}
-			})
-			return parts
-		}
-	}
-	syntax.Fail(e.Where(), "distributions can only be weighted and added")
-	return nil
+	return density
 }
 
-// weight lowers a mixture's weight, and keeps the parameter in p or 1 − p from making it negative.
-func (l *lowerer) weight(e syntax.Expr, in *scope) graph.ID {
-	id := l.value(e, in)
-	switch e, in := l.expand(e, in); e := e.(type) {
-	case *syntax.Binary:
-		if top, ok := l.g.Constant(l.value(e.X, in)); ok && e.Op == syntax.Minus {
-			l.keepWithin(l.value(e.Y, in), math.Inf(-1), top)
-			return id
-		}
-	case *syntax.Member:
-		l.noteFamily(e, id, in)
-	}
-	l.keepWithin(id, 0, math.Inf(1))
-	return id
+func failWithoutTails(call *syntax.Call) {
+	syntax.Fail(call.Func.Span, "the values of %s have no order, so it cannot be censored or truncated, nor can its rows be chosen by their response", call.Func.Text)
 }
 
-// noteFamily puts weights that a counter runs over on the simplex: one simplex for each value of their other indices.
-func (l *lowerer) noteFamily(m *syntax.Member, id graph.ID, in *scope) {
-	if l.bounds == nil {
-		return
-	}
-	f := l.known(l.familyName(m.Family, in))
-	if len(f.defined) > 0 {
-		return
-	}
-	indices := l.indices(m.Indices, l.dotted[f.name.Text], in)
-	used := l.standing(id)
-	groups := map[int][]int{}
-	for _, position := range f.positions {
-		if _, found := slices.BinarySearch(used, int(f.slot[position])); !found {
-			continue
-		}
-		key := 0
-		for i, d := range f.dimensions {
-			if len(indices[i].affine.Steps) == 0 {
-				key += int(position) / d.stride % d.size * d.stride
-			}
-		}
-		groups[key] = append(groups[key], int(f.slot[position]))
-	}
-	for _, key := range slices.Sorted(maps.Keys(groups)) {
-		l.share(groups[key])
-	}
-}
-
-// noteShares puts all of a mixture's weights on one simplex if they are different parameters, since only their ratios count.
-func (l *lowerer) noteShares(parts []component) {
-	var slots []int
-	for _, part := range parts {
-		if l.bounds == nil || l.g.At(part.weight).HasLanes() || l.standing(part.weight) == nil {
-			return
-		}
-		slots = append(slots, l.standing(part.weight)...)
-	}
-	slices.Sort(slots)
-	if len(slices.Compact(slices.Clone(slots))) == len(slots) {
-		l.share(slots)
-	}
-}
-
-// share makes the sorted slots sum to 1. Mixtures with a weight in common have only one scale between
-// them to fix, so their simplexes merge.
-func (l *lowerer) share(slots []int) {
-	if len(slots) < 2 {
-		return
-	}
-	all := slots
-	for _, slot := range slots {
-		if i, ok := l.simplexOf[slot]; ok {
-			all, l.bounds.Simplexes[i] = append(all, l.bounds.Simplexes[i]...), nil
-		}
-	}
-	all = slices.Compact(slices.Sorted(slices.Values(all)))
-	for _, slot := range all {
-		l.simplexOf[slot] = len(l.bounds.Simplexes)
-	}
-	l.bounds.Simplexes = append(l.bounds.Simplexes, all)
-}
-
-// logMixture is log Σ w·exp(density) − log Σ w, taken about its largest term so that it stays finite far from every component.
-func (l *lowerer) logMixture(parts []component) graph.ID {
-	g := algebra{l.g}
-	over := func(op graph.Op, term func(component) graph.ID) graph.ID {
-		result := l.identity(op)
-		for _, part := range parts {
-			x := term(part)
-			for _, t := range part.turns {
-				x = l.reduce(op, x, t)
-			}
-			result = g.Apply(op, result, x)
-		}
-		return result
-	}
-	const leastWeight = 1e-300 // keeps a weight of 0 from overflowing its exp; a negative weight gives NaN
-	top := over(graph.Max, func(c component) graph.ID { return g.Add(c.density, g.log(g.Shift(leastWeight, c.weight))) })
-	top = g.Apply(graph.Hold, g.Apply(graph.Max, top, g.Const(-math.MaxFloat64)))
-	mass := over(graph.Add, func(c component) graph.ID { return g.Mul(c.weight, g.Apply(graph.Exp, g.Sub(c.density, top))) })
-	return g.sum(top, g.log(mass), g.Neg(g.log(over(graph.Add, func(c component) graph.ID { return c.weight }))))
-}
-
-// single lowers one distribution. Data outside its support is an error if it stands alone, and else has no density.
-func (l *lowerer) single(d *distribution, y graph.ID, call *syntax.Call, in *scope, alone bool) graph.ID {
-	g, name := algebra{l.g}, call.Func.Text
-	args := l.values(call.Args, in)
+// arguments lowers those of a distribution, and keeps them in their domains.
+func (l *lowerer) arguments(d *distribution, call *syntax.Call, in *scope) []graph.ID {
+	g, args := algebra{l.g}, l.values(call.Args[:len(d.arguments)], in)
 	for i, a := range d.arguments {
 		l.keepWithin(args[i], a.domain.lower, a.domain.upper)
-		l.check(a.domain.contains(g, args[i]), args[i], call.Args[i].Where(), fmt.Sprintf("this argument of %s must be %s", name, a.domain.description))
+		l.check(a.domain.contains(g, args[i]), args[i], call.Args[i].Where(), fmt.Sprintf("this argument of %s must be %s", call.Func.Text, a.domain.description))
 		if a.role == scaleRole && d.find(locationRole) >= 0 {
 			l.noteSpread(args[i])
 		}
 	}
-	if d.centre != nil && alone && g.At(y).HasLanes() {
-		observed, expected := y, d.centre(g, args)
-		if d.logScale {
-			observed = g.log(y)
-		}
-		l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
+	if d.link != nil {
+		d.link(g, args)
 	}
-	low, high, inside := d.supportOf(g, y, args)
-	var a [3]graph.ID
-	copy(a[:], args)
-	logDensity := d.logDensity(g, y, a[0], a[1], a[2])
-	l.notePeak(d, y, args, g.onlyWhere(inside, logDensity))
-	if !alone {
-		return g.onlyWhere(inside, logDensity)
-	}
-	l.enclose(y, low, high)
-	l.constrain(low, y)
-	l.constrain(y, high)
-	l.confine(y, l.constantOr(low, d.support.lower), l.constantOr(high, d.support.upper))
-	if l.check(inside, y, call.Span, fmt.Sprintf("the left side of %s must be %s", name, d.support.description)) {
-		return logDensity
-	}
-	if g.At(y).Varies {
-		inside = g.Mul(g.atMost(low, y), g.atMost(y, high)) // an optimum may lie on the edge
-	}
-	return g.onlyWhere(inside, logDensity)
+	return args
 }
 
-func (l *lowerer) constantOr(id graph.ID, otherwise float64) float64 {
-	if value, ok := l.g.Constant(id); ok {
-		return value
-	}
-	return otherwise
-}
-
-// categorical is the logit of y's class less the log of the sum of the exponentials of all.
-func (l *lowerer) categorical(y graph.ID, call *syntax.Call, in *scope, alone bool) graph.ID {
+func (l *lowerer) density(d *distribution, q question, args []graph.ID, call *syntax.Call) graph.ID {
 	g := algebra{l.g}
-	r, c := l.rangeOf(call.Args[0], in)
-	var classes []component
-	chosen, known := g.Const(0), g.Const(0)
-	l.turns(c, r.Span, func(t turn) {
-		logit := l.value(call.Args[1], in.with(scope{name: r.Counter.Text, counter: t.counter}))
-		matches := g.Apply(graph.Equal, y, l.counterValue(*t.counter))
-		chosen = g.Add(chosen, l.reduce(graph.Add, g.Mul(matches, logit), t))
-		known = g.Add(known, l.reduce(graph.Add, matches, t))
-		classes = append(classes, component{g.Const(1), logit, []turn{t}})
-	})
-	density := g.Shift(-math.Log(float64(c.extent())), g.Sub(chosen, l.logMixture(classes)))
-	if alone && l.check(known, y, call.Span, fmt.Sprintf("the left side must be a whole number from %d to %d", c.least, c.most)) {
-		return density
+	low, high, inside := d.supportOf(g, q.y, args)
+	logDensity := d.densityAt(g, q.y, args)
+	l.notePeak(d, q, args, g.onlyWhere(inside, logDensity))
+	if q.alone && g.At(q.y).HasLanes() {
+		l.describe(d, q, args)
 	}
-	return g.onlyWhere(known, density)
+	if q.alone && g.At(q.y).Varies && !g.At(q.y).HasLanes() {
+		inside = g.Mul(g.atMost(low, q.y), g.atMost(q.y, high)) // an optimum may lie on the edge
+	}
+	if q.alone {
+		l.confine(q.y, d.support.lower, d.support.upper)
+	}
+	return l.keepInside(q, low, high, inside, logDensity, call.Span, fmt.Sprintf("the left side of %s must be %s", call.Func.Text, d.support.description))
+}
+
+// keepInside holds y between two limits, if no other distribution can account for it: data outside is then an error. Otherwise it has no density there.
+func (l *lowerer) keepInside(q question, low, high, inside, logDensity graph.ID, at syntax.Span, demand string) graph.ID {
+	if q.alone {
+		if len(l.conditions) == 0 {
+			l.enclose(q.y, low, high)
+		}
+		l.constrain(low, q.y)
+		l.constrain(q.y, high)
+		if l.check(l.where(inside, 1), q.y, at, demand) {
+			return logDensity
+		}
+	}
+	return algebra{l.g}.onlyWhere(inside, logDensity)
+}
+
+// describe notes the centre and the noise of the distribution that alone accounts for a response.
+func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
+	g, response := algebra{l.g}, &l.response
+	response.Opaque = false
+	if d.logWidth != nil && g.At(d.logWidth(g, args)).Varies {
+		response.LogWidth = d.logWidth(g, args)
+	}
+	if d.centre == nil || d.logScale && q.shift != graph.None {
+		return
+	}
+	observed, expected := q.y, d.centre(g, args)
+	switch {
+	case d.logScale:
+		observed = g.log(observed)
+	case q.shift != graph.None:
+		observed, expected = q.datum, g.Add(expected, q.shift)
+	}
+	l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
+	response.Censored = len(l.conditions) > 0
+	isFixed := func(a argument) bool { return a.role != scaleRole && a.role != shapeRole }
+	for i, a := range d.arguments {
+		if !q.bare || d.variance == nil || !isFixed(a) && g.At(args[i]).Varies {
+			return
+		}
+	}
+	variance := d.variance(g, args)
+	response.Pearson = g.Apply(graph.MulZero, g.Square(g.Sub(expected, observed)), g.Apply(graph.Recip, variance))
+	if d.saturate != nil {
+		saturated := slices.Clone(args)
+		d.saturate(g, q.y, saturated)
+		response.Deviance = g.Scale(2, g.Sub(d.densityAt(g, q.y, saturated), d.densityAt(g, q.y, args)))
+		response.Variance = variance
+	}
 }

@@ -9,6 +9,10 @@ import (
 
 func (l *lowerer) member(m *syntax.Member, in *scope) graph.ID {
 	name := l.familyName(m.Family, in)
+	if rule := l.rules[name.Text]; rule != nil {
+		l.applied[rule] = true
+		return l.applyRule(rule, m.Indices, m.Span, in)
+	}
 	return l.access(name, l.indices(m.Indices, l.dotted[name.Text], in))
 }
 
@@ -36,6 +40,9 @@ func (l *lowerer) indices(written []syntax.Expr, endsInHeader bool, in *scope) [
 		switch text := l.asText(meant, at); {
 		case isColumn && endsInHeader && i == len(written)-1:
 			ix.labels = l.header.Names[place : place+1]
+		case isColumn && l.pinned != nil:
+			column := l.labelColumn(place, ix.Span)
+			ix.labels = []string{column.Levels[pinnedValue(l, column.Codes, place, ix.Span)]}
 		case isColumn:
 			ix.column = l.labelColumn(place, ix.Span)
 		case text != nil:
@@ -108,7 +115,7 @@ func (l *lowerer) fixedPosition(f *family, m *syntax.Member) int {
 	l.checkRank(f, m.Span, len(m.Indices))
 	a := l.address(f, l.indices(m.Indices, l.dotted[f.name.Text], nil))
 	if a.rows != nil {
-		syntax.Fail(m.Span, "only one member can be defined at a time; for a rule over rows, define a plain name")
+		syntax.Fail(m.Span, "a rule for every member must use its index, as in half[g] = log(2)/k[g]")
 	}
 	return a.affine.Base
 }

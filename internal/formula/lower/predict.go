@@ -21,25 +21,25 @@ type Sides struct {
 
 // Sides reads them from the statements alone.
 func (b *Binding) Sides() (sides Sides) {
-	l := &lowerer{layout: b.layout}
+	l := b.layout.newLowerer()
 	left, right := *l.Source, *l.Source
-	left.terms, right.terms = nil, nil
+	left.terms, left.members, right.terms = nil, nil, nil
 	for _, term := range l.terms {
 		r, ok := term.(*syntax.Relation)
 		if !ok {
 			right.terms = append(right.terms, term)
 		} else if !l.isPrior(r) {
 			left.terms, right.terms = append(left.terms, r.Left), append(right.terms, r.Right)
-			sides.Left = append(sides.Left, strings.Join(strings.Fields(l.spelling(r.Left)), ""))
+			sides.Left = append(sides.Left, l.nameOf(r))
 			_, isColumn := l.header.lookUp(r.Left)
 			stated, _ := l.expand(r.Right, nil)
-			d := distributionOf(stated)
+			d := l.distributionOf(stated)
 			sides.Discrete = isColumn && len(sides.Left) == 1 && d != nil && d.classes
 		}
 	}
 	places := func(s *Source) []int {
 		needs, _ := s.Needs(l.header) // it has passed once already
-		return slices.Compact(slices.Sorted(slices.Values(append(needs.Numbers, needs.Labels...))))
+		return placesIn(needs)
 	}
 	sides.Responses, sides.Predictors = places(&left), places(&right)
 	return sides
@@ -85,6 +85,8 @@ func (s *Source) RowWise(fit Fitted, t Table, unobserved []bool, settings Settin
 			y.fitted[family] = append(y.fitted[family], strings.TrimSuffix(indices, "]"))
 		}
 	}
+	y.Uncertain = nil
+	y.RelativeNoise = y.fitted[noiseScaleName] != nil || slices.Contains(fit.Parameters, noiseScaleName)
 	names := y.findParameters()
 	if !y.Posterior || !y.KnownNoise {
 		y.Weights, y.KnownNoise = nil, false
@@ -167,7 +169,7 @@ func (l *lowerer) rowWise() *RowWise {
 		}
 	}
 	for _, statement := range l.Source.statements {
-		if d, ok := statement.(*syntax.Definition); ok && !isFunction(d) && l.mentionsColumn(d.Body, nil) {
+		if d, ok := statement.(*syntax.Definition); ok && isPlainName(d) && l.mentionsColumn(d.Body, nil) {
 			if id := l.tryDefinition(d); id != graph.None {
 				w.Definitions = append(w.Definitions, Definition{l.spelling(d.Target), id})
 			}
@@ -186,14 +188,14 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 		l.squares(r)
 	}
 	right, in := l.expand(r.Right, nil)
-	switch d := distributionOf(right); {
+	switch d := l.distributionOf(right); {
 	case d != nil && d.gaussian:
 		curve.Noise = l.value(right.(*syntax.Call).Args[d.find(scaleRole)], in)
 		if d.logScale {
 			curve.Name = "log(" + curve.Name + ")"
 		}
 	case l.Posterior && !l.mentionsDistribution(r.Right, nil):
-		curve.Noise = l.plainNoise(r)
+		curve.Noise = l.g.Div(l.noise(r), l.g.Apply(graph.Sqrt, l.rowWeight()))
 	}
 	found := append(l.out.Residuals, l.out.Centres...)
 	if len(found) != 1 {
@@ -203,17 +205,12 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	return []RowCurve{curve}
 }
 
-func (l *lowerer) plainNoise(r *syntax.Relation) graph.ID {
-	sd := l.g.Const(1)
-	if !l.KnownNoise {
-		sd = l.name(&syntax.Name{Span: r.Span, Text: "sigma"}, nil)
-	}
-	return l.g.Div(sd, l.g.Apply(graph.Sqrt, l.rowWeight()))
-}
-
 // tryDefinition returns None for one that is not a number, such as a distribution or a label.
 func (l *lowerer) tryDefinition(d *syntax.Definition) graph.ID {
-	var notANumber error
-	defer syntax.Recover("", &notANumber)
-	return l.definition(d)
+	return attempt(func() graph.ID { return l.definition(d) })
+}
+
+func isPlainName(d *syntax.Definition) bool {
+	_, ok := d.Target.(*syntax.Name)
+	return ok
 }

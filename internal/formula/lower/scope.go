@@ -111,6 +111,7 @@ func (l *lowerer) search(found findings, e syntax.Expr, in *scope, test func(syn
 				body = in.call(d, e, 0)
 			}
 		case *syntax.Member:
+			d = l.rules[e.Family.Text]
 			if l.dotted[e.Family.Text] {
 				children = children[:len(children)-1]
 			}
@@ -136,7 +137,7 @@ func (l *lowerer) mentionsColumn(e syntax.Expr, in *scope) bool {
 }
 
 func (l *lowerer) mentionsDistribution(e syntax.Expr, in *scope) bool {
-	return l.search(l.withDistribution, e, in, func(e syntax.Expr, _ *scope) bool { return distributionOf(e) != nil })
+	return l.search(l.withDistribution, e, in, func(e syntax.Expr, _ *scope) bool { return l.distributionOf(e) != nil })
 }
 
 func isCall(e syntax.Expr, names ...string) bool {

@@ -65,8 +65,8 @@ func Parse(text string, set map[string]float64) (s *Source, err error) {
 	return s, nil
 }
 
-// ParseCondition reads a test on rows.
-func ParseCondition(text string) (s *Source, err error) {
+// ParseExpression reads an expression of columns, such as a test on rows.
+func ParseExpression(text string) (s *Source, err error) {
 	statements, err := syntax.Parse(text)
 	if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func (s *Source) define(d *syntax.Definition) {
 			}
 			formals[formal.Text] = true
 		}
-		if isBuiltIn(name.Text) {
+		if isReserved(name.Text) {
 			syntax.Fail(name.Span, "%s is a built-in function; to fit the left side to the right, write ~ for =", name.Text)
 		}
 	}
@@ -121,13 +121,13 @@ func (s *Source) checkCall(e syntax.Expr) {
 	}
 	name, count := call.Func.Text, len(call.Args)
 	usage, least, most := "", 0, 0
-	if f, ok := functions[name]; ok {
+	if d := s.functions[name]; d != nil {
+		target := d.Target.(*syntax.Call)
+		usage, least, most = s.text[target.Func.To:target.To], len(target.Args), len(target.Args)
+	} else if f, ok := functions[name]; ok {
 		usage, least, most = f.usage, f.least, f.most
 	} else if d, ok := distributions[name]; ok {
 		usage, least, most = d.usage(), len(d.arguments), len(d.arguments)
-	} else if d := s.functions[name]; d != nil {
-		target := d.Target.(*syntax.Call)
-		usage, least, most = s.text[target.Func.To:target.To], len(target.Args), len(target.Args)
 	} else {
 		syntax.Fail(call.Func.Span, "unknown function %s%s", name, s.suggestFunction(call))
 	}
@@ -170,36 +170,8 @@ func (s *Source) checkRecursion() {
 	}
 }
 
-func isBuiltIn(name string) bool {
-	return functions[name].lower != nil || distributions[name] != nil
-}
-
-// otherNames are what other tools call our functions.
-var otherNames = [...][2]string{
-	{"ln", "log"}, {"np.log", "log"}, {"np.exp", "exp"}, {"np.sin", "sin"}, {"np.cos", "cos"}, {"np.sqrt", "sqrt"},
-	{"arctan", "atan"}, {"pow", "x^p"}, {"power", "x^p"}, {"ifelse", "if"}, {"where", "if"}, {"log2", "log(x)/log(2)"},
-	{"logistic", "sigmoid"}, {"expit", "sigmoid"}, {"inv_logit", "sigmoid"}, {"plogis", "sigmoid"}, {"relu", "max(x, 0)"},
-	{"pmin", "min"}, {"pmax", "max"}, {"gaussian", "normal"}, {"dnorm", "normal"}, {"laplace", "double_exponential"},
-}
-
-func (s *Source) suggestFunction(call *syntax.Call) string {
-	name := call.Func.Text
-	for _, pair := range otherNames {
-		if pair[0] == name {
-			return "; did you mean " + pair[1] + "?"
-		}
-	}
-	known := slices.Concat(slices.Sorted(maps.Keys(s.functions)), slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(distributions)))
-	if hint := suggest(name, known); hint != "" {
-		return hint
-	}
-	const longestHeader = 60
-	hint := fmt.Sprintf("; to multiply, write %s*(…)", name)
-	if spelling := s.text[call.From:call.To]; s.text[call.Func.To] == ' ' && len(spelling) < longestHeader {
-		hint += ", and for a header, `" + spelling + "`"
-	}
-	return hint
-}
+// isReserved reports whether a model cannot have a function of this name. Where one does, as in log(y) = a*x, it meant ~.
+func isReserved(name string) bool { return functions[name].lower != nil && name != logLikelihood }
 
 // maxCandidates keeps an error quick beside millions of columns or labels.
 const maxCandidates = 1 << 18

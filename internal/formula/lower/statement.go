@@ -14,6 +14,8 @@ func (l *lowerer) statements() *Lowered {
 	out.RowTerm, out.Penalty, out.Prior = g.Const(0), g.Const(0), g.Const(0)
 	for _, term := range l.terms {
 		switch relation, ok := term.(*syntax.Relation); {
+		case isCall(term, logLikelihood) && l.functions[logLikelihood] == nil:
+			l.ownLikelihood(term.(*syntax.Call))
 		case !ok:
 			l.bare(term)
 		case l.isPrior(relation):
@@ -27,6 +29,8 @@ func (l *lowerer) statements() *Lowered {
 	switch at := l.terms[0].Where(); {
 	case l.Loss != Squares && len(out.Residuals) == 0:
 		syntax.Fail(at, "a robust loss needs a plain y ~ formula, with no distribution or prior; a likelihood can use student_t")
+	case l.Uncertain != nil && (len(out.Residuals) != 1 || out.Likelihoods > 0 || out.RowsBare):
+		syntax.Fail(at, "Options.SigmaX needs one plain y ~ formula, with no distribution or prior, and cannot be sampled")
 	case l.KnownNoise && out.RowsBare && len(out.Residuals) == 0:
 		syntax.Fail(at, "Options.Sigma needs a y ~ formula; a bare expression takes Options.Weights")
 	}
@@ -103,24 +107,29 @@ func (l *lowerer) squares(r *syntax.Relation) {
 	expected := l.value(r.Right, nil)
 	root := g.Apply(graph.Sqrt, l.rowWeight())
 	difference := g.Mul(root, g.Sub(expected, observed))
-	if !l.Posterior {
-		l.out.Residuals = append(l.out.Residuals, Residual{observed, expected, root, difference})
-		l.addRows(l.Loss.Term(g, difference, l.Threshold))
-		return
-	}
-	sd := g.Const(1)
-	if !l.KnownNoise {
-		sigma := &syntax.Name{Span: r.Span, Text: "sigma"}
-		if _, taken := l.header.lookUp(sigma); taken {
-			syntax.Fail(r.Span, "beside a prior this needs a parameter sigma, but that is a column; write normal(…, s), or use Options.Sigma = \"sigma\"")
+	plain := Residual{observed, expected, root, difference}
+	response := Response{Name: l.nameOf(r), Residual: difference, Weight: l.rowWeight()}
+	if l.Posterior {
+		response.Noise = l.noise(r)
+		response.Term = g.Neg(algebra{g}.logGaussian(observed, expected, g.Div(response.Noise, root)))
+		if g.At(response.Noise).Varies {
+			response.LogWidth = g.Apply(graph.Log, response.Noise)
 		}
-		sd = l.name(sigma, nil)
-		l.confine(sd, 0, math.Inf(1))
-		l.noteSpread(sd)
+		l.out.Likelihoods++
+		l.out.Centres = append(l.out.Centres, plain)
+	} else {
+		l.out.Residuals = append(l.out.Residuals, plain)
+		response.Term = l.Loss.Term(g, difference, l.Threshold)
+		if l.Uncertain != nil && !l.surveying {
+			response.Term = l.orthogonal(r, plain, &response)
+		}
 	}
-	l.out.Likelihoods++
-	l.out.Centres = append(l.out.Centres, Residual{observed, expected, root, difference})
-	l.addRows(g.Neg(algebra{g}.logGaussian(observed, expected, g.Div(sd, root))))
+	l.addResponse(response)
+}
+
+func (l *lowerer) addResponse(r Response) {
+	l.out.Responses = append(l.out.Responses, r)
+	l.addRows(r.Term)
 }
 
 // failWithoutColumn blames the name on the right that is most like a column.
@@ -138,11 +147,30 @@ func (l *lowerer) failWithoutColumn(r *syntax.Relation) {
 }
 
 func (l *lowerer) likelihood(r *syntax.Relation) {
+	q := densityOf(l.observed(r.Left))
+	q.window = l.window(r, q.y)
+	l.addLikelihood(l.nameOf(r), r.Right, func() graph.ID { return l.ask(q, r.Right, nil) })
+}
+
+// logLikelihood names the statement that gives a row's log likelihood outright.
+const logLikelihood = "loglik"
+
+func (l *lowerer) ownLikelihood(call *syntax.Call) {
+	if !l.mentionsColumn(call, nil) {
+		syntax.Fail(call.Span, "loglik is that of one row, so it needs a column%s", l.header.list())
+	}
+	l.addLikelihood(logLikelihood, call, func() graph.ID { return l.value(call.Args[0], nil) })
+}
+
+func (l *lowerer) addLikelihood(name string, e syntax.Expr, logDensity func() graph.ID) {
 	if l.KnownNoise {
-		syntax.Fail(r.Right.Where(), "Options.Sigma cannot be used with a stated distribution; put the column in it, as in normal(mean, err)")
+		syntax.Fail(e.Where(), "Options.Sigma cannot be used with a stated distribution; put the column in it, as in normal(mean, err)")
 	}
 	l.out.Likelihoods++
-	l.addRows(l.g.Mul(l.rowWeight(), l.g.Neg(l.density(l.observed(r.Left), r.Right, nil, true))))
+	l.response = Response{Name: name, Weight: l.rowWeight(), Opaque: true}
+	term := l.g.Mul(l.rowWeight(), l.g.Neg(logDensity()))
+	l.response.Term = term
+	l.addResponse(l.response)
 }
 
 // prior returns the log density of a left side without columns. That side is left
@@ -151,10 +179,13 @@ func (l *lowerer) prior(r *syntax.Relation) graph.ID {
 	if l.mentionsColumn(r.Right, nil) {
 		syntax.Fail(r.Left.Where(), "%s is not a column, and a prior cannot use columns%s", l.spelling(r.Left), l.header.hint(l.spelling(r.Left)))
 	}
-	if l.surveying {
-		return l.density(l.g.Param(0), r.Right, nil, true)
+	if stated, in := l.expand(r.Right, nil); l.distributionOf(stated) != nil && l.distributionOf(stated).joint != nil {
+		return l.distributionOf(stated).joint(l, r.Left, stated.(*syntax.Call), in)
 	}
-	body := func(in *scope) graph.ID { return l.density(l.value(r.Left, in), r.Right, nil, true) }
+	if l.surveying {
+		return l.ask(densityOf(l.g.Param(0)), r.Right, nil)
+	}
+	body := func(in *scope) graph.ID { return l.ask(densityOf(l.value(r.Left, in)), r.Right, nil) }
 	if _, f := l.wholeFamily(r.Left, nil); f != nil {
 		return l.overFamily(graph.Add, r.Left, nil, body)
 	}

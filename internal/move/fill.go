@@ -5,8 +5,6 @@ import (
 	"slices"
 )
 
-// These moves range over the whole region, whatever minimum they set out from.
-
 // fill starts afresh from the best of the next few points of a sequence that covers the bounds evenly.
 // Coordinates without two bounds are drawn.
 func (e *Explorer) fill(x []float64, _ float64) bool {
@@ -56,19 +54,4 @@ func (l *lattice) next() []float64 {
 		l.point[i] -= math.Floor(l.point[i])
 	}
 	return l.point
-}
-
-// temper runs one cycle of a tempered Langevin chain, which cools from a heat at which it can cross the whole region.
-func (e *Explorer) temper(x []float64, f float64) bool {
-	const fewestSteps, mostSteps, cooling = 8, 40, 30
-	steps := int(e.LogUniform(fewestSteps, mostSteps))
-	if e.squares != nil {
-		const coolest, hottest = 0.1, 10
-		e.annealInGaussNewton(x, e.LogUniform(coolest, hottest), steps, cooling)
-		return true
-	}
-	e.prepareSteps(x, f)
-	hottest := max(e.Size/float64(e.Dim), 3*e.Temperature)
-	e.annealInMetric(x, e.LogUniform(e.Temperature, hottest), steps, cooling)
-	return true
 }

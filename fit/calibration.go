@@ -1,0 +1,117 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/model"
+)
+
+// A likelihood that estimates the size of its noise from few rows takes that to be smaller than it is, and surer.
+// The normal linear model says exactly by how much, and every likelihood is given the allowance of the nearest such model.
+
+// A calibration is that model, for one quantity.
+type calibration struct {
+	// It estimates the noise from so many rows, with dof left over by its other parameters.
+	rows, dof float64
+	// correlation is that of the quantity with the noise's size: 0 for a slope, and 1 for a standard deviation.
+	correlation float64
+}
+
+var knownNoise = calibration{rows: math.Inf(1), dof: math.Inf(1)}
+
+// ends returns the signed root of twice the fall in the log likelihood, at each end of the interval.
+func (c calibration) ends() (lower, upper float64) {
+	const plenty, least = 1e7, 0.1
+	if c.dof > plenty {
+		return -normalQuantile, normalQuantile
+	}
+	ofScale := func(tail float64) float64 {
+		ratio := 2 * mathext.GammaIncRegInv(c.dof/2, tail) / c.rows
+		return math.Copysign(math.Sqrt(c.rows*(ratio-1-math.Log(ratio))), 1-ratio)
+	}
+	down, up := ofScale((1+coverage)/2), ofScale((1-coverage)/2)
+	share := c.correlation * c.correlation
+	middle, half := c.correlation*(up+down)/2, share*(up-down)/2+(1-share)*c.ofLocation()
+	return min(middle-half, -least), max(middle+half, least)
+}
+
+func (c calibration) ofLocation() float64 {
+	t := studentQuantile(c.dof)
+	return math.Sqrt(c.rows * math.Log1p(t*t/c.dof))
+}
+
+// stretch turns ends into standard errors, where a profile is too costly.
+func (c calibration) stretch() float64 {
+	if math.IsInf(c.dof, 1) {
+		return 1
+	}
+	return studentQuantile(c.dof) * math.Sqrt(c.rows/c.dof) / c.ofLocation()
+}
+
+// An observation is one statement in one row: how it pulls on the estimate, and how its noise changes, along the axes.
+type observation struct {
+	score, width []float64
+	count        float64
+}
+
+// calibrator returns a way to calibrate each quantity of a likelihood.
+func (s *solution) calibrator() func(*quantity) calibration {
+	const mostWork, ample = 5e7, 1000 // ample rows for each parameter need no allowance
+	n, _ := s.problem.Size()
+	total := s.count
+	if !s.isPlain() {
+		total *= float64(len(s.responses))
+	}
+	isOpaque := slices.ContainsFunc(s.responses, func(r model.Response) bool { return r.Opaque })
+	switch {
+	case !isOpaque && !slices.ContainsFunc(s.responses, func(r model.Response) bool { return r.LogWidth != nil }), n > ample*s.free:
+		return func(*quantity) calibration { return knownNoise }
+	case isOpaque || float64(n*len(s.responses))*float64(len(s.axes)*len(s.quantities)) > mostWork:
+		return func(*quantity) calibration {
+			return calibration{rows: total, dof: max(total-float64(s.free-1), min(total, 1))}
+		}
+	}
+	observations := s.observations()
+	return func(q *quantity) calibration {
+		// The noise that matters to a quantity is that of the observations which pull on it.
+		width, pulls := make([]float64, len(s.axes)), 0.0
+		for _, o := range observations {
+			pull := math.Pow(kernel.Dot(o.score, q.root), 2) / o.count
+			kernel.AddScaled(width, o.width, pull, width)
+			pulls += pull
+		}
+		kernel.Affine(width, width, 1/pulls, 0)
+		size, sharing := kernel.Dot(width, width), 0.0
+		if !(size > 0) {
+			return knownNoise
+		}
+		for _, o := range observations {
+			sharing += o.count * kernel.Dot(o.width, width) / size
+		}
+		rows, others := float64(n)/(2*size), max(float64(s.free)*min(sharing/total, 1)-1, 0)
+		return calibration{rows, max(rows-others, min(rows, 1)), kernel.Dot(width, q.root) / math.Sqrt(size) / kernel.Norm(q.root)}
+	}
+}
+
+func (s *solution) observations() (all []observation) {
+	n, _ := s.problem.Size()
+	for _, response := range s.responses {
+		own, counts := make([]observation, n), response.Weight.At(s.X, langevin.Rows{Count: n})
+		response.Term.Gradients(s.X, func(row int, gradient []float64) {
+			own[row] = observation{s.along(nil, gradient), make([]float64, len(s.axes)), counts[row]}
+			if response.Residual != nil { // whose weights are no counts
+				own[row].count = 1
+			}
+		})
+		if response.LogWidth != nil {
+			response.LogWidth.Gradients(s.X, func(row int, gradient []float64) { s.along(own[row].width, gradient) })
+		}
+		all = append(all, own...)
+	}
+	return all
+}

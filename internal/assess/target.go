@@ -1,0 +1,99 @@
+package assess
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/parallel"
+)
+
+// A Target is any function of the parameters that is to be profiled.
+type Target struct {
+	// Value overwrites the gradient. Root is that at the minimum, along the axes.
+	Value func(gradient, x []float64) float64
+	Root  []float64
+	// Rises is how far F may rise, below the minimum's value and above it.
+	Rises [2]float64
+}
+
+// ProfileTargets is Profile for functions of the parameters, given axes along each of which F has unit curvature at x.
+// A spring draws the function towards each value in turn. Wherever that comes to rest, F is the least for the value there.
+func ProfileTargets(problem engine.Problem, x []float64, axes [][]float64, targets []Target, c Control) [][2]float64 {
+	units := make([]float64, len(x))
+	for _, axis := range axes {
+		for i, v := range axis {
+			units[i] = math.Hypot(units[i], v)
+		}
+	}
+	l := landscape.New(problem, units, 1)
+	ends := make([][2]float64, len(targets))
+	parallel.For(len(targets), c.Workers, func(_, i int) {
+		slope := l.NewLBFGS(l.Form, l.Rows, units, 1)
+		for side, rise := range targets[i].Rises {
+			width := float64(2*side-1) * math.Sqrt(2*rise) * kernel.Norm(targets[i].Root)
+			ends[i][side] = newSpring(l, slope, targets[i], axes, c).profileEnd(x, width, rise)
+		}
+	})
+	return ends
+}
+
+// stiffness is that of the spring, over the profile's own at the minimum.
+const stiffness = 100
+
+type spring struct {
+	*landscape.Landscape
+	Target
+	slope   *landscape.LBFGS
+	descent *local.SQP
+	// It pulls towards anchor, and F is measured from floor.
+	anchor, floor float64
+	gradient      []float64
+}
+
+func newSpring(l *landscape.Landscape, slope *landscape.LBFGS, target Target, axes [][]float64, c Control) *spring {
+	s := &spring{Landscape: l, Target: target, slope: slope, gradient: make([]float64, l.Dim)}
+	var constraints local.Constraints
+	if slope.Edge != nil {
+		constraints = slope.Edge
+	}
+	s.descent = local.NewSQP(s.energy, constraints, l.Bounds)
+	s.descent.Stop = c.Stop
+	// The spring shortens the axes along the direction in which the target changes.
+	direction, square := make([]float64, l.Dim), kernel.Dot(s.Root, s.Root)
+	for j, axis := range axes {
+		kernel.AddScaled(direction, axis, s.Root[j]/square, direction)
+	}
+	stiffened := make([][]float64, len(axes))
+	for j, axis := range axes {
+		stiffened[j] = make([]float64, l.Dim)
+		kernel.AddScaled(stiffened[j], direction, (1/math.Sqrt(1+stiffness)-1)*s.Root[j], axis)
+	}
+	s.descent.SetAxes(stiffened)
+	return s
+}
+
+func (s *spring) energy(grad, x []float64) float64 {
+	f := s.slope.Eval(grad, x)
+	stretch := s.Value(s.gradient, x) - s.anchor
+	tension := stiffness * stretch / kernel.Dot(s.Root, s.Root)
+	kernel.AddScaled(grad, s.gradient, tension, grad)
+	return f - s.floor + tension*stretch/2
+}
+
+func (s *spring) profileEnd(x []float64, width, rise float64) float64 {
+	const tolerance, steps, accuracy = 1e-11, 200, 1e-6
+	s.floor, s.descent.Floor = s.slope.Value(x), rise
+	grad, value := make([]float64, len(x)), s.Value(s.gradient, x)
+	walk := profileWalk{width: width, accuracy: accuracy, confine: func(at float64) float64 { return at }}
+	walk.settle = func(inner, _ station, at float64) station {
+		point := slices.Clone(inner.x)
+		s.anchor = at
+		s.descent.Descend(point, grad, local.To(tolerance, steps))
+		return station{point, at, s.Value(s.gradient, point), math.Sqrt(max(s.slope.Value(point)-s.floor, 0) / rise)}
+	}
+	return walk.end(station{x, value, value, 0})
+}

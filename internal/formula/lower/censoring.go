@@ -1,0 +1,102 @@
+package lower
+
+import (
+	"math"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/syntax"
+)
+
+// wrappers are the distributions that are made from another.
+func wrappers() map[string]*distribution {
+	inner := argument{"distribution", distributionRole, anyNumber}
+	condition := argument{"condition", conditionRole, anyNumber}
+	return map[string]*distribution{
+		"right_censored": {
+			arguments: []argument{inner, condition},
+			lower:     censoring(func(g algebra, y, condition graph.ID) (graph.ID, stretch) { return condition, g.above(y, false) })},
+		"left_censored": {
+			arguments: []argument{inner, condition},
+			lower:     censoring(func(g algebra, y, condition graph.ID) (graph.ID, stretch) { return condition, g.below(y, true) })},
+		"interval_censored": {
+			arguments: []argument{inner, {"upper", upperLimitRole, anyNumber}},
+			lower:     (*lowerer).intervalCensored},
+		"truncated": {
+			arguments: []argument{inner, {"low", lowerLimitRole, anyNumber}, {"high", upperLimitRole, anyNumber}},
+			lower:     (*lowerer).truncated},
+		"shifted": {
+			arguments: []argument{inner, {"location", locationRole, anyNumber}},
+			lower:     (*lowerer).shifted},
+	}
+}
+
+// A censor says, from the left side and a second argument, where a value is only known to lie in a stretch, and which.
+type censor func(g algebra, y, second graph.ID) (isCensored graph.ID, known stretch)
+
+func censoring(by censor) func(*lowerer, question, *syntax.Call, *scope) graph.ID {
+	return func(l *lowerer, q question, call *syntax.Call, in *scope) graph.ID {
+		q.bare = false
+		second := l.limitValue(call.Args[1], in)
+		if q.y == graph.None {
+			return l.ask(q, call.Args[0], in)
+		}
+		isCensored, known := by(algebra{l.g}, q.y, second)
+		branch := func(taken graph.ID, q question) graph.ID {
+			defer l.onlyIf(taken)()
+			return l.ask(q, call.Args[0], in)
+		}
+		return l.g.Apply(graph.Select, isCensored, branch(isCensored, q.about(known)), branch(l.isZero(isCensored), q))
+	}
+}
+
+// intervalCensored takes a row whose two ends are equal as exact.
+func (l *lowerer) intervalCensored(q question, call *syntax.Call, in *scope) graph.ID {
+	return censoring(func(g algebra, y, upper graph.ID) (graph.ID, stretch) {
+		if q.shift != graph.None {
+			upper = g.Sub(upper, q.shift)
+		}
+		l.check(l.where(g.atMost(y, upper), 1), upper, call.Args[1].Where(), "the upper end of an interval cannot lie below the left side")
+		return g.less(y, upper), g.intersect(g.above(y, false), g.below(upper, true))
+	})(l, q, call, in)
+}
+
+// limitValue is value, where inf is infinity unless it is a column or a definition.
+func (l *lowerer) limitValue(e syntax.Expr, in *scope) graph.ID {
+	const name = "inf"
+	written, in := in.resolve(e)
+	if _, isColumn := l.header.Place(name); !isColumn && l.definitions[name] == nil && in.find(&syntax.Name{Text: name}) == nil {
+		in = in.with(scope{name: name, value: l.g.Const(math.Inf(1))})
+	}
+	return l.value(written, in)
+}
+
+func (l *lowerer) truncated(q question, call *syntax.Call, in *scope) graph.ID {
+	g := algebra{l.g}
+	low, high := l.limitValue(call.Args[1], in), l.limitValue(call.Args[2], in)
+	l.check(g.atMost(low, high), low, call.Span, "the lower limit of truncated cannot lie above the upper one")
+	kept := g.intersect(g.above(low, true), g.below(high, true))
+	q.bare = false
+	total := g.aboveNothing(l.ask(q.about(kept), call.Args[0], in))
+	if q.y == graph.None {
+		return g.Sub(l.ask(q.about(g.intersect(q.stretch, kept)), call.Args[0], in), total)
+	}
+	density := g.Sub(l.ask(q, call.Args[0], in), total)
+	return l.keepInside(q, low, high, g.holds(kept, q.y), density, call.Span, "the left side of truncated must lie between its limits")
+}
+
+func (l *lowerer) shifted(q question, call *syntax.Call, in *scope) graph.ID {
+	g, location := algebra{l.g}, l.value(call.Args[1], in)
+	if q.shift == graph.None {
+		q.shift, q.datum = g.Const(0), q.y
+	}
+	q.bare, q.shift = false, g.Add(q.shift, location)
+	if q.window != nil {
+		q.window = new(g.moved(*q.window, location))
+	}
+	if q.y == graph.None {
+		q.stretch = g.moved(q.stretch, location)
+	} else {
+		q.y = g.Sub(q.y, location)
+	}
+	return l.ask(q, call.Args[0], in)
+}

@@ -1,0 +1,138 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/syntax"
+	"github.com/langevin/langevin/table"
+)
+
+// Choosing rows by their response changes its distribution. A window truncates that; any other such condition is refused.
+
+// conjuncts lists the conditions that e joins with and, with each link of a chain of comparisons as one.
+func conjuncts(e syntax.Expr) (all []syntax.Expr) {
+	switch e := e.(type) {
+	case *syntax.Binary:
+		if e.Op == syntax.And {
+			return append(conjuncts(e.X), conjuncts(e.Y)...)
+		}
+	case *syntax.Comparison:
+		for i := range e.Ops {
+			all = append(all, &syntax.Comparison{Span: e.Span, Ops: e.Ops[i : i+1], Operands: e.Operands[i : i+2]})
+		}
+		return all
+	}
+	return []syntax.Expr{e}
+}
+
+// columnsOf returns the places of those that an expression reads.
+func (s Source) columnsOf(e syntax.Expr, h Header) table.Selection {
+	s.terms, s.members = []syntax.Expr{e}, nil
+	needs, _ := s.Needs(h) // any mistake shows when the whole is read
+	return needs
+}
+
+func placesIn(s table.Selection) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Numbers, s.Labels))))
+}
+
+// conditionsOn returns the parts of the condition on rows that read all of a likelihood's left side.
+func (l *lowerer) conditionsOn(r *syntax.Relation) (parts []syntax.Expr) {
+	if l.Where == nil || l.isPrior(r) || !l.mentionsDistribution(r.Right, nil) {
+		return nil
+	}
+	stated, _ := l.expand(r.Right, nil)
+	if d := l.distributionOf(stated); d != nil && d.classes {
+		return nil // choosing classes leaves a classifier of those
+	}
+	response := placesIn(l.columnsOf(r.Left, l.header))
+	return slices.DeleteFunc(conjuncts(l.Where.terms[0]), func(part syntax.Expr) bool {
+		read := placesIn(l.Where.columnsOf(part, l.header))
+		return slices.ContainsFunc(response, func(place int) bool { return !slices.Contains(read, place) })
+	})
+}
+
+// WindowNeeds returns the numeric columns that a condition on rows brings into the model's likelihoods.
+func (s *Source) WindowNeeds(where *Source, h Header) (places []int, err error) {
+	defer syntax.Recover(s.text, &err)
+	l := (&layout{Source: s, store: newStore(nil, h, nil), Settings: Settings{Where: where}}).newLowerer()
+	for _, term := range s.terms {
+		if r, ok := term.(*syntax.Relation); ok {
+			for _, part := range l.conditionsOn(r) {
+				places = append(places, where.columnsOf(part, h).Numbers...)
+			}
+		}
+	}
+	return places, nil
+}
+
+// window returns the values of a left side, y, that the condition on rows lets through; or nil if it lets all.
+func (l *lowerer) window(r *syntax.Relation, y graph.ID) *stretch {
+	g, parts := algebra{l.g}, l.conditionsOn(r)
+	if len(parts) == 0 {
+		return nil
+	}
+	kept := g.everywhere()
+	for _, part := range parts {
+		side, ok := l.sideOfWindow(part, y)
+		if !ok {
+			syntax.Fail(r.Left.Where(), "the condition %s chooses rows by their response, which would bias the likelihood. Only a window such as 70 < %s < 110 can be "+
+				"allowed for, by truncating the distribution. To leave out bad values, make them empty in the file", l.Where.text[part.Where().From:part.Where().To], l.spelling(r.Left))
+		}
+		kept = g.intersect(kept, side)
+	}
+	l.out.Truncated = true
+	return &kept
+}
+
+// sideOfWindow reads a condition as one limit on y.
+func (l *lowerer) sideOfWindow(condition syntax.Expr, y graph.ID) (side stretch, ok bool) {
+	g := algebra{l.g}
+	c, isComparison := condition.(*syntax.Comparison)
+	if !isComparison || c.Ops[0] == syntax.Equal || c.Ops[0] == syntax.NotEqual {
+		return side, false
+	}
+	op := c.Ops[0]
+	included, isUpper := op == syntax.LessEqual || op == syntax.GreaterEqual, op == syntax.Less || op == syntax.LessEqual
+	tested, limit := l.value(c.Operands[0], nil), l.value(c.Operands[1], nil)
+	direction := g.direction(y, tested)
+	if direction == 0 {
+		tested, limit, isUpper = limit, tested, !isUpper
+		direction = g.direction(y, tested)
+	}
+	if direction == 0 || slices.Contains(g.Reach(nil, limit), tested) {
+		return side, false
+	}
+	limit = g.Substitute(map[graph.ID]graph.ID{tested: limit}, y)[0]
+	if isUpper == (direction > 0) {
+		return g.below(limit, included), true
+	}
+	return g.above(limit, included), true
+}
+
+// direction is 1 if y plainly rises with some data and depends on nothing else, −1 if it falls, and otherwise 0.
+func (g algebra) direction(y, data graph.ID) float64 {
+	n := *g.At(y)
+	switch {
+	case !n.HasLanes():
+		return 0
+	case y == data:
+		return 1
+	case n.Op.Is(graph.Increasing):
+		return g.direction(n.Args[0], data)
+	case n.Op != graph.Add && n.Op != graph.Mul && n.Op != graph.Div:
+		return 0
+	}
+	for i, arg := range n.Args[:2] {
+		other, isConstant := g.Constant(n.Args[1-i])
+		switch {
+		case !isConstant || n.Op == graph.Div && i == 1:
+		case n.Op == graph.Add || other > 0:
+			return g.direction(arg, data)
+		default:
+			return -g.direction(arg, data)
+		}
+	}
+	return 0
+}
