@@ -12,8 +12,10 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/sample"
+	"github.com/langevin/langevin/internal/search"
 	"github.com/langevin/langevin/internal/store/checkpoint"
 	"github.com/langevin/langevin/internal/store/job"
+	"github.com/langevin/langevin/objective"
 )
 
 // SampleOptions are all optional.
@@ -22,6 +24,7 @@ type SampleOptions struct {
 	// sampling too, and Shard for the sampling alone. Method forces one of the paper's chains, which have no Metropolis step.
 	Options
 	// Beta is the inverse temperature. The default, the number of terms, gives the posterior where F is a mean negative log density.
+	// Where F is a mean of squared residuals, the default estimates their noise instead, under a flat prior.
 	Beta float64
 	// Chains is 4 by default. Each takes Draws, 1000 by default, and more if the diagnostics need them.
 	Chains, Draws int
@@ -48,6 +51,8 @@ type Posterior struct {
 	Modes []Mode
 	// Aligned says that F has interchangeable terms, which each draw has in order.
 	Aligned bool
+	// OnPredictions says that Status rests on how the chains account for the terms, since the parameters of a network or a factorisation never mix.
+	OnPredictions bool
 	// Divergences counts the moves among the draws that were too unstable to follow.
 	Divergences int
 
@@ -72,13 +77,13 @@ type Mode = sample.Mode
 // Sample draws from the density proportional to exp(−βF) within the bounds. Nil options work.
 //
 // If ctx ends first, it returns ctx's error together with the draws so far, if the search had ended.
-func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (posterior *Posterior, err error) {
+func Sample(ctx context.Context, o Objective, opts *SampleOptions) (posterior *Posterior, err error) {
 	defer engine.Guard(&err)
 	began := time.Now()
 	if opts == nil {
 		opts = &SampleOptions{}
 	}
-	problem, err := analyse(objective, opts.Bounds)
+	problem, err := analyse(o, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}
@@ -98,37 +103,80 @@ func Sample(ctx context.Context, objective Objective, opts *SampleOptions) (post
 	}
 	defer end()
 	searching.Checkpoint, sampling.Checkpoint = part.Child("modes"), part.Child("draws")
-	// Shards that took different copies of a mode would seem to disagree, so all make the same search.
-	searching.Method, searching.TimeLimit, searching.Shard = 0, (opts.TimeLimit+2)/3, 0
-	best, modes, err := census.Take(ctx, problem, searching, sampling.Beta)
-	if err = cmp.Or(ctx.Err(), explainUndefined(problem, err)); err != nil {
-		return nil, err
+	isBegun := !searching.Checkpoint.IsEmpty() || !sampling.Checkpoint.IsEmpty() // which an ensemble never is
+	if problem.Redundant && opts.Method == 0 && !opts.Exact && problem.N > 1 && !isBegun {
+		posterior, err = sampleEnsemble(ctx, problem, sampling)
+	} else {
+		posterior, err = sampleModes(ctx, o, problem, searching, sampling)
 	}
-	r, err := sample.Run(ctx, problem, best, modes, sampling)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	posterior = newPosterior(problem, r)
-	posterior.Best, posterior.Beta, posterior.Elapsed = Minimum(best.Minimum), sampling.Beta, time.Since(began)
-	posterior.GradientEvaluations += best.Gradients
+	posterior.Elapsed = time.Since(began)
 	if ctx.Err() != nil {
 		posterior.Status, posterior.Reason = Interrupted, "the run was cut short"
 	}
 	return posterior, ctx.Err()
 }
 
+func sampleEnsemble(ctx context.Context, problem engine.Problem, sampling sample.Settings) (*Posterior, error) {
+	r, best, err := sample.RunEnsemble(ctx, problem, sampling)
+	if err != nil {
+		return nil, err
+	}
+	posterior := newPosterior(problem, r)
+	posterior.Best, posterior.Beta = best, sampling.Beta
+	return posterior, nil
+}
+
+func sampleModes(ctx context.Context, o Objective, problem engine.Problem, searching search.Settings, sampling sample.Settings) (_ *Posterior, err error) {
+	// Shards that took different copies of a mode would seem to disagree, so all make the same search.
+	searching.Method, searching.TimeLimit, searching.Shard = 0, (sampling.TimeLimit+2)/3, 0
+	searched, beta := problem, sampling.Beta
+	if levels := sample.Levels(problem); levels != nil {
+		if searched, err = analyse(o, sample.WithScalesHeld(problem, levels)); err != nil {
+			return nil, err
+		}
+	}
+	if sampling.Freedom > 0 {
+		beta = 0
+	}
+	best, modes, err := census.Take(ctx, searched, searching, beta)
+	if err = cmp.Or(ctx.Err(), explainUndefined(problem, err)); err != nil {
+		return nil, err
+	}
+	if sampling.Freedom > 0 {
+		if sampling.Beta = census.BetaOfSquares(problem, best.F); math.IsInf(sampling.Beta, 0) {
+			return nil, option.Errorf("Beta", "the fit is exact, so its noise cannot be estimated; for noise of standard deviation σ, set beta to n/2σ²")
+		}
+	}
+	r, err := sample.Run(ctx, problem, best, modes, sampling)
+	if err != nil {
+		return nil, err
+	}
+	posterior := newPosterior(problem, r)
+	posterior.Best, posterior.Beta = best.Minimum, sampling.Beta
+	posterior.GradientEvaluations += best.Gradients
+	return posterior, nil
+}
+
 func (o *SampleOptions) sampling(p engine.Problem, began time.Time) (sample.Settings, error) {
 	const defaultChains, mostChains, defaultDraws = 4, 1024, 1000
 	s := sample.Settings{Seed: engine.Branch(o.Seed, o.Shard.Index), Workers: o.Workers, Chains: cmp.Or(o.Chains, defaultChains), Draws: cmp.Or(o.Draws, defaultDraws),
 		Beta: cmp.Or(o.Beta, float64(p.N)), Method: o.Method, Exact: o.Exact, Progress: o.Drawing, Began: began, TimeLimit: o.TimeLimit}
+	if o.Beta == 0 && p.Kind == objective.Residual {
+		s.Freedom = float64(max(p.N-1, 1))
+	}
 	switch {
+	case s.Freedom > 0 && o.Method != 0 && o.Method != GLD:
+		return s, option.Errorf("Beta", "batches cannot estimate the noise of a sum of squares; for noise of standard deviation σ, set beta to n/2σ²")
 	case !(s.Beta > 0) || math.IsInf(s.Beta, 0):
 		return s, option.Errorf("Beta", "beta must be finite and above 0, not %g", s.Beta)
 	case s.Chains < 1 || s.Chains > mostChains:
 		return s, option.Errorf("Chains", "there must be from 1 to %d chains, not %d", mostChains, s.Chains)
 	case s.Draws < diagnose.FewestDraws:
 		return s, option.Errorf("Draws", "a chain needs at least %d draws, not %d", diagnose.FewestDraws, s.Draws)
-	case s.Draws > sample.MostNumbers/s.Chains/p.Dim:
+	case !p.Redundant && s.Draws > sample.MostNumbers/s.Chains/p.Dim:
 		return s, option.Errorf("Draws", "%d chains of %d draws of %d parameters are more than the limit of %d numbers; ask for fewer", s.Chains, s.Draws, p.Dim, sample.MostNumbers)
 	case o.Exact && o.Method != 0:
 		return s, option.Errorf("Exact", "a forced method has no Metropolis step, so it cannot be exact")
@@ -137,7 +185,7 @@ func (o *SampleOptions) sampling(p engine.Problem, began time.Time) (sample.Sett
 }
 
 func newPosterior(problem engine.Problem, r *sample.Result) *Posterior {
-	p := &Posterior{Status: Confirmed, Improper: r.Improper, Aligned: r.Aligned, Divergences: r.Divergences,
+	p := &Posterior{Status: Confirmed, Improper: r.Improper, Aligned: r.Aligned, OnPredictions: r.OnPredictions, Divergences: r.Divergences,
 		Method: r.Plan.Method, Batch: r.Plan.Batch, Epoch: r.Plan.Epoch, StepSize: r.StepSize, Acceptance: r.Acceptance,
 		Steps: r.Steps, GradientEvaluations: r.Gradients}
 	p.Draws, p.Marginals, p.Modes = r.Draws(len(r.Marginals)), r.Marginals, r.Modes

@@ -20,6 +20,8 @@ type Comparison struct {
 	Rows    int    `json:"rows"`
 	// Models are in order of AIC, the best first.
 	Models []Ranked `json:"models"`
+	// Samples take their place where the results come from Sample, in order of ELPD.
+	Samples []RankedSample `json:"samples,omitempty"`
 	// Tests set each least-squares fit against the one with the next fewer parameters.
 	// They hold only if the smaller model is a special case of the larger.
 	Tests    []FTest   `json:"f_tests"`
@@ -41,6 +43,17 @@ type Ranked struct {
 	Weight Number `json:"weight"`
 }
 
+// RankedSample is one posterior in a Comparison. Its difference is from the best, row by row.
+type RankedSample struct {
+	Name             string `json:"name"`
+	Model            string `json:"model"`
+	ELPD             Number `json:"elpd"`
+	Stderr           Number `json:"stderr"`
+	Difference       Number `json:"elpd_difference"`
+	DifferenceStderr Number `json:"difference_stderr"`
+	ParetoK          Number `json:"pareto_k"`
+}
+
 // FTest asks whether the larger model's gain could be chance.
 type FTest struct {
 	Smaller string `json:"smaller"`
@@ -50,20 +63,27 @@ type FTest struct {
 	P       Number `json:"p"`
 }
 
-// Unsettled is the code of a comparison's warning that a fit is not confirmed.
-const Unsettled Code = "unconfirmed"
+// The codes of a comparison's warnings.
+const (
+	Unsettled   Code = "unconfirmed"      // a result is not confirmed
+	Influential Code = "influential_rows" // leave-one-out densities cannot be trusted
+)
 
 // Compare ranks results, which go by the given names.
 func Compare(names []string, results []*Result) (*Comparison, error) {
 	if len(results) < 2 || len(names) != len(results) {
 		return nil, errors.New("a comparison needs two or more results, and a name for each")
 	}
-	c := &Comparison{Format: format, Command: "compare", Rows: results[0].Rows, Tests: []FTest{}, Warnings: []Warning{}}
+	c := &Comparison{Format: format, Command: "compare", Rows: results[0].Rows, Models: []Ranked{}, Tests: []FTest{}, Warnings: []Warning{}}
 	for i, r := range results {
 		switch {
 		case r.Groups != nil:
 			return nil, fmt.Errorf("%s holds groups; compare one group at a time, with Options.Where", names[i])
-		case !r.HasStatistics() || !r.AIC.Exists():
+		case r.HasSampling() != results[0].HasSampling():
+			return nil, fmt.Errorf("of %s and %s, only one comes from sample; compare fits with fits, and samples with samples", names[0], names[i])
+		case r.HasSampling() && (!r.LOO.ELPD.Exists() || len(r.LOO.Pointwise) != r.Rows):
+			return nil, fmt.Errorf("%s has no leave-one-out densities; sample its likelihood again, with Options.LOO", names[i])
+		case !r.HasSampling() && (!r.HasStatistics() || !r.AIC.Exists()):
 			return nil, fmt.Errorf("%s has no likelihood to compare; it must come from fit, with a ~ and residuals that are not all 0", names[i])
 		case r.Rows != c.Rows:
 			return nil, fmt.Errorf("%s has %d rows, but %s has %d; fits can be compared only on the same rows", names[i], r.Rows, names[0], c.Rows)
@@ -76,6 +96,12 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 		case r.Status != langevin.Confirmed:
 			c.Warnings = append(c.Warnings, Warning{Code: Unsettled, Message: fmt.Sprintf("%s is %v, so its model may be able to fit better", names[i], r.Status)})
 		}
+	}
+	if results[0].HasSampling() {
+		c.compareSamples(names, results)
+		return c, nil
+	}
+	for i, r := range results {
 		c.Models = append(c.Models, Ranked{Name: names[i], Model: r.Model, DOF: r.DOF, RSS: r.RSS, LogLikelihood: r.LogLikelihood, AIC: r.AIC, BIC: r.BIC})
 	}
 	c.test(results)

@@ -30,12 +30,16 @@ func withDefinitions(p *model.Problem, chains [][][]float64, count int) draws {
 
 // keepSome stores an evenly thinned part of the draws in the result.
 func (r *Result) keepSome(d draws) {
-	const mostDraws, mostNumbers = 1000, 100_000
+	const mostDraws, mostNumbers, fewestDraws = 1000, 100_000, 40 // the last for a model that is only good for its predictions
 	s, dim := &r.Sampling, len(r.Parameters)
 	s.Draws, r.Search.Chains = [][][]float64{}, len(d.parameters)
+	kept := min(mostDraws, mostNumbers/dim)
+	if s.OnPredictions {
+		kept = max(kept, fewestDraws)
+	}
 	for _, chain := range d.parameters {
 		s.Length = len(chain)
-		thinned := make([][]float64, min(max(min(mostDraws, mostNumbers/dim)/len(d.parameters), 1), s.Length))
+		thinned := make([][]float64, min(max(kept/len(d.parameters), 1), s.Length))
 		for i := range thinned {
 			thinned[i] = slices.Clone(chain[i*s.Length/len(thinned)]) // so that the rest can be freed
 		}

@@ -32,6 +32,7 @@ type resultRecord struct {
 	Warnings    []Warning         `json:"warnings"`
 	Search      Search            `json:"search"`
 	Sampling    *Sampling         `json:"sampling,omitempty"`
+	LOO         *LOO              `json:"loo,omitempty"`
 	Group       string            `json:"group,omitempty"`
 	Error       string            `json:"error,omitempty"`
 	By          string            `json:"by,omitempty"`
@@ -58,7 +59,7 @@ func (r *Result) record() *resultRecord {
 	return &resultRecord{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Columns, r.Schema, r.Options, r.Objective,
 		only(r.HasStatistics(), r.Statistics), only(r.Pearson.Exists(), r.Goodness),
 		convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
-		only(r.HasSampling(), r.Sampling), r.Group, r.Error, r.By, convert(r.Groups, (*Result).record), only(r.IsShard(), r.Shard)}
+		only(r.HasSampling(), r.Sampling), only(r.LOO.Pointwise != nil, r.LOO), r.Group, r.Error, r.By, convert(r.Groups, (*Result).record), only(r.IsShard(), r.Shard)}
 }
 
 func (r *resultRecord) result() *Result {
@@ -72,7 +73,7 @@ func (r *resultRecord) result() *Result {
 	statistics.Goodness = *cmp.Or(r.Goodness, &noGoodness)
 	return &Result{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Columns, r.Schema, r.Options, r.Objective,
 		statistics, convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
-		*cmp.Or(r.Sampling, &noSampling), r.Group, r.Error, r.By, convert(r.Groups, (*resultRecord).result), *cmp.Or(r.Shard, &Shard{})}
+		*cmp.Or(r.Sampling, &noSampling), *cmp.Or(r.LOO, &noLOO), r.Group, r.Error, r.By, convert(r.Groups, (*resultRecord).result), *cmp.Or(r.Shard, &Shard{})}
 }
 
 // only returns a part if it is present.

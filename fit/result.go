@@ -60,6 +60,8 @@ type Result struct {
 	Search      Search
 	// Sampling comes from Sample.
 	Sampling Sampling
+	// LOO comes from Sample too, where it has Pointwise densities.
+	LOO LOO
 	// Group is the value that a result of ByGroup belongs to, and Error says why it has no answer, if so.
 	Group string
 	Error string
@@ -236,7 +238,7 @@ func (s *Search) add(other Search) {
 // blankResult returns a result that has no answer yet.
 func blankResult(m *model.Model) *Result {
 	return &Result{Format: format, Model: m.String(), Columns: []string{}, Objective: missing,
-		Statistics: noStatistics, Parameters: []Parameter{}, Warnings: []Warning{}, Sampling: noSampling}
+		Statistics: noStatistics, Parameters: []Parameter{}, Warnings: []Warning{}, Sampling: noSampling, LOO: noLOO}
 }
 
 func newResult(command string, p *model.Problem, at langevin.Minimum) *Result {

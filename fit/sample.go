@@ -38,6 +38,8 @@ type Sampling struct {
 	Acceptance Number `json:"acceptance"`
 	// Aligned says that the model has interchangeable terms, which each draw has in order.
 	Aligned bool `json:"aligned,omitempty"`
+	// OnPredictions says that those were judged, and not the parameters, which in a network or a factorisation never mix.
+	OnPredictions bool `json:"on_predictions,omitempty"`
 	// Modes lists those with real mass, if there is more than one.
 	Modes []Mode `json:"modes,omitempty"`
 	// Draws is an evenly thinned part of them, by chain, then by draw, then in the order of the parameters.
@@ -63,6 +65,10 @@ type SampleOptions struct {
 	Sampler langevin.SampleOptions
 	// Save, if set, gets all the draws as CSV: .chain, .iteration, .draw, the parameters and the definitions.
 	Save io.Writer
+	// LOO asks for leave-one-out densities on any number of rows. Up to 1,000 they are found anyway.
+	LOO bool
+	// Pointwise, if set, gets each row's log likelihood at each stored draw as CSV: .chain, .iteration, log_lik[1] and so on.
+	Pointwise io.Writer
 }
 
 // Sample draws from the posterior of a problem, whose model must be compiled with the option Posterior,
@@ -99,12 +105,39 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 	if opts.Sampler.Shard.Count > 0 {
 		r.Shard = Shard{Shard: opts.Sampler.Shard, Flaws: posterior.Flaws, Draws: pack(all)}
 	}
-	return r, cmp.Or(r.saveDraws(opts.Save, all), err)
+	saveErr := r.saveDraws(opts.Save, all)
+	if err == nil && r.Sampling.Length > 0 && opts.Sampler.Beta == 0 && p.Kind() == model.Likelihood && p.Table() != nil {
+		err = r.checkModel(ctx, p, posterior, opts)
+	}
+	return r, cmp.Or(saveErr, err)
+}
+
+// checkModel gives the warnings of misfit that a fit would, and the leave-one-out densities.
+func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *langevin.Posterior, opts *SampleOptions) error {
+	const fewRows = 1000
+	if len(posterior.Modes) > 0 {
+		heaviest := slices.MaxFunc(posterior.Modes, func(a, b langevin.Mode) int { return cmp.Compare(a.Weight, b.Weight) })
+		s := solution{Result: &langevin.Result{Minimum: langevin.Minimum{X: heaviest.X}}, problem: p}
+		as := *r
+		as.Warnings = nil
+		s.addStatistics(&as)
+		s.warnOfMisfit(&as)
+		s.checkResiduals(&as)
+		r.Warnings = append(r.Warnings, as.Warnings...)
+	}
+	var err error
+	if (opts.LOO || r.Rows <= fewRows) && !r.IsShard() {
+		err = r.addLOO(ctx, p)
+	}
+	if opts.Pointwise != nil && err == nil {
+		err = r.savePointwise(ctx, opts.Pointwise, p)
+	}
+	return err
 }
 
 func newSampling(posterior *langevin.Posterior) Sampling {
 	s := Sampling{Reason: posterior.Reason, Divergences: posterior.Divergences, Adjusted: posterior.Method == 0,
-		Acceptance: Number(posterior.Acceptance), Aligned: posterior.Aligned}
+		Acceptance: Number(posterior.Acceptance), Aligned: posterior.Aligned, OnPredictions: posterior.OnPredictions}
 	if len(posterior.Modes) > 1 {
 		for _, m := range posterior.Modes {
 			s.Modes = append(s.Modes, Mode{m.Weight, m.X})
@@ -121,7 +154,7 @@ func (r *Result) warnOfImproper(slots []int) {
 
 func (r *Result) warnOfDivergences() {
 	if count := r.Sampling.Divergences; count > 0 {
-		r.warn(Divergences, nil, "%d %s; if the model has a hierarchy, write each effect as a mean plus a scale times z, with z ~ normal(0, 1)",
+		r.warn(Divergences, nil, "%d %s; if a family has a prior other than normal whose scale is estimated, write each member as a mean plus that scale times z, with a prior on z",
 			count, pick(count, "move diverged", "moves diverged"))
 	}
 }

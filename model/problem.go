@@ -9,6 +9,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/objective"
 	"github.com/langevin/langevin/table"
 )
 
@@ -29,6 +30,7 @@ type Problem struct {
 	curves                       func() *vm.Program
 
 	constraints, peaks rowFunctions
+	levels             []objective.Level
 }
 
 func (p *Problem) lower() (err error) {
@@ -89,6 +91,7 @@ func (p *Problem) prepare() *Problem {
 	}
 	p.definitions = m.Module.NewQuantities(defined)
 	p.prepareDomain()
+	p.prepareLevels()
 	return p
 }
 
@@ -120,12 +123,7 @@ func (p *Problem) Bounds() langevin.Bounds { return p.binding.Region.Bounds }
 // NewEvaluator returns an evaluator with all rows selected.
 func (p *Problem) NewEvaluator() langevin.Evaluator { return p.newEvaluator() }
 
-func (p *Problem) newEvaluator() *evaluator {
-	e := &evaluator{f: p.f.NewEvaluator()}
-	e.n, e.dim = p.Size()
-	e.batch.Range(0, e.n)
-	return e
-}
+func (p *Problem) newEvaluator() *evaluator { return p.evaluatorOf(p.f) }
 
 type evaluator struct {
 	f      *vm.Evaluator

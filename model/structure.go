@@ -14,7 +14,7 @@ import (
 // Describe tells the search and the sampler all that the formula shows.
 func (p *Problem) Describe() objective.Description {
 	kinds := map[Kind]objective.Kind{LeastSquares: objective.Residual, Robust: objective.Residual, Likelihood: objective.Likelihood}
-	return p.describeDomain(objective.Description{
+	return p.describePosterior(p.describeDomain(objective.Description{
 		Of:         p,
 		Parameters: p.Parameters(),
 		Term:       func(row int) string { return fmt.Sprintf("line %d of the file", p.Line(row)) },
@@ -23,7 +23,7 @@ func (p *Problem) Describe() objective.Description {
 		Groups:     p.binding.Groups(),
 		Scales:     p.binding.Spreads,
 		Forms:      p.forms,
-	})
+	}))
 }
 
 func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.Form) {

@@ -107,6 +107,10 @@ type Description struct {
 	// Spikes lists the parameters, of any role, that at x have narrowed a distribution onto a few of the values in some
 	// terms. If F is still falling there, it is on its way to a pole. It must be safe to call from any goroutine.
 	Spikes func(rows Rows, x []float64) []int
+	// Levels lists those of a hierarchy.
+	Levels []Level
+	// Redundant says that countless minima predict alike, as those of a network or a factorisation do. Sample then looks for none.
+	Redundant bool
 	// NewConstraints returns the conditions that x must meet besides its bounds.
 	NewConstraints func() Constraints
 

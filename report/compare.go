@@ -11,6 +11,9 @@ import (
 
 // Comparison writes a ranking of fits for a terminal.
 func Comparison(w io.Writer, c *fit.Comparison) error {
+	if c.Samples != nil {
+		return compareSamples(w, c)
+	}
 	var b strings.Builder
 	rows := [][]string{{"", "DOF", "RSS", "Log likelihood", "AIC", "ΔAIC", "BIC", "ΔBIC", "Weight"}}
 	for _, m := range c.Models {
@@ -34,6 +37,24 @@ func Comparison(w io.Writer, c *fit.Comparison) error {
 		field(&b, "F test", wrap(fmt.Sprintf("%s against %s: F(%d, %d) = %s, p = %s, if the first is a special case of the second.",
 			t.Smaller, t.Larger, t.DOF[0], t.DOF[1], digits(t.F, 4), digits(t.P, 2))))
 	}
+	writeWarnings(&b, c.Warnings)
+	return writePlain(w, b.String())
+}
+
+func compareSamples(w io.Writer, c *fit.Comparison) error {
+	const settled = 4 // a gap in ELPD
+	var b strings.Builder
+	rows := [][]string{{"", "ELPD", "Std. error", "Difference", "Std. error", "Pareto k"}}
+	for _, s := range c.Samples {
+		rows = append(rows, []string{s.Name, decimals(s.ELPD, 1), decimals(s.Stderr, 1), decimals(s.Difference, 1), decimals(s.DifferenceStderr, 1), decimals(s.ParetoK, 2)})
+	}
+	writeTable(&b, rows)
+	b.WriteByte('\n')
+	verdict := c.Samples[0].Name + " best predicts rows that are left out"
+	if second := c.Samples[1]; -second.Difference < max(settled, 2*second.DifferenceStderr) {
+		verdict += "; a gap under 4, or under twice its error, settles nothing"
+	}
+	field(&b, "Verdict", wrap(verdict+"."))
 	writeWarnings(&b, c.Warnings)
 	return writePlain(w, b.String())
 }

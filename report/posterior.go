@@ -20,6 +20,12 @@ func writePosterior(b *strings.Builder, r *fit.Result) {
 	if r.Status == langevin.Confirmed {
 		verdict = "the chains agree, and hold enough effective draws"
 	}
+	if s.OnPredictions {
+		field(b, "Judged", wrap("on the predictions alone. The weights of such a model never mix, so their summaries mean little; use predict"))
+	}
+	if loo := r.LOO; loo.ELPD.Exists() {
+		field(b, "Left out", fmt.Sprintf("ELPD %s ± %s, worst Pareto k %s", decimals(loo.ELPD, 1), decimals(loo.Stderr, 1), decimals(loo.ParetoK, 2)))
+	}
 	field(b, "Status", wrap(fmt.Sprintf("%v: %s (seed %d, %s)", r.Status, verdict, search.Seed, duration(search.Seconds))))
 	writeWarnings(b, r.Warnings)
 }

@@ -22,6 +22,7 @@ var asFlags = strings.NewReplacer(
 	"Options.Epoch", "--epoch",
 	"Options.Every", "--every",
 	"Options.Exact", "--exact",
+	"Options.LOO", "--loo",
 	"Options.Loss", "--loss",
 	"Options.Method", "--method",
 	"Options.Partial", "--partial",

@@ -43,6 +43,7 @@ func sampleCommand() *cobra.Command {
 	flags.Float64Var(&sampler.Beta, "beta", 0, "draw from exp(−βF) at this β (default: the posterior)")
 	flags.IntVar(&sampler.Chains, "chains", 4, "the number of chains")
 	flags.IntVar(&sampler.Draws, "draws", 1000, "the draws of each chain; more are taken if the diagnostics need them")
+	flags.BoolVar(&opts.LOO, "loo", false, "find leave-one-out densities, for compare, even on more than 1,000 rows")
 	flags.BoolVar(&sampler.Exact, "exact", false, "keep full gradients and the Metropolis step on a long table")
 	flags.TextVar(&sampler.Method, "method", langevin.Method(0), "force an unadjusted `method`: gld, sgld or svrg-ld")
 	c.MarkFlagsMutuallyExclusive("exact", "method")

@@ -13,7 +13,7 @@ import (
 
 // Tidy turns z, in the chains' coordinates, into the equivalent minimum that a person would write.
 func Tidy(l *landscape.Landscape, z []float64, stop func() bool) {
-	inPlain(l, z, stop, (*polisher).tidy)
+	inPlain(l, z, stop, (*polisher).chooseCopy)
 }
 
 // FoldAliases gives z the lowest alias of each frequency. Chains can then agree where the rows'
@@ -80,10 +80,20 @@ func (t *tidier) seekPositive() {
 	}
 }
 
+// tidy also chooses among twins.
 func (p *polisher) tidy(x []float64) {
+	p.chooseCopy(x)
+	p.newTidier(x).sortRates()
+}
+
+// chooseCopy uses true symmetries alone, so it never turns a minimum into its twin.
+func (p *polisher) chooseCopy(x []float64) {
 	t := p.newTidier(x)
 	t.lowerAliases()
 	t.wrapPhases(x)
+	if p.form.Waves != nil {
+		t.f = max(t.f, p.value(x)) // taking a great many turns off a phase costs it digits
+	}
 	var amplitudes []int
 	for b := range p.form.Blocks {
 		t.chooseSigns(b)
@@ -94,7 +104,7 @@ func (p *polisher) tidy(x []float64) {
 		before := t.oddness(x)[:2]
 		t.seekPositive()
 		if slices.Compare(t.oddness(x)[:2], before) < 0 {
-			p.tidy(x)
+			p.chooseCopy(x)
 			return
 		}
 	}
@@ -102,7 +112,6 @@ func (p *polisher) tidy(x []float64) {
 		t.prefer(func(x []float64) { negate(x, amplitudes, math.MaxUint64) })
 	}
 	t.sortTerms()
-	t.sortRates()
 }
 
 // same reports whether the trial is inside the bounds, with F at most a share above the minimum's.

@@ -40,7 +40,7 @@ type census struct {
 // lowest minimum, this descends from scattered starts, and goes on while they end in new places.
 // If every descent on a likelihood ends in the same place, it takes that for the best, and spares the search.
 //
-// Where F is a sum over data, minima of the same height are taken for copies, and only one is listed.
+// Where F is a sum over data, only one of the copies of a minimum is listed. A beta of 0 says that F is a mean square of unknown noise.
 // On a long table, the values of F in the list are those of a sample of the rows.
 func Take(ctx context.Context, p engine.Problem, settings search.Settings, beta float64) (best *search.Result, modes []Mode, err error) {
 	part := settings.Checkpoint
@@ -70,6 +70,9 @@ func Take(ctx context.Context, p engine.Problem, settings search.Settings, beta 
 		return nil, nil, err
 	}
 	modes = []Mode{{Minimum: best.Minimum}}
+	if beta == 0 {
+		c.setBeta(BetaOfSquares(p, best.F))
+	}
 	if !l.IsLarge() && best.Unbounded == nil {
 		modes = c.list(best)
 		best.Add(c.spent())
@@ -81,13 +84,22 @@ func Take(ctx context.Context, p engine.Problem, settings search.Settings, beta 
 }
 
 func newCensus(l *landscape.Landscape, seed uint64, beta float64, halted func() bool) *census {
-	const stream, grain, depth, depthPerParameter = math.MaxInt32, 1e-4, 20, 2 // in units of βF
-	c := &census{Kit: move.NewKit(l, move.Default, seed, stream), beta: beta, grain: grain / beta}
-	c.depth = (depth + depthPerParameter*float64(l.Dim)) / beta * float64(l.N) / float64(l.Rows.Count)
+	const stream = math.MaxInt32
+	c := &census{Kit: move.NewKit(l, move.Default, seed, stream)}
+	c.setBeta(beta)
 	c.Halted, c.Stop = halted, func() bool { return halted() || c.spent().Work > l.Budget }
 	c.slope = c.Explore(l.Rows, false)
 	return c
 }
+
+func (c *census) setBeta(beta float64) {
+	const grain, depth, depthPerParameter = 1e-4, 20, 2 // in units of βF
+	c.beta, c.grain = beta, grain/beta
+	c.depth = (depth + depthPerParameter*float64(c.Dim)) / beta * float64(c.N) / float64(c.Rows.Count)
+}
+
+// BetaOfSquares is that at which a mean square, whose least is f, gives about the posterior under noise that is estimated.
+func BetaOfSquares(p engine.Problem, f float64) float64 { return float64(max(p.N-p.Dim, 1)) / (2 * f) }
 
 func (c *census) spent() local.Tally {
 	tally := c.slope.Spent()
@@ -192,6 +204,7 @@ func (c *census) list(best *search.Result) []Mode {
 		c.FromPlain(x)
 		c.visit(x)
 	}
+	c.exchangeShapes(best.X)
 	for !c.isComplete() {
 		c.scout(x, c.modes[c.Random.IntN(len(c.modes))].X)
 		c.visit(x)
@@ -204,6 +217,29 @@ func (c *census) list(best *search.Result) []Mode {
 	}
 	c.modes[0].X = best.X
 	return c.modes
+}
+
+// exchangeShapes tries the best point with two nonlinear parameters in each other's place, as two rates may be, and the linear ones solved afresh.
+func (c *census) exchangeShapes(best []float64) {
+	const mostShapes, steps, roughly = 6, 3, 1e-5
+	shapes := slices.DeleteFunc(slices.Clone(c.Form.Fitted), func(slot int) bool { return slices.Contains(c.Form.Linear, slot) })
+	if c.Form.Statements == 0 || len(shapes) < 2 || len(shapes) > mostShapes {
+		return
+	}
+	squares, x := c.Explore(c.Rows, true), make([]float64, c.Dim)
+	for k, i := range shapes {
+		for _, j := range shapes[:k] {
+			copy(x, best)
+			x[i], x[j] = x[j], x[i]
+			c.FromPlain(x)
+			c.Confine(x)
+			squares.Descend(x, local.To(roughly, steps))
+			if c.slope.Slope.Value(x) < c.modes[0].F+2*c.depth {
+				c.visit(x)
+			}
+		}
+	}
+	c.tally.Add(squares.Spent())
 }
 
 func (c *census) isComplete() bool {
@@ -229,13 +265,41 @@ func (c *census) visit(x []float64) {
 	if c.modes != nil && !(isMode && f < c.modes[0].F+c.depth) {
 		return
 	}
+	var tidy []float64
 	for i, m := range c.modes {
-		if c.N > 1 && math.Abs(f-m.F) <= c.grain || c.joined(x, f, m.Minimum) {
+		if c.N > 1 && math.Abs(f-m.F) <= c.grain && c.isCopy(x, m.X, &tidy) || c.joined(x, f, m.Minimum) {
 			c.modes[i].Visits++
 			return
 		}
 	}
 	c.modes = append(c.modes, Mode{landscape.Minimum{X: slices.Clone(x), F: f}, 1})
+}
+
+// isCopy reports whether a symmetry takes one minimum to another: they are the same but for labels, signs and turns, and no row can tell them apart.
+// It keeps the tidy form of z, if it has to find that.
+func (c *census) isCopy(z, other []float64, tidy *[]float64) bool {
+	const rowsTried, rounding = 6, 0.01 // in units of βF
+	plain := func(z []float64, tidied bool) []float64 {
+		x := slices.Clone(z)
+		if tidied {
+			assess.Tidy(c.Landscape, x, c.Halted)
+		}
+		c.ToPlain(x)
+		return x
+	}
+	for k := range rowsTried {
+		row := c.slope.Slope.Sum.Pick(engine.Rows{First: k * (c.N - 1) / (rowsTried - 1), Count: 1})
+		if !(math.Abs(row.Eval(nil, z)-row.Eval(nil, other))*c.beta/float64(c.N) < rounding) {
+			return false
+		}
+	}
+	if assess.IsCopy(plain(z, false), plain(other, false)) {
+		return true
+	}
+	if *tidy == nil {
+		*tidy = plain(z, true)
+	}
+	return assess.IsCopy(*tidy, plain(other, true))
 }
 
 // joined reports whether no ridge rises on the straight way from x to a minimum that is no higher.

@@ -19,7 +19,7 @@ const (
 
 // MayCollapse reports whether a rough descent with this outcome could be on its way to a pole.
 func (e *Explorer) MayCollapse(outcome local.Outcome) bool {
-	return e.Scales != nil || e.Slope != nil && (e.Spikes != nil || e.mayBeDensity() && !outcome.Converged)
+	return e.Scales != nil || e.Slope != nil && (e.Spikes != nil || (e.mayBeDensity() || e.Kind == objective.Likelihood) && !outcome.Converged)
 }
 
 // mayBeDensity reports whether F could be a likelihood that is written out by hand.
@@ -33,6 +33,8 @@ func (e *Explorer) Collapsing(x []float64, outcome local.Outcome) []int {
 	switch scales := e.vanishing(x, outcome); {
 	case scales != nil:
 		return scales
+	case e.Kind == objective.Likelihood && e.againstBounds(x) != nil:
+		return e.againstBounds(x)
 	case e.Spikes != nil:
 		return e.narrowing(x, outcome)
 	case e.mayBeDensity():
@@ -52,6 +54,18 @@ func (e *Explorer) vanishing(x []float64, outcome local.Outcome) (scales []int) 
 		}
 	}
 	return scales
+}
+
+// againstBounds lists the parameters that are closing on a bound at which the density is infinite, as that of beta(0.5, 0.5) is.
+func (e *Explorer) againstBounds(x []float64) (slots []int) {
+	const close = 1e-10 // of a unit
+	for slot, slope := range e.Slope.Gradient() {
+		gap := math.Abs(x[slot] - e.Bounds.Clamp(slot, math.Copysign(math.Inf(1), -slope)))
+		if gap < close*e.Units[slot] && gap*math.Abs(slope)*float64(e.rows.Count) > strained {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
 }
 
 // SeekCollapse narrows each scale on purpose, and returns any that tied values hold at 0. An ordinary move

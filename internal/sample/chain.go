@@ -81,6 +81,7 @@ func (c *chain) drawAdjusted() {
 	if len(c.modes) > 1 {
 		c.jump()
 	}
+	c.dilate()
 	c.keep(c.current.x)
 }
 

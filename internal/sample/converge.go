@@ -2,6 +2,7 @@ package sample
 
 import (
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
@@ -40,6 +41,14 @@ func (s *sampler) converge() *Result {
 		}
 		if last != nil && r.doubts(NoDraws) {
 			return last
+		}
+		if missed := s.missedMass(r); missed != nil {
+			r.Doubts = append(r.Doubts, Doubt{Kind: Missed, Slot: s.transform.Slots[missed[0].Coordinate]})
+			if !s.spent() && s.addDilations(missed) {
+				last = r
+				s.discardDraws()
+				continue
+			}
 		}
 		if !r.doubts(Unmixed, FewBulk, FewTail, Divergent, Biased) || s.halted.Load() {
 			return r
@@ -96,7 +105,7 @@ func (s *sampler) halveStep() {
 
 // assess summarises the draws so far.
 func (s *sampler) assess() *Result {
-	r := &Result{StepSize: s.modes[0].step, Aligned: s.symmetries != nil, Acceptance: math.NaN()}
+	r := &Result{StepSize: s.modes[0].step, Aligned: slices.ContainsFunc(s.symmetries, func(e exchange) bool { return !e.Flip }), Acceptance: math.NaN()}
 	if s.schedule != nil {
 		r.Plan, r.StepSize = s.schedule.Plan, s.schedule.stepSize
 	}

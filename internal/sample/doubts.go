@@ -29,14 +29,17 @@ type Kind uint8
 
 // The kinds.
 const (
-	NoDraws   Kind = iota // time ran out in the warm-up
-	Unmixed               // R-hat
-	FewBulk               // bulk ESS
-	FewTail               // tail ESS
-	Divergent             // chains could not follow the density somewhere
-	Biased                // an unadjusted chain failed its check
-	Crowded               // there are more modes than the chains jump between
-	Unsure                // the search's chains did not agree
+	NoDraws        Kind = iota // time ran out in the warm-up
+	Unmixed                    // R-hat
+	FewBulk                    // bulk ESS
+	FewTail                    // tail ESS
+	Divergent                  // chains could not follow the density somewhere
+	Biased                     // an unadjusted chain failed its check
+	Crowded                    // there are more modes than the chains jump between
+	Unsure                     // the search's chains did not agree
+	Missed                     // the density has mass along a parameter, where no draw lies
+	Unsettled                  // the chains of an ensemble predict differently
+	FewPredictions             // they hold too few effective predictions
 )
 
 // Lasts reports whether the doubt would stand however many other chains were added.
@@ -60,6 +63,12 @@ func (d Doubt) InWords(name string) string {
 		return fmt.Sprintf("%.0f of the moves diverged, so a narrow part of the posterior may have been missed", d.Found)
 	case Biased:
 		return "the bias of the step is above the Monte Carlo error"
+	case Missed:
+		return "the posterior has mass far out along " + name + ", which the chains did not reach"
+	case Unsettled:
+		return fmt.Sprintf("the chains' predictions have not settled: their R-hat is %.3f, and must be at most %g", d.Found, d.Limit)
+	case FewPredictions:
+		return fmt.Sprintf("the predictions have a bulk ESS of %.0f, and need %g", d.Found, d.Limit)
 	case Crowded:
 		return fmt.Sprintf("there are more modes than the chains can weigh (at least %.0f)", d.Found)
 	}

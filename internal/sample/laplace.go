@@ -119,10 +119,11 @@ func (s *sampler) laplace(x []float64, peakless []int) *mode {
 		start[i] = 0
 	}
 	u := slices.Clone(start)
-	outcome, scales := s.descend(u, peakless...)
+	outcome, scales := s.descend(u, slices.DeleteFunc(slices.Clone(peakless), s.whole.Logarithmic)...)
 	// The density can be infinite at a scale of 0, with next to no mass there.
 	spreads := s.freeOf(s.Scales)
-	if !outcome.Converged || slices.ContainsFunc(spreads, func(i int) bool { return u[i] < start[i]-runaway }) {
+	hasRunOff := func(i int) bool { return u[i] < start[i]-runaway && s.levels == nil }
+	if !outcome.Converged || slices.ContainsFunc(spreads, hasRunOff) {
 		copy(u, start)
 		outcome, scales = s.descend(u, append(spreads, peakless...)...)
 	}

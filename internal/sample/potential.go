@@ -13,7 +13,10 @@ import (
 // A potential is the negative log density βF − log|J| in free coordinates, for one goroutine.
 type potential struct {
 	*region.Transform
-	beta        float64
+	levels []*level
+	beta   float64
+	// freedom, unless 0, says that F is a mean square whose noise is integrated out, which leaves the density F to the power −freedom/2.
+	freedom     float64
 	sum         *engine.Sum
 	estimator   *engine.Estimator
 	x, gradient []float64
@@ -22,7 +25,7 @@ type potential struct {
 }
 
 func (s *sampler) newPotential(workers int) *potential {
-	p := &potential{Transform: s.transform.Clone(), beta: s.Beta, x: memory.Aligned(s.Dim), gradient: memory.Aligned(s.Dim),
+	p := &potential{Transform: s.transform.Clone(), levels: s.newLevels(), beta: s.Beta, freedom: s.Freedom, x: memory.Aligned(s.Dim), gradient: memory.Aligned(s.Dim),
 		sum: engine.NewSum(s.NewEvaluator, engine.Rows{Count: s.N}, s.Dim, workers)}
 	p.estimator = engine.NewEstimator(engine.Plan{Method: engine.GLD}, p.sum, s.Dim, kernel.Stream{})
 	s.potentials = append(s.potentials, p)
@@ -36,16 +39,26 @@ func (p *potential) follow(plan engine.Plan, batches kernel.Stream) {
 }
 
 // eval returns +Inf where there is no density. Grad may be nil.
-func (p *potential) eval(grad, u []float64) float64 {
+func (p *potential) eval(grad, u []float64) float64 { return p.evalBy(p.energy, grad, u) }
+
+// evalOn is eval for the gradient of some rows, which stand for all.
+func (p *potential) evalOn(rows engine.Evaluator, grad, u []float64) float64 {
+	p.retired += int64(p.estimator.Batch)
+	return p.evalBy(func(grad, x []float64) float64 { return p.scale(rows.Eval(grad, x), grad) }, grad, u)
+}
+
+func (p *potential) evalBy(energy func(grad, x []float64) float64, grad, u []float64) float64 {
 	p.calls++
-	value := -p.Constrain(p.x, u)
+	value := -p.place(u)
 	switch {
 	case !kernel.IsFinite(value):
 	case grad == nil:
-		value += p.beta * p.sum.Eval(nil, p.x)
+		value += energy(nil, p.x)
 	default:
-		value += p.beta * p.estimator.Estimate(p.gradient, p.x)
-		kernel.Affine(p.gradient, p.gradient, p.beta, 0)
+		value += energy(p.gradient, p.x)
+		for _, l := range slices.Backward(p.levels) {
+			l.pullBack(p.gradient, p.x)
+		}
 		p.PullBack(grad, p.gradient)
 	}
 	if !kernel.IsFinite(value) {
@@ -54,17 +67,47 @@ func (p *potential) eval(grad, u []float64) float64 {
 	return value
 }
 
+// energy is the negative log density of the parameters themselves.
+func (p *potential) energy(grad, x []float64) float64 {
+	if grad == nil {
+		return p.scale(p.sum.Eval(nil, x), nil)
+	}
+	return p.scale(p.estimator.Estimate(grad, x), grad)
+}
+
+// scale turns F and its gradient into the energy's.
+func (p *potential) scale(f float64, grad []float64) float64 {
+	energy, slope := p.beta*f, p.beta
+	if p.freedom > 0 {
+		energy, slope = p.freedom/2*math.Log(f), p.freedom/2/f
+	}
+	kernel.Affine(grad, grad, slope, 0)
+	return energy
+}
+
+// place sets x to the point that u stands for, and returns the logarithm of the Jacobian.
+func (p *potential) place(u []float64) float64 {
+	logJacobian := p.Constrain(p.x, u)
+	for _, l := range p.levels {
+		logJacobian += l.place(p.x)
+	}
+	return logJacobian
+}
+
 func (p *potential) evaluations() int64 { return p.retired + p.estimator.Evaluations }
 
 // unconstrain returns the free coordinates of x.
 func (p *potential) unconstrain(x []float64) []float64 {
-	u := make([]float64, len(p.Slots))
-	p.Release(u, x)
+	u, scored := make([]float64, len(p.Slots)), slices.Clone(x)
+	for _, l := range p.levels {
+		l.score(scored, x)
+	}
+	p.Release(u, scored)
 	return u
 }
 
 // constrain returns the point that u stands for.
 func (p *potential) constrain(u []float64) []float64 {
-	p.Constrain(p.x, u)
+	p.place(u)
 	return slices.Clone(p.x)
 }

@@ -18,6 +18,8 @@ type samplerRecord struct {
 	Modes                    []modeRecord
 	Adopted, Crowded         bool
 	Symmetries               []exchangeRecord
+	Opinions                 []opinionRecord
+	Dilations                []dilationRecord
 	Rejection                float64
 	Stride                   *scheduleRecord
 	Tuning                   *adaptationRecord
@@ -35,6 +37,14 @@ type modeRecord struct {
 type exchangeRecord struct {
 	A, B       []int
 	Key, Share int
+	Flip       bool
+}
+
+type opinionRecord struct{ Precision, Pull []float64 }
+
+type dilationRecord struct {
+	Coordinate int
+	Centre     float64
 }
 
 type scheduleRecord struct {

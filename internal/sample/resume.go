@@ -40,6 +40,8 @@ func (s *sampler) save() samplerRecord {
 	r := samplerRecord{Elapsed: time.Since(s.Began), Adopted: s.adopted, Crowded: s.crowded, Rejection: s.rejection,
 		Retunings: s.retunings, Drawn: s.drawn, Wanted: s.wanted, Whole: s.whole.save(),
 		Modes: convert(s.modes, (*mode).save), Chains: convert(s.chains, (*chain).save),
+		Opinions:   convert(s.opinions, func(o opinion) opinionRecord { return opinionRecord(o) }),
+		Dilations:  convert(s.dilations, func(d dilation) dilationRecord { return dilationRecord(d) }),
 		Symmetries: convert(s.symmetries, func(e exchange) exchangeRecord { return exchangeRecord(e) })}
 	if sc := s.schedule; sc != nil {
 		r.Stride = &scheduleRecord{engine.PlanRecord(sc.Plan), sc.stepSize, sc.halvings}
@@ -58,6 +60,15 @@ func (s *sampler) restore(r samplerRecord) bool {
 	s.retunings, s.drawn, s.wanted = r.Retunings, r.Drawn, r.Wanted
 	s.modes = convert(r.Modes, s.restoreMode)
 	s.symmetries = convert(r.Symmetries, func(e exchangeRecord) exchange { return exchange(e) })
+	s.dilations = convert(r.Dilations, func(d dilationRecord) dilation { return dilation(d) })
+	if len(r.Opinions) != len(s.opinions) || !engine.AllBelow(convert(s.dilations, func(d dilation) int { return d.Coordinate }), s.free) {
+		return false
+	}
+	for i, o := range r.Opinions {
+		if own := s.opinions[i]; copy(own.Precision, o.Precision)+copy(own.Pull, o.Pull) != 2*len(own.Pull) {
+			return false
+		}
+	}
 	if sc := r.Stride; sc != nil {
 		s.schedule = &schedule{engine.Plan(sc.Plan), sc.Size, sc.Tries}
 	}
@@ -185,7 +196,7 @@ func (r *resultRecord) restore() *Result {
 	return &Result{r.Chains,
 		convert(r.Marginals, func(m marginalRecord) diagnose.Marginal { return diagnose.Marginal(m) }),
 		convert(r.Doubts, func(d doubtRecord) Doubt { return Doubt(d) }), r.Improper,
-		convert(r.Modes, func(m peakRecord) Mode { return Mode(m) }), r.Aligned,
+		convert(r.Modes, func(m peakRecord) Mode { return Mode(m) }), r.Aligned, false,
 		engine.Plan(r.Plan), r.StepSize, r.Acceptance, r.Divergences, r.Steps, r.Gradients}
 }
 

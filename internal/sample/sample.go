@@ -20,6 +20,7 @@ import (
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/internal/search"
 	"github.com/langevin/langevin/internal/store/checkpoint"
+	"github.com/langevin/langevin/objective"
 )
 
 // MostNumbers is how many the draws of all the chains may hold.
@@ -36,12 +37,14 @@ type Settings struct {
 	Seed                   uint64
 	Workers, Chains, Draws int
 	Beta                   float64
-	Method                 engine.Method
-	Exact                  bool
-	Began                  time.Time
-	TimeLimit              time.Duration // replaces the budget, unless it is zero
-	Checkpoint             *checkpoint.Part
-	Progress               func(drawn, wanted int)
+	// Freedom, unless 0, says that F is the mean of one more than so many squares, of unknown noise. Beta is then the nearest to that.
+	Freedom    float64
+	Method     engine.Method
+	Exact      bool
+	Began      time.Time
+	TimeLimit  time.Duration // replaces the budget, unless it is zero
+	Checkpoint *checkpoint.Part
+	Progress   func(drawn, wanted int)
 }
 
 // Result is the draws, and how far to trust them.
@@ -52,6 +55,8 @@ type Result struct {
 	Improper  []int
 	Modes     []Mode
 	Aligned   bool
+	// OnPredictions says that those were judged, and not the parameters.
+	OnPredictions bool
 
 	Plan                 engine.Plan // zero if the chains were adjusted
 	StepSize, Acceptance float64
@@ -90,6 +95,9 @@ type sampler struct {
 	adopted    bool // the one mode is the search's, and has had no warm-up
 	crowded    bool // there are more modes than those
 	symmetries symmetries
+	levels     []objective.Level
+	opinions   []opinion // for each of those
+	dilations  []dilation
 
 	chains        []*chain
 	rejection     float64     // the share that the step is tuned to
@@ -101,12 +109,16 @@ type sampler struct {
 
 // Run draws until the diagnostics pass, the budget ends or ctx does.
 func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []census.Mode, settings Settings) (*Result, error) {
-	s, err := newSampler(p, best, settings)
+	var state samplerRecord
+	resumed, err := settings.Checkpoint.Load(&state)
 	if err != nil {
 		return nil, err
 	}
-	var state samplerRecord
-	resumed, err := s.Checkpoint.Load(&state)
+	levels := Levels(p)
+	if resumed && state.Opinions == nil {
+		levels = nil
+	}
+	s, err := newSampler(p, best, levels, settings)
 	switch {
 	case err != nil:
 		return nil, err
@@ -144,9 +156,12 @@ func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []cen
 	return r, nil
 }
 
-func newSampler(p engine.Problem, best *search.Result, settings Settings) (s *sampler, err error) {
-	s = &sampler{Problem: p, Settings: settings, best: best, rejection: targetRejection, wanted: settings.Draws}
+func newSampler(p engine.Problem, best *search.Result, levels []objective.Level, settings Settings) (s *sampler, err error) {
+	s = &sampler{Problem: p, Settings: settings, best: best, levels: levels, rejection: targetRejection, wanted: settings.Draws}
 	s.Workers = parallel.Workers(s.Workers)
+	for _, l := range levels {
+		s.opinions = append(s.opinions, opinion{make([]float64, len(l.Members)), make([]float64, len(l.Members))})
+	}
 	if s.transform, err = p.Bounds.NewTransform(); err != nil {
 		return nil, err
 	}
@@ -171,6 +186,10 @@ func (s *sampler) halt() { s.halted.Store(true) }
 
 // start weighs the modes and readies the chains, unless it finds parameters along which the mass is infinite.
 func (s *sampler) start(modes []census.Mode) (improper []int, err error) {
+	if s.levels != nil {
+		modes = slices.Clone(modes)
+		modes[0].X = s.straighten(modes[0].X)
+	}
 	if improper = s.improperAtBest(); improper != nil {
 		return improper, nil
 	}
@@ -192,7 +211,7 @@ func (s *sampler) start(modes []census.Mode) (improper []int, err error) {
 // isLong reports whether the table is so long that batches are worth their bias.
 func (s *sampler) isLong() bool {
 	const manyRows, slowPass = 50_000, 2e5
-	return s.N >= manyRows && s.Cost(s.N) >= slowPass
+	return s.levels == nil && s.Freedom == 0 && s.N >= manyRows && s.Cost(s.N) >= slowPass
 }
 
 // chooseKind starts chains that take batches, if those save enough, or else calls for a warm-up.

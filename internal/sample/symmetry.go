@@ -5,14 +5,16 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 )
 
 // An exchange of two terms' parameters leaves F as it was.
 type exchange struct {
 	A, B  []int
-	Key   int // the place in A and B by which the terms are ordered
-	Share int // a weight p that becomes 1 − p, or -1
+	Key   int  // the place in A and B by which the terms are ordered
+	Share int  // a weight p that becomes 1 − p, or -1
+	Flip  bool // it is no exchange, but a change in the sign of the one parameter in A and B
 }
 
 type symmetries []exchange
@@ -31,7 +33,9 @@ func (s symmetries) align(x []float64) {
 	for range s {
 		sorted := true
 		for _, e := range s {
-			if x[e.A[e.Key]] > x[e.B[e.Key]] {
+			if e.Flip {
+				x[e.A[0]] = math.Abs(x[e.A[0]])
+			} else if x[e.A[e.Key]] > x[e.B[e.Key]] {
 				e.apply(x)
 				sorted = false
 			}
@@ -45,9 +49,6 @@ func (s symmetries) align(x []float64) {
 // findSymmetries tries each pair of terms that look alike, at a point near the mode that is in no way special.
 func (s *sampler) findSymmetries() {
 	const mostTried, rounding, unnoticed = 400, 1e-12, 1e-9
-	if s.Plain == nil {
-		return
-	}
 	m, random := s.modes[0], rand.New(rand.NewPCG(s.Seed, firstStream-1))
 	z, u := make([]float64, s.free), make([]float64, s.free)
 	for i := range z {
@@ -56,6 +57,10 @@ func (s *sampler) findSymmetries() {
 	m.colour(u, z)
 	kernel.Add(u, u, m.centre)
 	x, f := s.whole.constrain(u), math.NaN()
+	s.findSigns(x)
+	if s.Plain == nil {
+		return
+	}
 	holds := func(e exchange) bool {
 		trial := slices.Clone(x)
 		e.apply(trial)
@@ -94,6 +99,37 @@ func (s *sampler) findSymmetries() {
 					break
 				}
 			}
+		}
+	}
+}
+
+// findSigns notes the parameters that the rows feel, but whose sign none of them does, as with a width that is squared.
+func (s *sampler) findSigns(x []float64) {
+	const mostTried, rowsTried, rounding = 400, 8, 1e-12
+	if s.N == 1 || s.Dim > mostTried {
+		return
+	}
+	trial, isFelt, isOdd := slices.Clone(x), make([]bool, s.Dim), make([]bool, s.Dim)
+	first, grad := make([]float64, s.Dim), make([]float64, s.Dim)
+	differs := func(rows engine.Evaluator, f float64, slot int) bool {
+		trial[slot] = -x[slot]
+		defer func() { trial[slot] = x[slot] }()
+		return s.Bounds.Outside(trial) >= 0 || !(math.Abs(rows.Eval(nil, trial)-f) <= rounding*math.Abs(f))
+	}
+	for k := range rowsTried {
+		row := s.whole.sum.Pick(engine.Rows{First: k * (s.N - 1) / (rowsTried - 1), Count: 1})
+		f := row.Eval(grad, x)
+		if k == 0 {
+			copy(first, grad)
+		}
+		for slot := range x {
+			isFelt[slot] = isFelt[slot] || grad[slot] != first[slot]
+			isOdd[slot] = isOdd[slot] || differs(row, f, slot)
+		}
+	}
+	for slot := range x {
+		if all := s.whole.sum; isFelt[slot] && !isOdd[slot] && !differs(all.Pick(all.Rows()), all.Eval(nil, x), slot) {
+			s.symmetries = append(s.symmetries, exchange{A: []int{slot}, B: []int{slot}, Share: -1, Flip: true})
 		}
 	}
 }

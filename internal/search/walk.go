@@ -102,7 +102,7 @@ func (c *chain) hop(w *walk) {
 		return
 	}
 	// Metropolis's rule, at a temperature that lets the chain cross to the nearer of its neighbours.
-	threshold := w.F - c.Resolution(w.F)
+	threshold := min(w.F, collapsedF) - c.Resolution(min(w.F, collapsedF))
 	if c.explorer.Wanders() {
 		threshold += c.Strategy.Wandering * w.rise * c.kit.Random.ExpFloat64()
 	}

@@ -53,6 +53,8 @@ type Lowered struct {
 	Likelihoods int        // statements
 	RowsBare    bool       // whether a bare expression uses a column
 	Centres     []Residual // least-squares stand-ins for likelihoods
+	Levels      []Level
+	Governed    []int // the parameters whose priors have parameters
 	Responses   []Response
 	Truncated   bool // whether the condition on rows puts a window on a likelihood
 	Definitions []Definition
@@ -94,6 +96,8 @@ type layout struct {
 	families map[string]*family
 	order    []*family
 	dim      int
+	// limits are the bounds, once it is known that some of them renormalise a prior.
+	limits *objective.Bounds
 	// The definitions of single members, and the rules by their family.
 	members []*syntax.Definition
 	rules   map[string]*syntax.Definition
@@ -157,6 +161,10 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 	l := y.newChecker()
 	b.Looped = l.statements()
 	b.Region = l.region(b.Names)
+	if slices.ContainsFunc(b.Looped.Governed, b.Region.Limits) {
+		y.limits, l = &b.Region.Bounds, y.newChecker()
+		b.Looped = l.statements()
+	}
 	b.Spreads = slices.Compact(slices.Sorted(slices.Values(l.spreads)))
 	b.demands, b.boundsByRows = l.demands, l.boundsByRows
 	l.bounds = nil

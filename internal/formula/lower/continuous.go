@@ -179,6 +179,12 @@ func continuous() map[string]*distribution {
 					g.logPower(y, g.log(y), a), g.logPower(y, g.Apply(graph.Log1p, g.Neg(y)), b), g.forbidNegative(g.Apply(graph.Min, a, b)))
 			},
 			logTail: func(g algebra, above bool, y, a, b, _ graph.ID) graph.ID { return g.betaTail(above, a, b, g.logit(y)) }},
+		"dirichlet": {
+			arguments: []argument{{"concentration", shapeRole, positive}},
+			joint:     (*lowerer).dirichlet},
+		"multi_normal": {
+			arguments: []argument{{"(mean, …)", locationRole, anyNumber}, {"(sd, …)", scaleRole, positive}},
+			joint:     (*lowerer).multiNormal},
 		"uniform": {
 			arguments:  []argument{{"low", lowerLimitRole, anyNumber}, {"high", upperLimitRole, anyNumber}},
 			support:    withinLimits,

@@ -71,9 +71,6 @@ func discrete() map[string]*distribution {
 		"ordered_logistic": {
 			arguments: []argument{{"predictor", logitRole, anyNumber}, {"cuts", classesRole, anyNumber}},
 			classes:   true, lower: (*lowerer).ordered},
-		"dirichlet": {
-			arguments: []argument{{"concentration", shapeRole, positive}},
-			joint:     (*lowerer).dirichlet},
 	}
 }
 

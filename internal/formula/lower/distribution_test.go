@@ -232,7 +232,7 @@ func TestRolesMeanWhatTheySay(t *testing.T) {
 	const y, shift, stretch = 0.25, 3, 5
 	for name, d := range distributions {
 		location, scale := d.find(locationRole), d.find(scaleRole)
-		if scale < 0 || d.logScale {
+		if scale < 0 || d.logScale || d.joint != nil {
 			continue
 		}
 		moved, movedY := slices.Clone(twins[name].arguments), stretch*y

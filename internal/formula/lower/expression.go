@@ -57,6 +57,8 @@ func (l *lowerer) value(e syntax.Expr, in *scope) graph.ID {
 		return all
 	case *syntax.Call:
 		return l.call(e, in)
+	case *syntax.Tuple:
+		syntax.Fail(e.Span, "unexpected comma; decimals take a point, and a list in brackets belongs to multi_normal")
 	case *syntax.Text:
 		syntax.Fail(e.Span, "quoted text can only be compared with a column; to name a column, write `%s`", e.Value)
 	}

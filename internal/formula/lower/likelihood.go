@@ -34,7 +34,7 @@ func (l *lowerer) ask(q question, e syntax.Expr, in *scope) graph.ID {
 	e, in = l.expand(e, in)
 	switch d := l.distributionOf(e); {
 	case d != nil && d.joint != nil:
-		syntax.Fail(e.Where(), "this is a prior on a whole family, and must stand alone, as in w ~ dirichlet(2)")
+		syntax.Fail(e.Where(), "this is a prior on several parameters together, and must stand alone on the right of ~")
 	case d != nil && d.lower != nil:
 		return d.lower(l, q, e.(*syntax.Call), in)
 	case d != nil:

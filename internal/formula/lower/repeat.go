@@ -261,17 +261,26 @@ func (l *lowerer) overFamily(op graph.Op, e syntax.Expr, in *scope, body func(*s
 	if l.surveying {
 		return body(in.with(scope{name: name, value: l.g.Param(0)}))
 	}
+	return l.overMembers(op, e.Where(), []*family{f}, func(members []graph.ID) graph.ID {
+		return body(in.with(scope{name: name, value: members[0]}))
+	})
+}
+
+// overMembers combines body over the positions of some families, which have the same ones.
+func (l *lowerer) overMembers(op graph.Op, at syntax.Span, families []*family, body func(members []graph.ID) graph.ID) graph.ID {
 	result := l.identity(op)
-	last := graph.Affine{Base: len(f.positions) - 1}
-	l.turns(counter{Limits: graph.Limits{Last: last}, most: last.Base}, e.Where(), func(t turn) {
-		var member graph.ID
-		if t.axis == 0 {
-			member = l.memberAt(f, int(f.positions[t.counter.Base]))
-		} else {
-			member = l.g.Take(l.allMembers(f), f.positions, t.axis)
+	last := graph.Affine{Base: len(families[0].positions) - 1}
+	l.turns(counter{Limits: graph.Limits{Last: last}, most: last.Base}, at, func(t turn) {
+		members := make([]graph.ID, len(families))
+		for i, f := range families {
+			if t.axis == 0 {
+				members[i] = l.memberAt(f, int(f.positions[t.counter.Base]))
+				continue
+			}
+			members[i] = l.g.Take(l.allMembers(f), f.positions, t.axis)
+			l.stands[members[i]] = func() []int { return f.slots(f.positions) }
 		}
-		l.stands[member] = func() []int { return f.slots(f.positions) }
-		result = l.g.Apply(op, result, l.reduce(op, body(in.with(scope{name: name, value: member})), t))
+		result = l.g.Apply(op, result, l.reduce(op, body(members), t))
 	})
 	return result
 }

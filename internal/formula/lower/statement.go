@@ -18,6 +18,7 @@ func (l *lowerer) statements() *Lowered {
 			l.ownLikelihood(term.(*syntax.Call))
 		case !ok:
 			l.bare(term)
+		case l.isPrior(relation) && l.fitted != nil && !l.surveying: // no row's term has it
 		case l.isPrior(relation):
 			out.Prior = g.Sub(out.Prior, l.prior(relation))
 		case l.mentionsDistribution(relation.Right, nil):
@@ -46,11 +47,6 @@ func (out *Lowered) Assemble(rowTerm, penalty, prior graph.ID) graph.ID {
 		rowTerm = g.Div(g.Total(rowTerm, graph.Rows), g.Count(graph.Rows))
 	}
 	return g.Add(g.Add(rowTerm, penalty), g.Scale(1/float64(out.Module.Data.Len), prior))
-}
-
-func (l *lowerer) isPrior(s syntax.Statement) bool {
-	relation, ok := s.(*syntax.Relation)
-	return ok && !l.mentionsColumn(relation.Left, nil) && l.mentionsDistribution(relation.Right, nil)
 }
 
 func (l *lowerer) rowWeight() graph.ID {
@@ -171,23 +167,4 @@ func (l *lowerer) addLikelihood(name string, e syntax.Expr, logDensity func() gr
 	term := l.g.Mul(l.rowWeight(), l.g.Neg(logDensity()))
 	l.response.Term = term
 	l.addResponse(l.response)
-}
-
-// prior returns the log density of a left side without columns. That side is left
-// out of the survey, so a name which appears nowhere else is found unknown.
-func (l *lowerer) prior(r *syntax.Relation) graph.ID {
-	if l.mentionsColumn(r.Right, nil) {
-		syntax.Fail(r.Left.Where(), "%s is not a column, and a prior cannot use columns%s", l.spelling(r.Left), l.header.hint(l.spelling(r.Left)))
-	}
-	if stated, in := l.expand(r.Right, nil); l.distributionOf(stated) != nil && l.distributionOf(stated).joint != nil {
-		return l.distributionOf(stated).joint(l, r.Left, stated.(*syntax.Call), in)
-	}
-	if l.surveying {
-		return l.ask(densityOf(l.g.Param(0)), r.Right, nil)
-	}
-	body := func(in *scope) graph.ID { return l.ask(densityOf(l.value(r.Left, in)), r.Right, nil) }
-	if _, f := l.wholeFamily(r.Left, nil); f != nil {
-		return l.overFamily(graph.Add, r.Left, nil, body)
-	}
-	return body(nil)
 }

@@ -62,6 +62,11 @@ type (
 		Family  *Name
 		Indices []Expr
 	}
+	// Tuple is a list in brackets, such as the left side of a joint distribution.
+	Tuple struct {
+		Span
+		Items []Expr
+	}
 	// Range is the argument First..Last or, with a Counter, k=First..Last.
 	Range struct {
 		Span
@@ -120,6 +125,8 @@ func Children(e Expr) []Expr {
 		return e.Args
 	case *Member:
 		return e.Indices
+	case *Tuple:
+		return e.Items
 	case *Range:
 		return []Expr{e.First, e.Last}
 	case *Relation:

@@ -163,9 +163,15 @@ func (p *parser) operand() Expr {
 	case t.kind == name:
 		return p.named(&Name{t.Span, t.text})
 	case t.kind == openParen:
-		inside := p.expression(0)
+		items := []Expr{p.expression(0)}
+		for p.accept(comma) {
+			items = append(items, p.expression(0))
+		}
 		p.close(t, closeParen)
-		return inside
+		if len(items) == 1 {
+			return items[0]
+		}
+		return &Tuple{p.since(t.Span), items}
 	case t.kind == openBracket:
 		Fail(t.Span, "[ ] only index a family; group with ( )")
 	case t.kind == endOfText || t.kind == endOfStatement:

@@ -120,6 +120,18 @@ func (p *Part) Load(into any) (bool, error) {
 	return p.decode(s, into)
 }
 
+// IsEmpty reports whether neither p nor any part within it has a state.
+func (p *Part) IsEmpty() bool {
+	if p == nil {
+		return true
+	}
+	p.file.mutex.Lock()
+	defer p.file.mutex.Unlock()
+	states := map[string]*state{}
+	p.gather(states, "")
+	return len(states) == 0
+}
+
 func (p *Part) decode(s *state, into any) (bool, error) {
 	if s == nil || s.value != nil {
 		return false, nil

@@ -1,0 +1,69 @@
+package diagnose
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/rank"
+)
+
+// A Smoother finds leave-one-out densities by Pareto-smoothed importance sampling (Vehtari et al., 2024), for draws that
+// count as independent. It keeps its buffers between rows. The zero value is ready.
+type Smoother struct{ sorted, excess, scratch []float64 }
+
+// LeaveOut takes a row's log likelihood at each draw. It returns its log density given only the other rows,
+// and the shape of the weights' tail. Above 0.7, the draws cannot tell that density.
+func (s *Smoother) LeaveOut(logLikelihoods []float64) (logDensity, shape float64) {
+	const shortestTail = 5
+	n := len(logLikelihoods)
+	tail := int(math.Ceil(min(0.2*float64(n), 3*math.Sqrt(float64(n)))))
+	// The weights are the inverse likelihoods, over the largest. The heaviest come first.
+	s.sorted = append(s.sorted[:0], logLikelihoods...)
+	weights := s.sorted
+	rank.Select(weights, min(tail, n-1))
+	slices.Sort(weights[:tail])
+	least := weights[0]
+	kernel.Affine(weights, weights, -1, least)
+	kernel.Exp(weights, weights, 1)
+	shape, weighted := math.Inf(1), float64(n) // the sum of the weights times the likelihoods, over the least of those
+	if tail >= shortestTail && weights[0]-weights[tail-1] > 0 {
+		cutoff := weights[tail]
+		s.excess = slices.Grow(s.excess[:0], tail)[:tail]
+		kernel.Affine(s.excess, weights[:tail], 1, -cutoff)
+		var scale float64
+		shape, scale = s.fitPareto(s.excess)
+		for i := 0; i < tail && kernel.IsFinite(shape); i++ {
+			beyond := (float64(i) + 0.5) / float64(tail)
+			smooth := min(cutoff+scale*math.Expm1(-shape*math.Log(beyond))/shape, 1)
+			weighted, weights[i] = weighted+smooth/weights[i]-1, smooth
+		}
+	}
+	return least + math.Log(weighted/kernel.Sum(weights)), shape
+}
+
+// fitPareto is the estimate of Zhang and Stephens (2009) from values that descend, with its shape drawn a little towards 1/2.
+func (s *Smoother) fitPareto(x []float64) (shape, scale float64) {
+	const fewestPoints, prior, priorDraws = 30, 3, 10
+	n := float64(len(x))
+	s.scratch = slices.Grow(s.scratch[:0], len(x))[:len(x)]
+	shapeAt := func(theta float64) float64 {
+		kernel.Affine(s.scratch, x, -theta, 0)
+		kernel.Log1p(s.scratch, s.scratch)
+		return kernel.Sum(s.scratch) / n
+	}
+	points, quartile := fewestPoints+int(math.Sqrt(n)), x[len(x)-int(n/4+0.5)]
+	thetas, likelihoods := make([]float64, points), make([]float64, points)
+	for j := range points {
+		thetas[j] = 1/x[0] + (1-math.Sqrt(float64(points)/(float64(j)+0.5)))/(prior*quartile)
+		k := shapeAt(thetas[j])
+		likelihoods[j] = n * (math.Log(-thetas[j]/k) - k - 1)
+	}
+	kernel.Affine(likelihoods, likelihoods, 1, -slices.Max(likelihoods))
+	kernel.Exp(likelihoods, likelihoods, 1)
+	theta := kernel.Dot(thetas, likelihoods) / kernel.Sum(likelihoods)
+	if shape = shapeAt(theta); math.IsNaN(shape) {
+		return math.Inf(1), math.NaN()
+	}
+	return (shape*n + priorDraws*0.5) / (n + priorDraws), -shape / theta
+}

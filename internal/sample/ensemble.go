@@ -1,0 +1,141 @@
+package sample
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/internal/search"
+)
+
+// A network or a factorisation has countless minima that predict alike, so there is no mode to find, and its weights never mix.
+// Chains of SGLD set out from random points instead, and are judged by how they account for some of the rows.
+
+// What the predictions must reach.
+const (
+	predictedRHat = 1.05
+	predictedBulk = 100
+	watchedRows   = 32
+)
+
+// An ensemble is such chains. Each keeps draws at even steps, of which the later half count.
+type ensemble struct {
+	*sampler
+	walkers []*walker
+	watched []int
+	// A draw is kept after so many steps. Once a chain holds twice its length, every other goes.
+	thinning, length int
+}
+
+// RunEnsemble draws until the predictions agree, the budget ends or ctx does. It also returns the best of the last points.
+func RunEnsemble(ctx context.Context, p engine.Problem, settings Settings) (*Result, landscape.Minimum, error) {
+	const firstThinning, longest, numbersKept, budget = 2, 250, 1 << 22, 1e10
+	settings.Draws = max(min(settings.Draws, longest, numbersKept/(settings.Chains*p.Dim)), diagnose.FewestDraws)
+	s, err := newSampler(p, new(search.Result), nil, settings)
+	if err != nil {
+		return nil, landscape.Minimum{}, err
+	}
+	if s.TimeLimit > 0 {
+		timer := time.AfterFunc(s.TimeLimit-time.Since(s.Began), s.halt)
+		defer timer.Stop()
+	} else {
+		s.budget = budget
+	}
+	defer context.AfterFunc(ctx, s.halt)()
+	e := &ensemble{sampler: s, thinning: firstThinning, length: s.Draws}
+	e.watched = engine.Stratified(engine.Rows{Count: s.N}, min(watchedRows, s.N), rand.New(rand.NewPCG(s.Seed, 0))).List
+	for i := range s.Chains {
+		w, err := s.newWalker(i)
+		if err != nil {
+			return nil, landscape.Minimum{}, err
+		}
+		e.walkers = append(e.walkers, w)
+	}
+	r := e.converge()
+	for _, p := range s.potentials {
+		r.Steps, r.Gradients = r.Steps+p.calls, r.Gradients+p.evaluations()
+	}
+	return r, e.lowest(), nil
+}
+
+func (e *ensemble) converge() *Result {
+	const roundCost = 5e6
+	for held := 0; ; {
+		perDraw := float64(e.thinning) * e.stepCost(e.walkers[0].batch)
+		count := min(1+int(roundCost/perDraw), 2*e.length-held)
+		parallel.For(e.Chains, e.Workers, func(_, i int) { e.walkers[i].advance(count, e.thinning) })
+		held += count
+		e.report(held / 2)
+		if e.spent() && held >= 2*diagnose.FewestDraws {
+			return e.assessPredictions(held)
+		}
+		if held < 2*e.length {
+			continue
+		}
+		if r := e.assessPredictions(held); r.Doubts == nil {
+			return r
+		}
+		for _, w := range e.walkers {
+			w.thin()
+		}
+		held, e.thinning = held/2, 2*e.thinning
+	}
+}
+
+// assessPredictions summarises the later half of so many draws.
+func (e *ensemble) assessPredictions(held int) *Result {
+	w := e.walkers[0]
+	r := &Result{Plan: w.potential.estimator.Plan, StepSize: w.stepSize, Acceptance: math.NaN(), OnPredictions: true}
+	terms := make([][][]float64, e.Chains)
+	for i, w := range e.walkers {
+		r.Chains = append(r.Chains, slices.Concat(w.draws[held-held/2:]...))
+		terms[i] = make([][]float64, held/2)
+	}
+	for k := range e.watched {
+		row := e.whole.sum.Pick(engine.Rows{Count: 1, List: e.watched[k : k+1]})
+		e.eachDraw(terms, held, func(own []float64, x []float64) []float64 { return append(own, row.Eval(nil, x)) })
+	}
+	// Every term holds a share of the prior, which their differences do not.
+	e.eachDraw(terms, held, func(own, _ []float64) []float64 {
+		for k := range own[1:] {
+			own[k] -= own[k+1]
+		}
+		return own[:len(own)-1]
+	})
+	r.Marginals = diagnose.Summarize(r.Draws(e.Dim), e.Workers)
+	rhat, bulk := 0.0, math.Inf(1)
+	for _, m := range diagnose.Summarize(terms, e.Workers) {
+		rhat, bulk = max(rhat, m.RHat), min(bulk, m.BulkESS)
+	}
+	switch {
+	case !(rhat <= predictedRHat):
+		r.Doubts = []Doubt{{Kind: Unsettled, Found: rhat, Limit: predictedRHat}}
+	case !(bulk >= predictedBulk):
+		r.Doubts = []Doubt{{Kind: FewPredictions, Found: bulk, Limit: predictedBulk}}
+	}
+	return r
+}
+
+func (e *ensemble) eachDraw(terms [][][]float64, held int, change func(own, x []float64) []float64) {
+	for i, w := range e.walkers {
+		for j, x := range w.draws[held-held/2:] {
+			terms[i][j] = change(terms[i][j], x)
+		}
+	}
+}
+
+func (e *ensemble) lowest() (best landscape.Minimum) {
+	for _, w := range e.walkers {
+		x := w.draws[len(w.draws)-1]
+		if f := e.whole.sum.Eval(nil, x); best.X == nil || f < best.F {
+			best = landscape.Minimum{X: x, F: f}
+		}
+	}
+	return best
+}
