@@ -120,7 +120,7 @@ func (p *Part) Load(into any) (bool, error) {
 	return p.decode(s, into)
 }
 
-// IsEmpty reports whether neither p nor any part within it has a state.
+// IsEmpty reports whether no part within p has a state.
 func (p *Part) IsEmpty() bool {
 	if p == nil {
 		return true
