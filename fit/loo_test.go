@@ -11,6 +11,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/model"
 )
 
 // Under a flat prior, a row that is left out is normal about the mean of the others.
@@ -39,6 +40,21 @@ func TestSamplesAreRankedAndWarnOfMisfit(t *testing.T) {
 	c := need(fit.Compare([]string{"line", "parabola"}, []*fit.Result{line, parabola}))(t)
 	if worse := c.Samples[1]; worse.Name != "line" || !(-worse.Difference > 5*worse.DifferenceStderr) {
 		t.Errorf("the ranking is %+v", c.Samples)
+	}
+}
+
+func TestOnlyNetworksAndFactorisationsAreRedundant(t *testing.T) {
+	data := parseTable(t, "x,z,g,h,y\n1,2,a,p,0\n2,1,b,q,1\n3,5,c,r,2\n")
+	for text, want := range map[string]bool{
+		"y ~ categorical_logit(k=0..2, sum(j=1..12, v[k,j]*tanh(b[j] + w[j]*x)))": true,
+		"y ~ normal(sum(k=1..10, u[g,k]*v[h,k]), 1)":                              true,
+		"y ~ categorical_logit(k=0..29, b[k] + w[k]*x)":                           false,
+		"y ~ normal(sum(k=1..20, a[k]*exp(-((x - m[k])/s[k])^2)), 1)":             false,
+	} {
+		p := need(need(model.Compile(text, &model.Options{Posterior: true}))(t).Bind(data))(t)
+		if got := p.Describe().Redundant; got != want {
+			t.Errorf("%s is redundant: %v", text, got)
+		}
 	}
 }
 

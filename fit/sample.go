@@ -78,6 +78,7 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 	if opts == nil {
 		opts = &SampleOptions{}
 	}
+	hasLikelihood := opts.Sampler.Beta == 0 && p.Kind() == model.Likelihood && p.Table() != nil
 	switch setup := p.Model().Options(); {
 	case opts.Sampler.Beta == 0 && setup.Loss != model.Squares:
 		return nil, option.Errorf("Loss", "a robust loss has no posterior; for heavy tails, write y ~ student_t(4, …, sigma)")
@@ -85,6 +86,8 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 		return nil, option.Errorf("Posterior", "a sum of squares has no posterior; compile the model with the option Posterior, or set Beta")
 	case setup.Loss != model.Squares && setup.Scale == 0:
 		return nil, option.Errorf("Scale", "to be sampled, a robust loss needs its scale")
+	case opts.Pointwise != nil && !hasLikelihood:
+		return nil, option.Errorf("Pointwise", "only the posterior of a likelihood with data has a log likelihood for each row")
 	}
 	posterior, err := langevin.Sample(ctx, p, &opts.Sampler)
 	if posterior == nil {
@@ -106,7 +109,7 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 		r.Shard = Shard{Shard: opts.Sampler.Shard, Flaws: posterior.Flaws, Draws: pack(all)}
 	}
 	saveErr := r.saveDraws(opts.Save, all)
-	if err == nil && r.Sampling.Length > 0 && opts.Sampler.Beta == 0 && p.Kind() == model.Likelihood && p.Table() != nil {
+	if err == nil && r.Sampling.Length > 0 && hasLikelihood {
 		err = r.checkModel(ctx, p, posterior, opts)
 	}
 	return r, cmp.Or(saveErr, err)

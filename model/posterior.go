@@ -50,6 +50,9 @@ func parametersOf(g *graph.Graph, roots ...graph.ID) (slots []int) {
 func isRedundant(g *graph.Graph, rowTerm graph.ID, dim int) bool {
 	const fewestParameters, fewestUnits = 50, 5
 	isUnit := func(n *graph.Node) bool {
+		if n.Op == graph.Take { // as when several outputs share the units
+			n = g.At(n.Args[0])
+		}
 		name := n.Op.Info().Name
 		return n.Size >= fewestUnits && n.HasLanes() && (name == "tanh" || n.Op == graph.Sigmoid || n.Op == graph.Softplus || n.Op == graph.Max)
 	}

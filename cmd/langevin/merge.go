@@ -24,7 +24,7 @@ func mergeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		opts.Save = out.streamWriter()
+		opts.Save = writerOf(&out.stream)
 		r, err := fit.Merge(paths, shards, &opts)
 		return out.deliver(c, r, blame("result", err))
 	}

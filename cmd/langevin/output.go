@@ -25,6 +25,8 @@ type output struct {
 	pictures  pictures
 	// stream is the trace or the draws.
 	stream disk.Stream
+	// pointwise is the rows' log likelihoods.
+	pointwise disk.Stream
 	// table is what the pictures show.
 	table *table.Table
 }
@@ -47,17 +49,17 @@ func (out *output) addDrawsFlag(c *cobra.Command) {
 	c.Flags().StringVar(&out.stream.Path, "save-draws", "", "write all the draws to a CSV `file`")
 }
 
-// streamWriter returns nil if there is no stream.
-func (out *output) streamWriter() io.Writer {
-	if out.stream.Path == "" {
+// writerOf returns nil for a stream that was not asked for.
+func writerOf(stream *disk.Stream) io.Writer {
+	if stream.Path == "" {
 		return nil
 	}
-	return &out.stream
+	return stream
 }
 
 // targets returns the names of the files to be written, with "" for one that was not asked for.
 func (out *output) targets() []*string {
-	return []*string{&out.path, &out.stream.Path, &out.pictures.plot, &out.pictures.report}
+	return []*string{&out.path, &out.stream.Path, &out.pointwise.Path, &out.pictures.plot, &out.pictures.report}
 }
 
 // checkTargets finds, before any work is done, a target that cannot be written or that would overwrite a source.
@@ -81,7 +83,7 @@ func checkTargets(sources []string, targets []*string) error {
 
 // deliver prints and saves a result, and then reports any error that came with it or in its place.
 func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
-	streamErr := out.stream.Close()
+	streamErr := errors.Join(out.stream.Close(), out.pointwise.Close())
 	if r == nil {
 		return blame("search", err)
 	}

@@ -31,7 +31,7 @@ func runCommand() *cobra.Command {
 			if opts.Chain.Start, err = k.in.startingPoint(p, 0); err != nil {
 				return nil, err
 			}
-			opts.Chain.Seed, opts.Chain.Workers, opts.Chain.Shard, opts.Trace = k.in.seed, s.workers, s.shard, k.out.streamWriter()
+			opts.Chain.Seed, opts.Chain.Workers, opts.Chain.Shard, opts.Trace = k.in.seed, s.workers, s.shard, writerOf(&k.out.stream)
 			return fit.Run(ctx, p, opts)
 		})
 	}
