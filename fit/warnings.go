@@ -51,6 +51,10 @@ func (r *Result) warnOfInput(p *model.Problem) {
 	if dropped := p.Dropped(); dropped != nil {
 		r.warn(RowsDropped, nil, "%d %s left out for a missing value (%s)", len(dropped), pick(len(dropped), "row was", "rows were"), lines(dropped))
 	}
+	if t := p.Table(); t != nil && t.Summaries() != nil {
+		count := len(t.Summaries())
+		r.warn(RowsDropped, nil, "%d %s left out as statistics of the others (%s)", count, pick(count, "row was", "rows were"), lines(t.Summaries()))
+	}
 	for _, pair := range p.Misspelt() {
 		r.warn(Misspelt, pair[:1], "%s was read as a parameter, but is spelt almost like the unused column %s", pair[0], model.Quote(pair[1]))
 	}

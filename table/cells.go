@@ -144,6 +144,13 @@ func (d delimiter) isComment(text []byte, i int) bool {
 	return len(raw) != len("#rrggbb") || len(bytes.TrimLeft(raw[1:], "0123456789abcdefABCDEF")) > 0
 }
 
+// isNumbered reports whether the line at text[i:] starts with a cell such as #12, and has others.
+func (d delimiter) isNumbered(text []byte, i int) bool {
+	raw, end, _ := d.cell(text, i)
+	number, found := bytes.CutPrefix(trim(raw), []byte("#"))
+	return found && isInteger(number) && text[end] != '\n'
+}
+
 // content returns a cell without its quotes and padding.
 func content(raw []byte) []byte {
 	if n := len(raw); n >= 2 && raw[0] == '"' && raw[n-1] == '"' {

@@ -31,7 +31,7 @@ type delimited struct {
 }
 
 func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, first sample) error {
-	l, err := findLayout(head, first, r.Decimal)
+	l, err := r.findLayout(head, first, s.line)
 	if err == errNoRows && !s.source.done {
 		return fmt.Errorf("%w in its first %d KiB, which is the limit", err, r.chunkSize>>10)
 	} else if err != nil {
@@ -111,9 +111,10 @@ func (d *delimited) finish(t *Table, opts *Options) (err error) {
 		} else if err := t.setTimes(i, f.times, opts); err != nil {
 			return err
 		}
-		if d.endsInTotals && endsInSum(c.numbers) {
-			return &lineError{t.Line(t.rows - 1), errors.New("this row totals the others; delete it or put # before it")}
-		}
+	}
+	t.dropSummaries()
+	if t.summaries == nil && d.endsInTotals && slices.ContainsFunc(t.columns, func(c column) bool { return endsInSum(c.numbers) }) {
+		return &lineError{t.Line(t.rows - 1), errors.New("this row totals the others; delete it or put # before it")}
 	}
 	return nil
 }
@@ -177,7 +178,7 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 	}
 	last := 0
 	for i := 0; i < len(text); {
-		if p.delimiter.isFiller(text, i) {
+		if p.delimiter.isFiller(text, i) && !(p.hasNumberedIDs && p.delimiter.isNumbered(text, i)) {
 			i = endOfLine(text, i) + 1
 			b.lines++
 			continue

@@ -30,7 +30,7 @@ func decompressor(magic []byte) opener {
 	switch {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		return func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
-	case string(magic) == "\x28\xb5\x2f\xfd":
+	case string(magic) == "\x28\xb5\x2f\xfd", len(magic) == 4 && magic[0]&0xf0 == 0x50 && string(magic[1:]) == "\x2a\x4d\x18": // the second is a skippable frame
 		return func(r io.Reader) (io.ReadCloser, error) {
 			z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 			return z.IOReadCloser(), err

@@ -2,9 +2,57 @@ package table
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strconv"
 )
+
+// chooseHeader is findHeader, unless the options overrule it.
+func (o *Options) chooseHeader(head []byte, s sample) (header record, data []record, err error) {
+	switch {
+	case o.Header == NoHeader:
+		return record{}, s.records, nil
+	case o.Header > 0 && s.records[0].start > 0:
+		if header = s.namesInComment(bytes.TrimLeft(head[:endOfLine(head, 0)+1], commentMarks), s.records[0]); header.cells == nil {
+			err = errors.New("this line does not have a name for each column")
+		}
+		return header, s.records, err
+	case o.Header > 0:
+		return s.records[0], s.belowPreamble(s.records[1:], s.numericColumns()), nil
+	}
+	if header, data = s.findHeader(head); header.cells == nil && len(data) > 1 && countsColumns(data[0], data[1:]) {
+		return data[0], nil, errors.New("this line could number the columns, or be data; give its line as Options.Header, or else say Options.Header = NoHeader")
+	}
+	return header, data, nil
+}
+
+// commentMarks start a line of names above the data.
+const commentMarks = "# "
+
+// countsColumns reports whether r is the 0,1,2 that pandas writes, above rows whose numbers are all written with decimals.
+func countsColumns(r record, below []record) bool {
+	for i, cell := range r.cells {
+		if string(cell) != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return len(r.cells) > 1 && !slices.ContainsFunc(below, func(r record) bool { return slices.ContainsFunc(r.cells, isInteger) })
+}
+
+// belowPreamble passes over the units under a header, with any remarks that follow them, and markers such as "begin data".
+func (s sample) belowPreamble(data []record, numeric []bool) []record {
+	for hasUnits := false; len(data) > 1; data = data[1:] {
+		r := data[0]
+		isRemark := hasUnits && r.count[numberCell] == 0 && r.has(textCell, numeric)
+		isMarker := len(r.cells) == 1 && s.width > 1 && r.kinds[0] == textCell && numeric[0]
+		if isUnits(r, numeric) {
+			hasUnits = true
+		} else if !isRemark && !isMarker {
+			break
+		}
+	}
+	return data
+}
 
 // findHeader returns the header, which has no cells if there is none, and the
 // records of data. Titles above them and units between them are left out.
@@ -29,8 +77,8 @@ func (s sample) findHeader(head []byte) (header record, data []record) {
 		data = s.records[titles:]
 		header = s.commentedHeader(head, data[0])
 	}
-	for header.cells != nil && len(data) > 1 && isUnits(data[0], numeric) {
-		data = data[1:]
+	if header.cells != nil {
+		data = s.belowPreamble(data, numeric)
 	}
 	return header, data
 }
@@ -71,7 +119,8 @@ func isData(r record, numeric []bool) bool {
 // isTitle reports whether r is text that cannot be a row of the table.
 func (s sample) isTitle(r record, numeric []bool) bool {
 	startsAsText := r.count[textCell] > 0 && r.kinds[0] != numberCell
-	return startsAsText && (len(r.cells) != s.width || r.filled() == 1 && r.has(textCell, numeric))
+	isSetting := len(r.cells) == 1 && s.width > 2 // such as the wavelength above a diffraction pattern
+	return isSetting || startsAsText && (len(r.cells) != s.width || r.filled() == 1 && r.has(textCell, numeric))
 }
 
 // headerAbove returns the index of the header among the records before the
@@ -170,6 +219,8 @@ func (s sample) commentedHeader(head []byte, first record) record {
 		line = bytes.TrimLeft(line, "# ")
 		if label, rest, ok := bytes.Cut(line, []byte(": ")); ok && bytes.EqualFold(label, []byte("columns")) {
 			line = rest
+		} else if ok && isUnits(newRecord(bytes.FieldsFunc(rest, func(r rune) bool { return r <= ' ' || r == ',' || r == ';' })), nil) {
+			continue
 		}
 		r := s.namesInComment(line, first)
 		switch {
@@ -275,4 +326,18 @@ func (s sample) splitsTime(r record) bool {
 		}
 	}
 	return false
+}
+
+// respellComments turns the lines at the top that start with "% ", as MATLAB's and COMSOL's do, into comments. One with a delimiter may be a header, if it stands alone.
+func respellComments(head []byte) {
+	var starts []int
+	for i := 0; bytes.HasPrefix(head[i:], []byte("% ")); i = endOfLine(head, i) + 1 {
+		starts = append(starts, i)
+	}
+	if len(starts) == 1 && bytes.ContainsAny(head[:endOfLine(head, 0)], ",;|\t") {
+		return
+	}
+	for _, i := range starts {
+		head[i] = '#'
+	}
 }

@@ -11,22 +11,26 @@ import (
 
 // A layout says how to read a delimited file.
 type layout struct {
-	delimiter  delimiter
-	names      []string
-	notations  []notation
-	margin     int // cells beyond the named columns are ignored up to this count
-	start      int // of the data, in the head
-	headerLine int // or the first line of data, if there is no header
+	delimiter      delimiter
+	names          []string
+	notations      []notation
+	margin         int // cells beyond the named columns are ignored up to this count
+	start          int // of the data, in the head
+	headerLine     int // or the first line of data, if there is no header
+	hasNumberedIDs bool
 }
 
 var errNoRows = errors.New("the file has no rows of data")
 
-// findLayout works out the layout of a file from its head and a sample of that.
-func findLayout(head []byte, s sample, decimal rune) (*layout, error) {
+// findLayout works out the layout of a file from its head, which starts on the given line, and a sample of that.
+func (o *Options) findLayout(head []byte, s sample, line int) (*layout, error) {
 	if len(s.records) == 0 {
 		return nil, cmp.Or(s.fault, errNoRows)
 	}
-	header, data := s.findHeader(head)
+	header, data, err := o.chooseHeader(head, s)
+	if err != nil {
+		return nil, &lineError{line + countLines(head[:header.start]), err}
+	}
 	if len(data) == 0 && s.fault == nil {
 		return nil, errNoRows
 	}
@@ -40,10 +44,23 @@ func findLayout(head []byte, s sample, decimal rune) (*layout, error) {
 		header.cells = s.alignNames(header, data)
 		l.margin = len(header.cells)
 	}
-	l.headerLine = 1 + countLines(head[:header.start])
+	l.headerLine = line + countLines(head[:header.start])
 	l.names = columnNames(header.cells, data)
-	l.notations = l.findNotations(head[l.start:], decimal)
+	l.notations = l.findNotations(head[l.start:], o.Decimal)
+	l.admitNumberedIDs(head, header.end, data)
 	return l, nil
+}
+
+// admitNumberedIDs takes rows that start like #12 for data if the other rows start with names, so that these were not commented out.
+func (l *layout) admitNumberedIDs(head []byte, top int, data []record) {
+	l.hasNumberedIDs = l.delimiter != blanks && len(data) > 0 && !slices.ContainsFunc(data, func(r record) bool { return r.kinds[0] == numberCell })
+	for l.hasNumberedIDs && l.start > top {
+		above := bytes.LastIndexByte(head[:l.start-1], '\n') + 1
+		if !l.delimiter.isNumbered(head, above) {
+			return
+		}
+		l.start = above
+	}
 }
 
 // columnNames names the columns, up to the last that is not blank.

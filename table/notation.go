@@ -73,6 +73,10 @@ func (n notation) explain(cell []byte) error {
 		cause = errors.New("is not a number with a decimal comma; for decimal points use Options.Decimal = '.' or correct it")
 	case isInfinity(cell):
 		cause = errors.New("is not a finite number")
+	case !utf8.Valid(cell):
+		cause = errors.New("is not a number, nor text in UTF-8; name the file's encoding with Options.Encoding")
+	case len(cell) > 1 && (cell[0] == '<' || cell[0] == '>') && kindOf(trim(cell[1:])) == numberCell:
+		cause = errors.New("is a limit, not a number; keep the limit here, mark such rows with 1 in another column, and write y ~ left_censored(normal(…, s), that column), or right_censored")
 	}
 	return fmt.Errorf("%s %w", excerpt(cell), cause)
 }
@@ -108,10 +112,14 @@ func isAmbiguous(cell []byte) bool {
 }
 
 // parseNumber reads a whole cell as a number with the given decimal mark. It
-// allows thousands separators, a typographic minus and a Fortran exponent.
+// allows thousands separators, a typographic minus, a Fortran exponent and a percentage.
 func parseNumber(cell []byte, mark byte) (float64, bool) {
 	if v, end, ok := scanFloat(cell, 0, mark); ok && end == len(cell) {
 		return v, true
+	}
+	if number, isPercentage := bytes.CutSuffix(cell, []byte("%")); isPercentage && !bytes.Contains(number, []byte("%")) {
+		v, ok := parseNumber(trim(number), mark)
+		return v / 100, ok
 	}
 	plain := make([]byte, 0, 64)
 	var separator rune // between thousands

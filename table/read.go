@@ -10,6 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/transform"
+
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/table/internal/decoded"
@@ -31,6 +34,16 @@ type Options struct {
 	// means the first visible sheet with data. Package formats reads workbooks.
 	Sheet string
 
+	// Header is the line that names the columns, from 1, or NoHeader. Zero infers it.
+	Header int
+
+	// Skip is the number of lines at the top to pass over.
+	Skip int
+
+	// Encoding names that of a text file as web pages do, such as "windows-1252".
+	// Empty means UTF-8. A byte order mark overrules it.
+	Encoding string
+
 	// Dates is the order of day and month in dates such as 03/04/2020.
 	Dates DateOrder
 
@@ -50,6 +63,9 @@ type Options struct {
 	// is 0 if unknown. It is never called concurrently.
 	Progress func(done, total int64)
 }
+
+// NoHeader, as [Options.Header], says that every row is data.
+const NoHeader = -1
 
 const (
 	defaultChunkSize = 256 << 10 // with its numbers, it fits a core's cache
@@ -120,6 +136,9 @@ func (r *reader) readContent(ctx context.Context, file decoded.File) (*Table, er
 	if r.Decimal != 0 && r.Decimal != '.' && r.Decimal != ',' {
 		return nil, option.Errorf("Decimal", "the decimal mark must be '.' or ',', not %q", r.Decimal)
 	}
+	if r.Skip < 0 || r.Header < NoHeader || 0 < r.Header && r.Header <= r.Skip {
+		return nil, option.Errorf("Skip", "Options.Skip cannot be negative, and Options.Header must be a line below those that it passes over")
+	}
 	if r.Sheet != "" && file.Sheet == nil {
 		return nil, option.Errorf("Sheet", "there is no sheet %q: the file is not a workbook", r.Sheet)
 	}
@@ -146,6 +165,9 @@ func (r *reader) readContent(ctx context.Context, file decoded.File) (*Table, er
 	labelled, err := again.pass(ctx, file, size)
 	if err != nil {
 		return nil, err
+	}
+	if t.summaries != nil && labelled.rows == t.rows+len(t.summaries) {
+		labelled = labelled.firstRows(t.rows)
 	}
 	if labelled.rows != t.rows || !slices.Equal(labelled.names, t.names) {
 		return nil, errors.New("the file changed while it was being read")
@@ -178,7 +200,11 @@ func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Tabl
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	src, err := openSource(file.Text, size, r.chunkSize)
+	decoder, err := r.decoder(file)
+	if err != nil {
+		return nil, err
+	}
+	src, err := openSource(file.Text, decoder, size, r.chunkSize)
 	if err != nil {
 		return nil, err
 	}
@@ -191,6 +217,11 @@ func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Tabl
 		return nil, errors.New("the file is empty")
 	}
 	s := &stream{source: src, table: new(Table), line: 1, progress: r.Progress}
+	for ; s.line <= max(r.Skip, r.Header-1); s.line++ {
+		if head = head[endOfLine(head, 0)+1:]; len(head) == 0 {
+			return nil, fmt.Errorf("there is nothing after line %d, or it lies past the limit of %d KiB above the data", s.line, r.chunkSize>>10)
+		}
+	}
 	if sheet := file.Sheet; sheet != nil {
 		s.table.place = sheet.Place
 		err := r.readDelimited(ctx, s, head, knownSample(head, 0, '\t'))
@@ -199,6 +230,7 @@ func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Tabl
 		}
 		return s.table, s.table.place.locate(err)
 	}
+	respellComments(head)
 	if isLIBSVM(head) {
 		return s.table, r.readLIBSVM(ctx, s, head)
 	}
@@ -206,4 +238,15 @@ func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Tabl
 		return nil, err
 	}
 	return s.table, r.readDelimited(ctx, s, head, chooseDelimiter(head, r.Decimal))
+}
+
+func (r *reader) decoder(file decoded.File) (transform.Transformer, error) {
+	if r.Encoding == "" || file.Sheet != nil {
+		return transform.Nop, nil
+	}
+	encoding, err := htmlindex.Get(r.Encoding)
+	if err != nil {
+		return nil, option.Errorf("Encoding", "there is no encoding %q; some are windows-1252, shift_jis and utf-16le", r.Encoding)
+	}
+	return encoding.NewDecoder(), nil
 }

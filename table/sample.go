@@ -179,7 +179,7 @@ func chooseDelimiter(head []byte, decimal rune) sample {
 			}
 		}
 	}
-	if best.fault == nil && best.width == 0 || best.splitsNumbers(decimal) {
+	if best.fault == nil && best.width == 0 || best.splitsNumbers(decimal) || best.splitsOnlyTimes() {
 		return takeSample(head, 0, noDelimiter)
 	}
 	return best
@@ -198,6 +198,14 @@ func (s sample) splitsNumbers(decimal rune) bool {
 	return !slices.ContainsFunc(s.records[first:], func(r record) bool {
 		line := trim(r.text)
 		return kindOf(line) == textCell || decimal == '.' && notationOf(line) == decimalComma
+	})
+}
+
+// splitsOnlyTimes reports whether the sample is a single column of dates, which blanks have cut from their times.
+func (s sample) splitsOnlyTimes() bool {
+	return s.delimiter == blanks && len(s.records) > 1 && len(s.records[0].cells) == 1 && !slices.ContainsFunc(s.records[1:], func(r record) bool {
+		_, isTime := parseStamp(trim(r.text))
+		return !isTime
 	})
 }
 

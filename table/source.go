@@ -49,7 +49,7 @@ func (c *countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func openSource(r io.Reader, size int64, chunkSize int) (*source, error) {
+func openSource(r io.Reader, decoder transform.Transformer, size int64, chunkSize int) (*source, error) {
 	s := &source{file: countingReader{r: r}, size: size, chunkSize: chunkSize, close: func() {}}
 	bufferSize := int64(16 << 10)
 	if size > 0 {
@@ -68,7 +68,7 @@ func openSource(r io.Reader, size int64, chunkSize int) (*source, error) {
 		}
 		r, s.close, s.compressed = e, func() { e.Close() }, true
 	}
-	s.text.r = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	s.text.r = transform.NewReader(r, unicode.BOMOverride(decoder))
 	return s, nil
 }
 

@@ -17,18 +17,20 @@ import (
 // A Table is a set of named columns of equal length. It is safe for concurrent
 // use. The slices that its methods return are shared and must not be changed.
 type Table struct {
-	names   []string
-	columns []column // only y, if sparse holds the rest
-	sparse  *Sparse
-	rows    int
-	lines   lineIndex
-	place   placer // nil for text
+	names     []string
+	columns   []column // only y, if sparse holds the rest
+	sparse    *Sparse
+	rows      int
+	lines     lineIndex
+	place     placer // nil for text
+	summaries []int
 }
 
 // A column holds numbers, labels, both or neither.
 type column struct {
 	numbers  []float64
 	labels   *Labels
+	levels   []string // those of its labels before any subset was taken
 	notation notation // how its labels read as numbers
 	absent   error    // why it holds neither, though it was wanted
 	axis     TimeAxis // if its numbers stand for times
@@ -166,6 +168,12 @@ func (t *Table) Labels(col int) (Labels, error) {
 	return labelsOfNumbers(c.numbers)
 }
 
+// LeftOut reports whether [Table.Subset] has left out all the rows with some label.
+func (t *Table) LeftOut(col int, label string) bool {
+	c, _ := t.column(col)
+	return slices.Contains(c.levels, label) && !slices.Contains(c.labels.Levels, label)
+}
+
 // column returns a column that holds numbers, labels or both.
 func (t *Table) column(col int) (column, error) {
 	switch {
@@ -185,7 +193,7 @@ func (t *Table) column(col int) (column, error) {
 // Subset returns a table of the given rows, which keep their line numbers.
 // Label levels that no longer occur are dropped.
 func (t *Table) Subset(rows []int) *Table {
-	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place}
+	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries}
 	for i, row := range rows {
 		sub.lines.add(i, t.Line(row))
 	}
@@ -195,6 +203,9 @@ func (t *Table) Subset(rows []int) *Table {
 		}
 		if c.labels != nil {
 			sub.columns[i].labels = c.labels.subset(rows)
+		}
+		if c.labels != nil && c.levels == nil {
+			sub.columns[i].levels = c.labels.Levels
 		}
 	}
 	if t.sparse != nil {

@@ -113,7 +113,7 @@ func (tc *timeColumn) order(given DateOrder) (_ DateOrder, row int, err error) {
 	return DayFirst, 0, nil
 }
 
-// axis returns the axis that starts at the earliest time and suits the span.
+// axis returns the axis that suits the span. It starts at the earliest time, or at 0 if the times seem to have elapsed since then.
 func (tc *timeColumn) axis() TimeAxis {
 	earliest, latest := tc.top(), tc.top()
 	wholeDays := true
@@ -125,13 +125,41 @@ func (tc *timeColumn) axis() TimeAxis {
 			latest = *s
 		}
 	}
+	origin := earliest.time()
+	if isClock(origin) && earliest.since(stampOf(time.Time{})) <= latest.since(earliest) {
+		origin = time.Time{}
+	}
 	const enoughUnits = 3
 	for _, unit := range timeUnits {
 		if wholeDays || latest.since(earliest) >= enoughUnits*unit.size.Seconds() {
-			return TimeAxis{earliest.time(), unit.size}
+			return TimeAxis{origin, unit.size}
 		}
 	}
-	return TimeAxis{earliest.time(), time.Second}
+	return TimeAxis{origin, time.Second}
+}
+
+// midnight returns the row at which times of day, which otherwise ascend for less than a day, start again; or -1.
+func (tc *timeColumn) midnight() int {
+	const ofLongestStep = 2
+	first := tc.top()
+	if !isClock(first.time()) {
+		return -1
+	}
+	row, last, longest, across := -1, first, 0.0, 0.0
+	for s := range tc.all {
+		if step := s.since(last); step >= 0 {
+			longest = max(longest, step)
+		} else if row >= 0 {
+			return -1
+		} else {
+			row, across = int(s.row), step+day.Seconds()
+		}
+		last = *s
+	}
+	if !last.before(first) || across <= 0 || across > ofLongestStep*longest {
+		return -1
+	}
+	return row
 }
 
 // setTimes makes the times, of which there is at least one, the numbers of a column.
@@ -153,6 +181,9 @@ func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
 		for s := range tc.all {
 			s.seconds += int64(s.swap) * secondsPerDay
 		}
+	}
+	if row := tc.midnight(); row >= 0 {
+		return t.errAt(row, col, errors.New("the times pass midnight here; add their dates, or count the hours on, as in 25:30"))
 	}
 	axis := tc.axis()
 	axis.Unit = cmp.Or(opts.TimeUnit, axis.Unit)

@@ -30,7 +30,7 @@ var timeTests = []struct {
 	{cells: "1:50|2:10", want: "[0 20] minutes since 01:50:00"},
 	{cells: "12:00 AM|12:30 pm", want: "[0 12.5] hours since 00:00:00"},
 	{cells: "01:02:03.25|1:02:05", want: "[0 1.75] seconds since 01:02:03.25"},
-	{cells: "-0:30:00|35:30:00|2 days 01:00:00", want: "[0 36 49.5] hours since -00:30:00"},
+	{cells: "-0:30:00|35:30:00|2 days 01:00:00", want: "[-0.5 35.5 49] hours since 00:00:00"},
 	{"03/04/2020|04/04/2020", Options{Dates: MonthFirst}, "[0 31] days since 2020-03-04"},
 	{"03/04/2020|04/04/2020", Options{Dates: DayFirst, TimeUnit: time.Hour}, "[0 24] hours since 2020-04-03"},
 	{"2020-01-02|2020-01-03", Options{Axes: map[string]TimeAxis{"t": {time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), time.Hour}}}, "[24 48] hours since 2020-01-01"},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // isUnits reports whether a record is a row of units or a rule: it has no
@@ -49,6 +50,8 @@ func isUnit(cell []byte) bool {
 		return true
 	case len(cell) > 12, bytes.ContainsAny(cell, " (#"):
 		return false
+	case !utf8.Valid(cell): // in a cell so short, such a byte is mostly µ or °
+		return len(cell) <= len("µg/mL")
 	case bytes.ContainsAny(cell, "0123456789"): // as in m/s2 and 1/s, but not $5 or 1/2/2020
 		return bytes.ContainsAny(cell, "/^") && bytes.ContainsFunc(cell, unicode.IsLetter)
 	}

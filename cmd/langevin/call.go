@@ -60,7 +60,7 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 		return errors.New("--time-limit cannot be negative")
 	}
 	targets := append(k.out.targets(), &k.task.checkpoint)
-	if err := cmp.Or(k.task.prepare(targets), k.out.pictures.check()); err != nil {
+	if err := cmp.Or(k.task.prepare(targets), k.task.checkVacant(k.out.path), k.out.pictures.check()); err != nil {
 		return err
 	}
 	if err := checkTargets(k.in.sources(args), targets); err != nil {

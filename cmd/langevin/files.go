@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,11 +14,16 @@ import (
 // fileFlags is the flags that say how to read a data file.
 type fileFlags struct {
 	decimal, sheet, dates, timeUnit string
+	header, encoding                string
+	skip                            int
 }
 
 func (f *fileFlags) addFlags(c *cobra.Command) {
 	flags := c.Flags()
 	flags.StringVar(&f.decimal, "decimal", "", "the file's decimal `mark`, . or , (default: inferred)")
+	flags.StringVar(&f.header, "header", "", "the `line` that names the columns, or none (default: inferred)")
+	flags.IntVar(&f.skip, "skip", 0, "pass over so many `lines` at the top")
+	flags.StringVar(&f.encoding, "encoding", "", "the `name` of the text's encoding, such as windows-1252 (default: UTF-8)")
 	flags.StringVar(&f.sheet, "sheet", "", "the workbook's `sheet`, by name or number (default: the first with data)")
 	flags.StringVar(&f.dates, "dates", "", "the `order` of dates such as 03/04/2020: dmy or mdy (default: inferred)")
 	flags.StringVar(&f.timeUnit, "time-unit", "", "count dates and times in this `unit`: seconds, minutes, hours or days (default: to suit their span)")
@@ -33,7 +39,16 @@ func (f *fileFlags) check() error { return f.apply(new(table.Options)) }
 
 // apply sets the options that the flags give.
 func (f *fileFlags) apply(opts *table.Options) error {
-	opts.Sheet = f.sheet
+	opts.Sheet, opts.Skip, opts.Encoding = f.sheet, f.skip, f.encoding
+	switch line, err := strconv.Atoi(f.header); {
+	case f.header == "":
+	case f.header == "none":
+		opts.Header = table.NoHeader
+	case err == nil && line > 0:
+		opts.Header = line
+	default:
+		return fmt.Errorf("--header is the number of a line, or none, but not %q", f.header)
+	}
 	switch f.decimal {
 	case "":
 	case ".", ",":

@@ -97,8 +97,8 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	if out.csv {
 		show = func(w io.Writer) error { return report.CSV(w, r) }
 	}
-	// Each may fail without losing the others.
-	err = errors.Join(err, streamErr, out.publish(c, r.Write, show), out.pictures.write(r, out.table))
+	// Each may fail without losing the others. Printing comes last, since a closed pipe ends the process.
+	err = errors.Join(err, streamErr, out.pictures.write(r, out.table), out.publish(c, r.Write, show))
 	switch {
 	case err != nil:
 		fmt.Fprintln(c.ErrOrStderr(), "langevin:", asFlags.Replace(err.Error()))

@@ -47,6 +47,24 @@ func (k *task) prepare(outputs []*string) (err error) {
 	return nil
 }
 
+// checkVacant refuses a file that holds another shard's result, as it does when one task of an array is submitted again by itself.
+func (k *task) checkVacant(path string) error {
+	if k.shardText == "" || path == "" || disk.IsSpecial(path) {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	held, err := fit.Read(file)
+	if err != nil || !held.IsShard() || held.Shard.Shard == k.shard {
+		return nil
+	}
+	return blame("output", fmt.Errorf("%s holds shard %d/%d, and this is %d/%d; to run one shard again, give --shard I/%d, and to start afresh, delete the file",
+		path, held.Shard.Index, held.Shard.Count, k.shard.Index, k.shard.Count, held.Shard.Count))
+}
+
 // do runs work under the checkpoint, and marks a shard's result with its job.
 func (k *task) do(ctx context.Context, describe func() job.Description, work func(context.Context) (*fit.Result, error)) (r *fit.Result, err error) {
 	if k.checkpoint == "" && k.shardText == "" {

@@ -97,7 +97,10 @@ func kindOfFormat(format string) numberKind {
 			codes.WriteByte(c)
 		}
 	}
+	beforeHours, _, hasHours := strings.Cut(codes.String(), "h")
 	switch codes := codes.String(); {
+	case hasHours && !strings.ContainsAny(beforeHours, "ym") && !strings.Contains(codes, "ddd") && !strings.ContainsAny(codes[len(beforeHours):], "yd"):
+		return clock // as in d hh:mm, which counts days
 	case strings.ContainsAny(codes, "yd"):
 		return date
 	case strings.ContainsAny(codes, "hs"):

@@ -10,6 +10,7 @@ import (
 	"math/bits"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/table/internal/decoded"
@@ -120,7 +121,10 @@ func (l leaf) checkPages() error {
 					return err
 				}
 			}
-			if err := checker.check(&h, chunk.Codec, body); err != nil {
+			checker.isInt32 = chunk.Type == format.Int32
+			if err := checker.check(&h, chunk.Codec, body); err == errWideDeltas {
+				return fmt.Errorf("cannot read the %v: %w", l, err)
+			} else if err != nil {
 				return errDamaged(l.String(), err)
 			}
 		}

@@ -90,7 +90,7 @@ func TestWorkbook(t *testing.T) {
 	file := workbook(false)
 	for name, want := range map[string]string{
 		"date":    "[0 1.5 4] days since 2020-03-01",
-		"elapsed": "[0 30 12] hours since 12:00:00",
+		"elapsed": "[12 42 24] hours since 00:00:00",
 		"mass":    "[1.23456789012 NaN 1e-07]",
 		"@id":     `{[007 a "b" 7] [0 1 2]}`,
 		"bad":     `sheet "Run", cell F6: column "bad": "oops" is not a number`,
@@ -197,6 +197,28 @@ func TestErrorsStartWithThePath(t *testing.T) {
 		check(os.WriteFile(path, []byte(content), 0o600))
 		if _, err := ReadFile(t.Context(), path, nil); err == nil || !strings.HasPrefix(err.Error(), path+": the ") {
 			t.Errorf("%q: got %v", content, err)
+		}
+	}
+}
+
+func TestWorkbookCellsKeepTheirOwnFormats(t *testing.T) {
+	book, days := excelize.NewFile(), "d hh:mm"
+	check(book.SetColStyle("Sheet1", "A", must(book.NewStyle(&excelize.Style{NumFmt: 14}))))
+	for i, row := range [][]any{{"dose", "age"}, {5, 0.5}, {10, 2}, {20, 4}} {
+		check(book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
+	}
+	check(book.SetCellStyle("Sheet1", "A1", "A4", 0))
+	check(book.SetCellStyle("Sheet1", "B2", "B4", must(book.NewStyle(&excelize.Style{CustomNumFmt: &days}))))
+	file := must(book.WriteToBuffer()).Bytes()
+	expect(t, file, "dose", table.Options{}, "[5 10 20]")
+	expect(t, file, "age", table.Options{}, "[0.5 2 4] days since 00:00:00")
+}
+
+// A block of 128 values has 4 miniblocks. The widths of those that no value reaches mean nothing.
+func TestWideDeltasAreSeen(t *testing.T) {
+	for widths, want := range map[string]bool{"\x21\x00\x00\x00": true, "\x20\x00\x00\x00": false, "\x01\xff\xff\xff": false} {
+		if got := hasWideDeltas([]byte("\x80\x01\x04\x05\x00\x00" + widths)); got != want {
+			t.Errorf("the widths %q give %v", widths, got)
 		}
 	}
 }

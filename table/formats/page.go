@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/andybalholm/brotli"
@@ -44,6 +45,7 @@ var errOverflow = errors.New("a page holds more than it claims")
 // A pageChecker looks inside pages for what would expand without bound.
 type pageChecker struct {
 	levelBits        int
+	isInt32          bool
 	stored, expanded []byte
 	zstd             *zstd.Decoder
 }
@@ -61,7 +63,8 @@ func (c *pageChecker) check(h *pageHeader, codec format.CompressionCodec, body *
 	encoding := cmp.Or(h.V1.Encoding, h.V2.Encoding)
 	//lint:ignore SA1019 files in the first version of the format have it
 	isIndexed := encoding == format.PlainDictionary || encoding == format.RLEDictionary
-	if h.Stored > large && !isIndexed && codec != format.Lz4Raw {
+	hasDeltas := c.isInt32 && encoding == format.DeltaBinaryPacked
+	if h.Stored > large && !isIndexed && !hasDeltas && codec != format.Lz4Raw {
 		return nil
 	}
 	c.stored = slices.Grow(c.stored[:0], int(h.Stored))[:h.Stored]
@@ -89,6 +92,8 @@ func (c *pageChecker) check(h *pageHeader, codec format.CompressionCodec, body *
 		return errOverflow
 	case isIndexed && len(values) > 0 && overruns(values[1:], int(values[0]), h.rows()):
 		return errOverflow
+	case hasDeltas && hasWideDeltas(values):
+		return errWideDeltas
 	case encoding == format.RLE:
 		if truths, _ := cutSized(values); overruns(truths, 1, h.rows()) {
 			return errOverflow
@@ -156,6 +161,34 @@ func overruns(data []byte, bits int, rows int64) bool {
 			return true
 		}
 		left, data = left-count, data[min(uint64(n)+size, uint64(len(data))):]
+	}
+	return false
+}
+
+var errWideDeltas = errors.New("its 32-bit integers have deltas of more bits, as some versions of DuckDB write them; save it as BIGINT, or with PARQUET_VERSION V1")
+
+// hasWideDeltas reports whether a miniblock of DELTA_BINARY_PACKED integers is wider than they are, which the decoder misreads.
+func hasWideDeltas(data []byte) bool {
+	next := func() uint64 {
+		v, n := binary.Uvarint(data)
+		if data = data[max(n, 0):]; n <= 0 {
+			data = nil
+		}
+		return min(v, math.MaxUint32)
+	}
+	block, miniblocks, count, _ := next(), next(), next(), next()
+	for seen := uint64(1); seen < count && miniblocks > 0; {
+		if next(); uint64(len(data)) < miniblocks {
+			return false
+		}
+		size := miniblocks
+		for _, width := range data[:miniblocks] {
+			if seen < count && width > 32 {
+				return true
+			}
+			seen, size = seen+block/miniblocks, size+uint64(width)*(block/miniblocks)/8
+		}
+		data = data[min(size, uint64(len(data))):]
 	}
 	return false
 }

@@ -1,9 +1,11 @@
 package formats
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +29,7 @@ func openWorkbook(ctx context.Context, file *io.SectionReader, opts *table.Optio
 		return none, errDamaged("workbook", err)
 	}
 	defer book.Close()
+	dropDefaultStyles(book)
 	names, err := candidates(book, opts.Sheet)
 	if err != nil {
 		return none, err
@@ -44,6 +47,26 @@ func openWorkbook(ctx context.Context, file *io.SectionReader, opts *table.Optio
 		return none, fmt.Errorf("sheet %q is empty", names[0])
 	}
 	return none, fmt.Errorf("no visible sheet has data; the workbook has %s", quoted(book.GetSheetList()))
+}
+
+var rowStyle = regexp.MustCompile(`(<row\b[^>]*?) s="\d+"`)
+
+// dropDefaultStyles removes those of rows and columns. They are for cells yet to be typed, but excelize gives them to any cell of style 0.
+func dropDefaultStyles(book *excelize.File) {
+	for path, part := range book.Pkg.Range {
+		content, isBytes := part.([]byte)
+		if name, _ := path.(string); !isBytes || !strings.HasPrefix(name, "xl/worksheets/") {
+			continue
+		}
+		top, _, _ := bytes.Cut(content, []byte("<sheetData"))
+		if from, to := bytes.Index(top, []byte("<cols>")), bytes.Index(top, []byte("</cols>")); 0 <= from && from < to {
+			content = slices.Delete(content, from, to+len("</cols>"))
+		}
+		if bytes.Contains(content, []byte(`customFormat="1"`)) {
+			content = rowStyle.ReplaceAll(content, []byte("$1"))
+		}
+		book.Pkg.Store(path, content)
+	}
 }
 
 // candidates returns the sheet that is asked for, or else all that are visible.

@@ -143,7 +143,7 @@ func (l *lowerer) codeColumn(key string, codes []int32) graph.ID {
 func (l *lowerer) labelCode(place int, text *syntax.Text) (column, code graph.ID) {
 	labels := l.labelColumn(place, text.Span)
 	i := slices.Index(labels.Levels, text.Value)
-	if hint := suggest(text.Value, labels.Levels); i < 0 && (hint != "" || l.strictLabels) {
+	if hint := suggest(text.Value, labels.Levels); i < 0 && !l.wasLeftOut(place, text.Value) && (hint != "" || l.strictLabels) {
 		syntax.Fail(text.Span, "no row has %s equal to %q%s", l.header.Names[place], text.Value, hint)
 	}
 	if i < 0 {
@@ -206,4 +206,10 @@ func compress(sparse *table.Sparse, first, last int, at syntax.Span) vm.Matrix {
 	}
 	m.Finish()
 	return m
+}
+
+// wasLeftOut reports whether a label that no row has is no slip, since the rows are a part of a table that has it.
+func (s *store) wasLeftOut(place int, label string) bool {
+	whole, ok := s.table.(*table.Table)
+	return ok && whole.LeftOut(place, label)
 }

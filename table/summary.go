@@ -1,0 +1,171 @@
+package table
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// People put means and standard deviations under their data, by any name. Such rows are known by what they hold.
+
+// A digest has what the statistics of some numbers need.
+type digest struct {
+	numbers          []float64
+	n, mean, squares float64
+}
+
+func digestOf(numbers []float64) digest {
+	d := digest{numbers: numbers}
+	var origin, sum, squares float64
+	if first := slices.IndexFunc(numbers, func(v float64) bool { return !math.IsNaN(v) }); first >= 0 {
+		origin = numbers[first]
+	}
+	for _, v := range numbers {
+		if v -= origin; !math.IsNaN(v) {
+			d.n, sum, squares = d.n+1, sum+v, squares+v*v
+		}
+	}
+	if d.n > 0 {
+		d.mean, d.squares = origin+sum/d.n, max(squares-sum*sum/d.n, 0)
+	}
+	return d
+}
+
+// grown returns the digest of numbers, which are those of d and one more.
+func (d digest) grown(numbers []float64) digest {
+	if v := numbers[len(numbers)-1]; !math.IsNaN(v) {
+		gap := v - d.mean
+		d.n++
+		d.mean += gap / d.n
+		d.squares += gap * (v - d.mean)
+	}
+	d.numbers = numbers
+	return d
+}
+
+func (d digest) sd() float64 { return math.Sqrt(d.squares / (d.n - 1)) }
+
+func (d digest) quantile(share float64) float64 {
+	sorted := slices.DeleteFunc(slices.Clone(d.numbers), math.IsNaN)
+	slices.Sort(sorted)
+	place := share * (d.n - 1)
+	return (sorted[int(math.Floor(place))] + sorted[int(math.Ceil(place))]) / 2
+}
+
+type statistic func(digest) float64
+
+// No row of data is likely to hold a moment. It may well hold one of the companions, which therefore prove nothing.
+var (
+	moments = []statistic{
+		func(d digest) float64 { return d.mean },
+		func(d digest) float64 { return d.mean * d.n },
+		digest.sd,
+		func(d digest) float64 { return math.Sqrt(d.squares / d.n) },
+		func(d digest) float64 { return d.sd() / math.Sqrt(d.n) },
+		func(d digest) float64 { return d.squares / (d.n - 1) },
+	}
+	companions = []statistic{
+		func(d digest) float64 { return d.n },
+		func(d digest) float64 { return d.quantile(0) },
+		func(d digest) float64 { return d.quantile(0.5) },
+		func(d digest) float64 { return d.quantile(1) },
+	}
+)
+
+// A footing is the columns of numbers, cut into the data and the rows below that may summarise them.
+type footing struct {
+	columns [][]float64
+	rows    int
+	// digests are made as they are needed, since the first column nearly always settles the matter.
+	digests []digest
+}
+
+func (f *footing) digest(col int) digest {
+	if col == len(f.digests) {
+		f.digests = append(f.digests, digestOf(f.columns[col][:f.rows]))
+	}
+	return f.digests[col]
+}
+
+func (f *footing) addRow() {
+	f.rows++
+	for col, d := range f.digests {
+		f.digests[col] = d.grown(f.columns[col][:f.rows])
+	}
+}
+
+// chance returns how likely data would be to come as near to one statistic in every column as a row does, or NaN if it is near none.
+func (f *footing) chance(row int, statistics []statistic) float64 {
+	const rounding = 1e-12
+next:
+	for _, of := range statistics {
+		chance := 1.0
+		for col, numbers := range f.columns {
+			d, v := f.digest(col), numbers[row]
+			if math.IsNaN(v) || d.n < 2 {
+				continue
+			}
+			place := max(lastPlace(v), rounding*math.Abs(v))
+			if !(math.Abs(v-of(d)) <= place/2+rounding*math.Abs(v)) {
+				continue next
+			}
+			chance *= min(place/d.sd(), 1)
+		}
+		return chance
+	}
+	return math.NaN()
+}
+
+// lastPlace returns the unit of a number's last decimal, and 1 for a whole number.
+func lastPlace(v float64) float64 {
+	_, decimals, _ := strings.Cut(strconv.FormatFloat(v, 'f', -1, 64), ".")
+	return math.Pow10(-len(decimals))
+}
+
+// isSummary reports whether all the rows below the data are statistics of them, beyond what chance would do.
+func (f *footing) isSummary() bool {
+	const unlikely = 1e-4
+	together := 1.0
+	var others []int
+	for row := f.rows; row < len(f.columns[0]); row++ {
+		if chance := f.chance(row, moments); math.IsNaN(chance) {
+			others = append(others, row)
+		} else {
+			together *= chance
+		}
+	}
+	return together < unlikely && !slices.ContainsFunc(others, func(row int) bool { return math.IsNaN(f.chance(row, companions)) })
+}
+
+// dropSummaries leaves out the last rows if they summarise the others.
+func (t *Table) dropSummaries() {
+	const mostSummaries, fewestRows = 10, 3
+	f := footing{rows: max(t.rows-mostSummaries, fewestRows)}
+	for _, c := range t.columns {
+		if c.numbers != nil && c.axis.Unit == 0 {
+			f.columns = append(f.columns, c.numbers)
+		}
+	}
+	for ; f.columns != nil && f.rows < t.rows; f.addRow() {
+		if !f.isSummary() {
+			continue
+		}
+		for row := f.rows; row < t.rows; row++ {
+			t.summaries = append(t.summaries, t.Line(row))
+		}
+		*t = *t.firstRows(f.rows)
+		return
+	}
+}
+
+// Summaries returns the lines that were left out because they hold the mean, the sum or other statistics of the rows above.
+func (t *Table) Summaries() []int { return slices.Clip(t.summaries) }
+
+func (t *Table) firstRows(n int) *Table {
+	rows := make([]int, n)
+	for row := range rows {
+		rows[row] = row
+	}
+	return t.Subset(rows)
+}
