@@ -66,9 +66,9 @@ func (d Doubt) InWords(name string) string {
 	case Missed:
 		return "the posterior has mass far out along " + name + ", which the chains did not reach"
 	case Unsettled:
-		return fmt.Sprintf("the chains' predictions have not settled: their R-hat is %.3f, and must be at most %g", d.Found, d.Limit)
+		return fmt.Sprintf("the chains' predictions have not settled: in one row their R-hat is %.3f, and must be at most %g", d.Found, d.Limit)
 	case FewPredictions:
-		return fmt.Sprintf("the predictions have a bulk ESS of %.0f, and need %g", d.Found, d.Limit)
+		return fmt.Sprintf("in one row the predictions have a bulk ESS of %.0f, and need %g", d.Found, d.Limit)
 	case Crowded:
 		return fmt.Sprintf("there are more modes than the chains can weigh (at least %.0f)", d.Found)
 	}

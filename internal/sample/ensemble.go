@@ -9,6 +9,7 @@ import (
 
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/search"
@@ -58,6 +59,7 @@ func RunEnsemble(ctx context.Context, p engine.Problem, settings Settings) (*Res
 		e.walkers = append(e.walkers, w)
 	}
 	r := e.converge()
+	r.Marginals = diagnose.Summarize(r.Draws(e.Dim), e.Workers)
 	for _, p := range s.potentials {
 		r.Steps, r.Gradients = r.Steps+p.calls, r.Gradients+p.evaluations()
 	}
@@ -88,46 +90,41 @@ func (e *ensemble) converge() *Result {
 	}
 }
 
-// assessPredictions summarises the later half of so many draws.
+// assessPredictions judges the later half of so many draws.
 func (e *ensemble) assessPredictions(held int) *Result {
 	w := e.walkers[0]
 	r := &Result{Plan: w.potential.estimator.Plan, StepSize: w.stepSize, Acceptance: math.NaN(), OnPredictions: true}
-	terms := make([][][]float64, e.Chains)
-	for i, w := range e.walkers {
+	for _, w := range e.walkers {
 		r.Chains = append(r.Chains, slices.Concat(w.draws[held-held/2:]...))
-		terms[i] = make([][]float64, held/2)
 	}
-	for k := range e.watched {
-		row := e.whole.sum.Pick(engine.Rows{Count: 1, List: e.watched[k : k+1]})
-		e.eachDraw(terms, held, func(own []float64, x []float64) []float64 { return append(own, row.Eval(nil, x)) })
-	}
-	// Every term holds a share of the prior, which their differences do not.
-	e.eachDraw(terms, held, func(own, _ []float64) []float64 {
-		for k := range own[1:] {
-			own[k] -= own[k+1]
+	// Every term holds a share of the prior, which their differences do not. The first doubt spares the other rows.
+	previous := e.termsOf(0, held)
+	for k := 1; k < len(e.watched) && r.Doubts == nil; k++ {
+		terms, differences := e.termsOf(k, held), make([][][]float64, e.Chains)
+		for i := range terms {
+			kernel.Sub(previous[i], previous[i], terms[i])
+			differences[i] = slices.Collect(slices.Chunk(previous[i], 1))
 		}
-		return own[:len(own)-1]
-	})
-	r.Marginals = diagnose.Summarize(r.Draws(e.Dim), e.Workers)
-	rhat, bulk := 0.0, math.Inf(1)
-	for _, m := range diagnose.Summarize(terms, e.Workers) {
-		rhat, bulk = max(rhat, m.RHat), min(bulk, m.BulkESS)
-	}
-	switch {
-	case !(rhat <= predictedRHat):
-		r.Doubts = []Doubt{{Kind: Unsettled, Found: rhat, Limit: predictedRHat}}
-	case !(bulk >= predictedBulk):
-		r.Doubts = []Doubt{{Kind: FewPredictions, Found: bulk, Limit: predictedBulk}}
+		switch m := diagnose.Summarize(differences, 1)[0]; {
+		case !(m.RHat <= predictedRHat):
+			r.Doubts = []Doubt{{Kind: Unsettled, Found: m.RHat, Limit: predictedRHat}}
+		case !(m.BulkESS >= predictedBulk):
+			r.Doubts = []Doubt{{Kind: FewPredictions, Found: m.BulkESS, Limit: predictedBulk}}
+		}
+		previous = terms
 	}
 	return r
 }
 
-func (e *ensemble) eachDraw(terms [][][]float64, held int, change func(own, x []float64) []float64) {
+// termsOf returns that of one of the watched rows, by chain and then by draw.
+func (e *ensemble) termsOf(k, held int) [][]float64 {
+	row, terms := e.whole.sum.Pick(engine.Rows{Count: 1, List: e.watched[k : k+1]}), make([][]float64, e.Chains)
 	for i, w := range e.walkers {
-		for j, x := range w.draws[held-held/2:] {
-			terms[i][j] = change(terms[i][j], x)
+		for _, x := range w.draws[held-held/2:] {
+			terms[i] = append(terms[i], row.Eval(nil, x))
 		}
 	}
+	return terms
 }
 
 func (e *ensemble) lowest() (best landscape.Minimum) {
