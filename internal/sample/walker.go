@@ -10,7 +10,10 @@ import (
 	"github.com/langevin/langevin/internal/memory"
 )
 
-// A walker is a chain of SGLD with a diagonal preconditioner, which it tunes ever more slowly as it goes.
+// momentum is the share of a step that the next one repeats. It carries a chain further along valleys, within the same limit of stability.
+const momentum = 0.7
+
+// A walker is a chain of SGLD with momentum and a diagonal preconditioner, which it tunes ever more slowly as it goes.
 type walker struct {
 	*sampler
 	potential *potential
@@ -20,7 +23,7 @@ type walker struct {
 	steps     int
 	draws     [][]float64
 
-	u, grad, before []float64
+	u, grad, before, velocity []float64
 	// root is that of the preconditioner, under which the rows of the Hessian have about unit length.
 	root []float64
 	// stiffest is the direction of the greatest curvature in those coordinates, and scatter the variance of a batch's gradient there.
@@ -34,7 +37,7 @@ func (s *sampler) newWalker(index int) (*walker, error) {
 	const fewestRows, rowsPerRoot, coordinatesPerRow, firstRoot, probes = 64, 1, 8, 0.01, 30
 	vector := func() []float64 { return memory.Aligned(s.free) }
 	noise, batches := engine.Streams(s.Seed, firstStream+index)
-	w := &walker{sampler: s, potential: s.newPotential(1), noise: engine.NewNoise(s.free, noise), u: vector(), grad: vector(), before: vector(),
+	w := &walker{sampler: s, potential: s.newPotential(1), noise: engine.NewNoise(s.free, noise), u: vector(), grad: vector(), before: vector(), velocity: vector(),
 		root: vector(), stiffest: vector(), point: vector(), slope: vector(), change: vector(), probe: vector()}
 	w.batch = min(max(fewestRows, int(rowsPerRoot*math.Sqrt(float64(s.N))), s.free/coordinatesPerRow), s.N)
 	w.potential.follow(engine.Plan{Method: engine.SGLD, Batch: w.batch}, batches)
@@ -93,19 +96,25 @@ func (w *walker) thin() {
 func (w *walker) step() {
 	const farthest = 3 // times the noise, so that a steep wall does not throw the chain
 	if !kernel.IsFinite(w.potential.eval(w.grad, w.u)) {
-		copy(w.u, w.before)
+		w.retreat()
 		return
 	}
 	kernel.Mul(w.grad, w.grad, w.root)
-	spread, length := math.Sqrt(2*w.stepSize), math.Sqrt(kernel.Dot(w.grad, w.grad))
+	spread, length := math.Sqrt(2*w.stepSize*(1-momentum)), math.Sqrt(kernel.Dot(w.grad, w.grad))
 	if !kernel.IsFinite(length) {
-		copy(w.u, w.before)
+		w.retreat()
 		return
 	}
 	drift := min(w.stepSize, farthest*spread*math.Sqrt(float64(w.free))/length)
 	kernel.Combine(w.grad, w.grad, -drift, w.noise.Next(), spread)
+	kernel.AddScaled(w.velocity, w.velocity, momentum, w.grad)
 	copy(w.before, w.u)
-	kernel.MulAdd(w.u, w.grad, w.root, w.u)
+	kernel.MulAdd(w.u, w.velocity, w.root, w.u)
+}
+
+func (w *walker) retreat() {
+	copy(w.u, w.before)
+	clear(w.velocity)
 }
 
 // tune moves the preconditioner and the step by a share of what one more batch suggests.
@@ -134,7 +143,7 @@ func (w *walker) tune(share float64) {
 	}
 	w.curvature += max(share, 0.1) * (curvature - w.curvature)
 	w.scatter += max(share, 0.1) * (scatter - w.scatter)
-	w.stepSize = min(stability/w.curvature, 2*heating*float64(w.N+w.free)/w.scatter)
+	w.stepSize = min(stability/w.curvature, 2*heating*(1-momentum)*float64(w.N+w.free)/w.scatter)
 }
 
 // bend sets change to the Hessian of some rows, whose gradient is slope, times a direction; all in the preconditioner's coordinates.
