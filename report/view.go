@@ -185,7 +185,8 @@ func (v *viewer) curves() (seen view, err error) {
 		var c *chart
 		if len(v.numeric) == 1 && sets != nil {
 			c = v.againstPredictor(k, curve, residuals, sets)
-		} else {
+		}
+		if c == nil {
 			c = v.againstFitted(curve, residuals, sets)
 		}
 		c.Below.X = c.X

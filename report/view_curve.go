@@ -25,21 +25,35 @@ func (v *viewer) axisLabel(column string) string {
 	return column
 }
 
-// againstPredictor draws the kth ~ statement along the one numeric predictor.
+// againstPredictor draws the kth ~ statement along the one numeric predictor, or returns nil if it turns too often to be drawn.
 func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, sets []rowSet) *chart {
 	x := v.numbers(v.numeric[0])
 	c := &chart{X: naturalAxis(v.axisLabel(v.numeric[0]), 0.025, x)}
+	period := v.period(k, x, curve, sets)
+	if period > 0 {
+		x = folded(x, period)
+		c.X = linearAxis(fmt.Sprintf("%s, folded by the period %.6g", c.X.Label, period), 0.025, x)
+	}
 	x = c.X.place(x)
 	var lines []layer
 	for i, set := range sets {
 		low, high := extent(pick(x, set.rows))
-		grid := c.X.grid(low, high, max(min(max(2*len(x), 300), v.detail.grid/len(sets)), 2))
-		if low == c.X.Zero {
-			grid[0] = 0
+		var grid []float64
+		var smooth fit.Curve
+		var err error
+		follows, most := false, max(v.detail.grid/len(sets), 2)
+		for count := min(max(2*len(x), 300), most); !follows && len(grid) < most; count = most {
+			if grid = c.X.grid(low, high, count); low == c.X.Zero {
+				grid[0] = 0
+			}
+			smooth, err = v.onGrid(v.result, k, grid, set)
+			follows = err != nil || passesThrough(c.X.place(grid), smooth.Fitted, pick(x, set.rows), pick(curve.Fitted, set.rows))
 		}
-		smooth, err := v.onGrid(v.result, k, grid, set)
+		if !follows {
+			return nil
+		}
 		alone, kind := len(sets) == 1 && !v.detail.bare, "confidence"
-		if alone {
+		if alone && period == 0 {
 			lines = v.rivals(k, c.X, grid, set)
 		}
 		grid = c.X.place(grid)

@@ -130,6 +130,23 @@ func TestResidualsAreWeightedAndOnlyOfUsedRows(t *testing.T) {
 	expectCurve(t, got, func(x float64) float64 { return map[float64]float64{1: 2, 2: 2.5, 4: 1.75}[x] - a })
 }
 
+func TestACurveIsNeverDrawnAsItsAlias(t *testing.T) {
+	x, y := table.Column{Name: "x"}, table.Column{Name: "y"}
+	for i := range 100 {
+		at := 9000 * math.Mod(float64(i*i)*math.Phi, 1)
+		x.Numbers, y.Numbers = append(x.Numbers, at), append(y.Numbers, 2*math.Sin(at)+0.01*float64(i%3))
+	}
+	s := fitScene(t, "y ~ a*sin(w*x); 0.99 < w < 1.01", nil, x, y)
+	c := s.chart(t)
+	if low, high := extent(c.named("Data")[0].X); high-low > 6.3 {
+		t.Errorf("the rows span %v, which is more than a cycle", high-low)
+	}
+	expectCurve(t, c.named("Fit")[0], func(x float64) float64 { return s.value("a") * math.Sin(s.value("w")*x) })
+	if len(fitScene(t, "y ~ a*sin(x) + b*x", nil, x, y).chart(t).named("Fit")) > 0 {
+		t.Error("a curve that can be neither folded nor followed is drawn")
+	}
+}
+
 func TestZeroDoseIsDrawnAtItsOwnValue(t *testing.T) {
 	s := fitScene(t, "y ~ top/(1 + dose/ec50); ec50 > 0", nil, doseColumns(1)...)
 	c := s.chart(t)
