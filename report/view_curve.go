@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -37,19 +38,8 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 	x = c.X.place(x)
 	var lines []layer
 	for i, set := range sets {
-		low, high := extent(pick(x, set.rows))
-		var grid []float64
-		var smooth fit.Curve
-		var err error
-		follows, most := false, max(v.detail.grid/len(sets), 2)
-		for count := min(max(2*len(x), 300), most); !follows && len(grid) < most; count = most {
-			if grid = c.X.grid(low, high, count); low == c.X.Zero {
-				grid[0] = 0
-			}
-			smooth, err = v.onGrid(v.result, k, grid, set)
-			follows = err != nil || passesThrough(c.X.place(grid), smooth.Fitted, pick(x, set.rows), pick(curve.Fitted, set.rows))
-		}
-		if !follows {
+		grid, smooth, err := v.trace(k, c.X, x, curve, set, len(sets))
+		if err == errAliased {
 			return nil
 		}
 		alone, kind := len(sets) == 1 && !v.detail.bare, "confidence"
@@ -83,6 +73,24 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 	c.add(lines...)
 	c.frame(curve.Name)
 	return c
+}
+
+var errAliased = errors.New("the curve turns too often to be drawn")
+
+// trace evaluates the kth curve across one of so many sets, on the usual grid or else on the finest.
+func (v *viewer) trace(k int, along axis, x []float64, curve fit.Curve, set rowSet, sets int) (grid []float64, smooth fit.Curve, err error) {
+	own, finest := pick(x, set.rows), max(v.detail.grid/sets, 2)
+	low, high := extent(own)
+	for _, count := range slices.Compact([]int{min(max(2*len(x), 300), finest), finest}) {
+		if grid = along.grid(low, high, count); low == along.Zero {
+			grid[0] = 0
+		}
+		smooth, err = v.onGrid(v.result, k, grid, set)
+		if err != nil || passesThrough(along.place(grid), smooth.Fitted, own, pick(curve.Fitted, set.rows)) {
+			return grid, smooth, err
+		}
+	}
+	return nil, fit.Curve{}, errAliased
 }
 
 func (c *chart) addBand(label string, color shade, x, lower, upper []float64) {

@@ -125,12 +125,7 @@ func endsInSum(numbers []float64) bool {
 	if n < 2 {
 		return false
 	}
-	sum := 0.0
-	for _, v := range numbers[:n] {
-		if !math.IsNaN(v) {
-			sum += v
-		}
-	}
+	sum := digestOf(numbers[:n]).sum()
 	return math.Abs(sum-numbers[n]) < 1e-3*math.Abs(sum)
 }
 

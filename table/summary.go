@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/langevin/langevin/internal/rank"
 )
 
 // People put means and standard deviations under their data, by any name. Such rows are known by what they hold.
@@ -46,12 +48,10 @@ func (d digest) grown(numbers []float64) digest {
 
 func (d digest) sd() float64 { return math.Sqrt(d.squares / (d.n - 1)) }
 
-func (d digest) quantile(share float64) float64 {
-	sorted := slices.DeleteFunc(slices.Clone(d.numbers), math.IsNaN)
-	slices.Sort(sorted)
-	place := share * (d.n - 1)
-	return (sorted[int(math.Floor(place))] + sorted[int(math.Ceil(place))]) / 2
-}
+func (d digest) sum() float64 { return d.mean * d.n }
+
+// present returns a copy of the numbers that are not missing.
+func (d digest) present() []float64 { return slices.DeleteFunc(slices.Clone(d.numbers), math.IsNaN) }
 
 type statistic func(digest) float64
 
@@ -59,7 +59,7 @@ type statistic func(digest) float64
 var (
 	moments = []statistic{
 		func(d digest) float64 { return d.mean },
-		func(d digest) float64 { return d.mean * d.n },
+		digest.sum,
 		digest.sd,
 		func(d digest) float64 { return math.Sqrt(d.squares / d.n) },
 		func(d digest) float64 { return d.sd() / math.Sqrt(d.n) },
@@ -67,9 +67,9 @@ var (
 	}
 	companions = []statistic{
 		func(d digest) float64 { return d.n },
-		func(d digest) float64 { return d.quantile(0) },
-		func(d digest) float64 { return d.quantile(0.5) },
-		func(d digest) float64 { return d.quantile(1) },
+		func(d digest) float64 { return slices.Min(d.present()) },
+		func(d digest) float64 { return rank.Median(d.present()) },
+		func(d digest) float64 { return slices.Max(d.present()) },
 	}
 )
 

@@ -30,11 +30,13 @@ func (e *Explorer) Collapsing(x []float64, outcome local.Outcome) []int {
 	if e.Slope == nil || !kernel.IsFinite(outcome.F) {
 		return nil
 	}
-	switch scales := e.vanishing(x, outcome); {
-	case scales != nil:
-		return scales
-	case e.Kind == objective.Likelihood && e.againstBounds(x) != nil:
-		return e.againstBounds(x)
+	slots := e.vanishing(x, outcome)
+	if slots == nil && e.Kind == objective.Likelihood {
+		slots = e.againstBounds(x)
+	}
+	switch {
+	case slots != nil:
+		return slots
 	case e.Spikes != nil:
 		return e.narrowing(x, outcome)
 	case e.mayBeDensity():
@@ -58,10 +60,10 @@ func (e *Explorer) vanishing(x []float64, outcome local.Outcome) (scales []int) 
 
 // againstBounds lists the parameters that are closing on a bound at which the density is infinite, as that of beta(0.5, 0.5) is.
 func (e *Explorer) againstBounds(x []float64) (slots []int) {
-	const close = 1e-10 // of a unit
+	const near = 1e-10 // of a unit
 	for slot, slope := range e.Slope.Gradient() {
 		gap := math.Abs(x[slot] - e.Bounds.Clamp(slot, math.Copysign(math.Inf(1), -slope)))
-		if gap < close*e.Units[slot] && gap*math.Abs(slope)*float64(e.rows.Count) > strained {
+		if gap < near*e.Units[slot] && gap*math.Abs(slope)*float64(e.rows.Count) > strained {
 			slots = append(slots, slot)
 		}
 	}

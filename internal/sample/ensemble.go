@@ -30,8 +30,8 @@ type ensemble struct {
 	*sampler
 	walkers []*walker
 	watched []int
-	// A draw is kept after so many steps. Once a chain holds twice its length, every other goes.
-	thinning, length int
+	// A draw is kept after so many steps. Once a chain holds twice as many as are wanted, every other goes.
+	thinning int
 }
 
 // RunEnsemble draws until the predictions agree, the budget ends or ctx does. It also returns the best of the last points.
@@ -49,7 +49,7 @@ func RunEnsemble(ctx context.Context, p engine.Problem, settings Settings) (*Res
 		s.budget = budget
 	}
 	defer context.AfterFunc(ctx, s.halt)()
-	e := &ensemble{sampler: s, thinning: firstThinning, length: s.Draws}
+	e := &ensemble{sampler: s, thinning: firstThinning}
 	e.watched = engine.Stratified(engine.Rows{Count: s.N}, min(watchedRows, s.N), rand.New(rand.NewPCG(s.Seed, 0))).List
 	for i := range s.Chains {
 		w, err := s.newWalker(i)
@@ -60,24 +60,22 @@ func RunEnsemble(ctx context.Context, p engine.Problem, settings Settings) (*Res
 	}
 	r := e.converge()
 	r.Marginals = diagnose.Summarize(r.Draws(e.Dim), e.Workers)
-	for _, p := range s.potentials {
-		r.Steps, r.Gradients = r.Steps+p.calls, r.Gradients+p.evaluations()
-	}
+	s.countWork(r)
 	return r, e.lowest(), nil
 }
 
 func (e *ensemble) converge() *Result {
 	const roundCost = 5e6
 	for held := 0; ; {
-		perDraw := float64(e.thinning) * e.stepCost(e.walkers[0].batch)
-		count := min(1+int(roundCost/perDraw), 2*e.length-held)
+		perDraw := float64(e.thinning) * e.stepCost(e.walkers[0].potential.estimator.Batch)
+		count := min(1+int(roundCost/perDraw), 2*e.Draws-held)
 		parallel.For(e.Chains, e.Workers, func(_, i int) { e.walkers[i].advance(count, e.thinning) })
 		held += count
 		e.report(held / 2)
 		if e.spent() && held >= 2*diagnose.FewestDraws {
 			return e.assessPredictions(held)
 		}
-		if held < 2*e.length {
+		if held < 2*e.Draws {
 			continue
 		}
 		if r := e.assessPredictions(held); r.Doubts == nil {

@@ -146,9 +146,7 @@ func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []cen
 	if r.Improper == nil {
 		r = s.converge()
 	}
-	for _, p := range s.potentials {
-		r.Steps, r.Gradients = r.Steps+p.calls, r.Gradients+p.evaluations()
-	}
+	s.countWork(r)
 	interrupted := ctx.Err() != nil && s.halted.Load()
 	if !interrupted && s.Checkpoint.Affords(s.size()) {
 		s.Checkpoint.Store(samplerRecord{Result: r.save()})
@@ -180,6 +178,12 @@ func newSampler(p engine.Problem, best *search.Result, levels []objective.Level,
 func (s *sampler) roomFor(length int) error {
 	const perNumber, perDraw = 16, 200 // bytes
 	return memory.Require(int64(s.Chains*length) * int64(perNumber*s.Dim+perDraw))
+}
+
+func (s *sampler) countWork(r *Result) {
+	for _, p := range s.potentials {
+		r.Steps, r.Gradients = r.Steps+p.calls, r.Gradients+p.evaluations()
+	}
 }
 
 func (s *sampler) halt() { s.halted.Store(true) }

@@ -19,7 +19,6 @@ type walker struct {
 	potential *potential
 	noise     *engine.Noise
 	batches   *engine.Batches
-	batch     int
 	steps     int
 	draws     [][]float64
 
@@ -39,10 +38,10 @@ func (s *sampler) newWalker(index int) (*walker, error) {
 	noise, batches := engine.Streams(s.Seed, firstStream+index)
 	w := &walker{sampler: s, potential: s.newPotential(1), noise: engine.NewNoise(s.free, noise), u: vector(), grad: vector(), before: vector(), velocity: vector(),
 		root: vector(), stiffest: vector(), point: vector(), slope: vector(), change: vector(), probe: vector()}
-	w.batch = min(max(fewestRows, int(rowsPerRoot*math.Sqrt(float64(s.N))), s.free/coordinatesPerRow), s.N)
-	w.potential.follow(engine.Plan{Method: engine.SGLD, Batch: w.batch}, batches)
+	batch := min(max(fewestRows, int(rowsPerRoot*math.Sqrt(float64(s.N))), s.free/coordinatesPerRow), s.N)
+	w.potential.follow(engine.Plan{Method: engine.SGLD, Batch: batch}, batches)
 	_, others := engine.Streams(s.Seed, 2*firstStream-1-index)
-	w.batches = engine.NewBatches(engine.Rows{Count: s.N}, w.batch, others)
+	w.batches = engine.NewBatches(engine.Rows{Count: s.N}, batch, others)
 	if !w.start() {
 		return nil, errors.New("the density is not finite at small random weights, from which the chains of a network or a factorisation start")
 	}
