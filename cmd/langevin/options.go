@@ -29,6 +29,7 @@ var asFlags = strings.NewReplacer(
 	"Options.LOO", "--loo",
 	"Options.Loss", "--loss",
 	"Options.Method", "--method",
+	"Options.Pointwise", "--save-log-lik",
 	"Options.Partial", "--partial",
 	"Options.Profile", "--profile",
 	"Options.Save", "--save-draws",

@@ -98,7 +98,8 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 		show = func(w io.Writer) error { return report.CSV(w, r) }
 	}
 	// Each may fail without losing the others. Printing comes last, since a closed pipe ends the process.
-	err = errors.Join(err, streamErr, out.pictures.write(r, out.table), out.publish(c, r.Write, show))
+	printResult, saveErr := out.save(c, r.Write, show)
+	err = errors.Join(err, streamErr, saveErr, out.pictures.write(r, out.table), printResult())
 	switch {
 	case err != nil:
 		fmt.Fprintln(c.ErrOrStderr(), "langevin:", asFlags.Replace(err.Error()))
@@ -111,21 +112,22 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	return nil
 }
 
-// publish saves an answer's JSON if that was asked for, and prints either that or what show writes.
-func (out *output) publish(c *cobra.Command, asJSON, show func(io.Writer) error) error {
+// save writes an answer's JSON if that was asked for. The function that it returns prints either that or what show writes.
+func (out *output) save(c *cobra.Command, asJSON, show func(io.Writer) error) (printAnswer func() error, err error) {
 	var saved bytes.Buffer
 	if out.json || out.path != "" {
 		if err := asJSON(&saved); err != nil {
-			return err
+			return func() error { return nil }, err
 		}
 	}
-	var saveErr error
 	if out.path != "" {
-		saveErr = disk.Replace(out.path, saved.Bytes())
+		err = disk.Replace(out.path, saved.Bytes())
 	}
-	if !out.json {
-		return errors.Join(saveErr, show(c.OutOrStdout()))
-	}
-	_, err := saved.WriteTo(c.OutOrStdout())
-	return errors.Join(saveErr, err)
+	return func() error {
+		if !out.json {
+			return show(c.OutOrStdout())
+		}
+		_, err := saved.WriteTo(c.OutOrStdout())
+		return err
+	}, err
 }
