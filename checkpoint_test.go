@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/objective"
 )
 
 // A fuse is an objective that ends a context after so many evaluations.
@@ -24,6 +25,11 @@ type fuse struct {
 }
 
 func (f *fuse) NewEvaluator() langevin.Evaluator { return fused{f.Objective.NewEvaluator(), f} }
+
+func (f *fuse) Describe() (d objective.Description) {
+	_, d.Redundant = f.Objective.(redundant)
+	return d
+}
 
 type fused struct {
 	langevin.Evaluator
@@ -103,6 +109,9 @@ func scatteredMean(n int) langevin.Objective {
 	})
 }
 
+// redundant has an objective sampled as a network is.
+type redundant struct{ langevin.Objective }
+
 func TestInterruptedCallsEndAsUnbrokenOnes(t *testing.T) {
 	type call func(context.Context, langevin.Objective, int) (string, error)
 	minimize := func(method langevin.Method) call {
@@ -137,6 +146,7 @@ func TestInterruptedCallsEndAsUnbrokenOnes(t *testing.T) {
 		"two modes":          {alike{1000, 2, twoWells}, sample(langevin.SampleOptions{Beta: 6, Draws: 4000})},
 		"retuning":           {alike{1, 5, funnel}, sample(langevin.SampleOptions{})},
 		"a diagonal metric":  {alike{1, 210, bowl}, sample(langevin.SampleOptions{Draws: 200})},
+		"an ensemble":        {redundant{alike{1000, 210, bowl}}, sample(langevin.SampleOptions{Draws: 60})},
 		"unadjusted batches": {scatteredMean(200), sample(langevin.SampleOptions{Options: langevin.Options{Method: langevin.SVRGLD}, Draws: 6000})},
 	} {
 		t.Run(name, func(t *testing.T) {

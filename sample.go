@@ -103,8 +103,9 @@ func Sample(ctx context.Context, o Objective, opts *SampleOptions) (posterior *P
 	}
 	defer end()
 	searching.Checkpoint, sampling.Checkpoint = part.Child("modes"), part.Child("draws")
-	// An ensemble saves nothing, so a job that has a state began with the modes.
-	if problem.Redundant && opts.Method == 0 && !opts.Exact && problem.N > 1 && part.IsEmpty() {
+	begunWithModes := !searching.Checkpoint.IsEmpty() || !sampling.Checkpoint.IsEmpty()
+	if problem.Redundant && opts.Method == 0 && !opts.Exact && problem.N > 1 && !begunWithModes {
+		sampling.Checkpoint = part.Child("ensemble")
 		posterior, err = sampleEnsemble(ctx, problem, sampling)
 	} else {
 		posterior, err = sampleModes(ctx, o, problem, searching, sampling)

@@ -208,6 +208,27 @@ func TestSampleUsesBatchesOnLongTables(t *testing.T) {
 	}
 }
 
+// Each rare group's mean rests on its own few rows, so its posterior is known.
+func TestSampleKeepsToBatchesWithRarePredictors(t *testing.T) {
+	const rows, rare = 500_000, 25
+	random := rand.New(rand.NewPCG(1, 1))
+	x, flag, y := make([]float64, rows), make([]float64, rows), make([]float64, rows)
+	var rareSum float64
+	for i := range y {
+		x[i], y[i] = random.NormFloat64(), random.NormFloat64()
+		if i%(rows/rare) == 77 {
+			flag[i], rareSum = 1, rareSum+y[i]
+		}
+	}
+	o := posteriorOf(t, "y ~ normal(m*flag + (1 - flag)*(a + tanh(b*x)), 1)",
+		table.Column{Name: "x", Numbers: x}, table.Column{Name: "flag", Numbers: flag}, table.Column{Name: "y", Numbers: y})
+	p := confirmedDraws(t, o, langevin.SampleOptions{})
+	checkMoments(t, p.Marginals[0], rareSum/rare, 1/math.Sqrt(rare), 0.06)
+	if passes := p.GradientEvaluations / rows; p.Method != langevin.SVRGLD || passes > 600 {
+		t.Errorf("%v took %d passes over the table", p.Method, passes)
+	}
+}
+
 func TestSampleIsTheSameOnAnyWorkers(t *testing.T) {
 	o := newRegression(t, 2000, 3, true).problem
 	with := func(seed uint64, workers int) [][][]float64 {

@@ -74,3 +74,35 @@ func (r *Result) saveDraws(to io.Writer, d draws) error {
 	}
 	return nil
 }
+
+// A drawSheet is a CSV file with a line for each stored draw, to which columns are added one by one.
+type drawSheet struct {
+	names []string
+	lines [][]byte
+}
+
+func (r *Result) newDrawSheet() *drawSheet {
+	s := &drawSheet{names: []string{".chain", ".iteration"}}
+	for chain, draws := range r.Sampling.Draws {
+		for i := range draws {
+			s.lines = append(s.lines, fmt.Appendf(nil, "%d,%d", chain+1, i+1))
+		}
+	}
+	return s
+}
+
+// add appends the column of one of the table's rows.
+func (s *drawSheet) add(name string, row int, values []float64) {
+	s.names = append(s.names, fmt.Sprintf("%s[%d]", name, row+1))
+	for i, v := range values {
+		s.lines[i] = appendCells(s.lines[i], v)
+	}
+}
+
+func (s *drawSheet) write(to io.Writer) error {
+	_, err := to.Write(heading(s.names...))
+	for i := 0; i < len(s.lines) && err == nil; i++ {
+		_, err = to.Write(append(s.lines[i], '\n'))
+	}
+	return err
+}

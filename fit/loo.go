@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -80,24 +79,11 @@ func (r *Result) addLOO(ctx context.Context, p *model.Problem) error {
 
 // savePointwise writes a line for each stored draw, with each row's log likelihood.
 func (r *Result) savePointwise(ctx context.Context, to io.Writer, p *model.Problem) error {
-	length, names := len(r.Sampling.Draws[0]), []string{".chain", ".iteration"}
-	lines := make([][]byte, len(r.Sampling.Draws)*length)
-	for i := range lines {
-		lines[i] = fmt.Appendf(nil, "%d,%d", i/length+1, i%length+1)
+	sheet := r.newDrawSheet()
+	if err := r.eachLogLikelihood(ctx, p, func(row int, values []float64) { sheet.add("log_lik", row, values) }); err != nil {
+		return err
 	}
-	err := r.eachLogLikelihood(ctx, p, func(row int, values []float64) {
-		names = append(names, "log_lik["+strconv.Itoa(row+1)+"]")
-		for i, v := range values {
-			lines[i] = appendCells(lines[i], v)
-		}
-	})
-	if err == nil {
-		_, err = to.Write(heading(names...))
-	}
-	for i := 0; i < len(lines) && err == nil; i++ {
-		_, err = to.Write(append(lines[i], '\n'))
-	}
-	return err
+	return sheet.write(to)
 }
 
 // compareSamples ranks posteriors by their leave-one-out densities.

@@ -69,6 +69,8 @@ type SampleOptions struct {
 	LOO bool
 	// Pointwise, if set, gets each row's log likelihood at each stored draw as CSV: .chain, .iteration, log_lik[1] and so on.
 	Pointwise io.Writer
+	// Replicates, if set, gets new data from each stored draw in the same form, as y[1] and so on for a response y.
+	Replicates io.Writer
 }
 
 // Sample draws from the posterior of a problem, whose model must be compiled with the option Posterior,
@@ -88,6 +90,8 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 		return nil, option.Errorf("Scale", "to be sampled, a robust loss needs its scale")
 	case opts.Pointwise != nil && !hasLikelihood:
 		return nil, option.Errorf("Pointwise", "only the posterior of a likelihood with data has a log likelihood for each row")
+	case opts.Replicates != nil && !hasLikelihood:
+		return nil, option.Errorf("Replicates", "only the posterior of a likelihood with data can replicate them")
 	}
 	posterior, err := langevin.Sample(ctx, p, &opts.Sampler)
 	if posterior == nil {
@@ -134,6 +138,9 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 	}
 	if opts.Pointwise != nil && err == nil {
 		err = r.savePointwise(ctx, opts.Pointwise, p)
+	}
+	if opts.Replicates != nil && err == nil {
+		err = r.saveReplicates(ctx, opts.Replicates, p.Table())
 	}
 	return err
 }

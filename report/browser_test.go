@@ -100,7 +100,7 @@ func TestPageInBrowser(t *testing.T) {
 	sections := map[string][]string{
 		"peaks":    {"Parameters", "Fit", "Residuals", "Correlations", "Search"},
 		"rivals":   {"Parameters", "Fit", "Residuals", "Correlations", "Search", "Rival minima"},
-		"draws":    {"Parameters", "Fit", "Residuals", "Traces", "Marginals", "Pairs", "Correlations"},
+		"draws":    {"Parameters", "Fit", "Residuals", "Predictive check", "Traces", "Marginals", "Pairs", "Correlations"},
 		"groups":   {"Groups"},
 		"no data":  {"Parameters", "Search"},
 		"improper": nil, // only the verdict, since there are no values to show

@@ -109,6 +109,11 @@ func (p *page) addResult(ctx context.Context, r *fit.Result, t *table.Table) err
 	p.add(parameterSection(r))
 	p.add(section{Title: "Fit", Note: seen.note, Layout: "large"}, seen.charts...)
 	p.add(section{Title: "Residuals", Layout: "halves", Note: "Normal residuals lie near the line in the plot of quantiles."}, seen.checks...)
+	predictive, err := predictiveCharts(ctx, r, t)
+	if err != nil {
+		return err
+	}
+	p.add(section{Title: "Predictive check", Layout: "halves", Note: "Each pale line is data simulated from one draw. If the model suits the data, their line lies among those."}, predictive...)
 	if n := len(r.Parameters); hasDraws(r) {
 		p.add(section{Title: "Traces", Layout: "halves", Note: "The saved draws in order, with a colour for each chain. Chains that have mixed lie on top of each other. " + firstOf(mostMarginals, n, "parameter")}, traceCharts(r)...)
 		p.add(section{Title: "Marginals", Layout: "thirds", Note: "The lines mark the median and the 95% interval."}, marginalCharts(r)...)

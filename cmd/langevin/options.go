@@ -32,6 +32,7 @@ var asFlags = strings.NewReplacer(
 	"Options.Pointwise", "--save-log-lik",
 	"Options.Partial", "--partial",
 	"Options.Profile", "--profile",
+	"Options.Replicates", "--save-replicates",
 	"Options.Save", "--save-draws",
 	"Options.Scale", "--scale",
 	"Options.Shard", "--shard",

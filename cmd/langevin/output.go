@@ -25,8 +25,8 @@ type output struct {
 	pictures  pictures
 	// stream is the trace or the draws.
 	stream disk.Stream
-	// pointwise is the rows' log likelihoods.
-	pointwise disk.Stream
+	// These have a value for each row at each stored draw.
+	pointwise, replicates disk.Stream
 	// table is what the pictures show.
 	table *table.Table
 }
@@ -59,7 +59,7 @@ func writerOf(stream *disk.Stream) io.Writer {
 
 // targets returns the names of the files to be written, with "" for one that was not asked for.
 func (out *output) targets() []*string {
-	return []*string{&out.path, &out.stream.Path, &out.pointwise.Path, &out.pictures.plot, &out.pictures.report}
+	return []*string{&out.path, &out.stream.Path, &out.pointwise.Path, &out.replicates.Path, &out.pictures.plot, &out.pictures.report}
 }
 
 // checkTargets finds, before any work is done, a target that cannot be written or that would overwrite a source.
@@ -83,7 +83,7 @@ func checkTargets(sources []string, targets []*string) error {
 
 // deliver prints and saves a result, and then reports any error that came with it or in its place.
 func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
-	streamErr := errors.Join(out.stream.Close(), out.pointwise.Close())
+	streamErr := errors.Join(out.stream.Close(), out.pointwise.Close(), out.replicates.Close())
 	if r == nil {
 		return blame("search", err)
 	}

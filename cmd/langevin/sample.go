@@ -34,7 +34,7 @@ func sampleCommand() *cobra.Command {
 				return nil, err
 			}
 			opts.Save, opts.Sampler.Drawing = writerOf(&k.out.stream), s.line.drawing()
-			opts.Pointwise = writerOf(&k.out.pointwise)
+			opts.Pointwise, opts.Replicates = writerOf(&k.out.pointwise), writerOf(&k.out.replicates)
 			return fit.Sample(ctx, p, &opts)
 		})
 	}
@@ -46,11 +46,14 @@ func sampleCommand() *cobra.Command {
 	flags.IntVar(&sampler.Draws, "draws", 1000, "the draws of each chain; more are taken if the diagnostics need them")
 	flags.BoolVar(&opts.LOO, "loo", false, "find leave-one-out densities, for compare, even on more than 1,000 rows")
 	flags.StringVar(&k.out.pointwise.Path, "save-log-lik", "", "write each row's log likelihood at each stored draw to a CSV `file`")
+	flags.StringVar(&k.out.replicates.Path, "save-replicates", "", "write new data, simulated from each stored draw, to a CSV `file`")
 	flags.BoolVar(&sampler.Exact, "exact", false, "keep full gradients and the Metropolis step on a long table")
 	flags.TextVar(&sampler.Method, "method", langevin.Method(0), "force an unadjusted `method`: gld, sgld or svrg-ld")
 	c.MarkFlagsMutuallyExclusive("exact", "method")
-	c.MarkFlagsMutuallyExclusive("save-log-lik", "by")
-	c.MarkFlagsMutuallyExclusive("save-log-lik", "beta")
+	for _, byRow := range []string{"save-log-lik", "save-replicates"} {
+		c.MarkFlagsMutuallyExclusive(byRow, "by")
+		c.MarkFlagsMutuallyExclusive(byRow, "beta")
+	}
 	return c
 }
 

@@ -24,6 +24,7 @@ type Estimator struct {
 
 	sum                    *Sum
 	batches                *Batches
+	stratified             *stratifiedBatch
 	age                    int // steps since the snapshot
 	snapshot, full, before []float64
 }
@@ -51,7 +52,7 @@ func (e *Estimator) Estimate(grad, x []float64) float64 {
 	}
 	e.Evaluations += int64(e.Batch)
 	if e.Method == SGLD {
-		return e.sum.Pick(e.batches.Draw()).Eval(grad, x)
+		return e.pick(e.batches.Draw(), 1).Eval(grad, x)
 	}
 	e.Evaluations += int64(e.Batch)
 	rows := e.batches.Draw()
@@ -65,7 +66,7 @@ func (e *Estimator) Estimate(grad, x []float64) float64 {
 		return value
 	}
 	e.age++
-	batch := e.sum.Pick(rows)
+	batch := e.pick(rows, 2)
 	value := batch.Eval(grad, x)
 	batch.Eval(e.before, e.snapshot)
 	kernel.Sub(grad, grad, e.before)

@@ -31,6 +31,13 @@ type (
 		Deck           []int
 	}
 
+	// BatchesState is all that Batches need to go on.
+	BatchesState struct {
+		Stream streamRecord
+		Unused []uint64
+		Deck   []int
+	}
+
 	streamRecord struct{ State [4][8]uint64 }
 )
 
@@ -49,13 +56,29 @@ func (z *Noise) Restore(s NoiseState) bool {
 	return true
 }
 
+// State returns a copy of b's state.
+func (b *Batches) State() BatchesState {
+	return BatchesState{streamRecord(b.stream), slices.Clone(b.random[b.used:]), slices.Clone(b.deck)}
+}
+
+// Restore takes up a state, and reports whether it suits b, whose rows are among n.
+func (b *Batches) Restore(s BatchesState, n int) bool {
+	if len(s.Unused) > len(b.random) || len(s.Deck) != len(b.deck) || !AllBelow(s.Deck, n) {
+		return false
+	}
+	b.stream, b.used = kernel.Stream(s.Stream), len(b.random)-len(s.Unused)
+	copy(b.random[b.used:], s.Unused)
+	copy(b.deck, s.Deck)
+	return true
+}
+
 // State returns a copy of e's state.
 func (e *Estimator) State() EstimatorState {
-	s := EstimatorState{Evaluations: e.Evaluations, Age: e.age, Snapshot: slices.Clone(e.snapshot), Full: slices.Clone(e.full)}
-	if b := e.batches; b != nil {
-		s.Stream, s.Unused, s.Deck = streamRecord(b.stream), slices.Clone(b.random[b.used:]), slices.Clone(b.deck)
+	var b BatchesState
+	if e.batches != nil {
+		b = e.batches.State()
 	}
-	return s
+	return EstimatorState{e.Evaluations, e.age, slices.Clone(e.snapshot), slices.Clone(e.full), b.Stream, b.Unused, b.Deck}
 }
 
 // Restore takes up a state, and reports whether it suits e, whose sum must be of all the rows.
@@ -63,18 +86,10 @@ func (e *Estimator) Restore(s EstimatorState) bool {
 	if len(s.Snapshot) != len(e.snapshot) || len(s.Full) != len(e.full) {
 		return false
 	}
-	if b := e.batches; b != nil {
-		if len(s.Unused) > len(b.random) || len(s.Deck) != len(b.deck) || !AllBelow(s.Deck, b.from.Count) {
-			return false
-		}
-		b.stream, b.used = kernel.Stream(s.Stream), len(b.random)-len(s.Unused)
-		copy(b.random[b.used:], s.Unused)
-		copy(b.deck, s.Deck)
-	}
 	e.Evaluations, e.age = s.Evaluations, s.Age
 	copy(e.snapshot, s.Snapshot)
 	copy(e.full, s.Full)
-	return true
+	return e.batches == nil || e.batches.Restore(BatchesState{s.Stream, s.Unused, s.Deck}, e.sum.rows.Count)
 }
 
 // AllBelow reports whether each of some indices is at least 0, and less than count.

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
@@ -42,13 +41,9 @@ func RunEnsemble(ctx context.Context, p engine.Problem, settings Settings) (*Res
 	if err != nil {
 		return nil, landscape.Minimum{}, err
 	}
-	if s.TimeLimit > 0 {
-		timer := time.AfterFunc(s.TimeLimit-time.Since(s.Began), s.halt)
-		defer timer.Stop()
-	} else {
+	if s.TimeLimit == 0 {
 		s.budget = budget
 	}
-	defer context.AfterFunc(ctx, s.halt)()
 	e := &ensemble{sampler: s, thinning: firstThinning}
 	e.watched = engine.Stratified(engine.Rows{Count: s.N}, min(watchedRows, s.N), rand.New(rand.NewPCG(s.Seed, 0))).List
 	for i := range s.Chains {
@@ -58,6 +53,16 @@ func RunEnsemble(ctx context.Context, p engine.Problem, settings Settings) (*Res
 		}
 		e.walkers = append(e.walkers, w)
 	}
+	var state ensembleRecord
+	resumed, err := s.Checkpoint.Load(&state)
+	if err == nil && resumed && !e.restore(state) {
+		err = s.Checkpoint.Damaged()
+	}
+	if err != nil {
+		return nil, landscape.Minimum{}, err
+	}
+	defer s.limitTime()()
+	defer context.AfterFunc(ctx, func() { s.leaving.Store(true) })() // its rounds are short
 	r := e.converge()
 	r.Marginals = diagnose.Summarize(r.Draws(e.Dim), e.Workers)
 	s.countWork(r)
@@ -66,7 +71,8 @@ func RunEnsemble(ctx context.Context, p engine.Problem, settings Settings) (*Res
 
 func (e *ensemble) converge() *Result {
 	const roundCost = 5e6
-	for held := 0; ; {
+	for held := len(e.walkers[0].draws); ; {
+		e.saveIfDue()
 		perDraw := float64(e.thinning) * e.stepCost(e.walkers[0].potential.estimator.Batch)
 		count := min(1+int(roundCost/perDraw), 2*e.Draws-held)
 		parallel.For(e.Chains, e.Workers, func(_, i int) { e.walkers[i].advance(count, e.thinning) })

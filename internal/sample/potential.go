@@ -13,6 +13,7 @@ import (
 // A potential is the negative log density βF − log|J| in free coordinates, for one goroutine.
 type potential struct {
 	*region.Transform
+	owner  *sampler
 	levels []*level
 	beta   float64
 	// freedom, unless 0, says that F is a mean square whose noise is integrated out, which leaves the density F to the power −freedom/2.
@@ -25,7 +26,7 @@ type potential struct {
 }
 
 func (s *sampler) newPotential(workers int) *potential {
-	p := &potential{Transform: s.transform.Clone(), levels: s.newLevels(), beta: s.Beta, freedom: s.Freedom, x: memory.Aligned(s.Dim), gradient: memory.Aligned(s.Dim),
+	p := &potential{Transform: s.transform.Clone(), owner: s, levels: s.newLevels(), beta: s.Beta, freedom: s.Freedom, x: memory.Aligned(s.Dim), gradient: memory.Aligned(s.Dim),
 		sum: engine.NewSum(s.NewEvaluator, engine.Rows{Count: s.N}, s.Dim, workers)}
 	p.estimator = engine.NewEstimator(engine.Plan{Method: engine.GLD}, p.sum, s.Dim, kernel.Stream{})
 	s.potentials = append(s.potentials, p)
@@ -36,14 +37,17 @@ func (s *sampler) newPotential(workers int) *potential {
 func (p *potential) follow(plan engine.Plan, batches kernel.Stream) {
 	p.retired += p.estimator.Evaluations
 	p.estimator = engine.NewEstimator(plan, p.sum, len(p.x), batches)
+	if s := p.owner; plan.Method != engine.GLD && s.strata.Heavy.Count > 0 {
+		p.estimator.Stratify(s.strata, s.NewEvaluator(), s.Dim)
+	}
 }
 
 // eval returns +Inf where there is no density. Grad may be nil.
 func (p *potential) eval(grad, u []float64) float64 { return p.evalBy(p.energy, grad, u) }
 
-// evalOn is eval for the gradient of some rows, which stand for all.
-func (p *potential) evalOn(rows engine.Evaluator, grad, u []float64) float64 {
-	p.retired += int64(p.estimator.Batch)
+// evalOn is eval for the gradient of so many rows, which stand for all.
+func (p *potential) evalOn(rows engine.Evaluator, count int, grad, u []float64) float64 {
+	p.retired += int64(count)
 	return p.evalBy(func(grad, x []float64) float64 { return p.scale(rows.Eval(grad, x), grad) }, grad, u)
 }
 

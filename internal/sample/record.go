@@ -51,6 +51,7 @@ type scheduleRecord struct {
 	Plan  engine.PlanRecord
 	Size  float64
 	Tries int
+	Heavy []int
 }
 
 type adaptationRecord struct {
@@ -92,6 +93,22 @@ type historyRecord struct {
 	Divergences             int
 	Acceptance, Transitions float64
 	Positions, Slopes       []float64
+}
+
+// An ensembleRecord is an ensemble between two rounds.
+type ensembleRecord struct {
+	Elapsed  time.Duration
+	Thinning int
+	Walkers  []walkerRecord
+}
+
+type walkerRecord struct {
+	Noise                        engine.NoiseState
+	Potential                    potentialRecord
+	Tuning                       engine.BatchesState
+	Steps                        int
+	Draws, Vectors               [][]float64
+	Curvature, Scatter, StepSize float64
 }
 
 type resultRecord struct {

@@ -12,11 +12,14 @@ import (
 )
 
 // saveIfDue is called between rounds, when all that the chains know is plain data.
-func (s *sampler) saveIfDue() {
+func (s *sampler) saveIfDue() { s.offer(s.size(), func() any { return s.save() }) }
+
+// offer saves a state of about so many bytes if one is due, and then halts if the sampler is leaving.
+func (s *sampler) offer(size int64, take func() any) {
 	leaving, part := s.leaving.Load(), s.Checkpoint
-	due := leaving && part.Fits(s.size()) || part.Due() && part.Affords(s.size())
+	due := leaving && part.Fits(size) || part.Due() && part.Affords(size)
 	if due && !s.halted.Load() {
-		part.Offer(func() any { return s.save() })
+		part.Offer(take)
 	}
 	if leaving {
 		s.halt()
@@ -44,7 +47,7 @@ func (s *sampler) save() samplerRecord {
 		Dilations:  convert(s.dilations, func(d dilation) dilationRecord { return dilationRecord(d) }),
 		Symmetries: convert(s.symmetries, func(e exchange) exchangeRecord { return exchangeRecord(e) })}
 	if sc := s.schedule; sc != nil {
-		r.Stride = &scheduleRecord{engine.PlanRecord(sc.Plan), sc.stepSize, sc.halvings}
+		r.Stride = &scheduleRecord{engine.PlanRecord(sc.Plan), sc.stepSize, sc.halvings, s.strata.Heavy.List}
 	}
 	if a := s.adaptation; a != nil {
 		w := windowRecord{matrixRecord(a.window.draws), matrixRecord(a.window.gradients), a.window.length}
@@ -71,6 +74,9 @@ func (s *sampler) restore(r samplerRecord) bool {
 	}
 	if sc := r.Stride; sc != nil {
 		s.schedule = &schedule{engine.Plan(sc.Plan), sc.Size, sc.Tries}
+		if sc.Heavy != nil {
+			s.strata = engine.NewStrata(s.N, sc.Heavy)
+		}
 	}
 	if a := r.Tuning; a != nil {
 		w := window{kernel.Matrix(a.Window.Draws), kernel.Matrix(a.Window.Slopes), a.Window.Length}
@@ -98,7 +104,9 @@ func (s *sampler) isCoherent() bool {
 		return false
 	case s.drawn < 0, s.wanted < s.drawn, s.wanted > MostNumbers/(s.Chains*s.Dim):
 		return false
-	case s.schedule != nil && !(s.schedule.stepSize > 0 && s.schedule.Suits(s.N)):
+	case s.strata.Heavy.Count > 0 && s.strata.Heavy.Count+s.strata.Rest.Count != s.N:
+		return false
+	case s.schedule != nil && !(s.schedule.stepSize > 0 && s.schedule.Suits(s.N-s.strata.Heavy.Count)):
 		return false
 	}
 	return s.adaptation == nil || s.canGoOnWith(s.adaptation)
@@ -175,7 +183,7 @@ func (p *potential) save() potentialRecord {
 
 func (p *potential) restore(r potentialRecord) bool {
 	plan := engine.Plan(r.Plan)
-	if !plan.Suits(p.sum.Rows().Count) {
+	if !plan.Suits(p.owner.N - p.owner.strata.Heavy.Count) {
 		return false
 	}
 	p.follow(plan, kernel.Stream{})

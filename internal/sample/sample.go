@@ -100,9 +100,10 @@ type sampler struct {
 	dilations  []dilation
 
 	chains        []*chain
-	rejection     float64     // the share that the step is tuned to
-	schedule      *schedule   // nil if the chains are adjusted
-	adaptation    *adaptation // nil unless a warm-up is due or under way
+	rejection     float64       // the share that the step is tuned to
+	schedule      *schedule     // nil if the chains are adjusted
+	strata        engine.Strata // empty unless some rows are in every batch
+	adaptation    *adaptation   // nil unless a warm-up is due or under way
 	retunings     int
 	drawn, wanted int // by each chain
 }
@@ -128,10 +129,7 @@ func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []cen
 		return nil, s.Checkpoint.Damaged()
 	}
 	s.Began = s.Began.Add(-state.Elapsed)
-	if s.TimeLimit > 0 {
-		timer := time.AfterFunc(s.TimeLimit-time.Since(s.Began), s.halt)
-		defer timer.Stop()
-	}
+	defer s.limitTime()()
 	atOnce := context.AfterFunc(ctx, s.halt)
 	defer atOnce()
 	r := new(Result)
@@ -186,6 +184,14 @@ func (s *sampler) countWork(r *Result) {
 	}
 }
 
+// limitTime halts the sampler at its time limit, if it has one, unless stop is called first.
+func (s *sampler) limitTime() (stop func() bool) {
+	if s.TimeLimit == 0 {
+		return func() bool { return false }
+	}
+	return time.AfterFunc(s.TimeLimit-time.Since(s.Began), s.halt).Stop
+}
+
 func (s *sampler) halt() { s.halted.Store(true) }
 
 // start weighs the modes and readies the chains, unless it finds parameters along which the mass is infinite.
@@ -224,7 +230,7 @@ func (s *sampler) chooseKind() {
 	switch {
 	case s.Method == 0 && s.adopted && !s.Exact:
 		s.planSchedule(engine.SVRGLD)
-		if leastSaving*s.schedule.Batch*s.schedule.thinning() < s.N {
+		if leastSaving*s.rowsPerBatch()*s.schedule.thinning() < s.N {
 			s.startUnadjusted()
 		} else {
 			s.adjust()
@@ -290,7 +296,7 @@ func (s *sampler) draw() {
 	if s.schedule != nil {
 		draw, steps = (*chain).drawUnadjusted, float64(s.schedule.thinning())
 		if s.schedule.Batch > 0 {
-			rows = 2 * s.schedule.Batch
+			rows = 2 * s.rowsPerBatch()
 		}
 	}
 	for _, c := range s.chains {

@@ -22,8 +22,21 @@ func (sc schedule) thinning() int {
 	return int(min(math.Ceil(decorrelationTime/sc.stepSize), most))
 }
 
-// planSchedule picks a batch and a step at which the gradients' noise adds less to any variance than its Monte Carlo error.
+// planSchedule sets aside any heavy rows, which a pilot's batches might never meet, and plans for the rest.
 func (s *sampler) planSchedule(method engine.Method) {
+	const mostHeavyShare = 0.02
+	if method == engine.SVRGLD && s.isLong() {
+		if heavy := s.chains[0].heavyRows(int(mostHeavyShare * float64(s.N))); heavy != nil {
+			s.strata = engine.NewStrata(s.N, heavy)
+		}
+	}
+	s.schedule = s.newSchedule(method)
+}
+
+func (s *sampler) rowsPerBatch() int { return s.schedule.Batch + s.strata.Heavy.Count }
+
+// newSchedule picks a batch and a step at which the gradients' noise adds less to any variance than its Monte Carlo error.
+func (s *sampler) newSchedule(method engine.Method) *schedule {
 	const pilotBatch, leastBatch = 256, 16
 	const boldest, shareOfError, passesPerEpoch = 0.5, 0.75, 8
 	inflation := shareOfError * math.Sqrt(2/float64(max(s.Chains*s.Draws, wantedBulk)))
@@ -46,7 +59,7 @@ func (s *sampler) planSchedule(method engine.Method) {
 		}
 		sc.stepSize /= max(excess, 1)
 	}
-	s.schedule = &sc
+	return &sc
 }
 
 // gradientNoise returns the largest variance of a whitened coordinate of the estimate, at typical distances from a snapshot.

@@ -125,7 +125,7 @@ func (w *walker) tune(share float64) {
 	)
 	kernel.Affine(w.probe, w.stiffest, 1/kernel.Norm(w.stiffest), 0)
 	rows := w.potential.sum.Pick(w.batches.Draw())
-	if !kernel.IsFinite(w.potential.evalOn(rows, w.slope, w.u)) || !w.bend(rows, w.probe) {
+	if !kernel.IsFinite(w.potential.evalOn(rows, w.potential.estimator.Batch, w.slope, w.u)) || !w.bend(rows, w.probe) {
 		return
 	}
 	curvature := kernel.Norm(w.change)
@@ -150,7 +150,7 @@ func (w *walker) bend(rows engine.Evaluator, direction []float64) bool {
 	const nudge = 0.1
 	kernel.Mul(w.point, direction, w.root)
 	kernel.AddScaled(w.point, w.point, nudge, w.u)
-	value := w.potential.evalOn(rows, w.change, w.point)
+	value := w.potential.evalOn(rows, w.potential.estimator.Batch, w.change, w.point)
 	kernel.Combine(w.change, w.change, 1/nudge, w.slope, -1/nudge)
 	kernel.Mul(w.change, w.change, w.root)
 	return kernel.IsFinite(value+kernel.Sum(w.change)) && kernel.Norm(w.change) > 0

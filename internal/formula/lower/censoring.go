@@ -13,12 +13,15 @@ func wrappers() map[string]*distribution {
 	condition := argument{"condition", conditionRole, anyNumber}
 	return map[string]*distribution{
 		"right_censored": {
+			censors:   true,
 			arguments: []argument{inner, condition},
 			lower:     censoring(func(g algebra, y, condition graph.ID) (graph.ID, stretch) { return condition, g.above(y, false) })},
 		"left_censored": {
+			censors:   true,
 			arguments: []argument{inner, condition},
 			lower:     censoring(func(g algebra, y, condition graph.ID) (graph.ID, stretch) { return condition, g.below(y, true) })},
 		"interval_censored": {
+			censors:   true,
 			arguments: []argument{inner, {"upper", upperLimitRole, anyNumber}},
 			lower:     (*lowerer).intervalCensored},
 		"truncated": {
@@ -99,4 +102,9 @@ func (l *lowerer) shifted(q question, call *syntax.Call, in *scope) graph.ID {
 		q.y = g.Sub(q.y, location)
 	}
 	return l.ask(q, call.Args[0], in)
+}
+
+func (l *lowerer) isCensoring(e syntax.Expr, _ *scope) bool {
+	d := l.distributionOf(e)
+	return d != nil && d.censors
 }

@@ -14,20 +14,28 @@ import (
 
 // categorical is the logit of y's class less the log of the sum of the exponentials of all.
 func (l *lowerer) categorical(q question, call *syntax.Call, in *scope) graph.ID {
-	if q.y == graph.None {
+	if q.y == graph.None && !q.ranksClasses {
 		failWithoutTails(call)
 	}
 	g, y := algebra{l.g}, q.y
 	r, c := l.rangeOf(call.Args[0], in)
-	var classes []component
+	var classes, within []component
 	chosen, known := g.Const(0), g.Const(0)
 	l.turns(c, r.Span, func(t turn) {
 		logit := l.value(call.Args[1], in.with(scope{name: r.Counter.Text, counter: t.counter}))
-		matches := g.Apply(graph.Equal, y, l.counterValue(*t.counter))
+		class := l.counterValue(*t.counter)
+		classes = append(classes, component{g.Const(1), logit, []turn{t}})
+		if y == graph.None {
+			within = append(within, component{g.Const(1), g.onlyWhere(g.holds(q.stretch, class), logit), []turn{t}})
+			return
+		}
+		matches := g.Apply(graph.Equal, y, class)
 		chosen = g.Add(chosen, l.reduce(graph.Add, g.Mul(matches, logit), t))
 		known = g.Add(known, l.reduce(graph.Add, matches, t))
-		classes = append(classes, component{g.Const(1), logit, []turn{t}})
 	})
+	if y == graph.None {
+		return g.Sub(l.logMixture(within), l.logMixture(classes))
+	}
 	density := g.Shift(-math.Log(float64(c.extent())), g.Sub(chosen, l.logMixture(classes)))
 	if q.alone && l.check(known, y, call.Span, fmt.Sprintf("the left side must be a whole number from %d to %d", c.least, c.most)) {
 		return density

@@ -31,6 +31,7 @@ type distribution struct {
 
 	logScale bool // the centre is that of the left side's logarithm
 	gaussian bool // the noise about the centre is normal, and the scale is its sd
+	censors  bool // the left side may be only a limit
 	classes  bool // the left side names a class, and is no quantity
 
 	// lower takes the place of the formulas where the arguments are not all numbers.

@@ -18,6 +18,8 @@ type question struct {
 	response, datum, shift graph.ID
 	// alone says that no other distribution can account for y, and bare that the answer is the whole statement.
 	alone, bare bool
+	// ranksClasses takes classes that have no order in that of their numbers.
+	ranksClasses bool
 }
 
 func densityOf(y graph.ID) question { return question{y: y, response: y, alone: true, bare: true} }

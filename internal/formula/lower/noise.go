@@ -40,6 +40,11 @@ func (l *lowerer) noise(r *syntax.Relation) graph.ID {
 	return sd
 }
 
+// rowNoise returns that of each row's response.
+func (l *lowerer) rowNoise(r *syntax.Relation) graph.ID {
+	return l.g.Div(l.noise(r), l.g.Apply(graph.Sqrt, l.rowWeight()))
+}
+
 // sharesNoise reports whether one parameter serves all plain statements, and not a member for each.
 // It does if there is only one, or if the model uses the name other than to give it a prior or a bound.
 func (l *lowerer) sharesNoise(name string) bool {

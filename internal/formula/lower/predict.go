@@ -53,6 +53,8 @@ type RowWise struct {
 	Term        graph.ID
 	Curves      []RowCurve
 	Definitions []Definition // that use a column
+
+	lowerer *lowerer
 }
 
 // RowCurve is a statement that has a centre.
@@ -161,7 +163,7 @@ func (w *RowWise) differentiate() bool {
 }
 
 func (l *lowerer) rowWise() *RowWise {
-	w := &RowWise{Module: l.out.Module, Term: l.statements().RowTerm}
+	w := &RowWise{Module: l.out.Module, Term: l.statements().RowTerm, lowerer: l}
 	l.bounds = nil
 	for _, term := range l.terms {
 		if r, ok := term.(*syntax.Relation); ok && !l.isPrior(r) {
@@ -195,7 +197,7 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 			curve.Name = "log(" + curve.Name + ")"
 		}
 	case l.Posterior && !l.mentionsDistribution(r.Right, nil):
-		curve.Noise = l.g.Div(l.noise(r), l.g.Apply(graph.Sqrt, l.rowWeight()))
+		curve.Noise = l.rowNoise(r)
 	}
 	found := append(l.out.Residuals, l.out.Centres...)
 	if len(found) != 1 {
