@@ -3,11 +3,15 @@ package sample
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
 )
 
 // momentum is the share of a step that the next one repeats. It carries a chain further along valleys, within the same limit of stability.
@@ -34,6 +38,7 @@ type walker struct {
 
 func (s *sampler) newWalker(index int) (*walker, error) {
 	const fewestRows, rowsPerRoot, coordinatesPerRow, firstRoot, probes = 64, 1, 8, 0.01, 30
+	const settlingBatches = 4
 	vector := func() []float64 { return memory.Aligned(s.free) }
 	noise, batches := engine.Streams(s.Seed, firstStream+index)
 	w := &walker{sampler: s, potential: s.newPotential(1), noise: engine.NewNoise(s.free, noise), u: vector(), grad: vector(), before: vector(), velocity: vector(),
@@ -45,6 +50,7 @@ func (s *sampler) newWalker(index int) (*walker, error) {
 	if !w.start() {
 		return nil, errors.New("the density is not finite at small random weights, from which the chains of a network or a factorisation start")
 	}
+	w.settle(min(settlingBatches*batch, s.N))
 	kernel.Fill(w.root, firstRoot)
 	copy(w.stiffest, w.noise.Next())
 	for range probes {
@@ -53,21 +59,34 @@ func (s *sampler) newWalker(index int) (*walker, error) {
 	return w, nil
 }
 
-// start draws small weights, on the scale of the whitened data if that is known.
+// start draws small weights. They are on the scale of the whitened data if that is known, unless the prior rules those out.
 func (w *walker) start() bool {
-	const spread, tries = 0.5, 20
+	const spread, tries, ruledOut = 0.5, 20, 10 // in energy for each coordinate
 	for range tries {
 		kernel.Affine(w.u, w.noise.Next(), spread, 0)
 		if form := w.Whitened; form != nil && form.Coordinates != nil {
 			x := w.potential.constrain(w.u)
 			form.Coordinates.ToPlain(x)
-			w.u = w.potential.unconstrain(x)
+			whitened := w.potential.unconstrain(x)
+			if w.potential.eval(nil, whitened) <= w.potential.eval(nil, w.u)+ruledOut*float64(w.free) {
+				w.u = whitened
+			}
 		}
 		if kernel.IsFinite(w.potential.eval(w.grad, w.u)) {
 			return true
 		}
 	}
 	return false
+}
+
+// settle takes a few steps of descent on some rows. That puts right what all rows share, such as an
+// intercept and the noise, whose pull would otherwise hold the step down for long.
+func (w *walker) settle(count int) {
+	const steps = 10
+	rows := w.potential.sum.Pick(engine.Stratified(engine.Rows{Count: w.N}, count, rand.New(rand.NewPCG(w.Seed, 1))))
+	eval := func(grad, u []float64) float64 { return w.potential.evalOn(rows, count, grad, u) }
+	everywhere, _ := region.New(objective.Bounds{}, w.free) // which cannot be at odds
+	local.NewLBFGS(eval, everywhere, slices.Repeat([]float64{1}, w.free), steps).Descend(w.u, local.To(0, steps))
 }
 
 // advance adds so many draws, each after some steps.
