@@ -155,7 +155,7 @@ func remembered(ctx context.Context, part *checkpoint.Part, solve func(context.C
 func (r *Result) gather(groups []*Result) {
 	r.Groups, r.Rows = append([]*Result{}, groups...), 0 // a shard may have none
 	one := r.representative()
-	r.Command, r.Status, r.Columns, r.Schema = one.Command, one.Status, one.Columns, one.Schema
+	r.Command, r.Status, r.Columns, r.Schema, r.Skipped = one.Command, one.Status, one.Columns, one.Schema, one.Skipped
 	r.Search = Search{Descent: one.Search.Descent, Method: one.Search.Method, Forced: one.Search.Forced, Seed: one.Search.Seed}
 	for i, g := range groups {
 		if g.Command != r.Command { // a group that failed

@@ -53,7 +53,7 @@ func Merge(names []string, shards []*Result, opts *MergeOptions) (*Result, error
 	case len(shards) == 0:
 		return nil, errors.New("there is nothing to merge yet: " + absence)
 	case absence != "" && !opts.Partial:
-		return nil, &MissingShardsError{absence}
+		return nil, &MissingShardsError{absence, langevin.Shard{Index: firstAbsent(shards), Count: count}}
 	case opts.Save != nil && (!shards[0].HasSampling() || shards[0].By != ""):
 		return nil, option.Errorf("Save", "only shards of one sample have draws to save")
 	}
@@ -84,10 +84,22 @@ func Merge(names []string, shards []*Result, opts *MergeOptions) (*Result, error
 }
 
 // MissingShardsError names the shards that Merge lacks.
-type MissingShardsError struct{ message string }
+type MissingShardsError struct {
+	message string
+	first   langevin.Shard
+}
 
 func (e *MissingShardsError) Error() string {
-	return e.message + ". Run the job there again, or use Options.Partial to merge the rest"
+	return fmt.Sprintf("%s. Run the job's command again for each, as with Options.Shard %d/%d in place of auto, or use Options.Partial to merge the rest",
+		e.message, e.first.Index, e.first.Count)
+}
+
+// firstAbsent returns the least index that is not among some shards, which are in order.
+func firstAbsent(present []*Result) (index int) {
+	for index < len(present) && present[index].Shard.Index == index {
+		index++
+	}
+	return index
 }
 
 func checkShards(names []string, shards []*Result) error {

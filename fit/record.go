@@ -20,6 +20,7 @@ type resultRecord struct {
 	Model     string          `json:"model"`
 	Status    langevin.Status `json:"status"`
 	Rows      int             `json:"rows"`
+	Skipped   int             `json:"skipped_lines,omitempty"`
 	Columns   []string        `json:"columns"`
 	Schema    Schema          `json:"schema,omitzero"`
 	Options   Setup           `json:"options"`
@@ -56,7 +57,7 @@ func (r *Result) record() *resultRecord {
 	parameter := func(p Parameter) parameterRecord {
 		return parameterRecord{p.Name, p.Value, p.Stderr, p.Lower, p.Upper, only(r.HasSampling(), p.Marginal)}
 	}
-	return &resultRecord{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Columns, r.Schema, r.Options, r.Objective,
+	return &resultRecord{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Skipped, r.Columns, r.Schema, r.Options, r.Objective,
 		only(r.HasStatistics(), r.Statistics), only(r.Pearson.Exists(), r.Goodness),
 		convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
 		only(r.HasSampling(), r.Sampling), only(r.LOO.Pointwise != nil, r.LOO), r.Group, r.Error, r.By, convert(r.Groups, (*Result).record), only(r.IsShard(), r.Shard)}
@@ -71,7 +72,7 @@ func (r *resultRecord) result() *Result {
 	}
 	statistics := *cmp.Or(r.Statistics, &noStatistics)
 	statistics.Goodness = *cmp.Or(r.Goodness, &noGoodness)
-	return &Result{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Columns, r.Schema, r.Options, r.Objective,
+	return &Result{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Skipped, r.Columns, r.Schema, r.Options, r.Objective,
 		statistics, convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
 		*cmp.Or(r.Sampling, &noSampling), *cmp.Or(r.LOO, &noLOO), r.Group, r.Error, r.By, convert(r.Groups, (*resultRecord).result), *cmp.Or(r.Shard, &Shard{})}
 }

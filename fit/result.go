@@ -46,6 +46,8 @@ type Result struct {
 	Model   string
 	Status  langevin.Status
 	Rows    int
+	// Skipped counts the lines of the file that were passed over, as [table.Table.Skipped] does.
+	Skipped int
 	Columns []string
 	Schema  Schema
 	Options Setup

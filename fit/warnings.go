@@ -51,7 +51,11 @@ func (r *Result) warnOfInput(p *model.Problem) {
 	if dropped := p.Dropped(); dropped != nil {
 		r.warn(RowsDropped, nil, "%d %s left out for a missing value (%s)", len(dropped), pick(len(dropped), "row was", "rows were"), lines(dropped))
 	}
-	if t := p.Table(); t != nil && t.Summaries() != nil {
+	t := p.Table()
+	if t != nil {
+		r.Skipped = t.Skipped()
+	}
+	if t != nil && t.Summaries() != nil {
 		count := len(t.Summaries())
 		r.warn(RowsDropped, nil, "%d %s left out as statistics of the others (%s)", count, pick(count, "row was", "rows were"), lines(t.Summaries()))
 	}

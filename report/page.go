@@ -153,6 +153,9 @@ func subject(r *fit.Result) string {
 	if r.Options.Where != "" {
 		text += " where " + r.Options.Where
 	}
+	if r.Skipped > 0 {
+		text += " · " + plural(r.Skipped, "other line") + " passed over"
+	}
 	if r.By != "" {
 		text += " · by " + r.By
 	}

@@ -52,6 +52,9 @@ func writeHeading(b *strings.Builder, r *fit.Result) {
 		if r.Options.Where != "" {
 			rows += " where " + r.Options.Where
 		}
+		if r.Skipped > 0 {
+			rows += "; " + plural(r.Skipped, "other line") + " passed over"
+		}
 		field(b, "Columns", fmt.Sprintf("%s (%s)", shortList(r.Columns), rows))
 	}
 	for i, name := range r.Columns {

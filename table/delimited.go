@@ -41,6 +41,7 @@ func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, firs
 		l.notations = slices.Repeat([]notation{notationFor(r.Decimal)}, len(l.names))
 	}
 	s.line += countLines(head[:l.start])
+	s.table.skipped += max(countFilled(head[:l.start])-min(l.margin, 1), 0)
 	head = head[l.start:]
 
 	// Each worker has a buffer for each column, so a very wide file gets few workers.
@@ -174,6 +175,7 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 	last := 0
 	for i := 0; i < len(text); {
 		if p.delimiter.isFiller(text, i) && !(p.hasNumberedIDs && p.delimiter.isNumbered(text, i)) {
+			b.skipped += countFilled(text[i : endOfLine(text, i)+1])
 			i = endOfLine(text, i) + 1
 			b.lines++
 			continue
@@ -290,7 +292,7 @@ func (buf *buffer) addTime(cell []byte) bool {
 func (p *delimitedParser) reserve(b *batch, at position) error {
 	for i := range p.buffers {
 		if err := p.fields[i].reserve(&p.buffers[i], b.rows, at); err != nil {
-			return err
+			return p.withLaterColumns(err, i, b.rows, at)
 		}
 	}
 	if b.rows > 0 {
@@ -298,6 +300,25 @@ func (p *delimitedParser) reserve(b *batch, at position) error {
 		p.endsInTotals = isTotal(content(raw))
 	}
 	return nil
+}
+
+// withLaterColumns adds what those will need to a shortage in one column, so that raising the limit to that is enough.
+func (d *delimited) withLaterColumns(err error, col, rows int, at position) error {
+	short, isShortage := errors.AsType[*memory.Shortage](err)
+	if !isShortage || at.share == 0 {
+		return err
+	}
+	for i := col + 1; i < len(d.fields); i++ {
+		f := &d.fields[i]
+		all := int(float64(max(f.numbers.len, f.codes.len)+rows) / at.share)
+		if f.asNumbers {
+			short.Needed += f.numbers.lacking(all)
+		}
+		if f.asLabels {
+			short.Needed += f.codes.lacking(all)
+		}
+	}
+	return err
 }
 
 // reserve takes in the first rows of a buffer, but leaves its numbers for store to move.

@@ -62,8 +62,9 @@ func TestDoubtfulFilesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"0,1\n1.0,0.5\n2.0,0.25\n":                  "line 1: this line could number the columns",
 		"t,v\n23:00:00,1\n23:40:00,2\n00:20:00,3\n": `line 4: column "t": the times pass midnight`,
-		"t,v\n1,2\n2,<0.05\n":                       "left_censored",
-		"t,v\n1,2\n2,3\xa04\n":                      "Options.Encoding",
+		"t\n" + strings.Repeat("01:00\n04:00\n07:00\n10:00\n13:00\n16:00\n19:00\n22:00\n", 3): `line 10: column "t": the times pass midnight`,
+		"t,v\n1,2\n2,<0.05\n":  "left_censored",
+		"t,v\n1,2\n2,3\xa04\n": "Options.Encoding",
 	} {
 		if _, err := Read(t.Context(), strings.NewReader(text), &Options{Select: allNumbers}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v", text, err)

@@ -2,6 +2,7 @@ package table
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/langevin/langevin/internal/memory"
 )
@@ -45,6 +46,11 @@ func (p *pile[T]) newTop(n int, at position) ([]T, error) {
 		return memory.Make[T](n + p.len)
 	}
 	return top, err
+}
+
+// lacking returns the bytes that the pile has yet to allocate, if it is to hold so many values.
+func (p *pile[T]) lacking(values int) int64 {
+	return int64(max(values-p.len-cap(p.top)+len(p.top), 0)) * int64(unsafe.Sizeof(T(0)))
 }
 
 // take empties the pile into one slice.

@@ -21,7 +21,8 @@ import (
 // Options control reading. The zero value, like a nil pointer, keeps every
 // column and infers the rest.
 type Options struct {
-	// Select, if set, is called once with the header and says what to keep.
+	// Select, if set, is called with the header and says what to keep. If the file is more
+	// than one table, it is tried on each block of rows, and last on the one that is read.
 	// An error from it is returned as it is. If Select is nil, every column is
 	// kept: as numbers where all its cells are numbers, and otherwise as labels.
 	// A LIBSVM file keeps all its columns in either case.
@@ -85,7 +86,7 @@ func ReadFile(ctx context.Context, path string, opts *Options) (*Table, error) {
 // Read reads a table from r.
 //
 // Without [Options.Select], a column whose first text comes after 256 KiB of
-// numbers needs a second pass. If r cannot seek, such a column is not kept, and
+// numbers needs a second pass. If r cannot seek and has over 4 MiB, such a column is not kept, and
 // asking for it gives an error that names the cell.
 func Read(ctx context.Context, r io.Reader, opts *Options) (*Table, error) {
 	return newReader(opts).read(ctx, decoded.File{Text: r}, "")
@@ -145,10 +146,22 @@ func (r *reader) readContent(ctx context.Context, file decoded.File) (*Table, er
 	if file.Columnar != nil {
 		return r.readColumnar(ctx, file.Columnar)
 	}
-	size, rewind := measure(file.Text)
+	var size int64
+	var replay func() io.Reader
+	file.Text, size, replay = replayable(file.Text)
+	rewind := func() bool {
+		file.Text = replay()
+		return file.Text != nil
+	}
 	t, err := r.pass(ctx, file, size)
+	if err != nil && r.Select != nil && ctx.Err() == nil && size <= maxSearched && rewind() {
+		t, err = r.locate(ctx, file, err)
+	}
+	if err == nil && file.Sheet != nil {
+		err = t.checkFormulas(file.Sheet)
+	}
 	if err != nil {
-		return nil, err
+		return nil, withOtherSheets(err, file.Sheet)
 	}
 	var late []int // columns that turned out to hold text
 	for i, c := range t.columns {
@@ -178,23 +191,6 @@ func (r *reader) readContent(ctx context.Context, file decoded.File) (*Table, er
 	return t, nil
 }
 
-// measure returns how many bytes r has left, or 0 if it cannot tell, and a
-// function that tries to go back to where r is now.
-func measure(r io.Reader) (size int64, rewind func() bool) {
-	if s, ok := r.(io.Seeker); ok {
-		if start, err := s.Seek(0, io.SeekCurrent); err == nil {
-			rewind = func() bool {
-				_, err := s.Seek(start, io.SeekStart)
-				return err == nil
-			}
-			end, _ := s.Seek(0, io.SeekEnd)
-			rewind()
-			return max(end-start, 0), rewind
-		}
-	}
-	return 0, func() bool { return false }
-}
-
 // pass reads the file once.
 func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Table, error) {
 	if err := ctx.Err(); err != nil {
@@ -216,14 +212,12 @@ func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Tabl
 	if src.done && len(trim(head)) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	s := &stream{source: src, table: new(Table), line: 1, progress: r.Progress}
-	for ; s.line <= max(r.Skip, r.Header-1); s.line++ {
-		if head = head[endOfLine(head, 0)+1:]; len(head) == 0 {
-			return nil, fmt.Errorf("there is nothing after line %d, or it lies past the limit of %d KiB above the data", s.line, r.chunkSize>>10)
-		}
+	head, line := r.belowSkipped(head)
+	if len(head) == 0 {
+		return nil, fmt.Errorf("there is nothing after line %d, or it lies past the limit of %d KiB above the data", line-1, r.chunkSize>>10)
 	}
+	s := &stream{source: src, table: &Table{place: placeOf(file), skipped: line - 1}, line: line, progress: r.Progress}
 	if sheet := file.Sheet; sheet != nil {
-		s.table.place = sheet.Place
 		err := r.readDelimited(ctx, s, head, knownSample(head, 0, '\t'))
 		if err == errNoRows {
 			err = fmt.Errorf("sheet %q has no rows of data; choose another with Options.Sheet", sheet.Name)
@@ -238,6 +232,14 @@ func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Tabl
 		return nil, err
 	}
 	return s.table, r.readDelimited(ctx, s, head, chooseDelimiter(head, r.Decimal))
+}
+
+// belowSkipped returns what follows the lines that the options pass over, and the line on which that starts.
+func (o *Options) belowSkipped(text []byte) (rest []byte, line int) {
+	for line = 1; line <= max(o.Skip, o.Header-1) && len(text) > 0; line++ {
+		text = text[endOfLine(text, 0)+1:]
+	}
+	return text, line
 }
 
 func (r *reader) decoder(file decoded.File) (transform.Transformer, error) {

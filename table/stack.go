@@ -24,7 +24,7 @@ func Stack(name string, labels []string, tables []*Table) (*Table, error) {
 		for row := range t.rows {
 			stack.lines.add(stack.rows+row, t.Line(row))
 		}
-		stack.summaries = append(stack.summaries, t.summaries...)
+		stack.summaries, stack.skipped = append(stack.summaries, t.summaries...), stack.skipped+t.skipped
 		stack.rows, origins = stack.rows+t.rows, append(origins, slices.Repeat(labels[i:i+1], t.rows)...)
 	}
 	for col, c := range tables[0].columns {

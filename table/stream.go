@@ -22,11 +22,12 @@ type parser interface {
 
 // A batch describes a parsed chunk. It counts rows and lines from 0.
 type batch struct {
-	rows  int
-	lines int // before the fault, if there is one
-	index lineIndex
-	fault error
-	rest  []byte // the last record, if the chunk ends inside its quotes
+	rows    int
+	lines   int // before the fault, if there is one
+	skipped int // comments
+	index   lineIndex
+	fault   error
+	rest    []byte // the last record, if the chunk ends inside its quotes
 }
 
 func (b *batch) addRow() {
@@ -171,6 +172,7 @@ func (s *stream) join(p parser, b *batch, c *chunk) error {
 	}
 	s.table.lines.extend(b.index, s.table.rows, s.line)
 	s.table.rows += b.rows
+	s.table.skipped += b.skipped
 	s.line += b.lines
 	s.rest, s.tried = append(s.rest[:0], b.rest...), len(b.rest)
 	if s.progress != nil {

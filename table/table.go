@@ -24,6 +24,7 @@ type Table struct {
 	lines     lineIndex
 	place     placer // nil for text
 	summaries []int
+	skipped   int
 }
 
 // A column holds numbers, labels, both or neither.
@@ -121,6 +122,9 @@ func (l Labels) texts() []string {
 // [New], it is row+1.
 func (t *Table) Line(row int) int { return t.lines.line(row) }
 
+// Skipped counts the lines that were passed over, such as titles, units, comments and other tables. Blank lines and summaries do not count.
+func (t *Table) Skipped() int { return t.skipped }
+
 // Sparse returns the features of a LIBSVM file, and nil for any other table.
 // The label, at position 0, is not among them.
 func (t *Table) Sparse() *Sparse { return t.sparse }
@@ -193,7 +197,7 @@ func (t *Table) column(col int) (column, error) {
 // Subset returns a table of the given rows, which keep their line numbers.
 // Label levels that no longer occur are dropped.
 func (t *Table) Subset(rows []int) *Table {
-	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries}
+	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries, skipped: t.skipped}
 	for i, row := range rows {
 		sub.lines.add(i, t.Line(row))
 	}

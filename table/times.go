@@ -138,28 +138,32 @@ func (tc *timeColumn) axis() TimeAxis {
 	return TimeAxis{origin, time.Second}
 }
 
-// midnight returns the row at which times of day, which otherwise ascend for less than a day, start again; or -1.
+// midnight returns the row at which times of day first start again, if they look like a log that runs on; or -1.
 func (tc *timeColumn) midnight() int {
-	const ofLongestStep = 2
+	const ofLongestStep, longestOfLog = 2, 3 * time.Hour
 	first := tc.top()
 	if !isClock(first.time()) {
 		return -1
 	}
-	row, last, longest, across := -1, first, 0.0, 0.0
+	var restarts []int
+	last, longest, across := first, 0.0, 0.0
 	for s := range tc.all {
-		if step := s.since(last); step >= 0 {
+		switch step := s.since(last); {
+		case step >= 0:
 			longest = max(longest, step)
-		} else if row >= 0 {
+		case step <= -day.Seconds():
 			return -1
-		} else {
-			row, across = int(s.row), step+day.Seconds()
+		default:
+			restarts, across = append(restarts, int(s.row)), max(across, step+day.Seconds())
 		}
 		last = *s
 	}
-	if !last.before(first) || across <= 0 || across > ofLongestStep*longest {
+	// Over more than a day, long steps are rather those of elapsed times that begin again for each subject.
+	isWithinADay := len(restarts) == 1 && last.before(first)
+	if restarts == nil || across > ofLongestStep*longest || !isWithinADay && longest > longestOfLog.Seconds() {
 		return -1
 	}
-	return row
+	return restarts[0]
 }
 
 // setTimes makes the times, of which there is at least one, the numbers of a column.

@@ -43,6 +43,9 @@ func predictCommand() *cobra.Command {
 		if err != nil {
 			return blame("data", err)
 		}
+		if skipped := t.Skipped() + len(t.Summaries()); skipped > 0 {
+			fmt.Fprintf(c.ErrOrStderr(), "lines passed over as titles, units, comments or statistics: %d\n", skipped)
+		}
 		write, err := predict(c, r, t, solve)
 		if err != nil {
 			return blame("data", err)

@@ -76,6 +76,9 @@ func arrayTask(getenv func(string) string) (langevin.Shard, error) {
 		return value
 	}
 	id, count, first, step := number("ID", -1), number("COUNT", -1), number("MIN", 0), max(number("STEP", 1), 1)
+	if count > 1 && getenv("SLURM_ARRAY_TASK_MAX") != "" && step == 1 { // Slurm gives no step for a list such as 0,4,8
+		step = max((number("MAX", 0)-first)/(count-1), 1)
+	}
 	last := first + (count-1)*step
 	shard := langevin.Shard{Index: (id - first) / step, Count: count}
 	if number("MAX", last) != last || !valid || (id-first)%step != 0 || count == 0 || job.CheckShard(shard.Index, count) != nil {

@@ -17,6 +17,7 @@ func TestLaunchers(t *testing.T) {
 		"SLURM_ARRAY_TASK_ID=3 SLURM_ARRAY_TASK_COUNT=4":              "{3 4}",
 		fmt.Sprintf(array, 8, 1, 8, 1, 8):                             "{7 8}",
 		fmt.Sprintf(array, 14, 10, 18, 4, 3):                          "{1 3}",
+		fmt.Sprintf(array, 4, 0, 8, 1, 3):                             "{1 3}",
 		fmt.Sprintf(array, 2, 1, 7, 1, 3):                             "evenly spaced",
 		fmt.Sprintf(array, 2, 0, 2, 1, 3) + " PMI_RANK=1 PMI_SIZE=4":  "{9 12}",
 		fmt.Sprintf(array, 2, 0, 2, 1, 3) + " SLURM_STEP_NUM_TASKS=1": "{2 3}",

@@ -91,9 +91,11 @@ func readHeader(r *bufio.Reader, rest *io.SectionReader) (h pageHeader, size int
 }
 
 // checkPages refuses a column whose pages are past the limit, too large for the memory, or not what they claim.
-func (l leaf) checkPages() error {
+// It returns the lengths of the pages that have only levels, by their first rows.
+func (l leaf) checkPages() (nullPages map[int64]int64, err error) {
 	const perValue = 16 // bytes, while a page is decoded
-	var expanded, largest int64
+	var expanded, largest, row int64
+	nullPages = map[int64]int64{}
 	r := bufio.NewReaderSize(nil, 512)
 	checker := pageChecker{levelBits: bits.Len(uint(l.depth))}
 	defer checker.close()
@@ -104,32 +106,36 @@ func (l leaf) checkPages() error {
 		for at := int64(0); at < pages.Size(); {
 			h, headerSize, err := readHeader(r, io.NewSectionReader(pages, at, pages.Size()-at))
 			if err != nil {
-				return errDamaged(l.String(), err)
+				return nil, errDamaged(l.String(), err)
 			}
 			body := io.NewSectionReader(pages, at+headerSize, int64(h.Stored))
 			at += headerSize + int64(h.Stored)
 			if min(h.Stored, h.Expanded) < 0 || at > pages.Size() || h.rows() > l.file.NumRows() || int64(h.Dictionary.Values) > 8*int64(h.Expanded)+1 {
-				return errDamaged(l.String(), errClaim)
+				return nil, errDamaged(l.String(), errClaim)
 			}
 			expanded += int64(h.Expanded)
 			if expanded > l.file.limit {
-				return l.errExpansion()
+				return nil, l.errExpansion()
 			}
 			if size := int64(h.Stored) + 3*int64(h.Expanded) + perValue*max(h.rows(), int64(h.Dictionary.Values)); size > largest {
 				largest = size
 				if err := memory.Require(size); err != nil {
-					return err
+					return nil, err
 				}
 			}
+			if h.hasOnlyLevels() {
+				nullPages[row] = h.rows()
+			}
+			row += h.rows()
 			checker.isInt32 = chunk.Type == format.Int32
 			if err := checker.check(&h, chunk.Codec, body); err == errWideDeltas {
-				return fmt.Errorf("cannot read the %v: %w", l, err)
+				return nil, fmt.Errorf("cannot read the %v: %w", l, err)
 			} else if err != nil {
-				return errDamaged(l.String(), err)
+				return nil, errDamaged(l.String(), err)
 			}
 		}
 	}
-	return nil
+	return nullPages, nil
 }
 
 func (l leaf) errExpansion() error {

@@ -31,6 +31,7 @@ type pageHeader struct {
 	} `thrift:"7,optional"`
 	V2 struct {
 		Values          int32           `thrift:"1,required"`
+		Nulls           int32           `thrift:"2,required"`
 		Encoding        format.Encoding `thrift:"4,required"`
 		LevelsSize      int32           `thrift:"5,required"`
 		RepetitionsSize int32           `thrift:"6,required"`
@@ -39,6 +40,11 @@ type pageHeader struct {
 }
 
 func (h *pageHeader) rows() int64 { return int64(max(h.V1.Values, h.V2.Values)) }
+
+// hasOnlyLevels reports whether all the page's values are null, and take no bytes.
+func (h *pageHeader) hasOnlyLevels() bool {
+	return h.V2.Values > 0 && h.V2.Nulls == h.V2.Values && h.Stored == h.V2.LevelsSize+h.V2.RepetitionsSize
+}
 
 var errOverflow = errors.New("a page holds more than it claims")
 
@@ -64,7 +70,7 @@ func (c *pageChecker) check(h *pageHeader, codec format.CompressionCodec, body *
 	//lint:ignore SA1019 files in the first version of the format have it
 	isIndexed := encoding == format.PlainDictionary || encoding == format.RLEDictionary
 	hasDeltas := c.isInt32 && encoding == format.DeltaBinaryPacked
-	if h.Stored > large && !isIndexed && !hasDeltas && codec != format.Lz4Raw {
+	if h.Stored > large && !isIndexed && !hasDeltas && codec != format.Lz4Raw && codec != format.Lz4 {
 		return nil
 	}
 	c.stored = slices.Grow(c.stored[:0], int(h.Stored))[:h.Stored]
@@ -112,6 +118,11 @@ func (c *pageChecker) expand(codec format.CompressionCodec, stored []byte, size 
 			return nil, errOverflow
 		}
 		return snappy.Decode(c.expanded, stored)
+	case format.Lz4:
+		if n, isFramed := expandFrames(c.expanded[:size], stored); isFramed {
+			return c.expanded[:n], nil
+		}
+		fallthrough
 	case format.Lz4Raw:
 		n, err := lz4.UncompressBlock(stored, c.expanded)
 		return c.expanded[:n], err
@@ -134,6 +145,23 @@ func (c *pageChecker) expand(codec format.CompressionCodec, stored []byte, size 
 		return nil, errOverflow
 	}
 	return c.expanded[:n], nil // the decoder will find any other fault
+}
+
+// expandFrames decompresses LZ4 blocks as Hadoop writes them, each after its two sizes.
+func expandFrames(dst, stored []byte) (n int, isFramed bool) {
+	const header = 8
+	for len(stored) >= header {
+		size, end := int64(binary.BigEndian.Uint32(stored)), header+int64(binary.BigEndian.Uint32(stored[4:]))
+		if end > int64(len(stored)) {
+			return 0, false
+		}
+		got, err := lz4.UncompressBlock(stored[header:end], dst[n:])
+		if err != nil || int64(got) != size {
+			return 0, false
+		}
+		n, stored = n+got, stored[end:]
+	}
+	return n, len(stored) == 0
 }
 
 // cutSized splits off a part that starts with its size.

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/table/internal/decoded"
 )
 
@@ -101,7 +102,12 @@ const batchSize = 512
 
 func (l leaf) readNumbers(ctx context.Context, into []float64, number func(parquet.Value) float64) error {
 	batch := make([]parquet.Value, batchSize)
+	next := 0
+	nullsUpTo := func(row int) { kernel.Fill(into[next:row], math.NaN()) }
+	defer nullsUpTo(len(into))
 	return l.eachPage(ctx, func(row int, page parquet.Page) error {
+		nullsUpTo(row)
+		next = row + int(page.NumValues())
 		if page.Type().Kind() == parquet.Double && page.Dictionary() == nil && page.NumNulls() == 0 {
 			data := page.Data()
 			copy(into[row:], data.Double()[:page.NumValues()])
@@ -171,11 +177,12 @@ func eachBatch(page parquet.Page, batch []parquet.Value, visit func([]parquet.Va
 
 var errRowCount = errors.New("its pages do not hold one value for each row")
 
-// eachPage visits the pages in order, each with the row at which it starts.
+// eachPage visits the pages in order, each with the row at which it starts. It may pass over one of nulls.
 func (l leaf) eachPage(ctx context.Context, visit func(row int, page parquet.Page) error) (err error) {
 	what := l.String()
 	defer survive(what, &err)
-	if err := l.checkPages(); err != nil {
+	nullPages, err := l.checkPages()
+	if err != nil {
 		return err
 	}
 	var row int64
@@ -183,7 +190,10 @@ func (l leaf) eachPage(ctx context.Context, visit func(row int, page parquet.Pag
 		defer pages.Close()
 		for ctx.Err() == nil {
 			page, err := pages.ReadPage()
-			if err != nil {
+			if err != nil && err != io.EOF && nullPages[row] > 0 { // the decoder fails to decompress no bytes
+				row += nullPages[row]
+				continue
+			} else if err != nil {
 				return err
 			} else if row+page.NumValues() > l.file.NumRows() {
 				return errRowCount

@@ -21,6 +21,7 @@ type sheet struct {
 	book         *excelize.File
 	name         string
 	decimalComma bool // in the cells that hold numbers as text
+	lacksResults bool // of some formulas
 
 	rows        [][]string // raw values, up to the last row that has any
 	left, right int        // the columns that have any
@@ -108,7 +109,8 @@ func (s *sheet) text(ctx context.Context) (none decoded.File, err error) {
 		}
 		return fmt.Sprintf("sheet %q, cell %s", name, cellName(line-1, left+col))
 	}
-	return decoded.File{Text: bytes.NewReader(text), Sheet: &decoded.Sheet{Name: name, Place: place}}, nil
+	others := slices.DeleteFunc(s.book.GetSheetList(), func(other string) bool { return other == name })
+	return decoded.File{Text: bytes.NewReader(text), Sheet: &decoded.Sheet{Name: name, Place: place, Others: others, LacksResults: s.lacksResults}}, nil
 }
 
 func cellName(row, col int) string {

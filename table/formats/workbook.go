@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -30,12 +31,13 @@ func openWorkbook(ctx context.Context, file *io.SectionReader, opts *table.Optio
 	}
 	defer book.Close()
 	dropDefaultStyles(book)
+	unsaved := lacksResults(book)
 	names, err := candidates(book, opts.Sheet)
 	if err != nil {
 		return none, err
 	}
 	for _, name := range names {
-		s := &sheet{book: book, name: name, decimalComma: opts.Decimal == ','}
+		s := &sheet{book: book, name: name, decimalComma: opts.Decimal == ',', lacksResults: unsaved}
 		if err := s.load(ctx); err != nil {
 			return none, err
 		}
@@ -51,13 +53,33 @@ func openWorkbook(ctx context.Context, file *io.SectionReader, opts *table.Optio
 
 var rowStyle = regexp.MustCompile(`(<row\b[^>]*?) s="\d+"`)
 
+// worksheets yields the path and the XML of each.
+func worksheets(book *excelize.File) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for path, part := range book.Pkg.Range {
+			name, _ := path.(string)
+			if content, isBytes := part.([]byte); isBytes && strings.HasPrefix(name, "xl/worksheets/") && !yield(name, content) {
+				return
+			}
+		}
+	}
+}
+
+// lacksResults reports whether any formula has none saved, as when a library wrote it.
+func lacksResults(book *excelize.File) bool {
+	for _, content := range worksheets(book) {
+		for _, ending := range [...]string{"</f></c>", "</f><v></v>", "</f><v/>", "</f><v />"} {
+			if bytes.Contains(content, []byte(ending)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // dropDefaultStyles removes those of rows and columns. They are for cells yet to be typed, but excelize gives them to any cell of style 0.
 func dropDefaultStyles(book *excelize.File) {
-	for path, part := range book.Pkg.Range {
-		content, isBytes := part.([]byte)
-		if name, _ := path.(string); !isBytes || !strings.HasPrefix(name, "xl/worksheets/") {
-			continue
-		}
+	for path, content := range worksheets(book) {
 		top, _, _ := bytes.Cut(content, []byte("<sheetData"))
 		if from, to := bytes.Index(top, []byte("<cols>")), bytes.Index(top, []byte("</cols>")); 0 <= from && from < to {
 			content = slices.Delete(content, from, to+len("</cols>"))

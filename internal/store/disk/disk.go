@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2/maybe"
 )
 
 // Replace writes a file whole or not at all. A device or a pipe is simply written to.
@@ -19,7 +17,7 @@ func Replace(path string, data []byte) error {
 		_, err := stream.Write(data)
 		return cmp.Or(err, stream.Close())
 	}
-	return cannotWrite(path, maybe.WriteFile(resolve(path), data, 0o666))
+	return cannotWrite(path, writeWhole(resolve(path), data))
 }
 
 // IsSpecial reports whether path names something other than an ordinary file, such as a device.

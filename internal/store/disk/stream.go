@@ -31,7 +31,11 @@ func (s *Stream) create() (*os.File, error) {
 	if err != nil {
 		return os.Create(s.Path)
 	}
-	return os.OpenFile(s.draft(), os.O_RDWR|os.O_CREATE, info.Mode().Perm())
+	file, err := os.OpenFile(s.draft(), os.O_RDWR|os.O_CREATE, info.Mode().Perm())
+	if err == nil {
+		keepGroup(file, s.Path)
+	}
+	return file, err
 }
 
 func (s *Stream) reopen() (*os.File, error) {

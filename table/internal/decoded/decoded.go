@@ -27,6 +27,9 @@ type File struct {
 // A Sheet says that the text is separated by tabs, with one line for each row of a worksheet.
 type Sheet struct {
 	Name string
+	// Others names the workbook's other sheets, and LacksResults says that some of its formulas have none saved.
+	Others       []string
+	LacksResults bool
 	// Place names a cell by its line from 1 and its column from 0, or a whole
 	// row if the column is negative.
 	Place func(line, col int) string
