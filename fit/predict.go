@@ -31,6 +31,8 @@ type Curve struct {
 	Observed                         []float64 // nil if the table lacks the response
 	Fitted, Lower, Upper             []float64
 	PredictionLower, PredictionUpper []float64
+	// Spread is the standard deviation that a normal likelihood or one of counts gives the response, or nil.
+	Spread []float64
 	// Parts are the terms that add up to Fitted, one for each turn of a sum.
 	Parts [][]float64
 }
@@ -122,7 +124,7 @@ func (f *forecaster) terms(ctx context.Context, rows *model.Forecast) []float64 
 }
 
 func (f *forecaster) curve(ctx context.Context, statement int, s model.Statement) Curve {
-	c := Curve{Name: s.Name, Fitted: s.Expected, Parts: s.Parts,
+	c := Curve{Name: s.Name, Fitted: s.Expected, Parts: s.Parts, Spread: s.Spread,
 		Lower: f.blank(), Upper: f.blank(), PredictionLower: f.blank(), PredictionUpper: f.blank()}
 	if slices.ContainsFunc(s.Observed, func(v float64) bool { return !math.IsNaN(v) }) {
 		c.Observed = s.Observed

@@ -159,8 +159,8 @@ type Statement struct {
 	Curve
 	// Parts are the terms that add up to Expected, one for each turn of a sum.
 	Parts [][]float64
-	// Noise is the standard deviation of a normal likelihood, or nil.
-	Noise []float64
+	// Noise is the standard deviation of a normal likelihood, or nil. Spread is the same, or else that of counts.
+	Noise, Spread []float64
 }
 
 // Statements returns those that have a centre. Other methods take a statement by its place here.
@@ -170,6 +170,9 @@ func (f *Forecast) Statements(x []float64) (statements []Statement) {
 		s := Statement{Name: c.Name, Curve: Curve{f.whereObserved(values[0]), values[1]}, Parts: values[2:]}
 		if c.Noise != graph.None {
 			s.Noise = f.at(x, c.Noise)[0]
+		}
+		if s.Spread = s.Noise; c.Spread != graph.None {
+			s.Spread = f.at(x, c.Spread)[0]
 		}
 		statements = append(statements, s)
 	}

@@ -63,7 +63,7 @@ func run[T any](b tab, action chromedp.Action[T]) T {
 // ask evaluates an expression once the page has drawn itself.
 func ask[T any](b tab, expression string) T {
 	b.Helper()
-	return run(b, chromedp.Evaluate[T]("new Promise(requestAnimationFrame).then(() => "+expression+")", chromedp.EvalAwaitPromise))
+	return run(b, chromedp.Evaluate[T]("Promise.resolve(window.ready).then(() => new Promise(requestAnimationFrame)).then(() => "+expression+")", chromedp.EvalAwaitPromise))
 }
 
 func (b tab) open(s scene) {
@@ -76,6 +76,7 @@ func (b tab) open(s scene) {
 		b.Fatal(err)
 	}
 	b.do(chromedp.EmulateViewport(1100, 1400), chromedp.Navigate("file://"+filepath.ToSlash(path)))
+	ask[bool](b, "true") // once it is ready
 }
 
 // keep saves a picture for a person to look at, if LANGEVIN_PICTURES names a folder.
@@ -95,6 +96,9 @@ const blankCharts = `[...document.querySelectorAll("[data-chart]")].filter(host 
 	return !u.ctx.getImageData(left + 3, top + 3, width - 6, height - 6).data.some(byte => byte);
 }).length`
 
+const bareAxes = `[...document.querySelectorAll("[data-chart]")].filter(({plots}) =>
+	!plots.at(-1).axes[0].label || plots.some(u => !u.axes[1].label || u.ticks.some(axis => axis.length < 2))).length`
+
 func TestPageInBrowser(t *testing.T) {
 	ctx, all := startBrowser(t), scenes(t)
 	sections := map[string][]string{
@@ -112,7 +116,7 @@ func TestPageInBrowser(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := tab{t, ctx}
 			b.open(all[name])
-			got := ask[[]string](b, `[...document.querySelectorAll("h2")].map(h => h.textContent)`)
+			got := ask[[]string](b, `[...document.querySelectorAll("section > h2")].map(h => h.textContent)`)
 			if len(got) < len(want) || want == nil && len(got) > 0 || !slices.Equal(got[:len(want)], want) {
 				t.Errorf("the sections are %q, want %q", got, want)
 			}
@@ -121,6 +125,9 @@ func TestPageInBrowser(t *testing.T) {
 			}
 			for _, width := range []int64{1100, 360} {
 				b.do(chromedp.EmulateViewport(width, 800))
+				if bare := ask[int](b, bareAxes); bare > 0 {
+					t.Errorf("%d charts lack a label or two ticks at width %d", bare, width)
+				}
 				if blank := ask[int](b, blankCharts); blank > 0 {
 					t.Errorf("%d charts are blank at width %d", blank, width)
 				}
@@ -179,10 +186,10 @@ func TestPageInBrowser(t *testing.T) {
 			names = append(names, g.Group)
 		}
 		expect(append(names, "w2")...)
-		if drawn := ask[int](b, `[...document.querySelectorAll("#groups .curve")].filter(p => p.getTotalLength() > 100).length`); drawn != 8 {
+		if drawn := ask[int](b, `[...document.querySelectorAll("#groups .line")].filter(p => p.getTotalLength() > 100).length`); drawn != 8 {
 			t.Errorf("%d groups have a curve, want 8", drawn)
 		}
-		b.do(chromedp.SendKeys(chromedp.CSS("#filter"), "failed"))
+		b.do(chromedp.SendKeys(chromedp.CSS("#filter"), "w2"))
 		expect("w2")
 	})
 }

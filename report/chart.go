@@ -36,6 +36,8 @@ type layer struct {
 	Y     series `json:"y"`
 	// Top is the upper end of a band or of whiskers, whose lower end is Y.
 	Top series `json:"top,omitempty"`
+	// Lines are those of the file, if the dots are rows.
+	Lines []int `json:"lines,omitempty"`
 }
 
 type mark string
@@ -141,33 +143,44 @@ func linearAxis(label string, margin float64, values ...[]float64) axis {
 	return axis{Label: label, Min: low - pad, Max: high + pad}
 }
 
+// tiny is the least value on a logarithmic axis.
+const tiny = 1e-290
+
 // naturalAxis is logarithmic if the values are spread over decades, as doses are, and otherwise linear.
 func naturalAxis(label string, margin float64, values []float64) axis {
 	sorted := slices.Compact(sortedFinite(values))
-	hasZero := len(sorted) > 0 && sorted[0] == 0
-	if hasZero {
+	if len(sorted) > 0 && sorted[0] == 0 {
 		sorted = sorted[1:]
 	}
 	n := len(sorted)
-	if n < 3 || sorted[0] < 1e-290 || sorted[n-1] < 100*sorted[0] || sorted[(n-1)/2] > sorted[n-1]/10 {
+	if n < 3 || sorted[0] < tiny || sorted[n-1] < 100*sorted[0] || sorted[(n-1)/2] > sorted[n-1]/10 {
 		return linearAxis(label, margin, values)
 	}
-	a, low := axis{Label: label, Log: true}, sorted[0]
-	if hasZero {
+	return logAxis(label, margin, values)
+}
+
+// logAxis holds the values that are above 0, of which there must be one, and has a place apart for 0.
+func logAxis(label string, margin float64, values []float64) axis {
+	const leastPad = 1.02
+	low, high := extent(slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return v < tiny }))
+	a := axis{Label: label, Log: true}
+	if slices.Contains(values, 0) {
 		low = math.Pow10(magnitude(low / 4))
 		a.Zero = low
 	}
-	pad := math.Pow(min(sorted[n-1]/low, 1e100), margin)
-	a.Min, a.Max = low/pad, sorted[n-1]*pad
+	pad := max(math.Pow(min(high/low, 1e100), margin), leastPad)
+	a.Min, a.Max = low/pad, high*pad
 	return a
 }
 
-// place moves zeros to where the axis shows them.
+// place moves zeros to where the axis shows them, and leaves out what it cannot show.
 func (a axis) place(values []float64) series {
 	placed := slices.Clone(values)
 	for i, v := range placed {
 		if v == 0 {
 			placed[i] = a.Zero
+		} else if a.Log && v < 0 {
+			placed[i] = math.NaN()
 		}
 	}
 	return placed

@@ -40,7 +40,12 @@ const (
 // The table is the one that was fitted, or nil for a model without data.
 // What it draws for other kinds of result is in docs/reports.md.
 func Figure(w io.Writer, format Format, r *fit.Result, t *table.Table) error {
-	charts, note, err := figureCharts(context.Background(), r, t)
+	return Options{}.Figure(w, format, r, t)
+}
+
+// Figure is the function of that name, with options.
+func (o Options) Figure(w io.Writer, format Format, r *fit.Result, t *table.Table) error {
+	charts, note, err := o.figureCharts(context.Background(), r, t)
 	if err != nil {
 		return err
 	}
@@ -53,10 +58,13 @@ func Figure(w io.Writer, format Format, r *fit.Result, t *table.Table) error {
 		height *= 1.25
 	}
 	rows := (len(charts) + columns - 1) / columns
-	const margin, noteHeight = 6, 14
+	const margin, noteHeight, titleHeight = 6, 14, 20
 	total, foot := vg.Length(rows)*height, vg.Length(0)
 	if note != "" {
 		foot = noteHeight
+	}
+	if o.Title != "" {
+		total += titleHeight
 	}
 	canvas, err := newCanvas(format, figureWidth, total+foot)
 	if err != nil {
@@ -68,6 +76,10 @@ func Figure(w io.Writer, format Format, r *fit.Result, t *table.Table) error {
 	if note != "" {
 		sheet.FillText(lettering(7.5), vg.Point{X: margin, Y: margin}, note)
 	}
+	if o.Title != "" {
+		drawChart(draw.Crop(sheet, 0, 0, 0, -margin), &chart{Title: o.Title}, 12)
+		sheet.Max.Y -= titleHeight
+	}
 	tiles := draw.Tiles{Rows: rows, Cols: columns, PadTop: margin, PadBottom: margin + foot, PadLeft: margin, PadRight: 2 * margin, PadX: margin, PadY: margin}
 	for i, c := range charts {
 		drawChart(tiles.At(sheet, i%columns, i/columns), c, vg.Length(10.5-0.75*float64(columns)))
@@ -77,11 +89,11 @@ func Figure(w io.Writer, format Format, r *fit.Result, t *table.Table) error {
 }
 
 // figureCharts picks the most telling charts that r allows: at least one.
-func figureCharts(ctx context.Context, r *fit.Result, t *table.Table) (charts []*chart, note string, err error) {
+func (o Options) figureCharts(ctx context.Context, r *fit.Result, t *table.Table) (charts []*chart, note string, err error) {
 	if len(r.Groups) > 0 {
-		return groupPanels(ctx, r, t)
+		return o.groupPanels(ctx, r, t)
 	}
-	view, err := viewFit(ctx, r, t, fullDetail)
+	view, err := o.viewFit(ctx, r, t, fullDetail)
 	switch {
 	case err != nil:
 		return nil, "", err

@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -111,7 +112,10 @@ func ticks(a axis, count float64) (marks plot.ConstantTicks) {
 				}
 			}
 		}
-		return marks
+		if named := slices.DeleteFunc(slices.Clone(marks), plot.Tick.IsMinor); len(named) > 1 {
+			return marks
+		}
+		marks = nil
 	}
 	rough := (a.Max - a.Min) / count
 	step := math.Pow10(magnitude(rough))

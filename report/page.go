@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
 	"github.com/langevin/langevin/table"
 )
@@ -19,6 +18,12 @@ var (
 	pageHTML string
 	//go:embed assets/page.css
 	pageCSS string
+	//go:embed assets/charts.js
+	chartsJS string
+	//go:embed assets/save.js
+	saveJS string
+	//go:embed assets/groups.js
+	groupsJS string
 	//go:embed assets/page.js
 	pageJS string
 	//go:embed assets/uplot/uPlot.min.css
@@ -31,12 +36,16 @@ var (
 
 // Page writes a report on r as one HTML page that needs no network.
 // The table is the one that was fitted, or nil for a model without data.
-func Page(w io.Writer, r *fit.Result, t *table.Table) error {
+func Page(w io.Writer, r *fit.Result, t *table.Table) error { return Options{}.Page(w, r, t) }
+
+// Page is the function of that name, with options.
+func (o Options) Page(w io.Writer, r *fit.Result, t *table.Table) error {
 	p := &page{
-		Model: strings.TrimSpace(r.Model), Subject: subject(r), Verdict: verdictOf(r), Warnings: r.Warnings,
-		Good:   r.Status == langevin.Confirmed && !slices.ContainsFunc(r.Groups, func(g *fit.Result) bool { return troubleOf(g) != untroubled }),
+		Options: o,
+		Model:   strings.TrimSpace(r.Model), Subject: subject(r), Verdict: verdictOf(r), Warnings: r.Warnings,
+		Good:   troubleOf(r) <= warnedOf && !slices.ContainsFunc(r.Groups, func(g *fit.Result) bool { return troubleOf(g) != untroubled }),
 		Style:  template.CSS(uplotCSS + pageCSS),
-		Script: template.JS("/*\n" + uplotLicence + "*/\n" + uplotJS + "\n{\n" + pageJS + "}"),
+		Script: template.JS("/*\n" + uplotLicence + "*/\n" + uplotJS + "\n{\n" + chartsJS + saveJS + groupsJS + pageJS + "}"),
 	}
 	fill := p.addResult
 	if r.Groups != nil {
@@ -54,6 +63,7 @@ func Page(w io.Writer, r *fit.Result, t *table.Table) error {
 
 // page is what assets/page.html reads. Its Data is what assets/page.js reads.
 type page struct {
+	Options
 	Model, Subject, Verdict string
 	Good                    bool
 	Warnings                []fit.Warning
@@ -63,8 +73,10 @@ type page struct {
 	Style                   template.CSS
 	Script                  template.JS
 	Data                    struct {
-		Charts []*chart   `json:"charts"`
-		Groups []groupRow `json:"groups,omitempty"`
+		Charts []*chart `json:"charts"`
+		// Groups is a line of JSON for each groupRow, in gzip.
+		Groups   []byte   `json:"groups,omitempty"`
+		Troubles []string `json:"troubles,omitempty"`
 	}
 }
 
@@ -73,7 +85,9 @@ type section struct {
 	Head        []string
 	Rows        []tableRow
 	Matrix      bool
-	Facts       []fact
+	// Exact is the table as CSV to every digit, if it has such a form.
+	Exact string
+	Facts []fact
 	// Layout is the class in page.css that sizes the charts.
 	Layout string
 	Charts []placedChart
@@ -91,23 +105,26 @@ type fact struct{ Label, Text string }
 type placedChart struct {
 	Index              int
 	Title, Description string
-	Legend             []legendEntry
-}
-
-type legendEntry struct {
-	Mark         mark
-	Label, Color string
 }
 
 func (s shade) css() string { return fmt.Sprintf("#%06x", uint32(s)) }
 
 func (p *page) addResult(ctx context.Context, r *fit.Result, t *table.Table) error {
-	seen, err := viewFit(ctx, r, t, fullDetail)
+	seen, err := p.viewFit(ctx, r, t, fullDetail)
 	if err != nil {
 		return err
 	}
-	p.add(parameterSection(r))
-	p.add(section{Title: "Fit", Note: seen.note, Layout: "large"}, seen.charts...)
+	parameters, layout := parameterSection(r), "large"
+	if len(r.Parameters) <= mostTableRows {
+		var exact strings.Builder
+		CSV(&exact, r) // a builder cannot fail
+		parameters.Exact = exact.String()
+	}
+	if len(seen.charts) > mostCurves {
+		layout = "thirds"
+	}
+	p.add(parameters)
+	p.add(section{Title: "Fit", Note: seen.note, Layout: layout}, seen.charts...)
 	p.add(section{Title: "Residuals", Layout: "halves", Note: "Normal residuals lie near the line in the plot of quantiles."}, seen.checks...)
 	predictive, err := predictiveCharts(ctx, r, t)
 	if err != nil {
@@ -115,7 +132,7 @@ func (p *page) addResult(ctx context.Context, r *fit.Result, t *table.Table) err
 	}
 	p.add(section{Title: "Predictive check", Layout: "halves", Note: "Each pale line is data simulated from one draw. If the model suits the data, their line lies among those."}, predictive...)
 	if n := len(r.Parameters); hasDraws(r) {
-		p.add(section{Title: "Traces", Layout: "halves", Note: "The saved draws in order, with a colour for each chain. Chains that have mixed lie on top of each other. " + firstOf(mostMarginals, n, "parameter")}, traceCharts(r)...)
+		p.add(section{Title: "Traces", Layout: "halves", Note: traceNote(r) + " Chains that have mixed lie on top of each other. " + firstOf(mostMarginals, n, "parameter")}, traceCharts(r)...)
 		p.add(section{Title: "Marginals", Layout: "thirds", Note: "The lines mark the median and the 95% interval."}, marginalCharts(r)...)
 		p.add(section{Title: "Pairs", Layout: "thirds", Note: firstOf(mostPaired, n, "parameter")}, pairCharts(r)...)
 	}
@@ -135,9 +152,6 @@ func (p *page) addResult(ctx context.Context, r *fit.Result, t *table.Table) err
 func (p *page) add(s section, charts ...*chart) {
 	for _, c := range charts {
 		placed := placedChart{Index: len(p.Data.Charts), Title: c.Title, Description: fmt.Sprintf("%s: %s %s %s", s.Title, c.Title, c.Y.Label, c.X.Label)}
-		for _, l := range c.legend() {
-			placed.Legend = append(placed.Legend, legendEntry{l.Mark, l.Label, l.Color.css()})
-		}
 		s.Charts, p.Data.Charts = append(s.Charts, placed), append(p.Data.Charts, c)
 	}
 	if s.Charts != nil || s.Rows != nil {

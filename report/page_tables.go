@@ -26,16 +26,32 @@ func (s *section) addRow(cells ...string) {
 	s.Rows = append(s.Rows, row)
 }
 
+// texts returns the table's, with the headings first.
+func (s section) texts() [][]string {
+	all := [][]string{s.Head}
+	for _, row := range s.Rows {
+		texts := []string{row.Name}
+		for _, cell := range row.Cells {
+			texts = append(texts, cell.Text)
+		}
+		all = append(all, texts)
+	}
+	return all
+}
+
 func parameterSection(r *fit.Result) section {
-	s := section{Title: "Parameters", Head: []string{"", "Value"}, Note: firstOf(mostTableRows, len(r.Parameters), "parameter")}
+	s := section{Title: "Parameters", Head: []string{"Parameter", "Value"}, Note: firstOf(mostTableRows, len(r.Parameters), "parameter")}
 	if r.HasSampling() && !hasDraws(r) {
 		return s
 	}
 	if r.HasSampling() {
-		s.Head = []string{"", "Median", "SD", "95% interval", "R-hat", "Bulk ESS", "Tail ESS"}
+		s.Head = []string{"Parameter", "Median", "SD", "95% interval", "R-hat", "Bulk ESS", "Tail ESS"}
 		s.Facts = append(factsOf(writeModes, r), fact{"Draws", drawsInWords(r)})
 	} else if s.Facts = factsOf(writeQuality, r); r.HasStatistics() {
 		s.Head = append(s.Head, "Std. error", "95% interval")
+		if r.Profiled {
+			s.Head[3] = "95% profile interval"
+		}
 	}
 	shown := slices.Clone(r.Parameters[:min(len(r.Parameters), mostTableRows)])
 	for _, d := range r.Definitions[:min(len(r.Definitions), mostTableRows)] {
@@ -55,7 +71,7 @@ func parameterSection(r *fit.Result) section {
 }
 
 func rivalSection(r *fit.Result) section {
-	s := section{Title: "Rival minima", Head: []string{"", "Best"}, Note: "These different minima fit about as well. The standard errors do not allow for them."}
+	s := section{Title: "Rival minima", Head: []string{"Parameter", "Best"}, Note: "These different minima fit about as well. The standard errors do not allow for them."}
 	if len(r.Rivals) == 0 {
 		return s
 	}
@@ -115,7 +131,7 @@ func correlationCell(value float64) tableCell {
 
 // correlationSection is a matrix or, if that would be too wide, a list of the strongest pairs.
 func correlationSection(r *fit.Result) section {
-	s := section{Title: "Correlations", Head: []string{""}, Note: "Near 1 or −1, the data fix a combination of two parameters better than either one."}
+	s := section{Title: "Correlations", Head: []string{"Parameter"}, Note: "Near 1 or −1, the data fix a combination of two parameters better than either one."}
 	triangle := correlations(r)
 	if s.Matrix = len(triangle) <= mostInMatrix; s.Matrix {
 		for i := 1; i < len(triangle); i++ {

@@ -22,8 +22,8 @@ type detail struct {
 	dots, grid int
 	// bare leaves out all but the dots, the curve and its confidence band.
 	bare bool
-	// sketch leaves out the band too.
-	sketch bool
+	// single asks for one chart, and no panels.
+	single bool
 }
 
 var fullDetail = detail{dots: 4000, grid: 1500}
@@ -44,6 +44,8 @@ type view struct {
 
 // A viewer holds the rows that are drawn.
 type viewer struct {
+	Options
+	roles  // in the curve that is being drawn
 	ctx    context.Context
 	result *fit.Result
 	detail detail
@@ -55,7 +57,7 @@ type viewer struct {
 }
 
 // viewFit has no charts if the model has no data, or its parameters have no values, as with an improper posterior.
-func viewFit(ctx context.Context, r *fit.Result, t *table.Table, d detail) (view, error) {
+func (o Options) viewFit(ctx context.Context, r *fit.Result, t *table.Table, d detail) (view, error) {
 	valueless := slices.ContainsFunc(r.Parameters, func(p fit.Parameter) bool { return !p.Value.Exists() })
 	if t == nil || len(r.Schema.Columns) == 0 || valueless {
 		return view{}, nil
@@ -64,7 +66,7 @@ func viewFit(ctx context.Context, r *fit.Result, t *table.Table, d detail) (view
 	if err != nil {
 		return view{}, err
 	}
-	v := &viewer{ctx: ctx, result: r, detail: d, rows: used}
+	v := &viewer{Options: o, ctx: ctx, result: r, detail: d, rows: used}
 	var responses []string
 	for i, use := range r.Schema.Columns {
 		switch name := r.Columns[i]; {
@@ -76,6 +78,18 @@ func viewFit(ctx context.Context, r *fit.Result, t *table.Table, d detail) (view
 			responses = append(responses, name)
 		}
 	}
+	if err := v.checkMain(); err != nil {
+		return view{}, err
+	}
+	seen, err := v.draw(responses)
+	for _, c := range seen.charts {
+		o.label(c)
+	}
+	return seen, err
+}
+
+func (v *viewer) draw(responses []string) (view, error) {
+	r, used := v.result, v.rows
 	if v.numeric == nil && v.labelled == nil && len(responses) == 1 && r.Options.Sigma == "" && !strings.Contains(r.Schema.Response, ";") {
 		return v.density(responses[0])
 	}
@@ -176,26 +190,19 @@ func (v *viewer) curves() (seen view, err error) {
 	if err != nil {
 		return seen, err
 	}
-	sets := v.splitByLabels()
 	for k, curve := range at.Curves[:min(len(at.Curves), mostCurves)] {
 		if curve.Observed == nil {
 			continue
 		}
 		residuals, label := v.residuals(curve)
-		var c *chart
-		if len(v.numeric) == 1 && sets != nil {
-			c = v.againstPredictor(k, curve, residuals, sets)
+		v.roles = v.findRoles(k, curve)
+		if len(v.sets) > mostSeries && len(at.Curves) == 1 && !v.detail.single {
+			seen.charts = v.panels(k, curve, residuals)
 		}
-		if c == nil {
-			c = v.againstFitted(curve, residuals, sets)
+		if len(seen.charts) <= k {
+			seen.charts = append(seen.charts, v.withResiduals(k, curve, residuals, label))
 		}
-		c.Below.X = c.X
-		c.Below.Layers = slices.Insert(c.Below.Layers, 0, layer{Mark: hairline, Color: grey, X: series{c.X.Min, c.X.Max}, Y: series{0, 0}})
-		low, high := extent(residuals)
-		c.Below.Y = linearAxis(label, 0.06, []float64{low, high, -low, -high})
-		seen.charts = append(seen.charts, c)
-		if v.detail.bare || low > high {
-			c.Below = nil
+		if low, high := extent(residuals); v.detail.single || low > high {
 			break
 		}
 		if at.Classes != nil && len(at.Classes.Values) <= 2 {
@@ -214,8 +221,55 @@ func (v *viewer) curves() (seen view, err error) {
 	return seen, v.ctx.Err()
 }
 
+// withResiduals draws a curve along its main predictor if it can, and else against the observed values.
+func (v *viewer) withResiduals(k int, curve fit.Curve, residuals []float64, label string) (c *chart) {
+	if v.main != "" && len(v.sets) <= mostSeries {
+		c = v.againstPredictor(k, v.divided(curve), residuals, v.sets)
+	}
+	if c == nil {
+		c = v.againstFitted(curve, residuals, v.split(v.labelled, mostSeries))
+	}
+	c.Below.X = c.X
+	c.Below.Layers = slices.Insert(c.Below.Layers, 0, layer{Mark: hairline, Color: grey, X: series{c.X.Min, c.X.Max}, Y: series{0, 0}})
+	low, high := extent(residuals)
+	c.Below.Y = linearAxis(label, 0.06, []float64{low, high, -low, -high})
+	if low > high {
+		c.Below = nil
+	}
+	return c
+}
+
+// panels draws each set by itself, on common axes. It returns nil if one cannot be drawn.
+func (v *viewer) panels(k int, curve fit.Curve, residuals []float64) (charts []*chart) {
+	bare := *v
+	bare.detail = detail{grid: 200, bare: true}
+	for _, set := range v.sets {
+		c := bare.againstPredictor(k, v.divided(curve), residuals, []rowSet{set})
+		if c == nil {
+			return nil
+		}
+		charts = append(charts, c.asPanel(set.name()))
+	}
+	common := charts[0].Y
+	for _, c := range charts {
+		common.Min, common.Max, common.Zero = min(common.Min, c.Y.Min), max(common.Max, c.Y.Max), max(common.Zero, c.Y.Zero)
+	}
+	for _, c := range charts {
+		if common.Zero == 0 { // each has put its zeros in a place of its own
+			c.Y = common
+		}
+	}
+	return charts
+}
+
 func (v *viewer) residuals(c fit.Curve) (residuals series, label string) {
 	weights := v.weights()
+	if low, high := extent(c.Spread); weights == nil && low < high {
+		for i, observed := range c.Observed {
+			residuals = append(residuals, (observed-c.Fitted[i])/c.Spread[i])
+		}
+		return residuals, "Residual / SD"
+	}
 	for i, observed := range c.Observed {
 		residuals = append(residuals, observed-c.Fitted[i])
 		if weights != nil {
@@ -231,47 +285,21 @@ func (v *viewer) residuals(c fit.Curve) (residuals series, label string) {
 	return residuals, "Residual × √w"
 }
 
-// A rowSet is the rows that share their labels, one for each labelled predictor.
-type rowSet struct {
-	labels []string
-	rows   []int
-}
-
-// splitByLabels returns nil if there are too many sets to tell apart.
-func (v *viewer) splitByLabels() (sets []rowSet) {
-	var columns []table.Labels
-	for _, name := range v.labelled {
-		labels, _ := v.rows.Labels(slices.Index(v.rows.Names(), name))
-		columns = append(columns, labels)
-	}
-	for row := range v.rows.Len() {
-		var labels []string
-		for _, c := range columns {
-			labels = append(labels, c.Levels[c.Codes[row]])
-		}
-		i := slices.IndexFunc(sets, func(s rowSet) bool { return slices.Equal(s.labels, labels) })
-		if i < 0 {
-			i, sets = len(sets), append(sets, rowSet{labels: labels})
-			if i == mostSeries {
-				return nil
-			}
-		}
-		sets[i].rows = append(sets[i].rows, row)
-	}
-	return sets
-}
-
 // addDots adds each set's rows to a chart, and their residuals to a strip below it.
-func (v *viewer) addDots(c *chart, x, y, residuals []float64, sets []rowSet) {
+func (v *viewer) addDots(c *chart, x []float64, curve fit.Curve, residuals []float64, sets []rowSet) {
+	y, sigma := curve.Observed, v.errorBars(curve)
 	c.Below = &chart{}
 	for i, set := range sets {
 		l := layer{Mark: dots, Label: "Data", Color: ink, X: pick(x, set.rows), Y: pick(y, set.rows)}
+		for _, row := range set.rows {
+			l.Lines = append(l.Lines, v.rows.Line(row))
+		}
 		if len(sets) > 1 {
-			l.Label, l.Color = strings.Join(set.labels, ", "), hue(i)
+			l.Label, l.Color = set.name(), hue(i)
 		}
 		if len(x) > mostWhiskers {
 			l.Color = l.Color.tint(0.6)
-		} else if sigma := v.numbers(v.result.Options.Sigma); v.result.Options.Sigma != "" && sigma != nil {
+		} else if sigma != nil {
 			bars := layer{Mark: whiskers, Color: l.Color.tint(0.7), X: l.X}
 			for _, row := range set.rows {
 				bars.Y, bars.Top = append(bars.Y, y[row]-sigma[row]), append(bars.Top, y[row]+sigma[row])
@@ -279,8 +307,28 @@ func (v *viewer) addDots(c *chart, x, y, residuals []float64, sets []rowSet) {
 			c.add(bars)
 		}
 		c.add(l)
-		c.Below.add(layer{Mark: dots, Color: l.Color, X: l.X, Y: pick(residuals, set.rows)})
+		c.Below.add(layer{Mark: dots, Color: l.Color, X: l.X, Y: pick(residuals, set.rows), Lines: l.Lines})
 	}
+}
+
+// errorBars returns each row's standard deviation, if the data state it.
+func (v *viewer) errorBars(curve fit.Curve) []float64 {
+	if v.per != "" {
+		return nil
+	}
+	if v.result.Options.Sigma != "" {
+		sigmas := slices.Clone(v.weights())
+		for i, weight := range sigmas {
+			sigmas[i] = 1 / math.Sqrt(weight)
+		}
+		return sigmas
+	}
+	for _, c := range v.held {
+		if slices.Equal(v.numbers(c.Name), curve.Spread) {
+			return curve.Spread
+		}
+	}
+	return nil
 }
 
 func (v *viewer) againstFitted(curve fit.Curve, residuals []float64, sets []rowSet) *chart {
@@ -288,7 +336,7 @@ func (v *viewer) againstFitted(curve fit.Curve, residuals []float64, sets []rowS
 	if sets == nil {
 		sets = []rowSet{{rows: spread(len(residuals), len(residuals))}}
 	}
-	v.addDots(c, curve.Fitted, curve.Observed, residuals, sets)
+	v.addDots(c, curve.Fitted, curve, residuals, sets)
 	c.add(layer{Mark: line, Label: "Observed = fitted", Color: blue, X: series{c.X.Min, c.X.Max}, Y: series{c.X.Min, c.X.Max}})
 	if len(sets) > 1 {
 		c.Layers[len(c.Layers)-1].Color = grey

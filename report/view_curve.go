@@ -26,10 +26,10 @@ func (v *viewer) axisLabel(column string) string {
 	return column
 }
 
-// againstPredictor draws the kth ~ statement along the one numeric predictor, or returns nil if it turns too often to be drawn.
+// againstPredictor draws the kth ~ statement along the main predictor, or returns nil if it turns too often to be drawn.
 func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, sets []rowSet) *chart {
-	x := v.numbers(v.numeric[0])
-	c := &chart{X: naturalAxis(v.axisLabel(v.numeric[0]), 0.025, x)}
+	x := v.numbers(v.main)
+	c := &chart{X: v.XScale.axis(v.axisLabel(v.main), 0.025, x)}
 	period := v.period(k, x, curve, sets)
 	if period > 0 {
 		x = folded(x, period)
@@ -58,7 +58,9 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 		if alone {
 			fills, outlines := peaks(grid, smooth.Parts)
 			c.add(fills...)
-			c.addBand("95% prediction", blue.tint(0.12), grid, smooth.PredictionLower, smooth.PredictionUpper)
+			if v.held == nil { // or the noise may differ from row to row
+				c.addBand("95% prediction", blue.tint(0.12), grid, smooth.PredictionLower, smooth.PredictionUpper)
+			}
 			c.addBand("95% "+kind, blue.tint(0.35), grid, smooth.Lower, smooth.Upper)
 			lines = append(outlines, lines...)
 		} else {
@@ -69,9 +71,16 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 			lines[len(lines)-1].Label = "Fit"
 		}
 	}
-	v.addDots(c, x, curve.Observed, residuals, sets)
+	v.addDots(c, x, curve, residuals, sets)
 	c.add(lines...)
-	c.frame(curve.Name)
+	isAbove0 := func(l layer) bool {
+		return l.Mark == dots && slices.ContainsFunc(l.Y, func(y float64) bool { return y > tiny })
+	}
+	if v.YScale.isLogFor(curve.Observed) && slices.ContainsFunc(c.Layers, isAbove0) {
+		c.frameInDecades(curve.Name)
+	} else {
+		c.frame(curve.Name)
+	}
 	return c
 }
 
@@ -99,11 +108,16 @@ func (c *chart) addBand(label string, color shade, x, lower, upper []float64) {
 	}
 }
 
-// onGrid evaluates the kth ~ statement at new values of the predictor, with a set's labels.
+// onGrid evaluates the kth ~ statement at new values of the predictor, with a set's other values.
 func (v *viewer) onGrid(r *fit.Result, k int, grid []float64, set rowSet) (fit.Curve, error) {
-	columns := []table.Column{{Name: v.numeric[0], Numbers: grid}}
-	for i, name := range v.labelled {
-		columns = append(columns, table.Column{Name: name, Labels: slices.Repeat(set.labels[i:i+1], len(grid))})
+	columns := []table.Column{{Name: v.main, Numbers: grid}}
+	for _, c := range slices.Concat(set.columns, v.held) {
+		if c.Labels != nil {
+			c.Labels = slices.Repeat(c.Labels, len(grid))
+		} else {
+			c.Numbers = slices.Repeat(c.Numbers, len(grid))
+		}
+		columns = append(columns, c)
 	}
 	at, err := v.predict(r, columns...)
 	if err != nil {
@@ -148,8 +162,12 @@ func peaks(x []float64, parts [][]float64) (fills, outlines []layer) {
 	if len(humps) == 0 || len(humps) > mostPeaks || len(parts) == 1 {
 		return nil, nil
 	}
+	each, rest := "Peaks", "Baseline"
+	if slices.ContainsFunc(humps, func(hump []float64) bool { return !isPeak(hump) }) {
+		each, rest = "Terms", "Other terms"
+	}
 	if len(humps) < len(parts) {
-		outlines = append(outlines, layer{Mark: dashes, Label: "Baseline", Color: ink, X: x, Y: baseline})
+		outlines = append(outlines, layer{Mark: dashes, Label: rest, Color: ink, X: x, Y: baseline})
 	}
 	if len(humps) == 1 {
 		return nil, outlines
@@ -161,9 +179,19 @@ func peaks(x []float64, parts [][]float64) (fills, outlines []layer) {
 				fill.X, fill.Y, fill.Top = append(fill.X, x[i]), append(fill.Y, baseline[i]), append(fill.Top, baseline[i]+hump[i])
 			}
 		}
-		fills, outlines = append(fills, fill), append(outlines, layer{Mark: hairline, Label: "Peaks", Color: red, X: fill.X, Y: fill.Top})
+		fills, outlines = append(fills, fill), append(outlines, layer{Mark: hairline, Label: each, Color: red, X: fill.X, Y: fill.Top})
 	}
 	return fills, outlines
+}
+
+// isPeak reports whether a hump points up, and has tails: it curves upward on both sides, as an arch or a rise and decay do not.
+func isPeak(hump []float64) bool {
+	top, n := floats.MaxIdx(hump), len(hump)
+	hasTail := func(end, inward int) bool {
+		stride := (top - end) / 8
+		return stride*inward > 0 && hump[end]+hump[end+2*stride] > 2*hump[end+stride]-1e-9*hump[top]
+	}
+	return hump[top] > 0 && hasTail(0, 1) && hasTail(n-1, -1)
 }
 
 // isHump reports whether values keep their sign, rise once, and fall once.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/langevin/langevin/fit"
@@ -26,15 +27,30 @@ func drawsOf(parameter int, chains ...[][]float64) (values series) {
 	return values
 }
 
+func tracedChains(r *fit.Result) (chains [][][]float64, shown int) {
+	chains = r.Sampling.Draws[:min(len(r.Sampling.Draws), mostChains)]
+	return chains, min(len(chains[0]), traceDots/len(chains))
+}
+
+func traceNote(r *fit.Result) string {
+	if _, shown := tracedChains(r); shown < r.Sampling.Length {
+		return fmt.Sprintf("Each chain has a colour, and is thinned to %d of its %d draws.", shown, r.Sampling.Length)
+	}
+	return "Each chain has a colour."
+}
+
 func traceCharts(r *fit.Result) (charts []*chart) {
-	chains := r.Sampling.Draws[:min(len(r.Sampling.Draws), mostChains)]
+	chains, shown := tracedChains(r)
+	rows, numbers := spread(len(chains[0]), shown), series{}
+	for _, row := range rows {
+		numbers = append(numbers, float64(1+row*r.Sampling.Length/len(chains[0])))
+	}
 	for i, p := range r.Parameters[:min(len(r.Parameters), mostMarginals)] {
-		c := &chart{Title: p.Name, X: linearAxis("", 0.01, counting(len(chains[0])))}
+		c := &chart{X: linearAxis("Draw", 0.01, numbers)}
 		for k, chain := range chains {
-			rows := spread(len(chain), traceDots/len(chains))
-			c.add(layer{Mark: hairline, Color: hue(k).tint(0.8), X: pick(counting(len(chain)), rows), Y: pick(drawsOf(i, chain), rows)})
+			c.add(layer{Mark: hairline, Color: hue(k).tint(0.8), X: numbers, Y: pick(drawsOf(i, chain), rows)})
 		}
-		c.frame("")
+		c.frame(p.Name)
 		c.X.Whole = true
 		charts = append(charts, c)
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -22,7 +23,7 @@ import (
 )
 
 func (s scene) chart(t *testing.T) *chart {
-	return must(viewFit(t.Context(), s.result, s.table, fullDetail)).charts[0]
+	return must(Options{}.viewFit(t.Context(), s.result, s.table, fullDetail)).charts[0]
 }
 
 func (s scene) value(name string) float64 {
@@ -196,14 +197,18 @@ func TestManyGroupsStayWithinTheSize(t *testing.T) {
 			g := *one.Groups[2]
 			g.Group = fmt.Sprint("w", i+1)
 			if !complete {
-				g.Warnings = []fit.Warning{{Code: fit.Code(strings.Repeat("long ", 2000))}}
+				g.Warnings = []fit.Warning{{Message: strings.Repeat("long ", 20_000)}}
 			}
 			r.Groups = append(r.Groups, &g)
 		}
 		r.Groups[groups-1].Error = "the last one"
-		page := scene{&r, must(table.New(doseColumns(groups)...))}.page(t)
-		if shown := strings.Count(page, `{"cells"`); len(page) > 2e6 || (shown == groups) != complete || strings.Contains(page, "groups are shown") == complete || !strings.Contains(page, "the last one") {
-			t.Errorf("%d of %d groups take %d bytes", shown, groups, len(page))
+		var p page
+		if err := p.addGroups(t.Context(), &r, must(table.New(doseColumns(groups)...))); err != nil {
+			t.Fatal(err)
+		}
+		rows := string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(p.Data.Groups))))))
+		if shown := strings.Count(rows, "\n"); len(p.Data.Groups) > 6e6 || (shown == groups) != complete || (p.GroupNote == "") != complete || !strings.Contains(rows, "the last one") {
+			t.Errorf("%d of %d groups take %d bytes", shown, groups, len(p.Data.Groups))
 		}
 	}
 }

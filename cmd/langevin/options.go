@@ -45,6 +45,7 @@ var asFlags = strings.NewReplacer(
 	"Options.Trace", "--trace",
 	"Options.Weights", "--weights",
 	"Options.Where", "--where",
+	"Options.X", "--x",
 	"Result.Write", "--out",
 )
 

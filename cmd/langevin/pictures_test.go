@@ -10,7 +10,7 @@ import (
 )
 
 func TestPictureNames(t *testing.T) {
-	for p, allowed := range map[pictures]bool{
+	for p, allowed := range map[*pictures]bool{
 		{}: true, {plot: "a.svg", report: "a.html"}: true, {plot: "a.b.PDF"}: true, {report: "/dev/stdout"}: true,
 		{plot: "a.jpg"}: false, {plot: "svg"}: false, {report: "a.pdf"}: false,
 	} {

@@ -87,7 +87,7 @@ func predict(c *cobra.Command, r *fit.Result, t *table.Table, solve string) (wri
 }
 
 func readForPrediction(c *cobra.Command, files *fileFlags, paths []string, r *fit.Result, where string) (*table.Table, error) {
-	opts, byFile := r.TableOptions(), r.By == fileColumn || slices.Contains(r.Columns, fileColumn)
+	opts, byFile := r.TableOptions(), usesFileColumn(r)
 	if where == "" {
 		return files.readAll(c, paths, opts, byFile)
 	}

@@ -7,11 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/langevin/langevin/fit"
 	"github.com/langevin/langevin/table"
 )
 
 // fileColumn holds, for each row, the name of its file.
 const fileColumn = "file"
+
+func usesFileColumn(r *fit.Result) bool {
+	return r.By == fileColumn || slices.Contains(r.Columns, fileColumn)
+}
 
 // readAll reads several files as one table, with a fileColumn. A single file gets that only if it is wanted, and not there already.
 func (f *fileFlags) readAll(c *cobra.Command, paths []string, opts table.Options, wanted bool) (*table.Table, error) {

@@ -80,6 +80,8 @@ type Response struct {
 	Censored bool
 	// Where the noise is stated, Pearson is the squared residual over its variance. Counts also have the other two.
 	Pearson, Deviance, Variance graph.ID
+	// Spread is the standard deviation of counts, whether or not it is estimated.
+	Spread graph.ID
 }
 
 // Definition is a named function of the parameters.

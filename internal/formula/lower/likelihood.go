@@ -153,6 +153,9 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 	}
 	l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
 	response.Censored = len(l.conditions) > 0
+	if q.bare && d.support.whole && d.variance != nil {
+		response.Spread = g.Apply(graph.Sqrt, d.variance(g, args))
+	}
 	isFixed := func(a argument) bool { return a.role != scaleRole && a.role != shapeRole }
 	for i, a := range d.arguments {
 		if !q.bare || d.variance == nil || !isFixed(a) && g.At(args[i]).Varies {

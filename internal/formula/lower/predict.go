@@ -60,8 +60,9 @@ type RowWise struct {
 // RowCurve is a statement that has a centre.
 type RowCurve struct {
 	Residual
-	Name  string
-	Noise graph.ID // the sd of a normal likelihood, or None
+	Name   string
+	Noise  graph.ID // the sd of a normal likelihood, or None
+	Spread graph.ID // that of counts, or None
 	// Parts add up to the centre, and Slopes are its derivatives in Sources. All are nil for a very large model.
 	Parts, Slopes []graph.ID
 	Sources       []graph.Source
@@ -186,6 +187,7 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	curve := RowCurve{Name: l.spelling(r.Left)}
 	if l.mentionsDistribution(r.Right, nil) {
 		l.likelihood(r)
+		curve.Spread = l.response.Spread
 	} else {
 		l.squares(r)
 	}
