@@ -187,8 +187,19 @@ function legendOf(c) {
   return c.layers.filter((l, i) => l.label && c.layers.findIndex(other => other.label === l.label) === i).sort((a, b) => rank(a) - rank(b));
 }
 
+// uPlot draws nothing across an x range under 1e-16, so such a chart gets a smaller unit.
+function magnify(c) {
+  const power = Math.floor(Math.log10(c.x.max - c.x.min)), scale = v => v === null ? v : +(v / 10 ** power).toPrecision(15);
+  if (power > -12) return;
+  for (const part of c.below ? [c, c.below] : [c]) {
+    part.x = { ...part.x, label: `${part.x.label} / 1e${power}`, min: scale(part.x.min), max: scale(part.x.max), zero: part.x.zero && scale(part.x.zero) };
+    for (const l of part.layers) l.x = l.x?.map(scale);
+  }
+}
+
 // showChart fills a figure's host with a chart, and puts its legend and buttons above that.
 function showChart(host, c) {
+  magnify(c);
   const height = parseInt(getComputedStyle(host).getPropertyValue("--height"));
   const gutter = Math.max(gutterFor(c.y), c.below ? gutterFor(c.below.y) : 0);
   host.plots = [drawChart(host, c, height, !c.below, gutter)];

@@ -304,6 +304,7 @@ func (m *Grouped) newSystem(b *body, sources []int) (s system) {
 	pooled := &graph.Pooled{Roots: b.residuals, Sources: m.sources}
 	program := func(care graph.Care) func() *vm.Program {
 		return b.Module.Lazy(func() (spec vm.Spec) {
+			spec.Hot = care == graph.Fast
 			for statement := range b.residuals {
 				value, columns := b.g.RowJacobian(pooled, statement, care)
 				spec.Lanes = append(spec.Lanes, value)

@@ -65,7 +65,7 @@ func (b *body) newSystem(slots []int) system {
 	}
 	program := func(care graph.Care) func() *vm.Program {
 		return b.Module.Lazy(func() vm.Spec {
-			spec := vm.Spec{Values: slices.Clone(b.extras)}
+			spec := vm.Spec{Values: slices.Clone(b.extras), Hot: care == graph.Fast}
 			for _, residual := range b.residuals {
 				spec.Lanes = append(spec.Lanes, residual)
 				for _, slot := range slots {
@@ -100,7 +100,7 @@ func (b *body) newScreen(block *objective.Block) screen {
 		given = append([]graph.ID{}, g.Frontier(func(id graph.ID) bool { return !b.parameters(id).meets(shape) }, lanes...)...)
 		return vm.Spec{Lanes: given}
 	})
-	return screen{frozen, b.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: lanes, Given: given} })}
+	return screen{frozen, b.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: lanes, Given: given, Hot: true} })}
 }
 
 type probe struct {

@@ -97,6 +97,7 @@ type Operation struct {
 	unary   func(dst, a []float64)
 	binary  func(dst, a, b []float64)
 	ternary func(dst, a, b, c []float64)
+	Inline  Inline
 	// scalar spares the simplest a kernel, whose call would cost several times their work. The rest run theirs on one lane.
 	scalar func(x *[3]float64) float64
 	// simplify returns a simpler node of the same value, or None.

@@ -126,9 +126,9 @@ func (c *compiler) move(n graph.Node) instruction {
 	weights, rest := c.g.Factor(source)
 	if c.g.At(weights).Size < len(table) || c.g.At(rest).Size < len(table) {
 		ones := c.newRegister(register{int(c.constant(slices.Repeat([]float64{1}, len(table))...)), len(table)})
-		return instruction{opcode: weigh, a: c.value(source), b: operand{at: ones}}
+		return instruction{opcode: weigh, a: c.value(source), b: operand{at: ones}, detail: &detail{terms: len(table)}}
 	}
-	return instruction{opcode: weigh, a: c.value(rest), b: c.value(weights)}
+	return instruction{opcode: weigh, a: c.value(rest), b: c.value(weights), detail: &detail{terms: len(table)}}
 }
 
 // repeatsOf returns table as runs of equal entries, or nil if they are too short to pay.
@@ -223,7 +223,7 @@ func (c *compiler) fuseMoments(l *loop) []instruction {
 		}
 	}
 	const gone = -1
-	unwanted := int32(c.allocate(1).offset)
+	unwanted := int32(c.program.unwantedCell())
 	for i, product := range l.code {
 		_, temporary := c.loops[l].planes[product.dst.at]
 		if product.opcode != mul || product.repeat*product.width != 1 || !temporary {

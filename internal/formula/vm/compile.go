@@ -38,6 +38,7 @@ func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
 	c := compiler{Module: m, g: g, program: p, nodes: make([]nodeState, g.Len()), loops: map[*loop]*loopState{}}
 	c.one = operand{at: c.constant(1)}
 	c.allocate(1) // countCell
+	c.allocate(1) // unwantedCell
 	for _, id := range spec.Given {
 		c.nodes[id] = nodeState{register: c.newRegister(register{}), external: true}
 		p.given = append(p.given, c.nodes[id].register)
@@ -57,6 +58,9 @@ func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
 	}
 	c.outputs(spec.Lanes)
 	c.layOut()
+	if spec.Hot {
+		c.generate()
+	}
 	return p
 }
 
@@ -264,8 +268,10 @@ func (c *compiler) scalar(id graph.ID, n graph.Node) int32 {
 	return c.newRegister(dst)
 }
 
-// countCell is where, after the parameters and the constant 1, a machine notes the number of rows.
-func (p *Program) countCell() int { return p.dim + 1 }
+// After the parameters come the constant 1, the number of rows, and a cell for sums that nothing reads.
+func (p *Program) oneCell() int      { return p.dim }
+func (p *Program) countCell() int    { return p.dim + 1 }
+func (p *Program) unwantedCell() int { return p.dim + 2 }
 
 func (c *compiler) count(space graph.Space) int32 {
 	if space == graph.Rows {

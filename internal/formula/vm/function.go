@@ -48,10 +48,10 @@ func (m *Module) NewFunction(f graph.ID) *Function {
 	g := m.Graph
 	withGradient := func(care graph.Care) func() *Program {
 		return m.Lazy(func() Spec {
-			return Spec{Values: []graph.ID{f}, Partials: g.Gradient(f, care)}
+			return Spec{Values: []graph.ID{f}, Partials: g.Gradient(f, care), Hot: care == graph.Fast}
 		})
 	}
-	return &Function{m.Lazy(func() Spec { return Spec{Values: []graph.ID{f}} }), withGradient(graph.Fast), withGradient(graph.Careful)}
+	return &Function{m.Lazy(func() Spec { return Spec{Values: []graph.ID{f}, Hot: true} }), withGradient(graph.Fast), withGradient(graph.Careful)}
 }
 
 // Cost estimates the nanoseconds of a gradient over some rows.

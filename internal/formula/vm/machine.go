@@ -4,6 +4,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/native"
 )
 
 // Machine runs a Program. It owns its memory, and allocates nothing once warm.
@@ -16,6 +17,7 @@ type Machine struct {
 	code      [][]call // for each stage, and then for each of its loops
 	walkers   map[*nestPlan]*walker
 	wide      *wide
+	frame     *native.Frame
 	scratch   [3]float64
 
 	// The current block: rows of batch from at, or turns of a nest depth counters deep.
@@ -39,6 +41,9 @@ func (p *Program) NewMachine() *Machine {
 	}
 	for i, r := range p.registers {
 		m.registers[i] = m.memory[r.offset : r.offset+r.size]
+	}
+	if p.native != nil {
+		m.frame = p.native.NewFrame(m.memory, p.streams)
 	}
 	for _, c := range p.constants {
 		copy(m.memory[c.offset:], c.values)
@@ -149,6 +154,11 @@ func (m *Machine) execute(code []call, lanes int) {
 	for i := 0; i < len(code); i++ {
 		c := &code[i]
 		switch n := c.width * lanes; c.opcode {
+		case routine:
+			for k, s := range c.from.streams {
+				m.frame.Aim(k, m.registers[s.register][int(s.plane)*lanes:][:lanes])
+			}
+			m.frame.Call(c.from.routine, lanes)
 		case scalars:
 			m.scalars(c.from.scalars)
 		case fill:

@@ -3,6 +3,7 @@ package vm
 import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/native"
 )
 
 // Spec says what a program computes.
@@ -13,6 +14,8 @@ type Spec struct {
 	Partials []graph.Partial // read with Machine.Gradient
 	Lanes    []graph.ID      // written out for each row
 	Given    []graph.ID      // not computed, but supplied with Machine.Give
+	// Hot says that it will run often enough to be worth machine code, whose sums differ from the tape's in their order.
+	Hot bool
 }
 
 // Program is a compiled Spec. It is safe to share; each goroutine runs its own Machine.
@@ -29,6 +32,9 @@ type Program struct {
 	outputs  []int32 // registers
 	values   []int32 // cells
 	partials []partial
+
+	native  *native.Code // nil if all is on the tape
+	streams int          // the most that a routine has
 
 	rowCost, fixedCost float64
 }
@@ -105,6 +111,8 @@ const (
 	pairBack
 	faddeeva // the real part to dst, and the imaginary to c
 
+	routine // of machine code, in place of a run of the others
+
 	// These stand around an instruction that runs plane by plane.
 
 	firstPlane
@@ -134,6 +142,9 @@ type detail struct {
 	lookups [2]lookup
 	matrix  *Matrix
 	cells   [3]int32
+	terms   int // that weigh adds
+	routine native.Routine
+	streams []stream
 }
 
 type lookup struct {

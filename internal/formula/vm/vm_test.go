@@ -225,3 +225,31 @@ func TestListRefusesRowsOutsideTheData(t *testing.T) {
 		t.Error("a batch took a row that the data lacks")
 	}
 }
+
+func TestMachineCodeMatchesTheTape(t *testing.T) {
+	data, random := newData(), rand.New(rand.NewPCG(3, 4))
+	for name, term := range rowTerms(data) {
+		g := graph.New()
+		module := &vm.Module{Graph: g, Dim: width, Data: data}
+		row := term.build(g)
+		total := g.Total(row, graph.Rows)
+		spec := vm.Spec{Values: []graph.ID{total}, Partials: g.Gradient(total, graph.Fast), Lanes: []graph.ID{row}}
+		tape := module.Compile(spec).NewMachine()
+		spec.Hot = true
+		generated := module.Compile(spec).NewMachine()
+		for _, count := range []int{1, 2, 3, 7, 12, 33, rows - 5} {
+			var batch vm.Batch
+			batch.Range(5, count)
+			x := []float64{random.Float64(), 0.3, -0.2, 0.5, random.Float64(), 0.1}
+			run := func(m *vm.Machine) []float64 {
+				all := make([]float64, width+count)
+				m.Run(&batch, x, [][]float64{all[width:]})
+				m.Gradient(all[:width])
+				return append(all, m.Value(0))
+			}
+			if got, want := run(generated), run(tape); !floats.EqualApprox(got, want, 1e-11) {
+				t.Errorf("%s on %d rows: %v, want %v", name, count, got[:width], want[:width])
+			}
+		}
+	}
+}
