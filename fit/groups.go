@@ -63,7 +63,8 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	if unlabelled > 0 {
 		r.warn(RowsDropped, nil, "%d %s left out for a missing value in %s", unlabelled, pick(unlabelled, "row was", "rows were"), opts.By)
 	}
-	groups, err := opts.solveAll(ctx, m, t, dealt(names, opts.Shard), dealt(rows, opts.Shard))
+	names, rows = chosenGroups(m, t, place, names, rows)
+	groups, err := opts.solveAll(ctx, m, t, dealt(names, opts.Shard), dealt(rows, opts.Shard), len(names))
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +76,28 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	return r, ctx.Err()
 }
 
+// chosenGroups leaves out those of which the condition on rows keeps none. If that fails, binding will tell why.
+func chosenGroups(m *model.Model, t *table.Table, place int, names []string, rows [][]int) (keptNames []string, keptRows [][]int) {
+	condition, err := model.CompileCondition(m.Options().Where)
+	if err == nil {
+		t, err = condition.Filter(t)
+	}
+	if err != nil {
+		return names, rows
+	}
+	labels, _ := t.Labels(place) // split has read them
+	isKept := map[string]bool{}
+	for _, name := range labels.Levels {
+		isKept[name] = true
+	}
+	for i, name := range names {
+		if isKept[name] || len(isKept) == 0 {
+			keptNames, keptRows = append(keptNames, name), append(keptRows, rows[i])
+		}
+	}
+	return keptNames, keptRows
+}
+
 // dealt returns the items that fall to a shard.
 func dealt[T any](items []T, s langevin.Shard) (own []T) {
 	for i := s.Index; i < len(items); i += max(s.Count, 1) {
@@ -84,7 +107,7 @@ func dealt[T any](items []T, s langevin.Shard) (own []T) {
 }
 
 // solveAll returns a result for each group. It fails if no group of a whole job has an answer.
-func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Table, names []string, rows [][]int) ([]*Result, error) {
+func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Table, names []string, rows [][]int, inJob int) ([]*Result, error) {
 	part, end, err := checkpoint.Begin(ctx, func() job.Description {
 		return job.Description{"the call": "ByGroup"}.With("the column of groups", o.By).With("the number of groups", len(names)).With("the shard", o.Shard)
 	})
@@ -110,7 +133,7 @@ func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Ta
 			if err != nil {
 				return nil, err
 			}
-			return o.Solve(ctx, p, max(workers/len(names), 1))
+			return o.Solve(ctx, p.AsOneOf(inJob), max(workers/len(names), 1))
 		})
 		mutex.Lock()
 		defer mutex.Unlock()

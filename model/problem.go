@@ -23,6 +23,7 @@ type Problem struct {
 	weights       []float64
 	dropped       []int // lines
 	relativeSigma bool
+	share         float64 // of the job
 
 	binding                      *lower.Binding
 	f, rows, likelihood, penalty *vm.Function
@@ -56,6 +57,13 @@ func (p *Problem) WithLoss(loss Loss, scale float64) (*Problem, error) {
 		return nil, err
 	}
 	return other.lowerAgain()
+}
+
+// AsOneOf returns the problem as one of so many, which share a budget.
+func (p *Problem) AsOneOf(count int) *Problem {
+	one := *p
+	one.share = 1 / float64(count)
+	return &one
 }
 
 // WithRelativeSigma returns the problem in which, beside a prior, the sigmas are known only up to a factor. That is a new parameter, sigma_scale.

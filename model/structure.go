@@ -20,6 +20,7 @@ func (p *Problem) Describe() objective.Description {
 		Term:       func(row int) string { return fmt.Sprintf("line %d of the file", p.Line(row)) },
 		Kind:       kinds[p.Kind()],
 		Cost:       p.f.Cost,
+		Share:      p.share,
 		Groups:     p.binding.Groups(),
 		Scales:     p.binding.Spreads,
 		Forms:      p.forms,

@@ -100,6 +100,8 @@ type Description struct {
 	Prior func(grad, x []float64) float64
 	// Cost estimates the nanoseconds of a gradient over so many terms. Budgets count it in place of the clock.
 	Cost func(terms int) float64
+	// Share, unless 0, is its part of a job of many problems. A search that has had that part of the job's budget ends unconfirmed.
+	Share float64
 	// Groups are as those of [Grouped], which replace them.
 	Groups [][]int
 	// Scales lists parameters that are the scale of a distribution. Where one falls to 0, a likelihood has no maximum.

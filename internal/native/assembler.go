@@ -54,14 +54,14 @@ const (
 	maskEdge     = widestBundle * 64
 )
 
-// NewAssembler returns nil where code cannot be generated or run.
-func NewAssembler() *Assembler {
-	t, known := targets[kernel.InstructionSet()]
-	if !known || !hasPages {
-		return nil
-	}
-	return newAssembler(t)
+// Available reports whether code can be generated for this processor and system.
+func Available() bool {
+	_, known := targets[kernel.InstructionSet()]
+	return known && hasPages
 }
+
+// NewAssembler returns one for this processor, if that is [Available].
+func NewAssembler() *Assembler { return newAssembler(targets[kernel.InstructionSet()]) }
 
 func newAssembler(t target) *Assembler {
 	a := &Assembler{target: t, text: make([]byte, 0, 1<<12), constants: map[uint64]int32{}}

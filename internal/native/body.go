@@ -89,7 +89,7 @@ type Body struct {
 }
 
 func (a *Assembler) newBody(width int, within *loop) *Body {
-	return &Body{Assembler: a, steps: make([]step, 1, 256), width: width, narrow: within == nil, loop: within,
+	return &Body{Assembler: a, steps: make([]step, 1, 128*width), width: width, narrow: within == nil, loop: within,
 		constants: map[uint64]Value{}, cells: map[int]Value{}}
 }
 
@@ -100,7 +100,7 @@ func (b *Body) emit(s step) Value {
 
 func (b *Body) newBundle(length int) Bundle {
 	if len(b.arena) < length {
-		b.arena = make([]Value, max(length, 512))
+		b.arena = make([]Value, max(length, 128))
 	}
 	bundle := b.arena[:length:length]
 	b.arena = b.arena[length:]

@@ -15,11 +15,10 @@ import (
 )
 
 func assembler(t *testing.T) *Assembler {
-	a := NewAssembler()
-	if a == nil {
+	if !Available() {
 		t.Skip("no code is generated here")
 	}
-	return a
+	return NewAssembler()
 }
 
 func awkward(random *rand.Rand, n int) []float64 {

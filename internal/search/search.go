@@ -177,7 +177,7 @@ func (s *search) planRound() round {
 		r.challenge = spare * due / float64(r.challengers)
 	}
 	if s.TimeLimit == 0 {
-		left := s.Budget - s.tally.Work
+		left := s.limit() - s.tally.Work
 		if left <= 0 && lacking > 0 {
 			return round{}
 		}
@@ -185,6 +185,15 @@ func (s *search) planRound() round {
 	}
 	r.size += r.challengers
 	return r
+}
+
+// limit is the work after which no more chains start. One of many problems may have enough of them to be confirmed, however small its share.
+func (s *search) limit() float64 {
+	const budgetsInJob, fewestChains = 8, 24
+	if s.Share == 0 {
+		return s.Budget
+	}
+	return min(s.Budget, max(budgetsInJob*s.Share*s.Budget, fewestChains*s.chainWork()+s.withstood))
 }
 
 func (s *search) runRound(first int, r round) {

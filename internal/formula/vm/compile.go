@@ -2,6 +2,7 @@ package vm
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/langevin/langevin/internal/formula/graph"
 )
@@ -59,7 +60,7 @@ func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
 	c.outputs(spec.Lanes)
 	c.layOut()
 	if spec.Hot {
-		c.generate()
+		p.generate = sync.OnceFunc(c.generate) // some programs are only asked for their cost
 	}
 	return p
 }

@@ -33,6 +33,9 @@ type Machine struct {
 
 // NewMachine returns a machine for p.
 func (p *Program) NewMachine() *Machine {
+	if p.generate != nil {
+		p.generate()
+	}
 	m := &Machine{
 		program:   p,
 		memory:    memory.Aligned(p.memory),
@@ -43,7 +46,7 @@ func (p *Program) NewMachine() *Machine {
 		m.registers[i] = m.memory[r.offset : r.offset+r.size]
 	}
 	if p.native != nil {
-		m.frame = p.native.NewFrame(m.memory, p.streams)
+		m.frame = p.native.NewFrame(m.memory, p.native.streams)
 	}
 	for _, c := range p.constants {
 		copy(m.memory[c.offset:], c.values)

@@ -33,8 +33,8 @@ type Program struct {
 	values   []int32 // cells
 	partials []partial
 
-	native  *native.Code // nil if all is on the tape
-	streams int          // the most that a routine has
+	generate func()     // nil unless it is hot
+	native   *generated // nil if all is on the tape
 
 	rowCost, fixedCost float64
 }
