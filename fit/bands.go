@@ -8,28 +8,37 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/linalg"
 	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/model"
 )
 
-// covariance returns that of the parameters, with 0 for those that have none, and lists the ones among them that are not simply held on a bound.
-func (f *forecaster) covariance() (c kernel.Matrix, open []int) {
-	dim := len(f.x)
-	c = kernel.Matrix{Data: make([]float64, dim*dim), Rows: dim, Cols: dim, Stride: dim}
-	for i, saved := range f.result.Covariance {
-		for j, entry := range saved[:min(len(saved), dim)] {
-			if entry.Exists() {
-				c.Row(i)[j] = float64(entry)
+// variances returns the function that gives a quantity's from its gradient. That is NaN if it leans on a parameter that has no error, and is not simply held on a bound.
+func (f *forecaster) variances() func(linalg.Sparse) float64 {
+	r, isOpen := f.result, make([]bool, len(f.x))
+	for i, p := range r.Parameters {
+		isHeld := func(w Warning) bool { return w.Code == AtBound && slices.Contains(w.Parameters, p.Name) }
+		isOpen[i] = !p.Stderr.Exists() && !slices.ContainsFunc(r.Warnings, isHeld)
+	}
+	between := func(a, b linalg.Sparse) (sum float64) {
+		for k, i := range a.Slots {
+			for l, j := range b.Slots {
+				if entry := r.Covariance[i][j]; entry.Exists() {
+					sum += a.Slopes[k] * float64(entry) * b.Slopes[l]
+				}
 			}
 		}
-		isHeld := func(w Warning) bool {
-			return w.Code == AtBound && slices.Contains(w.Parameters, f.result.Parameters[i].Name)
-		}
-		if c.Row(i)[i] == 0 && !slices.ContainsFunc(f.result.Warnings, isHeld) {
-			open = append(open, i)
-		}
+		return sum
 	}
-	return c, open
+	if r.Factored != nil {
+		between = (*linalg.Factored)(r.Factored).Between(len(f.x))
+	}
+	return func(gradient linalg.Sparse) float64 {
+		if slices.ContainsFunc(gradient.Slots, func(slot int) bool { return isOpen[slot] }) {
+			return math.NaN()
+		}
+		return between(gradient, gradient)
+	}
 }
 
 // noiseVariances returns that of a new observation in each row.
@@ -60,20 +69,16 @@ func (f *forecaster) statisticsOf(s model.Statement) Statistics {
 func (f *forecaster) bandsFromCovariance(ctx context.Context, c *Curve, statement int, s model.Statement) {
 	quantile, noise := normalQuantile, f.noiseVariances(s)
 	switch st := f.statisticsOf(s); {
+	case st.Effects != nil:
 	case st.Errors == FromResiduals || st.Errors == FromLoss:
 		quantile = studentQuantile(float64(st.DOF))
 	case st.Errors == FromHessian && s.Noise != nil && !st.Pearson.Exists() && st.DOF > 0:
 		// A normal likelihood takes its noise to be the root mean square of the residuals, and counts it among the parameters.
 		quantile = studentQuantile(float64(st.DOF+1)) * math.Sqrt(float64(st.DOF+len(f.x))/float64(st.DOF+1))
 	}
-	covariance, open := f.covariance()
-	product := make([]float64, covariance.Rows)
-	f.Slopes(ctx, statement, f.x, func(row int, gradient []float64) {
-		if slices.ContainsFunc(open, func(i int) bool { return gradient[i] != 0 }) {
-			return
-		}
-		kernel.RowDots(product, covariance, nil, gradient)
-		variance := kernel.Dot(product, gradient)
+	varianceOf := f.variances()
+	f.Slopes(ctx, statement, f.x, func(row int, slots []int, slopes []float64, unseen float64) {
+		variance := varianceOf(linalg.Sparse{Slots: slots, Slopes: slopes}) + unseen
 		narrow, wide := quantile*math.Sqrt(variance), quantile*math.Sqrt(variance+noise[row])
 		c.Lower[row], c.Upper[row] = c.Fitted[row]-narrow, c.Fitted[row]+narrow
 		c.PredictionLower[row], c.PredictionUpper[row] = c.Fitted[row]-wide, c.Fitted[row]+wide

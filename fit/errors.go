@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/linalg"
 )
 
 // A quantity is a parameter or a definition that is to have an error.
@@ -29,14 +30,15 @@ type source struct {
 
 // isotropic returns the source whose covariance is a multiple of the inverse Hessian of F.
 func (s *solution) isotropic(factor, dof float64) []source {
-	return []source{{mat.NewDiagDense(len(s.axes), slices.Repeat([]float64{factor}, len(s.axes))), dof}}
+	return []source{{mat.DenseCopyOf(mat.NewDiagDense(len(s.axes), slices.Repeat([]float64{factor}, len(s.axes)))), dof}}
 }
 
 // along returns the slopes of a gradient along the curvature's axes.
 func (s *solution) along(root, gradient []float64) []float64 {
 	root = root[:0]
+	sparse := linalg.Sparsen(gradient)
 	for _, axis := range s.axes {
-		root = append(root, kernel.Dot(axis, gradient))
+		root = append(root, sparse.Dot(axis))
 	}
 	return root
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/mixed"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/spell"
 	"github.com/langevin/langevin/model"
@@ -67,6 +68,11 @@ type solution struct {
 	options        Options
 	estimatesScale bool // of a robust loss
 
+	// A fit with random effects has a marginal and an estimate, or else an obstacle.
+	marginal *mixed.Model
+	estimate *mixed.Estimate
+	obstacle error
+
 	// These are set with the statistics.
 	responses  []model.Response
 	count      float64     // of observations
@@ -95,9 +101,15 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 		}
 	}
 	s.estimatesScale = setup.Loss != model.Squares && setup.Scale == 0
-	if s.estimatesScale {
+	if withStatistics {
+		s.marginal, s.obstacle = p.Marginal()
+	}
+	switch {
+	case s.marginal != nil && s.obstacle == nil:
+		err = s.searchMarginal(ctx)
+	case s.estimatesScale:
 		err = s.searchWithScale(ctx)
-	} else {
+	default:
 		s.Result, err = langevin.Minimize(ctx, p, &s.options.Search)
 	}
 	if s.Result == nil {
@@ -109,7 +121,7 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 		r.Command = "fit"
 		s.addStatistics(r)
 	}
-	if err == nil && r.Covariance != nil {
+	if err == nil && s.quantities != nil {
 		if err = s.addIntervals(ctx, r); err != nil {
 			r.Status = langevin.Interrupted
 		}

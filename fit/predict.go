@@ -31,6 +31,8 @@ type Curve struct {
 	Observed                         []float64 // nil if the table lacks the response
 	Fitted, Lower, Upper             []float64
 	PredictionLower, PredictionUpper []float64
+	// Population is the curve with all random effects at their centres, or nil if there are none.
+	Population []float64
 	// Spread is the standard deviation that a normal likelihood or one of counts gives the response, or nil.
 	Spread []float64
 	// Parts are the terms that add up to Fitted, one for each turn of a sum.
@@ -68,6 +70,15 @@ func Predict(ctx context.Context, r *Result, t *table.Table) (*Prediction, error
 	for i, statement := range f.Statements(f.x) {
 		prediction.Curves = append(prediction.Curves, f.curve(ctx, i, statement))
 	}
+	if r.Effects != nil {
+		centre := slices.Clone(f.x)
+		for _, slot := range r.Effects.Members {
+			centre[slot] = 0
+		}
+		for i, statement := range f.Statements(centre) {
+			prediction.Curves[i].Population = statement.Expected
+		}
+	}
 	if prediction.Classes, err = f.classify(ctx); err != nil {
 		return nil, err
 	}
@@ -93,6 +104,9 @@ func newForecaster(r *Result, t *table.Table) (*forecaster, error) {
 	f := &forecaster{result: r, draws: slices.Concat(r.Sampling.Draws...)}
 	for _, p := range r.Parameters {
 		f.x = append(f.x, float64(p.Value))
+	}
+	if r.Effects != nil {
+		f.x = r.Effects.Standard
 	}
 	if slices.ContainsFunc(f.draws, func(draw []float64) bool { return len(draw) < len(f.x) }) {
 		return nil, errors.New("the result's draws do not match its parameters, so it is damaged")
@@ -131,7 +145,7 @@ func (f *forecaster) curve(ctx context.Context, statement int, s model.Statement
 	}
 	if len(f.draws) > 0 {
 		f.bandsFromDraws(ctx, &c, statement)
-	} else if f.result.HasStatistics() && len(f.result.Covariance) == len(f.x) {
+	} else if f.result.Factored != nil || f.result.HasStatistics() && len(f.result.Covariance) == len(f.x) {
 		f.bandsFromCovariance(ctx, &c, statement, s)
 	}
 	return c

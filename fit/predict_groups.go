@@ -71,6 +71,9 @@ func (p *Prediction) join(next *Prediction) *Prediction {
 		if a.Observed != nil || b.Observed != nil {
 			extend(&a.Observed, b.Observed)
 		}
+		if a.Population != nil || b.Population != nil {
+			extend(&a.Population, b.Population)
+		}
 		extend(&a.Fitted, b.Fitted)
 		extend(&a.Lower, b.Lower)
 		extend(&a.Upper, b.Upper)

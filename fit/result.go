@@ -128,8 +128,12 @@ type Statistics struct {
 	LogLikelihood Number `json:"log_likelihood"`
 	AIC           Number `json:"aic"`
 	BIC           Number `json:"bic"`
-	// Covariance is that of the parameters, in their order. It is nil if they have no errors.
+	// Covariance is that of the parameters, in their order. It is nil if they have no errors, or are more than 400.
 	Covariance [][]Number `json:"covariance"`
+	// Factored takes its place for more. With random effects it is always there, and is that of Effects.Standard.
+	Factored *Factored `json:"factored_covariance,omitempty"`
+	// Effects is nil unless some parameters were integrated out.
+	Effects *Effects `json:"random_effects,omitempty"`
 	// Responses has one for each statement y ~ e, if there are several.
 	Responses []Response `json:"responses,omitempty"`
 	Goodness  `json:"-"`
@@ -204,6 +208,8 @@ const (
 	InertRows           Code = "inert_rows"           // some rows depend on no parameter
 	Misspelt            Code = "misspelt"             // a parameter looks like an unused column
 	NoErrors            Code = "no_errors"            // standard errors cannot be found
+	JointMode           Code = "joint_mode"           // random effects could not be integrated out
+	Approximate         Code = "approximate"          // the integral over them did not settle
 	MissingShards       Code = "missing_shards"       // a merge lacks some of its job
 )
 

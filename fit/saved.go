@@ -79,8 +79,10 @@ func (r *resultRecord) damage() string {
 	switch {
 	case r.Schema.Columns != nil && len(r.Schema.Columns) != len(r.Columns):
 		return "schema"
-	case r.Statistics != nil && r.Covariance != nil && !isSquare(r.Covariance, dim):
+	case r.Statistics != nil && (r.Covariance != nil && !isSquare(r.Covariance, dim) || !r.Factored.fits(dim)):
 		return "covariance"
+	case r.Statistics != nil && !r.Effects.fits(dim):
+		return "random effects"
 	case slices.ContainsFunc(r.Rivals, func(rival Rival) bool { return len(rival.Values) != dim }):
 		return "rivals"
 	case r.Shard != nil && (r.Shard.Count == 0 || job.CheckShard(r.Shard.Index, r.Shard.Count) != nil):

@@ -79,7 +79,10 @@ func (r *Result) layout() (layout model.Layout, err error) {
 	for _, p := range r.Parameters {
 		layout.Parameters = append(layout.Parameters, p.Name)
 	}
-	layout.Truncated = r.Schema.Truncated
+	layout.Truncated, layout.Grouped = r.Schema.Truncated, r.Factored != nil
+	if r.Effects != nil {
+		layout.Standardised, layout.Groupings = true, r.Effects.Groupings
+	}
 	layout.Model, err = r.compile()
 	return layout, err
 }

@@ -12,12 +12,17 @@ import (
 )
 
 func (s *solution) addStatistics(r *Result) {
+	if s.estimate != nil {
+		s.addMarginalStatistics(r)
+		return
+	}
 	p, st := s.problem, &r.Statistics
 	s.responses, s.count = p.Responses(), float64(r.Rows)
 	s.free = len(s.X) - len(p.Bounds().Simplexes)
 	if s.Curvature != nil && s.Undetermined != nil {
 		s.free = min(s.free, s.Curvature.Rank()+len(s.AtBound)+len(s.Unbounded))
 	}
+	s.factorErrors(st)
 	st.DOF = r.Rows - s.free
 	estimated := s.free
 	var sources func() []source
@@ -37,6 +42,8 @@ func (s *solution) addStatistics(r *Result) {
 	}
 	if hasScale := st.DOF > 0 || st.Errors == FromSigma || st.Errors == FromHessian; s.Curvature != nil && hasScale {
 		s.addErrors(r, sources)
+	} else if st.Factored != nil {
+		s.addFactoredErrors(r)
 	}
 	st.AIC = Number(2*estimated) - 2*st.LogLikelihood
 	st.BIC = Number(math.Log(s.count)*float64(estimated)) - 2*st.LogLikelihood

@@ -107,6 +107,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 			list(names), pick(len(names), "lies", "lie"), pick(len(names), "it", "them"))
 	}
 	s.warnOfEdge(r)
+	s.warnOfEffects(r)
 	for _, other := range s.Others {
 		if r.HasStatistics() || other.F <= s.F+s.Evidence.Tolerance {
 			r.addRival(Rival{Number(other.F), numbers(other.X)})
@@ -116,11 +117,11 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		return
 	}
 	switch {
-	case r.Covariance != nil || s.Unbounded != nil:
+	case r.HasErrors() || s.Unbounded != nil:
 	case r.DOF <= 0:
 		r.warn(NoErrors, nil, "there are no standard errors, since %d %s no degrees of freedom", r.Rows, pick(r.Rows, "row leaves", "rows leave"))
 	default:
-		r.warn(NoErrors, nil, "there are no standard errors: the model has over 400 parameters, or no curvature at its minimum")
+		r.warn(NoErrors, nil, "there are no standard errors: the model has over 400 parameters that do not fall into groups, or no curvature at its minimum")
 	}
 	s.warnOfMisfit(r)
 	s.checkResiduals(r)

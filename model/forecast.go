@@ -10,6 +10,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/linalg"
 	"github.com/langevin/langevin/table"
 )
 
@@ -23,16 +24,26 @@ type Forecast struct {
 
 	model      *Model
 	truncated  bool
+	treatment  lower.Treatment
 	fit        lower.Fitted
 	view       view
 	unobserved []bool
 	lowered    *lower.RowWise
-	slots      []int // of each lowered parameter in the layout, or -1 for a pair of labels that the fit never saw
+	slots      []int // of each lowered parameter in the layout, or else one of the following
 }
+
+// These stand for a member that the fit never saw.
+const (
+	unknown   = -1
+	newEffect = -2 // a random one
+)
 
 // Bind finds the layout's columns in a table by name. The table may lack responses and weights.
 func (l Layout) Bind(t *table.Table) (f *Forecast, err error) {
-	f = &Forecast{model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), classPlace: -1}}
+	f = &Forecast{model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, classPlace: -1}}
+	if l.Standardised {
+		f.treatment = lower.Standardised
+	}
 	if f.fit, err = l.fitted(); err != nil {
 		return nil, err
 	}
@@ -94,13 +105,18 @@ func (f *Forecast) lower() (err error) {
 		return err
 	}
 	settings := f.model.options.settings(f.Weights)
-	if f.truncated {
+	if settings.Treatment = f.treatment; f.truncated {
 		settings.Where = f.model.where
 	}
 	if f.lowered, err = f.model.source.RowWise(f.fit, &f.view, f.unobserved, settings); err != nil {
 		return err
 	}
 	f.slots = translate(f.lowered.Names, f.fit.Parameters)
+	for _, i := range f.lowered.Effects {
+		if f.slots[i] == unknown {
+			f.slots[i] = newEffect
+		}
+	}
 	return nil
 }
 
@@ -110,6 +126,8 @@ func (f *Forecast) point(x []float64) []float64 {
 	for i, slot := range f.slots {
 		if 0 <= slot && slot < len(x) {
 			point[i] = x[slot]
+		} else if slot == newEffect {
+			point[i] = 0
 		}
 	}
 	return point
@@ -179,23 +197,29 @@ func (f *Forecast) Statements(x []float64) (statements []Statement) {
 	return statements
 }
 
-// Slopes visits each row with the gradient of a statement's centre. It visits none for a model of over 400 parameters.
-func (f *Forecast) Slopes(ctx context.Context, statement int, x []float64, visit func(row int, gradient []float64)) {
+// Slopes visits each row with the slopes of a statement's centre in some of the parameters, and the variance that the
+// random effects of a new group add to it. It visits none for a model of over 400 parameters that is not grouped.
+func (f *Forecast) Slopes(ctx context.Context, statement int, x []float64, visit func(row int, parameters []int, slopes []float64, unseen float64)) {
 	c := f.lowered.Curves[statement]
 	if c.Slopes == nil {
 		return
 	}
-	gradient := make([]float64, len(f.fit.Parameters))
+	var gradient linalg.Sparse
 	f.eachBlock(ctx, [][]float64{x}, append([]graph.ID{c.Expected}, c.Slopes...), func(first int, values [][][]float64) {
 		centres, slopes := values[0][0], values[0][1:]
 		for k := range centres {
-			clear(gradient)
+			gradient.Slots, gradient.Slopes = gradient.Slots[:0], gradient.Slopes[:0]
+			unseen := 0.0
 			for i := range c.Sources {
-				if own := c.Sources[i].Slot(f.lowered.Module.Data.Indices, first+k); own >= 0 && f.slots[own] >= 0 {
-					gradient[f.slots[own]] += slopes[i][k]
+				switch own := c.Sources[i].Slot(f.lowered.Module.Data.Indices, first+k); {
+				case own < 0:
+				case f.slots[own] == newEffect:
+					unseen += slopes[i][k] * slopes[i][k]
+				case f.slots[own] >= 0:
+					gradient.Add(f.slots[own], slopes[i][k])
 				}
 			}
-			visit(first+k, gradient)
+			visit(first+k, gradient.Slots, gradient.Slopes, unseen)
 		}
 	})
 }

@@ -21,6 +21,11 @@ type Layout struct {
 	Parameters []string
 	// Truncated says that the condition on rows puts a window on a likelihood.
 	Truncated bool
+	// Grouped says that each row has few of the parameters, so that it has slopes however many those are.
+	Grouped bool
+	// Standardised says that points have random effects as standard normal numbers. Groupings names the columns that pick those, which may then have new labels.
+	Standardised bool
+	Groupings    []string
 	// Left spells each left side that has a column. Discrete says that the only one is a column of classes. Bind needs neither.
 	Left     []string
 	Discrete bool
@@ -63,7 +68,7 @@ func (p *Problem) Layout() Layout {
 // fitted returns the layout as the compiler takes it. Columns that the model does not read have no names.
 func (l Layout) fitted() (lower.Fitted, error) {
 	const mostPlaces = 1 << 24
-	fit := lower.Fitted{Parameters: l.Parameters}
+	fit := lower.Fitted{Parameters: l.Parameters, Grouped: l.Grouped}
 	var names []string
 	for _, c := range l.Columns {
 		if c.Place < len(names) || c.Place > mostPlaces {
@@ -84,6 +89,8 @@ type view struct {
 	*table.Table
 	columns []Column
 	header  lower.Header // of the table
+	// A column that picks random effects has the fit's labels and then the table's new ones. If the table lacks it, all rows are one new group.
+	groupings []string
 	// The response at classPlace, unless that is -1, is supposed to be class.
 	classPlace int
 	class      float64
@@ -146,11 +153,13 @@ func (v *view) Labels(place int) (table.Labels, error) {
 	if err != nil {
 		return table.Labels{}, err
 	}
-	labels := table.Labels{Levels: c.Labels, Codes: slices.Repeat([]int32{-1}, v.Len())}
+	labels := table.Labels{Levels: slices.Clip(c.Labels), Codes: slices.Repeat([]int32{-1}, v.Len())}
 	own, found := v.header.Place(c.Name)
 	switch {
 	case len(c.Labels) == 0:
 		return labels, fmt.Errorf("the fit did not read %s as labels", c.Name)
+	case !found && slices.Contains(v.groupings, c.Name):
+		return table.Labels{Levels: append(slices.Clip(c.Labels), ""), Codes: slices.Repeat([]int32{int32(len(c.Labels))}, v.Len())}, nil
 	case !found && c.Predictor:
 		return labels, v.lacks(c)
 	case !found:
@@ -161,6 +170,9 @@ func (v *view) Labels(place int) (table.Labels, error) {
 	for row, code := range written.Codes {
 		if code < 0 {
 			continue
+		}
+		if codes[code] < 0 && slices.Contains(v.groupings, c.Name) {
+			codes[code], labels.Levels = len(labels.Levels), append(labels.Levels, written.Levels[code])
 		}
 		if codes[code] < 0 {
 			return labels, fmt.Errorf("line %d: the fit never saw %q in %s, so it has no parameters for it", v.Line(row), written.Levels[code], c.Name)

@@ -23,6 +23,7 @@ type Problem struct {
 	weights       []float64
 	dropped       []int // lines
 	relativeSigma bool
+	treatment     lower.Treatment
 	share         float64 // of the job
 
 	binding                      *lower.Binding
@@ -40,7 +41,7 @@ func (p *Problem) lower() (err error) {
 		rows = p.table
 	}
 	settings := p.model.options.settings(p.weights)
-	settings.Where, settings.RelativeNoise = p.model.where, p.relativeSigma
+	settings.Where, settings.RelativeNoise, settings.Treatment = p.model.where, p.relativeSigma, p.treatment
 	if settings.Uncertain, err = p.uncertain(); err != nil {
 		return err
 	}

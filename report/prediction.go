@@ -49,6 +49,7 @@ func PredictionCSV(w io.Writer, r *fit.Result, t *table.Table, p *fit.Prediction
 		if c.Observed != nil {
 			add(prefix+"residual", floats.SubTo(make([]float64, len(c.Fitted)), c.Observed, c.Fitted))
 		}
+		add(prefix+"population", c.Population)
 		add(prefix+"lower", c.Lower)
 		add(prefix+"upper", c.Upper)
 		add(prefix+"prediction_lower", c.PredictionLower)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -116,24 +117,51 @@ func writeParameters(b *strings.Builder, r *fit.Result) {
 		head = append(head, fmt.Sprint("Rival ", i+1))
 	}
 	rows := [][]string{head}
-	shown := r.Parameters[:min(len(r.Parameters), mostParameters)]
-	for i, p := range shown {
+	shown := shownParameters(r)
+	for _, i := range shown {
+		p := r.Parameters[i]
 		row := cells(r, p)
 		for _, rival := range r.Rivals {
 			row = append(row, digits(rival.Values[i], 6))
 		}
 		rows = append(rows, row)
 	}
-	for _, d := range r.Definitions {
+	for _, d := range r.Definitions[:min(len(r.Definitions), mostParameters)] {
 		d.Name += " ="
 		rows = append(rows, cells(r, d))
 	}
 	b.WriteByte('\n')
 	writeTable(b, rows)
-	if hidden := len(r.Parameters) - len(shown); hidden > 0 {
+	if hidden := len(r.Parameters) - len(shown) + max(len(r.Definitions)-mostParameters, 0); hidden > 0 {
 		fmt.Fprintf(b, "… and %d more, which the JSON has\n", hidden)
 	}
 	b.WriteByte('\n')
+}
+
+// shownParameters lists those that a table has room for. Random effects come last, and of too many, so do the members of long families.
+func shownParameters(r *fit.Result) []int {
+	const fewMembers = 12
+	isLate, counts := make([]bool, len(r.Parameters)), map[string]int{}
+	for i, p := range r.Parameters {
+		family, _, _ := strings.Cut(p.Name, "[")
+		counts[family]++
+		isLate[i] = len(r.Parameters) > mostParameters && counts[family] > fewMembers
+	}
+	var order [3][]int
+	for i := range r.Parameters {
+		turn := 0
+		if r.Effects != nil {
+			if _, isEffect := slices.BinarySearch(r.Effects.Members, i); isEffect {
+				turn = 1
+			}
+		}
+		if isLate[i] {
+			turn = 2
+		}
+		order[turn] = append(order[turn], i)
+	}
+	shown := slices.Concat(order[0], order[1])
+	return shown[:min(len(shown), mostParameters)]
 }
 
 func cells(r *fit.Result, p fit.Parameter) []string {
@@ -230,9 +258,22 @@ func writeQuality(b *strings.Builder, r *fit.Result) {
 	add("AIC", st.AIC, 7)
 	add("BIC", st.BIC, 7)
 	flush("Likelihood")
-	if st.Covariance != nil {
+	if e := st.Effects; e != nil {
+		field(b, "Effects", fmt.Sprintf("%d, integrated out %s", len(e.Members), integration(e)))
+	}
+	if r.HasErrors() {
 		field(b, "Errors", errorsInWords(r))
 	}
+}
+
+func integration(e *fit.Effects) string {
+	switch {
+	case e.Exact:
+		return "exactly"
+	case e.Nodes > 1:
+		return fmt.Sprintf("by adaptive quadrature, with %d nodes for each", e.Nodes)
+	}
+	return "by Laplace's approximation"
 }
 
 func errorsInWords(r *fit.Result) string {
@@ -306,7 +347,7 @@ func writeWarnings(b *strings.Builder, warnings []fit.Warning) {
 
 func hasNoMinimum(r *fit.Result) bool {
 	for _, w := range r.Warnings {
-		if w.Code == fit.Unbounded || w.Code == fit.Unrepresentable || w.Code == fit.NoMaximum && r.HasStatistics() && r.Covariance == nil {
+		if w.Code == fit.Unbounded || w.Code == fit.Unrepresentable || w.Code == fit.NoMaximum && r.HasStatistics() && !r.HasErrors() {
 			return true
 		}
 	}

@@ -66,6 +66,9 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 		} else {
 			c.addBand("95% "+kind, hue(i).tint(0.22), grid, smooth.Lower, smooth.Upper)
 		}
+		if smooth.Population != nil {
+			lines = append(lines, layer{Mark: dashes, Label: "Population", Color: ink, X: grid, Y: smooth.Population})
+		}
 		lines = append(lines, layer{Mark: line, Color: hue(i), X: grid, Y: smooth.Fitted})
 		if alone && slices.ContainsFunc(smooth.Fitted, finite) {
 			lines[len(lines)-1].Label = "Fit"
@@ -137,7 +140,7 @@ func (v *viewer) predict(r *fit.Result, columns ...table.Column) (*fit.Predictio
 func (v *viewer) rivals(k int, along axis, grid []float64, set rowSet) (layers []layer) {
 	for i, rival := range v.result.Rivals[:min(len(v.result.Rivals), mostRivals)] {
 		other := *v.result
-		other.Covariance, other.Parameters = nil, slices.Clone(other.Parameters)
+		other.Covariance, other.Factored, other.Effects, other.Parameters = nil, nil, nil, slices.Clone(other.Parameters)
 		for j, value := range rival.Values {
 			other.Parameters[j].Value = value
 		}
@@ -233,7 +236,7 @@ func (v *viewer) density(column string) (view, error) {
 	}
 	// The density is that of the left side, which may be a function of the column. A mixture has no Curve to give it, so one is added.
 	probe, fields := *v.result, strings.Split(v.result.Schema.Response, " ")
-	probe.Covariance, probe.Sampling.Draws = nil, nil
+	probe.Covariance, probe.Factored, probe.Sampling.Draws = nil, nil, nil
 	probe.Model += "\n" + strings.Join(fields[:max(len(fields)-2, 1)], " ") + " ~ normal(centre_of_probe, 1)"
 	both, err := v.predict(&probe, table.Column{Name: column, Numbers: slices.Concat(points, values)})
 	if err != nil {

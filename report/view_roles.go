@@ -106,7 +106,7 @@ func (v *viewer) findRoles(k int, curve fit.Curve) (r roles) {
 func (v *viewer) scales(k int, name string, change func(float64) float64, factor float64) bool {
 	const tried, rounding = 40, 1e-9
 	plain, rows := *v.result, v.rows.Subset(spread(v.rows.Len(), tried))
-	plain.Covariance, plain.Sampling.Draws = nil, nil
+	plain.Covariance, plain.Factored, plain.Sampling.Draws = nil, nil, nil
 	var before, after []table.Column
 	for _, predictor := range slices.Concat(v.numeric, v.labelled) {
 		c := columnOf(rows, predictor, slices.Contains(v.labelled, predictor))

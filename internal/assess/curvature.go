@@ -154,12 +154,11 @@ func (c *Curvature) Root(g []float64) (u []float64, determined bool) {
 	const still = 1e-4
 	u = make([]float64, len(c.Axes))
 	var flat, gross float64
+	sparse := linalg.Sparsen(g)
 	for i, axis := range c.Axes {
-		for j, slope := range g {
-			if slope != 0 {
-				u[i] += slope * axis[j]
-				gross = max(gross, math.Abs(slope*axis[j]))
-			}
+		for k, j := range sparse.Slots {
+			u[i] += sparse.Slopes[k] * axis[j]
+			gross = max(gross, math.Abs(sparse.Slopes[k]*axis[j]))
 		}
 		if c.Values[i] > 0 {
 			u[i] /= math.Sqrt(c.Values[i])

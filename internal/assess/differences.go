@@ -39,7 +39,10 @@ func OfKinkedGradient(gradient Gradient, x []float64, basis [][]float64, units [
 	return nil
 }
 
-// A stride is a step that changes F by rise, within a factor slack, but is at most longest times 1e-5 units.
+// FirstStep is the share of a unit that a difference tries first.
+const FirstStep = 1e-5
+
+// A stride is a step that changes F by rise, within a factor slack, but is at most longest times the first.
 type stride struct{ rise, slack, longest float64 }
 
 type differencer struct {
@@ -75,7 +78,7 @@ func (d *differencer) difference(direction []float64, step float64) bool {
 func (d *differencer) fit(direction []float64, s stride) float64 {
 	const tries = 24
 	kernel.Mul(d.point, direction, d.units)
-	step := 1e-5 * kernel.Norm(d.point)
+	step := FirstStep * kernel.Norm(d.point)
 	kernel.Mul(d.point, direction, d.x)
 	least, most := 1e-11*kernel.Norm(d.point), s.longest*step
 	for try := range tries {

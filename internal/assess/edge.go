@@ -133,6 +133,9 @@ func (p *polisher) lagrangian(face edgeFace, gradient Gradient) Gradient {
 
 // noteEdge lists the parameters that constraints tie at the minimum, and returns those that they fix.
 func (p *polisher) noteEdge(v *Verdict) (fixed []int) {
+	if p.slope.Edge == nil {
+		return nil
+	}
 	face := p.findEdge(v.X, p.heldFace(v.X).Basis())
 	v.OnEdge = face.tied
 	return slices.DeleteFunc(slices.Clone(face.tied), func(slot int) bool {

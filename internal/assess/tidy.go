@@ -95,7 +95,11 @@ func (p *polisher) chooseCopy(x []float64) {
 		t.f = max(t.f, p.value(x)) // taking a great many turns off a phase costs it digits
 	}
 	var amplitudes []int
+	t.tidyGroups()
 	for b := range p.form.Blocks {
+		if p.isOneOfMany(&p.form.Blocks[b]) {
+			continue
+		}
 		t.chooseSigns(b)
 		t.reverseWaves(b)
 		amplitudes = append(amplitudes, p.form.Blocks[b].Amplitudes...)
@@ -251,6 +255,7 @@ func (t *tidier) oddness(x []float64) []float64 {
 // sortTerms puts terms that are alike in order of position.
 func (t *tidier) sortTerms() {
 	blocks := slices.SortedFunc(slices.Values(t.form.Blocks), func(a, b objective.Block) int { return a.Position - b.Position })
+	blocks = slices.DeleteFunc(blocks, func(b objective.Block) bool { return t.isOneOfMany(&b) })
 	for i := range blocks {
 		alike := slices.DeleteFunc(slices.Clone(blocks[i+1:]), func(b objective.Block) bool {
 			return b.Kind != blocks[i].Kind || !(t.x[b.Position] < t.x[blocks[i].Position])

@@ -80,21 +80,38 @@ func (d *Drawer) drawEach(x []float64) {
 	for slot := range x {
 		x[slot] = d.Bounds.Clamp(slot, 1)
 	}
-	for _, block := range d.Form.Blocks {
+	// Of very many groups that are drawn apart, one is sure to overflow.
+	drawn := 0
+	if d.HasManyGroups() {
+		d.drawAlike(x, func(shape []int) { d.Draw(x, shape) })
+		drawn = len(d.Form.Blocks)
+	}
+	for _, block := range d.Form.Blocks[drawn:] {
 		d.Draw(x, block.Shape)
 	}
 	looseTogether := len(d.Loose) > fewLinear
-	for _, part := range d.Parts {
-		if !looseTogether || !slices.Contains(d.Loose, part[0]) {
+	for _, part := range d.Parts[drawn:] {
+		if !looseTogether || !d.isLoose(part[0]) {
 			d.Draw(x, part)
 		}
 	}
 	if looseTogether {
 		d.Draw(x, d.Loose)
 	}
-	if d.Chance(groupsStartAlike) {
-		for b := range d.Form.Blocks {
-			d.Imitate(x, &d.Form.Blocks[b], 0)
+	if drawn == 0 && d.Chance(groupsStartAlike) {
+		d.drawAlike(x, func([]int) {})
+	}
+}
+
+// drawAlike draws the first block that plays each part, and copies it to the other groups.
+func (d *Drawer) drawAlike(x []float64, draw func(shape []int)) {
+	firsts := map[[2]int][]int{} // by role and length
+	for _, block := range d.Form.Blocks {
+		if key := [2]int{block.Role, len(block.Shape)}; firsts[key] == nil || block.Role == 0 {
+			firsts[key] = block.Shape
+			draw(block.Shape)
+		} else {
+			d.Copy(x, block.Shape, x, firsts[key])
 		}
 	}
 }

@@ -118,6 +118,11 @@ func (l *Landscape) FarOut(z []float64) (slots []int) {
 	return slots
 }
 
+func (l *Landscape) isLoose(slot int) bool {
+	_, found := slices.BinarySearch(l.Loose, slot)
+	return found
+}
+
 // IsPhase reports whether whole turns of a parameter make no difference.
 func (l *Landscape) IsPhase(slot int) bool {
 	return slices.ContainsFunc(l.Plain.Waves, func(w objective.Wave) bool { return w.Phase == slot && w.Free })
@@ -144,6 +149,12 @@ func (l *Landscape) IsThorough() bool { return l.Form.Guided || l.IsCoverable() 
 // IsLarge reports whether a change to a few coordinates would be lost in the cost of a descent.
 func (l *Landscape) IsLarge() bool {
 	return l.Dim > manyCoordinates || l.N > 1 && !l.Form.Guided && l.Dim > manyParameters
+}
+
+// HasManyGroups reports whether nothing may be done for one group at a time that costs a pass over all the rows.
+func (l *Landscape) HasManyGroups() bool {
+	const manyBlocks = 64
+	return l.Form.Sparsity != nil && len(l.Form.Blocks) > manyBlocks
 }
 
 // IsMostlyLinear reports whether residuals that only stand in for F have many linear parameters and no shapes to place.

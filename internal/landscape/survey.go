@@ -94,8 +94,8 @@ func (d *Drawer) gainFoothold(sum *engine.Sum, points []Minimum) []Minimum {
 }
 
 func (d *Drawer) finitePoints(sum *engine.Sum, start []float64) (points []Minimum) {
-	const tries = 3000
-	x := make([]float64, d.Dim)
+	const fewest, most, work = 100, 3000, 3e9
+	x, tries := make([]float64, d.Dim), min(max(int(work/d.Cost(sum.Rows().Count)), fewest), most)
 	for try := 0; len(points) < wantedPoints && try < tries; try++ {
 		d.DrawAll(x)
 		if try == tries/2 && start != nil {
@@ -146,7 +146,7 @@ func (l *Landscape) measureUnits(points []Minimum) {
 		}
 		centre := quantile(0.5, func(x []float64) float64 { return x[i] })
 		spread := 2 * quantile(0.5, func(x []float64) float64 { return math.Abs(x[i] - centre) })
-		if slices.Contains(l.Loose, i) { // the height of a steep shape can be absurd, in half the draws or more
+		if l.isLoose(i) { // the height of a steep shape can be absurd, in half the draws or more
 			low := quantile(lowQuantile, func(x []float64) float64 { return math.Abs(x[i]) })
 			spread = min(spread, cmp.Or(aboveLow*low, spread))
 		}

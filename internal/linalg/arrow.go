@@ -50,6 +50,11 @@ func (a *Arrow) Size() int { return len(a.column) }
 // Clear sets every entry to 0.
 func (a *Arrow) Clear() { clear(a.cells) }
 
+// CopyRows takes those from first up to end from a matrix of the same shape.
+func (a *Arrow) CopyRows(from *Arrow, first, end int) {
+	copy(a.cells[a.start[first]:a.start[end]], from.cells[a.start[first]:])
+}
+
 // At returns an entry, which must not join two blocks.
 func (a *Arrow) At(p, q int) *float64 { return &a.cells[a.start[max(p, q)]+int(a.column[min(p, q)])] }
 
@@ -133,11 +138,13 @@ type ArrowFactor struct {
 	inverse []float64 // of the diagonal; 0 where a row is dropped
 	// Weakest is the least share of a kept column's square that was new.
 	Weakest float64
+	// Dependent is the share below which a column is dropped.
+	Dependent float64
 }
 
 // NewFactor returns room for the factor of a.
 func (a *Arrow) NewFactor() *ArrowFactor {
-	return &ArrowFactor{l: a.Clone(), inverse: make([]float64, a.Size())}
+	return &ArrowFactor{l: a.Clone(), inverse: make([]float64, a.Size()), Dependent: Dependent}
 }
 
 // Factorise factors a plus a diagonal. It drops an index whose entry in that is infinite, or that adds nothing new.
@@ -148,7 +155,7 @@ func (f *ArrowFactor) Factorise(a *Arrow, diagonal []float64) {
 	for p := l.Size() - 1; p > 0; p-- {
 		last := l.start[p+1] - 1
 		whole, pivot := a.cells[last], l.cells[last]+diagonal[p]
-		if !(pivot > Dependent*whole) || math.IsInf(pivot, 0) {
+		if !(pivot > f.Dependent*whole) || math.IsInf(pivot, 0) {
 			f.inverse[p] = 0
 			continue
 		}

@@ -154,7 +154,7 @@ func (j *Jacobian) unpack(p *packedColumns, count int) kernel.Matrix {
 // of a sparse form's Jacobian along those directions, and take time linear in the rows.
 func (j *Jacobian) ReduceAlong(rows engine.Rows, x []float64, directions [][]float64) [][]float64 {
 	layout := newArrowLayout(j.form, j.dim)
-	qr := layout.zero.NewQR()
+	qr := layout.NewQR()
 	var indices []int32
 	var values []float64
 	for at := 0; at < rows.Count; at += chunk {
@@ -163,11 +163,11 @@ func (j *Jacobian) ReduceAlong(rows engine.Rows, x []float64, directions [][]flo
 		for row := range j.length {
 			indices, values = indices[:0], values[:0]
 			for i, slot := range p.dense {
-				indices, values = append(indices, layout.index[slot]), append(values, p.cells.Row(1 + i)[row])
+				indices, values = append(indices, layout.Index[slot]), append(values, p.cells.Row(1 + i)[row])
 			}
 			for i, members := range p.indexed {
 				if slot := members[row]; slot >= 0 {
-					indices, values = append(indices, layout.index[slot]), append(values, p.indexedColumn(i)[row])
+					indices, values = append(indices, layout.Index[slot]), append(values, p.indexedColumn(i)[row])
 				}
 			}
 			qr.Add(indices, values)
@@ -178,7 +178,7 @@ func (j *Jacobian) ReduceAlong(rows engine.Rows, x []float64, directions [][]flo
 		columns[i] = make([]float64, len(triangle))
 		for _, slot := range j.form.Fitted {
 			if direction[slot] != 0 {
-				kernel.AddScaled(columns[i], triangle[layout.index[slot]], direction[slot], columns[i])
+				kernel.AddScaled(columns[i], triangle[layout.Index[slot]], direction[slot], columns[i])
 			}
 		}
 	}

@@ -74,7 +74,10 @@ func NewLevenbergMarquardt(form *objective.Form, bounds *region.Region, rows eng
 	s := &LevenbergMarquardt{form: form, bounds: bounds, face: bounds.NewFace(), size: cmp.Or(form.Size, math.Inf(1)),
 		weight: vector(), step: vector(), clamped: vector(), noise: vector(), trial: vector(), grad: vector()}
 	newEquations := func(unit []float64) normalEquations { return newDenseEquations(&s.rowSet, unit) }
+	s.mostHeld = MostHeld
 	if SolvesByGroup(form, bounds) {
+		const rowsPerParameter = 16 // since each stretch of rows pays for a pass over the parameters
+		s.mostHeld = max(MostHeld, rowsPerParameter*dim)
 		layout := newArrowLayout(form, dim)
 		newEquations = func([]float64) normalEquations { return newSparseEquations(&s.rowSet, layout) }
 		probes = probes[:1]

@@ -40,13 +40,14 @@ type normalEquations interface {
 // A rowSet is the rows that residuals run over, with the means to evaluate them.
 type rowSet struct {
 	rows      engine.Rows
+	mostHeld  int
 	jacobians []*Jacobian // one for each worker
 }
 
 // Select picks the rows that the residuals run over.
 func (s *LevenbergMarquardt) Select(rows engine.Rows) {
 	s.rows = rows
-	if rows.Count <= MostHeld {
+	if rows.Count <= s.mostHeld {
 		s.jacobians[0].Select(rows)
 	}
 }

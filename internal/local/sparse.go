@@ -9,56 +9,33 @@ import (
 	"github.com/langevin/langevin/objective"
 )
 
-// An arrowLayout places the parameters of a sparse form in an arrow matrix, after the residuals.
-type arrowLayout struct {
-	zero  *linalg.Arrow
-	index []int32 // by parameter
-}
-
-func newArrowLayout(form *objective.Form, dim int) arrowLayout {
-	partition := linalg.NewPartition(form.Sparsity, form.Fitted, dim)
-	index, isLinear := slices.Repeat([]int32{-1}, dim), make([]bool, dim)
+// newArrowLayout places the parameters of a sparse form after the residuals, so that the linear ones are eliminated first.
+func newArrowLayout(form *objective.Form, dim int) linalg.Grouped {
+	isLinear := make([]bool, dim)
 	for _, slot := range form.Linear {
 		isLinear[slot] = true
 	}
-	next := int32(1)
-	// The linear ones come last, so that they are eliminated first.
-	place := func(slots []int) {
-		for _, linear := range [...]bool{false, true} {
-			for _, slot := range slots {
-				if isLinear[slot] == linear {
-					index[slot] = next
-					next++
-				}
-			}
-		}
-	}
-	place(partition.Shared)
-	sizes := make([]int, len(partition.Groups))
-	for i, group := range partition.Groups {
-		place(group)
-		sizes[i] = len(group)
-	}
-	return arrowLayout{linalg.NewArrow(1+len(partition.Shared), sizes), index}
+	return linalg.NewGrouped(linalg.NewPartition(form.Sparsity, form.Fitted, dim), isLinear)
 }
 
 // sparseEquations are normal equations in which groups of columns meet only through those that they share.
 type sparseEquations struct {
 	*rowSet
-	index  []int32 // in gram, by parameter
+	layout linalg.Grouped
 	gram   *linalg.Arrow
 	factor *linalg.ArrowFactor
 	order  []int32 // the index in gram of each column, and then of the residuals
 
+	squares          []float64 // if set, gets the sum of each group's
 	diagonal, vector []float64 // by index in gram
 	products         kernel.Matrix
 	located          []int32   // the index in gram of each packed column, within a run
 	indices          [][]int32 // the same for each row
 }
 
-func newSparseEquations(rows *rowSet, layout arrowLayout) *sparseEquations {
-	size := layout.zero.Size()
-	return &sparseEquations{rowSet: rows, index: layout.index, gram: layout.zero.Clone(), factor: layout.zero.NewFactor(),
+func newSparseEquations(rows *rowSet, layout linalg.Grouped) *sparseEquations {
+	size := layout.Size()
+	return &sparseEquations{rowSet: rows, layout: layout, gram: layout.Clone(), factor: layout.NewFactor(),
 		diagonal: make([]float64, size), vector: make([]float64, size)}
 }
 
@@ -67,16 +44,19 @@ func (e *sparseEquations) at(i, j int) *float64 { return e.gram.At(int(e.order[i
 func (e *sparseEquations) accumulate(x []float64, slots []int, want objective.Want) (work float64) {
 	e.order = e.order[:0]
 	for _, slot := range slots {
-		e.order = append(e.order, e.index[slot])
+		e.order = append(e.order, e.layout.Index[slot])
 	}
 	e.order = append(e.order, 0)
 	e.gram.Clear()
 	j := e.jacobians[0]
-	for at := 0; at < e.rows.Count; at += MostHeld {
-		if e.rows.Count > MostHeld {
-			j.Select(e.rows.Part(at, min(MostHeld, e.rows.Count-at)))
+	for at := 0; at < e.rows.Count; at += e.mostHeld {
+		if e.rows.Count > e.mostHeld {
+			j.Select(e.rows.Part(at, min(e.mostHeld, e.rows.Count-at)))
 		}
 		p := j.fillPacked(x, slots, want)
+		if e.squares != nil {
+			e.addSquares(p.cells.Row(0), j)
+		}
 		if j.length >= longRun*len(j.runs) {
 			work += e.addRuns(p, j.place, j.runs)
 		} else {
@@ -84,6 +64,23 @@ func (e *sparseEquations) accumulate(x []float64, slots []int, want objective.Wa
 		}
 	}
 	return callCost + work + e.solveCost()
+}
+
+func (e *sparseEquations) addSquares(residuals []float64, j *Jacobian) {
+	first := 0
+	for _, end := range j.runs {
+		sum := 0.0
+		for _, r := range residuals[first:end] {
+			sum += r * r
+		}
+		for _, members := range j.members {
+			if slot := members[first]; slot >= 0 && e.layout.GroupOf[slot] >= 0 {
+				e.squares[e.layout.GroupOf[slot]] += sum
+				break
+			}
+		}
+		first = end
+	}
 }
 
 const (
@@ -100,7 +97,7 @@ func (e *sparseEquations) addRuns(p *packedColumns, place []int32, runs []int) (
 	for _, end := range runs {
 		e.located = append(e.located[:0], 0)
 		for _, slot := range p.dense {
-			e.located = append(e.located, e.index[slot])
+			e.located = append(e.located, e.layout.Index[slot])
 		}
 		for _, members := range p.indexed {
 			e.located = append(e.located, e.indexOf(members[first], place))
@@ -118,7 +115,7 @@ func (e *sparseEquations) indexOf(slot int32, place []int32) int32 {
 	if slot < 0 || place[slot] < 0 {
 		return -1
 	}
-	return e.index[slot]
+	return e.layout.Index[slot]
 }
 
 // addScattered does as addRuns, for rows in any order.
@@ -156,7 +153,7 @@ func (e *sparseEquations) locate(p *packedColumns, place []int32) [][]int32 {
 	}
 	clear(e.indices[0])
 	for i, slot := range p.dense {
-		indices, index := e.indices[1+i], e.index[slot]
+		indices, index := e.indices[1+i], e.layout.Index[slot]
 		for row := range indices {
 			indices[row] = index
 		}

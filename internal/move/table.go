@@ -26,10 +26,12 @@ type Strategy struct {
 // Default is the strategy of every search. Leaving a move out of a copy measures what it earns.
 var Default = Strategy{
 	Moves: []Move{
-		{Name: "anneal", weight: on(annealingSquares, nil), propose: (*Explorer).annealSquares},
+		{Name: "anneal", weight: where(0.18, hasTerms), propose: (*Explorer).annealSquares},
 		{Name: "anneal", weight: on(nil, annealing), propose: (*Explorer).annealGradient, learn: (*Explorer).adaptTemperature},
-		{Name: "redraw", weight: on(refitting, nil), propose: (*Explorer).refitTerms},
+		{Name: "redraw", weight: where(1, hasTerms), propose: (*Explorer).refitTerms},
 		{Name: "redraw", weight: on(nil, redrawing), propose: (*Explorer).redrawPart},
+		{Name: "sweep", weight: where(1, (*Explorer).hasGroups), propose: (*Explorer).sweep},
+		{Name: "reshare", weight: where(1, sharesShapes), propose: (*Explorer).reshare},
 		{Name: "track", weight: on(tracking, nil), propose: (*Explorer).track},
 		{Name: "restart", weight: on(nil, restarting), propose: (*Explorer).restart},
 		{Name: "scan", weight: on(nil, scanning), propose: (*Explorer).scan, learn: (*Explorer).countScan},
@@ -38,6 +40,7 @@ var Default = Strategy{
 
 		{Name: "split", refutes: true, weight: where(0.5, hasKin), propose: (*Explorer).split},
 		{Name: "nudge", refutes: true, weight: where(0.3, isGuided), propose: (*Explorer).nudge},
+		{Name: "scatter", refutes: true, weight: where(0.5, (*Explorer).hasGroups), propose: (*Explorer).scatter},
 		{Name: "fill", refutes: true, weight: where(0.25, isSmall), propose: (*Explorer).fill},
 	},
 	Draws:  32,
@@ -68,12 +71,10 @@ func where(weight float64, serves func(*Explorer) bool) func(*Explorer) float64 
 	}
 }
 
+func hasTerms(e *Explorer) bool { return e.squares != nil && !e.hasGroups() }
 func hasKin(e *Explorer) bool   { return len(e.kin) > 0 }
-func isGuided(e *Explorer) bool { return e.Form.Guided }
-func isSmall(e *Explorer) bool  { return !e.IsLarge() && !e.IsCluster() }
-
-func annealingSquares(*Explorer) float64 { return 0.18 }
-func refitting(*Explorer) float64        { return 1 }
+func isGuided(e *Explorer) bool { return e.Form.Guided && !e.hasGroups() }
+func isSmall(e *Explorer) bool  { return !e.IsLarge() && !e.IsCluster() && !e.hasGroups() }
 
 func tracking(e *Explorer) float64 {
 	const weight = 0.67

@@ -37,6 +37,7 @@ type squares struct {
 	quickRows   engine.Rows
 	batches     *engine.Batches
 	grad        []float64
+	groups      *sweeper // nil unless they are searched one by one
 
 	held    []bool
 	worth   []float64
@@ -47,7 +48,7 @@ func (e *Explorer) useResiduals() {
 	const leastBatch, rowsPerParameter = 256, 16 // the metric needs its own rows
 	s := &squares{full: e.NewLevenbergMarquardt(e.Form, e.rows, 1), quickRows: e.rows, held: make([]bool, e.Dim), worth: make([]float64, len(e.Form.Blocks))}
 	s.quick = s.full
-	if e.rows.Count > local.MostHeld {
+	if s.groups = newSweeper(e, s.full); s.groups == nil && e.rows.Count > local.MostHeld {
 		s.quickRows = engine.Stratified(e.rows, local.MostHeld/2, e.Random)
 		s.quick = e.NewLevenbergMarquardt(e.Form, s.quickRows, 1)
 	}
@@ -80,6 +81,9 @@ func (e *Explorer) patienceOnResiduals() int {
 	if e.squares.full.Searched() == 0 {
 		return 0
 	}
+	if e.hasGroups() {
+		return e.patienceOnGroups()
+	}
 	moves := min(1+e.Selected/rowsPerMove, usual) // a few rows make few basins
 	for _, block := range e.Form.Blocks {
 		moves += perTerm * min(1+block.Cells/Default.Shapes, mostRounds)
@@ -91,6 +95,10 @@ func (e *Explorer) startOnResiduals(x []float64) {
 	const fewShapes, heat = 2, 0.1
 	if e.IsMostlyLinear() {
 		e.build(x, fewShapes)
+		return
+	}
+	if e.hasGroups() {
+		e.startGroups(x)
 		return
 	}
 	e.build(x, e.Shapes)
@@ -258,11 +266,11 @@ func (e *Explorer) Misfits(x []float64) bool {
 }
 
 // LeastWorth estimates how far F would rise from f, its value at x, without the weakest term.
-// One that has no amplitude is put elsewhere. Gradients cannot tell, and give 0.
+// One that has no amplitude is put elsewhere. Gradients and groups cannot tell, and give 0.
 func (e *Explorer) LeastWorth(x []float64, f float64) float64 {
 	const tries = 2
 	s := e.squares
-	if s == nil {
+	if s == nil || e.hasGroups() {
 		return 0
 	}
 	s.quick.Worth(s.worth, x)

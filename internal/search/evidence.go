@@ -26,11 +26,11 @@ type Evidence struct {
 
 // Confirms reports whether enough chains agree on a true minimum.
 func (e Evidence) Confirms() bool {
-	return e.lacking() <= 0 && !e.Unbounded && !e.Plateau && !e.Unchallenged
+	return e.Lacking() <= 0 && !e.Unbounded && !e.Plateau && !e.Unchallenged
 }
 
-// lacking is how many more chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
-func (e Evidence) lacking() int {
+// Lacking is how many more chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
+func (e Evidence) Lacking() int {
 	const least, mostIfThorough, most, perDissenter = 4, 10, 40, 3
 	switch {
 	case e.Plateau:

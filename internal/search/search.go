@@ -150,7 +150,7 @@ type round struct {
 // planRound returns as many more chains as are likely to be needed.
 func (s *search) planRound() round {
 	const growth, whileInheriting, fewestChallengers, mostChallengers = 4, 4, 2, 8
-	lacking := s.evidence().lacking()
+	lacking := s.evidence().Lacking()
 	switch {
 	case len(s.ends) == 0:
 		return round{size: lacking}
@@ -217,7 +217,7 @@ func (s *search) runRound(first int, r round) {
 
 // checkHope asks of each new best end whether it is worth going on from.
 func (s *search) checkHope() {
-	if s.best == s.checked || s.best.improper || !kernel.IsFinite(s.best.F) || s.evidence().lacking() <= 0 {
+	if s.best == s.checked || s.best.improper || !kernel.IsFinite(s.best.F) || s.evidence().Lacking() <= 0 {
 		return
 	}
 	hopeless, work := assess.Hopeless(s.Landscape, s.claim(), s.halted.Load)

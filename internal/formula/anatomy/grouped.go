@@ -117,7 +117,7 @@ func (m *Grouped) findMembers(data *vm.Data, dim int) bool {
 			m.slots[i] = []int{source.Slot(nil, 0)}
 			continue
 		}
-		members := membersOf(source, data)
+		members := source.Members(data.Indices, data.Len)
 		m.slots[i] = linalg.Distinct(members, dim)
 		for row, slot := range members {
 			if slot >= 0 && (m.sourceOf[slot] < 0 || m.sourceOf[slot] == i) {
@@ -134,15 +134,6 @@ func (m *Grouped) findMembers(data *vm.Data, dim int) bool {
 		}
 	}
 	return !slices.Contains(m.sourceOf, -1)
-}
-
-// membersOf returns the parameter that a source stands for in each row, or -1.
-func membersOf(source graph.Source, data *vm.Data) []int32 {
-	members := make([]int32, data.Len)
-	for row := range members {
-		members[row] = int32(source.Slot(data.Indices, row))
-	}
-	return members
 }
 
 // pooledBounds gives each source the bounds of its first parameter.
@@ -170,7 +161,7 @@ func (m *Grouped) findSparsity() {
 		var members []int32
 		for _, residual := range s.plain.residuals {
 			if s.parameters(residual).has(i) {
-				members = append(members, membersOf(m.sources[i], data)...)
+				members = append(members, m.sources[i].Members(data.Indices, data.Len)...)
 			} else {
 				members = append(members, absent...)
 			}

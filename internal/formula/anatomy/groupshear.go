@@ -15,14 +15,14 @@ func (m *Grouped) feeds(source int, by factor) bool {
 			return false
 		}
 	}
-	members := membersOf(m.sources[source], data)
+	members := m.sources[source].Members(data.Indices, data.Len)
 	if slices.Contains(members, -1) || slices.ContainsFunc(m.slots[source], m.bounds.Limits) {
 		return false
 	}
 	if by == one {
 		return true
 	}
-	for row, feeder := range membersOf(m.sources[by.slot], data) {
+	for row, feeder := range m.sources[by.slot].Members(data.Indices, data.Len) {
 		if feeder < 0 || int(feeder) != m.feeder(int(members[row]), by.slot) {
 			return false
 		}

@@ -160,7 +160,26 @@ func (d *deriver) slope(y ID, n Node, i int) ID {
 	if rule := ops[n.Op].slopes[i]; rule != nil {
 		return rule(d, y, n.Args[0], n.Args[1])
 	}
+	if n.Op.Is(terminal) {
+		return d.difference(n, i)
+	}
 	return d.Const(0)
+}
+
+// difference stands in for a slope, to eight digits. Only second and third derivatives need it.
+func (d *deriver) difference(n Node, i int) ID {
+	const share, shapes = 1e-4, 2 // the arguments that are positive, if any are
+	size := d.Apply(Abs, n.Args[i])
+	if !n.Op.Is(PositiveArgument) || i >= shapes {
+		size = d.Shift(1, size)
+	}
+	step := d.Apply(Hold, d.Scale(share, size))
+	at := func(side float64) ID {
+		args := slices.Clone(n.Operands())
+		args[i] = d.Add(args[i], d.Scale(side, step))
+		return d.Apply(n.Op, args...)
+	}
+	return d.Div(d.Sub(at(1), at(-1)), d.Scale(2, step))
 }
 
 // lowerPower returns a^(b−1), given y = a^b. A division is far cheaper than a second power of every row.

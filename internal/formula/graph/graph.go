@@ -86,7 +86,7 @@ func (g *Graph) Cells() int64 { return g.cells }
 func (g *Graph) At(id ID) *Node { return &g.nodes[id] }
 
 func (g *Graph) add(op Op, shape Shape, ref int, args ...ID) ID {
-	n := Node{Op: op, Shape: shape, Ref: int32(ref), Varies: op == Param}
+	n := Node{Op: op, Shape: shape, Ref: int32(ref), Varies: op == Param || op == Input}
 	n.Batched = op == Count && Space(ref) == Rows || op.Accumulates() && g.nodes[args[0]].Space == Rows
 	for i, arg := range args {
 		n.Args[i] = arg
@@ -139,6 +139,9 @@ func (g *Graph) Params(slot, count int) ID { return g.add(Param, Shape{Size: cou
 
 // Column returns a column of the data.
 func (g *Graph) Column(place int) ID { return g.add(Column, Shape{Size: 1, Space: Rows}, place) }
+
+// Input returns the ith of the values that a program is given for each row.
+func (g *Graph) Input(i int) ID { return g.add(Input, Shape{Size: 1, Space: Rows}, i) }
 
 // Ones returns 1 in each lane of a space.
 func (g *Graph) Ones(space Space) ID { return g.add(Ones, Shape{Size: 1, Space: space}, 0) }

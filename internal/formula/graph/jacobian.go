@@ -27,6 +27,15 @@ func (s *Source) Slot(indices [][]int32, row int) int {
 	return int(s.Slots[indices[s.Index][row]])
 }
 
+// Members returns the Slot of each of so many rows.
+func (s *Source) Members(indices [][]int32, rows int) []int32 {
+	members := make([]int32, rows)
+	for row := range members {
+		members[row] = int32(s.Slot(indices, row))
+	}
+	return members
+}
+
 // Pooled is some per-row expressions as one row sees them. Its size does not grow with the number of groups.
 type Pooled struct {
 	// Roots have no planes, and in them Param(i) stands for Sources[i].

@@ -10,6 +10,7 @@ const (
 	Vector
 	Param
 	Column
+	Input // a value for each row, which the caller of a program gives
 	Ones
 	Count
 	Counter // an affine function of a space's counters
@@ -117,7 +118,7 @@ type Trait uint16
 const (
 	accumulating Trait = 1 << iota // sums over the lanes of its argument
 	commutative                    // so its arguments are put in a standard order
-	terminal                       // is only found in derivatives, and has none of its own
+	terminal                       // is only found in derivatives; differences stand in for its own
 	masking                        // routinely has a slope of 0 beside an argument's that is not finite
 
 	Transcendental   // is not algebraic, nor a power

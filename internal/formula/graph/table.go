@@ -101,10 +101,11 @@ func init() {
 			slopes: slopeIs(Sigmoid)},
 		Lgamma: {Name: "lgamma", Arity: 1, unary: kernel.Lgamma, Cost: costly, Traits: Transcendental | PositiveArgument,
 			slopes: slopeIs(Digamma)},
-		Digamma:    {Arity: 1, unary: kernel.Digamma, Cost: costly, Traits: Transcendental | terminal},
-		FaddeevaRe: {Arity: 2, binary: faddeeva(0), Cost: iterative, Traits: Transcendental, slopes: faddeevaSlopes()},
-		FaddeevaIm: {Arity: 2, binary: faddeeva(1), Cost: iterative, Traits: Transcendental | terminal},
-		Expm1:      {Name: "expm1", Arity: 1, unary: kernel.Expm1, Inline: inlined(native.Expm1), Cost: elementary, Traits: Transcendental, slopes: slopeIs(Exp)},
+		Digamma:    {Arity: 1, unary: kernel.Digamma, Cost: costly, Traits: Transcendental | PositiveArgument | terminal},
+		FaddeevaRe: {Arity: 2, binary: faddeeva(0), Cost: iterative, Traits: Transcendental, slopes: slopes{faddeevaInX, faddeevaInY}},
+		FaddeevaIm: {Arity: 2, binary: faddeeva(1), Cost: iterative, Traits: Transcendental,
+			slopes: slopes{func(d *deriver, im, x, y ID) ID { return d.Neg(faddeevaInY(d, im, x, y)) }, faddeevaInX}},
+		Expm1: {Name: "expm1", Arity: 1, unary: kernel.Expm1, Inline: inlined(native.Expm1), Cost: elementary, Traits: Transcendental, slopes: slopeIs(Exp)},
 		Erf: {Name: "erf", Arity: 1, unary: kernel.Erf, Inline: inlined(native.Erf), Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: gaussianSlope(2 / math.SqrtPi)},
 		Erfc: {Name: "erfc", Arity: 1, unary: kernel.Erfc, Inline: inlined(native.Erfc), Cost: costly, Traits: Transcendental | UnitScale,
@@ -214,18 +215,14 @@ func (g *Graph) gaussian(height float64, a ID) ID {
 
 func logOfSize(y float64) float64 { return math.Log(math.Abs(y)) }
 
-// faddeevaSlopes follows from w′(z) = 2i/√π − 2z·w(z), since w is analytic.
-func faddeevaSlopes() slopes {
-	return slopes{
-		func(d *deriver, re, x, y ID) ID {
-			im := d.Apply(FaddeevaIm, x, y)
-			return d.Scale(2, d.Sub(d.Mul(y, im), d.Mul(x, re)))
-		},
-		func(d *deriver, re, x, y ID) ID {
-			im := d.Apply(FaddeevaIm, x, y)
-			return d.Scale(2, d.Shift(-1/math.SqrtPi, d.Add(d.Mul(x, im), d.Mul(y, re))))
-		},
-	}
+// The slopes of the real part follow from w′(z) = 2i/√π − 2z·w(z), and those of the imaginary from these, since w is analytic.
+
+func faddeevaInX(d *deriver, _, x, y ID) ID {
+	return d.Scale(2, d.Sub(d.Mul(y, d.Apply(FaddeevaIm, x, y)), d.Mul(x, d.Apply(FaddeevaRe, x, y))))
+}
+
+func faddeevaInY(d *deriver, _, x, y ID) ID {
+	return d.Scale(2, d.Shift(-1/math.SqrtPi, d.Add(d.Mul(x, d.Apply(FaddeevaIm, x, y)), d.Mul(y, d.Apply(FaddeevaRe, x, y)))))
 }
 
 // keplerSlopes differentiates the true anomaly ν in the mean anomaly and in the eccentricity e.

@@ -23,6 +23,7 @@ type Settings struct {
 	Threshold     float64
 	Where         *Source // the condition that chose the rows, or nil
 	Uncertain     []Uncertain
+	Treatment     Treatment
 }
 
 // Binding is a model laid out against a table.
@@ -54,7 +55,8 @@ type Lowered struct {
 	RowsBare    bool       // whether a bare expression uses a column
 	Centres     []Residual // least-squares stand-ins for likelihoods
 	Levels      []Level
-	Governed    []int // the parameters whose priors have parameters
+	Natural     []Natural // where random effects are standardised
+	Governed    []int     // the parameters whose priors have parameters
 	Responses   []Response
 	Truncated   bool // whether the condition on rows puts a window on a likelihood
 	Definitions []Definition
@@ -103,6 +105,8 @@ type layout struct {
 	// The definitions of single members, and the rules by their family.
 	members []*syntax.Definition
 	rules   map[string]*syntax.Definition
+	// effects has the statement that makes a family random, unless those are treated jointly.
+	effects map[string]*syntax.Relation
 
 	// For rows other than the fitted ones: the indices of the fit's members, as in "17,3", by family, and which rows lack a response.
 	fitted     map[string][]string
@@ -126,15 +130,16 @@ type lowerer struct {
 	strictLabels         bool
 	dotsByColumn         bool // so that the slope in a weight is a column, and not another dot
 
-	counters []counter
-	hidden   *scope      // the counters around the use of the definition that is being lowered
-	space    graph.Space // of the counters that run along the lanes
-	defined  map[*syntax.Definition]graph.ID
-	vectors  map[*family]graph.ID
-	applied  map[*syntax.Definition]bool // the rules that the terms use
-	pinned   []int                       // the rows of the member of a rule that is being lowered
-	moved    map[int]graph.ID            // what stands for an uncertain predictor
-	response Response                    // that is being lowered
+	counters    []counter
+	hidden      *scope      // the counters around the use of the definition that is being lowered
+	space       graph.Space // of the counters that run along the lanes
+	defined     map[*syntax.Definition]graph.ID
+	vectors     map[*family]graph.ID
+	applied     map[*syntax.Definition]bool // the rules that the terms use
+	pinned      []int                       // the rows of the member of a rule that is being lowered
+	moved       map[int]graph.ID            // what stands for an uncertain predictor
+	randomising int                         // how many random effects are being lowered, one within another
+	response    Response                    // that is being lowered
 
 	bounds     *objective.Bounds // set in the one lowering that collects them, and checks the data
 	stands     map[graph.ID]func() []int
@@ -162,6 +167,7 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 
 	l := y.newChecker()
 	b.Looped = l.statements()
+	l.noteCorrelations()
 	b.Region = l.region(b.Names)
 	if slices.ContainsFunc(b.Looped.Governed, b.Region.Limits) {
 		y.limits, l = &b.Region.Bounds, y.newChecker()
@@ -170,7 +176,9 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 	b.Spreads = slices.Compact(slices.Sorted(slices.Values(l.spreads)))
 	b.demands, b.boundsByRows = l.demands, l.boundsByRows
 	l.bounds = nil
-	l.reportDefinitions()
+	if y.Treatment == Jointly {
+		l.reportDefinitions()
+	}
 	const perCell, perNode = 3 * 8, 1 << 10 // bytes, in the programs for a value and for a gradient
 	require(perCell*int(l.g.Cells())+perNode*l.g.Len(), s.terms[0].Where())
 	return b, nil
@@ -184,7 +192,21 @@ func (y *layout) newChecker() *lowerer {
 }
 
 // findParameters lays out the families, and returns the names of their free members.
-func (y *layout) findParameters() (names []string) {
+func (y *layout) findParameters() []string {
+	posterior, names := y.Posterior, y.layOutFamilies()
+	if y.Treatment != Jointly {
+		y.effects = y.newLowerer().findEffects()
+	}
+	if y.Treatment != AtCentre {
+		return names
+	}
+	y.Posterior, y.order, y.dim = posterior, nil, 0
+	source := *y.Source
+	source.terms, y.Source = slices.DeleteFunc(slices.Clone(y.terms), y.makesEffects), &source
+	return y.layOutFamilies()
+}
+
+func (y *layout) layOutFamilies() (names []string) {
 	y.families = map[string]*family{}
 	survey := y.newLowerer()
 	survey.surveying = true

@@ -160,7 +160,12 @@ func (l *lowerer) bound(c *syntax.Comparison) {
 func (l *lowerer) region(names []string) *region.Region {
 	at := l.terms[0].Where()
 	for _, c := range l.Source.bounds {
-		l.bound(c)
+		switch l.Treatment {
+		case Jointly:
+			l.bound(c)
+		case AtCentre: // it may be that of a parameter that is gone
+			attempt(func() graph.ID { l.bound(c); return graph.None })
+		}
 		at = c.Span
 	}
 	l.bounds.Simplexes = slices.DeleteFunc(l.bounds.Simplexes, func(merged []int) bool { return merged == nil })

@@ -122,6 +122,14 @@ func (l *lowerer) fixedPosition(f *family, m *syntax.Member) int {
 
 // access returns the members of a family that indices reach.
 func (l *lowerer) access(name *syntax.Name, indices []index) graph.ID {
+	if r := l.effects[name.Text]; r != nil {
+		return l.randomEffect(r, name, indices)
+	}
+	return l.parameters(name, indices)
+}
+
+// parameters is access for members that are what they seem.
+func (l *lowerer) parameters(name *syntax.Name, indices []index) graph.ID {
 	if l.surveying {
 		l.survey(name, indices)
 		return l.g.Param(0)
@@ -260,7 +268,7 @@ func (l *lowerer) dot(call *syntax.Call, in *scope) graph.ID {
 		return index{Span: call.Args[1].Where(), labels: l.header.Names[from : to+1]}
 	}
 	perRow := slices.ContainsFunc(indices, func(ix index) bool { return ix.column != nil })
-	if l.unrolled || l.dotsByColumn || perRow {
+	if l.unrolled || l.dotsByColumn || perRow || l.effects[name.Text] != nil {
 		sum := g.Const(0)
 		for place := first; place <= last; place++ {
 			one := append(slices.Clip(indices), header(place, place))

@@ -49,6 +49,7 @@ func (b *Binding) Sides() (sides Sides) {
 type RowWise struct {
 	// Names are those of the fit's parameters, and of any members that only these rows use.
 	Names       []string
+	Effects     []int // those that are standardised random effects
 	Module      *vm.Module
 	Term        graph.ID
 	Curves      []RowCurve
@@ -73,6 +74,8 @@ type Fitted struct {
 	Header     Header
 	Labelled   []int // the places of the columns that are read as labels
 	Parameters []string
+	// Grouped says that each row has few of them, however many they are.
+	Grouped bool
 }
 
 // The largest model whose centres are taken apart.
@@ -94,7 +97,7 @@ func (s *Source) RowWise(fit Fitted, t Table, unobserved []bool, settings Settin
 	if !y.Posterior || !y.KnownNoise {
 		y.Weights, y.KnownNoise = nil, false
 	}
-	l, isSmall := y.newChecker(), len(fit.Parameters) <= mostRowParameters
+	l, isSmall := y.newChecker(), len(fit.Parameters) <= mostRowParameters || fit.Grouped
 	l.dotsByColumn = isSmall
 	w = l.rowWise()
 	if isSmall && !w.differentiate() {
@@ -103,7 +106,7 @@ func (s *Source) RowWise(fit Fitted, t Table, unobserved []bool, settings Settin
 			w = unrolled
 		}
 	}
-	w.Names = names
+	w.Names, w.Effects = names, y.effectSlots()
 	return w, nil
 }
 

@@ -173,14 +173,12 @@ func (l *lowerer) noteLevel(level Level) {
 // multiNormal is the prior of members that are correlated with their fellows in other families. It makes a parameter for each pair.
 func (l *lowerer) multiNormal(left syntax.Expr, call *syntax.Call, in *scope) graph.ID {
 	g, items := algebra{l.g}, itemsOf(left)
-	var arguments [2][]graph.ID
-	for i, argument := range call.Args {
-		written, at := l.expand(argument, in)
-		if arguments[i] = l.values(itemsOf(written), at); len(arguments[i]) != len(items) || len(items) < 2 {
-			syntax.Fail(argument.Where(), "multi_normal needs a mean and a scale for each of two or more members, as in (a[g], b[g]) ~ multi_normal((ma, mb), (sa, sb))")
+	means, scales := l.listOf(call.Args[0], in), l.listOf(call.Args[1], in)
+	for i, list := range [...][]graph.ID{means, scales} {
+		if len(list) != len(items) || len(items) < 2 {
+			syntax.Fail(call.Args[i].Where(), "multi_normal needs a mean and a scale for each of two or more members, as in (a[g], b[g]) ~ multi_normal((ma, mb), (sa, sb))")
 		}
 	}
-	means, scales := arguments[0], arguments[1]
 	root, isDefinite := g.cholesky(l.correlations(items))
 	if l.surveying {
 		return g.Param(0)
@@ -202,6 +200,13 @@ func (l *lowerer) multiNormal(left syntax.Expr, call *syntax.Call, in *scope) gr
 	})
 }
 
+func (l *lowerer) listOf(e syntax.Expr, in *scope) []graph.ID {
+	written, at := l.expand(e, in)
+	return l.values(itemsOf(written), at)
+}
+
+const correlationName = "cor"
+
 // correlations returns the lower triangle of the matrix of some members, whose entries are the parameters cor[a,b].
 func (l *lowerer) correlations(items []syntax.Expr) (triangle [][]graph.ID) {
 	label := func(e syntax.Expr) index {
@@ -213,7 +218,7 @@ func (l *lowerer) correlations(items []syntax.Expr) (triangle [][]graph.ID) {
 	for i, item := range items {
 		var row []graph.ID
 		for _, earlier := range items[:i] {
-			correlation := l.access(&syntax.Name{Span: item.Where(), Text: "cor"}, []index{label(earlier), label(item)})
+			correlation := l.access(&syntax.Name{Span: item.Where(), Text: correlationName}, []index{label(earlier), label(item)})
 			l.confine(correlation, -1, 1)
 			row = append(row, correlation)
 		}

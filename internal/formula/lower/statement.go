@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -19,6 +20,9 @@ func (l *lowerer) statements() *Lowered {
 		case !ok:
 			l.bare(term)
 		case l.isPrior(relation) && l.fitted != nil && !l.surveying: // no row's term has it
+		case l.makesEffects(relation): // each member's use has it
+		case l.isPrior(relation) && l.Treatment == AtCentre: // it may be that of a scale, which is gone
+			out.Prior = g.Sub(out.Prior, cmp.Or(attempt(func() graph.ID { return l.prior(relation) }), g.Const(0)))
 		case l.isPrior(relation):
 			out.Prior = g.Sub(out.Prior, l.prior(relation))
 		case l.mentionsDistribution(relation.Right, nil):

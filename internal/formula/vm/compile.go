@@ -40,7 +40,7 @@ func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
 	c.one = operand{at: c.constant(1)}
 	c.allocate(1) // countCell
 	c.allocate(1) // unwantedCell
-	for _, id := range spec.Given {
+	for _, id := range slices.Concat(spec.Given, spec.Inputs) {
 		c.nodes[id] = nodeState{register: c.newRegister(register{}), external: true}
 		p.given = append(p.given, c.nodes[id].register)
 	}

@@ -63,7 +63,7 @@ func (p *Program) NewMachine() *Machine {
 // Program returns what m runs.
 func (m *Machine) Program() *Program { return m.program }
 
-// Give supplies the columns of Spec.Given, each with a value for every row of the batch.
+// Give supplies the columns of Spec.Given or Spec.Inputs, each with a value for every row of the batch.
 func (m *Machine) Give(columns [][]float64) { m.given = columns }
 
 // Value returns one of Spec.Values from the last run.

@@ -13,7 +13,9 @@ type Spec struct {
 	Values   []graph.ID      // scalars, read with Machine.Value
 	Partials []graph.Partial // read with Machine.Gradient
 	Lanes    []graph.ID      // written out for each row
-	Given    []graph.ID      // not computed, but supplied with Machine.Give
+	// Given are not computed, but supplied with Machine.Give, and nothing else is read of the data.
+	// Inputs are supplied so too, but beside the data.
+	Given, Inputs []graph.ID
 	// Hot says that it will run often enough to be worth machine code, whose sums differ from the tape's in their order.
 	Hot bool
 }

@@ -1,0 +1,112 @@
+package linalg
+
+import (
+	"math"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// panel is how many columns are eliminated one by one, between products of matrices.
+const panel = 32
+
+func corner(m kernel.Matrix, row, col, rows, cols int) kernel.Matrix {
+	return kernel.Matrix{Data: m.Data[row*m.Stride+col:], Rows: rows, Cols: cols, Stride: m.Stride}
+}
+
+// subtractDots takes from c the products of the rows of a with those of b.
+func subtractDots(c, a, b kernel.Matrix, scratch []float64) {
+	products := kernel.Matrix{Data: scratch, Rows: c.Rows, Cols: c.Cols, Stride: panel}
+	kernel.Dots(products, a, b)
+	for i := range c.Rows {
+		kernel.Sub(c.Row(i), c.Row(i), products.Row(i))
+	}
+}
+
+// forward overwrites a stretch of a row with L⁻¹ times it, for the square of L that starts at first.
+func forward(row []float64, l kernel.Matrix, first int) {
+	for j := range row {
+		pivots, sum := l.Data[(first+j)*l.Stride+first:][:j+1], row[j]
+		for k, v := range pivots[:j] {
+			sum -= v * row[k]
+		}
+		row[j] = sum / pivots[j]
+	}
+}
+
+// forwardAll is forward for every row of a panel. It multiplies by the inverse of the square, which is far faster.
+func forwardAll(rows, l kernel.Matrix, first int, scratch []float64) {
+	var cells [panel * panel]float64
+	inverse := kernel.Matrix{Data: cells[:], Rows: rows.Cols, Cols: rows.Cols, Stride: panel}
+	for j := range rows.Cols {
+		inverse.Row(j)[j] = 1
+		forward(inverse.Row(j)[j:], l, first+j)
+	}
+	product := kernel.Matrix{Data: scratch, Rows: rows.Rows, Cols: rows.Cols, Stride: panel}
+	kernel.Product(product, rows, inverse, nil)
+	for i := range rows.Rows {
+		copy(rows.Row(i), product.Row(i))
+	}
+}
+
+// Cholesky overwrites the lower triangle of a with L, where a = LLᵀ, and reports whether a was positive definite.
+func Cholesky(a kernel.Matrix) bool {
+	n := a.Rows
+	var scratch []float64
+	if n > panel {
+		scratch = make([]float64, n*panel)
+	}
+	for first := 0; first < n; first += panel {
+		width := min(panel, n-first)
+		if first > 0 {
+			subtractDots(corner(a, first, first, n-first, width), corner(a, first, 0, n-first, first), corner(a, first, 0, width, first), scratch)
+		}
+		for i := range width {
+			row := a.Data[(first+i)*a.Stride+first:][:i+1]
+			forward(row[:i], a, first)
+			square := row[i]
+			for _, v := range row[:i] {
+				square -= v * v
+			}
+			if !(square > 0) || math.IsInf(square, 0) {
+				return false
+			}
+			row[i] = math.Sqrt(square)
+		}
+		if below := first + width; below < n {
+			forwardAll(corner(a, below, first, n-below, width), a, first, scratch)
+		}
+	}
+	return true
+}
+
+// backward overwrites v with L⁻ᵀv.
+func backward(v []float64, l kernel.Matrix) {
+	for j := len(v) - 1; j >= 0; j-- {
+		row := l.Data[j*l.Stride:][:j+1]
+		v[j] /= row[j]
+		subtractScaled(v[:j], row, v[j])
+	}
+}
+
+// invert sets the lower triangle of inverse to that of (LLᵀ)⁻¹. It uses upper, of the same size, for L⁻ᵀ.
+func invert(inverse, l, upper kernel.Matrix) {
+	const band = 4 * panel // rows of L⁻ᵀ that are taken to start in one column
+	n := l.Rows
+	clear(upper.Data)
+	for i := range n {
+		upper.Row(i)[i] = 1
+	}
+	scratch := make([]float64, n*panel)
+	for first := 0; first < n; first += panel {
+		width := min(panel, n-first)
+		for top := 0; top < first; top += band {
+			rows := min(band, first-top)
+			subtractDots(corner(upper, top, first, rows, width), corner(upper, top, top, rows, first-top), corner(l, first, top, width, first-top), scratch)
+		}
+		forwardAll(corner(upper, 0, first, first+width, width), l, first, scratch)
+	}
+	for top := 0; top < n; top += panel {
+		rows := min(panel, n-top)
+		kernel.Dots(corner(inverse, top, 0, rows, top+rows), corner(upper, top, top, rows, n-top), corner(upper, 0, top, top+rows, n-top))
+	}
+}

@@ -1,0 +1,159 @@
+package mixed
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// measure finds the slope and the Hessian at z, and returns the rows' terms.
+func (w *worker) measure() []float64 {
+	w.setEffects(w.z)
+	lanes := w.run(&w.curvature, &w.batch)
+	copy(w.slope, w.z)
+	clear(w.hessian)
+	for _, cell := range w.diagonal {
+		w.hessian[cell] = 1
+	}
+	for a, members := range w.part.members[:w.effects] {
+		scatter(w.slope, members, lanes[1+a])
+	}
+	for k, pair := range w.pairs {
+		second := lanes[1+w.effects+k]
+		if pair[0] != pair[1] {
+			w.doubleWhereSame(second, pair)
+		}
+		scatter(w.hessian, w.cells[k], second)
+	}
+	return lanes[0]
+}
+
+// doubleWhereSame doubles the rows in which a pair of sources is one effect, whose one cell takes both their entries.
+func (w *worker) doubleWhereSame(values []float64, pair [2]int) {
+	others := w.part.members[pair[1]]
+	for row, member := range w.part.members[pair[0]] {
+		if member == others[row] {
+			values[row] *= 2
+		}
+	}
+}
+
+// settle moves z to the nearby mode by Newton's method, in each component by itself. The height of one that has none is +Inf.
+func (w *worker) settle() {
+	const mostPasses = 100
+	for i := range w.components {
+		c := &w.components[i]
+		c.height, c.decrement, c.isDone = math.Inf(1), math.Inf(1), false
+	}
+	for pass, left := 0, len(w.components); left > 0; pass++ {
+		terms := w.measure()
+		for i := range w.components {
+			c := &w.components[i]
+			if c.isDone {
+				continue
+			}
+			if w.advance(c, c.heightOf(terms, w.z)); !c.isDone && pass == mostPasses {
+				c.height, c.isDone = math.Inf(1), true
+			}
+			if c.isDone {
+				left--
+			}
+		}
+	}
+}
+
+// advance takes a component's next step, given its height at z.
+func (w *worker) advance(c *component, height float64) {
+	const (
+		sharp, near       = 1e-17, 1e-7 // decrements
+		shrink, shortest  = 0.25, 1e-7
+		longest, rounding = 2, 1e-13
+	)
+	z, base, step, slope := c.effectsIn(w.z), c.effectsIn(w.base), c.effectsIn(w.step), c.effectsIn(w.slope)
+	isFirst, hasStalled := math.IsInf(c.height, 1), c.length == 0
+	switch {
+	case kernel.IsFinite(height) && (height <= c.height+rounding*math.Abs(height) || c.decrement < near):
+	case isFirst: // set out again from the centre, unless it was there
+		c.isDone = kernel.Norm(z) == 0
+		clear(z)
+		return
+	default:
+		if c.length *= shrink; c.length < shortest { // as at a kink
+			c.length = 0
+		}
+		kernel.AddScaled(z, step, -c.length, base)
+		return
+	}
+	isDefinite, ok := w.factorise(c)
+	copy(step, slope)
+	c.Solve(c.cellsIn(w.factor), step)
+	var decrement, size float64
+	for i, v := range step {
+		decrement, size = decrement+v*slope[i], max(size, math.Abs(v))
+	}
+	c.isDone = decrement < sharp*float64(c.Size) || decrement < near && decrement > c.decrement/4 || hasStalled && !isFirst
+	c.height, c.decrement, c.length = height, decrement, 1
+	switch {
+	case !ok || math.IsNaN(decrement) || c.isDone && !isDefinite:
+		c.height, c.isDone = math.Inf(1), true
+	case !c.isDone:
+		if size > longest && !w.isQuadratic {
+			c.length = longest / size
+		}
+		for i, v := range z {
+			base[i], z[i] = v, v-c.length*step[i]
+		}
+	}
+}
+
+// factorise factors a component's Hessian or, if that is not positive definite, the Hessian with enough added to its diagonal.
+func (w *worker) factorise(c *component) (isDefinite, ok bool) {
+	const least, growth, most = 1e-3, 4, 1e12
+	hessian, factor := c.cellsIn(w.hessian), c.cellsIn(w.factor)
+	if c.Tail > 0 && slices.Equal(hessian, c.factored) {
+		return true, true
+	}
+	c.factored, c.isInverted = c.factored[:0], false
+	for share := 0.0; share < most; share = max(growth*share, least) {
+		copy(factor, hessian)
+		for _, cell := range w.diagonal[c.firstEffect:][:c.Size] {
+			w.factor[cell] += share * (1 + math.Abs(w.factor[cell]))
+		}
+		if c.logRoot = c.Factor(factor); math.IsNaN(c.logRoot) {
+			continue
+		}
+		if c.Tail > 0 && share == 0 {
+			c.factored = append(c.factored, hessian...)
+		}
+		return share == 0, true
+	}
+	return false, false
+}
+
+// reseat sets out from random effects, lets each component keep the best mode that it finds, and returns the gain.
+func (w *worker) reseat(random *rand.Rand, tries int) (gain float64) {
+	const reach, distinct = 1.5, 1e-6
+	copy(w.z, w.kept)
+	w.settle()
+	var lowest []float64
+	for _, c := range w.components {
+		lowest = append(lowest, c.height+c.logRoot)
+	}
+	copy(w.kept, w.z)
+	for try := range tries {
+		for i := range w.z {
+			w.z[i] = reach * random.NormFloat64() * float64(min(try, 1))
+		}
+		w.settle()
+		for i := range w.components {
+			// A mode that is about to vanish is far wider than the prior, and seems to hold more mass than it does.
+			if c := &w.components[i]; c.height+c.logRoot < lowest[i]-distinct && c.logRoot > -1 {
+				gain, lowest[i] = gain+lowest[i]-c.height-c.logRoot, c.height+c.logRoot
+				copy(c.effectsIn(w.kept), c.effectsIn(w.z))
+			}
+		}
+	}
+	return gain
+}

@@ -1,0 +1,234 @@
+// Package mixed fits a model with random effects, by integrating them out.
+//
+// The effects are standardised, so that each has a standard normal prior. Given the fixed parameters, Newton's
+// method finds their mode, and Laplace's approximation or adaptive quadrature about it gives the marginal likelihood.
+package mixed
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/linalg"
+)
+
+// Limits on a model.
+const (
+	mostFixed   = 200
+	mostInRow   = 24   // effects
+	mostCrossed = 6000 // effects outside the finest grouping, that rows join into one set
+	mostSteps   = 50_000
+)
+
+// Model is the rows' terms as functions of the fixed parameters and the standardised effects. It is safe to share.
+type Model struct {
+	*lower.Hierarchy
+	// Fixed lists the parameters that are no effects.
+	Fixed []int
+
+	rows, dim int
+	placeOf   []int // of each parameter among the fixed ones, or -1
+
+	// A source is what a row's term is differentiated in. Effects come first among those that vary by row.
+	members      [][]int32 // the parameter of each such source in each row
+	effects      int
+	plain        []plainSource
+	pairs        [][2]int // of effects
+	sources      int
+	isQuadratic  bool // in the effects
+	prior        *vm.Function
+	naturals     []natural
+	naturalValue func() *vm.Program
+
+	// Each program is given the sources that vary by row, and then its coefficients.
+	value, curvature func() *vm.Program // the term; and that with its first and second derivatives in the effects
+	// These differentiate a sum over the rows in every source: that of the term, of its first derivatives, or of its second, each times a coefficient.
+	weighted [3]func() *vm.Program
+}
+
+// A plainSource is a fixed parameter that all rows have.
+type plainSource struct{ source, place int }
+
+// A natural is a parameter's own value, with the sources that it depends on.
+type natural struct {
+	slots   []int32 // by row
+	sources [][]int32
+}
+
+// New returns an error that says why, if the effects of a standardised model cannot be integrated out.
+func New(lowered *lower.Lowered, h *lower.Hierarchy) (*Model, error) {
+	data, g := lowered.Module.Data, lowered.Module.Graph
+	m := &Model{Hierarchy: h, rows: data.Len, dim: lowered.Module.Dim, placeOf: make([]int, lowered.Module.Dim)}
+	for _, slot := range h.Effects {
+		m.placeOf[slot] = -1
+	}
+	for slot := range m.placeOf {
+		if m.placeOf[slot] == 0 {
+			m.placeOf[slot], m.Fixed = len(m.Fixed), append(m.Fixed, slot)
+		}
+	}
+	if len(m.Fixed) > mostFixed {
+		return nil, fmt.Errorf("the model has more than %d other parameters", mostFixed)
+	}
+	if prior := g.Add(lowered.Prior, g.Scale(float64(m.rows), lowered.Penalty)); !g.Is(prior, 0) {
+		if slices.ContainsFunc(g.Reach(nil, prior), func(id graph.ID) bool { return g.At(id).Op == graph.Param && m.placeOf[g.At(id).Ref] < 0 }) {
+			return nil, errors.New("a prior or a penalty uses them")
+		}
+		m.prior = lowered.Module.NewFunction(prior)
+	}
+	g = g.Clone()
+	roots := []graph.ID{lowered.RowTerm}
+	for _, n := range lowered.Natural {
+		for plane := range int32(g.At(n.Standard).Size) {
+			roots = append(roots, planeOf(g, n.Standard, plane), planeOf(g, n.Value, plane))
+		}
+	}
+	pooled := g.Pool(mostSteps, roots...)
+	if pooled == nil {
+		return nil, errors.New("a row's term is too long a sum")
+	}
+	order, err := m.sortSources(pooled.Sources, data)
+	if err == nil {
+		m.compile(&vm.Module{Graph: g, Data: data, Dim: m.sources}, pooled, order)
+	}
+	return m, err
+}
+
+func planeOf(g *graph.Graph, id graph.ID, plane int32) graph.ID {
+	if g.At(id).Size == 1 {
+		return id
+	}
+	return g.Take(id, []int32{plane}, 0)
+}
+
+// sortSources returns those that vary by row, effects first.
+func (m *Model) sortSources(sources []graph.Source, data *vm.Data) (order []int, err error) {
+	m.sources = len(sources)
+	for i, source := range sources {
+		if slot := source.Slot(data.Indices, 0); source.Index == graph.Plain && m.placeOf[slot] >= 0 {
+			m.plain = append(m.plain, plainSource{i, m.placeOf[slot]})
+			continue
+		}
+		members, at := source.Members(data.Indices, data.Len), len(order)
+		if members[0] >= 0 && m.placeOf[members[0]] < 0 {
+			at = m.effects
+			m.effects++
+		} else if slices.Contains(members, -1) {
+			return nil, errors.New("a family that a column picks from has members that are defined")
+		}
+		order, m.members = slices.Insert(order, at, i), slices.Insert(m.members, at, members)
+	}
+	if m.effects == 0 || m.effects > mostInRow {
+		return nil, fmt.Errorf("a row must have from 1 to %d of them", mostInRow)
+	}
+	for a := range m.effects {
+		for b := range a + 1 {
+			m.pairs = append(m.pairs, [2]int{a, b})
+		}
+	}
+	return order, nil
+}
+
+func (m *Model) compile(module *vm.Module, pooled *graph.Pooled, order []int) {
+	g, inputs := module.Graph, map[graph.ID]graph.ID{}
+	for i, source := range order {
+		inputs[g.Param(source)] = g.Input(i)
+	}
+	slopes := func(root graph.ID) []graph.ID { return g.Jacobian(root, m.sources, graph.Careful) }
+	spec := func(coefficients int, lanes ...graph.ID) vm.Spec {
+		spec := vm.Spec{Lanes: g.Substitute(inputs, lanes...), Hot: true}
+		for i := range len(order) + coefficients {
+			spec.Inputs = append(spec.Inputs, g.Input(i))
+		}
+		return spec
+	}
+	derivatives := [3][]graph.ID{{pooled.Roots[0]}}
+	for a, source := range order[:m.effects] {
+		derivatives[1] = append(derivatives[1], slopes(pooled.Roots[0])[source])
+		second := slopes(derivatives[1][a])
+		for _, other := range order[:a+1] {
+			derivatives[2] = append(derivatives[2], second[other])
+		}
+	}
+	m.isQuadratic = !slices.ContainsFunc(g.Reach(nil, derivatives[2]...), func(id graph.ID) bool {
+		return g.At(id).Op == graph.Param && slices.Contains(order[:m.effects], int(g.At(id).Ref))
+	})
+	m.value = module.Lazy(func() vm.Spec { return spec(0, derivatives[0]...) })
+	m.curvature = module.Lazy(func() vm.Spec { return spec(0, slices.Concat(derivatives[:]...)...) })
+	for k, terms := range derivatives {
+		m.weighted[k] = module.Lazy(func() vm.Spec {
+			sum := g.Const(0)
+			for i, term := range terms {
+				sum = g.Add(sum, g.Apply(graph.MulZero, g.Input(len(order)+i), term))
+			}
+			all := slopes(sum)
+			s := spec(len(terms), pick(all, order)...)
+			for _, p := range m.plain {
+				s.Values = append(s.Values, g.Total(g.Substitute(inputs, all[p.source])[0], graph.Rows))
+			}
+			return s
+		})
+	}
+	var lanes []graph.ID
+	membersOf := func(source int) []int32 { return pooled.Sources[source].Members(module.Data.Indices, m.rows) }
+	for pair := range slices.Chunk(pooled.Roots[1:], 2) {
+		if standard := *g.At(pair[0]); standard.Op == graph.Param {
+			n := natural{slots: membersOf(int(standard.Ref))}
+			lanes = append(lanes, pair[1])
+			for source, slope := range slopes(pair[1]) {
+				if !g.Is(slope, 0) {
+					n.sources, lanes = append(n.sources, membersOf(source)), append(lanes, slope)
+				}
+			}
+			m.naturals = append(m.naturals, n)
+		}
+	}
+	m.naturalValue = module.Lazy(func() vm.Spec {
+		s := spec(0, lanes...)
+		s.Hot = false
+		return s
+	})
+}
+
+func pick[T any](from []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = from[place]
+	}
+	return picked
+}
+
+// natural returns the parameters that a standardised point stands for, and the gradient of each.
+func (m *Model) natural(standard []float64) (x []float64, gradients []linalg.Sparse) {
+	w, all := m.newWorker(), new(vm.Batch)
+	all.Range(0, m.rows)
+	w.setFixed(pick(standard, m.Fixed))
+	for i, members := range m.members {
+		kernel.Gather(w.input(i, m.rows), standard, members)
+	}
+	lanes := w.run(&w.natural, all)
+	x, gradients = slices.Clone(standard), make([]linalg.Sparse, m.dim)
+	isDone := make([]bool, m.dim)
+	for _, n := range m.naturals {
+		for row, slot := range n.slots {
+			if slot < 0 || isDone[slot] {
+				continue
+			}
+			x[slot], isDone[slot] = lanes[0][row], true
+			for i, members := range n.sources {
+				gradients[slot].Add(int(members[row]), lanes[1+i][row])
+			}
+		}
+		lanes = lanes[1+len(n.sources):]
+	}
+	for slot := range gradients {
+		if !isDone[slot] {
+			gradients[slot].Add(slot, 1)
+		}
+	}
+	return x, gradients
+}

@@ -1,0 +1,205 @@
+package mixed
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/linalg"
+)
+
+// partRows is about how many rows are worked on together, so that they stay in the cache.
+const partRows = 1024
+
+// A part is some whole components, with their rows one after another. Its effects are numbered in the same way.
+type part struct {
+	batch      vm.Batch
+	components []component
+	slots      []int
+	// By source and then by row: an effect, or else a place among the fixed parameters.
+	members  [][]int32
+	cells    [][]int32 // by pair of sources, and then by row
+	diagonal []int32   // the cell of each effect
+
+	// By effect: the mode at the best fixed parameters so far, and at the present ones.
+	kept, z []float64
+	// By cell:
+	hessian, factor, inverse []float64
+
+	value    float64
+	gradient []float64
+}
+
+type component struct {
+	*linalg.Bordered
+	firstRow, endRow, firstEffect, firstCell int
+
+	// height is the negative log density at the mode, and logRoot half the logarithm of the Hessian's determinant there.
+	height, logRoot float64
+	factored        []float64 // the Hessian that a large one was last factored for
+	isInverted      bool
+
+	length    float64 // of the step that is being tried
+	decrement float64
+	isDone    bool
+}
+
+func (c *component) effectsIn(v []float64) []float64 { return v[c.firstEffect:][:c.Size] }
+func (c *component) cellsIn(v []float64) []float64   { return v[c.firstCell:][:c.Cells] }
+
+func (m *Model) newParts(components []linalg.Component) (parts []*part) {
+	numberOf := make([]int32, m.dim)
+	for len(components) > 0 {
+		p := &part{gradient: make([]float64, len(m.Fixed)), members: make([][]int32, len(m.members)), cells: make([][]int32, len(m.pairs))}
+		var rows []int
+		cells := 0
+		for ; len(components) > 0 && len(rows) < partRows; components = components[1:] {
+			from := components[0]
+			c := component{Bordered: from.Bordered, firstRow: len(rows), endRow: len(rows) + len(from.Rows), firstEffect: len(p.slots), firstCell: cells}
+			for i, slot := range from.Slots {
+				numberOf[slot], p.diagonal = int32(i), append(p.diagonal, int32(cells+c.Cell(i, i)))
+			}
+			p.addRows(m, &c, from.Rows, numberOf)
+			p.components, p.slots, rows, cells = append(p.components, c), append(p.slots, from.Slots...), append(rows, from.Rows...), cells+c.Cells
+		}
+		if p.batch.Range(rows[0], len(rows)); !slices.IsSorted(rows) || rows[len(rows)-1] != rows[0]+len(rows)-1 {
+			p.batch.List(rows, m.rows)
+		}
+		p.kept, p.z = make([]float64, len(p.slots)), make([]float64, len(p.slots))
+		p.hessian, p.factor, p.inverse = make([]float64, cells), make([]float64, cells), make([]float64, cells)
+		parts = append(parts, p)
+	}
+	return parts
+}
+
+func (p *part) addRows(m *Model, c *component, rows []int, numberOf []int32) {
+	for i, members := range m.members {
+		for _, row := range rows {
+			member := int32(m.placeOf[members[row]])
+			if i < m.effects {
+				member = int32(c.firstEffect) + numberOf[members[row]]
+			}
+			p.members[i] = append(p.members[i], member)
+		}
+	}
+	for k, pair := range m.pairs {
+		for _, row := range rows {
+			p.cells[k] = append(p.cells[k], int32(c.firstCell+c.Cell(int(numberOf[m.members[pair[0]][row]]), int(numberOf[m.members[pair[1]][row]]))))
+		}
+	}
+}
+
+// A worker runs the programs of a model on one part at a time.
+type worker struct {
+	*Model
+	*part
+	value, curvature, natural vm.Runner
+	weighted                  [3]vm.Runner
+
+	fixed, point    []float64 // the fixed parameters, and the same by source
+	inputs, outputs [][]float64
+	// By effect:
+	slope, base, step, node, pull []float64
+	scratch, heights, axes, skew  []float64
+}
+
+func (m *Model) newWorker() *worker {
+	w := &worker{Model: m, point: make([]float64, m.sources)}
+	w.value.Program, w.curvature.Program, w.natural.Program = m.value, m.curvature, m.naturalValue
+	for k, program := range m.weighted {
+		w.weighted[k].Program = program
+	}
+	return w
+}
+
+func (w *worker) setFixed(fixed []float64) {
+	w.fixed = fixed
+	for _, p := range w.plain {
+		w.point[p.source] = fixed[p.place]
+	}
+}
+
+// take turns to a part.
+func (w *worker) take(p *part, fixed []float64) {
+	w.part = p
+	w.setFixed(fixed)
+	for i := w.effects; i < len(p.members); i++ {
+		kernel.Gather(w.input(i, p.batch.Len()), fixed, p.members[i])
+	}
+	for _, v := range [...]*[]float64{&w.slope, &w.base, &w.step, &w.node, &w.pull} {
+		resize(v, len(p.z))
+	}
+}
+
+func resize(v *[]float64, length int) []float64 {
+	*v = slices.Grow((*v)[:0], length)[:length]
+	return *v
+}
+
+func (w *worker) input(i, rows int) []float64 {
+	for len(w.inputs) <= i {
+		w.inputs = append(w.inputs, nil)
+	}
+	return resize(&w.inputs[i], rows)
+}
+
+// coefficient returns room for one that a weighted program is given.
+func (w *worker) coefficient(i int) []float64 { return w.input(len(w.part.members)+i, w.batch.Len()) }
+
+func (w *worker) setEffects(z []float64) {
+	for i, members := range w.part.members[:w.effects] {
+		kernel.Gather(w.input(i, len(members)), z, members)
+	}
+}
+
+func (w *worker) run(r *vm.Runner, rows *vm.Batch) [][]float64 {
+	machine := r.Machine()
+	count := machine.Program().Lanes()
+	for len(w.outputs) < count {
+		w.outputs = append(w.outputs, nil)
+	}
+	for i := range count {
+		resize(&w.outputs[i], rows.Len())
+	}
+	machine.Give(w.inputs)
+	machine.Run(rows, w.point, w.outputs)
+	return w.outputs[:count]
+}
+
+// differentiate runs a weighted program. It adds the derivatives in the fixed parameters to the part's gradient, and those in the effects to slope.
+func (w *worker) differentiate(order int, slope []float64) {
+	for i, lane := range w.run(&w.weighted[order], &w.batch) {
+		if i < w.effects {
+			scatter(slope, w.part.members[i], lane)
+		} else {
+			scatter(w.gradient, w.part.members[i], lane)
+		}
+	}
+	for i, p := range w.plain {
+		w.gradient[p.place] += w.weighted[order].Machine().Value(i)
+	}
+}
+
+// scatter sums each run of one place in a register, since neighbouring rows mostly share it.
+func scatter(dst []float64, places []int32, values []float64) {
+	last, sum := places[0], 0.0
+	for i, place := range places {
+		if place != last {
+			dst[last] += sum
+			last, sum = place, 0
+		}
+		sum += values[i]
+	}
+	dst[last] += sum
+}
+
+// heightOf returns a component's negative log density, given its rows' terms at z.
+func (c *component) heightOf(terms, z []float64) (height float64) {
+	for _, term := range terms[c.firstRow:c.endRow] {
+		height += term
+	}
+	for _, v := range c.effectsIn(z) {
+		height += v * v / 2
+	}
+	return height
+}
