@@ -69,7 +69,7 @@ func (f *forecaster) statisticsOf(s model.Statement) Statistics {
 func (f *forecaster) bandsFromCovariance(ctx context.Context, c *Curve, statement int, s model.Statement) {
 	quantile, noise := normalQuantile, f.noiseVariances(s)
 	switch st := f.statisticsOf(s); {
-	case st.Effects != nil:
+	case st.Errors == FromHessian && st.Factored != nil: // which allows for the noise already
 	case st.Errors == FromResiduals || st.Errors == FromLoss:
 		quantile = studentQuantile(float64(st.DOF))
 	case st.Errors == FromHessian && s.Noise != nil && !st.Pearson.Exists() && st.DOF > 0:

@@ -62,63 +62,6 @@ func (s *solution) searchMarginal(ctx context.Context) (err error) {
 	return ctx.Err()
 }
 
-// fitPopulation fills in the starts.
-func (s *solution) fitPopulation(ctx context.Context, settings *mixed.Settings) (*langevin.Result, error) {
-	var fixed []string
-	for _, slot := range s.marginal.Fixed {
-		fixed = append(fixed, s.problem.Parameters()[slot])
-	}
-	opts := s.options.Search
-	if opts.Start != nil && len(opts.Start) != len(s.problem.Parameters()) {
-		return nil, option.Errorf("Start", "the start has %d values, for %d parameters", len(opts.Start), len(s.problem.Parameters()))
-	}
-	p, err := s.problem.Population()
-	if err != nil { // it has no parameters
-		settings.Starts = [][]float64{reorder(nil, nil, fixed)}
-		return &langevin.Result{Status: langevin.Confirmed, Method: langevin.GLD}, nil
-	}
-	hint := opts.Start
-	if opts.Bounds, opts.Progress, opts.TimeLimit = nil, nil, opts.TimeLimit/2; hint != nil {
-		opts.Start = reorder(hint, s.problem.Parameters(), p.Parameters())
-	}
-	found, err := langevin.Minimize(ctx, p, &opts)
-	if found == nil {
-		return nil, err
-	}
-	for _, m := range append([]langevin.Minimum{found.Minimum}, found.Others...) {
-		settings.Starts = append(settings.Starts, reorder(m.X, p.Parameters(), fixed))
-	}
-	if hint != nil {
-		start := reorder(hint, s.problem.Parameters(), fixed)
-		for i, v := range start {
-			if math.IsNaN(v) {
-				start[i] = settings.Starts[0][i]
-			}
-		}
-		settings.Starts = append(settings.Starts, start)
-	}
-	var units [][]float64
-	for _, name := range fixed {
-		units = append(units, make([]float64, len(found.X)))
-		if i := slices.Index(p.Parameters(), name); i >= 0 {
-			units[len(units)-1][i] = 1
-		}
-	}
-	settings.Covariance, _ = found.Curvature.Inverse(units)
-	return found, nil
-}
-
-// reorder returns the values that have some names, with NaN for those that none has.
-func reorder(values []float64, names, wanted []string) []float64 {
-	found := slices.Repeat([]float64{math.NaN()}, len(wanted))
-	for k, name := range wanted {
-		if i := slices.Index(names, name); i >= 0 {
-			found[k] = values[i]
-		}
-	}
-	return found
-}
-
 func (s *solution) addMarginalStatistics(r *Result) {
 	e, st := s.estimate, &r.Statistics
 	s.responses, s.count, s.free = s.problem.Responses(), float64(r.Rows), len(s.marginal.Fixed)
@@ -182,11 +125,11 @@ func (s *solution) spanMarginal(q *quantity) {
 }
 
 func (s *solution) warnOfEffects(r *Result) {
-	const tolerated = 0.5
+	const tolerated, perEffect = 0.5, 1e-3
 	switch {
 	case s.obstacle != nil:
 		r.warn(JointMode, nil, "the random effects cannot be integrated out, since %v. So this is the joint mode, whose scales are too small and whose likelihood is not the marginal one; sample has no such limit", s.obstacle)
-	case s.estimate != nil && s.estimate.Uncertainty > tolerated:
+	case s.estimate != nil && s.estimate.Uncertainty > tolerated+perEffect*float64(len(s.marginal.Effects)):
 		r.warn(Approximate, nil, "the integral over the random effects did not settle, so the log likelihood may be off by %.1g, and the values with it; sample has no such limit", s.estimate.Uncertainty)
 	}
 }

@@ -89,14 +89,17 @@ func (o Options) viewFit(ctx context.Context, r *fit.Result, t *table.Table, d d
 }
 
 func (v *viewer) draw(responses []string) (view, error) {
-	r, used := v.result, v.rows
+	r := v.result
 	if v.numeric == nil && v.labelled == nil && len(responses) == 1 && r.Options.Sigma == "" && !strings.Contains(r.Schema.Response, ";") {
 		return v.density(responses[0])
 	}
 	v.detail.dots /= min(max(len(responses), 1), mostCurves)
 	v.detail.grid /= min(max(len(responses), 1), mostCurves)
+	groups := v.keepFirstGroups()
+	used := v.rows
 	v.thin(responses)
 	seen, err := v.curves()
+	seen.note = strings.TrimSpace(groups + " " + seen.note)
 	if v.rows.Len() < used.Len() {
 		extremes := ""
 		if len(seen.charts) > 0 && seen.charts[0].Below != nil {

@@ -71,3 +71,21 @@ func (c *chart) asPanel(title string) *chart {
 	c.Title, c.Below = title, nil
 	return c
 }
+
+// keepFirstGroups narrows the rows to as many groups as have room for a panel, if one column picks the random effects. It returns a note of that.
+func (v *viewer) keepFirstGroups() string {
+	effects := v.result.Effects
+	if effects == nil || len(effects.Groupings) != 1 || v.numeric == nil {
+		return ""
+	}
+	place, _ := v.rows.Index(effects.Groupings[0])
+	labels, _ := v.rows.Labels(place) // the fit has read them
+	var rows []int
+	for row, code := range labels.Codes {
+		if code < mostPanels {
+			rows = append(rows, row)
+		}
+	}
+	v.rows = v.rows.Subset(rows)
+	return firstOf(mostPanels, len(labels.Levels), "group")
+}

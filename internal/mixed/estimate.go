@@ -56,13 +56,17 @@ func (f *fitter) finish(chains []*chain, evidence search.Evidence, components []
 	}
 	slices.SortStableFunc(finalists, func(a, b *chain) int { return cmp.Compare(a.F, b.F) })
 	best, laplace := finalists[0], finalists[0].F
-	if !f.Stop() {
-		if e.Uncertainty = best.chooseRule(best.X); best.rule != nil {
-			e.Order = best.rule.order
-			best.descend(0)
-		}
+	var coarse, fine *rule
+	if e.Uncertainty = math.NaN(); !f.Stop() {
+		coarse, fine, e.Uncertainty = best.chooseRules(best.X)
 	}
+	if best.use(coarse); coarse != nil {
+		e.Order = fine.order
+		best.descend(0)
+	}
+	best.use(fine)
 	best.F = best.eval(nil, best.X)
+	best.use(coarse)
 	e.Standard, e.F, e.Converged = best.standard(best.X), best.F/n, best.converged
 	e.LogLikelihood = best.logPrior(nil, best.X) - best.F
 	e.X, e.Gradients = f.natural(e.Standard)
@@ -149,12 +153,16 @@ func without(axes [][]float64, places []int) [][]float64 {
 }
 
 func (c *chain) addErrors(e *Estimate) {
+	const enoughOrder = 3 // for a curvature
 	fixed := c.Fixed
 	var held []int
 	for i, v := range c.X {
 		if v == c.bounds.Lower[i] || v == c.bounds.Upper[i] {
 			held, e.AtBound = append(held, i), append(e.AtBound, fixed[i])
 		}
+	}
+	if c.rule != nil && len(c.rule.nodes)*c.count > cheapWork && c.rule.order > enoughOrder {
+		c.use(newRule(enoughOrder, len(c.rule.nodes[0])))
 	}
 	axes := without(c.axes, held)
 	curvature := c.curvature(c.X, axes)

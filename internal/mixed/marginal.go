@@ -122,14 +122,14 @@ func (l *marginal) standard(fixed []float64) []float64 {
 func (w *worker) integrate(r *rule, withGradient bool) {
 	copy(w.z, w.kept)
 	w.settle()
-	w.part.value = 0
+	w.value = 0
 	for i := range w.components {
-		w.part.value += w.components[i].height + w.components[i].logRoot
+		w.value += w.components[i].height + w.components[i].logRoot
 	}
 	clear(w.gradient)
 	clear(w.pull)
 	switch {
-	case !kernel.IsFinite(w.part.value):
+	case !kernel.IsFinite(w.value):
 		return
 	case r != nil:
 		w.quadrature(r, withGradient)
@@ -148,7 +148,7 @@ func (w *worker) integrate(r *rule, withGradient bool) {
 			kernel.Affine(weights, weights, 0.5, 0)
 		}
 	}
-	w.differentiate(2, w.pull)
+	w.differentiate(slopesOfSeconds, w.pull)
 	if w.isQuadratic {
 		return
 	}
@@ -160,14 +160,14 @@ func (w *worker) integrate(r *rule, withGradient bool) {
 	for a, members := range w.part.members[:w.effects] {
 		kernel.Gather(w.coefficient(a), w.pull, members)
 	}
-	w.differentiate(1, w.slope)
+	w.differentiate(slopesOfFirsts, w.slope)
 }
 
 // heldSlopes adds those of the terms at z to the gradient, and to slope.
 func (w *worker) heldSlopes(slope []float64) {
 	w.setEffects(w.z)
 	kernel.Fill(w.coefficient(0), 1)
-	w.differentiate(0, slope)
+	w.differentiate(slopesOfTerms, slope)
 }
 
 func (w *worker) invert() {

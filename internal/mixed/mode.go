@@ -11,7 +11,7 @@ import (
 // measure finds the slope and the Hessian at z, and returns the rows' terms.
 func (w *worker) measure() []float64 {
 	w.setEffects(w.z)
-	lanes := w.run(&w.curvature, &w.batch)
+	lanes := w.run(termsAndDerivatives, &w.batch)
 	copy(w.slope, w.z)
 	clear(w.hessian)
 	for _, cell := range w.diagonal {

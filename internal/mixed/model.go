@@ -34,20 +34,16 @@ type Model struct {
 	placeOf   []int // of each parameter among the fixed ones, or -1
 
 	// A source is what a row's term is differentiated in. Effects come first among those that vary by row.
-	members      [][]int32 // the parameter of each such source in each row
-	effects      int
-	plain        []plainSource
-	pairs        [][2]int // of effects
-	sources      int
-	isQuadratic  bool // in the effects
-	prior        *vm.Function
-	naturals     []natural
-	naturalValue func() *vm.Program
-
-	// Each program is given the sources that vary by row, and then its coefficients.
-	value, curvature func() *vm.Program // the term; and that with its first and second derivatives in the effects
-	// These differentiate a sum over the rows in every source: that of the term, of its first derivatives, or of its second, each times a coefficient.
-	weighted [3]func() *vm.Program
+	members     [][]int32 // the parameter of each such source in each row
+	effects     int
+	plain       []plainSource
+	pairs       [][2]int // of effects
+	sources     int
+	isQuadratic bool // in the effects
+	prior       *vm.Function
+	naturals    []natural
+	// Fast programs come first, and careful ones take over where those give a NaN.
+	programs [2]programs
 }
 
 // A plainSource is a fixed parameter that all rows have.
@@ -93,7 +89,7 @@ func New(lowered *lower.Lowered, h *lower.Hierarchy) (*Model, error) {
 	}
 	order, err := m.sortSources(pooled.Sources, data)
 	if err == nil {
-		m.compile(&vm.Module{Graph: g, Data: data, Dim: m.sources}, pooled, order)
+		m.compile(&compiler{Model: m, module: &vm.Module{Graph: g, Data: data, Dim: m.sources}, g: g, pooled: pooled, order: order})
 	}
 	return m, err
 }
@@ -133,67 +129,6 @@ func (m *Model) sortSources(sources []graph.Source, data *vm.Data) (order []int,
 	return order, nil
 }
 
-func (m *Model) compile(module *vm.Module, pooled *graph.Pooled, order []int) {
-	g, inputs := module.Graph, map[graph.ID]graph.ID{}
-	for i, source := range order {
-		inputs[g.Param(source)] = g.Input(i)
-	}
-	slopes := func(root graph.ID) []graph.ID { return g.Jacobian(root, m.sources, graph.Careful) }
-	spec := func(coefficients int, lanes ...graph.ID) vm.Spec {
-		spec := vm.Spec{Lanes: g.Substitute(inputs, lanes...), Hot: true}
-		for i := range len(order) + coefficients {
-			spec.Inputs = append(spec.Inputs, g.Input(i))
-		}
-		return spec
-	}
-	derivatives := [3][]graph.ID{{pooled.Roots[0]}}
-	for a, source := range order[:m.effects] {
-		derivatives[1] = append(derivatives[1], slopes(pooled.Roots[0])[source])
-		second := slopes(derivatives[1][a])
-		for _, other := range order[:a+1] {
-			derivatives[2] = append(derivatives[2], second[other])
-		}
-	}
-	m.isQuadratic = !slices.ContainsFunc(g.Reach(nil, derivatives[2]...), func(id graph.ID) bool {
-		return g.At(id).Op == graph.Param && slices.Contains(order[:m.effects], int(g.At(id).Ref))
-	})
-	m.value = module.Lazy(func() vm.Spec { return spec(0, derivatives[0]...) })
-	m.curvature = module.Lazy(func() vm.Spec { return spec(0, slices.Concat(derivatives[:]...)...) })
-	for k, terms := range derivatives {
-		m.weighted[k] = module.Lazy(func() vm.Spec {
-			sum := g.Const(0)
-			for i, term := range terms {
-				sum = g.Add(sum, g.Apply(graph.MulZero, g.Input(len(order)+i), term))
-			}
-			all := slopes(sum)
-			s := spec(len(terms), pick(all, order)...)
-			for _, p := range m.plain {
-				s.Values = append(s.Values, g.Total(g.Substitute(inputs, all[p.source])[0], graph.Rows))
-			}
-			return s
-		})
-	}
-	var lanes []graph.ID
-	membersOf := func(source int) []int32 { return pooled.Sources[source].Members(module.Data.Indices, m.rows) }
-	for pair := range slices.Chunk(pooled.Roots[1:], 2) {
-		if standard := *g.At(pair[0]); standard.Op == graph.Param {
-			n := natural{slots: membersOf(int(standard.Ref))}
-			lanes = append(lanes, pair[1])
-			for source, slope := range slopes(pair[1]) {
-				if !g.Is(slope, 0) {
-					n.sources, lanes = append(n.sources, membersOf(source)), append(lanes, slope)
-				}
-			}
-			m.naturals = append(m.naturals, n)
-		}
-	}
-	m.naturalValue = module.Lazy(func() vm.Spec {
-		s := spec(0, lanes...)
-		s.Hot = false
-		return s
-	})
-}
-
 func pick[T any](from []T, places []int) []T {
 	picked := make([]T, len(places))
 	for i, place := range places {
@@ -210,7 +145,7 @@ func (m *Model) natural(standard []float64) (x []float64, gradients []linalg.Spa
 	for i, members := range m.members {
 		kernel.Gather(w.input(i, m.rows), standard, members)
 	}
-	lanes := w.run(&w.natural, all)
+	lanes := w.run(naturalValues, all)
 	x, gradients = slices.Clone(standard), make([]linalg.Sparse, m.dim)
 	isDone := make([]bool, m.dim)
 	for _, n := range m.naturals {

@@ -1,6 +1,7 @@
 package mixed
 
 import (
+	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/vm"
@@ -93,8 +94,8 @@ func (p *part) addRows(m *Model, c *component, rows []int, numberOf []int32) {
 type worker struct {
 	*Model
 	*part
-	value, curvature, natural vm.Runner
-	weighted                  [3]vm.Runner
+	runners [2][naturalValues + 1]vm.Runner
+	machine *vm.Machine // that ran last
 
 	fixed, point    []float64 // the fixed parameters, and the same by source
 	inputs, outputs [][]float64
@@ -105,9 +106,10 @@ type worker struct {
 
 func (m *Model) newWorker() *worker {
 	w := &worker{Model: m, point: make([]float64, m.sources)}
-	w.value.Program, w.curvature.Program, w.natural.Program = m.value, m.curvature, m.naturalValue
-	for k, program := range m.weighted {
-		w.weighted[k].Program = program
+	for care, programs := range m.programs {
+		for t, program := range programs {
+			w.runners[care][t].Program = program
+		}
 	}
 	return w
 }
@@ -152,23 +154,36 @@ func (w *worker) setEffects(z []float64) {
 	}
 }
 
-func (w *worker) run(r *vm.Runner, rows *vm.Batch) [][]float64 {
-	machine := r.Machine()
-	count := machine.Program().Lanes()
-	for len(w.outputs) < count {
-		w.outputs = append(w.outputs, nil)
+func (w *worker) run(t task, rows *vm.Batch) (lanes [][]float64) {
+	for care := range w.runners {
+		w.machine = w.runners[care][t].Machine()
+		count := w.machine.Program().Lanes()
+		for len(w.outputs) < count {
+			w.outputs = append(w.outputs, nil)
+		}
+		for i := range count {
+			resize(&w.outputs[i], rows.Len())
+		}
+		w.machine.Give(w.inputs)
+		w.machine.Run(rows, w.point, w.outputs)
+		lanes = w.outputs[:count]
+		sum := 0.0
+		for _, lane := range lanes {
+			sum += kernel.Sum(lane)
+		}
+		for i := 0; t < termValues && i < len(w.plain); i++ {
+			sum += w.machine.Value(i)
+		}
+		if t == termValues || !math.IsNaN(sum) {
+			break
+		}
 	}
-	for i := range count {
-		resize(&w.outputs[i], rows.Len())
-	}
-	machine.Give(w.inputs)
-	machine.Run(rows, w.point, w.outputs)
-	return w.outputs[:count]
+	return lanes
 }
 
 // differentiate runs a weighted program. It adds the derivatives in the fixed parameters to the part's gradient, and those in the effects to slope.
-func (w *worker) differentiate(order int, slope []float64) {
-	for i, lane := range w.run(&w.weighted[order], &w.batch) {
+func (w *worker) differentiate(t task, slope []float64) {
+	for i, lane := range w.run(t, &w.batch) {
 		if i < w.effects {
 			scatter(slope, w.part.members[i], lane)
 		} else {
@@ -176,7 +191,7 @@ func (w *worker) differentiate(order int, slope []float64) {
 		}
 	}
 	for i, p := range w.plain {
-		w.gradient[p.place] += w.weighted[order].Machine().Value(i)
+		w.gradient[p.place] += w.machine.Value(i)
 	}
 }
 

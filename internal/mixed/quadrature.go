@@ -58,7 +58,7 @@ func (w *worker) quadrature(r *rule, withGradient bool) {
 	}
 	masses, totals := w.weighNodes(r)
 	for _, total := range totals {
-		w.part.value -= math.Log(total)
+		w.value -= math.Log(total)
 	}
 	if !withGradient {
 		return
@@ -75,7 +75,7 @@ func (w *worker) quadrature(r *rule, withGradient bool) {
 				w.slope[e] = share * w.node[e]
 			}
 		}
-		w.differentiate(0, w.slope)
+		w.differentiate(slopesOfTerms, w.slope)
 		kernel.Add(w.pull, w.pull, w.slope)
 		for axis := range count * size {
 			along, first := 0.0, axis/size*size
@@ -100,7 +100,7 @@ func (w *worker) weighNodes(r *rule) (masses, totals []float64) {
 	clear(totals)
 	for k, node := range r.nodes {
 		w.goTo(node)
-		terms, own := w.run(&w.value, &w.batch)[0], masses[k*count:][:count]
+		terms, own := w.run(termValues, &w.batch)[0], masses[k*count:][:count]
 		for i := range w.components {
 			c := &w.components[i]
 			if own[i] = r.offsets[k] + c.height - c.heightOf(terms, w.node); math.IsNaN(own[i]) {
@@ -145,9 +145,10 @@ func (w *worker) bend(c *component, axes, skew []float64) {
 	}
 }
 
-// chooseRule uses the first whose value the next confirms, and returns about how far off it is. That is 0 if it is exact, and NaN if there is no telling.
-func (l *marginal) chooseRule(fixed []float64) (uncertainty float64) {
-	const absolute, perComponent, work = 1e-3, 1e-4, 3e7 // the last in rows times nodes
+// chooseRules returns a rule that is fine enough to find the maximum with, and one for the value there, with about how far off that is.
+// That is 0 if it is exact, and NaN if there is no telling.
+func (l *marginal) chooseRules(fixed []float64) (coarse, fine *rule, uncertainty float64) {
+	const perComponent, work = 1e-3, 3e7 // a height, and rows times nodes
 	size, components := l.parts[0].components[0].Size, 0
 	for _, p := range l.parts {
 		components += len(p.components)
@@ -158,24 +159,29 @@ func (l *marginal) chooseRule(fixed []float64) (uncertainty float64) {
 		}
 	}
 	if l.model.isQuadratic {
-		return 0
+		return nil, nil, 0
 	}
 	value, uncertainty := l.eval(nil, fixed), math.NaN()
 	for _, order := range [...]int{3, 5, 9, 15, 25} {
-		last, finer := l.rule, newRule(order, size)
-		if finer == nil || last != nil && float64(len(finer.nodes)*l.count) > work {
+		finer := newRule(order, size)
+		if finer == nil || fine != nil && float64(len(finer.nodes)*l.count) > work {
 			break
 		}
 		l.use(finer)
 		next := l.eval(nil, fixed)
 		if math.IsInf(next, 0) {
-			l.use(last)
 			break
 		}
-		if value, uncertainty = next, math.Abs(next-value); last != nil && uncertainty < absolute+perComponent*float64(components) {
-			l.use(last)
+		coarse, fine = fine, finer
+		if value, uncertainty = next, math.Abs(next-value); coarse != nil && uncertainty < perComponent*float64(components) {
+			if len(fine.nodes)*l.count > cheapWork {
+				return coarse, fine, uncertainty
+			}
 			break
 		}
 	}
-	return uncertainty
+	return fine, fine, uncertainty
 }
+
+// cheapWork is the rows times nodes that are not worth saving.
+const cheapWork = 5e4

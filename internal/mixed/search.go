@@ -221,8 +221,12 @@ func (c *chain) setOut(axes [][]float64) {
 
 // descend goes on until neither other modes of the effects, nor a scale that leaves 0, would gain.
 func (c *chain) descend(tries int) {
-	const rounds, steps, worthwhile, finest = 6, 300, 1e-9, 1e-13
-	grad := make([]float64, len(c.X))
+	const rounds, steps, finest = 6, 300, 1e-13
+	const exactly, nearly = 1e-10, 1e-6 // gains in height that are worth a step
+	grad, worthwhile := make([]float64, len(c.X)), nearly
+	if c.isQuadratic && c.count == c.rows {
+		worthwhile = exactly
+	}
 	for range rounds {
 		outcome := c.descent.Descend(c.X, grad, local.To(max(worthwhile/float64(c.count), finest), steps))
 		if c.F, c.converged = outcome.F, outcome.Converged; math.IsInf(c.F, 1) || c.Stop() {

@@ -13,7 +13,7 @@ import (
 
 // thin returns the rows that chains explore on. With many, it keeps those of a random share of every grouping.
 func (m *Model) thin(random *rand.Rand) []int {
-	const wanted, fewestMembers, shrink, least = 3000, 60, 0.85, 1e-5
+	const wanted, fewestMembers, shrink, least = 1500, 60, 0.85, 1e-5
 	lots, rows := make([]float64, m.rows), make([]int, m.rows)
 	for row := range rows {
 		rows[row], lots[row] = row, random.Float64()
@@ -67,7 +67,7 @@ func (l *marginal) complete(fixed []float64, bounds *region.Region, telling floa
 		w.take(p, fixed)
 		clear(w.node)
 		w.setEffects(w.node)
-		return w.run(&w.curvature, &rows)
+		return w.run(termsAndDerivatives, &rows)
 	}
 	var perMember []float64
 	for _, members := range p.members[:l.model.effects] {

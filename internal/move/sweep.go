@@ -10,7 +10,7 @@ import (
 // Given what they share, groups are separate problems. So these moves try something in all of them at once, and each keeps what suits it.
 
 const (
-	mostSweptShapes = 12 // that a sweep screens for each term
+	mostSweptShapes = 10 // that a sweep screens for each term
 	sweepSteps      = 8
 	keepsGroups     = 0.5 // the chance that they follow new shared values from where they are
 )

@@ -198,7 +198,7 @@ func (l *lowerer) address(f *family, indices []index) (a address) {
 		switch d := &f.dimensions[i]; {
 		case ix.column != nil:
 			a.key += strconv.Itoa(ix.column.place) + ":" + strconv.Itoa(i) + " "
-		case ix.isDot:
+		case ix.isDot && len(ix.labels) > 1:
 			for _, label := range ix.labels {
 				a.dot = append(a.dot, d.offset(label, ix.Span))
 			}

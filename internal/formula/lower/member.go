@@ -285,6 +285,9 @@ func (l *lowerer) dot(call *syntax.Call, in *scope) graph.ID {
 	f := l.known(name)
 	a := l.address(f, indices)
 	lanes, planes, axes := l.split(a.affine)
+	if a.dot == nil { // it has one column
+		a.dot = []int{0}
+	}
 	var table []int32
 	for _, plane := range planes {
 		for _, offset := range a.dot {
