@@ -58,7 +58,7 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 		return nil, err
 	}
 	n, dim, bounds := problem.N, problem.Dim, problem.Bounds
-	if err := opts.check(n, dim); err != nil {
+	if err := cmp.Or(checkBatches(problem, opts.Method), opts.check(n, dim)); err != nil {
 		return nil, err
 	}
 	sum := engine.NewSum(problem.NewEvaluator, engine.Rows{Count: n}, dim, parallel.Workers(opts.Workers))
@@ -95,6 +95,13 @@ func (o *ChainOptions) check(n, dim int) error {
 		return option.Errorf("Epoch", "%v needs an epoch of at least 1 step, not %d", o.Method, o.Epoch)
 	}
 	return cmp.Or(o.Shard.check(), checkStart(o.Start, dim))
+}
+
+func checkBatches(p engine.Problem, method Method) error {
+	if p.Coupled && (method == SGLD || method == SVRGLD) {
+		return option.Errorf("Method", "the rows depend on one another, so a batch of them costs as much as all, and %v cannot serve; use gld", method)
+	}
+	return nil
 }
 
 func checkStart(start []float64, dim int) error {

@@ -51,7 +51,7 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 		return nil, err
 	}
 	settings, err := opts.settings(problem.Dim)
-	if err != nil {
+	if err = cmp.Or(err, checkBatches(problem, opts.Method)); err != nil {
 		return nil, err
 	}
 	part, end, err := checkpoint.Begin(ctx, func() job.Description { return opts.describe("Minimize", problem) })

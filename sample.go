@@ -104,7 +104,7 @@ func Sample(ctx context.Context, o Objective, opts *SampleOptions) (posterior *P
 	defer end()
 	searching.Checkpoint, sampling.Checkpoint = part.Child("modes"), part.Child("draws")
 	begunWithModes := !searching.Checkpoint.IsEmpty() || !sampling.Checkpoint.IsEmpty()
-	if problem.Redundant && opts.Method == 0 && !opts.Exact && problem.N > 1 && !begunWithModes {
+	if problem.Redundant && !problem.Coupled && opts.Method == 0 && !opts.Exact && problem.N > 1 && !begunWithModes {
 		sampling.Checkpoint = part.Child("ensemble")
 		posterior, err = sampleEnsemble(ctx, problem, sampling)
 	} else {
@@ -169,6 +169,8 @@ func (o *SampleOptions) sampling(p engine.Problem, began time.Time) (sample.Sett
 		s.Freedom = float64(max(p.N-1, 1))
 	}
 	switch {
+	case checkBatches(p, o.Method) != nil:
+		return s, checkBatches(p, o.Method)
 	case s.Freedom > 0 && o.Method != 0 && o.Method != GLD:
 		return s, option.Errorf("Beta", "batches cannot estimate the noise of a sum of squares; for noise of standard deviation σ, set beta to n/2σ²")
 	case !(s.Beta > 0) || math.IsInf(s.Beta, 0):

@@ -59,7 +59,7 @@ func (s *solution) addIntervals(ctx context.Context, r *Result) error {
 // valleys of least squares, cheaper in many dimensions, and lets others leave their bounds; but it has one rise for all.
 func (s *solution) holdsParameters(targets []assess.Target) bool {
 	const manyParameters = 40
-	hasOneRise := len(s.responses) == 1 && s.problem.Kind() != model.Likelihood && s.problem.Model().Options().SigmaX == nil
+	hasOneRise := s.hasOneVariance() && s.problem.Kind() != model.Likelihood && s.problem.Model().Options().SigmaX == nil
 	return targets != nil && (hasOneRise || len(s.X) > manyParameters)
 }
 

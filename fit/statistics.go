@@ -52,10 +52,15 @@ func (s *solution) addStatistics(r *Result) {
 
 // variances counts those that a fit of residuals estimates. A robust loss has one scale for all its statements.
 func (s *solution) variances() int {
-	if s.problem.Kind() == model.Robust {
+	if s.problem.Kind() == model.Robust || s.hasOneVariance() {
 		return 1
 	}
 	return len(s.responses)
+}
+
+// hasOneVariance reports whether there is one statement, which may be complex.
+func (s *solution) hasOneVariance() bool {
+	return len(s.responses) == 1 || len(s.responses) == 2 && s.responses[1].Imaginary
 }
 
 // isPlain reports whether every statement is y ~ e.
@@ -117,6 +122,8 @@ func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
 		st.LogLikelihood = Number(-(s.count*math.Log(2*math.Pi) + sums.squares) / 2)
 	case s.problem.Kind() == model.Robust:
 		s.describeLoss(st)
+	case s.hasOneVariance():
+		st.LogLikelihood = Number(-s.count / 2 * (math.Log(2*math.Pi*sums.squares/s.count) + 1))
 	default:
 		st.LogLikelihood = 0
 		for _, squares := range sums.each {
@@ -124,7 +131,7 @@ func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
 		}
 	}
 	st.LogLikelihood += Number(sums.logWeights / 2)
-	if len(s.responses) > 1 && !s.options.AbsoluteSigma || st.Errors == FromLoss || s.problem.Model().Options().SigmaX != nil {
+	if !s.hasOneVariance() && !s.options.AbsoluteSigma || st.Errors == FromLoss || s.problem.Model().Options().SigmaX != nil {
 		return func() []source { return s.separateSources(st) }
 	}
 	return func() []source { return s.isotropic(factor, dof) }

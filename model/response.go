@@ -18,6 +18,8 @@ type Response struct {
 	Opaque   bool
 	// Censored says that the left side is only a limit in some rows.
 	Censored bool
+	// Imaginary says that this is the second part of a complex statement, and shares the variance of the first.
+	Imaginary bool
 	// Where the noise is stated, Pearson is the squared residual over its variance. Counts also have the other two.
 	Pearson, Deviance, Variance *RowValue
 }
@@ -32,7 +34,7 @@ func (p *Problem) Responses() (all []Response) {
 	}
 	for _, r := range p.binding.Looped.Responses {
 		all = append(all, Response{r.Name, value(r.Term), value(r.Weight), value(r.Residual), value(r.Noise),
-			value(r.LogWidth), r.Opaque, r.Censored, value(r.Pearson), value(r.Deviance), value(r.Variance)})
+			value(r.LogWidth), r.Opaque, r.Censored, r.Imaginary, value(r.Pearson), value(r.Deviance), value(r.Variance)})
 	}
 	return all
 }

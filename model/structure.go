@@ -21,6 +21,7 @@ func (p *Problem) Describe() objective.Description {
 		Kind:       kinds[p.Kind()],
 		Cost:       p.f.Cost,
 		Share:      p.share,
+		Coupled:    p.model.source.JoinsRows(),
 		Groups:     p.binding.Groups(),
 		Scales:     p.binding.Spreads,
 		Forms:      p.forms,

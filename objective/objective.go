@@ -111,6 +111,8 @@ type Description struct {
 	Spikes func(rows Rows, x []float64) []int
 	// Levels lists those of a hierarchy.
 	Levels []Level
+	// Coupled says that each term depends on the others, so that a few cost as much as all. No batches are then drawn.
+	Coupled bool
 	// Redundant says that countless minima predict alike, as those of a network or a factorisation do. Sample then looks for none.
 	Redundant bool
 	// NewConstraints returns the conditions that x must meet besides its bounds.

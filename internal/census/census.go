@@ -48,7 +48,7 @@ func Take(ctx context.Context, p engine.Problem, settings search.Settings, beta 
 		return best, modes, err
 	}
 	settings.Checkpoint = part.Child("search") // the rest is short
-	l, err := landscape.Survey(p, settings.Seed, settings.Start, false)
+	l, err := landscape.Survey(p, settings.Seed, settings.Start, p.Coupled)
 	if err != nil {
 		return nil, nil, err
 	}

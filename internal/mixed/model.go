@@ -76,6 +76,9 @@ func New(lowered *lower.Lowered, h *lower.Hierarchy) (*Model, error) {
 		}
 		m.prior = lowered.Module.NewFunction(prior)
 	}
+	if slices.ContainsFunc(g.Reach(nil, lowered.RowTerm), func(id graph.ID) bool { return g.At(id).Op.Is(graph.Across) && g.At(id).Varies }) {
+		return nil, errors.New("parameters pass through an operation across rows")
+	}
 	g = g.Clone()
 	roots := []graph.ID{lowered.RowTerm}
 	for _, n := range lowered.Natural {

@@ -221,7 +221,7 @@ func (s *sampler) start(modes []census.Mode) (improper []int, err error) {
 // isLong reports whether the table is so long that batches are worth their bias.
 func (s *sampler) isLong() bool {
 	const manyRows, slowPass = 50_000, 2e5
-	return s.levels == nil && s.Freedom == 0 && s.N >= manyRows && s.Cost(s.N) >= slowPass
+	return s.levels == nil && !s.Coupled && s.Freedom == 0 && s.N >= manyRows && s.Cost(s.N) >= slowPass
 }
 
 // chooseKind starts chains that take batches, if those save enough, or else calls for a warm-up.

@@ -98,6 +98,9 @@ func Run(ctx context.Context, p engine.Problem, settings Settings) (*Result, err
 	if saved.Result != nil {
 		return saved.Result.Restore(), nil
 	}
+	if p.Coupled {
+		settings.Method = engine.GLD
+	}
 	l, err := landscape.Survey(p, settings.Seed, settings.Start, settings.Method == engine.GLD)
 	if err != nil {
 		return nil, err

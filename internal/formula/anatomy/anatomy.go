@@ -71,6 +71,10 @@ func (s *specimen) observations() []lower.Residual {
 // Analyse returns the two forms of an unrolled model with rows, which it takes over.
 func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *objective.Form) {
 	s := newSpecimen(model, model.Module.Dim, squares, bounds)
+	if s.g.HasProcedures() { // whose arguments no change of coordinates can see into
+		plain = s.body(s.plain).prepare()
+		return plain, plain
+	}
 	c := s.centre()
 	losesDigits := c.magnified > remote
 	b := s.body(s.plain)
@@ -138,9 +142,10 @@ func (s *specimen) constrained(slot int) bool { return s.bounds.Limits(slot) || 
 type body struct {
 	*specimen
 	roots
-	form   *objective.Form
-	extras []graph.ID
-	users  map[graph.ID][]graph.ID
+	form     *objective.Form
+	extras   []graph.ID
+	implicit set // the parameters of equations that are solved
+	users    map[graph.ID][]graph.ID
 
 	// For each parameter:
 	routes     [][]*route
@@ -163,11 +168,21 @@ func (s *specimen) body(r roots) *body {
 		Exact: exact, Size: s.size, Variation: s.variation, Guided: true, Statements: len(r.residuals), Extras: len(b.extras),
 		Fitted: s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
 	}
+	if s.g.HasProcedures() {
+		for _, id := range s.g.Reach(nil, r.laned()...) {
+			if s.g.At(id).Op.Is(graph.Implicit) {
+				b.implicit = b.implicit.union(s.parameters(id))
+			}
+		}
+		sketches := s.g.Sketch(r.laned()...)
+		b.residuals, b.rowTerm = sketches[:len(r.residuals)], sketches[len(r.residuals)]
+	}
 	b.findUsers()
 	b.findRoutes()
 	b.findLinear()
 	b.findBlocks()
 	b.findWaves()
+	b.roots = r
 	return b
 }
 

@@ -32,6 +32,9 @@ func (b *body) findLinear() {
 			clashes[slot] = clashes[slot].union(left)
 		}
 	}
+	for _, slot := range b.implicit.list() {
+		clashes[slot] = clashes[slot].union(b.implicit)
+	}
 	candidates := slices.DeleteFunc(slices.Clone(b.form.Fitted), func(slot int) bool { return clashes[slot].has(slot) || b.bounds.Ties(slot) })
 	// Those that shut out the fewest others go first.
 	open := setOf(candidates...)

@@ -245,6 +245,9 @@ func either(condition bool, yes, no float64) float64 {
 // place returns the value of the rest of a sum at the point where a location is to cancel it.
 func (d *drawer) place(r *route, row int) float64 {
 	low, high := d.read(r.others, d.x, r.data.lowRow), d.read(r.others, d.x, r.data.highRow)
+	if r.slight {
+		return d.sign(even) * (high - low) * math.Pow(r.data.distinct, -math.Sqrt(d.random.Float64()))
+	}
 	if d.chance(either(r.pole, poleOutsideData, outsideData)) {
 		if d.chance(even) {
 			low, high = high, low

@@ -96,7 +96,7 @@ func pool(model *lower.Lowered) (*lower.Lowered, []graph.Source) {
 // isScriptable reports whether scripts can read all the data under roots. They can read anything that is kept as a column.
 func isScriptable(m *vm.Module, roots []graph.ID) bool {
 	isLeaf := func(id graph.ID) bool { return !m.Graph.At(id).Op.ElementWise() }
-	for _, id := range m.Graph.Reach(isLeaf, roots...) {
+	for _, id := range m.Graph.Reach(isLeaf, m.Graph.Sketch(roots...)...) {
 		n := *m.Graph.At(id)
 		if !isLeaf(id) || n.Op == graph.Const || n.Op == graph.Param {
 			continue
@@ -205,6 +205,9 @@ func (m *Grouped) BeatsGradients() bool {
 // Forms returns the model's two forms.
 func (m *Grouped) Forms() (plain, whitened *objective.Form) {
 	plain = m.lift(m.plain)
+	if m.pooled.g.HasProcedures() {
+		return plain, plain
+	}
 	m.pooled.feeds = m.feeds
 	b := m.pooled.centre().whitenedBody()
 	if b == nil {

@@ -41,6 +41,7 @@ type route struct {
 	degree   float64  // of the steps' product in the data
 	located  bool     // that product holds a location, so this is a width
 	shaped   bool     // that product is a bump or a wave, and no polynomial, so this is its height
+	slight   bool     // the location is a shift of a whole column against itself
 	pole     bool     // the sum must not be 0, so a location is likelier outside the data
 }
 
@@ -95,6 +96,12 @@ func (b *body) trace(id graph.ID, r route, found *[]*route) {
 			b.traceProduct(id, other, user, r, found)
 		case op == graph.Add:
 			b.traceSum(id, other, user, r, found)
+		case op == graph.Hypot, op == graph.Nearby:
+			r.others = b.script(other)
+			end(balance)
+		case op.Is(graph.Oscillating) && id == n.Args[1] && r.data != nil:
+			r.wave = id
+			end(frequency)
 		case op == graph.Recip:
 			b.trace(user, r.then(op, nil, false), found)
 		case op.Info().Inverse != nil:
@@ -188,7 +195,7 @@ func (b *body) traceSum(id, other, sum graph.ID, r route, found *[]*route) {
 		return // a scale that normalises a density is drawn where it acts as a width
 	case r.data == nil && g.At(rest).HasLanes() && consumer != 0:
 		r.anchor, r.data = location, b.mainFeature(rest)
-		r.pole = consumer.Is(graph.Singular)
+		r.pole, r.slight = consumer.Is(graph.Singular), consumer == graph.Nearby
 		if consumer.Is(graph.Periodic) {
 			r.wave = argument
 		}

@@ -80,6 +80,8 @@ func (d *deriver) propagate() (partials []Partial) {
 			partials = append(partials, Partial{int(n.Ref), n.Size, adjoint})
 		case n.Op.ElementWise():
 			d.elementWise(id, n, adjoint)
+		case n.Op.Is(Procedure):
+			d.pullProcedure(id, adjoint)
 		case ops[n.Op].pullback != nil:
 			ops[n.Op].pullback(d, n, adjoint)
 		}
@@ -166,7 +168,7 @@ func (d *deriver) slope(y ID, n Node, i int) ID {
 	return d.Const(0)
 }
 
-// difference stands in for a slope, to eight digits. Only second and third derivatives need it.
+// difference stands in for a slope, to eight digits. Only second and third derivatives need it, and that of a Bessel function in its order.
 func (d *deriver) difference(n Node, i int) ID {
 	const share, shapes = 1e-4, 2 // the arguments that are positive, if any are
 	size := d.Apply(Abs, n.Args[i])

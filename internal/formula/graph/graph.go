@@ -48,7 +48,9 @@ type Node struct {
 	Varies bool
 	// Batched is true where the value depends on which rows are selected, as their count does.
 	Batched bool
-	bits    uint64 // of a constant; floats make poor map keys
+	// Free has a bit for each level whose variables the value depends on.
+	Free uint8
+	bits uint64 // of a constant; floats make poor map keys
 }
 
 // Value returns the value of a Const.
@@ -59,11 +61,14 @@ func (n *Node) Operands() []ID { return n.Args[:ops[n.Op].Arity] }
 
 // Graph is a growing set of nodes. It is not safe for concurrent use.
 type Graph struct {
-	nodes []Node
-	known map[Node]ID
-	axes  []axis
-	cells int64
+	nodes         []Node
+	known         map[Node]ID
+	axes          []axis
+	cells         int64
+	hasProcedures bool
+	slopes        map[slopeKey]ID // that were taken forwards
 
+	Spans    []Span      // of operations across rows
 	Vectors  [][]float64 // of Vector nodes
 	Tables   [][]int32   // of Take and Put nodes
 	Lookups  []Lookup    // of Counter, Gather and Scatter nodes
@@ -91,6 +96,7 @@ func (g *Graph) add(op Op, shape Shape, ref int, args ...ID) ID {
 	for i, arg := range args {
 		n.Args[i] = arg
 		n.Varies = n.Varies || g.nodes[arg].Varies
+		n.Free |= g.nodes[arg].Free
 		n.Batched = n.Batched || g.nodes[arg].Batched
 	}
 	return g.intern(n)
@@ -182,7 +188,7 @@ func (g *Graph) Reach(stop func(ID) bool, roots ...ID) []ID {
 func (g *Graph) Frontier(settled func(ID) bool, roots ...ID) []ID {
 	isColumn := func(id ID) bool {
 		n := g.At(id)
-		return n.Space == Rows && n.Size == 1 && n.Op != Ones && settled(id)
+		return n.Space == Rows && n.Size == 1 && n.Op != Ones && n.Free == 0 && !n.Op.Is(holding) && settled(id)
 	}
 	var frontier []ID
 	for _, id := range g.Reach(isColumn, roots...) {
@@ -193,20 +199,24 @@ func (g *Graph) Frontier(settled func(ID) bool, roots ...ID) []ID {
 	return frontier
 }
 
-// Substitute rebuilds roots, which must be made of element-wise operations,
+// Substitute rebuilds roots, which must be made of element-wise operations and procedures,
 // with each key of replace swapped for its value.
 func (g *Graph) Substitute(replace map[ID]ID, roots ...ID) []ID {
+	return g.substitute(replace, func(ID) bool { return false }, roots)
+}
+
+func (g *Graph) substitute(replace map[ID]ID, isKept func(ID) bool, roots []ID) []ID {
 	image := make([]ID, len(g.nodes))
-	for _, id := range g.Reach(func(id ID) bool { return replace[id] != None }, roots...) {
+	for _, id := range g.Reach(func(id ID) bool { return replace[id] != None || isKept(id) }, roots...) {
 		n := g.nodes[id]
 		args := [3]ID{image[n.Args[0]], image[n.Args[1]], image[n.Args[2]]}
 		switch {
 		case replace[id] != None:
 			image[id] = replace[id]
-		case args == n.Args:
+		case args == n.Args || isKept(id):
 			image[id] = id
 		default:
-			image[id] = g.Apply(n.Op, args[:ops[n.Op].Arity]...)
+			image[id] = g.rebuild(n, args[:ops[n.Op].Arity])
 		}
 	}
 	rebuilt := make([]ID, len(roots))

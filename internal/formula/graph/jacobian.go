@@ -116,19 +116,19 @@ func (p *pooler) fail() ID {
 func (p *pooler) write(id ID, plane int32) ID {
 	n := *p.At(id)
 	switch {
-	case !n.Varies && n.Size == 1:
+	case !n.Varies && n.Size == 1 || n.Op == Variable:
 		return id
 	case n.Op == Param:
 		slot := n.Ref + plane
 		return p.standIn(Source{Plain, []int32{slot}, p.Param(int(slot))})
 	case n.Op == Take:
 		return p.plane(n.Args[0], p.Tables[n.Ref][plane])
-	case n.Op.ElementWise():
+	case n.Op.ElementWise() || n.Op.Is(Procedure|holding):
 		args := slices.Clone(n.Operands())
 		for i, arg := range args {
 			args[i] = p.plane(arg, plane)
 		}
-		return p.Apply(n.Op, args...)
+		return p.rebuild(n, args)
 	case n.Op == Put:
 		return p.sum(n, plane)
 	case !n.Varies:
@@ -249,6 +249,6 @@ func (g *Graph) Clone() *Graph {
 	c := *g
 	c.nodes, c.known, c.axes = slices.Clone(g.nodes), maps.Clone(g.known), slices.Clip(g.axes)
 	c.Vectors, c.Tables, c.Lookups = slices.Clip(g.Vectors), slices.Clip(g.Tables), slices.Clip(g.Lookups)
-	c.Pairings, c.Nests = slices.Clip(g.Pairings), slices.Clip(g.Nests)
+	c.Pairings, c.Nests, c.Spans, c.slopes = slices.Clip(g.Pairings), slices.Clip(g.Nests), slices.Clip(g.Spans), nil
 	return &c
 }

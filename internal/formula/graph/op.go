@@ -1,5 +1,7 @@
 package graph
 
+import "github.com/langevin/langevin/internal/series"
+
 // Op is the operation of a node: its place in the table of operations. The order means nothing.
 type Op uint8
 
@@ -59,6 +61,36 @@ const (
 	Erfc
 	Atan2
 
+	Hypot
+	Floor
+	Round
+	TanhRe // of x + iy
+	TanhIm
+	besselJ
+	besselY
+	besselI
+	besselK
+
+	// These are the procedures, and their parts.
+	Variable
+	Integral
+	Root
+	Lag
+	Cumulate
+	Whole // the sum over the rows, in each of them
+	Trapezoids
+	Convolve
+	Interpolate
+	interpolatedGradient
+	Recurred // one variable of a recurrence
+	recurrence
+	update
+	link
+	// Nearby is 1. In a sketch it says that its first argument should be about its second.
+	Nearby
+	// Complex holds a real and an imaginary part, while a model is lowered.
+	Complex
+
 	// These are the logarithms of distribution functions.
 	NormalBelow
 	SkewNormalBelow // of z and the slant
@@ -105,24 +137,31 @@ type Operation struct {
 	simplify func(g *Graph, a, b, c ID) ID
 
 	slopes   slopes                               // of an element-wise operation
-	pullback func(d *deriver, n Node, adjoint ID) // of any other
+	pullback func(d *deriver, n Node, adjoint ID) // of any other but a procedure
+
+	// A procedure has these. It is Linear in each of some arguments, and one across rows has a Series.
+	Linear  []int
+	Series  func(dst []float64, args *series.Args)
+	forward func(d *deriver, id, leaf ID) ID
+	sketch  func(g *Graph, n Node, args [3]ID) ID
 }
 
 // slopes gives the partial derivative of y = op(a, b, …) in each argument. A missing one is 0.
 type slopes [3]func(d *deriver, y, a, b ID) ID
 
 // Trait is a set of properties of an operation.
-type Trait uint16
+type Trait uint32
 
 // The traits. Those that speak of one argument mean the first.
 const (
 	accumulating Trait = 1 << iota // sums over the lanes of its argument
 	commutative                    // so its arguments are put in a standard order
-	terminal                       // is only found in derivatives; differences stand in for its own
+	terminal                       // lacks a rule for some slopes, which differences stand in for
 	masking                        // routinely has a slope of 0 beside an argument's that is not finite
 
 	Transcendental   // is not algebraic, nor a power
 	Periodic         // repeats when 2π is added to its argument
+	Oscillating      // is much like a sine wave in its second argument
 	Sinusoidal       // is a sine wave
 	UnitScale        // rises or saturates where its argument is of the order of 1
 	PositiveArgument // is used with an argument above 0
@@ -130,6 +169,13 @@ const (
 	Singular         // has a pole or a branch point at 0
 	Threshold        // has a kink or a jump where its two arguments cross
 	Extremum         // is one of its arguments; the language allows it any number
+	Hideable         // a model's own function may have its name
+
+	Procedure // is worked out before the program that reads it
+	Implicit  // solves equations, and so is linear in none of their parameters
+	Across    // needs all the rows
+	binding   // its Ref is the level of the variables that it binds
+	holding   // only holds the arguments of a procedure
 )
 
 // Operations returns the table, indexed by Op. It must not be changed.

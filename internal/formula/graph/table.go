@@ -6,6 +6,7 @@ import (
 
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/native"
+	"github.com/langevin/langevin/internal/series"
 	"github.com/langevin/langevin/internal/special"
 )
 
@@ -73,7 +74,7 @@ func init() {
 				2: func(d *deriver, _, a, _ ID) ID { return d.Apply(Select, a, d.Const(0), d.Const(1)) }}},
 		Hold: {Arity: 1, unary: func(dst, a []float64) { copy(dst, a) }, Cost: arithmetic},
 		Abs:  {Name: "abs", Arity: 1, unary: kernel.Abs, Inline: inlined(native.Abs), Cost: arithmetic, slopes: slopeIs(Sign)},
-		Sign: {Arity: 1, unary: kernel.Sign, Inline: inlined(native.Sign), Cost: arithmetic},
+		Sign: {Name: "sign", Traits: Hideable, Arity: 1, unary: kernel.Sign, Inline: inlined(native.Sign), Cost: arithmetic},
 		Sqrt: {Name: "sqrt", Arity: 1, unary: kernel.Sqrt, Inline: inlined(native.Sqrt), Cost: elementary, Traits: Increasing | PositiveArgument | Singular,
 			scalar:  func(x *[3]float64) float64 { return math.Sqrt(x[0]) },
 			Inverse: func(y float64) float64 { return y * y },
@@ -114,6 +115,40 @@ func init() {
 			slopes: slopes{
 				func(d *deriver, _, a, b ID) ID { return d.Div(b, d.Add(d.Square(a), d.Square(b))) },
 				func(d *deriver, _, a, b ID) ID { return d.Neg(d.Div(a, d.Add(d.Square(a), d.Square(b)))) }}},
+
+		Hypot: {Name: "hypot", Usage: "(a, b)", Arity: 2, binary: hypotKernel, Cost: 2 * elementary, Traits: Hideable,
+			slopes: slopes{
+				func(d *deriver, y, a, _ ID) ID { return d.Apply(MulZero, a, d.Apply(Recip, y)) },
+				func(d *deriver, y, _, b ID) ID { return d.Apply(MulZero, b, d.Apply(Recip, y)) }}},
+		Floor:  {Name: "floor", Arity: 1, unary: eachOfOne(math.Floor), Cost: costly, Traits: Hideable},
+		Round:  {Name: "round", Arity: 1, unary: eachOfOne(math.RoundToEven), Cost: costly, Traits: Hideable},
+		TanhRe: {Arity: 2, binary: complexTanh(0), Cost: iterative, Traits: Transcendental | UnitScale, slopes: slopes{tanhInX, tanhInY}},
+		TanhIm: {Arity: 2, binary: complexTanh(1), Cost: iterative, Traits: Transcendental | UnitScale,
+			slopes: slopes{func(d *deriver, im, x, y ID) ID { return d.Neg(tanhInY(d, im, x, y)) }, tanhInX}},
+		besselJ: {Name: "besselj", Usage: "(order, x)", Arity: 2, binary: eachOfTwo(special.BesselJ), Cost: 2 * iterative, Traits: Transcendental | Oscillating | Hideable | terminal,
+			slopes: besselSlope(besselJ, 0.5, -0.5)},
+		besselY: {Name: "bessely", Usage: "(order, x)", Arity: 2, binary: eachOfTwo(special.BesselY), Cost: unvectorised, Traits: Transcendental | Oscillating | Hideable | terminal,
+			slopes: besselSlope(besselY, 0.5, -0.5)},
+		besselI: {Name: "besseli", Usage: "(order, x)", Arity: 2, binary: eachOfTwo(special.BesselI), Cost: unvectorised, Traits: Transcendental | Hideable | terminal,
+			slopes: besselSlope(besselI, 0.5, 0.5)},
+		besselK: {Name: "besselk", Usage: "(order, x)", Arity: 2, binary: eachOfTwo(special.BesselK), Cost: 5 * unvectorised, Traits: Transcendental | Hideable | terminal,
+			slopes: besselSlope(besselK, -0.5, -0.5)},
+
+		Integral:             {Arity: 3, Traits: Procedure | binding, Linear: []int{0}, forward: integralSlope, sketch: (*Graph).sketchBody},
+		Root:                 {Arity: 3, Traits: Procedure | Implicit | binding, forward: rootSlope, sketch: (*Graph).sketchBody},
+		Lag:                  {Arity: 2, Traits: Procedure | Across, Cost: elementary, Series: series.Lag, forward: lagSlope, sketch: sketchLag},
+		Cumulate:             {Arity: 1, Traits: Procedure | Across, Cost: costly, Linear: []int{0}, Series: series.Cumulate, forward: multilinearSlope, sketch: sketchFirst},
+		Whole:                {Arity: 1, Traits: Procedure | Across, Cost: elementary, Linear: []int{0}, Series: series.Total, forward: multilinearSlope, sketch: sketchFirst},
+		Trapezoids:           {Arity: 2, Traits: Procedure | Across, Cost: costly, Linear: []int{0, 1}, Series: series.Trapezoids, forward: multilinearSlope, sketch: sketchTrapezoids},
+		Convolve:             {Arity: 2, Traits: Procedure | Across, Cost: 5 * iterative, Linear: []int{0, 1}, Series: series.Convolve, forward: multilinearSlope, sketch: sketchProduct},
+		Interpolate:          {Arity: 3, Traits: Procedure | Across, Cost: iterative, Linear: []int{2}, Series: series.Interpolate, forward: interpolationSlope, sketch: sketchInterpolation},
+		interpolatedGradient: {Arity: 3, Traits: Procedure | Across, Cost: iterative, Linear: []int{2}, Series: series.Gradient, forward: interpolationSlope},
+		Recurred:             {Arity: 1, Traits: Procedure | Across | Implicit, forward: recurrenceSlope, sketch: sketchRecurred},
+		recurrence:           {Arity: 1, Traits: holding | binding},
+		update:               {Arity: 2, Traits: holding},
+		link:                 {Arity: 2, Traits: holding},
+		Complex:              {Arity: 2, Traits: holding},
+		Nearby:               {Arity: 2, binary: func(dst, _, _ []float64) { kernel.Fill(dst, 1) }, Cost: arithmetic},
 
 		NormalBelow: {Arity: 1, unary: special.LogNormalCDF, Cost: 2 * costly, Traits: Transcendental | UnitScale,
 			slopes: slopes{func(d *deriver, y, z, _ ID) ID { return d.overTail(z, y) }}},
@@ -157,6 +192,12 @@ func init() {
 			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Apply(Recip, d.Shift(1, d.Square(a))) }}},
 		{Name: "tanh", Arity: 1, unary: kernel.Tanh, Inline: inlined(native.Tanh), Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Complement(d.Square(y)) }}},
+		{Name: "tgamma", Arity: 1, unary: eachOfOne(math.Gamma), Cost: 3 * iterative, Traits: Transcendental | PositiveArgument | Hideable,
+			slopes: slopes{func(d *deriver, y, a, _ ID) ID { return d.Mul(y, d.Apply(Digamma, a)) }}},
+		{Name: "expint", Arity: 1, unary: eachOfOne(special.ExponentialIntegral), Cost: unvectorised, Traits: Transcendental | PositiveArgument | Hideable,
+			slopes: slopes{func(d *deriver, _, a, _ ID) ID { return d.Neg(d.Div(d.Apply(Exp, d.Neg(a)), a)) }}},
+		{Name: "lambertw", Arity: 1, unary: eachOfOne(special.LambertW), Cost: unvectorised, Traits: Transcendental | PositiveArgument | Hideable,
+			slopes: slopes{func(d *deriver, y, _, _ ID) ID { return d.Div(d.Apply(Exp, d.Neg(y)), d.Shift(1, y)) }}},
 		{Name: "kepler", Usage: "(M, e)", Arity: 2, binary: kernel.TrueAnomaly, Cost: iterative, Traits: Transcendental | Periodic,
 			Limits: map[int][2]float64{1: {0, 1}},
 			slopes: keplerSlopes()},
@@ -183,7 +224,8 @@ func mulZero(x *[3]float64) float64 {
 // faddeeva returns the kernel for the real (0) or the imaginary (1) part of w(x + iy).
 func faddeeva(part int) func(dst, x, y []float64) {
 	return func(dst, x, y []float64) {
-		var parts [2][128]float64
+		parts := borrow()
+		defer scratches.Put(parts)
 		for block := range slices.Chunk(dst, len(parts[0])) {
 			n := len(block)
 			kernel.Faddeeva(parts[0][:n], parts[1][:n], x[:n], y[:n])

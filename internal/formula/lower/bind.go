@@ -24,6 +24,9 @@ type Settings struct {
 	Where         *Source // the condition that chose the rows, or nil
 	Uncertain     []Uncertain
 	Treatment     Treatment
+	// Order, unless nil, lists the table's rows as the file has them. Only the first Counted have terms.
+	Order   []int32
+	Counted int
 }
 
 // Binding is a model laid out against a table.
@@ -80,6 +83,8 @@ type Response struct {
 	Opaque   bool
 	// Censored says that the left side is only a limit in some rows.
 	Censored bool
+	// Imaginary says that this is the second part of a complex statement, and shares the variance of the first.
+	Imaginary bool
 	// Where the noise is stated, Pearson is the squared residual over its variance. Counts also have the other two.
 	Pearson, Deviance, Variance graph.ID
 	// Spread is the standard deviation of counts, whether or not it is estimated.
@@ -116,12 +121,13 @@ type layout struct {
 // A lowerer makes one graph. The first, a survey, only finds out how the families are indexed.
 type lowerer struct {
 	*layout
-	g        *graph.Graph
-	out      *Lowered
-	unrolled bool
-	steps    int
-	cells    int64 // of the graph, for which memory has been required
-	looks    int   // at expressions, in search of something
+	g   *graph.Graph
+	out *Lowered
+	// flat writes out the sums with counters, as procedures need; unrolled also writes out those over families, and the members that rows pick.
+	flat, unrolled bool
+	steps          int
+	cells          int64 // of the graph, for which memory has been required
+	looks          int   // at expressions, in search of something
 
 	withColumn, withDistribution findings
 
@@ -138,8 +144,11 @@ type lowerer struct {
 	applied     map[*syntax.Definition]bool // the rules that the terms use
 	pinned      []int                       // the rows of the member of a rule that is being lowered
 	moved       map[int]graph.ID            // what stands for an uncertain predictor
-	randomising int                         // how many random effects are being lowered, one within another
-	response    Response                    // that is being lowered
+	levels      int                         // of variables that are bound
+	system      *system                     // the recurrence that is being lowered
+	recurred    map[lagKey]graph.ID
+	randomising int      // how many random effects are being lowered, one within another
+	response    Response // that is being lowered
 
 	bounds     *objective.Bounds // set in the one lowering that collects them, and checks the data
 	stands     map[graph.ID]func() []int
@@ -153,7 +162,7 @@ type lowerer struct {
 
 func (y *layout) newLowerer() *lowerer {
 	g := graph.New()
-	return &lowerer{layout: y, g: g, out: &Lowered{Module: &vm.Module{Graph: g, Data: y.Data, Dim: y.dim}},
+	return &lowerer{layout: y, g: g, flat: y.reach != ofOneRow || y.isComplex, out: &Lowered{Module: &vm.Module{Graph: g, Data: y.Data, Dim: y.dim}},
 		defined: map[*syntax.Definition]graph.ID{}, vectors: map[*family]graph.ID{}, applied: map[*syntax.Definition]bool{},
 		stands: map[graph.ID]func() []int{}, simplexOf: map[int]int{}, withColumn: findings{}, withDistribution: findings{}}
 }
@@ -163,6 +172,9 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 	defer syntax.Recover(s.text, &err)
 	s.checkShadows(header)
 	y := &layout{Source: s, store: newStore(t, header, needs.Labels), Settings: settings}
+	if settings.Order != nil {
+		y.Data.Len, y.Data.Order = settings.Counted, settings.Order
+	}
 	b = &Binding{Names: y.findParameters(), layout: y}
 
 	l := y.newChecker()
@@ -243,7 +255,7 @@ func (y *layout) layOutFamilies() (names []string) {
 func (y layout) newUnroller(limit int) *lowerer {
 	y.store = y.store.clone()
 	l := y.newLowerer()
-	l.unrolled, l.steps = true, maxSteps-limit
+	l.flat, l.unrolled, l.steps = true, true, maxSteps-limit
 	return l
 }
 
@@ -318,7 +330,12 @@ func (l *lowerer) reportDefinitions() {
 }
 
 func (l *lowerer) report(name string, id graph.ID) {
-	if id != graph.None && l.g.At(id).Varies && !l.g.At(id).HasLanes() {
+	if id != graph.None && l.isComplex(id) {
+		if re, im := l.g.Parts(id); !l.g.At(re).HasLanes() && !l.g.At(im).HasLanes() {
+			l.report("re("+name+")", re)
+			l.report("im("+name+")", im)
+		}
+	} else if id != graph.None && l.g.At(id).Varies && !l.g.At(id).HasLanes() {
 		l.out.Definitions = append(l.out.Definitions, Definition{name, id})
 	}
 }

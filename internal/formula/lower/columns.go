@@ -45,6 +45,8 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 			if s.dotted[e.Family.Text] {
 				children = children[:len(children)-1]
 			}
+		case *syntax.Named:
+			asLabel = true
 		case *syntax.Comparison:
 			asLabel = slices.ContainsFunc(e.Operands, func(e syntax.Expr) bool { return s.asText(e, in) != nil })
 		case *syntax.Call:

@@ -175,7 +175,7 @@ func (s *store) readMatrix(first, last int, at syntax.Span) vm.Matrix {
 // interleave stores each row's cells together, so that a batch costs few cache misses.
 func (s *store) interleave(first, last int, at syntax.Span) vm.Matrix {
 	const tile = 256 // rows
-	n, width := s.Data.Len, last-first+1
+	n, width := s.Data.All(), last-first+1
 	require(8*n*width, at)
 	m := kernel.Matrix{Data: memory.Aligned(n * width), Rows: n, Cols: width, Stride: width}
 	columns := make([][]float64, width)

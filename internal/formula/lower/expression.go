@@ -1,7 +1,9 @@
 package lower
 
 import (
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/syntax"
@@ -29,13 +31,27 @@ func (l *lowerer) step(e syntax.Expr) {
 	}
 }
 
-// value lowers an expression that stands for a number.
-func (l *lowerer) value(e syntax.Expr, in *scope) graph.ID {
+// value lowers an expression that stands for a real number.
+func (l *lowerer) value(e syntax.Expr, in *scope) graph.ID { return l.real(l.number(e, in), e) }
+
+func (l *lowerer) real(id graph.ID, e syntax.Expr) graph.ID {
+	if l.isComplex(id) {
+		syntax.Fail(e.Where(), "this is complex, where a real number is needed; take its re, im, abs or arg")
+	}
+	return id
+}
+
+// number lowers one that may be complex.
+func (l *lowerer) number(e syntax.Expr, in *scope) graph.ID {
 	l.step(e)
 	g := l.g
 	switch e := e.(type) {
 	case *syntax.Number:
 		return g.Const(e.Value)
+	case *syntax.Imaginary:
+		return g.Pair(g.Const(0), g.Const(e.Value))
+	case *syntax.Named:
+		syntax.Fail(e.Span, "by= is the last argument of lag, cumsum, total, cumint, conv or interp")
 	case *syntax.Name:
 		return l.name(e, in)
 	case *syntax.Column:
@@ -46,9 +62,13 @@ func (l *lowerer) value(e syntax.Expr, in *scope) graph.ID {
 		if e.Op == syntax.Not {
 			return l.isZero(l.value(e.X, in))
 		}
-		return g.Neg(l.value(e.X, in))
+		return l.eachPart(l.number(e.X, in), g.Neg)
 	case *syntax.Binary:
-		return l.binary(e.Op, l.value(e.X, in), l.value(e.Y, in))
+		x, y := l.number(e.X, in), l.number(e.Y, in)
+		if op := complexOperators[e.Op]; op != nil && (l.isComplex(x) || l.isComplex(y)) {
+			return l.packed(op(algebra{g}, l.unpacked(x), l.unpacked(y)))
+		}
+		return l.binary(e.Op, l.real(x, e.X), l.real(y, e.Y))
 	case *syntax.Comparison:
 		all := g.Const(1)
 		for i, op := range e.Ops {
@@ -62,7 +82,7 @@ func (l *lowerer) value(e syntax.Expr, in *scope) graph.ID {
 	case *syntax.Text:
 		syntax.Fail(e.Span, "quoted text can only be compared with a column; to name a column, write `%s`", e.Value)
 	}
-	syntax.Fail(e.Where(), "a range belongs in sum, prod or dot")
+	syntax.Fail(e.Where(), "a range belongs in sum, prod, dot, integral or solve")
 	return graph.None
 }
 
@@ -76,7 +96,7 @@ func (l *lowerer) name(name *syntax.Name, in *scope) graph.ID {
 			hidden := l.hidden
 			l.hidden = nil // an argument is written where its caller's counters are in view
 			defer func() { l.hidden = hidden }()
-			binding.value = l.value(binding.argument, binding.caller)
+			binding.value = l.number(binding.argument, binding.caller)
 		}
 		return binding.value
 	}
@@ -104,7 +124,7 @@ func (l *lowerer) definition(d *syntax.Definition) graph.ID {
 	if !started {
 		defer l.closeCounters(0)()
 		l.defined[d] = graph.None
-		id = l.value(d.Body, nil)
+		id = l.number(d.Body, nil)
 		l.defined[d] = id
 	}
 	return id
@@ -167,7 +187,19 @@ type function struct {
 	usage       string
 	least, most int // arguments
 	lower       func(l *lowerer, call *syntax.Call, in *scope) graph.ID
+	// hideable says that a model's own function may have its name.
+	hideable bool
+	reach    reach
 }
+
+// A reach is what a function needs beyond its arguments' values in one row.
+type reach uint8
+
+const (
+	ofOneRow reach = iota
+	ofVariable
+	ofAllRows
+)
 
 // functions holds the graph's named operations, and the forms that take more than one node.
 // It is filled by init, since lowering a call reads it.
@@ -178,14 +210,17 @@ func init() {
 		return func(l *lowerer, call *syntax.Call, in *scope) graph.ID { return l.repeat(op, call, in) }
 	}
 	functions = map[string]function{
-		"sum":  {"(k=1..3, term), or sum(w^2) over a family", 1, 2, over(graph.Add)},
-		"prod": {"(k=1..3, factor)", 1, 2, over(graph.Mul)},
-		"dot":  {"(w, x1..x24)", 2, 2, (*lowerer).dot},
+		"sum":  {"(k=1..3, term), or sum(w^2) over a family", 1, 2, over(graph.Add), false, ofOneRow},
+		"prod": {"(k=1..3, factor)", 1, 2, over(graph.Mul), false, ofOneRow},
+		"dot":  {"(w, x1..x24)", 2, 2, (*lowerer).dot, false, ofOneRow},
 		logLikelihood: {"(log_likelihood_of_a_row)", 1, 1, func(_ *lowerer, call *syntax.Call, _ *scope) graph.ID {
 			syntax.Fail(call.Span, "loglik(…) is a statement of its own, and cannot be part of an expression")
 			return graph.None
-		}},
-		"voigt": {"(x, sigma, gamma)", 3, 3, (*lowerer).voigt},
+		}, true, ofOneRow},
+		"voigt": {"(x, sigma, gamma)", 3, 3, (*lowerer).voigt, false, ofOneRow},
+	}
+	for _, some := range [...]map[string]function{formulas(), procedures()} {
+		maps.Copy(functions, some)
 	}
 	for op, info := range graph.Operations() {
 		if info.Name != "" {
@@ -197,12 +232,18 @@ func init() {
 // operation returns the function that applies op.
 func operation(op graph.Op) function {
 	info := op.Info()
-	f := function{usage: info.Usage, least: info.Arity, most: info.Arity}
+	f := function{usage: info.Usage, least: info.Arity, most: info.Arity, hideable: op.Is(graph.Hideable)}
 	if op.Is(graph.Extremum) {
 		f.most = math.MaxInt
 	}
 	f.lower = func(l *lowerer, call *syntax.Call, in *scope) graph.ID {
-		args := l.values(call.Args, in)
+		var args []graph.ID
+		for _, e := range call.Args {
+			args = append(args, l.number(e, in))
+		}
+		if i := slices.IndexFunc(args, l.isComplex); i >= 0 {
+			return l.ofComplex(call, args, i)
+		}
 		for i, limits := range info.Limits {
 			l.confine(args[i], limits[0], limits[1])
 		}
@@ -221,7 +262,7 @@ func (l *lowerer) call(call *syntax.Call, in *scope) graph.ID {
 			syntax.Fail(call.Span, "functions call one another more than %d deep", syntax.MaxNesting)
 		}
 		defer l.hide(in)()
-		return l.value(own.Body, in.call(own, call, len(l.counters)))
+		return l.number(own.Body, in.call(own, call, len(l.counters)))
 	}
 	f, builtIn := functions[name]
 	if !builtIn {

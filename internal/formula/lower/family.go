@@ -221,8 +221,8 @@ func (l *lowerer) rowPositions(f *family, indices []index, key string) []int32 {
 	if known, ok := l.indexes[key]; ok {
 		return l.Data.Indices[known]
 	}
-	require(4*l.Data.Len, f.name.Span)
-	rows := make([]int32, l.Data.Len)
+	require(4*l.Data.All(), f.name.Span)
+	rows := make([]int32, l.Data.All())
 	for i, ix := range indices {
 		if ix.column == nil {
 			continue

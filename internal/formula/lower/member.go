@@ -185,7 +185,7 @@ func (l *lowerer) allMembers(f *family) graph.ID {
 	var places []int32
 	for _, position := range f.positions {
 		if d := f.defined[int(position)]; d != nil {
-			if g.At(l.definition(d)).HasLanes() {
+			if g.At(l.real(l.definition(d), d.Body)).HasLanes() {
 				syntax.Fail(d.Body.Where(), "a member's definition cannot use a column")
 			}
 			defined, places = append(defined, l.definition(d)), append(places, position)
@@ -268,7 +268,7 @@ func (l *lowerer) dot(call *syntax.Call, in *scope) graph.ID {
 		return index{Span: call.Args[1].Where(), labels: l.header.Names[from : to+1]}
 	}
 	perRow := slices.ContainsFunc(indices, func(ix index) bool { return ix.column != nil })
-	if l.unrolled || l.dotsByColumn || perRow || l.effects[name.Text] != nil {
+	if l.flat || l.dotsByColumn || perRow || l.effects[name.Text] != nil {
 		sum := g.Const(0)
 		for place := first; place <= last; place++ {
 			one := append(slices.Clip(indices), header(place, place))

@@ -31,7 +31,7 @@ func (l *lowerer) noise(r *syntax.Relation) graph.ID {
 	}
 	var sd graph.ID
 	if l.sharesNoise(name.Text) {
-		sd = l.name(name, nil)
+		sd = l.value(name, nil)
 	} else {
 		sd = l.access(name, []index{{Span: r.Span, labels: []string{l.nameOf(r)}, isDot: l.surveying}})
 	}

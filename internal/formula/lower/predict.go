@@ -176,7 +176,10 @@ func (l *lowerer) rowWise() *RowWise {
 	}
 	for _, statement := range l.Source.statements {
 		if d, ok := statement.(*syntax.Definition); ok && isPlainName(d) && l.mentionsColumn(d.Body, nil) {
-			if id := l.tryDefinition(d); id != graph.None {
+			if id := l.tryDefinition(d); id != graph.None && l.isComplex(id) {
+				re, im := l.g.Parts(id)
+				w.Definitions = append(w.Definitions, Definition{"re(" + l.spelling(d.Target) + ")", re}, Definition{"im(" + l.spelling(d.Target) + ")", im})
+			} else if id != graph.None {
 				w.Definitions = append(w.Definitions, Definition{l.spelling(d.Target), id})
 			}
 		}
@@ -205,6 +208,11 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 		curve.Noise = l.rowNoise(r)
 	}
 	found := append(l.out.Residuals, l.out.Centres...)
+	if len(found) == 2 && !l.mentionsDistribution(r.Right, nil) { // it is complex
+		re, im := curve, curve
+		re.Residual, re.Name, im.Residual, im.Name = found[0], "re("+curve.Name+")", found[1], "im("+curve.Name+")"
+		return []RowCurve{re, im}
+	}
 	if len(found) != 1 {
 		return nil
 	}

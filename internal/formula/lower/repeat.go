@@ -63,7 +63,7 @@ func (l *lowerer) integer(e syntax.Expr, in *scope) (a graph.Affine) {
 	switch {
 	case isCounter(e, in):
 		a = *in.find(e).counter
-	case l.unrolled || !l.mentions(e, in, isCounter):
+	case l.flat && len(l.counters) == 0 || !l.mentions(e, in, isCounter):
 		value, ok := l.g.Constant(l.value(e, in))
 		if !ok || value != math.Trunc(value) {
 			syntax.Fail(written.Where(), "%s must be a whole number, or made of counters and constants such as N = 3", l.spelling(written))
@@ -152,7 +152,7 @@ func (l *lowerer) turns(c counter, at syntax.Span, body func(turn)) {
 		}
 		return inside
 	}
-	if l.unrolled || extent <= 1 {
+	if l.flat || extent <= 1 {
 		for value := c.least; value <= c.most; value++ {
 			k := &graph.Affine{Base: value}
 			body(turn{k, 0, live(k)})
@@ -208,15 +208,22 @@ func (l *lowerer) repeat(op graph.Op, call *syntax.Call, in *scope) graph.ID {
 	}
 	result := l.identity(op)
 	l.turns(c, r.Span, func(t turn) {
-		term := l.value(body, in.with(scope{name: r.Counter.Text, counter: t.counter}))
-		result = l.g.Apply(op, result, l.reduce(op, term, t))
+		term := l.number(body, in.with(scope{name: r.Counter.Text, counter: t.counter}))
+		switch g := (algebra{l.g}); {
+		case !l.isComplex(term) && !l.isComplex(result) || t.axis != 0:
+			result = l.g.Apply(op, result, l.reduce(op, l.real(term, body), t))
+		case op == graph.Add:
+			result = l.packed(g.plus(l.unpacked(result), l.unpacked(term)))
+		default:
+			result = l.packed(g.times(l.unpacked(result), l.unpacked(term)))
+		}
 	})
 	return result
 }
 
 // suitsLanes reports whether a sum is an outermost one without rows, and is long or holds another.
 func (l *lowerer) suitsLanes(c counter, body syntax.Expr, in *scope) bool {
-	if l.unrolled || len(l.counters) > 0 || l.mentionsColumn(body, in) {
+	if l.flat || len(l.counters) > 0 || l.mentionsColumn(body, in) {
 		return false
 	}
 	return c.extent() > shortSum || l.mentions(body, in, func(e syntax.Expr, _ *scope) bool { return isCall(e, "sum") })
@@ -270,6 +277,8 @@ func (l *lowerer) overFamily(op graph.Op, e syntax.Expr, in *scope, body func(*s
 func (l *lowerer) overMembers(op graph.Op, at syntax.Span, families []*family, body func(members []graph.ID) graph.ID) graph.ID {
 	result := l.identity(op)
 	last := graph.Affine{Base: len(families[0].positions) - 1}
+	defer func(flat bool) { l.flat = flat }(l.flat)
+	l.flat = l.unrolled
 	l.turns(counter{Limits: graph.Limits{Last: last}, most: last.Base}, at, func(t turn) {
 		members := make([]graph.ID, len(families))
 		for i, f := range families {

@@ -80,7 +80,7 @@ func (l *lowerer) applyRule(rule *syntax.Definition, indices []syntax.Expr, at s
 		defer l.pin(labels, at)()
 	}
 	defer l.hide(in)()
-	return l.value(rule.Body, body)
+	return l.number(rule.Body, body)
 }
 
 // pin makes each column stand for its one value in the rows that have some labels, until restore is called.

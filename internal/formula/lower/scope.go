@@ -18,8 +18,9 @@ type scope struct {
 	caller   *scope
 	counters int // that were open at the call
 
-	counter *graph.Affine
-	value   graph.ID // of a member in a sum over its family, or of an argument once it is lowered
+	isVariable bool // of an integral or a root
+	counter    *graph.Affine
+	value      graph.ID // of a member in a sum over its family, or of an argument once it is lowered
 }
 
 func (s *scope) calls() int {
@@ -132,7 +133,7 @@ func (l *lowerer) search(found findings, e syntax.Expr, in *scope, test func(syn
 func (l *lowerer) mentionsColumn(e syntax.Expr, in *scope) bool {
 	return l.search(l.withColumn, e, in, func(e syntax.Expr, _ *scope) bool {
 		_, ok := l.header.lookUp(e)
-		return ok
+		return ok || l.reachOf(e) == ofAllRows
 	})
 }
 
@@ -149,7 +150,7 @@ func isCall(e syntax.Expr, names ...string) bool {
 func (l *lowerer) hide(in *scope) (restore func()) {
 	before := l.hidden
 	for ; in != nil; in = in.outer {
-		if in.counter != nil {
+		if in.counter != nil || in.isVariable {
 			l.hidden = l.hidden.with(scope{name: in.name})
 		}
 	}

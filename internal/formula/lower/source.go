@@ -23,6 +23,8 @@ type Source struct {
 	functions   map[string]*syntax.Definition
 	members     []*syntax.Definition
 	dotted      map[string]bool // families that a dot indexes by column name
+	isComplex   bool
+	reach       reach // the furthest of its functions
 }
 
 // Parse reads a model, in which set overrides constants.
@@ -50,6 +52,11 @@ func Parse(text string, set map[string]float64) (s *Source, err error) {
 	}
 	for _, statement := range statements {
 		syntax.Walk(statement, s.checkCall)
+		syntax.Walk(statement, func(e syntax.Expr) {
+			if _, ok := e.(*syntax.Imaginary); ok {
+				s.isComplex = true
+			}
+		})
 	}
 	s.checkRecursion()
 	if len(s.terms) == 0 {
@@ -131,7 +138,10 @@ func (s *Source) checkCall(e syntax.Expr) {
 	} else {
 		syntax.Fail(call.Func.Span, "unknown function %s%s", name, s.suggestFunction(call))
 	}
-	if count < least || count > most {
+	if _, isNamed := call.Args[count-1].(*syntax.Named); isNamed && s.reachOf(call) == ofAllRows {
+		count--
+	}
+	if s.reach = max(s.reach, s.reachOf(call)); count < least || count > most {
 		syntax.Fail(call.Span, "wrong number of arguments: write %s%s", name, usage)
 	}
 	if name == "dot" && s.dotted != nil {
@@ -139,6 +149,16 @@ func (s *Source) checkCall(e syntax.Expr) {
 		s.dotted[family.Text] = true
 	}
 }
+
+func (s *Source) reachOf(e syntax.Expr) reach {
+	if call, ok := e.(*syntax.Call); ok && s.functions[call.Func.Text] == nil {
+		return functions[call.Func.Text].reach
+	}
+	return ofOneRow
+}
+
+// JoinsRows reports whether the model has operations across rows.
+func (s *Source) JoinsRows() bool { return s.reach == ofAllRows }
 
 // checkRecursion refuses functions that call themselves, or that grow past all bounds when written out.
 func (s *Source) checkRecursion() {
@@ -171,7 +191,7 @@ func (s *Source) checkRecursion() {
 }
 
 // isReserved reports whether a model cannot have a function of this name. Where one does, as in log(y) = a*x, it meant ~.
-func isReserved(name string) bool { return functions[name].lower != nil && name != logLikelihood }
+func isReserved(name string) bool { return functions[name].lower != nil && !functions[name].hideable }
 
 // maxCandidates keeps an error quick beside millions of columns or labels.
 const maxCandidates = 1 << 18

@@ -78,7 +78,7 @@ func (l *lowerer) bare(e syntax.Expr) {
 
 // observed lowers a left side, which must be data.
 func (l *lowerer) observed(e syntax.Expr) graph.ID {
-	id := l.value(e, nil)
+	id := l.number(e, nil)
 	if l.g.At(id).Varies {
 		var stray *syntax.Name
 		l.mentions(e, nil, func(e syntax.Expr, _ *scope) bool {
@@ -92,23 +92,39 @@ func (l *lowerer) observed(e syntax.Expr) graph.ID {
 		}
 		syntax.Fail(stray.Span, "%s is on the left of ~, but is not a column%s", stray.Text, l.header.hint(stray.Text))
 	}
-	if l.g.At(id).Op != graph.Column {
-		l.check(l.g.Apply(graph.Less, l.g.Apply(graph.Abs, id), l.g.Const(math.Inf(1))), id, e.Where(), "the left side must be finite")
-	}
-	return id
+	return l.eachPart(id, func(part graph.ID) graph.ID {
+		if l.g.At(part).Op != graph.Column {
+			l.check(l.g.Apply(graph.Less, l.g.Apply(graph.Abs, part), l.g.Const(math.Inf(1))), part, e.Where(), "the left side must be finite")
+		}
+		return part
+	})
 }
 
 func (l *lowerer) squares(r *syntax.Relation) {
-	g := l.g
 	observed := l.observed(r.Left)
 	if !l.mentionsColumn(r.Right, nil) {
 		l.failWithoutColumn(r)
 	}
-	expected := l.value(r.Right, nil)
+	expected := l.number(r.Right, nil)
+	if !l.isComplex(observed) {
+		l.residual(r, observed, l.real(expected, r.Right), l.nameOf(r))
+		return
+	}
+	if l.Uncertain != nil {
+		syntax.Fail(r.Span, "Options.SigmaX cannot be used with a complex response")
+	}
+	left, right := l.unpacked(observed), l.unpacked(expected)
+	l.residual(r, left.re, right.re, "re("+l.nameOf(r)+")")
+	l.residual(r, left.im, right.im, "im("+l.nameOf(r)+")")
+	l.out.Responses[len(l.out.Responses)-1].Imaginary = true
+}
+
+func (l *lowerer) residual(r *syntax.Relation, observed, expected graph.ID, name string) {
+	g := l.g
 	root := g.Apply(graph.Sqrt, l.rowWeight())
 	difference := g.Mul(root, g.Sub(expected, observed))
 	plain := Residual{observed, expected, root, difference}
-	response := Response{Name: l.nameOf(r), Residual: difference, Weight: l.rowWeight()}
+	response := Response{Name: name, Residual: difference, Weight: l.rowWeight()}
 	if l.Posterior {
 		response.Noise = l.noise(r)
 		response.Term = g.Neg(algebra{g}.logGaussian(observed, expected, g.Div(response.Noise, root)))
@@ -147,7 +163,7 @@ func (l *lowerer) failWithoutColumn(r *syntax.Relation) {
 }
 
 func (l *lowerer) likelihood(r *syntax.Relation) {
-	q := densityOf(l.observed(r.Left))
+	q := densityOf(l.real(l.observed(r.Left), r.Left))
 	q.window = l.window(r, q.y)
 	l.addLikelihood(l.nameOf(r), r.Right, func() graph.ID { return l.ask(q, r.Right, nil) })
 }

@@ -14,15 +14,14 @@ import (
 var otherNames = map[string]string{
 	"ln": "log", "np.log": "log", "np.exp": "exp", "np.sin": "sin", "np.cos": "cos", "np.sqrt": "sqrt",
 	"arctan": "atan", "pow": "x^p", "power": "x^p", "ifelse": "if", "where": "if", "log2": "log(x)/log(2)",
-	"expit": "sigmoid", "inv_logit": "sigmoid", "plogis": "sigmoid", "relu": "max(x, 0)", "logit": "log(p/(1 - p))",
-	"pmin": "min", "pmax": "max", "gaussian": "normal", "dnorm": "normal", "laplace": "double_exponential",
-	"asin": "atan2(x, sqrt(1 - x^2))", "acos": "atan2(sqrt(1 - x^2), x)", "sinc": "sin(x)/x", "cot": "1/tan(x)",
-	"asinh": "log(x + sqrt(x^2 + 1))", "acosh": "log(x + sqrt(x^2 - 1))", "atanh": "log((1 + x)/(1 - x))/2",
-	"tgamma": "exp(lgamma(x))", "pnorm": "erfc(-x/sqrt(2))/2", "Phi": "erfc(-x/sqrt(2))/2", "hypot": "sqrt(x^2 + y^2)",
+	"expit": "sigmoid", "inv_logit": "sigmoid", "plogis": "sigmoid", "relu": "max(x, 0)",
+	"pmin": "min", "pmax": "max", "dnorm": "normal", "laplace": "double_exponential",
+	"arcsin": "asin", "arccos": "acos", "arcsinh": "asinh", "cot": "1/tan(x)", "pnorm": "Phi", "ndtr": "Phi", "exp1": "expint",
+	"jv": "besselj", "j0": "besselj(0, x)", "j1": "besselj(1, x)", "real": "re", "imag": "im", "angle": "arg", "convolve": "conv", "quad": "integral",
 }
 
 // relatives are spelt like one of our functions, but mean something else.
-var relatives = regexp.MustCompile(`^((a|ar|arc|inv_?)?(sin|cos|tan|cot|sec|csc)[hcd]?|erf.+|(exp|log)[0-9]+|expint|sign|cbrt|[a-z]+gamma|gamma.+|l?beta.*|.*inv)$`)
+var relatives = regexp.MustCompile(`^((a|ar|arc|inv_?)?(sin|cos|tan|cot|sec|csc)[hcd]?|erf.+|(exp|log)[0-9]+|cbrt|[a-z]+gamma|gamma.+|l?beta.*|.*inv)$`)
 
 func (s *Source) suggestFunction(call *syntax.Call) string {
 	const longestFactor, longestHeader = 2, 60

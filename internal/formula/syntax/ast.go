@@ -16,6 +16,17 @@ type (
 		Span
 		Value float64
 	}
+	// Imaginary is such a literal, as in 2i.
+	Imaginary struct {
+		Span
+		Value float64
+	}
+	// Named is an argument such as by=site.
+	Named struct {
+		Span
+		Name  *Name
+		Value Expr
+	}
 	// Text is a quoted literal.
 	Text struct {
 		Span
@@ -127,6 +138,8 @@ func Children(e Expr) []Expr {
 		return e.Indices
 	case *Tuple:
 		return e.Items
+	case *Named:
+		return []Expr{e.Value}
 	case *Range:
 		return []Expr{e.First, e.Last}
 	case *Relation:

@@ -1,6 +1,9 @@
 package syntax
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // Limits on a model, far above real use, that keep later recursion and work bounded.
 const (
@@ -148,9 +151,13 @@ func (p *parser) operand() Expr {
 		x := p.expression(binds)
 		return &Unary{p.since(t.Span), t.op, x}
 	case t.kind == number:
-		value, err := strconv.ParseFloat(t.text, 64)
+		digits, isImaginary := strings.CutSuffix(t.text, "i")
+		value, err := strconv.ParseFloat(digits, 64)
 		if err != nil {
 			Fail(t.Span, "%s is too large for a float64", t.text)
+		}
+		if isImaginary {
+			return &Imaginary{t.Span, value}
 		}
 		return &Number{t.Span, value}
 	case t.kind == text:
@@ -234,6 +241,9 @@ func (p *parser) argument() Expr {
 	if p.accept(dots) {
 		last := p.expression(0)
 		return &Range{p.since(start.Span), counter, first, last}
+	}
+	if counter != nil && counter.Text == "by" {
+		return &Named{p.since(start.Span), counter, first}
 	}
 	if counter != nil {
 		Fail(p.since(start.Span), "a counter needs a range, as in %s=1..3; to compare, write ==", counter.Text)

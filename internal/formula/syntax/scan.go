@@ -94,7 +94,11 @@ func nextToken(source string, at int) token {
 	case rest == "":
 		return take(endOfText, 0)
 	case digits(rest) > 0 || first == '.' && digits(rest[1:]) > 0:
-		return take(number, numberLength(rest))
+		length := numberLength(rest)
+		if strings.HasPrefix(rest[length:], "i") && nameLength(rest[length:]) == 1 {
+			length++
+		}
+		return take(number, length)
 	case first == '$' && digits(rest[1:]) > 0:
 		return take(position, 1+digits(rest[1:]))
 	case first == '_' || unicode.IsLetter(first):

@@ -36,6 +36,10 @@ func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
 	g := m.Graph
 	inputs := m.Dim + spec.Seeds
 	p := &Program{data: m.Data, dim: inputs, registers: make([]register, 1, 32), memory: inputs, stages: make([]stage, 1)}
+	p.prelude, p.scalarPrelude = m.newPrelude(spec, roots, true), m.newPrelude(spec, roots, false)
+	if p.gives = len(spec.Given) + len(spec.Inputs); p.prelude != nil {
+		spec.Inputs = slices.Concat(spec.Inputs, p.prelude.results)
+	}
 	c := compiler{Module: m, g: g, program: p, nodes: make([]nodeState, g.Len()), loops: map[*loop]*loopState{}}
 	c.one = operand{at: c.constant(1)}
 	c.allocate(1) // countCell
@@ -43,6 +47,11 @@ func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
 	for _, id := range slices.Concat(spec.Given, spec.Inputs) {
 		c.nodes[id] = nodeState{register: c.newRegister(register{}), external: true}
 		p.given = append(p.given, c.nodes[id].register)
+	}
+	for i := 0; p.scalarPrelude != nil && i < len(p.scalarPrelude.results); i++ {
+		cell := c.allocate(1)
+		c.nodes[p.scalarPrelude.results[i]] = nodeState{register: c.newRegister(cell), external: true}
+		p.scalarCells = append(p.scalarCells, cell.offset)
 	}
 	c.survey(roots, spec.Given != nil)
 

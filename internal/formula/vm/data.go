@@ -10,11 +10,16 @@ import (
 
 // Data is what a graph's Column, Gather and Dot nodes refer to.
 type Data struct {
+	// Len counts the rows that have terms. Procedures may see more, which follow those in every column; Order then lists all as the file has them.
 	Len      int
+	Order    []int32
 	Columns  [][]float64
 	Indices  [][]int32
 	Matrices []Matrix
 }
+
+// All counts the rows of each column.
+func (d *Data) All() int { return max(d.Len, len(d.Order)) }
 
 // Matrix holds the columns of a dot, row by row: in Dense or, if Start is set, compressed.
 type Matrix struct {

@@ -39,7 +39,7 @@ func (c *compiler) layOut() {
 				l.block = l.nest.prepare(l.block)
 				p.fixedCost += cost(l.code) * float64(l.nest.turns)
 			} else {
-				l.block = min(l.block, roundUp(p.data.Len))
+				l.block = min(l.block, roundUp(p.data.All()))
 				p.rowCost += cost(l.code)
 			}
 			p.fixedCost += callCost * float64(len(l.code))

@@ -9,16 +9,19 @@ import (
 
 // Machine runs a Program. It owns its memory, and allocates nothing once warm.
 type Machine struct {
-	program   *Program
-	memory    []float64
-	registers [][]float64
-	columns   [][]float64 // the batch's
-	given     [][]float64
-	code      [][]call // for each stage, and then for each of its loops
-	walkers   map[*nestPlan]*walker
-	wide      *wide
-	frame     *native.Frame
-	scratch   [3]float64
+	program                  *Program
+	memory                   []float64
+	registers                [][]float64
+	columns                  [][]float64 // the batch's
+	given                    [][]float64
+	supplied                 [][]float64 // those, and then the results of the overture
+	overture, scalarOverture *overture
+	lone                     Batch
+	code                     [][]call // for each stage, and then for each of its loops
+	walkers                  map[*nestPlan]*walker
+	wide                     *wide
+	frame                    *native.Frame
+	scratch                  [3]float64
 
 	// The current block: rows of batch from at, or turns of a nest depth counters deep.
 	batch *Batch
@@ -42,6 +45,7 @@ func (p *Program) NewMachine() *Machine {
 		registers: make([][]float64, len(p.registers)),
 		columns:   make([][]float64, len(p.columns)),
 	}
+	m.overture, m.scalarOverture = p.prelude.newOverture(p.data), p.scalarPrelude.newOverture(p.data)
 	for i, r := range p.registers {
 		m.registers[i] = m.memory[r.offset : r.offset+r.size]
 	}
@@ -91,7 +95,10 @@ func (m *Machine) Run(batch *Batch, x []float64, lanes [][]float64) {
 	copy(m.memory[:p.dim], x)
 	m.memory[p.countCell()] = float64(batch.count)
 	m.batch = batch
-	batch.Work += p.Cost(batch.count)
+	batch.Work += p.ownCost(batch.count)
+	if m.overture != nil || m.scalarOverture != nil {
+		m.playOvertures(x)
+	}
 	for i := range p.columns {
 		m.columns[i] = batch.column(p.columns[i].column)
 	}
@@ -113,15 +120,31 @@ func (m *Machine) Run(batch *Batch, x []float64, lanes [][]float64) {
 	}
 }
 
+func (m *Machine) playOvertures(x []float64) {
+	if m.overture != nil {
+		m.supplied = append(append(m.supplied[:0], m.given[:m.program.gives]...), m.overture.play(m.batch, x, m.given)...)
+	}
+	if m.scalarOverture != nil {
+		m.lone = Batch{count: 1}
+		for i, result := range m.scalarOverture.play(&m.lone, x, nil) {
+			m.memory[m.program.scalarCells[i]] = result[0]
+		}
+		m.batch.Work += m.lone.Work
+	}
+}
+
 func (m *Machine) runRows(l *loop, code []call, lanes [][]float64) {
-	p := m.program
+	p, given := m.program, m.given
+	if m.overture != nil {
+		given = m.supplied
+	}
 	m.block = nil
 	for m.at = 0; m.at < m.batch.count; m.at += l.block {
 		for i := range p.columns {
 			m.registers[p.columns[i].register] = m.columns[i][m.at:]
 		}
 		for i, r := range p.given {
-			m.registers[r] = m.given[i][m.at:]
+			m.registers[r] = given[i][m.at:]
 		}
 		if l.outputs {
 			for i, r := range p.outputs {

@@ -84,15 +84,15 @@ func (m *Module) Keep(id graph.ID) []float64 {
 	count := len(m.hoisted) + 1
 	room := count*m.Data.Len <= keptCells
 	if c, known := m.column(id); known || !room || m.Graph.At(id).Op == graph.Ones {
-		return c.values
+		return c.values[:min(len(c.values), m.Data.Len)]
 	}
 	if m.hoisted == nil {
 		m.hoisted = map[graph.ID]column{}
 	}
 	var all Batch
-	all.Range(0, m.Data.Len)
+	all.Range(0, m.Data.All())
 	m.hoisted[id] = column{2*count - 1, m.Sample(id, &all)}
-	return m.hoisted[id].values
+	return m.hoisted[id].values[:m.Data.Len]
 }
 
 // Sample computes a node that depends on the data alone, for the rows of a batch.

@@ -35,6 +35,11 @@ type Program struct {
 	values   []int32 // cells
 	partials []partial
 
+	// The results of the prelude are given after the caller's own columns, and those without lanes go to cells.
+	prelude, scalarPrelude *prelude
+	gives                  int
+	scalarCells            []int
+
 	generate func()     // nil unless it is hot
 	native   *generated // nil if all is on the tape
 
@@ -42,7 +47,11 @@ type Program struct {
 }
 
 // Cost estimates the nanoseconds of one run over some rows. It is for budgets, which must not read a clock.
-func (p *Program) Cost(rows int) float64 { return p.fixedCost + p.rowCost*float64(rows) }
+func (p *Program) Cost(rows int) float64 {
+	return p.ownCost(rows) + p.prelude.cost(rows, p.data.All()) + p.scalarPrelude.cost(1, 1)
+}
+
+func (p *Program) ownCost(rows int) float64 { return p.fixedCost + p.rowCost*float64(rows) }
 
 // Lanes returns the length of Spec.Lanes.
 func (p *Program) Lanes() int { return len(p.outputs) }

@@ -1,0 +1,157 @@
+package vm
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/calculus"
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// A planner says how the procedures of one operation are carried out.
+type planner struct {
+	// key is equal for those that can share an errand.
+	key func(g *graph.Graph, id graph.ID) [3]graph.ID
+	// arguments lists the columns that some of them need.
+	arguments func(g *graph.Graph, ids []graph.ID) []graph.ID
+	// complete gives an errand its performers, and may add to its results.
+	complete func(m *Module, e *errand, hot bool)
+}
+
+func plannerOf(op graph.Op) planner {
+	switch op {
+	case graph.Integral:
+		return planner{sameLimits, integralArguments, (*Module).planIntegrals}
+	case graph.Root:
+		return planner{alone, integralArguments, (*Module).planRoot}
+	case graph.Recurred:
+		return planner{sameSystem, recurrenceArguments, (*Module).planRecurrence}
+	}
+	return planner{sameSpan, acrossArguments, (*Module).planAcross}
+}
+
+func alone(_ *graph.Graph, id graph.ID) [3]graph.ID { return [3]graph.ID{id} }
+
+func sameSystem(g *graph.Graph, id graph.ID) [3]graph.ID { return g.At(id).Args }
+
+func sameLimits(g *graph.Graph, id graph.ID) [3]graph.ID {
+	n := g.At(id)
+	return [3]graph.ID{graph.ID(n.Ref), n.Args[1], n.Args[2]}
+}
+
+func (m *Module) argumentsOf(id graph.ID) []graph.ID {
+	return plannerOf(m.Graph.At(id).Op).arguments(m.Graph, []graph.ID{id})
+}
+
+func (m *Module) errands(ids []graph.ID, hot bool) (errands []errand) {
+	type key struct {
+		op   graph.Op
+		rest [3]graph.ID
+	}
+	places := map[key]int{}
+	for _, id := range ids {
+		op := m.Graph.At(id).Op
+		k := key{op, plannerOf(op).key(m.Graph, id)}
+		if _, known := places[k]; !known {
+			places[k], errands = len(errands), append(errands, errand{})
+		}
+		errands[places[k]].results = append(errands[places[k]].results, id)
+	}
+	for i := range errands {
+		e := &errands[i]
+		p := plannerOf(m.Graph.At(e.results[0]).Op)
+		e.arguments = p.arguments(m.Graph, e.results)
+		p.complete(m, e, hot)
+	}
+	return errands
+}
+
+// bodiesOf returns those of integrals with the same limits; or that of a root, and its slope.
+func bodiesOf(g *graph.Graph, ids []graph.ID) (level int, bodies []graph.ID) {
+	first := *g.At(ids[0])
+	for _, id := range ids {
+		bodies = append(bodies, g.At(id).Args[0])
+	}
+	if level = int(first.Ref); first.Op == graph.Root {
+		bodies = append(bodies, g.Slope(bodies[0], g.Variable(level, 0), graph.Fast))
+	}
+	return level, bodies
+}
+
+func integralArguments(g *graph.Graph, ids []graph.ID) []graph.ID {
+	level, bodies := bodiesOf(g, ids)
+	return slices.Concat(g.At(ids[0]).Args[1:], g.Outside(level, bodies...))
+}
+
+// compileBodies returns a program that is given some variables of a level, and then what lies outside it, on up to so many lanes.
+func (m *Module) compileBodies(level, variables int, bodies []graph.ID, lanes int, hot bool) *Program {
+	spec := Spec{Lanes: bodies, Hot: hot}
+	for i := range variables {
+		spec.Given = append(spec.Given, m.Graph.Variable(level, i))
+	}
+	spec.Given = append(spec.Given, m.Graph.Outside(level, bodies...)...)
+	data := *m.Data
+	data.Len, data.Order = lanes, nil
+	return (&Module{Graph: m.Graph, Data: &data, Dim: m.Dim}).compile(spec, bodies)
+}
+
+// A body is a function of one variable, for one machine.
+type body struct {
+	machine       *Machine
+	batch         Batch
+	x             []float64
+	outside       [][]float64 // by row
+	given, values [][]float64
+	spread        [][]float64
+}
+
+func (b *body) at(points []float64, rows []int32) [][]float64 {
+	b.given = append(append(b.given[:0], points), columns(&b.spread, len(b.outside), len(points))...)
+	for i, column := range b.outside {
+		kernel.Gather(b.spread[i], column, rows)
+	}
+	b.batch.Range(0, len(points))
+	b.machine.Give(b.given)
+	b.machine.Run(&b.batch, b.x, columns(&b.values, b.machine.program.Lanes(), len(points)))
+	return b.values
+}
+
+// planBodies completes an errand whose first arguments are limits. Usual is how many points a row takes.
+func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() func(results, limits [][]float64, f calculus.Function)) {
+	const pointCost = 0.7 // for each body, to weigh or judge it
+	level, bodies := bodiesOf(m.Graph, e.results)
+	program := m.compileBodies(level, 1, bodies, calculus.MostPoints, hot)
+	e.cost = usual * (program.Cost(calculus.MostPoints)/calculus.MostPoints + pointCost*float64(1+len(bodies)))
+	e.start = func() performer {
+		b, perform, points := &body{machine: program.NewMachine()}, start(), 0
+		f := func(at []float64, rows []int32) [][]float64 {
+			points += len(at)
+			return b.at(at, rows)
+		}
+		return func(results, arguments [][]float64, x []float64) float64 {
+			b.x, b.outside, b.batch.Work, points = x, arguments[2:], 0, 0
+			perform(results, arguments, f)
+			return b.batch.Work + pointCost*float64(points*(1+len(bodies)))
+		}
+	}
+}
+
+func (m *Module) planIntegrals(e *errand, hot bool) {
+	const usual = 80
+	m.planBodies(e, hot, usual, func() func(results, limits [][]float64, f calculus.Function) {
+		integrator := new(calculus.Integrator)
+		return func(results, limits [][]float64, f calculus.Function) {
+			integrator.Integrate(results, limits[0], limits[1], f)
+		}
+	})
+}
+
+func (m *Module) planRoot(e *errand, hot bool) {
+	const usual = 15
+	m.planBodies(e, hot, usual, func() func(results, limits [][]float64, f calculus.Function) {
+		solver := new(calculus.Solver)
+		return func(results, limits [][]float64, f calculus.Function) {
+			solver.Solve(results[0], limits[0], limits[1], f)
+		}
+	})
+}

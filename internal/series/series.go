@@ -1,0 +1,102 @@
+// Package series has the operations on a sequence of rows, in which one row's result depends on the others.
+package series
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// Args are those of an operation on one sequence, with room for its work. The columns are all as long as the result.
+type Args struct {
+	A, B, C []float64
+	Lag     int
+	// Work adds up estimated nanoseconds, beyond a few for each row.
+	Work float64
+
+	convolver
+	order  []int
+	sorted [2][]float64
+}
+
+// Lag is A so many rows earlier, or B where there is no such row.
+func Lag(dst []float64, a *Args) {
+	lag := min(a.Lag, len(dst))
+	copy(dst[:lag], a.B)
+	copy(dst[lag:], a.A)
+}
+
+// Cumulate is the sum of A up to each row.
+func Cumulate(dst []float64, a *Args) {
+	sum := 0.0
+	for i, v := range a.A {
+		sum += v
+		dst[i] = sum
+	}
+}
+
+// Total is the sum of A.
+func Total(dst []float64, a *Args) { kernel.Fill(dst, kernel.Sum(a.A)) }
+
+// Trapezoids is the integral of A against B from the first row.
+func Trapezoids(dst []float64, a *Args) {
+	y, x, sum := a.A, a.B, 0.0
+	dst[0] = 0
+	for i := 1; i < len(dst); i++ {
+		sum += (y[i] + y[i-1]) * (x[i] - x[i-1])
+		dst[i] = sum / 2
+	}
+}
+
+// Interpolate is C against B at A, along straight lines, with the end values held outside.
+func Interpolate(dst []float64, a *Args) {
+	a.interpolate(dst, func(at, x0, x1, y0, y1 float64) float64 { return y0 + (at-x0)/(x1-x0)*(y1-y0) }, 1)
+}
+
+// Gradient is the slope of that in A.
+func Gradient(dst []float64, a *Args) {
+	a.interpolate(dst, func(_, x0, x1, y0, y1 float64) float64 { return (y1 - y0) / (x1 - x0) }, 0)
+}
+
+func (a *Args) interpolate(dst []float64, between func(at, x0, x1, y0, y1 float64) float64, outside float64) {
+	x, y := a.ascending(a.B, a.C)
+	last, k := len(x)-1, 0
+	for i, at := range a.A {
+		switch {
+		case math.IsNaN(at + x[0]):
+			dst[i] = math.NaN()
+		case at < x[0]:
+			dst[i] = outside * y[0]
+		case at >= x[last]:
+			dst[i] = outside * y[last]
+		default:
+			if k+1 < last && at >= x[k+1] { // neighbouring rows mostly lie in neighbouring intervals
+				k++
+			}
+			if at < x[k] || at >= x[k+1] {
+				k, _ = slices.BinarySearch(x, math.Nextafter(at, math.Inf(1)))
+				k--
+			}
+			dst[i] = between(at, x[k], x[k+1], y[k], y[k+1])
+		}
+	}
+}
+
+// ascending returns some points in order of x.
+func (a *Args) ascending(x, y []float64) (_, _ []float64) {
+	if slices.IsSorted(x) {
+		return x, y
+	}
+	for len(a.order) < len(x) {
+		a.order = append(a.order, len(a.order))
+	}
+	a.order = slices.DeleteFunc(a.order, func(i int) bool { return i >= len(x) })
+	slices.SortFunc(a.order, func(i, j int) int { return cmp.Or(cmp.Compare(x[i], x[j]), i-j) })
+	a.sorted[0], a.sorted[1] = a.sorted[0][:0], a.sorted[1][:0]
+	for _, i := range a.order {
+		a.sorted[0], a.sorted[1] = append(a.sorted[0], x[i]), append(a.sorted[1], y[i])
+	}
+	return a.sorted[0], a.sorted[1]
+}

@@ -1,0 +1,49 @@
+package series
+
+import (
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+)
+
+func decays(n int) *Args {
+	a, random := new(Args), rand.New(rand.NewPCG(1, 1))
+	for i := range n {
+		a.A, a.B = append(a.A, random.Float64()*math.Exp(-200*float64(i)/float64(n))), append(a.B, math.Exp(-60*float64(i)/float64(n)))
+	}
+	return a
+}
+
+func TestConvolutionKeepsItsTail(t *testing.T) {
+	for _, n := range []int{1, 15, 16, 17, 64, 65, 300, 9000} {
+		a, got := decays(n), make([]float64, n)
+		Convolve(got, a)
+		for i := 0; i < n; i += 1 + n/200 {
+			want := 0.0
+			for j := range i + 1 {
+				want += a.A[j] * a.B[i-j]
+			}
+			if !(math.Abs(got[i]-want) < 1e-8*want) {
+				t.Fatalf("row %d of %d is %g, want %g", i, n, got[i], want)
+			}
+		}
+	}
+}
+
+func BenchmarkConvolve(b *testing.B) {
+	for _, n := range []int{500, 2000, 8000} {
+		a, dst := decays(n), make([]float64, n)
+		a.A[0] = -1
+		b.Run("direct"+strconv.Itoa(n), func(b *testing.B) {
+			for b.Loop() {
+				a.multiply(dst, a.A, a.B)
+			}
+		})
+		b.Run("transform"+strconv.Itoa(n), func(b *testing.B) {
+			for b.Loop() {
+				a.transform(dst, a.A, a.B, transformSize(2*n-1))
+			}
+		})
+	}
+}
