@@ -18,9 +18,10 @@ type Function func(points []float64, rows []int32) [][]float64
 const MostPoints = 16 * nodes
 
 const (
-	nodes      = 40
-	mostPanels = 600 // of one row
-	tolerance  = 2e-11
+	nodes = 40
+	// A row may have so many panels in all, and so many at once. Past the second, its function has hundreds of waves, or is noise.
+	mostPanels, mostAbreast = 600, 32
+	tolerance               = 2e-11
 	// Coefficients that stay level below this are the rounding of the function itself, which no halving helps.
 	noisy = 1e-7
 	// Where the Legendre coefficients have fallen to smooth, and steadily, Gauss's rule is off by about their square.
@@ -87,6 +88,11 @@ func (in *Integrator) Integrate(dst [][]float64, low, high []float64, f Function
 		}
 		for len(in.panels) > 0 {
 			in.next = in.next[:0]
+			for i, p := range in.panels[min(mostAbreast, len(in.panels)):] {
+				if p.row == in.panels[i].row {
+					in.counts[p.row] = mostPanels
+				}
+			}
 			for some := range slices.Chunk(in.panels, MostPoints/nodes) {
 				in.place(some, low, high)
 				in.judge(dst, some, f(in.points, in.rows))
@@ -95,6 +101,42 @@ func (in *Integrator) Integrate(dst [][]float64, low, high []float64, f Function
 		}
 		if slices.Min(in.counts[first:end]) > mostPanels { // so the parameters are at fault, and not a row
 			in.allowed = ifHopeless
+		}
+	}
+}
+
+const roughNodes = 8
+
+var roughGauss = sync.OnceValues(func() (points, weights []float64) {
+	points, weights = make([]float64, roughNodes), make([]float64, roughNodes)
+	quad.Legendre{}.FixedLocations(points, weights, 0, 1)
+	return points, weights
+})
+
+// Estimate is Integrate by one short rule, with no check. That serves to rank shapes.
+func (in *Integrator) Estimate(dst [][]float64, low, high []float64, f Function) {
+	if !kernel.IsFinite(kernel.Sum(low) + kernel.Sum(high)) {
+		in.Integrate(dst, low, high, f)
+		return
+	}
+	shares, weights := roughGauss()
+	for _, integrals := range dst {
+		clear(integrals[:len(low)])
+	}
+	for first := 0; first < len(low); first += MostPoints {
+		end := min(first+MostPoints, len(low))
+		in.rows = in.rows[:0]
+		for row := first; row < end; row++ {
+			in.rows = append(in.rows, int32(row))
+		}
+		in.points, in.stretches = append(in.points[:0], low[first:end]...), append(in.stretches[:0], high[first:end]...)
+		kernel.Sub(in.stretches, in.stretches, in.points)
+		for i, share := range shares {
+			kernel.AddScaled(in.points, in.stretches, share, low[first:])
+			for k, values := range f(in.points, in.rows) {
+				kernel.Mul(values, values, in.stretches)
+				kernel.AddScaled(dst[k][first:end], values, weights[i], dst[k][first:])
+			}
 		}
 	}
 }

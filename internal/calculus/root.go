@@ -1,9 +1,6 @@
 package calculus
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // A bracket holds one row's root between two points.
 type bracket struct {
@@ -47,12 +44,14 @@ func (s *Solver) round(f Function, goesOn func(b *bracket, value, slope float64)
 		s.points, s.rows = append(s.points, b.at), append(s.rows, b.row)
 	}
 	values := f(s.points, s.rows)
+	kept := 0
 	for i := range s.brackets {
-		if b := &s.brackets[i]; !goesOn(b, values[0][i], values[1][i]) {
-			b.row = -1
+		if goesOn(&s.brackets[i], values[0][i], values[1][i]) {
+			s.brackets[kept] = s.brackets[i]
+			kept++
 		}
 	}
-	s.brackets = slices.DeleteFunc(s.brackets, func(b bracket) bool { return b.row < 0 })
+	s.brackets = s.brackets[:kept]
 }
 
 // open takes the value at the second end, when largest has that at the first.

@@ -73,6 +73,9 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 	s := newSpecimen(model, model.Module.Dim, squares, bounds)
 	if s.g.HasProcedures() { // whose arguments no change of coordinates can see into
 		plain = s.body(s.plain).prepare()
+		if len(model.Residuals) == 1 {
+			plain.Neighbours = s.neighbours(s.g.Sketch(model.Residuals[0].Expected)[0])
+		}
 		return plain, plain
 	}
 	c := s.centre()

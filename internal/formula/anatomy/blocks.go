@@ -87,7 +87,7 @@ func (b *body) switches() []set {
 	switches := make([]set, b.dim)
 	for slot := range switches {
 		if id := g.Param(slot); int(id) < len(above) {
-			switches[slot] = above[id].intersect(amplitudes).minus(setOf(slot))
+			switches[slot] = above[id].intersect(amplitudes).minus(b.implicit.with(slot))
 		}
 	}
 	return switches

@@ -33,13 +33,14 @@ const (
 
 // The sizes in a draw.
 const (
-	fewTerms      = 3    // of one sum, which are drawn in turn
-	tries         = 6    // to land within a parameter's bounds
-	wideDecades   = 6    // each side of 1, for half the draws that know nothing
-	leastShare    = 0.05 // of a mixture's weight, against the largest
-	linkRange     = 4    // the sd of a linear predictor's change over the data
-	steepnessSD   = 0.5  // in the logarithm, between parameters of one shape
-	smallFraction = 0.3  // the sd of a parameter that stays small, over what is added to it
+	fewTerms        = 3    // of one sum, which are drawn in turn
+	tries           = 6    // to land within a parameter's bounds
+	wideDecades     = 6    // each side of 1, for half the draws that know nothing
+	leastShare      = 0.05 // of a mixture's weight, against the largest
+	leastOfEquation = 1e-2 // the share of its sum that a term with data may have there
+	linkRange       = 4    // the sd of a linear predictor's change over the data
+	steepnessSD     = 0.5  // in the logarithm, between parameters of one shape
+	smallFraction   = 0.3  // the sd of a parameter that stays small, over what is added to it
 	// The logarithm of a location's distance from the data, in units of their range, has this mean and sd.
 	outsideMean, outsideSD = -0.5, 2
 )
@@ -204,6 +205,8 @@ func (d *drawer) along(r *route) float64 {
 	}
 	size := d.nearOne()
 	switch {
+	case d.implicit.has(r.slot): // a term that outweighs the rest of an equation hides their parameters from a descent
+		size *= math.Pow(leastOfEquation, d.random.Float64()*indicator(r.data != nil))
 	case r.located && d.chance(steepWidth):
 		size = d.steepness(r)
 	case r.data != nil && d.chance(steepTerm):
@@ -245,6 +248,9 @@ func either(condition bool, yes, no float64) float64 {
 // place returns the value of the rest of a sum at the point where a location is to cancel it.
 func (d *drawer) place(r *route, row int) float64 {
 	low, high := d.read(r.others, d.x, r.data.lowRow), d.read(r.others, d.x, r.data.highRow)
+	if d.implicit.has(r.slot) && (d.bounds.Lower[r.slot] == 0 || d.chance(smallBesideOther)) {
+		return d.sign(even) * (high - low) * math.Pow(r.data.distinct, -2*d.random.Float64())
+	}
 	if r.slight {
 		return d.sign(even) * (high - low) * math.Pow(r.data.distinct, -math.Sqrt(d.random.Float64()))
 	}

@@ -100,7 +100,7 @@ func (b *body) newScreen(block *objective.Block) screen {
 		given = append([]graph.ID{}, g.Frontier(func(id graph.ID) bool { return !b.parameters(id).meets(shape) }, lanes...)...)
 		return vm.Spec{Lanes: given}
 	})
-	return screen{frozen, b.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: lanes, Given: given, Hot: true} })}
+	return screen{frozen, b.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: lanes, Given: given, Hot: true, Rough: true} })}
 }
 
 type probe struct {

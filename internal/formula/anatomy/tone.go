@@ -39,6 +39,10 @@ func (b *body) findTone(r *route) *tone {
 	b.measureSpacing(r.data, times)
 	low, high := slices.Min(times), slices.Max(times)
 	band := periodogram.Band{Start: low, Span: high - low, Highest: r.data.highestCycles(), Steps: r.data.steps}
+	if b.g.HasProcedures() { // they smooth fast waves away, and are slow on them
+		r.data.cells = min(r.data.cells, r.data.distinct)
+		band.Highest = r.data.cells / 2
+	}
 	b.narrowToBounds(&band, r)
 	if !(band.Lowest < band.Highest && band.Span > 0 && kernel.IsFinite(band.Span)) {
 		return nil

@@ -22,7 +22,7 @@ func (b *body) findWaves() {
 		}
 		place := places[r.wave]
 		isOtherFrequency := func(other int) bool { return other != slot && b.routes[other][0].anchor == frequency }
-		b.form.Warped = b.form.Warped || r.anchor == frequency && slices.ContainsFunc(b.parameters(r.wave).list(), isOtherFrequency)
+		b.form.Warped = b.form.Warped || r.anchor == frequency && !b.g.HasProcedures() && slices.ContainsFunc(b.parameters(r.wave).list(), isOtherFrequency)
 		wave := &b.form.Waves[place]
 		turn, isPhase := b.phaseTurn(slot)
 		centre, isEpoch := b.epochCentre(r)

@@ -51,7 +51,10 @@ func sketchInterpolation(g *Graph, _ Node, args [3]ID) ID {
 
 // sketchBody reads a body at a point a little off the middle of its limits, where nothing is likely to vanish.
 func (g *Graph) sketchBody(n Node, args [3]ID) ID {
-	const share = 0.5123
+	share := 0.5123
+	if n.Op == Root { // which is seldom near 0
+		share += 0.1
+	}
 	point := g.Add(g.Scale(1-share, args[1]), g.Scale(share, args[2]))
 	for _, limit := range [...]int{1, 2} {
 		if value, ok := g.Constant(args[limit]); ok && math.IsInf(value, 0) {

@@ -64,7 +64,7 @@ func (d *Data) sequences(by int) (sequences [][]int32) {
 	return slices.DeleteFunc(sequences, func(rows []int32) bool { return rows == nil })
 }
 
-func (m *Module) planAcross(e *errand, _ bool) {
+func (m *Module) planAcross(e *errand, _ manner) {
 	n := m.Graph.At(e.results[0])
 	info, span := n.Op.Info(), m.Graph.Spans[n.Ref]
 	e.cost = info.Cost * float64(len(e.results))
@@ -123,7 +123,7 @@ func recurrenceArguments(g *graph.Graph, ids []graph.ID) (arguments []graph.ID) 
 	return append(arguments, g.Outside(level, nextsOf(updates)...)...)
 }
 
-func (m *Module) planRecurrence(e *errand, hot bool) {
+func (m *Module) planRecurrence(e *errand, how manner) {
 	level, updates := m.Graph.Updates(m.Graph.At(e.results[0]).Args[0])
 	count, wanted := len(updates), make([]int32, len(e.results))
 	for i, id := range e.results {
@@ -132,7 +132,7 @@ func (m *Module) planRecurrence(e *errand, hot bool) {
 	linear, terms := linearTerms(m.Graph, level, updates)
 	var program *Program
 	if e.cost = acrossCost * float64(count+len(terms)); linear == nil {
-		program = m.compileBodies(level, count, nextsOf(updates), 1, hot)
+		program = m.compileBodies(level, count, nextsOf(updates), 1, how)
 		e.cost += program.Cost(1)
 	}
 	cost := e.cost

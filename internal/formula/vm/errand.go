@@ -8,6 +8,9 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 )
 
+// A manner is that of the Spec which an errand serves.
+type manner struct{ hot, rough bool }
+
 // A planner says how the procedures of one operation are carried out.
 type planner struct {
 	// key is equal for those that can share an errand.
@@ -15,7 +18,7 @@ type planner struct {
 	// arguments lists the columns that some of them need.
 	arguments func(g *graph.Graph, ids []graph.ID) []graph.ID
 	// complete gives an errand its performers, and may add to its results.
-	complete func(m *Module, e *errand, hot bool)
+	complete func(m *Module, e *errand, how manner)
 }
 
 func plannerOf(op graph.Op) planner {
@@ -43,7 +46,7 @@ func (m *Module) argumentsOf(id graph.ID) []graph.ID {
 	return plannerOf(m.Graph.At(id).Op).arguments(m.Graph, []graph.ID{id})
 }
 
-func (m *Module) errands(ids []graph.ID, hot bool) (errands []errand) {
+func (m *Module) errands(ids []graph.ID, how manner) (errands []errand) {
 	type key struct {
 		op   graph.Op
 		rest [3]graph.ID
@@ -61,7 +64,7 @@ func (m *Module) errands(ids []graph.ID, hot bool) (errands []errand) {
 		e := &errands[i]
 		p := plannerOf(m.Graph.At(e.results[0]).Op)
 		e.arguments = p.arguments(m.Graph, e.results)
-		p.complete(m, e, hot)
+		p.complete(m, e, how)
 	}
 	return errands
 }
@@ -84,8 +87,8 @@ func integralArguments(g *graph.Graph, ids []graph.ID) []graph.ID {
 }
 
 // compileBodies returns a program that is given some variables of a level, and then what lies outside it, on up to so many lanes.
-func (m *Module) compileBodies(level, variables int, bodies []graph.ID, lanes int, hot bool) *Program {
-	spec := Spec{Lanes: bodies, Hot: hot}
+func (m *Module) compileBodies(level, variables int, bodies []graph.ID, lanes int, how manner) *Program {
+	spec := Spec{Lanes: bodies, Hot: how.hot, Rough: how.rough}
 	for i := range variables {
 		spec.Given = append(spec.Given, m.Graph.Variable(level, i))
 	}
@@ -117,10 +120,10 @@ func (b *body) at(points []float64, rows []int32) [][]float64 {
 }
 
 // planBodies completes an errand whose first arguments are limits. Usual is how many points a row takes.
-func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() func(results, limits [][]float64, f calculus.Function)) {
+func (m *Module) planBodies(e *errand, how manner, usual float64, start func() func(results, limits [][]float64, f calculus.Function)) {
 	const pointCost = 0.7 // for each body, to weigh or judge it
 	level, bodies := bodiesOf(m.Graph, e.results)
-	program := m.compileBodies(level, 1, bodies, calculus.MostPoints, hot)
+	program := m.compileBodies(level, 1, bodies, calculus.MostPoints, how)
 	e.cost = usual * (program.Cost(calculus.MostPoints)/calculus.MostPoints + pointCost*float64(1+len(bodies)))
 	e.start = func() performer {
 		b, perform, points := &body{machine: program.NewMachine()}, start(), 0
@@ -136,19 +139,23 @@ func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() fun
 	}
 }
 
-func (m *Module) planIntegrals(e *errand, hot bool) {
+func (m *Module) planIntegrals(e *errand, how manner) {
 	const usual = 80
-	m.planBodies(e, hot, usual, func() func(results, limits [][]float64, f calculus.Function) {
+	m.planBodies(e, how, usual, func() func(results, limits [][]float64, f calculus.Function) {
 		integrator := new(calculus.Integrator)
 		return func(results, limits [][]float64, f calculus.Function) {
-			integrator.Integrate(results, limits[0], limits[1], f)
+			if how.rough {
+				integrator.Estimate(results, limits[0], limits[1], f)
+			} else {
+				integrator.Integrate(results, limits[0], limits[1], f)
+			}
 		}
 	})
 }
 
-func (m *Module) planRoot(e *errand, hot bool) {
+func (m *Module) planRoot(e *errand, how manner) {
 	const usual = 15
-	m.planBodies(e, hot, usual, func() func(results, limits [][]float64, f calculus.Function) {
+	m.planBodies(e, how, usual, func() func(results, limits [][]float64, f calculus.Function) {
 		solver := new(calculus.Solver)
 		return func(results, limits [][]float64, f calculus.Function) {
 			solver.Solve(results[0], limits[0], limits[1], f)

@@ -85,11 +85,11 @@ func (m *Module) newPrelude(spec Spec, roots []graph.ID, hasLanes bool) *prelude
 		place(id)
 	}
 	for _, ids := range byDepth {
-		l, arguments := level{errands: m.errands(ids, spec.Hot)}, []graph.ID{}
+		l, arguments := level{errands: m.errands(ids, manner{spec.Hot, spec.Rough})}, []graph.ID{}
 		if hasLanes {
 			l.errands = append(l.errands, m.carry(l.errands, roots, func(id graph.ID) bool { return isKnown(id) || slices.Contains(p.results, id) })...)
 		}
-		own := Spec{Seeds: spec.Seeds, Given: spec.Given, Inputs: slices.Concat(spec.Inputs, p.results), Hot: spec.Hot}
+		own := Spec{Seeds: spec.Seeds, Given: spec.Given, Inputs: slices.Concat(spec.Inputs, p.results), Hot: spec.Hot, Rough: spec.Rough}
 		for i := range l.errands {
 			e := &l.errands[i]
 			for _, argument := range e.arguments {
