@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -63,6 +64,9 @@ type solver struct {
 
 func newSolver(r *Result, t *table.Table, predictor string) (*solver, error) {
 	one, names := r.representative(), r.Predictors()
+	if one.Schema.Joined || slices.ContainsFunc(one.Schema.Columns, func(use ColumnUse) bool { return use.Amount }) {
+		return nil, errors.New("the model's rows depend on one another, so none can be solved for by itself")
+	}
 	place, err := model.FindColumn(names, predictor)
 	if err != nil {
 		return nil, fmt.Errorf("only a predictor of the model can be solved for: %w", err)

@@ -31,7 +31,7 @@ var noLOO = LOO{ELPD: missing, Stderr: missing, ParetoK: missing}
 
 // eachLogLikelihood visits each row with its log likelihood at each stored draw.
 func (r *Result) eachLogLikelihood(ctx context.Context, p *model.Problem, visit func(row int, values []float64)) error {
-	rows, err := p.Layout().Bind(p.Table())
+	rows, err := p.Forecast()
 	if err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 		r.Warnings = append(r.Warnings, as.Warnings...)
 	}
 	var err error
-	if (opts.LOO || r.Rows <= fewRows) && !r.IsShard() {
+	if (opts.LOO || r.Rows <= fewRows) && !r.IsShard() && !r.Schema.Joined {
 		err = r.addLOO(ctx, p)
 	}
 	if opts.Pointwise != nil && err == nil {

@@ -19,6 +19,8 @@ type Schema struct {
 	Response string `json:"response,omitempty"`
 	// Truncated says that the condition on rows put a window on a likelihood.
 	Truncated bool `json:"truncated,omitempty"`
+	// Joined says that the model has operations across rows.
+	Joined bool `json:"joined,omitempty"`
 }
 
 // ColumnUse describes one column that a model reads.
@@ -27,6 +29,8 @@ type ColumnUse struct {
 	Response  bool     `json:"response,omitempty"`
 	Predictor bool     `json:"predictor,omitempty"`
 	Labels    []string `json:"labels,omitempty"`
+	// Amount says that only jumps read it.
+	Amount bool `json:"amount,omitempty"`
 	// Classes are the values of a classifier's response.
 	Classes []float64 `json:"classes,omitempty"`
 	// Range is the least and the greatest value of a numeric predictor, if there are few predictors.
@@ -43,9 +47,9 @@ func newSchema(p *model.Problem) Schema {
 		return Schema{}
 	}
 	layout := p.Layout()
-	s := Schema{Response: strings.Join(layout.Left, ";"), Truncated: layout.Truncated}
+	s := Schema{Response: strings.Join(layout.Left, ";"), Truncated: layout.Truncated, Joined: layout.Joined}
 	for _, c := range layout.Columns {
-		use := ColumnUse{Place: c.Place, Response: c.Response, Predictor: c.Predictor, Labels: c.Labels, Time: c.Time}
+		use := ColumnUse{Place: c.Place, Response: c.Response, Predictor: c.Predictor, Amount: c.Amount, Labels: c.Labels, Time: c.Time}
 		if c.Response && c.Numeric {
 			values, _ := t.Numbers(c.Place) // binding has read them
 			s.Response += fmt.Sprintf(" %.10g %.10g", kernel.Sum(values), kernel.Dot(values, values))
@@ -74,7 +78,7 @@ func (r *Result) layout() (layout model.Layout, err error) {
 	}
 	for i, use := range r.Schema.Columns {
 		layout.Columns = append(layout.Columns,
-			model.Column{Name: r.Columns[i], Place: use.Place, Response: use.Response, Predictor: use.Predictor, Labels: use.Labels, Time: use.Time})
+			model.Column{Name: r.Columns[i], Place: use.Place, Response: use.Response, Predictor: use.Predictor, Amount: use.Amount, Labels: use.Labels, Time: use.Time})
 	}
 	for _, p := range r.Parameters {
 		layout.Parameters = append(layout.Parameters, p.Name)

@@ -24,6 +24,8 @@ type Forecast struct {
 
 	model      *Model
 	truncated  bool
+	order      []int32
+	counted    int
 	treatment  lower.Treatment
 	fit        lower.Fitted
 	view       view
@@ -39,8 +41,11 @@ const (
 )
 
 // Bind finds the layout's columns in a table by name. The table may lack responses and weights.
-func (l Layout) Bind(t *table.Table) (f *Forecast, err error) {
-	f = &Forecast{model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, classPlace: -1}}
+func (l Layout) Bind(t *table.Table) (*Forecast, error) { return l.bind(t, nil, 0) }
+
+// bind takes an order as lowering does.
+func (l Layout) bind(t *table.Table, order []int32, counted int) (f *Forecast, err error) {
+	f = &Forecast{order: order, counted: counted, model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, classPlace: -1}}
 	if l.Standardised {
 		f.treatment = lower.Standardised
 	}
@@ -52,7 +57,16 @@ func (l Layout) Bind(t *table.Table) (f *Forecast, err error) {
 			return nil, err
 		}
 	}
+	if order != nil {
+		f.Rows, f.unobserved = f.Rows[:counted], f.unobserved[:counted]
+	}
 	return f, nil
+}
+
+// Forecast returns that of the problem's own rows.
+func (p *Problem) Forecast() (*Forecast, error) {
+	t, order := p.arranged()
+	return p.Layout().bind(t, order, p.table.Len())
 }
 
 // Supposing returns the forecast in which every row has a class as its response, which is the column at a place of the layout.
@@ -68,10 +82,10 @@ func (f *Forecast) Column(place int) ([]float64, error) { return f.view.Numbers(
 func (f *Forecast) chooseRows() error {
 	var predictors []string
 	incomplete, err := f.view.missing(func(c Column) bool {
-		if c.Predictor {
+		if c.Predictor && !c.Amount {
 			predictors = append(predictors, c.Name)
 		}
-		return c.Predictor
+		return c.Predictor && !c.Amount
 	})
 	if err != nil {
 		return err
@@ -105,7 +119,7 @@ func (f *Forecast) lower() (err error) {
 		return err
 	}
 	settings := f.model.options.settings(f.Weights)
-	if settings.Treatment = f.treatment; f.truncated {
+	if settings.Treatment, settings.Order, settings.Counted = f.treatment, f.order, f.counted; f.truncated {
 		settings.Where = f.model.where
 	}
 	if f.lowered, err = f.model.source.RowWise(f.fit, &f.view, f.unobserved, settings); err != nil {
@@ -243,7 +257,11 @@ func (f *Forecast) TermsAt(ctx context.Context, points [][]float64, visit BlockV
 }
 
 func (f *Forecast) eachBlock(ctx context.Context, points [][]float64, ids []graph.ID, visit BlockVisitor) {
-	const block = 136 // a power of two would put one row of every point in the same few places of the cache
+	const mostCells = 1 << 23
+	block := 136                                // a power of two would put one row of every point in the same few places of the cache
+	if f.lowered.Module.Graph.HasProcedures() { // each block may cost as much as all
+		block = max(block, min(len(f.Rows), mostCells/len(points)/len(ids)))
+	}
 	machine := f.lowered.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: ids} })().NewMachine()
 	values, ordered := make([][][]float64, len(points)), make([][]float64, len(points))
 	for i, x := range points {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -26,6 +27,8 @@ type Layout struct {
 	// Standardised says that points have random effects as standard normal numbers. Groupings names the columns that pick those, which may then have new labels.
 	Standardised bool
 	Groupings    []string
+	// Joined says that the model has operations across rows, so that it exists only at rows like the fitted ones. Bind need not be told.
+	Joined bool
 	// Left spells each left side that has a column. Discrete says that the only one is a column of classes. Bind needs neither.
 	Left     []string
 	Discrete bool
@@ -37,24 +40,28 @@ type Column struct {
 	Place int // in the fitted table, from 0
 	// Response and Predictor say that it stands on the left of ~, and elsewhere.
 	Response, Predictor bool
-	Numeric             bool            // it is read as numbers, which Bind need not be told
-	Labels              []string        // if it is read as labels
-	Time                *table.TimeAxis // if dates became numbers
+	// Amount says that only jumps read it, so that a row may lack it.
+	Amount  bool
+	Numeric bool            // it is read as numbers, which Bind need not be told
+	Labels  []string        // if it is read as labels
+	Time    *table.TimeAxis // if dates became numbers
 }
 
 // Layout returns the problem's.
 func (p *Problem) Layout() Layout {
 	sides := p.binding.Sides()
 	layout := Layout{Model: p.model, Parameters: p.Parameters(), Truncated: p.binding.Looped.Truncated, Left: sides.Left, Discrete: sides.Discrete}
+	layout.Joined = p.model.source.JoinsRows()
+	_, amounts := p.model.source.Spared(p.header)
 	has := func(places []int, place int) bool {
 		_, found := slices.BinarySearch(places, place)
 		return found
 	}
 	for _, place := range union(p.needs.Numbers, p.needs.Labels) {
 		c := Column{Name: p.header.Names[place], Place: place, Response: has(sides.Responses, place), Predictor: has(sides.Predictors, place)}
-		c.Numeric = has(p.needs.Numbers, place)
+		c.Numeric, c.Amount = has(p.needs.Numbers, place), slices.Contains(amounts, place)
 		if has(p.needs.Labels, place) {
-			labels, _ := p.table.Labels(place) // binding has read them
+			labels, _ := cmp.Or(p.seen, p.table).Labels(place) // binding has read them
 			c.Labels = labels.Levels
 		}
 		if axis, ok := p.table.Axis(place); ok {

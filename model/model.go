@@ -166,13 +166,13 @@ func (m *Model) Binder() func(part *table.Table) (*Problem, error) {
 	}
 }
 
-// Filter returns the rows of a table that Bind would count.
+// Filter returns the rows of a table that Bind would count, with any that affect those through a jump or an operation across rows.
 func (m *Model) Filter(t *table.Table) (*table.Table, error) {
 	p, err := m.choose(t)
 	if err != nil {
 		return nil, err
 	}
-	return p.table, nil
+	return cmp.Or(p.seen, p.table), nil
 }
 
 // choose returns a problem that has only its columns and rows.

@@ -18,6 +18,8 @@ import (
 type Problem struct {
 	model         *Model
 	table         *table.Table // the rows that count
+	seen          *table.Table // those and any that only affect them, in the order of the file; or nil
+	counted       []int        // among those
 	header        lower.Header
 	needs         table.Selection
 	weights       []float64
@@ -37,10 +39,14 @@ type Problem struct {
 
 func (p *Problem) lower() (err error) {
 	var rows lower.Table
-	if p.table != nil {
-		rows = p.table
-	}
 	settings := p.model.options.settings(p.weights)
+	if p.table != nil {
+		rows, settings.Order = p.arranged()
+		settings.Counted = p.table.Len()
+	}
+	if settings.Order != nil && p.weights != nil {
+		settings.Weights = append(slices.Clip(p.weights), make([]float64, len(settings.Order)-len(p.weights))...)
+	}
 	settings.Where, settings.RelativeNoise, settings.Treatment = p.model.where, p.relativeSigma, p.treatment
 	if settings.Uncertain, err = p.uncertain(); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
@@ -43,10 +44,69 @@ func (p *Problem) chooseRows() error {
 			return err
 		}
 	}
+	responses, amounts := p.model.source.Spared(p.header)
+	if len(responses)+len(amounts) > 0 {
+		return p.chooseAmongSeen(responses, amounts)
+	}
 	if err := p.dropMissing(p.needs); err != nil {
 		return err
 	}
 	return p.weigh()
+}
+
+// chooseAmongSeen is for a model in which a row without a term can still affect the others.
+func (p *Problem) chooseAmongSeen(responses, amounts []int) error {
+	without := func(places ...[]int) table.Selection {
+		isSpared := func(place int) bool { return slices.Contains(slices.Concat(places...), place) }
+		return table.Selection{Numbers: slices.DeleteFunc(slices.Clone(p.needs.Numbers), isSpared), Labels: p.needs.Labels}
+	}
+	weighing, _ := p.model.options.needs(p.header) // they have been found once
+	own, _ := p.model.source.Needs(p.header)
+	weights := slices.DeleteFunc(weighing.Numbers, func(place int) bool { return slices.Contains(own.Numbers, place) })
+	if err := p.dropMissing(without(responses, amounts, weights)); err != nil {
+		return err
+	}
+	p.seen = p.table
+	for row := range p.seen.Len() {
+		p.counted = append(p.counted, row)
+	}
+	if err := p.dropMissing(without(amounts)); err != nil {
+		return err
+	}
+	if err := p.weigh(); err != nil {
+		return err
+	}
+	// A row that gives an amount is not missed.
+	jumps := map[int]bool{}
+	for _, place := range amounts {
+		values, err := p.seen.Numbers(place)
+		if err != nil {
+			return err
+		}
+		for row, v := range values {
+			jumps[p.seen.Line(row)] = jumps[p.seen.Line(row)] || !math.IsNaN(v)
+		}
+	}
+	if p.dropped = slices.DeleteFunc(p.dropped, func(line int) bool { return jumps[line] }); len(p.dropped) == 0 {
+		p.dropped = nil
+	}
+	return nil
+}
+
+// arranged returns the rows that count and then the others that are seen, with the place of each row of the file; or the former and nil if there are no others.
+func (p *Problem) arranged() (_ *table.Table, order []int32) {
+	if p.seen == nil || p.seen.Len() == len(p.counted) {
+		return p.table, nil
+	}
+	rows := slices.Clone(p.counted)
+	for row := range p.seen.Len() {
+		place, counts := slices.BinarySearch(p.counted, row)
+		if !counts {
+			place, rows = len(rows), append(rows, row)
+		}
+		order = append(order, int32(place))
+	}
+	return p.seen.Subset(rows), order
 }
 
 // dropMissing leaves out, and counts, the rows that lack a value in one of the columns.
@@ -141,6 +201,10 @@ func (p *Problem) keep(rows []int) error {
 	err := memory.Require(int64(size))
 	if err == nil {
 		p.table = p.table.Subset(rows)
+		for i := 0; p.seen != nil && i < len(rows); i++ {
+			p.counted[i] = p.counted[rows[i]]
+		}
+		p.counted = p.counted[:min(len(rows), len(p.counted))]
 	}
 	return err
 }

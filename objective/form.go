@@ -31,6 +31,8 @@ type Form struct {
 	Waves  []Wave
 	// Warped says that a sine has more than one frequency in its argument, as a chirp or a modulated wave does.
 	Warped bool
+	// Evolving says that the model runs forward in time, so that the first Neighbours have fewer minima than all.
+	Evolving bool
 	// Neighbours lists rows in order of the main predictor.
 	Neighbours []int
 }

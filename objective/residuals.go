@@ -12,6 +12,12 @@ type Residuals interface {
 	Work() float64
 }
 
+// Approximate is Residuals that are found by iteration, and cost less if they may be less exact.
+type Approximate interface {
+	// Tolerate sets the relative error that they may have from now on. At 0 they do their best.
+	Tolerate(slack float64)
+}
+
 // Sparsity describes a Jacobian in which each residual has few of the parameters, as when each group
 // of rows has some to itself. A step of the descent then takes time linear in the rows and the groups.
 // Where two columns have the same parameter in a row, its derivative is their sum.

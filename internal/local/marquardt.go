@@ -63,6 +63,8 @@ const (
 const (
 	fineTolerance  = 1e-8
 	finestAccuracy = 1e-13
+	// The slack of approximate residuals, in a Langevin step and in screening.
+	annealingSlack, screeningSlack = 1e-4, 1e-3
 	// roundingSquares is the share of the data's squares that rounding leaves in an exact fit.
 	roundingSquares = 1e-31
 )
@@ -221,6 +223,10 @@ func (s *LevenbergMarquardt) try(x []float64, accuracy float64) float64 {
 func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 	const warmUp, hope = 2, 10 // steps before the pace is judged, and that it may last
 	count, accuracy := float64(s.rows.Count), max(goal.Tolerance/10, finestAccuracy)
+	if goal.Tolerance > fineTolerance {
+		s.tolerate(accuracy)
+		defer s.tolerate(0)
+	}
 	rss := s.project(x, accuracy)
 	if !kernel.IsFinite(rss) || s.Searched() == 0 {
 		return Outcome{F: rss / count, Converged: kernel.IsFinite(rss)}
@@ -316,6 +322,8 @@ func (s *LevenbergMarquardt) Sharpen(x []float64, steps int) {
 func (s *LevenbergMarquardt) Precondition(pull, noise, x, grad []float64, damping float64) float64 {
 	k, count := len(s.order), float64(s.rows.Count)
 	clear(s.weight)
+	s.tolerate(annealingSlack)
+	defer s.tolerate(0)
 	rss := s.linearise(x)
 	if !kernel.IsFinite(rss) {
 		return rss

@@ -52,6 +52,15 @@ func (s *LevenbergMarquardt) Select(rows engine.Rows) {
 	}
 }
 
+// tolerate lets approximate residuals be so far off.
+func (s *LevenbergMarquardt) tolerate(slack float64) {
+	for _, j := range s.jacobians {
+		if a, ok := j.Probe.Residuals.(objective.Approximate); ok {
+			a.Tolerate(slack)
+		}
+	}
+}
+
 // Spent returns the tally, with the work of evaluation.
 func (s *LevenbergMarquardt) Spent() Tally {
 	tally := s.Tally

@@ -14,6 +14,13 @@ func (s *LevenbergMarquardt) Value(x []float64) float64 {
 	return s.project(x, accuracy) / float64(s.rows.Count)
 }
 
+// Estimate is a Value that is good enough to rank draws.
+func (s *LevenbergMarquardt) Estimate(x []float64) float64 {
+	s.tolerate(screeningSlack)
+	defer s.tolerate(0)
+	return s.Value(x)
+}
+
 // nullSquares returns the sum of squares with the linear parameters at 0.
 func (s *LevenbergMarquardt) nullSquares() float64 { return s.size * float64(s.rows.Count) }
 

@@ -78,7 +78,7 @@ func isSmall(e *Explorer) bool  { return !e.IsLarge() && !e.IsCluster() && !e.ha
 
 func tracking(e *Explorer) float64 {
 	const weight = 0.67
-	if e.Form.Warped && e.Form.Neighbours != nil {
+	if (e.Form.Warped || e.Form.Evolving) && e.Form.Neighbours != nil {
 		return weight
 	}
 	return 0

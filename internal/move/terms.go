@@ -56,7 +56,7 @@ func (e *Explorer) useResiduals() {
 	if e.Form.Guided {
 		s.full.Units, s.quick.Units = e.Units, e.Units
 	}
-	e.squares, e.descent, e.value = s, s.full, s.quick.Value
+	e.squares, e.descent, e.value = s, s.full, s.quick.Estimate
 	e.Select(s.quickRows)
 	e.choosePlan(max(leastBatch, rowsPerParameter*e.Dim), func() bool { return false })
 	if e.Plan.Method != engine.GLD {
@@ -235,6 +235,9 @@ func (e *Explorer) track(x []float64, _ float64) bool {
 	const growth, rowsPerParameter, longestShare, steps = 1.4, 3, 0.25, 8
 	s, rows := e.squares, e.Form.Neighbours
 	centre, all := e.Random.IntN(len(rows)), float64(len(rows))
+	if e.Form.Evolving {
+		centre = 0
+	}
 	first := e.LogUniform(min(rowsPerParameter*float64(e.Dim), all), max(longestShare*all, 1))
 	for size := first; int(size) < len(rows); size *= growth {
 		from := min(max(centre-int(size)/2, 0), len(rows)-int(size))

@@ -73,7 +73,9 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 	s := newSpecimen(model, model.Module.Dim, squares, bounds)
 	if s.g.HasProcedures() { // whose arguments no change of coordinates can see into
 		plain = s.body(s.plain).prepare()
-		if len(model.Residuals) == 1 {
+		if i := slices.IndexFunc(s.g.Reach(nil, model.RowTerm), func(id graph.ID) bool { return s.g.At(id).Op.Is(graph.Evolving) }); i >= 0 {
+			plain.Neighbours = s.neighbours(s.g.At(s.g.Reach(nil, model.RowTerm)[i]).Args[1])
+		} else if len(model.Residuals) == 1 {
 			plain.Neighbours = s.neighbours(s.g.Sketch(model.Residuals[0].Expected)[0])
 		}
 		return plain, plain
@@ -175,6 +177,7 @@ func (s *specimen) body(r roots) *body {
 		for _, id := range s.g.Reach(nil, r.laned()...) {
 			if s.g.At(id).Op.Is(graph.Implicit) {
 				b.implicit = b.implicit.union(s.parameters(id))
+				b.form.Evolving = b.form.Evolving || s.g.At(id).Op.Is(graph.Evolving)
 			}
 		}
 		sketches := s.g.Sketch(r.laned()...)

@@ -186,6 +186,9 @@ func (d *drawer) along(r *route) float64 {
 	case location:
 		return d.solve(r, -d.place(r, focus), focus, -1)
 	case unit:
+		if r.paced {
+			return d.rate(r, row)
+		}
 		size := d.nearOne()
 		if r.data != nil && d.chance(either(r.located, steepWidth, steepUnit)) {
 			size = d.steepness(r)
@@ -213,6 +216,20 @@ func (d *drawer) along(r *route) float64 {
 		size = math.Pow(d.steepness(r), d.sign(even))
 	}
 	return d.solve(r, d.sign(negativeValue)*size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1)
+}
+
+// rate lets a term of an equation act within some of the time that the rows span. Its parameter is seldom negative, unless it is a logarithm.
+func (d *drawer) rate(r *route, row int) float64 {
+	const negativeRate, spread = 0.1, 1.2
+	size := math.Exp(spread * d.random.NormFloat64())
+	if r.data != nil {
+		row, size = r.data.highRow, size*math.Pow(max(r.data.distinct, 2), math.Sqrt(d.sharpness*d.random.Float64()))
+	}
+	v := d.solve(r, size, row, -1)
+	if slices.ContainsFunc(r.steps, func(s step) bool { return s.op == graph.Exp }) {
+		return v
+	}
+	return math.Copysign(v, d.sign(negativeRate))
 }
 
 // height makes a term about as large as the rest of its sum, at whichever row needs the less: at the other, the term may be next to nothing.

@@ -100,7 +100,7 @@ func (b *body) newScreen(block *objective.Block) screen {
 		given = append([]graph.ID{}, g.Frontier(func(id graph.ID) bool { return !b.parameters(id).meets(shape) }, lanes...)...)
 		return vm.Spec{Lanes: given}
 	})
-	return screen{frozen, b.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: lanes, Given: given, Hot: true, Rough: true} })}
+	return screen{frozen, b.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: lanes, Given: given, Hot: true} })}
 }
 
 type probe struct {
@@ -218,8 +218,12 @@ func (p *probe) Columns(columns [][]float64, x []float64) {
 		}
 		clear(column[len(p.residuals)*p.batch.Len():])
 	}
+	defer p.Tolerate(p.batch.Slack)
+	p.Tolerate(vm.Rough)
 	p.screening.Run(&p.batch, x, p.lanes)
 }
+
+func (p *probe) Tolerate(slack float64) { p.batch.Slack = slack }
 
 // An evaluator gives F in a form's coordinates.
 type evaluator struct {

@@ -41,6 +41,7 @@ type route struct {
 	degree   float64  // of the steps' product in the data
 	located  bool     // that product holds a location, so this is a width
 	shaped   bool     // that product is a bump or a wave, and no polynomial, so this is its height
+	paced    bool     // the unit is that of a rate
 	slight   bool     // the location is a shift of a whole column against itself
 	pole     bool     // the sum must not be 0, so a location is likelier outside the data
 }
@@ -96,6 +97,9 @@ func (b *body) trace(id graph.ID, r route, found *[]*route) {
 			b.traceProduct(id, other, user, r, found)
 		case op == graph.Add:
 			b.traceSum(id, other, user, r, found)
+		case op == graph.Pace:
+			r.paced = true
+			end(unit)
 		case op == graph.Hypot, op == graph.Nearby:
 			r.others = b.script(other)
 			end(balance)

@@ -6,6 +6,16 @@ import "slices"
 
 // Leaves lists what a node is differentiated in: the parameters under it, and the members that rows pick.
 func (g *Graph) Leaves(id ID) []ID {
+	if g.leaves == nil {
+		g.leaves = map[ID][]ID{}
+	}
+	if g.leaves[id] == nil {
+		g.leaves[id] = g.findLeaves(id)
+	}
+	return g.leaves[id]
+}
+
+func (g *Graph) findLeaves(id ID) []ID {
 	isLeaf := func(id ID) bool { return !g.At(id).Op.ElementWise() && !g.At(id).Op.Is(Procedure|holding) }
 	stop := func(id ID) bool { return isLeaf(id) || !g.At(id).Varies }
 	return slices.DeleteFunc(g.Reach(stop, id), func(id ID) bool { return !isLeaf(id) || !g.At(id).Varies || g.At(id).Op == Variable })

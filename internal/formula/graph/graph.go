@@ -66,6 +66,7 @@ type Graph struct {
 	axes          []axis
 	cells         int64
 	hasProcedures bool
+	leaves        map[ID][]ID
 	slopes        map[slopeKey]ID // that were taken forwards
 
 	Spans    []Span      // of operations across rows

@@ -249,6 +249,7 @@ func (g *Graph) Clone() *Graph {
 	c := *g
 	c.nodes, c.known, c.axes = slices.Clone(g.nodes), maps.Clone(g.known), slices.Clip(g.axes)
 	c.Vectors, c.Tables, c.Lookups = slices.Clip(g.Vectors), slices.Clip(g.Tables), slices.Clip(g.Lookups)
-	c.Pairings, c.Nests, c.Spans, c.slopes = slices.Clip(g.Pairings), slices.Clip(g.Nests), slices.Clip(g.Spans), nil
+	c.Pairings, c.Nests, c.Spans = slices.Clip(g.Pairings), slices.Clip(g.Nests), slices.Clip(g.Spans)
+	c.slopes, c.leaves = nil, nil
 	return &c
 }

@@ -82,12 +82,17 @@ const (
 	Convolve
 	Interpolate
 	interpolatedGradient
-	Recurred // one variable of a recurrence
+	Recurred    // one variable of a recurrence
+	Solved      // a state of differential equations, at a time
+	Sensitivity // its slope in a leaf
+	system
 	recurrence
 	update
 	link
 	// Nearby is 1. In a sketch it says that its first argument should be about its second.
 	Nearby
+	// Pace is tanh. In a sketch it says that its argument is a rate times a time.
+	Pace
 	// Complex holds a real and an imaginary part, while a model is lowered.
 	Complex
 
@@ -173,6 +178,7 @@ const (
 
 	Procedure // is worked out before the program that reads it
 	Implicit  // solves equations, and so is linear in none of their parameters
+	Evolving  // follows from a start in time
 	Across    // needs all the rows
 	binding   // its Ref is the level of the variables that it binds
 	holding   // only holds the arguments of a procedure

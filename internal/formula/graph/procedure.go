@@ -97,7 +97,7 @@ func (g *Graph) procedure(op Op, ref int, args ...ID) ID {
 	if op.Is(binding) {
 		n.Free &^= 1 << ref
 	}
-	if op.Is(Procedure) && !op.Is(Across) && n.Free == 0 && !g.readsRows(args) {
+	if op.Is(Procedure) && !op.Is(Across|Evolving) && n.Free == 0 && !g.readsRows(args) {
 		n.Space = NoLanes
 	}
 	g.hasProcedures = true

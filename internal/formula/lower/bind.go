@@ -110,6 +110,7 @@ type layout struct {
 	// The definitions of single members, and the rules by their family.
 	members []*syntax.Definition
 	rules   map[string]*syntax.Definition
+	states  []state // that the terms read, or their rates do
 	// effects has the statement that makes a family random, unless those are treated jointly.
 	effects map[string]*syntax.Relation
 
@@ -145,7 +146,9 @@ type lowerer struct {
 	pinned      []int                       // the rows of the member of a rule that is being lowered
 	moved       map[int]graph.ID            // what stands for an uncertain predictor
 	levels      int                         // of variables that are bound
-	system      *system                     // the recurrence that is being lowered
+	equations   *equations
+	readsClock  bool    // whether the name of the rates' time is that, and no column
+	system      *system // the recurrence that is being lowered
 	recurred    map[lagKey]graph.ID
 	randomising int      // how many random effects are being lowered, one within another
 	response    Response // that is being lowered
@@ -172,9 +175,7 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 	defer syntax.Recover(s.text, &err)
 	s.checkShadows(header)
 	y := &layout{Source: s, store: newStore(t, header, needs.Labels), Settings: settings}
-	if settings.Order != nil {
-		y.Data.Len, y.Data.Order = settings.Counted, settings.Order
-	}
+	y.countRows()
 	b = &Binding{Names: y.findParameters(), layout: y}
 
 	l := y.newChecker()
@@ -194,6 +195,12 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 	const perCell, perNode = 3 * 8, 1 << 10 // bytes, in the programs for a value and for a gradient
 	require(perCell*int(l.g.Cells())+perNode*l.g.Len(), s.terms[0].Where())
 	return b, nil
+}
+
+func (y *layout) countRows() {
+	if y.Order != nil {
+		y.Data.Len, y.Data.Order = y.Counted, y.Order
+	}
 }
 
 // newChecker returns a lowerer that also collects the bounds and checks the data.
@@ -321,7 +328,7 @@ func (l *lowerer) reportDefinitions() {
 		switch member, isMember := d.Target.(*syntax.Member); {
 		case isMember && l.rules[member.Family.Text] == d:
 			l.reportRule(d)
-		case used || l.asText(d.Body, nil) == nil && !l.mentionsColumn(d.Body, nil) && !l.mentionsDistribution(d.Body, nil):
+		case used || l.asText(d.Body, nil) == nil && !l.mentionsColumn(d.Body, nil) && !l.mentionsDistribution(d.Body, nil) && !l.isOfRates(d):
 			l.report(l.spelling(d.Target), l.definition(d))
 		case l.usesRule(d.Body):
 			l.report(l.spelling(d.Target), l.tryDefinition(d))

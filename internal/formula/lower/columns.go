@@ -18,7 +18,7 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 		in      *scope
 		asLabel bool
 	}
-	seen := map[visit]bool{}
+	seen, inEquations, inRate := map[visit]bool{}, false, false
 	var walk func(e syntax.Expr, in *scope, asLabel bool)
 	walk = func(e syntax.Expr, in *scope, asLabel bool) {
 		e, in = in.resolve(e)
@@ -26,6 +26,9 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 			return
 		}
 		seen[visit{e, in, asLabel}] = true
+		if name, ok := e.(*syntax.Name); ok && s.rates != nil && (inEquations && s.isState(name.Text) || inRate && name.Text == s.rates[0].Clock) {
+			return
+		}
 		if _, quoted := e.(*syntax.Column); quoted {
 			h.require(e, s.text)
 		}
@@ -73,6 +76,17 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 		walk(d.Target, nil, false)
 		walk(d.Body, nil, false)
 	}
+	for _, column := range s.apart {
+		walk(column, nil, true)
+	}
+	for _, e := range s.expressions() {
+		_, isRate := e.(*syntax.Rate)
+		if !inEquations || inRate != isRate {
+			clear(seen)
+		}
+		inEquations, inRate = true, isRate
+		walk(e, nil, false)
+	}
 	next := 0 // ranges may overlap
 	for _, dot := range slices.SortedFunc(maps.Keys(dots), func(a, b [2]int) int { return a[0] - b[0] }) {
 		for next = max(next, dot[0]); next <= dot[1]; next++ {
@@ -116,4 +130,33 @@ func (s *Source) checkShadows(h Header) {
 			refuse(operand, "so it cannot have a bound; choose rows with Options.Where, or give the parameter another name")
 		}
 	}
+}
+
+// Spared returns the columns in which a row may lack a value and still be seen: the responses that nothing else reads, and the amounts of jumps, likewise.
+// Both are nil if rows have no effect on one another.
+func (s *Source) Spared(h Header) (responses, amounts []int) {
+	if !s.JoinsRows() && !slices.ContainsFunc(s.changes, func(c *syntax.Change) bool { return c.IsJump }) {
+		return nil, nil
+	}
+	rest := *s
+	rest.terms, rest.changes = nil, nil
+	for _, term := range s.terms {
+		if r, ok := term.(*syntax.Relation); ok {
+			responses, term = append(responses, placesIn(s.columnsOf(r.Left, h))...), r.Right
+		}
+		rest.terms = append(rest.terms, term)
+	}
+	for _, c := range s.changes {
+		own := *c
+		if c.IsJump {
+			amounts = append(amounts, s.columnsOf(c, h).Numbers...)
+			own.Body = &syntax.Number{}
+		}
+		rest.changes = append(rest.changes, &own)
+	}
+	needs, _ := rest.Needs(h) // it has passed once already
+	isNeeded := func(place int) bool {
+		return slices.Contains(needs.Numbers, place) || slices.Contains(needs.Labels, place)
+	}
+	return slices.DeleteFunc(responses, isNeeded), slices.DeleteFunc(amounts, isNeeded)
 }

@@ -52,11 +52,19 @@ func (l *lowerer) number(e syntax.Expr, in *scope) graph.ID {
 		return g.Pair(g.Const(0), g.Const(e.Value))
 	case *syntax.Named:
 		syntax.Fail(e.Span, "by= is the last argument of lag, cumsum, total, cumint, conv or interp")
+	case *syntax.Reading:
+		return l.reading(e, in)
 	case *syntax.Name:
+		if id := l.inEquations(e, in); id != graph.None {
+			return id
+		}
 		return l.name(e, in)
 	case *syntax.Column:
 		return l.column(l.header.require(e, l.text), e.Span)
 	case *syntax.Member:
+		if id := l.inEquations(e, in); id != graph.None {
+			return id
+		}
 		return l.member(e, in)
 	case *syntax.Unary:
 		if e.Op == syntax.Not {

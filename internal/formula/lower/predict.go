@@ -23,7 +23,7 @@ type Sides struct {
 func (b *Binding) Sides() (sides Sides) {
 	l := b.layout.newLowerer()
 	left, right := *l.Source, *l.Source
-	left.terms, left.members, right.terms = nil, nil, nil
+	left.terms, left.members, left.dynamics, right.terms = nil, nil, dynamics{}, nil
 	for _, term := range l.terms {
 		r, ok := term.(*syntax.Relation)
 		if !ok {
@@ -91,6 +91,7 @@ func (s *Source) RowWise(fit Fitted, t Table, unobserved []bool, settings Settin
 			y.fitted[family] = append(y.fitted[family], strings.TrimSuffix(indices, "]"))
 		}
 	}
+	y.countRows()
 	y.Uncertain = nil
 	y.RelativeNoise = y.fitted[noiseScaleName] != nil || slices.Contains(fit.Parameters, noiseScaleName)
 	names := y.findParameters()
@@ -175,7 +176,7 @@ func (l *lowerer) rowWise() *RowWise {
 		}
 	}
 	for _, statement := range l.Source.statements {
-		if d, ok := statement.(*syntax.Definition); ok && isPlainName(d) && l.mentionsColumn(d.Body, nil) {
+		if d, ok := statement.(*syntax.Definition); ok && isPlainName(d) && l.mentionsColumn(d.Body, nil) && !l.isOfRates(d) {
 			if id := l.tryDefinition(d); id != graph.None && l.isComplex(id) {
 				re, im := l.g.Parts(id)
 				w.Definitions = append(w.Definitions, Definition{"re(" + l.spelling(d.Target) + ")", re}, Definition{"im(" + l.spelling(d.Target) + ")", im})

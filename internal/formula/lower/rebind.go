@@ -13,7 +13,7 @@ type Template struct{ binding Binding }
 // Template returns nil if the rows decided more than the data: labels choose the members of
 // families, and a uniform distribution's data bound its limits. Call it before the binding is used.
 func (b *Binding) Template() *Template {
-	if len(b.layout.labels) > 0 || b.layout.JoinsRows() || b.boundsByRows {
+	if len(b.layout.labels) > 0 || b.layout.JoinsRows() || b.layout.rates != nil || b.boundsByRows {
 		return nil
 	}
 	return &Template{b.detached()}

@@ -133,7 +133,8 @@ func (l *lowerer) search(found findings, e syntax.Expr, in *scope, test func(syn
 func (l *lowerer) mentionsColumn(e syntax.Expr, in *scope) bool {
 	return l.search(l.withColumn, e, in, func(e syntax.Expr, _ *scope) bool {
 		_, ok := l.header.lookUp(e)
-		return ok || l.reachOf(e) == ofAllRows
+		_, isReading := e.(*syntax.Reading)
+		return ok || isReading || l.reachOf(e) == ofAllRows
 	})
 }
 

@@ -23,8 +23,9 @@ type Source struct {
 	functions   map[string]*syntax.Definition
 	members     []*syntax.Definition
 	dotted      map[string]bool // families that a dot indexes by column name
-	isComplex   bool
-	reach       reach // the furthest of its functions
+	dynamics
+	isComplex bool
+	reach     reach // the furthest of its functions
 }
 
 // Parse reads a model, in which set overrides constants.
@@ -46,11 +47,20 @@ func Parse(text string, set map[string]float64) (s *Source, err error) {
 			s.define(statement)
 		case *syntax.Comparison:
 			s.bounds = append(s.bounds, statement)
+		case *syntax.Rate:
+			if s.rates, s.reach = append(s.rates, statement), ofVariable; statement.Clock != s.rates[0].Clock {
+				syntax.Fail(statement.Span, "all rates must be in one time, but another is in %s", s.rates[0].Clock)
+			}
+		case *syntax.Change:
+			s.changes = append(s.changes, statement)
 		default:
 			s.terms = append(s.terms, statement)
 		}
 	}
-	for _, statement := range statements {
+	if s.rates != nil && s.functions[experimentName] == nil {
+		s.findExperiments()
+	}
+	for _, statement := range s.statements {
 		syntax.Walk(statement, s.checkCall)
 		syntax.Walk(statement, func(e syntax.Expr) {
 			if _, ok := e.(*syntax.Imaginary); ok {

@@ -28,7 +28,7 @@ func conjuncts(e syntax.Expr) (all []syntax.Expr) {
 
 // columnsOf returns the places of those that an expression reads.
 func (s Source) columnsOf(e syntax.Expr, h Header) table.Selection {
-	s.terms, s.members = []syntax.Expr{e}, nil
+	s.terms, s.members, s.dynamics = []syntax.Expr{e}, nil, dynamics{}
 	needs, _ := s.Needs(h) // any mistake shows when the whole is read
 	return needs
 }

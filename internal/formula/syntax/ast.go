@@ -138,6 +138,15 @@ func Children(e Expr) []Expr {
 		return e.Indices
 	case *Tuple:
 		return e.Items
+	case *Reading:
+		if m, ok := e.State.(*Member); ok {
+			return append([]Expr{e.Time}, m.Indices...)
+		}
+		return []Expr{e.Time}
+	case *Rate:
+		return []Expr{e.Body}
+	case *Change:
+		return []Expr{e.Time, e.Body}
 	case *Named:
 		return []Expr{e.Value}
 	case *Range:

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -18,6 +19,7 @@ func Parse(source string) (statements []Statement, err error) {
 		Fail(Span{}, "the model is %d bytes long; the limit is %d", len(source), MaxLength)
 	}
 	p := parser{source: source, tokens: scan(source)}
+	p.states = findStates(p.tokens)
 	for p.peek().kind != endOfText {
 		if p.accept(endOfStatement) {
 			continue
@@ -38,6 +40,7 @@ type parser struct {
 	tokens []token
 	at     int
 	depth  int
+	states []string
 }
 
 func (p *parser) peek() token { return p.tokens[p.at] }
@@ -61,11 +64,22 @@ func (p *parser) since(start Span) Span { return Span{start.From, p.tokens[p.at-
 func (p *parser) statement() Statement {
 	start := p.peek().Span
 	left := p.expression(0)
-	switch {
+	switch reading, isReading := left.(*Reading); {
+	case isReading && (p.peek().kind == assign || p.peek().kind == increase):
+		isJump := p.next().kind == increase
+		body := p.expression(0)
+		return &Change{p.since(start), reading, body, isJump}
+	case p.accept(increase):
+		Fail(left.Where(), "+= makes a state jump, as in gut(time) += amount, where dgut/dt = … gives its rate")
 	case p.accept(tilde):
 		right := p.expression(0)
 		return &Relation{p.since(start), left, right}
 	case p.accept(assign):
+		if rate := p.asRate(left); rate != nil {
+			rate.Body = p.expression(0)
+			rate.Span = p.since(start)
+			return rate
+		}
 		checkTarget(left)
 		body := p.expression(0)
 		return &Definition{p.since(start), left, body}
@@ -194,9 +208,15 @@ func (p *parser) named(n *Name) Expr {
 	switch {
 	case p.accept(openBracket):
 		indices := p.list(open, closeBracket)
-		return &Member{p.since(n.Span), n, indices}
+		member := &Member{p.since(n.Span), n, indices}
+		if open = p.peek(); slices.Contains(p.states, n.Text) && p.accept(openParen) {
+			return p.reading(member, open)
+		}
+		return member
 	case !p.accept(openParen):
 		return n
+	case slices.Contains(p.states, n.Text):
+		return p.reading(n, open)
 	}
 	args := p.list(open, closeParen)
 	if n.Text != "col" {

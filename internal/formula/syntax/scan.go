@@ -19,6 +19,7 @@ const (
 	operator
 	tilde
 	assign
+	increase
 	dots
 	comma
 	openParen
@@ -41,7 +42,7 @@ var symbols = [...]token{
 	{text: ">=", kind: operator, op: GreaterEqual}, {text: "≥", kind: operator, op: GreaterEqual},
 	{text: "==", kind: operator, op: Equal}, {text: "!=", kind: operator, op: NotEqual},
 	{text: "<", kind: operator, op: Less}, {text: ">", kind: operator, op: Greater},
-	{text: "+", kind: operator, op: Plus}, {text: "/", kind: operator, op: Over},
+	{text: "+=", kind: increase}, {text: "+", kind: operator, op: Plus}, {text: "/", kind: operator, op: Over},
 	{text: "-", kind: operator, op: Minus}, {text: "−", kind: operator, op: Minus}, {text: "–", kind: operator, op: Minus},
 	{text: "*", kind: operator, op: Times}, {text: "×", kind: operator, op: Times}, {text: "·", kind: operator, op: Times},
 	{text: "~", kind: tilde}, {text: "=", kind: assign}, {text: "..", kind: dots}, {text: ",", kind: comma},
@@ -79,7 +80,9 @@ func scan(source string) []token {
 }
 
 func (t token) isLineEnd() bool { return t.kind == endOfStatement && t.text == "\n" }
-func (t token) joins() bool     { return t.kind == operator || t.kind == tilde || t.kind == assign }
+func (t token) joins() bool {
+	return t.kind == operator || t.kind == tilde || t.kind == assign || t.kind == increase
+}
 
 func nextToken(source string, at int) token {
 	rest := strings.TrimLeftFunc(source[at:], func(r rune) bool { return r != '\n' && unicode.IsSpace(r) })

@@ -29,12 +29,12 @@ func (d *Data) bySequence(by int, start func() performer) func() performer {
 	return func() performer {
 		perform := start()
 		var ins, outs [][]float64
-		return func(results, arguments [][]float64, x []float64) (work float64) {
+		return func(results, arguments [][]float64, at setting) (work float64) {
 			for _, rows := range sequences {
 				for i, column := range columns(&ins, len(arguments), len(rows)) {
 					kernel.Gather(column, arguments[i], rows)
 				}
-				work += perform(columns(&outs, len(results), len(rows)), ins, x)
+				work += perform(columns(&outs, len(results), len(rows)), ins, at)
 				for i, column := range outs {
 					for k, row := range rows {
 						results[i][row] = column[k]
@@ -64,13 +64,13 @@ func (d *Data) sequences(by int) (sequences [][]int32) {
 	return slices.DeleteFunc(sequences, func(rows []int32) bool { return rows == nil })
 }
 
-func (m *Module) planAcross(e *errand, _ manner) {
+func (m *Module) planAcross(e *errand, _ bool) {
 	n := m.Graph.At(e.results[0])
 	info, span := n.Op.Info(), m.Graph.Spans[n.Ref]
 	e.cost = info.Cost * float64(len(e.results))
 	e.start = m.Data.bySequence(span.By, func() performer {
 		args := &series.Args{Lag: span.Lag}
-		return func(results, arguments [][]float64, _ []float64) float64 {
+		return func(results, arguments [][]float64, _ setting) float64 {
 			args.Work = 0
 			for i, dst := range results {
 				var own [3][]float64
@@ -123,7 +123,7 @@ func recurrenceArguments(g *graph.Graph, ids []graph.ID) (arguments []graph.ID) 
 	return append(arguments, g.Outside(level, nextsOf(updates)...)...)
 }
 
-func (m *Module) planRecurrence(e *errand, how manner) {
+func (m *Module) planRecurrence(e *errand, hot bool) {
 	level, updates := m.Graph.Updates(m.Graph.At(e.results[0]).Args[0])
 	count, wanted := len(updates), make([]int32, len(e.results))
 	for i, id := range e.results {
@@ -132,7 +132,7 @@ func (m *Module) planRecurrence(e *errand, how manner) {
 	linear, terms := linearTerms(m.Graph, level, updates)
 	var program *Program
 	if e.cost = acrossCost * float64(count+len(terms)); linear == nil {
-		program = m.compileBodies(level, count, nextsOf(updates), 1, how)
+		program = m.compileBodies(level, count, nextsOf(updates), 1, hot)
 		e.cost += program.Cost(1)
 	}
 	cost := e.cost
@@ -141,8 +141,8 @@ func (m *Module) planRecurrence(e *errand, how manner) {
 		if program != nil {
 			r.machine = program.NewMachine()
 		}
-		return func(results, arguments [][]float64, x []float64) float64 {
-			r.solve(arguments[:count], arguments[count:], x)
+		return func(results, arguments [][]float64, at setting) float64 {
+			r.solve(arguments[:count], arguments[count:], at.x)
 			for i, state := range wanted {
 				copy(results[i], r.states[state])
 			}

@@ -36,6 +36,9 @@ type column struct {
 	values []float64
 }
 
+// Rough is the Slack that serves to rank shapes.
+const Rough = 1e-3
+
 // Batch is a choice of rows. Scattered rows are gathered when first read, and
 // then serve every machine that runs on the batch.
 type Batch struct {
@@ -45,6 +48,8 @@ type Batch struct {
 	version      int
 	// Work adds up the estimated nanoseconds of all runs on the batch.
 	Work float64
+	// Slack is the relative error that procedures may leave. At 0 they do their best.
+	Slack float64
 
 	columns []gathered[float64]
 	indices []gathered[int32]

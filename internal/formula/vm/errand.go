@@ -8,9 +8,6 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 )
 
-// A manner is that of the Spec which an errand serves.
-type manner struct{ hot, rough bool }
-
 // A planner says how the procedures of one operation are carried out.
 type planner struct {
 	// key is equal for those that can share an errand.
@@ -18,7 +15,7 @@ type planner struct {
 	// arguments lists the columns that some of them need.
 	arguments func(g *graph.Graph, ids []graph.ID) []graph.ID
 	// complete gives an errand its performers, and may add to its results.
-	complete func(m *Module, e *errand, how manner)
+	complete func(m *Module, e *errand, hot bool)
 }
 
 func plannerOf(op graph.Op) planner {
@@ -27,6 +24,8 @@ func plannerOf(op graph.Op) planner {
 		return planner{sameLimits, integralArguments, (*Module).planIntegrals}
 	case graph.Root:
 		return planner{alone, integralArguments, (*Module).planRoot}
+	case graph.Solved, graph.Sensitivity:
+		return planner{sameEquations, solutionArguments, (*Module).planSolutions}
 	case graph.Recurred:
 		return planner{sameSystem, recurrenceArguments, (*Module).planRecurrence}
 	}
@@ -46,7 +45,7 @@ func (m *Module) argumentsOf(id graph.ID) []graph.ID {
 	return plannerOf(m.Graph.At(id).Op).arguments(m.Graph, []graph.ID{id})
 }
 
-func (m *Module) errands(ids []graph.ID, how manner) (errands []errand) {
+func (m *Module) errands(ids []graph.ID, hot bool) (errands []errand) {
 	type key struct {
 		op   graph.Op
 		rest [3]graph.ID
@@ -54,6 +53,9 @@ func (m *Module) errands(ids []graph.ID, how manner) (errands []errand) {
 	places := map[key]int{}
 	for _, id := range ids {
 		op := m.Graph.At(id).Op
+		if op == graph.Sensitivity {
+			op = graph.Solved
+		}
 		k := key{op, plannerOf(op).key(m.Graph, id)}
 		if _, known := places[k]; !known {
 			places[k], errands = len(errands), append(errands, errand{})
@@ -64,7 +66,7 @@ func (m *Module) errands(ids []graph.ID, how manner) (errands []errand) {
 		e := &errands[i]
 		p := plannerOf(m.Graph.At(e.results[0]).Op)
 		e.arguments = p.arguments(m.Graph, e.results)
-		p.complete(m, e, how)
+		p.complete(m, e, hot)
 	}
 	return errands
 }
@@ -87,8 +89,8 @@ func integralArguments(g *graph.Graph, ids []graph.ID) []graph.ID {
 }
 
 // compileBodies returns a program that is given some variables of a level, and then what lies outside it, on up to so many lanes.
-func (m *Module) compileBodies(level, variables int, bodies []graph.ID, lanes int, how manner) *Program {
-	spec := Spec{Lanes: bodies, Hot: how.hot, Rough: how.rough}
+func (m *Module) compileBodies(level, variables int, bodies []graph.ID, lanes int, hot bool) *Program {
+	spec := Spec{Lanes: bodies, Hot: hot}
 	for i := range variables {
 		spec.Given = append(spec.Given, m.Graph.Variable(level, i))
 	}
@@ -120,10 +122,10 @@ func (b *body) at(points []float64, rows []int32) [][]float64 {
 }
 
 // planBodies completes an errand whose first arguments are limits. Usual is how many points a row takes.
-func (m *Module) planBodies(e *errand, how manner, usual float64, start func() func(results, limits [][]float64, f calculus.Function)) {
+func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() func(results, limits [][]float64, f calculus.Function, slack float64)) {
 	const pointCost = 0.7 // for each body, to weigh or judge it
 	level, bodies := bodiesOf(m.Graph, e.results)
-	program := m.compileBodies(level, 1, bodies, calculus.MostPoints, how)
+	program := m.compileBodies(level, 1, bodies, calculus.MostPoints, hot)
 	e.cost = usual * (program.Cost(calculus.MostPoints)/calculus.MostPoints + pointCost*float64(1+len(bodies)))
 	e.start = func() performer {
 		b, perform, points := &body{machine: program.NewMachine()}, start(), 0
@@ -131,20 +133,20 @@ func (m *Module) planBodies(e *errand, how manner, usual float64, start func() f
 			points += len(at)
 			return b.at(at, rows)
 		}
-		return func(results, arguments [][]float64, x []float64) float64 {
-			b.x, b.outside, b.batch.Work, points = x, arguments[2:], 0, 0
-			perform(results, arguments, f)
+		return func(results, arguments [][]float64, at setting) float64 {
+			b.x, b.outside, b.batch.Work, points = at.x, arguments[2:], 0, 0
+			perform(results, arguments, f, at.slack)
 			return b.batch.Work + pointCost*float64(points*(1+len(bodies)))
 		}
 	}
 }
 
-func (m *Module) planIntegrals(e *errand, how manner) {
+func (m *Module) planIntegrals(e *errand, hot bool) {
 	const usual = 80
-	m.planBodies(e, how, usual, func() func(results, limits [][]float64, f calculus.Function) {
+	m.planBodies(e, hot, usual, func() func(results, limits [][]float64, f calculus.Function, slack float64) {
 		integrator := new(calculus.Integrator)
-		return func(results, limits [][]float64, f calculus.Function) {
-			if how.rough {
+		return func(results, limits [][]float64, f calculus.Function, slack float64) {
+			if slack >= Rough {
 				integrator.Estimate(results, limits[0], limits[1], f)
 			} else {
 				integrator.Integrate(results, limits[0], limits[1], f)
@@ -153,11 +155,11 @@ func (m *Module) planIntegrals(e *errand, how manner) {
 	})
 }
 
-func (m *Module) planRoot(e *errand, how manner) {
+func (m *Module) planRoot(e *errand, hot bool) {
 	const usual = 15
-	m.planBodies(e, how, usual, func() func(results, limits [][]float64, f calculus.Function) {
+	m.planBodies(e, hot, usual, func() func(results, limits [][]float64, f calculus.Function, slack float64) {
 		solver := new(calculus.Solver)
-		return func(results, limits [][]float64, f calculus.Function) {
+		return func(results, limits [][]float64, f calculus.Function, slack float64) {
 			solver.Solve(results[0], limits[0], limits[1], f)
 		}
 	})

@@ -36,7 +36,13 @@ type errand struct {
 }
 
 // A performer does an errand for one machine, and returns the estimated nanoseconds that it took.
-type performer func(results, arguments [][]float64, x []float64) (work float64)
+type performer func(results, arguments [][]float64, at setting) (work float64)
+
+// A setting is the parameters, and the Slack of the batch.
+type setting struct {
+	x     []float64
+	slack float64
+}
 
 // procedures lists those that roots read directly, with lanes or without.
 func (m *Module) procedures(roots []graph.ID, isKnown func(graph.ID) bool, hasLanes bool) []graph.ID {
@@ -85,11 +91,11 @@ func (m *Module) newPrelude(spec Spec, roots []graph.ID, hasLanes bool) *prelude
 		place(id)
 	}
 	for _, ids := range byDepth {
-		l, arguments := level{errands: m.errands(ids, manner{spec.Hot, spec.Rough})}, []graph.ID{}
+		l, arguments := level{errands: m.errands(ids, spec.Hot)}, []graph.ID{}
 		if hasLanes {
 			l.errands = append(l.errands, m.carry(l.errands, roots, func(id graph.ID) bool { return isKnown(id) || slices.Contains(p.results, id) })...)
 		}
-		own := Spec{Seeds: spec.Seeds, Given: spec.Given, Inputs: slices.Concat(spec.Inputs, p.results), Hot: spec.Hot, Rough: spec.Rough}
+		own := Spec{Seeds: spec.Seeds, Given: spec.Given, Inputs: slices.Concat(spec.Inputs, p.results), Hot: spec.Hot}
 		for i := range l.errands {
 			e := &l.errands[i]
 			for _, argument := range e.arguments {
@@ -125,7 +131,7 @@ func (m *Module) carry(errands []errand, roots []graph.ID, isKnown func(graph.ID
 	return copies
 }
 
-func handOn(results, arguments [][]float64, _ []float64) float64 {
+func handOn(results, arguments [][]float64, _ setting) float64 {
 	copy(results[0], arguments[0])
 	return 0
 }
@@ -195,8 +201,8 @@ func (o *overture) play(batch *Batch, x []float64, given [][]float64) [][]float6
 		o.run(batch, x, given)
 		return o.results
 	}
-	if o.results == nil || !slices.Equal(x, o.point) {
-		o.point, o.all.Work = append(o.point[:0], x...), 0
+	if o.results == nil || !slices.Equal(x, o.point) || batch.Slack != o.all.Slack {
+		o.point, o.all.Work, o.all.Slack = append(o.point[:0], x...), 0, batch.Slack
 		o.run(&o.all, x, nil)
 		batch.Work += o.all.Work
 	}
@@ -225,7 +231,7 @@ func (o *overture) run(batch *Batch, x []float64, given [][]float64) {
 			for _, place := range e.places {
 				o.own = append(o.own, arguments[place])
 			}
-			batch.Work += o.performers[i][k](results[:len(e.results)], o.own, x)
+			batch.Work += o.performers[i][k](results[:len(e.results)], o.own, setting{x, batch.Slack})
 			results = results[len(e.results):]
 		}
 	}

@@ -18,8 +18,6 @@ type Spec struct {
 	Given, Inputs []graph.ID
 	// Hot says that it will run often enough to be worth machine code, whose sums differ from the tape's in their order.
 	Hot bool
-	// Rough lets procedures be good to only a few digits.
-	Rough bool
 }
 
 // Program is a compiled Spec. It is safe to share; each goroutine runs its own Machine.

@@ -1,0 +1,236 @@
+package vm
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/ode"
+)
+
+// dynamics are differential equations, as scalar programs of a point. After the modes that has the inputs, what follows from those alone, and the data of a jump.
+type dynamics struct {
+	*ode.System
+	length, firstInput, firstConstant int
+
+	constants, initial, rates, linearised, modes *Program
+	boundaries, jumps                            []*Program
+}
+
+// atoms lists what some parts of equations read from outside.
+func atoms(g *graph.Graph, roots ...graph.ID) []graph.ID {
+	isAtom := func(id graph.ID) bool { return !g.At(id).Op.ElementWise() }
+	return slices.DeleteFunc(g.Reach(isAtom, roots...), func(id graph.ID) bool {
+		return !isAtom(id) || g.At(id).Op == graph.Const || g.At(id).Op == graph.Variable
+	})
+}
+
+// inputsOf returns what is the same throughout an experiment, and the columns that jumps read in their own rows.
+func inputsOf(g *graph.Graph, e graph.Equations) (inputs, columns []graph.ID) {
+	inputs = atoms(g, slices.Concat(e.Rates, e.Inits)...)
+	for _, j := range e.Jumps {
+		for _, id := range atoms(g, j.Time, j.Amount) {
+			switch {
+			case slices.Contains(inputs, id) || slices.Contains(columns, id):
+			case g.At(id).Op == graph.Column:
+				columns = append(columns, id)
+			default:
+				inputs = append(inputs, id)
+			}
+		}
+	}
+	return inputs, columns
+}
+
+// A workshop is the graph in which a system is differentiated, where each part of the point is a parameter.
+type workshop struct {
+	*graph.Graph
+	*dynamics
+	slots []int // of the parameters that have sensitivities
+}
+
+func newDynamics(from *graph.Graph, e graph.Equations, leaves []graph.ID, hot bool) *dynamics {
+	inputs, columns := inputsOf(from, e)
+	n, g := len(e.Rates), graph.New()
+	d := &dynamics{System: &ode.System{States: n, Parameters: len(leaves), Start: e.Start, Size: e.Size}}
+	w := workshop{Graph: g, dynamics: d}
+	// The modes are not yet counted, so the rest have places of their own until all is laid out.
+	replace := map[graph.ID]graph.ID{}
+	for i := range 1 + n {
+		replace[from.Variable(e.Level, i)] = g.Param(i)
+	}
+	for i, id := range slices.Concat(inputs, columns) {
+		replace[id] = g.Param(1 + n + i)
+	}
+	for _, leaf := range leaves {
+		w.slots = append(w.slots, 1+n+slices.Index(inputs, leaf))
+	}
+	rates, firstMode := from.Extract(g, replace, e.Rates...), 1+n+len(inputs)+len(columns)
+	rates, modes, boundaries := w.holdModes(rates, firstMode)
+	d.Switches, d.length = len(modes), firstMode+len(modes)
+	d.Timed = slices.Contains(g.Reach(nil, slices.Concat(rates, w.curved(boundaries))...), g.Param(0))
+
+	parts := [][]graph.ID{w.initialValues(from.Extract(g, replace, e.Inits...)), rates, w.linearise(rates), modes}
+	for _, boundary := range boundaries {
+		parts = append(parts, w.withSlopes(boundary))
+	}
+	for _, j := range e.Jumps {
+		both := from.Extract(g, replace, j.Time, j.Amount)
+		parts = append(parts, slices.Concat(w.withSlopes(both[0]), w.withSlopes(both[1])))
+	}
+	programs := w.compile(parts, len(inputs), len(columns), hot)
+	d.initial, d.rates, d.linearised, d.modes = programs[0], programs[1], programs[2], programs[3]
+	d.boundaries, d.jumps = programs[4:][:len(boundaries)], programs[4+len(boundaries):]
+	d.Prepare()
+	return d
+}
+
+// moves reports whether a node depends on the time, the states or the modes.
+func (w workshop) moves(id graph.ID, firstMode int) bool {
+	return slices.ContainsFunc(w.Reach(nil, id), func(id graph.ID) bool {
+		n := w.At(id)
+		return n.Op == graph.Param && (int(n.Ref) <= w.States || int(n.Ref) >= firstMode)
+	})
+}
+
+// holdModes puts a parameter in place of each condition or whole part that changes on the way, and of the choice that a kink makes.
+func (w workshop) holdModes(rates []graph.ID, firstMode int) (held, modes, boundaries []graph.ID) {
+	image := map[graph.ID]graph.ID{}
+	hold := func(value, boundary graph.ID) graph.ID {
+		if !slices.Contains(modes, value) {
+			modes, boundaries = append(modes, value), append(boundaries, boundary)
+		}
+		return w.Param(firstMode + slices.Index(modes, value))
+	}
+	isLess := func(a, b graph.ID) graph.ID { return hold(w.Apply(graph.Less, a, b), w.Sub(a, b)) }
+	for _, id := range w.Reach(nil, rates...) {
+		n := *w.At(id)
+		isKink := n.Op == graph.Abs || n.Op.Is(graph.Extremum)
+		if !isKink && !n.Op.Is(graph.Threshold) && n.Op != graph.Floor && n.Op != graph.Round && n.Op != graph.Sign || !w.moves(id, firstMode) {
+			continue
+		}
+		args := w.Substitute(image, n.Operands()...)
+		switch a, b := args[0], args[len(args)-1]; n.Op {
+		case graph.Abs:
+			image[id] = w.Apply(graph.Select, isLess(a, w.Const(0)), w.Neg(a), a)
+		case graph.Min:
+			image[id] = w.Apply(graph.Select, isLess(b, a), b, a)
+		case graph.Max:
+			image[id] = w.Apply(graph.Select, isLess(a, b), b, a)
+		case graph.Less, graph.LessEqual:
+			image[id] = hold(w.Apply(n.Op, a, b), w.Sub(a, b))
+		default:
+			image[id] = hold(w.Apply(n.Op, a), a)
+		}
+	}
+	return w.Substitute(image, rates...), modes, boundaries
+}
+
+// curved returns the slopes of some boundaries in the time. One that reads the time may be crossed twice within a step.
+func (w workshop) curved(boundaries []graph.ID) (slopes []graph.ID) {
+	for _, boundary := range boundaries {
+		slopes = append(slopes, w.Slope(boundary, w.Param(0), graph.Fast))
+	}
+	return slopes
+}
+
+func (w workshop) withSlopes(id graph.ID) []graph.ID {
+	slopes := w.Graph.Jacobian(id, w.length, graph.Careful)
+	values := append([]graph.ID{id}, slopes[:1+w.States]...)
+	for _, slot := range w.slots {
+		values = append(values, slopes[slot])
+	}
+	return values
+}
+
+func (w workshop) initialValues(inits []graph.ID) []graph.ID {
+	values := slices.Clone(inits)
+	for _, init := range inits {
+		values = append(values, w.withSlopes(init)[2+w.States:]...)
+	}
+	return values
+}
+
+func (w workshop) linearise(rates []graph.ID) []graph.ID {
+	var jacobian, forcing []graph.ID
+	for row, rate := range rates {
+		slopes := w.Graph.Jacobian(rate, w.length, graph.Fast)
+		for column, slope := range slopes[1 : 1+w.States] {
+			if !w.Is(slope, 0) {
+				jacobian, w.System.Jacobian = append(jacobian, slope), append(w.System.Jacobian, ode.Entry{Row: int32(row), Column: int32(column)})
+			}
+		}
+		for column, slot := range w.slots {
+			if !w.Is(slopes[slot], 0) {
+				forcing, w.Forcing = append(forcing, slopes[slot]), append(w.Forcing, ode.Entry{Row: int32(row), Column: int32(column)})
+			}
+		}
+	}
+	return slices.Concat(rates, jacobian, forcing)
+}
+
+// compile lays the point out, and takes the costly functions of the inputs alone out of the programs.
+func (w workshop) compile(parts [][]graph.ID, inputs, columns int, hot bool) (programs []*Program) {
+	const costly = 0.5 // nanoseconds a lane
+	first, all := 1+w.States, slices.Concat(parts...)
+	isConstant := make([]bool, w.Len())
+	var constants []graph.ID
+	for _, id := range w.Reach(nil, all...) {
+		n := w.At(id)
+		isConstant[id] = !slices.ContainsFunc(n.Operands(), func(arg graph.ID) bool { return !isConstant[arg] })
+		if n.Op == graph.Param {
+			isConstant[id] = first <= int(n.Ref) && int(n.Ref) < first+inputs
+		} else if isConstant[id] && (n.Op.Info().Cost >= costly || n.Op == graph.Recip) {
+			constants = append(constants, id)
+		}
+	}
+	w.firstInput, w.firstConstant = first+w.Switches, first+w.Switches+inputs
+	w.length += len(constants)
+	g, replace, slot := graph.New(), map[graph.ID]graph.ID{}, 0
+	for _, stretch := range [...]struct{ count, to int }{{first, 0}, {inputs, w.firstInput}, {columns, w.length - columns}, {w.Switches, first}} {
+		for i := range stretch.count {
+			replace[w.Param(slot)] = g.Param(stretch.to + i)
+			slot++
+		}
+	}
+	module := &Module{Graph: g, Data: &Data{Len: 1}, Dim: w.length}
+	compile := func(roots []graph.ID, hot bool) *Program {
+		values := w.Extract(g, replace, roots...)
+		return module.compile(Spec{Values: values, Hot: hot}, values)
+	}
+	w.constants = compile(constants, false)
+	for i, id := range constants {
+		replace[id] = g.Param(w.firstConstant + i)
+	}
+	for i, roots := range parts {
+		programs = append(programs, compile(roots, hot && (i == 1 || i == 2)))
+	}
+	return programs
+}
+
+// scalarProgram runs one that has only values. It makes its machine when it is first called.
+func scalarProgram(p *Program) ode.Program {
+	var m *Machine
+	values := make([]float64, len(p.values))
+	return func(point []float64) []float64 {
+		if m == nil {
+			m = p.NewMachine()
+		}
+		copy(m.memory[:p.dim], point)
+		m.execute(m.code[0], 1)
+		for i, cell := range p.values {
+			values[i] = m.memory[cell]
+		}
+		return values
+	}
+}
+
+func (d *dynamics) newSolver() *ode.Solver {
+	each := func(programs []*Program) (all []ode.Program) {
+		for _, p := range programs {
+			all = append(all, scalarProgram(p))
+		}
+		return all
+	}
+	return ode.NewSolver(d.System, ode.Programs{Initial: scalarProgram(d.initial), Rates: scalarProgram(d.rates), Linearised: scalarProgram(d.linearised),
+		Modes: scalarProgram(d.modes), Boundaries: each(d.boundaries), Jumps: each(d.jumps)}, d.length)
+}

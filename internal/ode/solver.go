@@ -1,0 +1,281 @@
+package ode
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// Finest is the relative tolerance unless a looser one is asked for.
+const Finest = 1e-9
+
+const (
+	// A state is held to the tolerance of its size, or of this share of its peak if that is more; or of the square of it, of the highest peak.
+	leastShare = 1e-4
+	// Sensitivities follow the states' steps, unless they would be so many times less exact.
+	sensitivitySlack = 100
+	// A solution is given up past so many steps, or a tenth as many for a rough one; or so many times the system's size.
+	mostSteps, blownUp = 50_000, 1e30
+)
+
+// A stepper advances the solver's time and states, and can read them within its last step.
+type stepper interface {
+	restart(length float64)
+	// step goes no further than a limit, and reports whether it could.
+	step(limit float64) bool
+	at(dst []float64, t float64)
+}
+
+// Solver solves one experiment after another, for one goroutine.
+type Solver struct {
+	*System
+	Programs
+	// Point is that of the programs. The caller fills in all that follows the modes.
+	Point []float64
+	// Negligible has, for each parameter, a relative sensitivity that is too small to matter. The caller fills it in.
+	Negligible []float64
+	// These count the work.
+	Calls, Factorisations int
+
+	t                float64
+	y                []float64 // the states, and then their sensitivities
+	peaks, floors    []float64 // of each state
+	sums             []float64 // scratch, twice for each parameter
+	tolerance        float64
+	stepsLeft        int
+	isSettling       bool // towards the start, so that the rates read a time of −Inf
+	stepper          stepper
+	explicit         *explicit
+	implicit         *implicit
+	read, one, other []float64
+	delay            []float64 // the slopes of an event's time
+
+	readings []Reading // still to be made
+	visit    func(Reading, []float64)
+}
+
+// NewSolver takes the length of a point.
+func NewSolver(system *System, programs Programs, pointLength int) *Solver {
+	n, size := system.States, system.States*(1+system.Parameters)
+	s := &Solver{System: system, Programs: programs, Point: make([]float64, pointLength), y: make([]float64, size), read: make([]float64, size),
+		peaks: make([]float64, n), floors: make([]float64, n), one: make([]float64, n), other: make([]float64, n),
+		sums: make([]float64, 2*system.Parameters), Negligible: make([]float64, system.Parameters), delay: make([]float64, system.Parameters)}
+	s.explicit = newExplicit(s)
+	return s
+}
+
+// Solve visits readings with the states and their sensitivities. The readings must be in order of time and position. It passes over those after a failure.
+func (s *Solver) Solve(events []Event, readings []Reading, tolerance float64, visit func(Reading, []float64)) {
+	const rough = 1e-7
+	s.readings, s.visit, s.tolerance, s.stepsLeft = readings, visit, max(tolerance, Finest), mostSteps
+	if tolerance > rough {
+		s.stepsLeft /= 10
+	}
+	clear(s.peaks)
+	s.t, s.stepper, s.explicit.strain, s.isSettling = s.Start, s.explicit, 0, false
+	copy(s.y, s.Initial(s.Point))
+	if events = s.schedule(events); math.IsInf(s.Start, -1) {
+		if s.t, s.isSettling = 0, true; !s.settle() {
+			return
+		}
+		s.t, s.isSettling = min(0, readings[0].Time), false
+		if len(events) > 0 {
+			s.t = min(s.t, events[0].time)
+		}
+	}
+	for _, e := range events {
+		isBefore := func(r Reading) bool { return r.Time < e.time || r.Time == e.time && r.Position <= e.Position }
+		if len(s.readings) == 0 || !s.advance(min(e.time, s.lastTime(e.time)), isBefore) {
+			return
+		}
+		if e.time <= s.t {
+			s.jump(e)
+		}
+	}
+	if len(s.readings) > 0 && s.advance(s.lastTime(s.t), func(r Reading) bool { return r.Time <= math.MaxFloat64 }) && len(s.readings) > 0 && s.settle() {
+		for _, r := range s.readings {
+			visit(r, s.y)
+		}
+	}
+}
+
+// lastTime returns that of the last reading. If that is of the steady state, it is the later of the one before and another time.
+func (s *Solver) lastTime(other float64) float64 {
+	for i, r := range slices.Backward(s.readings) {
+		if r.Time <= math.MaxFloat64 && i == len(s.readings)-1 {
+			return r.Time
+		} else if r.Time <= math.MaxFloat64 {
+			return max(r.Time, other)
+		}
+	}
+	return other
+}
+
+func (s *Solver) schedule(events []Event) []Event {
+	for i, e := range events {
+		copy(s.Point[len(s.Point)-len(e.Data):], e.Data)
+		if events[i].time = s.Jumps[e.Jump](s.Point)[0]; math.IsNaN(events[i].time) {
+			s.stepsLeft = 0
+		}
+	}
+	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.Position, b.Position)) })
+	return events
+}
+
+func (s *Solver) call(p Program, t float64, y []float64) []float64 {
+	if s.Point[0] = t; s.isSettling {
+		s.Point[0] = math.Inf(-1)
+	}
+	copy(s.Point[1:1+s.States], y)
+	s.Calls++
+	return p(s.Point)
+}
+
+// slope finds the rates of the states and their sensitivities.
+func (s *Solver) slope(dst []float64, t float64, y []float64) {
+	if s.Parameters == 0 {
+		copy(dst, s.call(s.Rates, t, y))
+		return
+	}
+	values, slopes := s.call(s.Linearised, t, y), s.sensitivities(dst)
+	copy(dst[:s.States], values)
+	clear(slopes.Data)
+	for k, v := range values[s.States+len(s.Jacobian):] {
+		slopes.Data[int(s.Forcing[k].Row)*slopes.Stride+int(s.Forcing[k].Column)] = v
+	}
+	addRows(slopes, s.rows, values[s.States:][:len(s.Jacobian)], s.sensitivities(y), s.cols)
+}
+
+// advance goes on to a time, and makes the readings that are due.
+func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
+	const fewestSteps = 30 // where the rates read the time, so that no pulse is stepped over
+	deliver := func() {
+		for ; len(s.readings) > 0 && s.readings[0].Time <= s.t && isDue(s.readings[0]); s.readings = s.readings[1:] {
+			if r := s.readings[0]; r.Time == s.t || r.Time <= s.Start {
+				s.visit(r, s.y)
+			} else {
+				s.stepper.at(s.read, r.Time)
+				s.visit(r, s.read)
+			}
+		}
+	}
+	longest := math.Inf(1)
+	if s.Timed && !s.isSettling {
+		longest = (end - s.t) / fewestSteps
+	}
+	s.setModes()
+	deliver()
+	for isFresh := true; s.t < end; {
+		if s.notePeaks(); isFresh {
+			s.stepper.restart(s.firstStep(end))
+		}
+		before := s.t
+		if !s.stepper.step(min(end, max(s.t+longest, math.Nextafter(s.t, end)))) {
+			return false
+		}
+		isFresh = s.Switches > 0 && s.findSwitch(before)
+		deliver()
+		if isFresh {
+			s.cross()
+		} else if s.stepper == stepper(s.explicit) && s.explicit.isStiff(end) {
+			s.stiffen()
+			isFresh = true
+		}
+	}
+	return true
+}
+
+func (s *Solver) stiffen() {
+	if s.implicit == nil {
+		s.implicit = newImplicit(s)
+	}
+	s.stepper = s.implicit
+}
+
+// settle goes on, ten times as far each time, until nothing changes any more.
+func (s *Solver) settle() bool {
+	const longest, slack = 1e13, 30
+	s.stiffen()
+	origin, last, earlier := s.t, math.Inf(1), slices.Clone(s.y)
+	for span := max(math.Abs(origin), 1); span <= longest*max(math.Abs(origin), 1); span *= 10 {
+		if !s.advance(origin+span, func(Reading) bool { return false }) {
+			return false
+		}
+		kernel.Sub(earlier, earlier, s.y)
+		change := s.norm(earlier, s.y)
+		if change < slack && (change <= last || change < 1e-3) && span > max(math.Abs(origin), 1) {
+			return true
+		}
+		last = change
+		copy(earlier, s.y)
+	}
+	return false
+}
+
+// firstStep is a small share of the time in which the states would change by their own size.
+func (s *Solver) firstStep(end float64) float64 {
+	const ofChange, ofSpan = 0.05, 0.02
+	var size, speed float64
+	for i, rate := range s.call(s.Rates, s.t, s.y) {
+		size, speed = max(size, math.Abs(s.y[i])), max(speed, math.Abs(rate))
+	}
+	length := ofSpan * (end - s.t)
+	if size > 0 && speed > 0 {
+		length = min(length, ofChange*size/speed)
+	}
+	if s.stepper != stepper(s.explicit) {
+		length *= 10 * math.Sqrt(s.tolerance)
+	}
+	return max(length, 4*(math.Nextafter(math.Abs(s.t), math.Inf(1))-math.Abs(s.t)))
+}
+
+// mayTry counts a step, and reports whether the solution is worth going on with.
+func (s *Solver) mayTry(length float64) bool {
+	const shortest = 1e-100
+	s.stepsLeft--
+	return s.stepsLeft > 0 && s.t+length > s.t && length > shortest && slices.Max(s.peaks) < blownUp*s.Size
+}
+
+// reach returns the length and the end of a step that does not pass a limit, nor stop just short of it.
+func reach(t, length, limit float64) (_, end float64) {
+	if t+1.01*length >= limit {
+		return limit - t, limit
+	}
+	return length, t + length
+}
+
+func (s *Solver) notePeaks() {
+	highest := 0.0
+	for i, v := range s.y[:s.States] {
+		s.peaks[i] = max(s.peaks[i], math.Abs(v))
+		highest = max(highest, s.peaks[i])
+	}
+	if highest == 0 {
+		highest = s.Size
+	}
+	for i, peak := range s.peaks {
+		s.floors[i] = leastShare * max(peak, leastShare*highest)
+	}
+}
+
+// norm returns the largest error in multiples of what is allowed beside y. It looks at the sensitivities if there are any: those to one parameter are weighed together.
+func (s *Solver) norm(errors, y []float64) (excess float64) {
+	for i, e := range errors[:s.States] {
+		s.other[i] = 1 / (max(math.Abs(y[i]), math.Abs(s.y[i])) + s.floors[i])
+		excess = max(excess, math.Abs(e)*s.other[i])
+	}
+	if p := s.Parameters; len(errors) > s.States {
+		weigh := func(sums, v []float64) {
+			kernel.Abs(s.read[s.States:], v[s.States:])
+			kernel.Product(kernel.Matrix{Data: sums, Rows: 1, Cols: p, Stride: p}, kernel.Matrix{Data: s.other, Rows: 1, Cols: s.States, Stride: s.States}, s.sensitivities(s.read), nil)
+		}
+		weigh(s.sums[:p], errors)
+		weigh(s.sums[p:], y)
+		for j, e := range s.sums[:p] {
+			excess = max(excess, e/(s.sums[p+j]+s.Negligible[j])/sensitivitySlack)
+		}
+	}
+	return excess / s.tolerance
+}

@@ -1,0 +1,89 @@
+// Package ode solves differential equations, with their sensitivities to some parameters.
+//
+// A solution begins with an explicit Runge-Kutta method, and goes on with backward differences if the equations turn out
+// to be stiff. It stops at jumps and at switches, and carries the sensitivities across them.
+package ode
+
+import "github.com/langevin/langevin/internal/kernel"
+
+// A Program returns some values at a point, which last until its next call. A point is the time, the states, the modes, and then whatever else the programs need.
+type Program func(point []float64) []float64
+
+// An Entry is a place in a sparse matrix.
+type Entry struct{ Row, Column int32 }
+
+// System is the shape of some equations. It is safe to share.
+type System struct {
+	States, Parameters, Switches int
+	// Jacobian and Forcing list the slopes of the rates that are not always 0: in the states, and in the parameters.
+	Jacobian, Forcing []Entry
+	// Start is −Inf for a start from the steady state.
+	Start float64
+	// Timed says that the rates read the time, other than through modes.
+	Timed bool
+	// Size is about that of the states.
+	Size float64
+
+	elimination *elimination
+	rows, cols  []int32 // of the Jacobian
+}
+
+// Prepare must be called once the system is filled in.
+func (s *System) Prepare() {
+	for _, e := range s.Jacobian {
+		s.rows, s.cols = append(s.rows, e.Row), append(s.cols, e.Column)
+	}
+	s.elimination = newElimination(s.States, s.Jacobian)
+}
+
+// Programs are a system's functions, for one goroutine. "With slopes" means that a value is followed by those in the time, the states and the parameters.
+type Programs struct {
+	// Initial gives the states, and then the sensitivities of one after another.
+	Initial Program
+	// Rates gives those alone, and Linearised adds the Jacobian and the Forcing.
+	Rates, Linearised Program
+	// A mode is a condition or a whole part, which is held fixed between switches. Modes gives the value that each would take,
+	// and Boundaries, with slopes, the quantity by which it changes.
+	Modes      Program
+	Boundaries []Program
+	// Jumps give a time and then an amount, each with slopes.
+	Jumps []Program
+}
+
+// An Event is a jump of one state.
+type Event struct {
+	Jump, State int
+	// Data ends the point.
+	Data []float64
+	// Position settles the order among events and readings at one time.
+	Position float64
+
+	time float64
+}
+
+// A Reading asks for the states at a time, which is +Inf for the steady state.
+type Reading struct {
+	Time, Position float64
+	// Place is for the caller.
+	Place int
+}
+
+// sensitivities views those in a vector that begins with the states.
+func (s *System) sensitivities(v []float64) kernel.Matrix {
+	return kernel.Matrix{Data: v[s.States:], Rows: s.States, Cols: s.Parameters, Stride: s.Parameters}
+}
+
+// addRows adds multiples of some rows of src to those of dst, in order.
+func addRows(dst kernel.Matrix, to []int32, factors []float64, src kernel.Matrix, from []int32) {
+	const short = 4
+	if dst.Cols > short {
+		kernel.AddScaledRows(dst, to, factors, src, from)
+		return
+	}
+	for k, factor := range factors {
+		row := dst.Data[int(to[k])*dst.Stride:][:dst.Cols]
+		for j, v := range src.Data[int(from[k])*src.Stride:][:len(row)] {
+			row[j] += factor * v
+		}
+	}
+}
