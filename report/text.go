@@ -47,7 +47,12 @@ const (
 )
 
 func writeHeading(b *strings.Builder, r *fit.Result) {
-	field(b, "Model", strings.TrimSpace(r.Model))
+	const mostLines = 30
+	lines := strings.Split(strings.TrimSpace(r.Model), "\n")
+	if len(lines) > mostLines {
+		lines = append(lines[:1], fmt.Sprintf("… and %d more lines, which the JSON has", len(lines)-1))
+	}
+	field(b, "Model", strings.Join(lines, "\n"))
 	if len(r.Columns) > 0 {
 		rows := plural(r.Rows, "row")
 		if r.Options.Where != "" {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +20,10 @@ import (
 
 // A call is what fit, minimize, sample and run have in common: a problem in, and a result out.
 type call struct {
-	in   input
-	task task
-	out  output
+	in          input
+	task        task
+	out         output
+	printsModel bool
 }
 
 func (k *call) addFlags(c *cobra.Command, startUsage string) {
@@ -34,6 +37,7 @@ func (k *call) addSearchFlags(c *cobra.Command, opts *langevin.Options) {
 	k.addFlags(c, "a hint for the search")
 	k.out.addStrictFlag(c)
 	k.out.pictures.addFlags(c)
+	c.Flags().BoolVar(&k.printsModel, "print-model", false, "print the model, such as the translation of a PEtab problem, and stop")
 	c.Flags().StringVar(&k.in.by, "by", "", "give a separate result for each value of a `column`")
 	c.Flags().DurationVar(&opts.TimeLimit, "time-limit", 0, "work for up to this long, such as 30s, in place of the default budget")
 }
@@ -70,6 +74,11 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 	defer line.close()
 	m, t, err := k.in.load(c, args, line)
 	if err != nil {
+		return err
+	}
+	if k.printsModel {
+		line.close()
+		_, err := fmt.Fprintln(c.OutOrStdout(), strings.TrimSpace(m.String()))
 		return err
 	}
 	r, err := k.task.do(c.Context(), func() job.Description { return k.in.describe(c, m, t) }, func(ctx context.Context) (*fit.Result, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/langevin/langevin/fit"
 	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/petab"
 	"github.com/langevin/langevin/table"
 )
 
@@ -33,6 +34,7 @@ type input struct {
 	// These are set by load.
 	startValues map[string]float64
 	selection   table.Selection
+	translated  *petab.Problem
 }
 
 func (in *input) addFlags(c *cobra.Command, startUsage string) {
@@ -55,7 +57,7 @@ func (in *input) addFlags(c *cobra.Command, startUsage string) {
 func modelAndFile(needsFile bool) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
 		switch {
-		case len(args) == 0 || len(args) == 1 && needsFile:
+		case len(args) == 0 || len(args) == 1 && needsFile && !isPEtab(args[0]):
 			return fmt.Errorf("usage: langevin %s", c.Use)
 		case len(args) > 2 && !exists(args[1]):
 			return fmt.Errorf("got %d arguments, but expected a model and its files; put the model in single quotes", len(args))
@@ -72,6 +74,11 @@ func exists(path string) bool {
 // sources lists the files that a call reads.
 func (in *input) sources(args []string) []string {
 	paths := slices.Clone(args[1:])
+	if isPEtab(args[0]) {
+		if problem, err := in.petab(args[0]); err == nil {
+			paths = append(paths, problem.Files...)
+		}
+	}
 	if info, err := os.Stdin.Stat(); slices.Equal(paths, []string{"-"}) {
 		paths = nil
 		if err == nil && info.Mode().IsRegular() {
@@ -101,6 +108,9 @@ func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *m
 	}
 	if in.startValues, err = readStart(in.start); err != nil {
 		return nil, nil, err
+	}
+	if isPEtab(args[0]) {
+		return in.loadPEtab(args)
 	}
 	if m, err = in.compile(args[0]); err != nil || len(args) < 2 {
 		return m, nil, blame("model", err)

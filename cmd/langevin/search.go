@@ -17,7 +17,8 @@ func fitCommand() *cobra.Command {
 	c.Short = "Fit a model to a file, with standard errors and goodness of fit"
 	c.Example = `  langevin fit 'y ~ a*exp(-b*x) + c' data.csv
   langevin fit 'y ~ c + sum(k=1..3, a[k]*exp(-((x - m[k])/s[k])^2))' spectrum.csv --sigma err
-  langevin fit @model.txt data.csv --loss tukey --out result.json`
+  langevin fit @model.txt data.csv --loss tukey --out result.json
+  langevin fit problem.yaml`
 	c.Flags().BoolVar(&opts.AbsoluteSigma, "absolute-sigma", false, "take --sigma as it stands, and do not rescale the errors by the residuals")
 	c.Flags().BoolVar(&opts.Profile, "profile", false, "find intervals from the profile likelihood")
 	return c

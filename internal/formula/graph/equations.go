@@ -16,7 +16,7 @@ type Equations struct {
 	Experiment, Position ID
 }
 
-// A Jump adds an amount to a state. If those read columns, there is one for each row in which they have values.
+// A Jump adds an amount to a state. If its time reads columns, there is one for each row in which all its columns have values; and else one in each experiment.
 type Jump struct {
 	State        int
 	Time, Amount ID
@@ -172,4 +172,15 @@ func (g *Graph) Extract(to *Graph, replace map[ID]ID, roots ...ID) (copies []ID)
 		copies = append(copies, image[root])
 	}
 	return copies
+}
+
+// Settings lists the parts of equations whose columns must be the same throughout an experiment.
+func (g *Graph) Settings(e Equations) []ID {
+	parts := slices.Concat(e.Rates, e.Inits)
+	for _, j := range e.Jumps {
+		if !slices.ContainsFunc(g.Reach(nil, j.Time), func(id ID) bool { return g.At(id).Op == Column }) {
+			parts = append(parts, j.Time, j.Amount)
+		}
+	}
+	return parts
 }

@@ -148,11 +148,14 @@ func (s *Source) Spared(h Header) (responses, amounts []int) {
 	}
 	for _, c := range s.changes {
 		own := *c
-		if c.IsJump {
+		if c.IsJump && len(s.columnsOf(c.Time, h).Numbers) > 0 {
 			amounts = append(amounts, s.columnsOf(c, h).Numbers...)
 			own.Body = &syntax.Number{}
 		}
 		rest.changes = append(rest.changes, &own)
+	}
+	if amounts == nil && !s.JoinsRows() {
+		return nil, nil
 	}
 	needs, _ := rest.Needs(h) // it has passed once already
 	isNeeded := func(place int) bool {

@@ -271,7 +271,7 @@ func (l *lowerer) separateExperiments(at syntax.Span) {
 	for _, column := range l.apart {
 		byCodes(l.labelColumn(l.header.require(column, l.text), column.Where()).Codes)
 	}
-	for _, id := range g.Reach(nil, slices.Concat(eq.Rates, eq.Inits)...) {
+	for _, id := range g.Reach(nil, g.Settings(eq.Equations)...) {
 		switch n := g.At(id); {
 		case n.Op == graph.Column:
 			split(func(row int) float64 { return l.Data.Columns[n.Ref][row] })

@@ -26,7 +26,7 @@ func atoms(g *graph.Graph, roots ...graph.ID) []graph.ID {
 
 // inputsOf returns what is the same throughout an experiment, and the columns that jumps read in their own rows.
 func inputsOf(g *graph.Graph, e graph.Equations) (inputs, columns []graph.ID) {
-	inputs = atoms(g, slices.Concat(e.Rates, e.Inits)...)
+	inputs = atoms(g, g.Settings(e)...)
 	for _, j := range e.Jumps {
 		for _, id := range atoms(g, j.Time, j.Amount) {
 			switch {
