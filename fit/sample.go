@@ -140,7 +140,7 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 		err = r.savePointwise(ctx, opts.Pointwise, p)
 	}
 	if opts.Replicates != nil && err == nil {
-		err = r.saveReplicates(ctx, opts.Replicates, p.Table())
+		err = r.saveReplicates(ctx, opts.Replicates, p.Seen())
 	}
 	return err
 }

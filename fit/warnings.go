@@ -121,7 +121,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 	case r.DOF <= 0:
 		r.warn(NoErrors, nil, "there are no standard errors, since %d %s no degrees of freedom", r.Rows, pick(r.Rows, "row leaves", "rows leave"))
 	default:
-		r.warn(NoErrors, nil, "there are no standard errors: the model has over 400 parameters that do not fall into groups, or no curvature at its minimum")
+		r.warn(NoErrors, nil, "there are no standard errors: the search was cut short, or the model has no curvature at its minimum, or over 400 parameters that do not fall into groups")
 	}
 	s.warnOfMisfit(r)
 	s.checkResiduals(r)

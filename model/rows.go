@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -92,6 +93,9 @@ func (p *Problem) chooseAmongSeen(responses, amounts []int) error {
 	}
 	return nil
 }
+
+// Seen returns the rows of Table and, among them, those without a response that still take part, as doses or in operations across rows.
+func (p *Problem) Seen() *table.Table { return cmp.Or(p.seen, p.table) }
 
 // arranged returns the rows that count and then the others that are seen, with the place of each row of the file; or the former and nil if there are no others.
 func (p *Problem) arranged() (_ *table.Table, order []int32) {

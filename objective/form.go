@@ -16,6 +16,8 @@ type Form struct {
 	// Exact says that F is the residuals' sum of squares over the number of rows.
 	// Otherwise their minimum, if there are any, only lies near that of F.
 	Exact bool
+	// Close says that they have the same basins as F, so that F need only be polished from their minimum.
+	Close bool
 	// Size is the mean square of the weighted observations, or 0 if that is not known.
 	Size float64
 	// Variation, unless 0, replaces Size as the scale of F, where the observations lie far from 0.

@@ -54,6 +54,8 @@ type viewer struct {
 	typical []int
 	// numeric and labelled name the predictors.
 	numeric, labelled []string
+	// amounts name the columns that only jumps read.
+	amounts []string
 }
 
 // viewFit has no charts if the model has no data, or its parameters have no values, as with an improper posterior.
@@ -70,6 +72,8 @@ func (o Options) viewFit(ctx context.Context, r *fit.Result, t *table.Table, d d
 	var responses []string
 	for i, use := range r.Schema.Columns {
 		switch name := r.Columns[i]; {
+		case use.Amount:
+			v.amounts = append(v.amounts, name)
 		case use.Predictor && use.Labels != nil:
 			v.labelled = append(v.labelled, name)
 		case use.Predictor:
@@ -90,7 +94,7 @@ func (o Options) viewFit(ctx context.Context, r *fit.Result, t *table.Table, d d
 
 func (v *viewer) draw(responses []string) (view, error) {
 	r := v.result
-	if v.numeric == nil && v.labelled == nil && len(responses) == 1 && r.Options.Sigma == "" && !strings.Contains(r.Schema.Response, ";") {
+	if v.numeric == nil && v.labelled == nil && !v.needsAllRows() && len(responses) == 1 && r.Options.Sigma == "" && !strings.Contains(r.Schema.Response, ";") {
 		return v.density(responses[0])
 	}
 	v.detail.dots /= min(max(len(responses), 1), mostCurves)
@@ -132,11 +136,14 @@ func spread(n, count int) []int {
 	return rows
 }
 
+// needsAllRows reports whether the model's value in one row depends on others.
+func (v *viewer) needsAllRows() bool { return v.result.Schema.Joined || v.amounts != nil }
+
 // thin keeps a fair sample of the rows, and those where a response or the one predictor is highest or lowest in its stretch of the x axis.
 func (v *viewer) thin(responses []string) {
 	n := v.rows.Len()
 	v.typical = spread(n, v.detail.dots)
-	if n <= v.detail.dots {
+	if n <= v.detail.dots || v.needsAllRows() {
 		return
 	}
 	kept, share := slices.Clone(v.typical), func(row int) float64 { return float64(row) / float64(n) }
@@ -216,6 +223,9 @@ func (v *viewer) curves() (seen view, err error) {
 		}
 		typical := pick(residuals, v.typical)
 		seen.checks = append(seen.checks, densityChart(label, histogram(typical, nil, blue.tint(0.45))), quantileChart(label, typical))
+	}
+	if nyquist := v.complexCharts(at.Curves); nyquist != nil {
+		seen.charts = nyquist
 	}
 	if seen.charts == nil {
 		seen.charts = []*chart{densityChart("Each row's term", histogram(pick(at.Terms, v.typical), nil, blue.tint(0.45)))}

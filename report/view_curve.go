@@ -87,7 +87,10 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 	return c
 }
 
-var errAliased = errors.New("the curve turns too often to be drawn")
+var (
+	errAliased = errors.New("the curve turns too often to be drawn")
+	errJoined  = errors.New("the model exists only at its rows")
+)
 
 // trace evaluates the kth curve across one of so many sets, on the usual grid or else on the finest.
 func (v *viewer) trace(k int, along axis, x []float64, curve fit.Curve, set rowSet, sets int) (grid []float64, smooth fit.Curve, err error) {
@@ -113,7 +116,11 @@ func (c *chart) addBand(label string, color shade, x, lower, upper []float64) {
 
 // onGrid evaluates the kth ~ statement at new values of the predictor, with a set's other values.
 func (v *viewer) onGrid(r *fit.Result, k int, grid []float64, set rowSet) (fit.Curve, error) {
-	columns := []table.Column{{Name: v.main, Numbers: grid}}
+	if r.Schema.Joined {
+		return fit.Curve{}, errJoined
+	}
+	grid, amounts, places := v.withJumps(grid, set)
+	columns := append(amounts, table.Column{Name: v.main, Numbers: grid})
 	for _, c := range slices.Concat(set.columns, v.held) {
 		if c.Labels != nil {
 			c.Labels = slices.Repeat(c.Labels, len(grid))
@@ -126,7 +133,31 @@ func (v *viewer) onGrid(r *fit.Result, k int, grid []float64, set rowSet) (fit.C
 	if err != nil {
 		return fit.Curve{}, err
 	}
-	return at.Curves[k], nil
+	c := at.Curves[k]
+	if places != nil {
+		c.Parts = nil
+		for _, values := range [...]*[]float64{&c.Fitted, &c.Lower, &c.Upper, &c.PredictionLower, &c.PredictionUpper, &c.Population} {
+			if *values != nil {
+				*values = pick(*values, places)
+			}
+		}
+	}
+	return c, nil
+}
+
+// withJumps puts a set's rows, with their amounts, before a grid, and returns the places that the grid then has.
+func (v *viewer) withJumps(grid []float64, set rowSet) (times []float64, amounts []table.Column, places []int) {
+	if v.amounts == nil {
+		return grid, nil, nil
+	}
+	none := slices.Repeat([]float64{math.NaN()}, len(grid))
+	for _, name := range v.amounts {
+		amounts = append(amounts, table.Column{Name: name, Numbers: slices.Concat(pick(v.numbers(name), set.rows), none)})
+	}
+	for i := range grid {
+		places = append(places, len(set.rows)+i)
+	}
+	return slices.Concat(pick(v.numbers(v.main), set.rows), grid), amounts, places
 }
 
 func (v *viewer) predict(r *fit.Result, columns ...table.Column) (*fit.Prediction, error) {

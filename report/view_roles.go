@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -62,6 +63,9 @@ func (v *viewer) findRoles(k int, curve fit.Curve) (r roles) {
 		return roles{sets: v.split(v.labelled, mostSeries)}
 	}
 	values := func(name string) int { return len(slices.Compact(sortedFinite(v.numbers(name)))) }
+	if v.result.Schema.Joined {
+		return v.rolesInOrder()
+	}
 	others := slices.Clone(v.numeric)
 	if len(others) > 1 {
 		others = slices.DeleteFunc(others, func(name string) bool {
@@ -102,13 +106,35 @@ func (v *viewer) findRoles(k int, curve fit.Curve) (r roles) {
 	return r
 }
 
+// rolesInOrder serves a model that exists only at its rows. The main predictor is the one that moves through them most steadily.
+func (v *viewer) rolesInOrder() roles {
+	turns := func(name string) (count int) {
+		x := v.numbers(name)
+		for i := 2; i < len(x); i++ {
+			if (x[i]-x[i-1])*(x[i-1]-x[i-2]) <= 0 {
+				count++
+			}
+		}
+		return count
+	}
+	steadiest := slices.MinFunc(v.numeric, func(a, b string) int { return turns(a) - turns(b) })
+	sets := v.split(v.labelled, mostPanels)
+	if sets == nil || v.X == "" && turns(steadiest) > 2*len(sets) {
+		return roles{sets: v.split(v.labelled, mostSeries)}
+	}
+	return roles{main: cmp.Or(v.X, steadiest), sets: sets}
+}
+
 // scales reports whether a change to one predictor multiplies the kth curve by a factor in every row.
 func (v *viewer) scales(k int, name string, change func(float64) float64, factor float64) bool {
 	const tried, rounding = 40, 1e-9
 	plain, rows := *v.result, v.rows.Subset(spread(v.rows.Len(), tried))
+	if v.needsAllRows() {
+		rows = v.rows
+	}
 	plain.Covariance, plain.Factored, plain.Sampling.Draws = nil, nil, nil
 	var before, after []table.Column
-	for _, predictor := range slices.Concat(v.numeric, v.labelled) {
+	for _, predictor := range slices.Concat(v.numeric, v.labelled, v.amounts) {
 		c := columnOf(rows, predictor, slices.Contains(v.labelled, predictor))
 		before = append(before, c)
 		if predictor == name {

@@ -89,7 +89,7 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 		if err != nil {
 			return nil, blame("model", err)
 		}
-		k.out.table = p.Table()
+		k.out.table = p.Seen()
 		return solve(ctx, p, share{k.in.workers, k.task.shard, line})
 	})
 	line.close()

@@ -128,6 +128,7 @@ func (s *LevenbergMarquardt) linearise(x []float64) float64 {
 	const (
 		leastCurvature = 1e-12 // as a share of that before elimination
 		leastReach     = 1e-3  // as a share of the parameter
+		logReach       = 30    // the same, in its logarithm
 		memory         = 0.5   // the share of its weight that a parameter keeps from step to step
 	)
 	rss := s.measure(x, s.order, objective.AllColumns)
@@ -141,6 +142,9 @@ func (s *LevenbergMarquardt) linearise(x []float64) float64 {
 		slot, floor := s.order[j], leastCurvature**s.normal.at(j, j)
 		if s.Units != nil {
 			stiffness := s.unit[slot] / max(s.Units[slot], math.Abs(x[slot])*leastReach)
+			if s.isLogarithmic(slot) {
+				stiffness = s.unit[slot] / (x[slot] * logReach)
+			}
 			floor += rss * stiffness * stiffness
 		}
 		s.weight[j] = max(memory*s.weight[j], max(s.normal.remaining(j, s.linear), 0)+floor)
@@ -208,10 +212,22 @@ func (s *LevenbergMarquardt) byParameter(dst, ordered []float64) {
 	s.face.Restrict(dst)
 }
 
+// isLogarithmic reports whether a parameter is a positive rate or the like, which may lie in any decade, and so moves by factors.
+func (s *LevenbergMarquardt) isLogarithmic(slot int) bool {
+	return s.form.Evolving && s.bounds.Lower[slot] > 0
+}
+
+const longestLogStep = 3
+
 // try evaluates the step that solve found.
 func (s *LevenbergMarquardt) try(x []float64, accuracy float64) float64 {
 	s.byParameter(s.trial, s.step)
 	kernel.Sub(s.trial, x, s.trial)
+	for _, slot := range s.order[s.linear:] {
+		if s.isLogarithmic(slot) {
+			s.trial[slot] = x[slot] * math.Exp(min(max(s.trial[slot]/x[slot]-1, -longestLogStep), longestLogStep))
+		}
+	}
 	s.bounds.Project(s.trial)
 	s.linearisation, s.spare = s.spare, s.linearisation
 	rss := s.project(s.trial, accuracy)

@@ -3,17 +3,20 @@ package move_test
 import (
 	"math"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/move"
 	"github.com/langevin/langevin/internal/planted"
+	"github.com/langevin/langevin/table"
 )
 
 // Every move, where it serves, must keep to the bounds, and at times lead to another minimum.
 func TestEachMoveLeavesABasin(t *testing.T) {
 	chirp, mixture := planted.Cases[4], "y ~ sum(k=1..4, w[k]*normal(m[k], s[k])); s > 0.05"
-	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula}
+	const grouped = "y ~ sin(w[g]*x) + sin(v*x); 0 < w < 30; 0 < v < 30"
+	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula, grouped}
 	columns, err := chirp.Columns(200, 1)
 	if err != nil {
 		t.Fatal(err)
@@ -25,6 +28,8 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 			data := columns
 			if problems[k][0] != 'y' {
 				data = nil
+			} else if problems[k] == grouped {
+				data = tonesInGroups()
 			}
 			l, err := planted.Survey(problems[k], data)
 			if err != nil {
@@ -52,4 +57,15 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 			t.Errorf("%s never led to another minimum", m.Name)
 		}
 	}
+}
+
+func tonesInGroups() []table.Column {
+	columns := []table.Column{{Name: "g"}, {Name: "x"}, {Name: "y"}}
+	for row := range 30 * 25 {
+		group, x := row/25, float64(row%25)/10
+		columns[0].Labels = append(columns[0].Labels, strconv.Itoa(group))
+		columns[1].Numbers = append(columns[1].Numbers, x)
+		columns[2].Numbers = append(columns[2].Numbers, math.Sin(float64(3+group%7)*x)+math.Sin(20*x)+math.Sin(float64(row*row)))
+	}
+	return columns
 }

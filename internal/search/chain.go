@@ -115,6 +115,10 @@ func (c *chain) planStages() {
 	const afterSample = 0.25
 	exact := c.Form.Exact
 	c.stages = []stage{{c.Rows, exact, 1}}
+	if c.Form.Close {
+		c.stages = []stage{{c.Rows, true, 1}, {c.Rows, false, 0}}
+		return
+	}
 	if c.inherited && !c.challenger {
 		return
 	}

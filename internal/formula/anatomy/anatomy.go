@@ -37,6 +37,7 @@ type specimen struct {
 	plain           roots
 	unframed        set // parameters that whitening must leave alone
 	sample          vm.Batch
+	noiseLevels     map[int]float64 // typical values of the parameters that only set the noise
 	features        map[graph.ID]*feature
 	jacobians       map[derivative][]graph.ID
 	needs           []set // the parameters of each node
@@ -72,7 +73,9 @@ func (s *specimen) observations() []lower.Residual {
 func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *objective.Form) {
 	s := newSpecimen(model, model.Module.Dim, squares, bounds)
 	if s.g.HasProcedures() { // whose arguments no change of coordinates can see into
+		isClose := s.weighByScatter()
 		plain = s.body(s.plain).prepare()
+		plain.Close = isClose
 		if i := slices.IndexFunc(s.g.Reach(nil, model.RowTerm), func(id graph.ID) bool { return s.g.At(id).Op.Is(graph.Evolving) }); i >= 0 {
 			plain.Neighbours = s.neighbours(s.g.At(s.g.Reach(nil, model.RowTerm)[i]).Args[1])
 		} else if len(model.Residuals) == 1 {

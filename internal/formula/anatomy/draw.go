@@ -40,6 +40,7 @@ const (
 	leastOfEquation = 1e-2 // the share of its sum that a term with data may have there
 	linkRange       = 4    // the sd of a linear predictor's change over the data
 	steepnessSD     = 0.5  // in the logarithm, between parameters of one shape
+	noiseSD         = 0.2  // in the logarithm
 	smallFraction   = 0.3  // the sd of a parameter that stays small, over what is added to it
 	// The logarithm of a location's distance from the data, in units of their range, has this mean and sd.
 	outsideMean, outsideSD = -0.5, 2
@@ -120,6 +121,9 @@ func (d *drawer) within(r *route) float64 {
 			return d.bounds.Clamp(r.slot, math.Pow(leastShare, d.random.Float64())*2/float64(len(simplex)))
 		}
 	}
+	if level, ok := d.noiseLevels[r.slot]; ok {
+		return d.bounds.Clamp(r.slot, level*math.Pow(d.nearOne(), noiseSD))
+	}
 	boxed := !math.IsInf(upper-lower, 0)
 	v := math.NaN()
 	for range tries {
@@ -138,6 +142,9 @@ func (d *drawer) within(r *route) float64 {
 			return v
 		}
 		d.focus = d.row()
+	}
+	if boxed && lower > 0 && d.form.Evolving {
+		return lower * math.Pow(upper/lower, d.random.Float64())
 	}
 	if boxed {
 		return lower + (upper-lower)*d.random.Float64()

@@ -43,12 +43,12 @@ func (b *body) prepare() *objective.Form {
 	return b.form
 }
 
-func (b *body) jacobian(root graph.ID, care graph.Care) []graph.ID {
+func (s *specimen) jacobian(root graph.ID, care graph.Care) []graph.ID {
 	key := derivative{root, care}
-	if b.jacobians[key] == nil {
-		b.jacobians[key] = b.g.Jacobian(root, b.dim, care)
+	if s.jacobians[key] == nil {
+		s.jacobians[key] = s.g.Jacobian(root, s.dim, care)
 	}
-	return b.jacobians[key]
+	return s.jacobians[key]
 }
 
 type derivative struct {

@@ -2,12 +2,15 @@ package graph
 
 import (
 	"math"
+	"math/cmplx"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/langevin/langevin/internal/special"
 )
 
 type twin func(a, b, c float64) float64
@@ -28,6 +31,19 @@ var namedTwins = map[string]twin{
 	"softplus": ofOne(func(a float64) float64 { return math.Log1p(math.Exp(a)) }),
 	"lgamma":   ofOne(func(a float64) float64 { return math.Log(math.Abs(math.Gamma(a))) }),
 	"if":       func(a, b, c float64) float64 { return truth(a != 0)*b + truth(a == 0)*c },
+	"sign":     ofOne(func(a float64) float64 { return math.Copysign(1, a) }),
+	"hypot":    ofTwo(math.Hypot), "floor": ofOne(math.Floor), "round": ofOne(math.RoundToEven), "tgamma": ofOne(math.Gamma),
+	"expint": ofOne(func(a float64) float64 {
+		return quad.Fixed(func(t float64) float64 { return math.Exp(-a * math.Exp(t)) }, 0, 7, 200, nil, 0)
+	}),
+	"lambertw": ofOne(func(a float64) (w float64) {
+		for range 200 {
+			w = (w + a*math.Exp(-w)) / 2
+		}
+		return w
+	}),
+	// Package special tests these against their integrals.
+	"besselj": ofTwo(special.BesselJ), "bessely": ofTwo(special.BesselY), "besseli": ofTwo(special.BesselI), "besselk": ofTwo(special.BesselK),
 	"kepler": ofTwo(func(mean, e float64) float64 {
 		eccentric := mean
 		for range 500 {
@@ -47,7 +63,10 @@ var otherTwins = map[Op]twin{
 	LessEqual: func(a, b, _ float64) float64 { return truth(a <= b) },
 	Equal:     func(a, b, _ float64) float64 { return truth(a == b) },
 	Hold:      func(a, _, _ float64) float64 { return a },
-	Sign:      func(a, _, _ float64) float64 { return math.Copysign(1, a) },
+	Nearby:    func(_, _, _ float64) float64 { return 1 },
+	Pace:      ofOne(math.Tanh),
+	TanhRe:    func(a, b, _ float64) float64 { return real(cmplx.Tanh(complex(a, b))) },
+	TanhIm:    func(a, b, _ float64) float64 { return imag(cmplx.Tanh(complex(a, b))) },
 	Pow:       ofTwo(math.Pow), Digamma: ofOne(mathext.Digamma),
 	erfGap:    func(a, b, _ float64) float64 { return math.Erf(a) - math.Erf(b) },
 	cappedExp: ofOne(math.Exp), cappedSinh: ofOne(math.Sinh), cappedCosh: ofOne(math.Cosh), restored: ofOne(math.Exp),
@@ -154,7 +173,7 @@ func TestValuesOfEveryOperation(t *testing.T) {
 
 func TestSlopesOfEveryOperation(t *testing.T) {
 	eachOperation(t, func(op Op, twin twin, x [3]float64) {
-		if op == Hold || op.Is(terminal) {
+		if op == Hold || op == Pace || op.Is(terminal) {
 			return // never differentiated
 		}
 		want := fd.Gradient(nil, func(x []float64) float64 { return twin(x[0], x[1], x[2]) }, x[:], &fd.Settings{Formula: fd.Central})

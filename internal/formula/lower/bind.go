@@ -56,6 +56,7 @@ type Lowered struct {
 	Residuals   []Residual // of the least-squares statements
 	Likelihoods int        // statements
 	RowsBare    bool       // whether a bare expression uses a column
+	BareVaries  bool       // whether one has a parameter
 	Centres     []Residual // least-squares stand-ins for likelihoods
 	Levels      []Level
 	Natural     []Natural // where random effects are standardised
@@ -81,6 +82,8 @@ type Response struct {
 	// LogWidth is that of noise whose size is estimated. An Opaque likelihood may have such noise too, but does not show it.
 	LogWidth graph.ID
 	Opaque   bool
+	// Scatter is the standard deviation about its centre, where that and the centre are all, or nearly all, that the statement says.
+	Scatter graph.ID
 	// Censored says that the left side is only a limit in some rows.
 	Censored bool
 	// Imaginary says that this is the second part of a complex statement, and shares the variance of the first.

@@ -135,7 +135,7 @@ func (s *Source) checkShadows(h Header) {
 // Spared returns the columns in which a row may lack a value and still be seen: the responses that nothing else reads, and the amounts of jumps, likewise.
 // Both are nil if rows have no effect on one another.
 func (s *Source) Spared(h Header) (responses, amounts []int) {
-	if !s.JoinsRows() && !slices.ContainsFunc(s.changes, func(c *syntax.Change) bool { return c.IsJump }) {
+	if s == nil || !s.JoinsRows() && !slices.ContainsFunc(s.changes, func(c *syntax.Change) bool { return c.IsJump }) {
 		return nil, nil
 	}
 	rest := *s

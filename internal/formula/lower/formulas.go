@@ -95,8 +95,9 @@ func odd(of func(g algebra, x graph.ID) graph.ID) func(algebra, ...graph.ID) gra
 }
 
 func (g algebra) asinh(x graph.ID) graph.ID {
+	const far = 1e9 // past which 1 is lost beside x²
 	share := g.Div(x, g.Shift(1, g.Apply(graph.Hypot, g.Const(1), x)))
-	return g.Apply(graph.Log1p, g.Add(x, g.Apply(graph.MulZero, x, share)))
+	return g.choose(g.less(x, g.Const(far)), g.Apply(graph.Log1p, g.Add(x, g.Apply(graph.MulZero, x, share))), g.Shift(math.Ln2, g.log(x)))
 }
 
 func (g algebra) acosh(a ...graph.ID) graph.ID {

@@ -151,14 +151,14 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 	case q.shift != graph.None:
 		observed, expected = q.datum, g.Add(expected, q.shift)
 	}
-	root := g.Const(1)
-	if l.reach != ofOneRow && d.logWidth == nil && d.support == count && d.variance != nil { // each evaluation is dear, so the stand-in must end close by
-		root = g.Apply(graph.Recip, g.Apply(graph.Sqrt, g.Shift(1, observed)))
-	} else if d.gaussian && l.reach != ofOneRow && !g.At(args[1]).Varies {
-		root = g.Apply(graph.Recip, args[1])
+	l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
+	switch response.Censored = len(l.conditions) > 0; {
+	case !q.bare || response.Censored || l.Weights != nil:
+	case d.gaussian:
+		response.Scatter = args[1]
+	case d.logWidth == nil && d.support == count && len(args) == 1:
+		response.Scatter = g.Apply(graph.Sqrt, g.Shift(1, observed))
 	}
-	l.out.Centres = append(l.out.Centres, Residual{observed, expected, root, g.Mul(root, g.Sub(expected, observed))})
-	response.Censored = len(l.conditions) > 0
 	if q.bare && d.support.whole && d.variance != nil {
 		response.Spread = g.Apply(graph.Sqrt, d.variance(g, args))
 	}

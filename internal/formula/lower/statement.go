@@ -67,6 +67,7 @@ func (l *lowerer) addRows(term graph.ID) { l.out.RowTerm = l.g.Add(l.out.RowTerm
 
 func (l *lowerer) bare(e syntax.Expr) {
 	for _, term := range l.g.Terms(l.value(e, nil)) {
+		l.out.BareVaries = l.out.BareVaries || l.g.At(term).Varies
 		if l.g.At(term).HasLanes() || l.Weights != nil && l.mentionsColumn(e, nil) && !l.g.At(term).Varies {
 			l.out.RowsBare = true
 			l.addRows(l.g.Mul(l.rowWeight(), term))
@@ -127,7 +128,8 @@ func (l *lowerer) residual(r *syntax.Relation, observed, expected graph.ID, name
 	response := Response{Name: name, Residual: difference, Weight: l.rowWeight()}
 	if l.Posterior {
 		response.Noise = l.noise(r)
-		response.Term = g.Neg(algebra{g}.logGaussian(observed, expected, g.Div(response.Noise, root)))
+		response.Scatter = g.Div(response.Noise, root)
+		response.Term = g.Neg(algebra{g}.logGaussian(observed, expected, response.Scatter))
 		if g.At(response.Noise).Varies {
 			response.LogWidth = g.Apply(graph.Log, response.Noise)
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/spell"
@@ -12,8 +13,7 @@ import (
 
 // otherNames are functions of other tools, and how each is written here.
 var otherNames = map[string]string{
-	"ln": "log", "np.log": "log", "np.exp": "exp", "np.sin": "sin", "np.cos": "cos", "np.sqrt": "sqrt",
-	"arctan": "atan", "pow": "x^p", "power": "x^p", "ifelse": "if", "where": "if", "log2": "log(x)/log(2)",
+	"ln": "log", "arctan": "atan", "pow": "x^p", "power": "x^p", "ifelse": "if", "where": "if", "log2": "log(x)/log(2)",
 	"expit": "sigmoid", "inv_logit": "sigmoid", "plogis": "sigmoid", "relu": "max(x, 0)",
 	"pmin": "min", "pmax": "max", "dnorm": "normal", "laplace": "double_exponential",
 	"arcsin": "asin", "arccos": "acos", "arcsinh": "asinh", "cot": "1/tan(x)", "pnorm": "Phi", "ndtr": "Phi", "exp1": "expint",
@@ -26,6 +26,9 @@ var relatives = regexp.MustCompile(`^((a|ar|arc|inv_?)?(sin|cos|tan|cot|sec|csc)
 func (s *Source) suggestFunction(call *syntax.Call) string {
 	const longestFactor, longestHeader = 2, 60
 	name := call.Func.Text
+	if bare := name[strings.LastIndex(name, ".")+1:]; bare != name && functions[bare].lower != nil {
+		return "; did you mean " + bare + "?"
+	}
 	if ours, ok := otherNames[name]; ok {
 		return "; did you mean " + ours + "?"
 	}

@@ -1,0 +1,70 @@
+package anatomy
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// Where each evaluation is dear, exploring a likelihood by its gradient is too slow, so the residuals must be true to it.
+
+// weighByScatter divides each stand-in by its noise σ, if all have one, and reports whether their squares are then all of F.
+// An estimated σ adds two residuals: one whose square is 2 log σ and a constant, and one that is 0, but completes Fisher's information.
+func (s *specimen) weighByScatter() (isClose bool) {
+	const leastNoise = 1e-9 // of the observations' size, which keeps that square positive
+	g := s.g
+	if len(s.Residuals) > 0 || len(s.Responses) == 0 || slices.ContainsFunc(s.Responses, func(r lower.Response) bool { return r.Scatter == graph.None }) {
+		return false
+	}
+	var centres []graph.ID
+	s.plain.residuals = nil
+	for i, centre := range s.Centres {
+		noise := s.Responses[i].Scatter
+		centres = append(centres, centre.Expected)
+		s.plain.residuals = append(s.plain.residuals, g.Div(g.Sub(centre.Expected, centre.Observed), noise))
+		if g.At(noise).Varies {
+			log := g.Apply(graph.Log, noise)
+			above := g.Shift(-math.Log(leastNoise*math.Sqrt(s.size)), log)
+			s.plain.residuals = append(s.plain.residuals, g.Apply(graph.Sqrt, g.Scale(2, above)), g.Sub(log, g.Apply(graph.Hold, log)))
+		}
+	}
+	s.noiseLevels = map[int]float64{}
+	for i, centre := range s.Centres {
+		s.findNoiseLevels(s.Responses[i].Scatter, centre.Observed, s.parametersOf(centres...))
+	}
+	s.size, s.variation = 0, 0
+	return !s.BareVaries && !g.At(s.Prior).Varies
+}
+
+// findNoiseLevels gives each parameter of the noise alone the value at which it would account for a fair share of the observations' spread.
+func (s *specimen) findNoiseLevels(noise, observed graph.ID, others set) {
+	const share = 0.5
+	slots, x := s.parameters(noise).minus(others).list(), make([]float64, s.dim)
+	if len(slots) == 0 {
+		return
+	}
+	for slot := range x {
+		x[slot] = s.bounds.Clamp(slot, 1)
+	}
+	ids := []graph.ID{observed, noise}
+	for _, slot := range slots {
+		ids = append(ids, s.jacobian(noise, graph.Careful)[slot])
+	}
+	values := s.Module.Evaluate(x, ids...)
+	for k, slot := range slots {
+		var count, sum, squares, slope, level float64
+		for row, own := range values[2+k] {
+			if y := values[0][row]; own != 0 {
+				count, sum, squares, slope, level = count+1, sum+y, squares+y*y, slope+own, level+values[1][row]
+			}
+		}
+		// Unless the noise grows in step with the parameter, as it does not with its logarithm, the usual draws serve.
+		isProportional := slope*x[slot] > 0 && slope*x[slot] <= level*(1+1e-9) && s.bounds.Lower[slot] >= 0
+		if typical := share * math.Sqrt(count*squares-sum*sum) / slope; isProportional && typical > 0 && kernel.IsFinite(typical) {
+			s.noiseLevels[slot] = typical
+		}
+	}
+}
