@@ -101,7 +101,8 @@ func (v *viewer) trace(k int, along axis, x []float64, curve fit.Curve, set rowS
 			grid[0] = 0
 		}
 		smooth, err = v.onGrid(v.result, k, grid, set)
-		if err != nil || passesThrough(along.place(grid), smooth.Fitted, own, pick(curve.Fitted, set.rows)) {
+		hasJumps := v.amounts != nil // at which no line meets the rows
+		if err != nil || hasJumps && count == finest || passesThrough(along.place(grid), smooth.Fitted, own, pick(curve.Fitted, set.rows)) {
 			return grid, smooth, err
 		}
 	}

@@ -44,7 +44,7 @@ type polisher struct {
 
 // newPolisher returns one for points near z, which is in the chains' coordinates.
 func newPolisher(l *landscape.Landscape, c Control, form *objective.Form, rows engine.Rows, z []float64) *polisher {
-	p := &polisher{Landscape: l, Control: c, form: form, rows: rows, units: l.Units}
+	p := &polisher{Landscape: l, Control: c, form: form, rows: rows, units: l.UnitsNear(z)}
 	if form != l.Form {
 		p.units = plainUnits(l, z)
 	}
@@ -62,7 +62,7 @@ func newPolisher(l *landscape.Landscape, c Control, form *objective.Form, rows e
 
 // plainUnits carries the units over from the chains' coordinates.
 func plainUnits(l *landscape.Landscape, z []float64) []float64 {
-	units := slices.Clone(l.Units)
+	units := slices.Clone(l.UnitsNear(z))
 	l.Tangent(units, z)
 	for i, u := range units {
 		units[i] = math.Abs(u)

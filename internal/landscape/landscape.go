@@ -107,6 +107,24 @@ func (l *Landscape) Span(x []float64, i int) float64 {
 	return openReach * max(math.Abs(x[i]), l.Units[i])
 }
 
+// UnitsNear returns Units, changed where draws from all over say little about z: an amplitude can
+// dwarf those of shapes that blew up, and would then seem fixed; and a rate may lie in any decade.
+func (l *Landscape) UnitsNear(z []float64) []float64 {
+	const dwarfs, share = 1e4, 0.1
+	units, isShared := l.Units, true
+	for _, slot := range l.Form.Fitted {
+		size := math.Abs(z[slot])
+		_, isLinear := slices.BinarySearch(l.Form.Linear, slot)
+		if isLinear && size > dwarfs*units[slot] && !l.isLoose(slot) || l.Form.Evolving && l.Bounds.Lower[slot] > 0 {
+			if isShared {
+				units, isShared = slices.Clone(units), false
+			}
+			units[slot] = share * size
+		}
+	}
+	return units
+}
+
 // FarOut lists the coordinates of z, other than linear ones and phases, that lie at a vast distance from all sensible values.
 func (l *Landscape) FarOut(z []float64) (slots []int) {
 	const vast = 1e4 // units

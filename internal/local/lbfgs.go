@@ -2,6 +2,7 @@ package local
 
 import (
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
@@ -59,6 +60,14 @@ func NewLBFGS(eval func(grad, x []float64) float64, bounds *region.Region, units
 func (d *LBFGS) Forget() {
 	kernel.Mul(d.metric, d.units, d.units)
 	d.learnt = false
+}
+
+// SetUnits forgets the metric if they are new.
+func (d *LBFGS) SetUnits(units []float64) {
+	if !slices.Equal(units, d.units) {
+		d.units = units
+		d.Forget()
+	}
 }
 
 // Metric returns the estimate of the diagonal of the inverse Hessian, which the caller may replace in place.

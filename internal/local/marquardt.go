@@ -240,7 +240,11 @@ func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 	const warmUp, hope = 2, 10 // steps before the pace is judged, and that it may last
 	count, accuracy := float64(s.rows.Count), max(goal.Tolerance/10, finestAccuracy)
 	if goal.Tolerance > fineTolerance {
-		s.tolerate(accuracy)
+		slack := accuracy
+		if s.form.Evolving { // a solver's errors are smooth, and well within its tolerance
+			slack = goal.Tolerance
+		}
+		s.tolerate(slack)
 		defer s.tolerate(0)
 	}
 	rss := s.project(x, accuracy)

@@ -149,6 +149,9 @@ func (e *Explorer) SeesF() bool { return e.Slope != nil || e.Form.Exact }
 // Descend moves x to the nearby minimum.
 func (e *Explorer) Descend(x []float64, goal local.Goal) local.Outcome {
 	const change = 1e4 // resolutions, since the descent after a move is rough
+	if e.Slope != nil {
+		e.Slope.SetUnits(e.UnitsNear(x))
+	}
 	outcome := e.descent.Descend(x, goal)
 	if e.learn != nil {
 		e.learn(e, (e.left-outcome.F)/(change*e.Resolution(e.left)))

@@ -15,7 +15,7 @@ import (
 // Every move, where it serves, must keep to the bounds, and at times lead to another minimum.
 func TestEachMoveLeavesABasin(t *testing.T) {
 	chirp, mixture := planted.Cases[4], "y ~ sum(k=1..4, w[k]*normal(m[k], s[k])); s > 0.05"
-	const grouped = "y ~ sin(w[g]*x) + sin(v*x); 0 < w < 30; 0 < v < 30"
+	const grouped = "y ~ exp(-(x - m[g])^2*30) + exp(-(x - c)^2*30); 0 < m < 2.5; 0 < c < 2.5"
 	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula, grouped}
 	columns, err := chirp.Columns(200, 1)
 	if err != nil {
@@ -65,7 +65,7 @@ func tonesInGroups() []table.Column {
 		group, x := row/25, float64(row%25)/10
 		columns[0].Labels = append(columns[0].Labels, strconv.Itoa(group))
 		columns[1].Numbers = append(columns[1].Numbers, x)
-		columns[2].Numbers = append(columns[2].Numbers, math.Sin(float64(3+group%7)*x)+math.Sin(20*x)+math.Sin(float64(row*row)))
+		columns[2].Numbers = append(columns[2].Numbers, math.Sin(float64(9+group%7)*x)+math.Sin(float64(row*row)))
 	}
 	return columns
 }

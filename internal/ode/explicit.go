@@ -132,7 +132,8 @@ func (e *explicit) fastestRate(last int) float64 {
 	var change, distance float64
 	ahead, behind := e.slopes.Row(1+last), e.slopes.Row(last)
 	for i, v := range e.trial[:e.States] {
-		change, distance = change+math.Abs(ahead[i]-behind[i]), distance+math.Abs(v-e.before[i])
+		weight := 1 / (math.Abs(v) + e.floors[i]) // or the rounding of a large state hides a small, fast one
+		change, distance = change+weight*math.Abs(ahead[i]-behind[i]), distance+weight*math.Abs(v-e.before[i])
 	}
 	return change / distance
 }
