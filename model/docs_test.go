@@ -11,6 +11,8 @@ import (
 
 func TestLanguageReferenceExamples(t *testing.T) {
 	page, err := os.ReadFile("../docs/language.md")
+	dynamics, _ := os.ReadFile("../docs/dynamics.md")
+	page = append(page, dynamics...)
 	examples := regexp.MustCompile("(?s)```model\r?\n(.*?)```").FindAllSubmatch(page, -1)
 	if err != nil || len(examples) < 10 {
 		t.Fatalf("%d examples: %v", len(examples), err)

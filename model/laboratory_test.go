@@ -153,14 +153,15 @@ func TestAcrossRows(t *testing.T) {
 func TestDifferentialEquations(t *testing.T) {
 	data, times := readTable(t, "x,y\n0.25,1\n1,2\n3.5,0\n9,1\n"), []float64{0.25, 1, 3.5, 9}
 	for text, want := range map[string]func(a, x float64) float64{
-		"du/dt = a*u*(1 - u); u(0) = 0.1":                        func(a, x float64) float64 { return 1 / (1 + 9*math.Exp(-a*x)) },
-		"du/dt = v; dv/dt = -a^2*u; v(0) = a":                    func(a, x float64) float64 { return math.Sin(a * x) },
-		"du/dt = -1e7*(u - cos(a*t)) - a*sin(a*t); u(0) = 1":     func(a, x float64) float64 { return math.Cos(a * x) },
-		"du/dt = if(t < a, 1, -u)":                               func(a, x float64) float64 { return min(x, a) * math.Exp(-max(x-a, 0)) },
-		"du/dt = -u; u(a) += a":                                  func(a, x float64) float64 { return truth(x >= a) * a * math.Exp(a-x) },
-		"du/dt = if(t < 0, a, 0) - u; u(-inf) = 0":               func(a, x float64) float64 { return a * math.Exp(-x) },
-		"du/dt = a - u; u(-1) = 2":                               func(a, x float64) float64 { return a + (2-a)*math.Exp(-1-x) },
-		"dv[k]/dt = -a*k*v[k]; v[k](0) = 1; du/dt = v[1] + v[2]": func(a, x float64) float64 { return -math.Expm1(-a*x)/a - math.Expm1(-2*a*x)/(2*a) },
+		"du/dt = a*u*(1 - u); u(0) = 0.1":                                      func(a, x float64) float64 { return 1 / (1 + 9*math.Exp(-a*x)) },
+		"du/dt = v; dv/dt = -a^2*u; v(0) = a":                                  func(a, x float64) float64 { return math.Sin(a * x) },
+		"du/dt = -1e7*(u - cos(a*t)) - a*sin(a*t); u(0) = 1":                   func(a, x float64) float64 { return math.Cos(a * x) },
+		"dv/dt = -v/9; v(0) = 1e9; du/dt = 1e5*(1e-9*a*v - u) - u/9; u(0) = a": func(a, x float64) float64 { return a * math.Exp(-x/9) },
+		"du/dt = if(t < a, 1, -u)":                                             func(a, x float64) float64 { return min(x, a) * math.Exp(-max(x-a, 0)) },
+		"du/dt = -u; u(a) += a":                                                func(a, x float64) float64 { return truth(x >= a) * a * math.Exp(a-x) },
+		"du/dt = if(t < 0, a, 0) - u; u(-inf) = 0":                             func(a, x float64) float64 { return a * math.Exp(-x) },
+		"du/dt = a - u; u(-1) = 2":                                             func(a, x float64) float64 { return a + (2-a)*math.Exp(-1-x) },
+		"dv[k]/dt = -a*k*v[k]; v[k](0) = 1; du/dt = v[1] + v[2]":               func(a, x float64) float64 { return -math.Expm1(-a*x)/a - math.Expm1(-2*a*x)/(2*a) },
 	} {
 		checkRows(t, "y ~ u(x); "+text, data, 1e-7, func(a float64) (values []float64) {
 			for _, x := range times {

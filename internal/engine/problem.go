@@ -121,7 +121,7 @@ func asGuide(form *objective.Form) *objective.Form {
 		return nil
 	}
 	guide := *form
-	guide.Exact, guide.NewEvaluator, guide.Waves = false, nil, slices.Clone(form.Waves)
+	guide.Exact, guide.Close, guide.NewEvaluator, guide.Waves = false, false, nil, slices.Clone(form.Waves)
 	for i := range guide.Waves {
 		guide.Waves[i].Free = false
 	}

@@ -36,7 +36,8 @@ func (s *specimen) weighByScatter() (isClose bool) {
 		s.findNoiseLevels(s.Responses[i].Scatter, centre.Observed, s.parametersOf(centres...))
 	}
 	s.size, s.variation = 0, 0
-	return !s.BareVaries && !g.At(s.Prior).Varies
+	isCounted := func(r lower.Response) bool { return r.Spread != graph.None } // whose noise is only estimated from the count
+	return !s.BareVaries && !g.At(s.Prior).Varies && !slices.ContainsFunc(s.Responses, isCounted)
 }
 
 // findNoiseLevels gives each parameter of the noise alone the value at which it would account for a fair share of the observations' spread.
