@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/langevin/langevin/internal/engine"
@@ -145,6 +146,20 @@ func (c *Chain) Run(ctx context.Context, steps int) (err error) {
 		err = c.step()
 	}
 	return err
+}
+
+// Draw returns count points, each so many steps after the last. After an error it returns those that there are.
+func (c *Chain) Draw(ctx context.Context, count, steps int) (draws [][]float64, err error) {
+	if steps < 1 {
+		return nil, fmt.Errorf("draws must be at least one step apart, not %d", steps)
+	}
+	for range count {
+		if err := c.Run(ctx, steps); err != nil {
+			return draws, err
+		}
+		draws = append(draws, slices.Clone(c.x))
+	}
+	return draws, nil
 }
 
 func (c *Chain) step() error {

@@ -1,8 +1,10 @@
 package langevin
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
@@ -136,4 +138,35 @@ func (c *checker) narrow(rows engine.Rows, i int) *GradientError {
 		return wrong
 	}
 	return c.narrow(rows.Part(half, rows.Count-half), i)
+}
+
+// checkGradientIsSet refuses a Go function whose gradient stays 0 at several points where its values have a slope.
+func checkGradientIsSet(o Objective, p engine.Problem) error {
+	const tries = 3
+	if _, isFunction := o.(interface{ isFunction() }); !isFunction {
+		return nil
+	}
+	c := checker{evaluator: p.NewEvaluator(), x: make([]float64, p.Dim), grad: make([]float64, p.Dim)}
+	random, slopes := rand.New(rand.NewPCG(0, 0)), 0
+	for range tries {
+		other := make([]float64, p.Dim)
+		for i := range c.x {
+			const step = 1e-7
+			c.x[i] = p.Bounds.Fold(i, random.NormFloat64())
+			other[i] = c.x[i] + step*random.NormFloat64()
+		}
+		p.Bounds.Project(c.x)
+		p.Bounds.Project(other)
+		value := c.choose(engine.Rows{Count: p.N})
+		if slices.ContainsFunc(c.grad, func(slope float64) bool { return slope != 0 }) {
+			return nil
+		}
+		if change := c.evaluator.Eval(nil, other) - value; change != 0 && kernel.IsFinite(change) {
+			slopes++
+		}
+	}
+	if slopes < tries {
+		return nil
+	}
+	return errors.New("the function never fills in its gradient; store that in grad, or else use BlackBox")
 }

@@ -22,5 +22,6 @@ type Descent = local.Method
 // The descents.
 const (
 	LevenbergMarquardt = local.ByLevenbergMarquardt // for sums of squares
+	TrustRegion        = local.ByTrustRegion        // for a BlackBox
 	LBFGS              = local.ByLBFGS              // for all else
 )

@@ -21,6 +21,10 @@ type Options struct {
 	Workers int
 	// TimeLimit replaces the default budget, which is counted in work.
 	TimeLimit time.Duration
+	// MaxCalls limits those of a [BlackBox]. Without it or a TimeLimit, there may be 10,000 for each parameter.
+	MaxCalls int
+	// Target, unless nil, ends the search of a BlackBox at the first value that is as low.
+	Target *float64
 	// Method forces one gradient estimator. GLD also keeps the search from working on a sample of the terms.
 	Method Method
 	// Start is a hint, from which one chain begins. A NaN leaves that coordinate open.
@@ -51,7 +55,7 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 		return nil, err
 	}
 	settings, err := opts.settings(problem.Dim)
-	if err = cmp.Or(err, checkBatches(problem, opts.Method)); err != nil {
+	if err = cmp.Or(err, checkBatches(problem, opts.Method), opts.checkLimits(problem)); err != nil {
 		return nil, err
 	}
 	part, end, err := checkpoint.Begin(ctx, func() job.Description { return opts.describe("Minimize", problem) })
@@ -60,11 +64,17 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 	}
 	defer end()
 	settings.Checkpoint = part
-	found, err := search.Run(ctx, problem, settings)
+	found, calls, err := opts.search(ctx, problem, settings)
 	if err != nil {
 		return nil, explainUndefined(problem, err)
 	}
 	result = newResult(found, time.Since(began))
+	if result.Calls = calls; problem.CountsCalls {
+		result.Descent = TrustRegion
+	}
+	if _, ok := objective.(leastSquares); ok {
+		result.Estimates = estimates(result, problem.N)
+	}
 	if ctx.Err() != nil {
 		result.Status = Interrupted
 	}
@@ -92,7 +102,7 @@ func (o *Options) describe(call string, p engine.Problem) job.Description {
 func analyse(o Objective, bounds *Bounds) (engine.Problem, error) {
 	p, err := engine.Resolve(o, bounds)
 	if err == nil {
-		err = p.Analyse()
+		err = cmp.Or(checkGradientIsSet(o, p), p.Analyse())
 	}
 	return p, err
 }

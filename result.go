@@ -38,6 +38,8 @@ type Result struct {
 	Unrepresentable bool
 	// Curvature is that of F at X. It is nil for more than 400 parameters, and where F is not smooth or has no minimum.
 	Curvature *Curvature
+	// Estimates has each coordinate's uncertainty, if the objective is a [LeastSquares].
+	Estimates []Estimate
 
 	// Descent took the chains from each move to the next minimum.
 	Descent Descent
@@ -46,6 +48,7 @@ type Result struct {
 	Batch, Epoch, Rows  int
 	Steps               int64
 	GradientEvaluations int64 // of single terms
+	Calls               int   // of a BlackBox
 	Elapsed             time.Duration
 }
 

@@ -3,6 +3,7 @@ package langevin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"strings"
 	"time"
@@ -91,6 +92,9 @@ func Sample(ctx context.Context, o Objective, opts *SampleOptions) (posterior *P
 	if err != nil {
 		return nil, err
 	}
+	if opts.MaxCalls != 0 || opts.Target != nil {
+		return nil, errors.New("only Minimize takes MaxCalls and Target")
+	}
 	sampling, err := opts.sampling(problem, began)
 	if err != nil {
 		return nil, err
@@ -171,6 +175,8 @@ func (o *SampleOptions) sampling(p engine.Problem, began time.Time) (sample.Sett
 	switch {
 	case checkBatches(p, o.Method) != nil:
 		return s, checkBatches(p, o.Method)
+	case s.Freedom > 0 && p.Prior != nil:
+		return s, errors.New("the noise of a sum of squares cannot be estimated beside a prior; give the log densities, with Terms")
 	case s.Freedom > 0 && o.Method != 0 && o.Method != GLD:
 		return s, option.Errorf("Beta", "batches cannot estimate the noise of a sum of squares; for noise of standard deviation σ, set beta to n/2σ²")
 	case !(s.Beta > 0) || math.IsInf(s.Beta, 0):

@@ -1,6 +1,11 @@
 package langevin
 
 import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/objective"
@@ -77,4 +82,27 @@ func (p *residualProbe) Linearise(r []float64, columns [][]float64, x []float64,
 			}
 		}
 	}
+}
+
+// An Estimate is the standard error of a parameter, with the noise taken from the residuals, and its 95% interval.
+// All are NaN for one that is on a bound, or that the residuals do not determine.
+type Estimate struct{ Stderr, Lower, Upper float64 }
+
+func estimates(r *Result, n int) []Estimate {
+	freedom := float64(n - r.Curvature.Rank())
+	all := slices.Repeat([]Estimate{{math.NaN(), math.NaN(), math.NaN()}}, len(r.X))
+	if r.Curvature == nil || freedom < 1 {
+		return all
+	}
+	critical := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(0.975)
+	for i, value := range r.X {
+		unit := make([]float64, len(r.X))
+		unit[i] = 1
+		inverse, determined := r.Curvature.Inverse([][]float64{unit})
+		if determined[0] && !slices.Contains(slices.Concat(r.AtBound, r.Undetermined, r.Unbounded), i) {
+			stderr := math.Sqrt(2 * r.F / freedom * inverse[0][0])
+			all[i] = Estimate{stderr, value - critical*stderr, value + critical*stderr}
+		}
+	}
+	return all
 }

@@ -95,6 +95,8 @@ type Description struct {
 	Kind Kind
 	// NoGradient says that Eval gives values alone. Differences then stand in, and stay within the bounds.
 	NoGradient bool
+	// CountsCalls has Minimize use values alone, and as few as it can, as it does for a BlackBox.
+	CountsCalls bool
 	// Prior is minus a log density that counts once, so that F is the mean of the terms plus Prior/n.
 	// Unless grad is nil, it stores its gradient there, where it finds zeros.
 	Prior func(grad, x []float64) float64

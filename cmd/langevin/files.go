@@ -86,6 +86,9 @@ func (f *fileFlags) read(c *cobra.Command, path string, opts table.Options) (*ta
 	if err := f.apply(&opts); err != nil {
 		return nil, err
 	}
+	if client := requestOf(c); client != nil && path == "-" {
+		return client.table(&opts)
+	}
 	if path == "-" {
 		return formats.Read(c.Context(), c.InOrStdin(), &opts)
 	}

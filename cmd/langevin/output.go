@@ -94,6 +94,9 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 		g.Error = asFlags.Replace(g.Error)
 	}
 	show := namingFlags(func(w io.Writer) error { return report.Text(w, r) })
+	if client := requestOf(c); client != nil {
+		show(&client.text) // a builder cannot fail
+	}
 	if out.csv {
 		show = func(w io.Writer) error { return report.CSV(w, r) }
 	}

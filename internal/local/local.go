@@ -36,6 +36,7 @@ type Method string
 const (
 	ByLevenbergMarquardt Method = "levenberg-marquardt"
 	ByLBFGS              Method = "l-bfgs"
+	ByTrustRegion        Method = "trust-region"
 )
 
 // String returns the method's name.

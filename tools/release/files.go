@@ -68,7 +68,11 @@ func (f files) zip(folder string) ([]byte, error) {
 	var packed bytes.Buffer
 	w := zip.NewWriter(&packed)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		entry, err := w.CreateHeader(&zip.FileHeader{Name: path.Join(folder, name), Method: zip.Deflate, Modified: stamp})
+		header := &zip.FileHeader{Name: path.Join(folder, name), Method: zip.Deflate, Modified: stamp}
+		if path.Base(name) == path.Base(command) {
+			header.SetMode(0o755)
+		}
+		entry, err := w.CreateHeader(header)
 		if err != nil {
 			return nil, err
 		}

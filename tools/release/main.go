@@ -16,6 +16,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -31,7 +32,7 @@ func main() {
 	}
 }
 
-// release writes to out an archive of the checkout for each target, and their checksums.
+// release writes to out an archive and a wheel of the checkout for each target, and their checksums.
 func release(checkout, out string, targets []string) error {
 	scratch, err := os.MkdirTemp("", "release")
 	if err != nil {
@@ -49,12 +50,13 @@ func release(checkout, out string, targets []string) error {
 		if !ok {
 			return fmt.Errorf("the target %q is not like linux/amd64", target)
 		}
-		name, archive, err := builder{checkout, system, arch}.archive(scratch, common)
-		if err != nil {
+		if err := (builder{checkout, system, arch}).pack(results, scratch, common); err != nil {
 			return fmt.Errorf("%s: %w", target, err)
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(results)) {
 		log.Print(name)
-		results[name], sums = archive, fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(archive), name)
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(results[name]), name)
 	}
 	results["SHA256SUMS"] = sums
 	return results.save(out)
@@ -101,25 +103,43 @@ func (b builder) build(folder string) (string, error) {
 	return program, err
 }
 
-// archive builds the command, and packs it with its licences and the common files.
-func (b builder) archive(scratch string, common files) (name string, data []byte, err error) {
+// A product is the command and its licences.
+type product struct {
+	files
+	version string
+}
+
+// pack builds the command, and adds its archive and its wheel to the results.
+func (b builder) pack(results files, scratch string, common files) error {
 	program, err := b.build(scratch)
 	if err != nil {
-		return "", nil, err
+		return err
 	}
 	info, err := buildinfo.ReadFile(program)
 	if err != nil {
-		return "", nil, err
+		return err
 	}
-	contents, err := b.licences()
+	built := product{version: strings.Trim(info.Main.Version, "()")}
+	if built.files, err = b.licences(); err != nil {
+		return err
+	}
+	if err := built.add("", scratch, filepath.Base(program)); err != nil {
+		return err
+	}
+	wheelName, wheel, err := b.wheel(built)
 	if err != nil {
-		return "", nil, err
+		return err
 	}
-	maps.Copy(contents, common)
-	if err := contents.add("", scratch, filepath.Base(program)); err != nil {
-		return "", nil, err
-	}
-	name = fmt.Sprintf("langevin_%s_%s_%s", strings.Trim(info.Main.Version, "()"), b.system, b.arch)
+	name, archive, err := b.archive(built, common)
+	results[name], results[wheelName] = archive, wheel
+	return err
+}
+
+// archive packs a build with the common files.
+func (b builder) archive(built product, common files) (name string, data []byte, err error) {
+	contents := maps.Clone(common)
+	maps.Copy(contents, built.files)
+	name = fmt.Sprintf("langevin_%s_%s_%s", built.version, b.system, b.arch)
 	if b.system == "windows" {
 		data, err = contents.zip(name)
 		return name + ".zip", data, err

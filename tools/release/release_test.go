@@ -75,7 +75,10 @@ func TestArchive(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	want := fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(need(os.ReadFile(filepath.Join(out, name+".tar.gz")))(t)), name)
+	want := ""
+	for _, file := range []string{"langevin-0.9.9-py3-none-" + platforms[runtime.GOOS+"/"+runtime.GOARCH] + ".whl", name + ".tar.gz"} {
+		want += fmt.Sprintf("%x  %s\n", sha256.Sum256(need(os.ReadFile(filepath.Join(out, file)))(t)), file)
+	}
 	for _, folder := range []string{out, again} {
 		if got := shell(t, folder, "cat SHA256SUMS"); got != want {
 			t.Errorf("SHA256SUMS is %q, want %q", got, want)
