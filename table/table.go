@@ -47,7 +47,10 @@ type Column struct {
 
 // New makes a table of the given columns, which must have equal lengths and
 // distinct names. It does not copy their numbers.
-func New(columns ...Column) (*Table, error) {
+func New(columns ...Column) (*Table, error) { return new(Options).New(columns...) }
+
+// New is the function of that name, with the options' ways of reading dates.
+func (o *Options) New(columns ...Column) (*Table, error) {
 	t := new(Table)
 	seen := make(map[string]bool, len(columns))
 	for i, c := range columns {
@@ -72,7 +75,7 @@ func New(columns ...Column) (*Table, error) {
 	}
 	t.lines.add(0, 1)
 	for col := range t.columns {
-		t.timesOfLabels(col, new(Options))
+		t.timesOfLabels(col, o)
 	}
 	return t, nil
 }

@@ -132,7 +132,7 @@ func (r *request) answer(ctx context.Context) reply {
 
 // table tells the options of the frame's columns, as a reader would.
 func (r *request) table(opts *table.Options) (*table.Table, error) {
-	t, err := table.New(r.frame...)
+	t, err := opts.New(r.frame...)
 	if err == nil && opts.Select != nil {
 		_, err = opts.Select(t.Names())
 	}

@@ -26,10 +26,14 @@ func (s *searcher) sample(count int) []point {
 	return points
 }
 
-// fromSample descends from the best of a few random points or, the first time, from the hint.
+// fromSample descends from the best of a few random points, or from any one; or, the first time, from the hint.
 func (s *searcher) fromSample(turn int) point {
 	const firstRadius, radius, mostGrowth = 0.2, 0.1, 8
-	points := s.sample((2 + s.dim) * (1 + min(turn, mostGrowth)))
+	count := (2 + s.dim) * (1 + min(turn/2, mostGrowth))
+	if turn%2 == 1 {
+		count = 1 // since the best of many is too often in the widest basin
+	}
+	points := s.sample(count)
 	if turn > 0 {
 		return s.descend(points[0], radius)
 	}

@@ -172,7 +172,7 @@ func (s *searcher) tolerance() float64 {
 
 // evidence asks for a longer challenge once F has shown that it has other minima.
 func (s *searcher) evidence(callsSinceGain int) search.Evidence {
-	const ifSimple, ifRugged, fewCoordinates = 100, 1500, 5
+	const ifSimple, ifRugged, fewestEnds, fewCoordinates = 100, 1500, 12, 5
 	e := search.Evidence{F: s.best.F, Tolerance: s.tolerance(), Thorough: s.dim <= fewCoordinates}
 	for _, end := range s.ends {
 		if end <= e.F+e.Tolerance {
@@ -180,7 +180,7 @@ func (s *searcher) evidence(callsSinceGain int) search.Evidence {
 		}
 	}
 	e.Dissenting = len(s.ends) - e.Agreeing
-	e.Unchallenged = callsSinceGain < ifSimple*s.dim || e.Dissenting > 0 && callsSinceGain < ifRugged*s.dim
+	e.Unchallenged = len(s.ends) < fewestEnds || callsSinceGain < ifSimple*s.dim || e.Dissenting > 0 && callsSinceGain < ifRugged*s.dim
 	e.Unbounded = e.F < -landscape.HugeF || slices.ContainsFunc(s.best.X, func(v float64) bool { return math.Abs(v) > farOut })
 	e.Plateau = e.Confirms() && s.isLevel()
 	return e

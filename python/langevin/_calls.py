@@ -128,7 +128,8 @@ class Result:
                 self.plot(path := Path(folder, "figure.svg"))
             except Error:  # it may have nothing to draw, and the table is still wanted
                 return _preformatted(repr(self))
-            return f'{_preformatted(repr(self))}<img alt="The fit" src="data:image/svg+xml;base64,{base64.b64encode(path.read_bytes()).decode()}">'
+            figure = base64.b64encode(path.read_bytes()).decode()
+        return f'{_preformatted(repr(self))}<img alt="The fit" src="data:image/svg+xml;base64,{figure}">'
 
 
 class Comparison:
@@ -196,5 +197,7 @@ def compare(*results: Result) -> Comparison:
     """Rank results on the same rows. Each is named by its place among the arguments, from 0."""
     with _on_disk(*results) as paths:
         folder = os.path.dirname(paths[0]) if paths else None
-        return Comparison(run(["compare", "--json", *map(os.path.basename, paths)], folder=folder).stdout,
-                          run(["compare", *map(os.path.basename, paths)], folder=folder).stdout)
+        return Comparison(
+            run(["compare", "--json", *map(os.path.basename, paths)], folder=folder).stdout,
+            run(["compare", *map(os.path.basename, paths)], folder=folder).stdout,
+        )
