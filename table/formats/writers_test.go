@@ -12,7 +12,9 @@ import (
 	"github.com/langevin/langevin/table"
 )
 
-func firstAsNumbers([]string) (table.Selection, error) { return table.Selection{Numbers: []int{0}}, nil }
+func firstAsNumbers([]string) (table.Selection, error) {
+	return table.Selection{Numbers: []int{0}}, nil
+}
 
 // The values are those that pyarrow reads.
 func TestParquetOfOtherWriters(t *testing.T) {
