@@ -286,9 +286,11 @@ func TestABadObjectiveEndsInAnErrorAndLeavesNoGoroutine(t *testing.T) {
 	var calls, more atomic.Int64
 	for want, o := range map[string]langevin.Objective{
 		"the disk is gone": failingObjective{must(planted.Bind(planted.Functions[0].Formula, nil))(t), &calls},
-		"panicked: boom": langevin.Func(2, func(_, x []float64) float64 {
+		"panicked: boom": langevin.Func(2, func(grad, x []float64) float64 {
 			if more.Add(1) > 100 {
 				panic("boom")
+			} else if grad != nil {
+				grad[0] = 2 * x[0]
 			}
 			return x[0] * x[0]
 		}),

@@ -6,7 +6,7 @@ import "slices"
 func (s *solution) warnOfEdge(r *Result) {
 	tied := slices.DeleteFunc(slices.Clone(s.OnEdge), func(slot int) bool { return slices.Contains(s.AtBound, slot) })
 	if names := r.names(tied); names != nil {
-		r.warn(AtBound, names, "the best fit lies on the edge of a distribution's domain, as where a probability reaches 1 or a rate 0. "+
+		r.warn(AtBound, names, "the best fit lies on a bound that is a formula, or on the edge of a distribution's domain, as where a probability reaches 1 or a rate 0. "+
 			"That is a bound on %s, whose standard errors hold only along the edge", list(names))
 	}
 }

@@ -77,7 +77,6 @@ func TestMistakes(t *testing.T) {
 		{"y ~ a*x + b; a < b; b < a", "b < a", "no room"},
 		{"y ~ normal(a*x, s); s < -1", "s < -1", "no room for s"},
 		{"y ~ rate*x; Rate > 0", "Rate", "did you mean rate?"},
-		{"y ~ a*x + b; a + b < 1", "a + b", "a parameter or a number"},
 		{"y ~ sum(k=1..3, a[k]*x^k); a[4] > 0", "4", "no member"},
 		{"y ~ rate*x; rat ~ normal(0, 1)", "rat", "did you mean rate?"},
 		{"y ~ a[Site]*x", "Site", "did you mean site?"},

@@ -104,9 +104,17 @@ func (p *polisher) descendHolding(x []float64, goal local.Goal, slots ...int) fl
 		return math.Inf(1)
 	}
 	pinned.Project(x)
+	goal.Steps *= gradientSteps
+	if p.slope.Edge != nil { // beyond which x may lie, and along which it may have to go
+		narrowed := *p.Landscape
+		narrowed.Bounds = pinned
+		d := narrowed.NewLBFGS(p.form, p.rows, p.units, p.Workers)
+		d.Stop = p.Stop
+		defer func() { p.slope.Evaluations.Add(d.Spent()) }()
+		return d.Descend(x, goal).F
+	}
 	d := local.NewLBFGS(p.slope.Eval, pinned, p.units, history)
 	d.Floor, d.Stop = p.slope.Floor, p.Stop
-	goal.Steps *= gradientSteps
 	return d.Descend(x, goal).F
 }
 

@@ -121,11 +121,7 @@ func (l *lowerer) side(e syntax.Expr) side {
 	if value, ok := l.g.Constant(id); ok {
 		return side{value: value}
 	}
-	slots := l.standing(id)
-	if slots == nil {
-		syntax.Fail(e.Where(), "each side of a bound is a parameter or a number; make %s a parameter of its own", l.spelling(e))
-	}
-	return side{slots: slots}
+	return side{slots: l.standing(id)}
 }
 
 func (l *lowerer) bound(c *syntax.Comparison) {
@@ -138,6 +134,7 @@ func (l *lowerer) bound(c *syntax.Comparison) {
 			syntax.Fail(c.Span, "a bound uses < or >; fix a parameter with one =, and fit with ~")
 		}
 		switch {
+		case l.isFormula(c.Operands[i]) || l.isFormula(c.Operands[i+1]):
 		case low.slots == nil && high.slots == nil:
 			if low.value > high.value {
 				syntax.Fail(c.Span, "this never holds: %g is above %g", low.value, high.value)

@@ -1,0 +1,40 @@
+package fit_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/model"
+)
+
+func TestMinimaOnInequalities(t *testing.T) {
+	for text, want := range map[string]float64{
+		"x + y; x^2 + y^2 < 2":                      -2,
+		"(x - 2)^2 + (y - 1)^2; x^2 < y; x + y < 2": 1,
+		// Problem 71 of Hock and Schittkowski.
+		"x[1]*x[4]*(x[1] + x[2] + x[3]) + x[3]; prod(k=1..4, x[k]) > 25; sum(x^2) < 40; 1 < x < 5": 17.0140173,
+	} {
+		r := need(fit.Minimize(t.Context(), need(need(model.Compile(text, nil))(t).Bind(nil))(t), nil))(t)
+		if expect(t, text, r.Objective, want, 1e-8); r.Status != langevin.Confirmed {
+			t.Errorf("%s is %v", text, r.Status)
+		}
+	}
+}
+
+func TestAFitOnAnInequalityMatchesOneOnAPlainBound(t *testing.T) {
+	data, opts := curveTable(t, 40, 0, 0.1, 0.05, func(x float64) float64 { return 1 + 3*math.Exp(-x) }), &fit.Options{Profile: true}
+	r := fitWith(t, "y ~ c + a*exp(-k*x); a + c < 3.8", data, nil, opts)
+	plain := fitWith(t, "y ~ c + (top - c)*exp(-k*x); top < 3.8", data, nil, opts)
+	for _, name := range []string{"c", "k"} {
+		got, want := parameter(t, r, name), parameter(t, plain, name)
+		expect(t, name, got.Value, float64(want.Value), 1e-6)
+		expect(t, "its lower end", got.Lower, float64(want.Lower), 2e-3)
+		expect(t, "its upper end", got.Upper, float64(want.Upper), 2e-3)
+	}
+	if _, err := need(model.Compile("y ~ a*x; a*x < 1", nil))(t).Bind(data); err == nil || !strings.Contains(err.Error(), "cannot use a column") {
+		t.Errorf("got %v", err)
+	}
+}
