@@ -70,7 +70,11 @@ func TestRecipesWithMemory(t *testing.T) {
 		last = math.Sqrt(variance) * random.NormFloat64()
 		return 2 + last
 	})
-	expectFound(t, fitPlain(t, recipes(t, "sqrt(h)")[0], garch), map[string]float64{"w": 0.3, "a": 0.25, "b": 0.55, "mu": 2})
+	r := fitPlain(t, recipes(t, "sqrt(h)")[0], garch)
+	expectFound(t, r, map[string]float64{"w": 0.3, "a": 0.25, "b": 0.55, "mu": 2})
+	if len(r.Warnings) > 0 {
+		t.Errorf("the true model has the warnings %v", r.Warnings)
+	}
 
 	state := 0
 	markov := curveTable(t, 500, 0, 1, 1, func(float64) float64 {
@@ -109,4 +113,14 @@ func TestRandomEffectsInAnEquationMatchItsClosedForm(t *testing.T) {
 	})
 	r := fitPlain(t, "dA/dt = -exp(u[g])*A; A(0) = a; y ~ A(x); u ~ normal(m, s)", data)
 	expect(t, "AIC", r.AIC, float64(fitPlain(t, "y ~ a*exp(-exp(u[g])*x); u ~ normal(m, s)", data).AIC), 1e-5)
+}
+
+func TestDosesAreNotReplicated(t *testing.T) {
+	data := parseTable(t, "x,dose,y\n0,10,\n1,,6.1\n2,10,\n3,,8.2\n4,,5.1\n")
+	p := need(need(model.Compile("dA/dt = -k*A; A(x) += dose; y ~ normal(A(x), 0.1); 0 < k < 2", &model.Options{Posterior: true}))(t).Bind(data))(t)
+	got := need(fit.Replicate(t.Context(), need(fit.Sample(t.Context(), p, nil))(t), data, 1))(t)[0]
+	isNear := func(a, b float64) bool { return math.Abs(a-b) < 0.6 }
+	if want := []float64{6.1, 8.2, 5.1}; !slices.Equal(got.Observed, want) || !slices.EqualFunc(got.Simulated[0], want, isNear) {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/table"
@@ -37,13 +39,27 @@ func Replicate(ctx context.Context, r *Result, t *table.Table, count int) (all [
 		if err := memory.Require(bytesPerCell * int64(count) * int64(len(f.Rows))); err != nil {
 			return nil, err
 		}
-		replication := Replication{Name: s.Name, Observed: s.Observed, Censored: s.Censored}
+		replication := Replication{Name: s.Name, Observed: observedOnly(slices.Clone(s.Observed), s.Observed), Censored: s.Censored}
 		for i := 0; i < count && ctx.Err() == nil; i++ {
-			replication.Simulated = append(replication.Simulated, s.Draw(f.draws[i*len(f.draws)/count], random))
+			replication.Simulated = append(replication.Simulated, observedOnly(s.Draw(f.draws[i*len(f.draws)/count], random), s.Observed))
 		}
 		all = append(all, replication)
 	}
 	return all, ctx.Err()
+}
+
+// observedOnly drops, in place, the values of rows such as doses, which lack a response though others have one.
+func observedOnly(values, observed []float64) []float64 {
+	kept := values[:0]
+	for row, value := range values {
+		if !math.IsNaN(observed[row]) {
+			kept = append(kept, value)
+		}
+	}
+	if len(kept) == 0 {
+		return values
+	}
+	return kept
 }
 
 // saveReplicates writes a line for each stored draw, with each row's simulated responses.

@@ -26,8 +26,10 @@ func (s *solution) checkResiduals(r *Result) {
 	if len(curves) == 1 {
 		s.checkInertRows(r, curves[0], rows)
 	}
+	// A response is a predictor too where its own past is used.
+	predictors := slices.DeleteFunc(r.Predictors(), func(name string) bool { return r.Schema.Columns[slices.Index(r.Columns, name)].Response })
 	for _, c := range curves {
-		if correlation, order := s.strongestPattern(c, rows, r.Predictors()); order != "" {
+		if correlation, order := s.strongestPattern(c, rows, predictors); order != "" {
 			r.warn(CorrelatedResiduals, nil, "neighbouring residuals are alike (correlation %.2f in order of %s), so the model misses something "+
 				"or the noise is not independent; the standard errors are too small, perhaps %.1f times", correlation, order, math.Sqrt((1+correlation)/(1-correlation)))
 			return

@@ -39,6 +39,7 @@ func (f *Forecast) newSimulator(c lower.Cumulative, x []float64) *Simulator {
 	if !(s.stride > 0) {
 		s.stride = 1
 	}
+	s.Observed = f.whereObserved(s.Observed)
 	spec, columns := vm.Spec{Lanes: []graph.ID{c.LogBelow}, Given: []graph.ID{c.Level}}, [][]float64{s.levels}
 	for _, id := range m.Graph.Reach(nil, c.LogBelow) {
 		if node := m.Graph.At(id); node.Op == graph.Column && id != c.Level {
