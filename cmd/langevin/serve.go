@@ -64,7 +64,7 @@ func serveCommand() *cobra.Command {
 					return blame("output", err)
 				}
 			case <-ctx.Done():
-				if errors.Is(context.Cause(ctx), io.EOF) {
+				if errors.Is(context.Cause(ctx), io.EOF) || c.Context().Err() != nil { // the client has gone, or sent a signal
 					return nil
 				}
 				return blame("data", context.Cause(ctx))

@@ -83,6 +83,10 @@ def test_forked_workers_have_their_own_process():
         assert [slope(0), *pool.map(slope, range(6)), slope(0)] == pytest.approx([SLOPE] * 8)
 
 
+def test_python_ends_quietly():
+    assert subprocess.run([sys.executable, "-c", "import langevin; langevin.minimize('x^2')"], capture_output=True, check=True).stderr == b""
+
+
 LONG = """
 import langevin
 langevin.minimize("x^2")
