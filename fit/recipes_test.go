@@ -124,3 +124,13 @@ func TestDosesAreNotReplicated(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestSwappedRatesOfEquationsAreReported(t *testing.T) {
+	for _, noise := range []float64{0.1, 0.003} {
+		data := curveTable(t, 16, 0.5, 1.5, noise, func(x float64) float64 { return 3 * (math.Exp(-0.09*x) - math.Exp(-1.1*x)) })
+		r := fitPlain(t, "dA/dt = -ka*A; dB/dt = ka*A - ke*B; A(0) = 100; y ~ B(x)/V", data)
+		if valueOf(t, r, "ka") < valueOf(t, r, "ke") || !slices.Contains(codes(r), fit.RivalMinimum) {
+			t.Errorf("got %v, with %v", r.Parameters, r.Warnings)
+		}
+	}
+}

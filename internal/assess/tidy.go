@@ -120,7 +120,10 @@ func (p *polisher) chooseCopy(x []float64) {
 
 // same reports whether the trial is inside the bounds, with F at most a share above the minimum's.
 func (t *tidier) same(share float64) bool {
-	const floorOfSize = 1e-17
+	const floorOfSize, ofSolver = 1e-17, 1e-6
+	if t.form.Evolving { // two ways to one solution differ by the solver's error
+		share = max(share, ofSolver)
+	}
 	return t.Bounds.Outside(t.trial) < 0 && t.value(t.trial) <= t.f+share*math.Abs(t.f)+floorOfSize*t.Size
 }
 
