@@ -84,7 +84,8 @@ def test_forked_workers_have_their_own_process():
 
 
 def test_python_ends_quietly():
-    assert subprocess.run([sys.executable, "-c", "import langevin; langevin.minimize('x^2')"], capture_output=True, check=True).stderr == b""
+    script = "import langevin; langevin.minimize('x^2')"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr == b""
 
 
 LONG = """
