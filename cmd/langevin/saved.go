@@ -126,6 +126,9 @@ func compareCommand() *cobra.Command {
 		if err != nil {
 			return blame("result", err)
 		}
+		if client := requestOf(c); client != nil {
+			report.Comparison(&client.text, comparison) // a builder cannot fail
+		}
 		if asJSON {
 			return blame("output", comparison.Write(c.OutOrStdout()))
 		}

@@ -46,7 +46,7 @@ type polisher struct {
 func newPolisher(l *landscape.Landscape, c Control, form *objective.Form, rows engine.Rows, z []float64) *polisher {
 	p := &polisher{Landscape: l, Control: c, form: form, rows: rows, units: l.UnitsNear(z)}
 	if form != l.Form {
-		p.units = plainUnits(l, z)
+		p.units = plainUnits(l, p.units, z)
 	}
 	p.slope = l.NewLBFGS(form, rows, p.units, c.Workers)
 	p.slope.Stop, p.descent = c.Stop, p.slope
@@ -61,8 +61,8 @@ func newPolisher(l *landscape.Landscape, c Control, form *objective.Form, rows e
 }
 
 // plainUnits carries the units over from the chains' coordinates.
-func plainUnits(l *landscape.Landscape, z []float64) []float64 {
-	units := slices.Clone(l.UnitsNear(z))
+func plainUnits(l *landscape.Landscape, units, z []float64) []float64 {
+	units = slices.Clone(units)
 	l.Tangent(units, z)
 	for i, u := range units {
 		units[i] = math.Abs(u)

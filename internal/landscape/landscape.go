@@ -115,7 +115,7 @@ func (l *Landscape) UnitsNear(z []float64) []float64 {
 	for _, slot := range l.Form.Fitted {
 		size := math.Abs(z[slot])
 		_, isLinear := slices.BinarySearch(l.Form.Linear, slot)
-		if isLinear && size > dwarfs*units[slot] && !l.isLoose(slot) || l.Form.Evolving && l.Bounds.Lower[slot] > 0 {
+		if isLinear && size > dwarfs*units[slot] && !l.isLoose(slot) || engine.IsLogarithmic(l.Form, l.Bounds, slot) {
 			if isShared {
 				units, isShared = slices.Clone(units), false
 			}

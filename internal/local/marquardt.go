@@ -142,7 +142,7 @@ func (s *LevenbergMarquardt) linearise(x []float64) float64 {
 		slot, floor := s.order[j], leastCurvature**s.normal.at(j, j)
 		if s.Units != nil {
 			stiffness := s.unit[slot] / max(s.Units[slot], math.Abs(x[slot])*leastReach)
-			if s.isLogarithmic(slot) {
+			if engine.IsLogarithmic(s.form, s.bounds, slot) {
 				stiffness = s.unit[slot] / (x[slot] * logReach)
 			}
 			floor += rss * stiffness * stiffness
@@ -212,11 +212,6 @@ func (s *LevenbergMarquardt) byParameter(dst, ordered []float64) {
 	s.face.Restrict(dst)
 }
 
-// isLogarithmic reports whether a parameter is a positive rate or the like, which may lie in any decade, and so moves by factors.
-func (s *LevenbergMarquardt) isLogarithmic(slot int) bool {
-	return s.form.Evolving && s.bounds.Lower[slot] > 0
-}
-
 const longestLogStep = 3
 
 // try evaluates the step that solve found.
@@ -224,7 +219,7 @@ func (s *LevenbergMarquardt) try(x []float64, accuracy float64) float64 {
 	s.byParameter(s.trial, s.step)
 	kernel.Sub(s.trial, x, s.trial)
 	for _, slot := range s.order[s.linear:] {
-		if s.isLogarithmic(slot) {
+		if engine.IsLogarithmic(s.form, s.bounds, slot) {
 			s.trial[slot] = x[slot] * math.Exp(min(max(s.trial[slot]/x[slot]-1, -longestLogStep), longestLogStep))
 		}
 	}

@@ -197,7 +197,5 @@ def compare(*results: Result) -> Comparison:
     """Rank results on the same rows. Each is named by its place among the arguments, from 0."""
     with _on_disk(*results) as paths:
         folder = os.path.dirname(paths[0]) if paths else None
-        return Comparison(
-            run(["compare", "--json", *map(os.path.basename, paths)], folder=folder).stdout,
-            run(["compare", *map(os.path.basename, paths)], folder=folder).stdout,
-        )
+        reply = run(["compare", "--json", *map(os.path.basename, paths)], folder=folder)
+    return Comparison(reply.stdout, reply.text)

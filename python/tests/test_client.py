@@ -59,7 +59,9 @@ def test_options_and_groups():
 def test_sample_and_compare():
     slopes = langevin.sample(LINE, DATA).to_arviz().posterior["b"]
     assert slopes.shape[0] == 4 and float(slopes.mean()) == pytest.approx(SLOPE, abs=0.01)
-    assert langevin.compare(langevin.fit("y ~ b*x", DATA), langevin.fit(LINE, DATA)).to_pandas()["name"][0] == "1"
+    comparison = langevin.compare(langevin.fit("y ~ b*x", DATA), langevin.fit(LINE, DATA))
+    assert comparison.to_pandas()["name"][0] == "1"
+    assert "AIC" in repr(comparison)
 
 
 def test_a_notebook_shows_text_as_text():

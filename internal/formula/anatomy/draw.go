@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/kernel"
 )
@@ -143,7 +144,7 @@ func (d *drawer) within(r *route) float64 {
 		}
 		d.focus = d.row()
 	}
-	if boxed && lower > 0 && d.form.Evolving {
+	if boxed && engine.IsLogarithmic(d.form, d.bounds, r.slot) {
 		return lower * math.Pow(upper/lower, d.random.Float64())
 	}
 	if boxed {

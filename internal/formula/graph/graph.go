@@ -207,14 +207,26 @@ func (g *Graph) Substitute(replace map[ID]ID, roots ...ID) []ID {
 }
 
 func (g *Graph) substitute(replace map[ID]ID, isKept func(ID) bool, roots []ID) []ID {
+	nodes := g.Reach(func(id ID) bool { return replace[id] != None || isKept(id) }, roots...)
+	return g.rewrite(nodes, roots, func(id ID, _ [3]ID) ID {
+		if replace[id] == None && isKept(id) {
+			return id
+		}
+		return replace[id]
+	})
+}
+
+// rewrite returns the images of roots, given the nodes that they reach. A node's image is
+// what change makes of it and the images of its operands or, if that is None, its own operation on those.
+func (g *Graph) rewrite(nodes, roots []ID, change func(id ID, args [3]ID) ID) []ID {
 	image := make([]ID, len(g.nodes))
-	for _, id := range g.Reach(func(id ID) bool { return replace[id] != None || isKept(id) }, roots...) {
+	for _, id := range nodes {
 		n := g.nodes[id]
 		args := [3]ID{image[n.Args[0]], image[n.Args[1]], image[n.Args[2]]}
-		switch {
-		case replace[id] != None:
-			image[id] = replace[id]
-		case args == n.Args || isKept(id):
+		switch changed := change(id, args); {
+		case changed != None:
+			image[id] = changed
+		case args == n.Args:
 			image[id] = id
 		default:
 			image[id] = g.rebuild(n, args[:ops[n.Op].Arity])

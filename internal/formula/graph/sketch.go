@@ -5,28 +5,19 @@ import "math"
 // Sketch returns roots with each procedure replaced by element-wise operations of the same anatomy: they have the same parameters,
 // are linear in no more of them unless the procedure is Implicit, and lose a term when the same amplitudes are 0. Their values only hint at the real ones.
 func (g *Graph) Sketch(roots ...ID) []ID {
-	image := make([]ID, len(g.nodes))
-	for _, id := range g.Reach(nil, roots...) {
+	return g.rewrite(g.Reach(nil, roots...), roots, func(id ID, args [3]ID) ID {
 		n := g.nodes[id]
-		args := [3]ID{image[n.Args[0]], image[n.Args[1]], image[n.Args[2]]}
-		switch sketch := ops[n.Op].sketch; {
-		case sketch != nil && n.Op.Is(Implicit):
-			image[id] = sketch(g, n, args)
-		case sketch != nil:
-			// Each has a factor of its own, so that e − lag(e) does not cancel.
-			const distinct = 1e-3
-			image[id] = g.Scale(1+distinct*math.Sin(float64(id)), sketch(g, n, args))
-		case args == n.Args:
-			image[id] = id
-		default:
-			image[id] = g.rebuild(n, args[:ops[n.Op].Arity])
+		sketch := ops[n.Op].sketch
+		switch {
+		case sketch == nil:
+			return None
+		case n.Op.Is(Implicit):
+			return sketch(g, n, args)
 		}
-	}
-	sketches := make([]ID, len(roots))
-	for i, root := range roots {
-		sketches[i] = image[root]
-	}
-	return sketches
+		// Each has a factor of its own, so that e − lag(e) does not cancel.
+		const distinct = 1e-3
+		return g.Scale(1+distinct*math.Sin(float64(id)), sketch(g, n, args))
+	})
 }
 
 func sketchFirst(_ *Graph, _ Node, args [3]ID) ID { return args[0] }
