@@ -132,7 +132,7 @@ func TestCoefficientsThatFloat64CannotHold(t *testing.T) {
 
 func expectSameFit(t *testing.T, got, want *fit.Result, same string) {
 	t.Helper()
-	if gap := math.Abs(float64(got.LogLikelihood - want.LogLikelihood)); !(gap < 0.01) {
+	if gap := math.Abs(float64(got.LogLikelihood - want.LogLikelihood)); !(gap < 1e-3) {
 		t.Errorf("the log likelihood is %v, and without the offset %v", got.LogLikelihood, want.LogLikelihood)
 	}
 	for name := range strings.FieldsSeq(same) {

@@ -74,10 +74,7 @@ func (s *solution) isPlain() bool {
 
 func (s *solution) describeLikelihood(st *Statistics) (sources func() []source) {
 	n, _ := s.problem.Size()
-	st.Errors, st.LogLikelihood = FromHessian, Number(s.problem.LogLikelihood(s.X))
-	if s.Unrepresentable {
-		st.LogLikelihood = Number(-s.rowSum())
-	}
+	st.Errors, st.LogLikelihood = FromHessian, Number(s.logLikelihood())
 	if !s.isPlain() {
 		if weights := s.problem.Weights(); weights != nil { // they count rows
 			s.count = kernel.Sum(weights)
@@ -141,12 +138,25 @@ func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
 	return func() []source { return s.isotropic(factor, dof) }
 }
 
-// rowSum is that of the rows' terms at the minimum, which the values shown may have too few digits to reach.
+// rowSum is that of the rows' terms at the minimum. It comes from F, which the search finds to full
+// precision even where the plain parameters lose digits, as those of a polynomial in years do.
 func (s *solution) rowSum() float64 {
-	if n, _ := s.problem.Size(); s.Unrepresentable {
-		return float64(n) * s.F
+	const swamping = 1e3 // a penalty so many times the sum would cost digits too
+	n, _ := s.problem.Size()
+	penalty := s.problem.Penalty(nil, s.X)
+	if sum := float64(n)*s.F - penalty; math.Abs(penalty) <= swamping*math.Abs(sum) {
+		return sum
 	}
 	return s.problem.RowSum(s.X)
+}
+
+// logLikelihood counts the rows and any bare terms, but no prior.
+func (s *solution) logLikelihood() float64 {
+	if s.problem.Penalty(nil, s.X) == 0 {
+		return -s.rowSum()
+	}
+	ofBareTerms := s.problem.LogLikelihood(s.X) + s.problem.RowSum(s.X)
+	return ofBareTerms - s.rowSum()
 }
 
 // An interval has this coverage. It spans normalQuantile standard errors each way, when their scale is known.
@@ -185,11 +195,12 @@ type residualSums struct {
 // sumResiduals adds up the weighted squares of the residuals, and those of the observations about their mean.
 func (s *solution) sumResiduals() (sums residualSums) {
 	n, _ := s.problem.Size()
-	isOrthogonal := s.problem.Model().Options().SigmaX != nil
 	for _, response := range s.responses {
-		squares := s.sum(response.Residual, square)
-		if len(s.responses) == 1 && (s.Unrepresentable || isOrthogonal) && response.Noise == nil {
+		var squares float64
+		if len(s.responses) == 1 && response.Noise == nil {
 			squares = s.rowSum()
+		} else {
+			squares = s.sum(response.Residual, square)
 		}
 		sums.count, sums.squares, sums.each = sums.count+n, sums.squares+squares, append(sums.each, squares)
 		if s.problem.Weights() != nil {
