@@ -194,7 +194,7 @@ func (r *Result) Used(t *table.Table) (*table.Table, error) {
 		return nil, err
 	}
 	for i, use := range r.Schema.Columns[:min(len(r.Schema.Columns), len(r.Columns))] {
-		if name := r.Columns[i]; !hasColumn(t, name, use.Place) {
+		if name := r.Columns[i]; !hasColumn(used, name, use.Place) {
 			return nil, fmt.Errorf("the table lacks the column %s, so it is not the one that was fitted", model.Quote(name))
 		}
 	}

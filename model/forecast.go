@@ -45,6 +45,9 @@ func (l Layout) Bind(t *table.Table) (*Forecast, error) { return l.bind(t, nil, 
 
 // bind takes an order as lowering does.
 func (l Layout) bind(t *table.Table, order []int32, counted int) (f *Forecast, err error) {
+	if t, err = l.Model.numbered(t); err != nil {
+		return nil, err
+	}
 	f = &Forecast{order: order, counted: counted, model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, classPlace: -1}}
 	if l.Standardised {
 		f.treatment = lower.Standardised

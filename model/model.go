@@ -62,10 +62,11 @@ func (o Options) settings(weights []float64) lower.Settings {
 
 // Model is a compiled model. It is safe for concurrent use.
 type Model struct {
-	text    string
-	options Options
-	source  *lower.Source
-	where   *lower.Source
+	text       string
+	options    Options
+	source     *lower.Source
+	where      *lower.Source
+	countsRows bool
 }
 
 // Compile reads a model. Nil options work. A mistake gives an error with a caret under it.
@@ -80,6 +81,7 @@ func Compile(text string, opts *Options) (*Model, error) {
 	if err := m.options.check(); err != nil {
 		return nil, err
 	}
+	m.countsRows = m.options.countsRows(text)
 	var err error
 	if m.source, err = lower.Parse(text, m.options.Set); err != nil {
 		return nil, err
@@ -100,13 +102,13 @@ func (m *Model) Options() Options { return m.options }
 
 // Select says which of a file's columns the model needs. Give it to table.Options, and the others are not kept.
 func (m *Model) Select(names []string) (table.Selection, error) {
-	header := m.source.Header(names)
+	header := m.source.Header(m.namesFor(names))
 	needs, err := m.needs(header)
 	if err != nil || m.where == nil {
-		return needs, err
+		return inFile(needs, names), err
 	}
 	more, err := m.where.Needs(header)
-	return merge(needs, more), err
+	return inFile(merge(needs, more), names), err
 }
 
 func (m *Model) needs(header lower.Header) (table.Selection, error) {
@@ -177,6 +179,9 @@ func (m *Model) Filter(t *table.Table) (*table.Table, error) {
 
 // choose returns a problem that has only its columns and rows.
 func (m *Model) choose(t *table.Table) (p *Problem, err error) {
+	if t, err = m.numbered(t); err != nil {
+		return nil, err
+	}
 	p = &Problem{model: m, table: t}
 	if t != nil {
 		p.header = m.source.Header(t.Names())

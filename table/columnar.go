@@ -139,7 +139,7 @@ func (t *Table) loadLabels(ctx context.Context, from decoded.Column, n notation)
 
 func (t *Table) loadTimes(ctx context.Context, col int, from decoded.Column, u use, opts *Options) error {
 	c := &t.columns[col]
-	var tc timeColumn
+	tc := timeColumn{isDuration: from.IsDuration}
 	if err := memory.Grow(&tc.stamps, t.rows); err != nil {
 		return err
 	}

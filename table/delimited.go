@@ -25,9 +25,11 @@ type field struct {
 // A delimited is the state that the parsers of a delimited file share.
 type delimited struct {
 	*layout
-	fields       []field
-	allowText    bool // text is no fault: it makes its column labels
-	endsInTotals bool // the last row so far is called "total"
+	fields    []field
+	numeric   []int // the columns in which a row must have numbers
+	allowText bool  // text is no fault: it makes its column labels
+	// lastLabels are the first cells of the last two rows so far.
+	lastLabels [2]string
 }
 
 func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, first sample) error {
@@ -37,12 +39,16 @@ func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, firs
 	} else if err != nil {
 		return err
 	}
+	return r.readRows(ctx, s, l, head)
+}
+
+// readRows reads a table whose layout is known. The head starts with the lines above its data.
+func (r *reader) readRows(ctx context.Context, s *stream, l *layout, head []byte) (err error) {
+	above, head := head[:l.start], head[l.start:]
+	l.notations = l.findNotations(head, r.Decimal)
 	if s.table.place != nil { // a sheet's numbers have one mark, whatever its text suggests
 		l.notations = slices.Repeat([]notation{notationFor(r.Decimal)}, len(l.names))
 	}
-	s.line += countLines(head[:l.start])
-	s.table.skipped += max(countFilled(head[:l.start])-min(l.margin, 1), 0)
-	head = head[l.start:]
 
 	// Each worker has a buffer for each column, so a very wide file gets few workers.
 	const perField, perBuffer = 512, 256 // bytes
@@ -62,11 +68,24 @@ func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, firs
 	}
 	for col, u := range uses {
 		d.fields[col].use = u
+		if u.asNumbers {
+			d.numeric = append(d.numeric, col)
+		}
 	}
+	if err := l.checkAbove(above, s.line, d.numeric); err != nil && r.Header <= 0 && r.mayLieAbove(l, above) {
+		return err
+	}
+	s.line += countLines(above)
+	s.table.skipped += max(countFilled(above)-min(l.margin, 1), 0)
 	if err := s.run(ctx, head, workers, func() parser { return d.newParser() }); err != nil {
 		return err
 	}
 	return d.finish(s.table, &r.Options)
+}
+
+// mayLieAbove reports whether rows can come before a table's header: if it has none, has it twice, or is not read by its names.
+func (r *reader) mayLieAbove(l *layout, above []byte) bool {
+	return l.margin == 0 || bytes.Count(above, l.heading) > 1 || r.Select != nil && r.isByPlace(l.names)
 }
 
 // usesByContent keeps as labels the columns that have text in head, and the
@@ -113,21 +132,10 @@ func (d *delimited) finish(t *Table, opts *Options) (err error) {
 			return err
 		}
 	}
-	t.dropSummaries()
-	if t.summaries == nil && d.endsInTotals && slices.ContainsFunc(t.columns, func(c column) bool { return endsInSum(c.numbers) }) {
-		return &lineError{t.Line(t.rows - 1), errors.New("this row totals the others; delete it or put # before it")}
+	if opts.Grid {
+		return nil
 	}
-	return nil
-}
-
-// endsInSum reports whether the last number is about the sum of the others.
-func endsInSum(numbers []float64) bool {
-	n := len(numbers) - 1
-	if n < 2 {
-		return false
-	}
-	sum := digestOf(numbers[:n]).sum()
-	return math.Abs(sum-numbers[n]) < 1e-3*math.Abs(sum)
+	return t.dropSummaries(d.lastLabels)
 }
 
 // A buffer holds one column of one chunk.
@@ -145,8 +153,8 @@ type buffer struct {
 
 type delimitedParser struct {
 	*delimited
-	buffers    []buffer
-	lastRecord []byte // and what follows it
+	buffers     []buffer
+	lastRecords [2][]byte // each with what follows it
 }
 
 func (d *delimited) newParser() *delimitedParser {
@@ -172,11 +180,16 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 			buf.cells.reset(rows)
 		}
 	}
-	last := 0
+	previous, last := 0, 0
 	for i := 0; i < len(text); {
 		if p.delimiter.isFiller(text, i) && !(p.hasNumberedIDs && p.delimiter.isNumbered(text, i)) {
-			b.skipped += countFilled(text[i : endOfLine(text, i)+1])
-			i = endOfLine(text, i) + 1
+			filler := text[i : endOfLine(text, i)+1]
+			if p.delimiter.isComment(filler, 0) && p.couldBeRow(filler, p.numeric) {
+				b.fault = errRowOrComment
+				break
+			}
+			b.skipped += countFilled(filler)
+			i += len(filler)
 			b.lines++
 			continue
 		}
@@ -190,9 +203,9 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 		}
 		b.addRow()
 		b.lines += lines
-		last, i = i, next
+		previous, last, i = last, i, next
 	}
-	p.lastRecord = text[last:]
+	p.lastRecords = [2][]byte{text[previous:], text[last:]}
 }
 
 // record parses the record at text[i:], which starts on the given line of the
@@ -274,6 +287,8 @@ func (p *delimitedParser) addNumber(col int, cell []byte, line int) error {
 	case !p.allowText && buf.addTime(cell):
 	case buf.times != nil && len(buf.times.stamps) > 0:
 		return &cellError{col, p.names[col], errNotTime(cell)}
+	case !p.allowText && len(buf.numbers) == 1:
+		return &cellError{col, p.names[col], asLabels(n.explain(cell), p.names[col], cell)}
 	case !p.allowText || isAmbiguous(cell):
 		return &cellError{col, p.names[col], n.explain(cell)}
 	default:
@@ -310,9 +325,9 @@ func (p *delimitedParser) reserve(b *batch, at position) error {
 			return p.withLaterColumns(err, i, b.rows, at)
 		}
 	}
-	if b.rows > 0 {
-		raw, _, _ := p.delimiter.cell(p.lastRecord, 0)
-		p.endsInTotals = isTotal(content(raw))
+	for _, record := range p.lastRecords[max(2-b.rows, 0):] {
+		raw, _, _ := p.delimiter.cell(record, 0)
+		p.lastLabels = [2]string{p.lastLabels[1], string(content(raw))}
 	}
 	return nil
 }
@@ -372,15 +387,6 @@ func (f *field) reserve(buf *buffer, rows int, at position) (err error) {
 		codes[row] = levels[cell]
 	}
 	return f.levels.checkRoom()
-}
-
-func isTotal(cell []byte) bool {
-	var buf wordBuffer
-	switch string(buf.lower(bytes.TrimRight(cell, ":"))) {
-	case "total", "totals", "grand total", "sum":
-		return true
-	}
-	return false
 }
 
 func (p *delimitedParser) store() {

@@ -40,7 +40,7 @@ func TestWhatLooksLikeOneThingAndIsAnother(t *testing.T) {
 		text, want string
 		opts       Options
 	}{
-		{text: "id,v\n#7,1\nA,2\n#9,3\n#B,4\n", want: `id["#7" "A" "#9"][0 1 2] v[1 2 3]`},
+		{text: "id,v\n#7,1\nA,2\n#9,3\n# B,4\n", want: `id["#7" "A" "#9"][0 1 2] v[1 2 3]`},
 		{text: "id,v\n6,1\n#7,2\n8,3\n", want: "id[6 8] v[1 3]"},
 		{text: "0.71\n1 2 9\n3 4 9\n5 6 9\n", want: "$1[1 3 5] $2[2 4 6] $3[9 9 9]"},
 		{text: "0,1\n1,0.5\n2,0.25\n", want: "x[0 1 2] y[1 0.5 0.25]"},

@@ -14,9 +14,10 @@ type layout struct {
 	delimiter      delimiter
 	names          []string
 	notations      []notation
-	margin         int // cells beyond the named columns are ignored up to this count
-	start          int // of the data, in the head
-	headerLine     int // or the first line of data, if there is no header
+	margin         int    // cells beyond the named columns are ignored up to this count
+	start          int    // of the data, in the head
+	headerLine     int    // or the first line of data, if there is no header
+	heading        []byte // the text of the header
 	hasNumberedIDs bool
 }
 
@@ -42,19 +43,18 @@ func (o *Options) findLayout(head []byte, s sample, line int) (*layout, error) {
 		header = record{start: l.start, cells: make([][]byte, len(data[0].cells))}
 	} else {
 		header.cells = s.alignNames(header, data)
-		l.margin = len(header.cells)
+		l.margin, l.heading = len(header.cells), header.text
 	}
 	l.headerLine = line + countLines(head[:header.start])
 	l.names = columnNames(header.cells, data)
-	l.notations = l.findNotations(head[l.start:], o.Decimal)
 	l.admitNumberedIDs(head, header.end, data)
 	return l, nil
 }
 
-// admitNumberedIDs takes rows that start like #12 for data if the other rows start with names, so that these were not commented out.
+// admitNumberedIDs begins the data with any lines that start like #12. They are rows if the others start with names, and so were not commented out.
 func (l *layout) admitNumberedIDs(head []byte, top int, data []record) {
 	l.hasNumberedIDs = l.delimiter != blanks && len(data) > 0 && !slices.ContainsFunc(data, func(r record) bool { return r.kinds[0] == numberCell })
-	for l.hasNumberedIDs && l.start > top {
+	for l.start > top {
 		above := bytes.LastIndexByte(head[:l.start-1], '\n') + 1
 		if !l.delimiter.isNumbered(head, above) {
 			return

@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"regexp"
 	"slices"
-
-	"golang.org/x/text/transform"
 
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/table/internal/decoded"
@@ -21,55 +19,64 @@ const maxSearched = 32 << 20
 type candidate struct {
 	*block
 	*layout
-	line     int   // of the block's top
-	used     int   // columns
+	line     int // of the block's top
+	selected Selection
 	declined error // by Select
 }
 
-// locate reads the block that has the columns in use, from a file that failed to be one table. That failure stands if none has them.
+func (c *candidate) used() int { return len(c.selected.Numbers) + len(c.selected.Labels) }
+
+// locate reads the table that has the columns in use, from a file that failed to be one table. That failure stands if there is none.
 func (r *reader) locate(ctx context.Context, file decoded.File, failure error) (*Table, error) {
-	text, line, err := r.wholeText(file)
-	if err != nil || text == nil {
+	whole, err := r.wholeText(file)
+	if err != nil || whole == nil {
 		return nil, failure
 	}
+	text, line := r.belowSkipped(whole)
 	d := delimiter('\t')
 	if file.Sheet == nil {
 		respellComments(text)
 		d = delimiterOfMost(text)
 	}
 	all := r.candidates(text, d, line)
-	chosen, rival := r.choose(all)
-	switch {
-	case rival != nil:
-		r.declined = false
-		return nil, placeOf(file).locate(&lineError{rival.headerLine, fmt.Errorf("this table has the columns in use, and so has that on line %d; "+
-			"choose one with Options.Header or Options.Skip", chosen.headerLine)})
-	case chosen == nil && len(all) > 1:
+	chosen := r.choose(all)
+	if chosen == nil && len(all) > 1 {
 		if longest := slices.MaxFunc(all, func(a, b *candidate) int { return a.rows - b.rows }); longest.declined != nil {
 			r.declined = true
 			return nil, longest.declined
 		}
-		fallthrough
-	case chosen == nil, chosen.top == 0 && len(trim(text[chosen.end:])) == 0 && len(all) == 1:
+	}
+	if chosen == nil || len(all) == 1 && chosen.top == 0 && len(trim(text[chosen.end:])) == 0 {
 		return nil, failure
 	}
 	r.declined = false
-	t, err := r.readBlock(ctx, file, text[chosen.top:chosen.end], d, chosen.line)
-	if err == nil {
-		t.skipped += line - 1 + countFilled(text[:chosen.top]) + countFilled(text[chosen.end:])
+	sections := len(text)
+	if first := sectionMark.FindIndex(text[chosen.end:]); first != nil && len(sectionMark.FindAllIndex(whole, 2)) > 1 {
+		sections = chosen.end + first[0]
 	}
-	return t, err
+	end, rival := r.lastRow(text, all, chosen, sections)
+	if rival != nil {
+		return nil, placeOf(file).locate(&lineError{rival.headerLine, fmt.Errorf("this table has the columns in use, and so has that on line %d; "+
+			"choose one with Options.Skip and Options.Last, or delete this header to join them", chosen.headerLine)})
+	}
+	chosen.layout.start += chosen.top
+	t, err := r.readBlock(ctx, file, text[:end], chosen.layout, line)
+	last := line - 1 + countLines(text[:chosen.end])
+	if at, ok := err.(*lineError); ok && at.line > last {
+		at.err = fmt.Errorf("%w. Line %d could still be a row; if the table ends sooner, give its last line, such as %d, as Options.Last", at.err, line-1+countLines(text[:end]), last)
+	}
+	if err != nil {
+		return nil, placeOf(file).locate(err)
+	}
+	t.skipped += line - 1 + countFilled(text[end:])
+	return t, nil
 }
 
-// wholeText returns what follows the lines that the options pass over, and the line on which that starts. It is nil past the limit.
-func (r *reader) wholeText(file decoded.File) (text []byte, line int, err error) {
-	decoder, err := r.decoder(file)
+// wholeText is nil past the limit, and for a file that is no delimited text.
+func (r *reader) wholeText(file decoded.File) ([]byte, error) {
+	src, err := r.open(file, 0)
 	if err != nil {
-		return nil, 0, err
-	}
-	src, err := openSource(file.Text, decoder, 0, r.chunkSize)
-	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	defer src.close()
 	var buf bytes.Buffer
@@ -77,13 +84,12 @@ func (r *reader) wholeText(file decoded.File) (text []byte, line int, err error)
 		err = errors.Join(memory.Require(4*int64(r.chunkSize)), src.appendChunk(&buf))
 	}
 	if err != nil || !src.done || checkIsText(buf.Bytes()) != nil || isLIBSVM(buf.Bytes()) {
-		return nil, 0, err
+		return nil, err
 	}
-	text, line = r.belowSkipped(unifyLineEnds(buf.Bytes()))
-	return text, line, nil
+	return unifyLineEnds(buf.Bytes()), nil
 }
 
-// candidates reads each block's heading. One that has none of its own goes on from the last that is like it.
+// candidates reads each block's heading, and asks which of its columns are in use.
 func (r *reader) candidates(text []byte, d delimiter, line int) (all []*candidate) {
 	const mostBlocks = 1000
 	blocks, opts := findBlocks(text, d), r.Options
@@ -99,15 +105,13 @@ func (r *reader) candidates(text []byte, d delimiter, line int) (all []*candidat
 		if c.layout == nil {
 			continue
 		}
-		// A line of text between rows is a fault in them, unless a gap or a title sets it off.
-		isHeaded := c.margin > 0 && c.line < c.headerLine && c.headerLine < c.line+countLines(text[b.top:b.start])
-		like := c.lastLike(all)
-		if isHeaded || like < 0 {
-			all = append(all, c)
-			continue
+		c.selected, c.declined = r.Select(slices.Clone(c.names))
+		// Any block has the columns that are named by place, so they must also hold numbers.
+		holdsWords := func(col int) bool { return 0 <= col && col < len(b.last.cells) && b.last.isWord(col) }
+		if c.declined != nil || slices.ContainsFunc(c.selected.Numbers, holdsWords) && (c.margin == 0 || r.isByPlace(c.names)) {
+			c.selected = Selection{}
 		}
-		all = all[:like+1]
-		all[like].end, all[like].rows = b.end, all[like].rows+b.rows
+		all = append(all, c)
 	}
 	return all
 }
@@ -115,111 +119,74 @@ func (r *reader) candidates(text []byte, d delimiter, line int) (all []*candidat
 // settingRows is the most that a block of numbers may have, and still be a setting.
 const settingRows = 2
 
-// lastLike returns the place of the last block of c's shape, if only settings follow that, or else -1.
-func (c *candidate) lastLike(above []*candidate) int {
-	for i, other := range slices.Backward(above) {
-		if c.keyed == other.keyed && len(c.names) == len(other.names) {
-			return i
-		}
-		if other.rows > settingRows && (c.keyed || !other.keyed) {
-			break
-		}
-	}
-	return -1
+func (c *candidate) isSetting(all []*candidate) bool {
+	return c.margin == 0 && c.rows <= settingRows && slices.ContainsFunc(all, func(other *candidate) bool { return other.rows > settingRows })
 }
 
-// choose returns the candidate with the most columns in use, and any other that has as good a claim.
-func (r *reader) choose(all []*candidate) (chosen, rival *candidate) {
-	longest := 0
+// choose returns the first candidate with the most columns in use, or with any if the options say where to begin.
+func (r *reader) choose(all []*candidate) (chosen *candidate) {
 	for _, c := range all {
-		c.used, c.declined = r.countUsed(c)
-		longest = max(longest, c.rows)
-	}
-	for _, c := range all {
-		switch isSetting := c.margin == 0 && c.rows <= settingRows && longest > settingRows; {
-		case c.used == 0 || isSetting:
+		switch {
+		case c.used() == 0 || c.isSetting(all):
 		case r.Header > 0 || r.Skip > 0:
-			return c, nil
-		case chosen == nil || c.used > chosen.used:
-			chosen, rival = c, nil
-		case c.used == chosen.used && rival == nil:
-			rival = c
+			return c
+		case chosen == nil || c.used() > chosen.used():
+			chosen = c
 		}
 	}
-	return chosen, rival
+	return chosen
 }
 
-// countUsed returns 0 for a block that lacks the columns. Any block has those that are named by place, so they must also hold numbers.
-func (r *reader) countUsed(c *candidate) (int, error) {
-	selected, err := r.Select(slices.Clone(c.names))
-	if err != nil {
-		return 0, err
+// sectionMark matches a line such as $ROI:, [Notes] or <<END>>.
+var sectionMark = regexp.MustCompile(`(?m)^(\$\w+:|\[[^\]\n]+\]|<<[^>\n]+>>)[ \t,;]*$`)
+
+// lastRow returns the end of the last line that could be a row of the chosen table, or else another table with as good a claim.
+// It passes over tables of another width, and over the settings in the sections that start at an offset.
+func (r *reader) lastRow(text []byte, all []*candidate, chosen *candidate, sections int) (end int, rival *candidate) {
+	end = chosen.end
+	from, run := end, 0
+	extend := func(to int) {
+		for line := range bytes.Lines(text[from:to]) {
+			from += len(line)
+			run++
+			if !chosen.couldBeRow(line, chosen.selected.Numbers) || from > sections && chosen.delimiter.recordOf(line).width() != len(chosen.names) {
+				run = 0
+			} else if from <= sections || run > settingRows {
+				end = from
+			}
+		}
 	}
-	places := make([]string, len(c.names))
+	mayRival := r.Header <= 0 && r.Skip == 0 || !r.isByPlace(chosen.names)
+	for _, c := range all[slices.Index(all, chosen)+1:] {
+		isAlike := len(c.names) == len(chosen.names)
+		isHeaded := c.margin > 0 && len(c.names) <= len(c.last.cells) && c.last.width() <= c.margin
+		switch {
+		case mayRival && c.used() >= chosen.used() && !c.isSetting(all) && (isHeaded || !isAlike) && (c.block.start < sections || !r.isByPlace(c.names)):
+			return 0, c
+		case isHeaded && !isAlike:
+			extend(c.top)
+			from = c.end
+		}
+	}
+	extend(len(text))
+	return end, nil
+}
+
+// isByPlace reports whether the columns in use would be found without their names.
+func (r *reader) isByPlace(names []string) bool {
+	places := make([]string, len(names))
 	for col := range places {
 		places[col] = positionalName(col)
 	}
 	byPlace, err := r.Select(places)
-	holdsWords := func(col int) bool { return 0 <= col && col < len(c.last.cells) && c.last.isWord(col) }
-	if (c.margin == 0 || err == nil && len(byPlace.Numbers) >= len(selected.Numbers)) && slices.ContainsFunc(selected.Numbers, holdsWords) {
-		return 0, nil
-	}
-	return len(selected.Numbers) + len(selected.Labels), nil
+	byName, _ := r.Select(slices.Clone(names))
+	return err == nil && len(byPlace.Numbers) >= len(byName.Numbers)
 }
 
-func (r *reader) readBlock(ctx context.Context, file decoded.File, text []byte, d delimiter, line int) (*Table, error) {
-	src, err := openSource(bytes.NewReader(text), transform.Nop, int64(len(text)), r.chunkSize)
-	if err != nil {
-		return nil, err
-	}
-	head, err := src.head()
-	if err != nil {
-		return nil, err
-	}
-	if line != r.Header {
-		r.Header = min(r.Header, 0)
-	}
-	s := &stream{source: src, table: &Table{place: placeOf(file)}, line: line}
-	return s.table, s.table.place.locate(r.readDelimited(ctx, s, head, knownSample(head, 0, d)))
-}
-
-// replayable returns a reader like r, and a function that gives another from the same start, or nil. It holds on to the start of a stream for that.
-func replayable(r io.Reader) (first io.Reader, size int64, again func() io.Reader) {
-	if s, ok := r.(io.Seeker); ok {
-		if start, err := s.Seek(0, io.SeekCurrent); err == nil {
-			again = func() io.Reader {
-				if _, err := s.Seek(start, io.SeekStart); err != nil {
-					return nil
-				}
-				return r
-			}
-			end, _ := s.Seek(0, io.SeekEnd)
-			again()
-			return r, max(end-start, 0), again
-		}
-	}
-	seen := new(recording)
-	return io.TeeReader(r, seen), 0, func() io.Reader {
-		if seen.overflowed {
-			return nil
-		}
-		return io.MultiReader(bytes.NewReader(seen.bytes), r)
-	}
-}
-
-type recording struct {
-	bytes      []byte
-	overflowed bool
-}
-
-func (r *recording) Write(p []byte) (int, error) {
-	const most = 4 << 20
-	if r.overflowed = r.overflowed || len(r.bytes)+len(p) > most; r.overflowed {
-		r.bytes = nil
-	} else {
-		r.bytes = append(r.bytes, p...)
-	}
-	return len(p), nil
+// readBlock reads a text in memory, which starts on the given line.
+func (r *reader) readBlock(ctx context.Context, file decoded.File, text []byte, l *layout, line int) (*Table, error) {
+	s := &stream{source: &source{done: true}, table: &Table{place: placeOf(file)}, line: line}
+	return s.table, r.readRows(ctx, s, l, text)
 }
 
 // countFilled counts the lines that hold more than spaces, quotes and delimiters.

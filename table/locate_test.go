@@ -37,7 +37,7 @@ func TestTheTableIsTheBlockWithTheColumnsInUse(t *testing.T) {
 		{text: "v,a\n1,2\n3,4\n5,6\n\nt,v\n" + rows, columns: "t v", skipped: 4},
 		{text: "Export\n0,2,0,1\n41\nfirst and second\n" + rows, columns: "$1 $2", skipped: 4},
 		{text: "OCV,TABLE,2\n,Pt,T\n,#,s\n,0,1\n,1,2\nZ,TABLE\n,t,v,Over\n,s,V,bits\n,1.5,20,....\n,2.5,30,....\n,4.5,70,....\nABORTED,TOGGLE,T\n", columns: "t v", skipped: 8},
-		{text: "t,v\n" + rows + "\nt,v\n1,1\n", columns: "t v", skipped: 2, opts: Options{Header: 1}},
+		{text: "t,v\n" + rows + "\nt,v\n1,1\n", columns: "t v", opts: Options{Header: 1, Last: 4}},
 	} {
 		for _, delimiter := range []string{",", "\t", ";"} {
 			text := strings.ReplaceAll(c.text, ",", delimiter)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -75,10 +77,26 @@ func (n notation) explain(cell []byte) error {
 		cause = errors.New("is not a finite number")
 	case !utf8.Valid(cell):
 		cause = errors.New("is not a number, nor text in UTF-8; name the file's encoding with Options.Encoding")
-	case len(cell) > 1 && (cell[0] == '<' || cell[0] == '>') && kindOf(trim(cell[1:])) == numberCell:
+	case isLimit(cell):
 		cause = errors.New("is a limit, not a number; keep the limit here, mark such rows with 1 in another column, and write y ~ left_censored(normal(…, s), that column), or right_censored")
 	}
 	return fmt.Errorf("%s %w", excerpt(cell), cause)
+}
+
+// isLimit reports whether a cell is such as <0.05.
+func isLimit(cell []byte) bool {
+	return len(cell) > 1 && (cell[0] == '<' || cell[0] == '>') && kindOf(trim(cell[1:])) == numberCell
+}
+
+// asLabels adds, to the complaint about a column's first cell, how a model uses a column of text.
+func asLabels(err error, name string, cell []byte) error {
+	if first, _ := utf8.DecodeRune(cell); !unicode.IsLetter(first) || isInfinity(cell) {
+		return err
+	}
+	if strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		name = "`" + name + "`"
+	}
+	return fmt.Errorf("%w; to give each label a parameter of its own, write b[%s], or for one of them, b*(%[2]s == %s)", err, name, excerpt(cell))
 }
 
 // excerpt quotes text for a message.

@@ -41,6 +41,13 @@ type Options struct {
 	// Skip is the number of lines at the top to pass over.
 	Skip int
 
+	// Last, unless 0, is the last line to read.
+	Last int
+
+	// Grid says that the file is a matrix of pixels. The table then has a row for each,
+	// with the columns x and y, which count the matrix's columns and rows from 0, and z.
+	Grid bool
+
 	// Encoding names that of a text file as web pages do, such as "windows-1252".
 	// Empty means UTF-8. A byte order mark overrules it.
 	Encoding string
@@ -121,7 +128,11 @@ func newReader(opts *Options) *reader {
 }
 
 func (r *reader) read(ctx context.Context, file decoded.File, path string) (*Table, error) {
-	t, err := r.readContent(ctx, file)
+	read := r.readContent
+	if r.Grid {
+		read = r.readGrid
+	}
+	t, err := read(ctx, file)
 	return t, r.blame(ctx, path, err)
 }
 
@@ -139,6 +150,12 @@ func (r *reader) readContent(ctx context.Context, file decoded.File) (*Table, er
 	}
 	if r.Skip < 0 || r.Header < NoHeader || 0 < r.Header && r.Header <= r.Skip {
 		return nil, option.Errorf("Skip", "Options.Skip cannot be negative, and Options.Header must be a line below those that it passes over")
+	}
+	if r.Last < 0 || 0 < r.Last && r.Last <= max(r.Skip, r.Header) {
+		return nil, option.Errorf("Last", "Options.Last must be a line below the header, and below those that are passed over")
+	}
+	if file.Columnar != nil && (r.Skip > 0 || r.Header > 0 || r.Last > 0) {
+		return nil, option.Errorf("Skip", "a Parquet file has no lines for Options.Skip, Options.Header or Options.Last to count; choose its rows by $0 in Options.Where")
 	}
 	if r.Sheet != "" && file.Sheet == nil {
 		return nil, option.Errorf("Sheet", "there is no sheet %q: the file is not a workbook", r.Sheet)
@@ -196,11 +213,7 @@ func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Tabl
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	decoder, err := r.decoder(file)
-	if err != nil {
-		return nil, err
-	}
-	src, err := openSource(file.Text, decoder, size, r.chunkSize)
+	src, err := r.open(file, size)
 	if err != nil {
 		return nil, err
 	}
@@ -242,13 +255,19 @@ func (o *Options) belowSkipped(text []byte) (rest []byte, line int) {
 	return text, line
 }
 
-func (r *reader) decoder(file decoded.File) (transform.Transformer, error) {
-	if r.Encoding == "" || file.Sheet != nil {
-		return transform.Nop, nil
+// open returns a file's text, as far as the last line that is wanted.
+func (r *reader) open(file decoded.File, size int64) (*source, error) {
+	var decoder transform.Transformer = transform.Nop
+	if r.Encoding != "" && file.Sheet == nil {
+		encoding, err := htmlindex.Get(r.Encoding)
+		if err != nil {
+			return nil, option.Errorf("Encoding", "there is no encoding %q; some are windows-1252, shift_jis and utf-16le", r.Encoding)
+		}
+		decoder = encoding.NewDecoder()
 	}
-	encoding, err := htmlindex.Get(r.Encoding)
-	if err != nil {
-		return nil, option.Errorf("Encoding", "there is no encoding %q; some are windows-1252, shift_jis and utf-16le", r.Encoding)
+	src, err := openSource(file.Text, decoder, size, r.chunkSize)
+	if err == nil && r.Last > 0 {
+		src.text.r, src.size = &firstLines{r: src.text.r, left: r.Last}, 0
 	}
-	return encoding.NewDecoder(), nil
+	return src, err
 }

@@ -49,6 +49,30 @@ func (c *countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// firstLines reads so many, whichever way they end.
+type firstLines struct {
+	r    io.Reader
+	left int
+	last byte
+}
+
+func (f *firstLines) Read(p []byte) (int, error) {
+	if f.left == 0 {
+		return 0, io.EOF
+	}
+	n, err := f.r.Read(p)
+	for i, c := range p[:n] {
+		if c == '\r' || c == '\n' && f.last != '\r' {
+			f.left--
+		}
+		if f.left == 0 {
+			return i + 1, io.EOF
+		}
+		f.last = c
+	}
+	return n, err
+}
+
 func openSource(r io.Reader, decoder transform.Transformer, size int64, chunkSize int) (*source, error) {
 	s := &source{file: countingReader{r: r}, size: size, chunkSize: chunkSize, close: func() {}}
 	bufferSize := int64(16 << 10)

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -82,6 +83,8 @@ var (
 type footing struct {
 	columns [][]float64
 	rows    int
+	// unlikely is the chance below which a match is no accident.
+	unlikely float64
 	// digests are made as they are needed, since the first column nearly always settles the matter.
 	digests []digest
 }
@@ -98,6 +101,37 @@ func (f *footing) addRow() {
 	for col, d := range f.digests {
 		f.digests[col] = d.grown(f.columns[col][:f.rows])
 	}
+}
+
+// isDesigned reports whether the numbers look like the levels of an experiment, whose mean is a likely level too.
+func (d digest) isDesigned() bool {
+	const fewLevels, rounding = 5, 1e-3
+	levels := slices.Compact(slices.Sorted(slices.Values(d.present())))
+	if len(levels) <= fewLevels {
+		return true
+	}
+	for i, level := range levels {
+		if math.Abs(level+levels[len(levels)-1-i]-2*d.mean) > rounding*d.sd() {
+			return false
+		}
+	}
+	return true
+}
+
+// couldBeCentre reports whether the rows below the data may be the centre runs of a design, whose responses met their means by chance.
+func (f *footing) couldBeCentre() bool {
+	measured := footing{rows: f.rows, unlikely: f.unlikely}
+	for col, numbers := range f.columns {
+		if !f.digest(col).isDesigned() {
+			measured.columns = append(measured.columns, numbers)
+		}
+	}
+	for row := f.rows; row < len(f.columns[0]); row++ {
+		if math.IsNaN(f.chance(row, moments[:1])) {
+			return false
+		}
+	}
+	return measured.columns == nil || !measured.isSummary()
 }
 
 // chance returns how likely data would be to come as near to one statistic in every column as a row does, or NaN if it is near none.
@@ -130,7 +164,6 @@ func lastPlace(v float64) float64 {
 
 // isSummary reports whether all the rows below the data are statistics of them, beyond what chance would do.
 func (f *footing) isSummary() bool {
-	const unlikely = 1e-4
 	together := 1.0
 	var others []int
 	for row := f.rows; row < len(f.columns[0]); row++ {
@@ -140,28 +173,58 @@ func (f *footing) isSummary() bool {
 			together *= chance
 		}
 	}
-	return together < unlikely && !slices.ContainsFunc(others, func(row int) bool { return math.IsNaN(f.chance(row, companions)) })
+	return together < f.unlikely && !slices.ContainsFunc(others, func(row int) bool { return math.IsNaN(f.chance(row, companions)) })
 }
 
-// dropSummaries leaves out the last rows if they summarise the others.
-func (t *Table) dropSummaries() {
+// dropSummaries leaves out the last rows if they summarise the others. The labels are the first cells of the last two.
+func (t *Table) dropSummaries(labels [2]string) error {
 	const mostSummaries, fewestRows = 10, 3
-	f := footing{rows: max(t.rows-mostSummaries, fewestRows)}
+	const unlikely, unlikelyIfNamed = 1e-4, 0.5
+	label := strings.ToLower(strings.TrimRight(labels[1], ":."))
+	isOrdinary := labels[0] == labels[1] || strings.ContainsAny(label, "0123456789")
+	isNamed := slices.Contains(meanLabels, label) && !isOrdinary
+	f := footing{rows: max(t.rows-mostSummaries, fewestRows), unlikely: unlikely}
+	if isNamed {
+		f.unlikely = unlikelyIfNamed
+	}
 	for _, c := range t.columns {
 		if c.numbers != nil && c.axis.Unit == 0 {
 			f.columns = append(f.columns, c.numbers)
 		}
 	}
-	for ; f.columns != nil && f.rows < t.rows; f.addRow() {
-		if !f.isSummary() {
-			continue
+	for f.columns != nil && f.rows < t.rows && !f.isSummary() {
+		f.addRow()
+	}
+	switch {
+	case f.columns == nil || f.rows >= t.rows:
+		if slices.Contains(totalLabels, label) && slices.ContainsFunc(f.columns, endsInSum) {
+			return &lineError{t.Line(t.rows - 1), errors.New("this row totals the others; delete it, or start it with # and a space")}
 		}
+	case isNamed || !f.couldBeCentre():
 		for row := f.rows; row < t.rows; row++ {
 			t.summaries = append(t.summaries, t.Line(row))
 		}
 		*t = *t.firstRows(f.rows)
-		return
+	case !isOrdinary:
+		return &lineError{t.Line(t.rows - 1), errors.New("this row could be data, or the mean of the others; move it higher up if it is data, and else delete it")}
 	}
+	return nil
+}
+
+var (
+	totalLabels = []string{"total", "totals", "grand total", "sum"}
+	meanLabels  = []string{"mean", "means", "average", "avg"}
+)
+
+// endsInSum reports whether the last number is about the sum of the others.
+func endsInSum(numbers []float64) bool {
+	const rounding = 1e-3
+	n := len(numbers) - 1
+	if n < 2 {
+		return false
+	}
+	sum := digestOf(numbers[:n]).sum()
+	return math.Abs(sum-numbers[n]) < rounding*math.Abs(sum)
 }
 
 // Summaries returns the lines that were left out because they hold the mean, the sum or other statistics of the rows above.

@@ -22,7 +22,8 @@ type Table struct {
 	sparse    *Sparse
 	rows      int
 	lines     lineIndex
-	place     placer // nil for text
+	origins   lineIndex // each row's number before any subset was taken; nil if none was
+	place     placer    // nil for text
 	summaries []int
 	skipped   int
 }
@@ -125,6 +126,14 @@ func (l Labels) texts() []string {
 // [New], it is row+1.
 func (t *Table) Line(row int) int { return t.lines.line(row) }
 
+// Origin returns a row's number, from 0, in the table as it was read or made, before any [Table.Subset].
+func (t *Table) Origin(row int) int {
+	if t.origins == nil {
+		return row
+	}
+	return t.origins.line(row)
+}
+
 // Skipped counts the lines that were passed over, such as titles, units, comments and other tables. Blank lines and summaries do not count.
 func (t *Table) Skipped() int { return t.skipped }
 
@@ -156,7 +165,11 @@ func (t *Table) Numbers(col int) ([]float64, error) {
 		case isNumber[code]:
 			numbers[row] = values[code]
 		default:
-			return nil, t.errAt(row, col, c.notation.explain([]byte(c.labels.Levels[code])))
+			cell := []byte(c.labels.Levels[code])
+			if err = c.notation.explain(cell); !slices.Contains(isNumber, true) {
+				err = asLabels(err, t.names[col], cell)
+			}
+			return nil, t.errAt(row, col, err)
 		}
 	}
 	return numbers, nil
@@ -203,6 +216,7 @@ func (t *Table) Subset(rows []int) *Table {
 	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries, skipped: t.skipped}
 	for i, row := range rows {
 		sub.lines.add(i, t.Line(row))
+		sub.origins.add(i, t.Origin(row))
 	}
 	for i, c := range t.columns {
 		if c.numbers != nil {

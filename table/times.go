@@ -16,10 +16,11 @@ import (
 // only at the end, since any cell may settle the order of day and month, or be
 // the earliest.
 type timeColumn struct {
-	chunks [][]stamp // that extend has taken over; none is empty
-	stamps []stamp   // that were added here
-	seen   traits
-	first  [traitCount]witness // the first cell with each trait
+	isDuration bool      // by its type, so that it counts from 0
+	chunks     [][]stamp // that extend has taken over; none is empty
+	stamps     []stamp   // that were added here
+	seen       traits
+	first      [traitCount]witness // the first cell with each trait
 }
 
 // all yields every stamp, in order of row.
@@ -129,7 +130,7 @@ func (tc *timeColumn) axis() TimeAxis {
 		}
 	}
 	origin := earliest.time()
-	if isClock(origin) && earliest.since(stampOf(time.Time{})) <= latest.since(earliest) {
+	if tc.isDuration || isClock(origin) && earliest.since(stampOf(time.Time{})) <= latest.since(earliest) {
 		origin = time.Time{}
 	}
 	const enoughUnits = 3
@@ -145,7 +146,7 @@ func (tc *timeColumn) axis() TimeAxis {
 func (tc *timeColumn) midnight() int {
 	const ofLongestStep, longestOfLog = 2, 3 * time.Hour
 	first := tc.top()
-	if !isClock(first.time()) {
+	if tc.isDuration || !isClock(first.time()) {
 		return -1
 	}
 	var restarts []int

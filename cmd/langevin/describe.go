@@ -18,7 +18,7 @@ import (
 
 // incidental lists the flags that change no result, and those that describe gives in another form.
 var incidental = []string{"json", "csv", "out", "strict", "plot", "report", "x", "log", "xlabel", "ylabel", "title", "save-draws", "save-log-lik", "save-replicates", "trace", "workers", "checkpoint", "shard",
-	"decimal", "header", "skip", "encoding", "sheet", "dates", "time-unit", "set", "start"}
+	"decimal", "header", "skip", "last", "grid", "encoding", "sheet", "dates", "time-unit", "set", "start"}
 
 // describe lists all that the result of a call depends on.
 func (in *input) describe(c *cobra.Command, m *model.Model, t *table.Table) job.Description {

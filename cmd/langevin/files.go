@@ -15,7 +15,8 @@ import (
 type fileFlags struct {
 	decimal, sheet, dates, timeUnit string
 	header, encoding                string
-	skip                            int
+	skip, last                      int
+	grid                            bool
 }
 
 func (f *fileFlags) addFlags(c *cobra.Command) {
@@ -23,6 +24,8 @@ func (f *fileFlags) addFlags(c *cobra.Command) {
 	flags.StringVar(&f.decimal, "decimal", "", "the file's decimal `mark`, . or , (default: inferred)")
 	flags.StringVar(&f.header, "header", "", "the `line` that names the columns, or none (default: inferred)")
 	flags.IntVar(&f.skip, "skip", 0, "pass over so many `lines` at the top")
+	flags.IntVar(&f.last, "last", 0, "read no further than this `line`")
+	flags.BoolVar(&f.grid, "grid", false, "read a matrix of pixels as the columns x, y and z")
 	flags.StringVar(&f.encoding, "encoding", "", "the `name` of the text's encoding, such as windows-1252 (default: UTF-8)")
 	flags.StringVar(&f.sheet, "sheet", "", "the workbook's `sheet`, by name or number (default: the first with data)")
 	flags.StringVar(&f.dates, "dates", "", "the `order` of dates such as 03/04/2020: dmy or mdy (default: inferred)")
@@ -40,6 +43,7 @@ func (f *fileFlags) check() error { return f.apply(new(table.Options)) }
 // apply sets the options that the flags give.
 func (f *fileFlags) apply(opts *table.Options) error {
 	opts.Sheet, opts.Skip, opts.Encoding = f.sheet, f.skip, f.encoding
+	opts.Last, opts.Grid = f.last, f.grid
 	switch line, err := strconv.Atoi(f.header); {
 	case f.header == "":
 	case f.header == "none":

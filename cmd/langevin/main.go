@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -69,7 +68,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	}
 	root.AddCommand(fitCommand(), minimizeCommand(), sampleCommand(), runCommand(), planCommand(), predictCommand(), plotCommand(), compareCommand(), mergeCommand(), serveCommand())
 	addVersion(root)
-	root.SetArgs(args)
+	root.SetArgs(withModelApart(root, args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -83,9 +82,6 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	hint := ""
 	if !errors.As(err, &f) {
 		hint = fmt.Sprintf("\nSee '%s --help'.", command.CommandPath())
-		if strings.Contains(err.Error(), "unknown shorthand flag") {
-			hint = "\nA model that starts with a minus goes after --." + hint
-		}
 	}
 	message := asFlags.Replace(f.Error())
 	fmt.Fprintf(stderr, "langevin: %s%s\n", message, hint)

@@ -14,6 +14,7 @@ var asFlags = strings.NewReplacer(
 	"Options.Header = NoHeader", "--header none",
 	"Options.Header", "--header",
 	"Options.Skip", "--skip",
+	"Options.Last", "--last",
 	"Options.Encoding", "--encoding",
 	`Options.Sigma = "sigma"`, "--sigma sigma",
 	"Options.SigmaX", "--sigma-x",

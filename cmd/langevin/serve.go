@@ -130,6 +130,9 @@ func (r *request) answer(ctx context.Context) reply {
 
 // table tells the options of the frame's columns, as a reader would.
 func (r *request) table(opts *table.Options) (*table.Table, error) {
+	if opts.Skip > 0 || opts.Header > 0 || opts.Last > 0 || opts.Grid {
+		return nil, errors.New("skip, header, last and grid say how to read a file, and a frame is read already")
+	}
 	t, err := opts.New(r.frame...)
 	if err == nil && opts.Select != nil {
 		_, err = opts.Select(t.Names())

@@ -128,9 +128,11 @@ func (l leaf) checkPages() (nullPages map[int64]int64, err error) {
 			}
 			row += h.rows()
 			checker.isInt32 = chunk.Type == format.Int32
-			if err := checker.check(&h, chunk.Codec, body); err == errWideDeltas {
+			err = checker.check(&h, chunk.Codec, body)
+			if _, isShortage := errors.AsType[*memory.Shortage](err); isShortage || err == errWideDeltas {
 				return nil, fmt.Errorf("cannot read the %v: %w", l, err)
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, errDamaged(l.String(), err)
 			}
 		}

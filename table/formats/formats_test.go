@@ -217,8 +217,8 @@ func TestWorkbookCellsKeepTheirOwnFormats(t *testing.T) {
 // A block of 128 values has 4 miniblocks. The widths of those that no value reaches mean nothing.
 func TestWideDeltasAreSeen(t *testing.T) {
 	for widths, want := range map[string]bool{"\x21\x00\x00\x00": true, "\x20\x00\x00\x00": false, "\x01\xff\xff\xff": false} {
-		if got := hasWideDeltas([]byte("\x80\x01\x04\x05\x00\x00" + widths)); got != want {
-			t.Errorf("the widths %q give %v", widths, got)
+		if _, err := skipDeltas([]byte("\x80\x01\x04\x05\x00\x00"+widths), 5, true); (err == errWideDeltas) != want {
+			t.Errorf("the widths %q give %v", widths, err)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -67,6 +69,40 @@ func TestPageThatHoldsMoreThanItClaims(t *testing.T) {
 	}
 	if _, err := checker.expand(format.Lz4Raw, []byte("\x0f\xff\xff"), 100); err == nil {
 		t.Error("a damaged LZ4 page passed")
+	}
+}
+
+func TestLargePageThatHoldsMoreThanItClaims(t *testing.T) {
+	var checker pageChecker
+	defer checker.close()
+	noise := make([]byte, 1<<17)
+	rand.NewChaCha8([32]byte{}).Read(noise)
+	for _, codec := range codecs[1:] {
+		honest, padded := must(codec.Encode(nil, noise)), must(codec.Encode(nil, append(noise, make([]byte, 1<<20)...)))
+		pages := [][]byte{honest, padded}
+		if codec == &parquet.Zstd {
+			pages = append(pages, slices.Concat(honest, padded))
+		}
+		for i, stored := range pages {
+			h := pageHeader{Expanded: int32(len(noise)), Stored: int32(len(stored))}
+			err := checker.check(&h, codec.CompressionCodec(), io.NewSectionReader(bytes.NewReader(stored), 0, int64(len(stored))))
+			if (err == nil) != (i == 0) {
+				t.Errorf("page %d of %v gives %v", i, codec, err)
+			}
+		}
+	}
+}
+
+func TestRepeatedPrefixesNeedRoom(t *testing.T) {
+	type row struct {
+		Text string `parquet:",delta"`
+	}
+	var file bytes.Buffer
+	check(parquet.Write(&file, slices.Repeat([]row{{strings.Repeat("a", 1<<16)}}, 1<<9), parquet.PageBufferSize(1<<26)))
+	expect(t, file.Bytes(), "@Text", table.Options{}, "{[aaaa")
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(100 << 20))
+	if got := show(t, &file, "@Text", table.Options{}); !strings.Contains(got, "not enough memory") {
+		t.Errorf("got %.80s", got)
 	}
 }
 

@@ -13,8 +13,11 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // A pageHeader is those fields of a Parquet page's header that bear on its size.
@@ -62,15 +65,12 @@ func (c *pageChecker) close() {
 	}
 }
 
-// check passes over large pages of plain values, since to decompress them twice would
-// halve the speed. It cannot do so for LZ4, whose decoder takes any damage for a lack of room.
+// check refuses a page that would take more memory than its header says.
 func (c *pageChecker) check(h *pageHeader, codec format.CompressionCodec, body *io.SectionReader) (err error) {
-	const large = 64 << 10
 	encoding := cmp.Or(h.V1.Encoding, h.V2.Encoding)
 	//lint:ignore SA1019 files in the first version of the format have it
 	isIndexed := encoding == format.PlainDictionary || encoding == format.RLEDictionary
-	hasDeltas := c.isInt32 && encoding == format.DeltaBinaryPacked
-	if h.Stored > large && !isIndexed && !hasDeltas && codec != format.Lz4Raw && codec != format.Lz4 {
+	if encoding == format.Plain && h.showsItsSize(codec, body) {
 		return nil
 	}
 	c.stored = slices.Grow(c.stored[:0], int(h.Stored))[:h.Stored]
@@ -98,14 +98,56 @@ func (c *pageChecker) check(h *pageHeader, codec format.CompressionCodec, body *
 		return errOverflow
 	case isIndexed && len(values) > 0 && overruns(values[1:], int(values[0]), h.rows()):
 		return errOverflow
-	case hasDeltas && hasWideDeltas(values):
-		return errWideDeltas
+	case encoding == format.DeltaBinaryPacked || encoding == format.DeltaLengthByteArray:
+		_, err = skipDeltas(values, h.rows(), c.isInt32)
+		return err
+	case encoding == format.DeltaByteArray:
+		return checkPrefixes(values, h.rows())
 	case encoding == format.RLE:
 		if truths, _ := cutSized(values); overruns(truths, 1, h.rows()) {
 			return errOverflow
 		}
 	}
 	return nil
+}
+
+// showsItsSize reports whether a large page is sure to expand to about what it claims, so that it need not be decompressed twice.
+func (h *pageHeader) showsItsSize(codec format.CompressionCodec, body *io.SectionReader) bool {
+	const large = 64 << 10
+	start := int64(h.V2.RepetitionsSize) + int64(h.V2.LevelsSize)
+	var first [zstd.HeaderMaxSize]byte
+	if _, err := body.ReadAt(first[:], start); err != nil || h.Stored <= large {
+		return false
+	}
+	switch codec {
+	case format.Uncompressed:
+		return true
+	case format.Snappy:
+		size, err := snappy.DecodedLen(first[:])
+		return err == nil && size <= int(h.Expanded)
+	case format.Zstd:
+		var frame zstd.Header
+		return frame.Decode(first[:]) == nil && frame.HasFCS && frame.FrameContentSize <= uint64(h.Expanded) && isLastFrame(body, start+int64(frame.HeaderSize))
+	}
+	return false
+}
+
+// isLastFrame reports whether nothing but a checksum follows the blocks of zstd that start at an offset.
+func isLastFrame(body *io.SectionReader, at int64) bool {
+	const headerSize, repeatedByte, checksumSize = 3, 1, 4
+	var header [4]byte
+	for isLast := false; !isLast; {
+		if _, err := body.ReadAt(header[:headerSize], at); err != nil {
+			return false
+		}
+		fields := binary.LittleEndian.Uint32(header[:])
+		size := int64(fields >> 3)
+		if fields>>1&3 == repeatedByte {
+			size = 1
+		}
+		at, isLast = at+headerSize+size, fields&1 == 1
+	}
+	return body.Size()-at <= checksumSize
 }
 
 // expand decompresses a page, but to no more than size bytes.
@@ -195,8 +237,9 @@ func overruns(data []byte, bits int, rows int64) bool {
 
 var errWideDeltas = errors.New("its 32-bit integers have deltas of more bits, as some versions of DuckDB write them; save it as BIGINT, or with PARQUET_VERSION V1")
 
-// hasWideDeltas reports whether a miniblock of DELTA_BINARY_PACKED integers is wider than they are, which the decoder misreads.
-func hasWideDeltas(data []byte) bool {
+// skipDeltas returns what follows some DELTA_BINARY_PACKED integers. It refuses more of them than there are rows,
+// and a miniblock of 32-bit ones that is wider than they are, which the decoder misreads.
+func skipDeltas(data []byte, rows int64, isInt32 bool) (rest []byte, err error) {
 	next := func() uint64 {
 		v, n := binary.Uvarint(data)
 		if data = data[max(n, 0):]; n <= 0 {
@@ -205,18 +248,41 @@ func hasWideDeltas(data []byte) bool {
 		return min(v, math.MaxUint32)
 	}
 	block, miniblocks, count, _ := next(), next(), next(), next()
+	if count > uint64(max(rows, 0)) {
+		return nil, errOverflow
+	}
 	for seen := uint64(1); seen < count && miniblocks > 0; {
 		if next(); uint64(len(data)) < miniblocks {
-			return false
+			return nil, nil
 		}
 		size := miniblocks
 		for _, width := range data[:miniblocks] {
-			if seen < count && width > 32 {
-				return true
+			if seen >= count {
+				break
+			}
+			if isInt32 && width > 32 {
+				return nil, errWideDeltas
 			}
 			seen, size = seen+block/miniblocks, size+uint64(width)*(block/miniblocks)/8
 		}
 		data = data[min(size, uint64(len(data))):]
 	}
-	return false
+	return data, nil
+}
+
+// checkPrefixes requires room for the texts of a DELTA_BYTE_ARRAY, each of which may repeat most of the last for free.
+func checkPrefixes(data []byte, rows int64) error {
+	suffixes, err := skipDeltas(data, rows, false)
+	if err == nil {
+		_, err = skipDeltas(suffixes, rows, false)
+	}
+	if err != nil {
+		return err
+	}
+	lengths, _ := new(delta.BinaryPackedEncoding).DecodeInt32(nil, data) // the decoder will find any fault
+	var repeated int64
+	for _, length := range lengths {
+		repeated += int64(max(length, 0))
+	}
+	return memory.Require(2 * repeated)
 }

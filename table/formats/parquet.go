@@ -30,6 +30,9 @@ func openParquet(file *io.SectionReader) (none decoded.File, err error) {
 	if f.NumRows() < 0 || f.NumRows() > p.limit/8 {
 		return none, fmt.Errorf("the file claims %d rows, and the limit for its size is %d", f.NumRows(), p.limit/8)
 	}
+	if p.durations, err = durationUnits(f); err != nil {
+		return none, errDamaged("Parquet file", err)
+	}
 	for i, element := range f.Metadata().Schema {
 		if i > 0 && element.Type.Valid {
 			p.leaves = append(p.leaves, element)
@@ -40,8 +43,9 @@ func openParquet(file *io.SectionReader) (none decoded.File, err error) {
 
 type parquetFile struct {
 	*parquet.File
-	leaves []format.SchemaElement
-	limit  int64 // on the bytes of a column
+	leaves    []format.SchemaElement
+	durations map[string]time.Duration // the unit of each such column
+	limit     int64                    // on the bytes of a column
 }
 
 // appendColumns appends the fields of a struct, and theirs under names such as "a.b".
@@ -71,6 +75,9 @@ func (p *parquetFile) connect(column *decoded.Column, c *parquet.Column) {
 		column.Size += group.Columns[l.index].MetaData.TotalCompressedSize
 	}
 	m := meaningOf(c.Type(), p.leaves[l.index].LogicalType.Value)
+	if unit := p.durations[column.Name]; unit != 0 && c.Type().Kind() == parquet.Int64 {
+		m, column.IsDuration = elapsed(parquet.Value.Int64, unit), true
+	}
 	column.IsClock = m.isClock
 	if m.number != nil {
 		column.Numbers = func(ctx context.Context, into []float64) error { return l.readNumbers(ctx, into, m.number) }

@@ -45,14 +45,9 @@ func meaningOf(t parquet.Type, logical format.LogicalTypeValue) meaning {
 	case *format.DateType:
 		return meaning{time: func(v parquet.Value) time.Time { return time.Unix(integer(v)*24*60*60, 0) }}
 	case *format.TimestampType:
-		unit := logical.Unit.Value.Duration()
-		perSecond := int64(time.Second / unit)
-		return meaning{time: func(v parquet.Value) time.Time {
-			return time.Unix(integer(v)/perSecond, integer(v)%perSecond*int64(unit))
-		}}
+		return meaning{time: since(time.Unix(0, 0), integer, logical.Unit.Value.Duration())}
 	case *format.TimeType:
-		unit := logical.Unit.Value.Duration()
-		return meaning{isClock: true, time: func(v parquet.Value) time.Time { return time.Time{}.Add(time.Duration(integer(v)) * unit) }}
+		return elapsed(integer, logical.Unit.Value.Duration())
 	case *format.UUIDType:
 		return meaning{text: func(text []byte, v parquet.Value) []byte {
 			id := v.ByteArray()
@@ -62,6 +57,19 @@ func meaningOf(t parquet.Type, logical format.LogicalTypeValue) meaning {
 		return meaning{}
 	}
 	return physical(t.Kind(), integer)
+}
+
+// since reads a count of some unit, up to a second, from an origin.
+func since(origin time.Time, integer func(parquet.Value) int64, unit time.Duration) func(parquet.Value) time.Time {
+	perSecond := int64(time.Second / unit)
+	return func(v parquet.Value) time.Time {
+		return time.Unix(origin.Unix()+integer(v)/perSecond, integer(v)%perSecond*int64(unit))
+	}
+}
+
+// elapsed reads times of day and durations.
+func elapsed(integer func(parquet.Value) int64, unit time.Duration) meaning {
+	return meaning{isClock: true, time: since(time.Time{}, integer, unit)}
 }
 
 func physical(kind parquet.Kind, integer func(parquet.Value) int64) meaning {

@@ -1,12 +1,15 @@
 package formats
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/langevin/langevin/table"
@@ -54,4 +57,31 @@ func TestRefusalNamesFormulasAndOtherSheets(t *testing.T) {
 	if message := fmt.Sprint(err); !strings.Contains(message, "formulas without saved results") || !strings.Contains(message, `"Raw"`) {
 		t.Error(message)
 	}
+}
+
+func TestArrowDurations(t *testing.T) {
+	// This is how pyarrow describes these columns: durations in the units that name them, and an integer.
+	const schema = "/////ygBAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAQAAADMAAAAhAAAAFgAAAAEAAAAVP///wAAAQ0UAA" +
+		"AAGAAAAAQAAAABAAAAEAAAAAEAAABvAAAAtP///3z///8AAAESEAAAABQAAAAEAAAAAAAAAAIAAABucwAAbv///wAAAwCk////AAABEhAAAAAY" +
+		"AAAABAAAAAAAAAACAAAAbXMAAAQABAAEAAAAzP///wAAAQIQAAAAHAAAAAQAAAAAAAAAAQAAAG4AAAAIAAwACAAHAAgAAAAAAAABQAAAABAAFA" +
+		"AIAAYABwAMAAAAEAAQAAAAAAABEhAAAAAYAAAABAAAAAAAAAABAAAAcwAGAAgABgAGAAAAAAAAAA=="
+	type inner struct {
+		Nanos int64 `parquet:"ns"`
+	}
+	type row struct {
+		Seconds int64 `parquet:"s"`
+		Count   int64 `parquet:"n"`
+		Millis  int64 `parquet:"ms"`
+		Outer   inner `parquet:"o"`
+	}
+	var rows []row
+	for _, hours := range []int64{22, 23, 0, 1} {
+		rows = append(rows, row{3600 * hours, hours, 3600e3 * hours, inner{3600e9 * hours}})
+	}
+	var file bytes.Buffer
+	check(parquet.Write(&file, rows, parquet.KeyValueMetadata("ARROW:schema", schema)))
+	for _, name := range []string{"s", "ms", "o.ns"} {
+		expect(t, file.Bytes(), name, table.Options{}, "[22 23 0 1] hours since 00:00:00")
+	}
+	expect(t, file.Bytes(), "n", table.Options{TimeUnit: time.Minute}, "[22 23 0 1]")
 }

@@ -258,7 +258,7 @@ func (y *layout) layOutFamilies() (names []string) {
 		}
 	}
 	if y.dim == 0 {
-		syntax.Fail(y.terms[0].Where(), "the model has no parameters: each name is a column or a constant")
+		syntax.Fail(y.terms[0].Where(), "the model has no parameters: each name is a column or a constant%s", y.withCoefficients(y.terms[0]))
 	}
 	return names
 }

@@ -118,7 +118,7 @@ func (l *lowerer) side(e syntax.Expr) side {
 		f := l.families[name.Text]
 		return side{slots: f.slots(f.positions)}
 	}
-	id := l.value(e, nil)
+	id := l.limitValue(e, nil)
 	if value, ok := l.g.Constant(id); ok {
 		return side{value: value}
 	}

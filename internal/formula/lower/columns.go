@@ -36,6 +36,8 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 			needs.Labels = append(needs.Labels, place)
 		} else if ok {
 			needs.Numbers = append(needs.Numbers, place)
+		} else if name, isName := e.(*syntax.Name); isName && s.definitions[name.Text] == nil {
+			h.checkEncoding(name)
 		}
 		children := syntax.Children(e)
 		switch e := e.(type) {

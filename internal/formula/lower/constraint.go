@@ -26,7 +26,7 @@ func (l *lowerer) addConstraints() {
 			found := false
 			attempt(func() graph.ID { found = isConstraint(op, l.side(low), l.side(high)); return graph.None })
 			if found {
-				l.addConstraint(c, op, l.value(low, nil), l.value(high, nil))
+				l.addConstraint(c, op, l.limitValue(low, nil), l.limitValue(high, nil))
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -112,7 +113,7 @@ func (h Header) lookUp(e syntax.Expr) (place int, ok bool) {
 	case *syntax.Column:
 		place, ok = h.Place(e.Header)
 		if e.Position > 0 {
-			place, ok = e.Position-1, e.Position <= len(h.Names)
+			place, ok = e.Position-1, e.Position <= len(h.Names) && h.Names[e.Position-1] != syntax.RowNumber
 		}
 	}
 	return place, ok
@@ -134,16 +135,42 @@ func (h Header) require(e syntax.Expr, text string) int {
 
 // hint suggests the column meant by name, or else lists them.
 func (h Header) hint(name string) string {
-	if hint := suggest(name, h.Names); hint != "" {
+	if hint := cmp.Or(h.encodingHint(), suggest(name, h.Names)); hint != "" {
 		return hint
 	}
 	return h.list()
+}
+
+// encodingHint is empty unless a name is not UTF-8, and so can match nothing that is typed.
+func (h Header) encodingHint() string {
+	i := slices.IndexFunc(h.Names, func(name string) bool { return !utf8.ValidString(name) })
+	if i < 0 {
+		return ""
+	}
+	return fmt.Sprintf("; the header %q is not UTF-8, so name the file's encoding, such as windows-1252, with Options.Encoding", h.Names[i])
+}
+
+// checkEncoding refuses a name that may be a column in another encoding, and would become a parameter.
+func (h Header) checkEncoding(name *syntax.Name) {
+	isWide := func(r rune) bool { return r >= utf8.RuneSelf }
+	if !strings.ContainsFunc(name.Text, isWide) {
+		return
+	}
+	narrow := func(s string) string { return strings.Join(strings.FieldsFunc(s, isWide), "") }
+	if slices.ContainsFunc(h.Names, func(header string) bool {
+		return !utf8.ValidString(header) && strings.Contains(narrow(header), narrow(name.Text))
+	}) {
+		syntax.Fail(name.Span, "%s may be a column%s", name.Text, h.encodingHint())
+	}
 }
 
 func (h Header) list() string {
 	const shown = 12
 	if len(h.Names) == 0 {
 		return "; there is no data file"
+	}
+	if hint := h.encodingHint(); hint != "" {
+		return hint
 	}
 	var quoted []string
 	for _, name := range h.Names[:min(len(h.Names), shown)] {

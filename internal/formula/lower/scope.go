@@ -74,7 +74,7 @@ func (l *lowerer) expand(e syntax.Expr, in *scope) (syntax.Expr, *scope) {
 			return e, in
 		}
 	}
-	syntax.Fail(e.Where(), "this is defined in terms of itself, or through more than %d other names", syntax.MaxNesting)
+	syntax.Fail(e.Where(), "this is defined in terms of itself, or through other names more than %d deep", syntax.MaxNesting)
 	return nil, nil
 }
 

@@ -45,8 +45,6 @@ func Parse(text string, set map[string]float64) (s *Source, err error) {
 		switch statement := statement.(type) {
 		case *syntax.Definition:
 			s.define(statement)
-		case *syntax.Comparison:
-			s.bounds = append(s.bounds, statement)
 		case *syntax.Rate:
 			if s.rates, s.reach = append(s.rates, statement), ofVariable; statement.Clock != s.rates[0].Clock {
 				syntax.Fail(statement.Span, "all rates must be in one time, but another is in %s", s.rates[0].Clock)
@@ -57,6 +55,7 @@ func Parse(text string, set map[string]float64) (s *Source, err error) {
 			s.terms = append(s.terms, statement)
 		}
 	}
+	s.findBounds()
 	if s.rates != nil && s.functions[experimentName] == nil {
 		s.findExperiments()
 	}

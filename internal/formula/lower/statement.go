@@ -67,6 +67,7 @@ func (l *lowerer) rowWeight() graph.ID {
 func (l *lowerer) addRows(term graph.ID) { l.out.RowTerm = l.g.Add(l.out.RowTerm, term) }
 
 func (l *lowerer) bare(e syntax.Expr) {
+	l.refuseCondition(e, nil)
 	for _, term := range l.g.Terms(l.value(e, nil)) {
 		l.out.BareVaries = l.out.BareVaries || l.g.At(term).Varies
 		if l.g.At(term).HasLanes() || l.Weights != nil && l.mentionsColumn(e, nil) && !l.g.At(term).Varies {

@@ -18,6 +18,7 @@ var otherNames = map[string]string{
 	"pmin": "min", "pmax": "max", "dnorm": "normal", "laplace": "double_exponential",
 	"arcsin": "asin", "arccos": "acos", "arcsinh": "asinh", "cot": "1/tan(x)", "pnorm": "Phi", "ndtr": "Phi", "exp1": "expint",
 	"jv": "besselj", "j0": "besselj(0, x)", "j1": "besselj(1, x)", "real": "re", "imag": "im", "angle": "arg", "convolve": "conv", "quad": "integral",
+	"poly": "sum(k=0..2, b[k]*x^k)", "factor": "b[column]", "as.factor": "b[column]",
 }
 
 // relatives are spelt like one of our functions, but mean something else.
@@ -57,4 +58,29 @@ func (s *Source) usesAsValue(name string) (used bool) {
 		})
 	}
 	return used || s.definitions[name] != nil
+}
+
+// withCoefficients spells out a formula in R's style, whose coefficients are implied. It is empty for any other term.
+func (y *layout) withCoefficients(term syntax.Expr) string {
+	r, ok := term.(*syntax.Relation)
+	if !ok {
+		return ""
+	}
+	spelling := func(e syntax.Expr) string { return y.text[e.Where().From:e.Where().To] }
+	formula, count := spelling(r.Left)+" ~ b0", 0
+	var add func(e syntax.Expr)
+	add = func(e syntax.Expr) {
+		if sum, ok := e.(*syntax.Binary); ok && sum.Op == syntax.Plus {
+			add(sum.X)
+			add(sum.Y)
+		} else if _, isColumn := y.header.lookUp(e); isColumn || isCall(e, "log", "log10", "sqrt") {
+			count++
+			formula += fmt.Sprintf(" + b%d*%s", count, spelling(e))
+		}
+	}
+	add(r.Right)
+	if count == 0 {
+		formula += " + b1*x"
+	}
+	return ". No coefficient is implied, so write each one, as in " + formula
 }

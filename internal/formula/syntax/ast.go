@@ -166,3 +166,16 @@ func Walk(e Expr, visit func(Expr)) {
 		Walk(child, visit)
 	}
 }
+
+// IsCondition reports whether e is a comparison, or is made with and, or or not.
+func IsCondition(e Expr) bool {
+	switch e := e.(type) {
+	case *Comparison:
+		return true
+	case *Binary:
+		return e.Op == And || e.Op == Or
+	case *Unary:
+		return e.Op == Not
+	}
+	return false
+}

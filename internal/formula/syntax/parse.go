@@ -67,24 +67,49 @@ func (p *parser) statement() Statement {
 	switch reading, isReading := left.(*Reading); {
 	case isReading && (p.peek().kind == assign || p.peek().kind == increase):
 		isJump := p.next().kind == increase
-		body := p.expression(0)
+		body := p.rightSide()
 		return &Change{p.since(start), reading, body, isJump}
 	case p.accept(increase):
 		Fail(left.Where(), "+= makes a state jump, as in gut(time) += amount, where dgut/dt = … gives its rate")
 	case p.accept(tilde):
-		right := p.expression(0)
+		right := p.rightSide()
 		return &Relation{p.since(start), left, right}
 	case p.accept(assign):
 		if rate := p.asRate(left); rate != nil {
-			rate.Body = p.expression(0)
+			rate.Body = p.rightSide()
 			rate.Span = p.since(start)
 			return rate
 		}
 		checkTarget(left)
 		body := p.expression(0)
+		checkOperands(body)
 		return &Definition{p.since(start), left, body}
 	}
 	return left
+}
+
+// rightSide parses an expression that is a quantity. A condition there is a bound that has lost its ;, unless it has brackets.
+func (p *parser) rightSide() Expr {
+	right := p.expression(bindsComparison)
+	if t := p.peek(); precedence[t.op] != 0 {
+		Fail(t.Span, "this would make the right side a condition, worth 0 or 1; a bound is a statement of its own, as in y ~ a*x; a > 0. For a step, write if(condition, 1, 0)")
+	}
+	return right
+}
+
+// checkOperands refuses k = 2 and c > 0, which would make k 0 or 1.
+func checkOperands(body Expr) {
+	joined, ok := body.(*Binary)
+	if !ok || !IsCondition(joined) {
+		return
+	}
+	switch first := joined.X.(type) {
+	case *Number, *Unary, *Binary:
+		if !IsCondition(first) {
+			Fail(first.Where(), "this is a number, where a condition is needed; statements are separated by ;")
+		}
+	}
+	checkOperands(joined.X)
 }
 
 func checkTarget(target Expr) {
@@ -234,9 +259,15 @@ func (p *parser) named(n *Name) Expr {
 	return nil
 }
 
+// RowNumber is the header of the column that counts a table's rows.
+const RowNumber = "$0"
+
 func columnAt(at Span, place float64) *Column {
-	if place < 1 || place != float64(int32(place)) {
-		Fail(at, "columns are counted in whole numbers from 1")
+	if place < 0 || place != float64(int32(place)) {
+		Fail(at, "columns are counted in whole numbers from 1, and $0 is the row's number")
+	}
+	if place == 0 {
+		return &Column{Span: at, Header: RowNumber}
 	}
 	return &Column{Span: at, Position: int(place)}
 }
@@ -302,4 +333,19 @@ func (p *parser) unexpected() {
 		Fail(t.Span, "a statement has only one ~ or =; separate statements by ;, and compare with ==")
 	}
 	Fail(t.Span, "unexpected %s", spelling)
+}
+
+// CountsRows reports whether a source, if it is free of mistakes, reads the RowNumber.
+func CountsRows(source string) (found bool) {
+	if !strings.Contains(source, RowNumber) && !strings.Contains(source, "col(") {
+		return false
+	}
+	statements, _ := Parse(source)
+	for _, statement := range statements {
+		Walk(statement, func(e Expr) {
+			column, ok := e.(*Column)
+			found = found || ok && column.Header == RowNumber
+		})
+	}
+	return found
 }

@@ -51,39 +51,6 @@ var symbols = [...]token{
 	{text: ";", kind: endOfStatement}, {text: "\n", kind: endOfStatement},
 }
 
-// scan splits source into tokens, without the line ends that do not end a statement.
-func scan(source string) []token {
-	var tokens []token
-	depth := 0
-	for at := 0; ; {
-		t := nextToken(source, at)
-		at = t.To
-		switch t.kind {
-		case openParen, openBracket:
-			depth++
-		case closeParen, closeBracket:
-			depth--
-		}
-		last := len(tokens) - 1
-		canEnd := depth <= 0 && last >= 0 && !tokens[last].joins() && tokens[last].kind != endOfStatement
-		if t.isLineEnd() && !canEnd {
-			continue
-		}
-		if t.joins() && last >= 0 && tokens[last].isLineEnd() {
-			tokens = tokens[:last]
-		}
-		tokens = append(tokens, t)
-		if t.kind == endOfText {
-			return tokens
-		}
-	}
-}
-
-func (t token) isLineEnd() bool { return t.kind == endOfStatement && t.text == "\n" }
-func (t token) joins() bool {
-	return t.kind == operator || t.kind == tilde || t.kind == assign || t.kind == increase
-}
-
 func nextToken(source string, at int) token {
 	rest := strings.TrimLeftFunc(source[at:], func(r rune) bool { return r != '\n' && unicode.IsSpace(r) })
 	if strings.HasPrefix(rest, "#") {
@@ -149,7 +116,7 @@ func characterHint(r rune) string {
 	case '&':
 		return "; write and"
 	case '|':
-		return "; write or, or abs(x) for |x|"
+		return "; write or, or abs(x) for |x|. For R's (1 | g), write u[g], with u ~ normal(0, tau)"
 	case '!':
 		return "; write not, or lgamma(n + 1) for log n!"
 	case '{', '}':
@@ -157,7 +124,7 @@ func characterHint(r rune) string {
 	case '²', '³':
 		return "; write a power as x^2"
 	case ':':
-		return "; write a range as 1..3"
+		return "; write a range as 1..3, and an interaction as b*x1*x2"
 	}
 	return "; a header with such characters goes in backticks"
 }

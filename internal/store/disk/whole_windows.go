@@ -1,8 +1,23 @@
 package disk
 
-import "os"
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+)
 
-// writeWhole is not atomic on Windows.
-func writeWhole(path string, data []byte) error { return os.WriteFile(path, data, 0o666) }
+// writeWhole drafts the file in its own folder, and renames it. renameio offers nothing on Windows.
+func writeWhole(path string, data []byte) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err = cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
 
 func keepGroup(*os.File, string) {}

@@ -51,5 +51,6 @@ type Column struct {
 	Numbers func(ctx context.Context, into []float64) error
 	Times   func(ctx context.Context, visit func(row int, t time.Time)) error
 	Texts   func(ctx context.Context, visit func(row int, text []byte) error) error
-	IsClock bool // its Times are times of day
+	// IsClock says that its Times are times of day, and IsDuration that they are rather lengths of time.
+	IsClock, IsDuration bool
 }

@@ -1,0 +1,61 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+)
+
+// One rule keeps rows from being lost: a line that could be a row of the table is either read, or named in an error.
+
+var (
+	errRowAbove = errors.New("this could be a row of the table, or a title or header above it; " +
+		"to read it say Options.Header = NoHeader, and else give Options.Skip or Options.Header")
+	errRowOrComment = errors.New("this could be a comment, or a row whose first cell starts with #; " +
+		"put a space after the # of a comment, or quotes around such a cell")
+)
+
+// couldBeRow reports whether a line has a row's numbers in the columns that are read as such, whatever separates its cells.
+func (l *layout) couldBeRow(line []byte, numeric []int) bool {
+	if l.delimiter.isComment(line, 0) && !l.delimiter.couldBeID(line) {
+		return false
+	}
+	hasRow := func(d delimiter) bool {
+		r := d.recordOf(line)
+		return (d == l.delimiter || r.width() == len(l.names)) && r.fills(numeric)
+	}
+	return hasRow(l.delimiter) || slices.ContainsFunc(delimiters[:], hasRow)
+}
+
+// fills reports whether some columns hold numbers, times or missing values, and are not all missing.
+func (r record) fills(columns []int) bool {
+	isValue := func(col int) bool { return r.kinds[col] == numberCell || r.kinds[col] == textCell }
+	lacks := func(col int) bool { return col >= len(r.cells) || r.isWord(col) && !isLimit(r.cells[col]) }
+	return !slices.ContainsFunc(columns, lacks) && (slices.ContainsFunc(columns, isValue) || len(columns) == 0 && r.count[numberCell] > 0)
+}
+
+// couldBeID reports whether the # that opens a line may belong to a name, as in #12 or #A4.
+func (d delimiter) couldBeID(line []byte) bool {
+	raw, _, _ := d.cell(line, 0)
+	name := bytes.TrimPrefix(trim(raw), []byte("#"))
+	return len(name) > 0 && name[0] > '#' && (isInteger(name) || kindOf(name) == textCell)
+}
+
+// checkAbove refuses a line above the data that could be a row. The text starts on the given line, and ends with any header.
+// A few lines of another width are settings, unless the data follow them directly.
+func (l *layout) checkAbove(text []byte, line int, numeric []int) error {
+	run := 0
+	for own := range bytes.Lines(text) {
+		text = text[len(own):]
+		r := l.delimiter.recordOf(own)
+		run++
+		switch {
+		case l.delimiter.isFiller(own, 0) || !l.couldBeRow(own, numeric) || namesAreNumbers(r):
+			run = 0
+		case r.width() == len(l.names) || run > settingRows || len(text) == 0 && r.width() > 1 || r.count[numberCell] == 0:
+			return &lineError{line + 1 - run, errRowAbove}
+		}
+		line++
+	}
+	return nil
+}
