@@ -85,6 +85,16 @@ func Predict(ctx context.Context, r *Result, t *table.Table) (*Prediction, error
 	return prediction, ctx.Err()
 }
 
+// Periods returns, in order, those that the formula shows the waves of a curve of [Predict] to have along a column.
+func Periods(r *Result, t *table.Table, curve int, column string) []float64 {
+	f, err := newForecaster(r, t)
+	i := slices.Index(r.Columns, column)
+	if err != nil || i < 0 || curve >= len(f.Statements(f.x)) {
+		return nil
+	}
+	return f.Periods(curve, r.Schema.Columns[i].Place, f.x)
+}
+
 // A forecaster evaluates a model on some rows, at a result's values and draws.
 type forecaster struct {
 	*model.Forecast

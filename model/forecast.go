@@ -48,7 +48,7 @@ func (l Layout) bind(t *table.Table, order []int32, counted int) (f *Forecast, e
 	if t, err = l.Model.numbered(t); err != nil {
 		return nil, err
 	}
-	f = &Forecast{order: order, counted: counted, model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, classPlace: -1}}
+	f = &Forecast{order: order, counted: counted, model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, supposedPlace: -1}}
 	if l.Standardised {
 		f.treatment = lower.Standardised
 	}
@@ -75,7 +75,7 @@ func (p *Problem) Forecast() (*Forecast, error) {
 // Supposing returns the forecast in which every row has a class as its response, which is the column at a place of the layout.
 func (f *Forecast) Supposing(place int, class float64) (*Forecast, error) {
 	other := *f
-	other.view.classPlace, other.view.class = place, class
+	other.view.supposedPlace, other.view.supposed = place, slices.Repeat([]float64{class}, f.view.Len())
 	return &other, other.lower()
 }
 

@@ -97,9 +97,9 @@ type view struct {
 	header  lower.Header // of the table
 	// A column that picks random effects has the fit's labels and then the table's new ones. If the table lacks it, all rows are one new group.
 	groupings []string
-	// The response at classPlace, unless that is -1, is supposed to be class.
-	classPlace int
-	class      float64
+	// The column at supposedPlace, unless that is -1, has other numbers.
+	supposedPlace int
+	supposed      []float64
 }
 
 func (v *view) column(place int) (Column, error) {
@@ -135,8 +135,8 @@ func (v *view) Numbers(place int) ([]float64, error) {
 	}
 	own, found := v.header.Place(c.Name)
 	switch {
-	case place == v.classPlace:
-		return slices.Repeat([]float64{v.class}, v.Len()), nil
+	case place == v.supposedPlace:
+		return v.supposed, nil
 	case !found && v.isFeature(c):
 		return make([]float64, v.Len()), nil
 	case !found && c.Predictor:

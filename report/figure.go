@@ -18,6 +18,7 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/table"
 )
 
@@ -44,7 +45,8 @@ func Figure(w io.Writer, format Format, r *fit.Result, t *table.Table) error {
 }
 
 // Figure is the function of that name, with options.
-func (o Options) Figure(w io.Writer, format Format, r *fit.Result, t *table.Table) error {
+func (o Options) Figure(w io.Writer, format Format, r *fit.Result, t *table.Table) (err error) {
+	defer survive(&err)
 	charts, note, err := o.figureCharts(context.Background(), r, t)
 	if err != nil {
 		return err
@@ -86,6 +88,13 @@ func (o Options) Figure(w io.Writer, format Format, r *fit.Result, t *table.Tabl
 	}
 	_, err = canvas.WriteTo(w)
 	return err
+}
+
+// survive, when deferred, turns a panic into an error, so that no fault in drawing costs the caller its result.
+func survive(err *error) {
+	if value := recover(); value != nil {
+		*err = parallel.Recovered(value)
+	}
 }
 
 // figureCharts picks the most telling charts that r allows: at least one.

@@ -39,7 +39,8 @@ var (
 func Page(w io.Writer, r *fit.Result, t *table.Table) error { return Options{}.Page(w, r, t) }
 
 // Page is the function of that name, with options.
-func (o Options) Page(w io.Writer, r *fit.Result, t *table.Table) error {
+func (o Options) Page(w io.Writer, r *fit.Result, t *table.Table) (err error) {
+	defer survive(&err)
 	p := &page{
 		Options: o,
 		Model:   strings.TrimSpace(r.Model), Subject: subject(r), Verdict: verdictOf(r), Warnings: r.Warnings,
@@ -180,13 +181,10 @@ func verdictOf(r *fit.Result) string {
 	switch {
 	case r.Groups != nil:
 		return groupVerdict(r.Groups)
-	case !r.HasSampling():
-		return factsOf(writeVerdict, r)[0].Text + "."
+	case r.HasSampling():
+		return samplingVerdict(r) + "."
 	}
-	// Without draws, all that is written is the verdict and the warnings.
-	bare := *r
-	bare.Sampling.Length = 0
-	return factsOf(writePosterior, &bare)[0].Text + "."
+	return factsOf(writeVerdict, r)[0].Text + "."
 }
 
 // factsOf reads back the fields that a part of Text writes, so that the page says the same.

@@ -9,16 +9,12 @@ import (
 )
 
 func writePosterior(b *strings.Builder, r *fit.Result) {
-	s, search := r.Sampling, r.Search
+	s := r.Sampling
 	b.WriteByte('\n')
 	if s.Length > 0 {
 		writeMarginals(b, r)
 		writeModes(b, r)
 		field(b, "Draws", wrap(drawsInWords(r)))
-	}
-	verdict := s.Reason
-	if r.Status == langevin.Confirmed {
-		verdict = "the chains agree, and hold enough effective draws"
 	}
 	if s.OnPredictions {
 		field(b, "Judged", wrap("on the predictions alone. The weights of such a model never mix, so their summaries mean little; use predict"))
@@ -26,8 +22,16 @@ func writePosterior(b *strings.Builder, r *fit.Result) {
 	if loo := r.LOO; loo.ELPD.Exists() {
 		field(b, "Left out", fmt.Sprintf("ELPD %s ± %s, worst Pareto k %s", decimals(loo.ELPD, 1), decimals(loo.Stderr, 1), decimals(loo.ParetoK, 2)))
 	}
-	field(b, "Status", wrap(fmt.Sprintf("%v: %s (seed %d, %s)", r.Status, verdict, search.Seed, duration(search.Seconds))))
+	field(b, "Status", wrap(samplingVerdict(r)))
 	writeWarnings(b, r.Warnings)
+}
+
+func samplingVerdict(r *fit.Result) string {
+	reason := r.Sampling.Reason
+	if r.Status == langevin.Confirmed {
+		reason = "the chains agree, and hold enough effective draws"
+	}
+	return fmt.Sprintf("%v: %s (seed %d, %s)", r.Status, reason, r.Search.Seed, duration(r.Search.Seconds))
 }
 
 func drawsInWords(r *fit.Result) string {

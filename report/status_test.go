@@ -20,6 +20,7 @@ func TestStatusNamesWhatDidTheWork(t *testing.T) {
 		"(Levenberg-Marquardt, seed":          must(fit.Fit(t.Context(), line, nil)),
 		"(L-BFGS, seed":                       must(fit.Fit(t.Context(), bind("y ~ poisson(exp(a*x))"), nil)),
 		"(gld with Levenberg-Marquardt, seed": must(fit.Fit(t.Context(), line, forced)),
+		"confirmed: the chains agree":         must(fit.Sample(t.Context(), bind("y ~ normal(a*x, 1)"), nil)),
 		"(gld, seed":                          must(fit.Run(t.Context(), line, fit.RunOptions{Chain: chain, Steps: 3})),
 	} {
 		var saved, text, page strings.Builder

@@ -9,17 +9,10 @@ import (
 )
 
 // period returns that of the kth curve, if the rows span too many cycles to tell apart, and otherwise 0.
-// It tries each parameter as a period, a frequency and an angular frequency.
 func (v *viewer) period(k int, x []float64, curve fit.Curve, sets []rowSet) float64 {
-	const manyCycles, mostParameters = 40, 30
-	var candidates []float64
-	for _, p := range v.result.Parameters[:min(len(v.result.Parameters), mostParameters)] {
-		size := math.Abs(float64(p.Value))
-		candidates = append(candidates, size, 1/size, 2*math.Pi/size)
-	}
-	slices.Sort(candidates)
+	const manyCycles = 40
 	low, high := extent(x)
-	for _, period := range candidates {
+	for _, period := range fit.Periods(v.result, v.rows, k, v.main) {
 		differs := func(set rowSet) bool { return !v.repeats(k, x, curve, set, period) }
 		if period > 0 && high-low > manyCycles*period && !slices.ContainsFunc(sets, differs) {
 			return period

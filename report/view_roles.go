@@ -71,7 +71,7 @@ func (v *viewer) findRoles(k int, curve fit.Curve) (r roles) {
 	others := slices.Clone(v.numeric)
 	if len(others) > 1 {
 		others = slices.DeleteFunc(others, func(name string) bool {
-			sorted := sortedFinite(v.numbers(name))
+			sorted := slices.Sorted(slices.Values(v.numbers(name)))
 			median := sorted[len(sorted)/2]
 			isIdle := name != v.X && v.scales(k, name, func(float64) float64 { return median }, 1)
 			if isIdle {
@@ -102,7 +102,7 @@ func (v *viewer) findRoles(k int, curve fit.Curve) (r roles) {
 		others = slices.Delete(others, main, main+1)
 		r.sets = v.split(slices.Concat(v.labelled, others), mostPanels)
 	}
-	if r.sets == nil || len(others) > 0 && v.X == "" && fewestInSet*len(r.sets) > v.rows.Len() {
+	if r.sets == nil || values(r.main) == 0 || len(others) > 0 && v.X == "" && fewestInSet*len(r.sets) > v.rows.Len() {
 		return roles{sets: v.split(v.labelled, mostSeries)}
 	}
 	return r

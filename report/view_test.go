@@ -131,6 +131,39 @@ func TestResidualsAreWeightedAndOnlyOfUsedRows(t *testing.T) {
 	expectCurve(t, got, func(x float64) float64 { return map[float64]float64{1: 2, 2: 2.5, 4: 1.75}[x] - a })
 }
 
+func TestOnlyWhatTheFormulaRepeatsIsFolded(t *testing.T) {
+	curves := map[string]func(x float64) float64{
+		"y ~ lo + (hi - lo)/(1 + (ec50/x)^h)":           func(x float64) float64 { return 2 + 98/(1+1e-4/x) },
+		"y ~ a*mod(x, 7)":                               func(x float64) float64 { return math.Mod(x, 7) },
+		"y ~ sum(k=1..2, a[k]*cos(2*pi*k*x/7 + ph[k]))": func(x float64) float64 { return math.Sin(2*math.Pi*x/7) + math.Sin(4*math.Pi*x/7) },
+	}
+	for text, curve := range curves {
+		x, y := table.Column{Name: "x"}, table.Column{Name: "y"}
+		for i := range 60 {
+			at := math.Pow(10, float64(i-20)/10)
+			x.Numbers, y.Numbers = append(x.Numbers, at), append(y.Numbers, curve(at)+0.01*float64(i%3))
+		}
+		label := fitScene(t, text, nil, x, y).chart(t).X.Label
+		if want := map[bool]string{true: "x", false: "x, folded by the period 7"}[strings.Contains(text, "ec50")]; label != want {
+			t.Errorf("%s is drawn along %q", text, label)
+		}
+	}
+}
+
+func TestReadingsAtTheSteadyStateAreDrawn(t *testing.T) {
+	at := table.Column{Name: "time", Numbers: slices.Repeat([]float64{math.Inf(1)}, 4)}
+	s := fitScene(t, "dA/dt = u - k*A; y ~ A(time); k > 0.01", nil, at, table.Column{Name: "u", Numbers: []float64{1, 2, 3, 4}}, table.Column{Name: "y", Numbers: []float64{2.1, 3.9, 6.2, 7.9}})
+	if dots := s.chart(t).named("Data"); len(dots) != 1 || len(sortedFinite(dots[0].X)) != 4 {
+		t.Errorf("the rows are drawn as %v", dots)
+	}
+}
+
+func TestAFaultInDrawingIsAnError(t *testing.T) {
+	if Figure(io.Discard, SVG, nil, nil) == nil || Page(io.Discard, nil, nil) == nil {
+		t.Error("a missing result was drawn")
+	}
+}
+
 func TestACurveIsNeverDrawnAsItsAlias(t *testing.T) {
 	x, y := table.Column{Name: "x"}, table.Column{Name: "y"}
 	for i := range 100 {

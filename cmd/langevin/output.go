@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -100,9 +102,16 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	if out.csv {
 		show = func(w io.Writer) error { return report.CSV(w, r) }
 	}
-	// Each may fail without losing the others. Printing comes last, since a closed pipe ends the process.
+	// Each may fail without losing the others. Drawing comes last, since it may be slow enough to be cut short.
 	printResult, saveErr := out.save(c, r.Write, show)
-	err = errors.Join(err, streamErr, saveErr, out.pictures.write(r, out.table), printResult())
+	if out.pictures.areWanted() {
+		signal.Ignore(syscall.SIGPIPE) // or a closed pipe would end the process first
+	}
+	printErr := printResult()
+	if errors.Is(printErr, syscall.EPIPE) {
+		printErr = nil
+	}
+	err = errors.Join(err, streamErr, saveErr, printErr, out.pictures.write(r, out.table))
 	switch {
 	case err != nil:
 		fmt.Fprintln(c.ErrOrStderr(), "langevin:", asFlags.Replace(err.Error()))

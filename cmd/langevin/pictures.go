@@ -66,6 +66,8 @@ func (p *pictures) check() error {
 	return nil
 }
 
+func (p *pictures) areWanted() bool { return p.plot != "" || p.report != "" }
+
 // write saves whichever were asked for. Either may fail without losing the other.
 func (p *pictures) write(r *fit.Result, t *table.Table) error {
 	return errors.Join(

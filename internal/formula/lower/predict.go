@@ -58,6 +58,15 @@ type RowWise struct {
 	lowerer *lowerer
 }
 
+// Column returns the node of the numbers at a place of the table, or None if they are not read.
+func (w *RowWise) Column(place int) graph.ID {
+	i, isRead := w.lowerer.numbers[place]
+	if !isRead {
+		return graph.None
+	}
+	return w.Module.Graph.Column(i)
+}
+
 // RowCurve is a statement that has a centre.
 type RowCurve struct {
 	Residual
