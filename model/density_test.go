@@ -183,3 +183,22 @@ func TestStatementsAndOptions(t *testing.T) {
 		t.Errorf("dropped lines %v", dropped)
 	}
 }
+
+// Far out in a normal's tail, a truncated density is an exponential one; where the normal is very wide, a uniform one.
+func TestTruncatedDensitiesAreRightOrUndefined(t *testing.T) {
+	data := newTable(t, table.Column{Name: "y", Numbers: []float64{1.25}})
+	for text, limit := range map[string]float64{
+		"y ~ truncated(normal(-a^2, a), 1, inf)":                    0.25,
+		"y ~ truncated(gumbel(-a^2, 1), 1, inf)":                    0.25,
+		"y ~ truncated(normal(0, a^2), 1, 3)":                       math.Ln2,
+		"y ~ right_censored(truncated(normal(-a^2, a), 1, inf), 1)": 0.25,
+	} {
+		p := bind(t, text, data)
+		for a := 1e2; a < 1e100; a *= 3 {
+			got, _ := p.NewEvaluator().Eval(nil, []float64{a})
+			if isUndefined := !(got < math.Inf(1)); !(math.Abs(got-limit) < 1e-3) && (!isUndefined || a < 1e4) {
+				t.Errorf("%s at %g is %v, want %v", text, a, got, limit)
+			}
+		}
+	}
+}

@@ -2,6 +2,7 @@
 package calculus
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -46,55 +47,132 @@ var gauss = sync.OnceValues(func() (points []float64, weights kernel.Matrix) {
 	return points, weights
 })
 
-// A panel is a stretch of one row's range, as shares of it that are measured from the nearer end.
+// Ranges are those of some rows' integrals.
+type Ranges struct {
+	// Low and High may be infinite. Each range is cut at those of its Breaks that lie inside it.
+	Low, High []float64
+	Breaks    [][]float64
+	// Complete says that no narrow feature hides between the breaks, and Singular that the function may be so at them, or at the ends.
+	Complete, Singular bool
+}
+
+// A piece is a part of one row's range. If it is endless, its scale is the distance at which its function is likely to change.
+type piece struct {
+	row              int32
+	low, high, scale float64
+}
+
+func (p piece) isEndless() bool { return math.IsInf(p.high-p.low, 0) }
+
+// A spacing says how the points of a panel are laid out.
+type spacing uint8
+
+const (
+	even spacing = iota
+	// squared shares smooth a root or its inverse at the end that they are measured from, and eased ones at both ends of a whole piece.
+	squared
+	eased
+)
+
+// A panel is a stretch of a piece, as shares of it that are measured from the nearer end.
 type panel struct {
-	row      int32
-	fromHigh bool
-	// squared says that the shares are the squares of these, which smooths a root or its inverse at the end.
-	squared    bool
+	piece, row int32
+	fromHigh   bool
+	spacing    spacing
 	from, size float64
 }
 
 // Integrator holds the memory for integrals.
 type Integrator struct {
+	pieces            []piece
 	panels, next      []panel
 	counts            []int // of each row's panels
-	allowed           int
+	allowed, searched int
 	scales            []float64 // about the integral of each value's size, row after row
 	points, stretches []float64
 	rows              []int32
-	sums              []float64
+	sums, ends        []float64
 }
 
-// Integrate sets dst[k][row] to the integral of value k from low[row] to high[row], either of which may be infinite.
-// It halves panels until they are good to 10⁻¹⁰ of the integral of the value's size. Where that fails, the integral is NaN.
-func (in *Integrator) Integrate(dst [][]float64, low, high []float64, f Function) {
-	const together, ifHopeless = 32, 30 // rows, and panels
-	in.counts, in.allowed = append(in.counts[:0], make([]int, len(low))...), mostPanels
-	in.scales = append(in.scales[:0], make([]float64, len(low)*len(dst))...)
-	for _, integrals := range dst {
-		clear(integrals[:len(low)])
-	}
-	for first, end := 0, 0; first < len(low); first = end {
-		end, in.panels = min(first+min(max(first, 4), together), len(low)), in.panels[:0]
-		for row := first; row < end; row++ {
-			switch whole := (panel{row: int32(row), size: 1}); {
-			case low[row] == high[row]:
-			case math.IsInf(low[row]-high[row], 0):
-				in.panels = whole.split(in.panels)
-			default:
-				in.panels = append(in.panels, whole)
+// cut lists the pieces of some rows.
+func (in *Integrator) cut(r Ranges, first, end int) {
+	const sliver = 1e-11 // of a point's size, within which a break is the same as its neighbour
+	in.pieces = in.pieces[:0]
+	for row := first; row < end; row++ {
+		low, high := r.Low[row], r.High[row]
+		if low == high {
+			continue
+		}
+		ends, scale := append(in.ends[:0], low, high), 0.0
+		for _, column := range r.Breaks {
+			at := column[row]
+			isApart := func(end float64) bool { return math.Abs(at-end) > sliver*math.Abs(at) }
+			if min(low, high) < at && at < max(low, high) && !slices.ContainsFunc(ends, func(end float64) bool { return !isApart(end) }) {
+				ends = append(ends, at)
 			}
+		}
+		if len(ends) > 2 {
+			slices.Sort(ends)
+			if high < low {
+				slices.Reverse(ends)
+			}
+		}
+		for i := 1; i < len(ends); i++ {
+			if width := math.Abs(ends[i] - ends[i-1]); !math.IsInf(width, 0) {
+				scale += width
+			}
+		}
+		for i := 1; i < len(ends); i++ {
+			finiteEnd := min(math.Abs(ends[i-1]), math.Abs(ends[i]))
+			if math.IsInf(finiteEnd, 0) {
+				finiteEnd = 0
+			}
+			in.pieces = append(in.pieces, piece{int32(row), ends[i-1], ends[i], cmp.Or(scale, finiteEnd, 1)})
+		}
+		in.ends = ends
+	}
+}
+
+// Integrate sets dst[k][row] to the integral of value k over the row's range.
+// It halves panels until they are good to 10⁻¹⁰ of the integral of the value's size. Where that fails, the integral is NaN.
+func (in *Integrator) Integrate(dst [][]float64, r Ranges, f Function) {
+	const (
+		together   = 32 // rows
+		ifHopeless = 30 // panels
+		whileEmpty = 32 // panels, in search of a value that is not 0
+	)
+	rows := len(r.Low)
+	in.counts, in.allowed, in.searched = append(in.counts[:0], make([]int, rows)...), mostPanels, whileEmpty
+	if r.Complete {
+		in.searched = 0
+	}
+	in.scales = append(in.scales[:0], make([]float64, rows*len(dst))...)
+	for _, integrals := range dst {
+		clear(integrals[:rows])
+	}
+	for first, end := 0, 0; first < rows; first = end {
+		end, in.panels = min(first+min(max(first, 4), together), rows), in.panels[:0]
+		in.cut(r, first, end)
+		for i, p := range in.pieces {
+			whole := panel{piece: int32(i), row: p.row, size: 1}
+			switch {
+			case p.isEndless():
+				in.panels = whole.split(in.panels)
+				continue
+			case r.Singular:
+				whole.spacing = eased
+			}
+			in.panels = append(in.panels, whole)
 		}
 		for len(in.panels) > 0 {
 			in.next = in.next[:0]
 			for i, p := range in.panels[min(mostAbreast, len(in.panels)):] {
-				if p.row == in.panels[i].row {
+				if p.piece == in.panels[i].piece {
 					in.counts[p.row] = mostPanels
 				}
 			}
 			for some := range slices.Chunk(in.panels, MostPoints/nodes) {
-				in.place(some, low, high)
+				in.place(some)
 				in.judge(dst, some, f(in.points, in.rows))
 			}
 			in.panels, in.next = in.next, in.panels
@@ -113,29 +191,34 @@ var roughGauss = sync.OnceValues(func() (points, weights []float64) {
 	return points, weights
 })
 
-// Estimate is Integrate by one short rule, with no check. That serves to rank shapes.
-func (in *Integrator) Estimate(dst [][]float64, low, high []float64, f Function) {
-	if !kernel.IsFinite(kernel.Sum(low) + kernel.Sum(high)) {
-		in.Integrate(dst, low, high, f)
+// Estimate is Integrate by one short rule for each piece, with no check. That serves to rank shapes.
+func (in *Integrator) Estimate(dst [][]float64, r Ranges, f Function) {
+	if !kernel.IsFinite(kernel.Sum(r.Low) + kernel.Sum(r.High)) {
+		in.Integrate(dst, r, f)
 		return
 	}
 	shares, weights := roughGauss()
 	for _, integrals := range dst {
-		clear(integrals[:len(low)])
+		clear(integrals[:len(r.Low)])
 	}
-	for first := 0; first < len(low); first += MostPoints {
-		end := min(first+MostPoints, len(low))
-		in.rows = in.rows[:0]
-		for row := first; row < end; row++ {
-			in.rows = append(in.rows, int32(row))
+	in.cut(r, 0, len(r.Low))
+	for pieces := range slices.Chunk(in.pieces, MostPoints) {
+		in.rows, in.ends, in.stretches = in.rows[:0], in.ends[:0], in.stretches[:0]
+		for _, p := range pieces {
+			in.rows, in.ends, in.stretches = append(in.rows, p.row), append(in.ends, p.low), append(in.stretches, p.high-p.low)
 		}
-		in.points, in.stretches = append(in.points[:0], low[first:end]...), append(in.stretches[:0], high[first:end]...)
-		kernel.Sub(in.stretches, in.stretches, in.points)
+		in.points = slices.Grow(in.points[:0], len(pieces))[:len(pieces)]
+		in.sums = append(in.sums[:0], make([]float64, len(dst)*len(pieces))...)
 		for i, share := range shares {
-			kernel.AddScaled(in.points, in.stretches, share, low[first:])
+			kernel.AddScaled(in.points, in.stretches, share, in.ends)
 			for k, values := range f(in.points, in.rows) {
-				kernel.Mul(values, values, in.stretches)
-				kernel.AddScaled(dst[k][first:end], values, weights[i], dst[k][first:])
+				means := in.sums[k*len(pieces):][:len(pieces)]
+				kernel.AddScaled(means, values, weights[i], means)
+			}
+		}
+		for k, integrals := range dst {
+			for i, mean := range in.sums[k*len(pieces):][:len(pieces)] {
+				integrals[in.rows[i]] += mean * in.stretches[i]
 			}
 		}
 	}
@@ -145,11 +228,16 @@ func (in *Integrator) Estimate(dst [][]float64, low, high []float64, f Function)
 func (p panel) split(panels []panel) []panel {
 	const stubborn = 0.2 // the size at which an end that is still unsettled is taken to be singular
 	other := p
-	switch p.size /= 2; {
+	p.size /= 2
+	switch {
+	case p.spacing == eased:
+		p.spacing, p.size = squared, math.Sqrt(p.size)
+		other = p
+		other.fromHigh = true
 	case other.size == 1:
 		other.fromHigh, other.size = true, p.size
-	case p.from == 0 && other.size < stubborn && !p.squared:
-		other.squared, other.size = true, math.Sqrt(other.size)
+	case p.from == 0 && other.size < stubborn && p.spacing == even:
+		other.spacing, other.size = squared, math.Sqrt(other.size)
 		return append(panels, other)
 	default:
 		other.from, other.size = p.from+p.size, p.size
@@ -157,57 +245,74 @@ func (p panel) split(panels []panel) []panel {
 	return append(panels, p, other)
 }
 
+// easedGauss moves the rule's points to sin²(πs/2), and gives the slope of that.
+var easedGauss = sync.OnceValues(func() (points, slopes []float64) {
+	shares, _ := gauss()
+	for _, share := range shares {
+		sin, cos := math.Sincos(math.Pi / 2 * share)
+		points, slopes = append(points, sin*sin), append(slopes, math.Pi*sin*cos)
+	}
+	return points, slopes
+})
+
 // place finds the points of some panels, and the length that each stands for.
-func (in *Integrator) place(panels []panel, low, high []float64) {
+func (in *Integrator) place(panels []panel) {
 	shares, _ := gauss()
 	count := len(panels) * nodes
 	in.points, in.stretches = slices.Grow(in.points[:0], count)[:count], slices.Grow(in.stretches[:0], count)[:count]
-	in.rows = in.rows[:0]
+	in.rows = slices.Grow(in.rows[:0], count)[:count]
 	for i, p := range panels {
-		points, stretches := in.points[i*nodes:][:nodes], in.stretches[i*nodes:][:nodes]
-		for range nodes {
-			in.rows = append(in.rows, p.row)
+		points, stretches, rows := in.points[i*nodes:][:nodes], in.stretches[i*nodes:][:nodes], in.rows[i*nodes:][:nodes]
+		for k := range rows {
+			rows[k] = p.row
 		}
-		near, far, sign := low[p.row], high[p.row], 1.0
+		whole := in.pieces[p.piece]
+		near, far, sign := whole.low, whole.high, 1.0
 		if p.fromHigh {
 			near, far, sign = far, near, -1
 		}
 		kernel.Affine(points, shares, p.size, p.from)
-		if kernel.Fill(stretches, sign*p.size); p.squared {
+		switch p.spacing {
+		case even:
+			kernel.Fill(stretches, sign*p.size)
+		case squared:
 			kernel.Affine(stretches, points, 2*sign*p.size, 0)
 			kernel.Mul(points, points, points)
+		case eased:
+			moved, slopes := easedGauss()
+			copy(points, moved)
+			copy(stretches, slopes)
 		}
-		if !math.IsInf(far-near, 0) {
+		if !whole.isEndless() {
 			kernel.Affine(points, points, far-near, near)
 			kernel.Affine(stretches, stretches, far-near, 0)
 			continue
 		}
 		for k, share := range points {
 			var slope float64
-			points[k], slope = endless(near, far, share)
+			points[k], slope = endless(near, far, share, whole.scale)
 			stretches[k] *= slope
 		}
 	}
 }
 
-// endless maps shares up to a half onto an infinite range, by squares of their odds, which reach both small and large scales.
-func endless(near, far, share float64) (point, slope float64) {
+// endless maps shares up to a half onto an infinite range, by squares of their odds, which reach far to both sides of a scale.
+func endless(near, far, share, scale float64) (point, slope float64) {
 	switch odds := (1 - share) / share; {
 	case !math.IsInf(near, 0):
-		direction := math.Copysign(1, far)
-		return near + direction/(odds*odds), 2 * direction / (odds * odds * odds * share * share)
+		unit := math.Copysign(scale, far)
+		return near + unit/(odds*odds), 2 * unit / (odds * odds * odds * share * share)
 	case math.IsInf(far, 0):
 		far, odds = 0, odds-1
 		fallthrough
 	default:
-		direction := math.Copysign(1, near)
-		return far + direction*odds*odds, -2 * direction * odds / (share * share)
+		unit := math.Copysign(scale, near)
+		return far + unit*odds*odds, -2 * unit * odds / (share * share)
 	}
 }
 
 // judge adds in the panels that are good enough, and splits the rest.
 func (in *Integrator) judge(dst [][]float64, panels []panel, values [][]float64) {
-	const searched = 32 // panels, while every value has been 0
 	_, weights := gauss()
 	each := weights.Rows + 1
 	in.sums = slices.Grow(in.sums[:0], len(values)*len(panels)*each)[:len(values)*len(panels)*each]
@@ -219,14 +324,17 @@ func (in *Integrator) judge(dst [][]float64, panels []panel, values [][]float64)
 		kernel.Abs(v, v)
 		sums.Data, sums.Cols = sums.Data[weights.Rows:], 1
 		kernel.Dots(sums, byPanel, weights)
+		for i, p := range panels {
+			scale := &in.scales[int(p.row)*len(values)+k]
+			*scale = max(*scale, sums.Data[i*each])
+		}
 	}
 	for i, p := range panels {
 		in.counts[p.row]++
-		isGood, isEmpty := true, in.counts[p.row] < searched
+		isGood, isEmpty := true, in.counts[p.row] < in.searched
 		for k := range values {
 			sums, scale := in.sums[(k*len(panels)+i)*each:][:each], &in.scales[int(p.row)*len(values)+k]
 			last, middle, size := math.Abs(sums[1])+math.Abs(sums[2]), math.Abs(sums[3])+math.Abs(sums[4]), sums[5]
-			*scale = max(*scale, size)
 			isSettled := last <= tolerance**scale || last <= smooth*size && steady*last <= middle || last <= noisy*size && 2*last >= middle
 			if !kernel.IsFinite(size) || !isSettled && in.counts[p.row] > in.allowed {
 				dst[k][p.row] = math.NaN()

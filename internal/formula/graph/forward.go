@@ -117,18 +117,6 @@ func interpolationSlope(d *deriver, id, leaf ID) ID {
 	return d.Add(d.slopeIn(n, 2, leaf), d.Mul(shift, d.procedure(interpolatedGradient, int(n.Ref), n.Operands()...)))
 }
 
-// integralSlope is Leibniz's rule.
-func integralSlope(d *deriver, id, leaf ID) ID {
-	n := *d.At(id)
-	sum := d.slopeIn(n, 0, leaf)
-	for i, sign := range [...]float64{-1, 1} {
-		if limit := n.Args[1+i]; !d.Is(d.forward(limit, leaf), 0) {
-			sum = d.Add(sum, d.Mul(d.Scale(sign, d.forward(limit, leaf)), d.Assign(int(n.Ref), []ID{limit}, n.Args[0])[0]))
-		}
-	}
-	return sum
-}
-
 // rootSlope is the implicit function theorem.
 func rootSlope(d *deriver, id, leaf ID) ID {
 	n := *d.At(id)

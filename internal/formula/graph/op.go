@@ -179,6 +179,7 @@ const (
 	Increasing       // rises with its one argument, wherever it exists
 	Singular         // has a pole or a branch point at 0
 	Threshold        // has a kink or a jump where its two arguments cross
+	Stepping         // is constant between jumps
 	Extremum         // is one of its arguments; the language allows it any number
 	Hideable         // a model's own function may have its name
 

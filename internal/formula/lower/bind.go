@@ -151,6 +151,7 @@ type lowerer struct {
 	pinned      []int                       // the rows of the member of a rule that is being lowered
 	moved       map[int]graph.ID            // what stands for an uncertain predictor
 	levels      int                         // of variables that are bound
+	integrating uint8                       // has a bit for each of those that is an integral's
 	equations   *equations
 	readsClock  bool    // whether the name of the rates' time is that, and no column
 	system      *system // the recurrence that is being lowered

@@ -79,11 +79,13 @@ func (l *lowerer) truncated(q question, call *syntax.Call, in *scope) graph.ID {
 	l.check(g.atMost(low, high), low, call.Span, "the lower limit of truncated cannot lie above the upper one")
 	kept := g.intersect(g.above(low, true), g.below(high, true))
 	q.bare = false
-	total := g.aboveNothing(l.ask(q.about(kept), call.Args[0], in))
+	whole := q.about(kept)
+	whole.normalises = true
+	total := l.ask(whole, call.Args[0], in)
 	if q.y == graph.None {
-		return g.Sub(l.ask(q.about(g.intersect(q.stretch, kept)), call.Args[0], in), total)
+		return g.normalised(l.ask(q.about(g.intersect(q.stretch, kept)), call.Args[0], in), total)
 	}
-	density := g.Sub(l.ask(q, call.Args[0], in), total)
+	density := g.normalised(l.ask(q, call.Args[0], in), total)
 	return l.keepInside(q, low, high, g.holds(kept, q.y), density, call.Span, "the left side of truncated must lie between its limits")
 }
 

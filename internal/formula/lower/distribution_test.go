@@ -190,7 +190,7 @@ func TestEveryTailMatchesItsTwin(t *testing.T) {
 		}
 		twin := twins[name]
 		_, got, slopes := tabulateOf(d, twin.arguments, lows, func(g algebra, y graph.ID, a []graph.ID) graph.ID {
-			return d.logMass(g, g.intersect(g.above(y, false), g.below(g.Shift(width, y), true)), a)
+			return d.logMass(g, g.intersect(g.above(y, false), g.below(g.Shift(width, y), true)), false, a)
 		})
 		for i, low := range lows {
 			logMass := func(a []float64) float64 { return math.Log(massOf(twin.make(a), d, low, low+width)) }

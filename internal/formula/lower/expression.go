@@ -80,7 +80,7 @@ func (l *lowerer) number(e syntax.Expr, in *scope) graph.ID {
 	case *syntax.Comparison:
 		all := g.Const(1)
 		for i, op := range e.Ops {
-			all = g.Mul(all, l.compare(op, e.Operands[i], e.Operands[i+1], in))
+			all = g.Mul(all, l.checkStep(l.compare(op, e.Operands[i], e.Operands[i+1], in), e))
 		}
 		return all
 	case *syntax.Call:
@@ -258,7 +258,7 @@ func operation(op graph.Op) function {
 		for ; len(args) > info.Arity; args = args[1:] {
 			args[1] = l.g.Apply(op, args[0], args[1])
 		}
-		return l.g.Apply(op, args...)
+		return l.checkStep(l.g.Apply(op, args...), call)
 	}
 	return f
 }

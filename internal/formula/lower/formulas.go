@@ -18,9 +18,12 @@ func formulas() map[string]function {
 		"atanh": formula("(x)", odd(func(g algebra, x graph.ID) graph.ID {
 			return g.Scale(0.5, g.Apply(graph.Log1p, g.Div(g.Scale(2, x), g.Complement(x))))
 		})),
-		"ceil": formula("(x)", func(g algebra, a ...graph.ID) graph.ID { return g.Neg(g.Apply(graph.Floor, g.Neg(a[0]))) }),
-		"mod": formula("(a, b)", func(g algebra, a ...graph.ID) graph.ID {
-			return g.Sub(a[0], g.Mul(a[1], g.Apply(graph.Floor, g.Div(a[0], a[1]))))
+		"ceil": hideable("(x)", func(l *lowerer, call *syntax.Call, in *scope) graph.ID {
+			return l.g.Neg(l.checkStep(l.g.Apply(graph.Floor, l.g.Neg(l.value(call.Args[0], in))), call))
+		}),
+		"mod": hideable("(a, b)", func(l *lowerer, call *syntax.Call, in *scope) graph.ID {
+			g, a := l.g, l.values(call.Args, in)
+			return g.Sub(a[0], g.Mul(a[1], l.checkStep(g.Apply(graph.Floor, g.Div(a[0], a[1])), call)))
 		}),
 		"logit": formula("(p)", algebra.logOdds),
 		"Phi": formula("(x)", func(g algebra, a ...graph.ID) graph.ID {

@@ -18,6 +18,8 @@ type question struct {
 	response, datum, shift graph.ID
 	// alone says that no other distribution can account for y, and bare that the answer is the whole statement.
 	alone, bare bool
+	// normalises says that the answer will be subtracted from another.
+	normalises bool
 	// ranksClasses takes classes that have no order in that of their numbers.
 	ranksClasses bool
 }
@@ -60,22 +62,22 @@ func (l *lowerer) ask(q question, e syntax.Expr, in *scope) graph.ID {
 // single answers for one distribution.
 func (l *lowerer) single(d *distribution, q question, call *syntax.Call, in *scope) graph.ID {
 	g, args := algebra{l.g}, l.arguments(d, call, in)
-	mass := func(s stretch) graph.ID {
+	mass := func(s stretch, normalises bool) graph.ID {
 		if d.logTail == nil {
 			return l.summedMass(d, s, args, call)
 		}
-		return d.logMass(g, s, args)
+		return d.logMass(g, s, normalises, args)
 	}
 	switch {
 	case q.window == nil && q.y == graph.None:
-		return mass(q.stretch)
+		return mass(q.stretch, q.normalises)
 	case q.window == nil:
 		return l.density(d, q, args, call)
 	case q.y == graph.None:
-		return g.Sub(mass(g.intersect(q.stretch, *q.window)), g.aboveNothing(mass(*q.window)))
+		return g.normalised(mass(g.intersect(q.stretch, *q.window), q.normalises), mass(*q.window, true))
 	}
 	q.bare = false
-	density := g.Sub(l.density(d, q, args, call), g.aboveNothing(mass(*q.window)))
+	density := g.normalised(l.density(d, q, args, call), mass(*q.window, true))
 	if l.fitted != nil { // only the fitted rows are sure to lie in the window
 		density = g.onlyWhere(g.holds(*q.window, q.y), density)
 	}

@@ -3,6 +3,7 @@ package lower
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 
@@ -53,8 +54,21 @@ func (l *lowerer) bindVariable(call *syntax.Call, in *scope) (level int, body, l
 }
 
 func (l *lowerer) integral(call *syntax.Call, in *scope) graph.ID {
+	l.integrating |= 1 << l.levels
+	defer func() { l.integrating &^= 1 << l.levels }()
 	level, body, low, high := l.bindVariable(call, in)
 	return l.eachPart(body, func(part graph.ID) graph.ID { return l.g.Bind(graph.Integral, level, part, low, high) })
+}
+
+// checkStep refuses a step that parameters move within an integral, if its place cannot be worked out. Its slope would be missed.
+func (l *lowerer) checkStep(id graph.ID, e syntax.Expr) graph.ID {
+	n := l.g.At(id)
+	level := bits.Len8(n.Free) - 1
+	if n.Op.Is(graph.Stepping) && level >= 0 && l.integrating&(1<<level) != 0 && len(l.g.Leaves(id)) > 0 && !l.g.CanPlace(id, level) {
+		syntax.Fail(e.Where(), "the parameters move this step, and its place in the integral cannot be worked out; "+
+			"end the integral there instead, finding the point with solve(…) if need be. For a mere kink, write max, min or abs")
+	}
+	return id
 }
 
 func (l *lowerer) solve(call *syntax.Call, in *scope) graph.ID {

@@ -68,8 +68,12 @@ func (g algebra) holds(s stretch, y graph.ID) graph.ID {
 	return g.Mul(g.atMost(s.low, y), g.atMost(y, s.high))
 }
 
+// A logarithm that others are measured against has lost their digits once it is so large, or comes from tails that are so alike.
+const largestNormaliser, leastGap = 1e9, 1e-9
+
 // logMass is the log probability of a stretch. It subtracts the tails that are the smaller.
-func (d *distribution) logMass(g algebra, s stretch, arguments []graph.ID) graph.ID {
+// One that normalises is −∞ where they cancel, since an error in it could pass for a better fit.
+func (d *distribution) logMass(g algebra, s stretch, normalises bool, arguments []graph.ID) graph.ID {
 	low, high := s.low, s.high
 	if d.support.whole {
 		low, high = s.lowWhole, s.highWhole
@@ -85,7 +89,16 @@ func (d *distribution) logMass(g algebra, s stretch, arguments []graph.ID) graph
 	larger := g.choose(isLow, tail(false, high), tail(true, low))
 	smaller := g.choose(isLow, tail(false, low), tail(true, high))
 	gap := g.Apply(graph.Min, g.Sub(smaller, g.aboveNothing(larger)), g.Const(0))
-	return g.Add(larger, g.logComplement(gap))
+	mass := g.Add(larger, g.logComplement(gap))
+	if normalises {
+		return g.onlyWhere(g.less(gap, g.Scale(leastGap, larger)), mass)
+	}
+	return mass
+}
+
+// normalised is a log probability less that of all that is kept. It is −∞ so far out in a tail that only rounding would be left.
+func (g algebra) normalised(logP, kept graph.ID) graph.ID {
+	return g.Sub(logP, g.choose(g.less(g.Const(-largestNormaliser), kept), kept, g.Const(math.Inf(1))))
 }
 
 // aboveNothing keeps a log probability of −∞ from making a NaN where it is subtracted from another.

@@ -114,7 +114,7 @@ func (w workshop) holdModes(rates []graph.ID, firstMode int) (held, modes, bound
 	for _, id := range w.Reach(nil, rates...) {
 		n := *w.At(id)
 		isKink := n.Op == graph.Abs || n.Op.Is(graph.Extremum)
-		if !isKink && !n.Op.Is(graph.Threshold) && n.Op != graph.Floor && n.Op != graph.Round && n.Op != graph.Sign || !w.moves(id, firstMode) {
+		if !isKink && !n.Op.Is(graph.Stepping) || !w.moves(id, firstMode) {
 			continue
 		}
 		args := w.Substitute(image, n.Operands()...)

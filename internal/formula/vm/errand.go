@@ -23,7 +23,7 @@ func plannerOf(op graph.Op) planner {
 	case graph.Integral:
 		return planner{sameLimits, integralArguments, (*Module).planIntegrals}
 	case graph.Root:
-		return planner{alone, integralArguments, (*Module).planRoot}
+		return planner{alone, rootArguments, (*Module).planRoot}
 	case graph.Solved, graph.Sensitivity:
 		return planner{sameEquations, solutionArguments, (*Module).planSolutions}
 	case graph.Recurred:
@@ -83,9 +83,20 @@ func bodiesOf(g *graph.Graph, ids []graph.ID) (level int, bodies []graph.ID) {
 	return level, bodies
 }
 
-func integralArguments(g *graph.Graph, ids []graph.ID) []graph.ID {
+// rootArguments are the limits, and what the bodies read from outside.
+func rootArguments(g *graph.Graph, ids []graph.ID) []graph.ID {
 	level, bodies := bodiesOf(g, ids)
 	return slices.Concat(g.At(ids[0]).Args[1:], g.Outside(level, bodies...))
+}
+
+// integralArguments are those, and then the breaks.
+func integralArguments(g *graph.Graph, ids []graph.ID) []graph.ID {
+	return append(rootArguments(g, ids), integrandOf(g, ids).Breaks...)
+}
+
+func integrandOf(g *graph.Graph, ids []graph.ID) graph.Integrand {
+	level, bodies := bodiesOf(g, ids)
+	return g.Integrand(level, bodies...)
 }
 
 // compileBodies returns a program that is given some variables of a level, and then what lies outside it, on up to so many lanes.
@@ -125,7 +136,7 @@ func (b *body) at(points []float64, rows []int32) [][]float64 {
 func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() func(results, limits [][]float64, f calculus.Function, slack float64)) {
 	const pointCost = 0.7 // for each body, to weigh or judge it
 	level, bodies := bodiesOf(m.Graph, e.results)
-	program := m.compileBodies(level, 1, bodies, calculus.MostPoints, hot)
+	program, outside := m.compileBodies(level, 1, bodies, calculus.MostPoints, hot), len(m.Graph.Outside(level, bodies...))
 	e.cost = usual * (program.Cost(calculus.MostPoints)/calculus.MostPoints + pointCost*float64(1+len(bodies)))
 	e.start = func() performer {
 		b, perform, points := &body{machine: program.NewMachine()}, start(), 0
@@ -134,7 +145,7 @@ func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() fun
 			return b.at(at, rows)
 		}
 		return func(results, arguments [][]float64, at setting) float64 {
-			b.x, b.outside, b.batch.Work, points = at.x, arguments[2:], 0, 0
+			b.x, b.outside, b.batch.Work, points = at.x, arguments[2:][:outside], 0, 0
 			perform(results, arguments, f, at.slack)
 			return b.batch.Work + pointCost*float64(points*(1+len(bodies)))
 		}
@@ -143,13 +154,16 @@ func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() fun
 
 func (m *Module) planIntegrals(e *errand, hot bool) {
 	const usual = 80
-	m.planBodies(e, hot, usual, func() func(results, limits [][]float64, f calculus.Function, slack float64) {
+	integrand := integrandOf(m.Graph, e.results)
+	m.planBodies(e, hot, usual, func() func(results, arguments [][]float64, f calculus.Function, slack float64) {
 		integrator := new(calculus.Integrator)
-		return func(results, limits [][]float64, f calculus.Function, slack float64) {
+		return func(results, arguments [][]float64, f calculus.Function, slack float64) {
+			breaks := arguments[len(arguments)-len(integrand.Breaks):]
+			ranges := calculus.Ranges{Low: arguments[0], High: arguments[1], Breaks: breaks, Complete: integrand.Complete, Singular: integrand.Branches}
 			if slack >= Rough {
-				integrator.Estimate(results, limits[0], limits[1], f)
+				integrator.Estimate(results, ranges, f)
 			} else {
-				integrator.Integrate(results, limits[0], limits[1], f)
+				integrator.Integrate(results, ranges, f)
 			}
 		}
 	})
