@@ -6,10 +6,13 @@ import (
 	"time"
 
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/halt"
+	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/search"
 	"github.com/langevin/langevin/internal/store/checkpoint"
 	"github.com/langevin/langevin/internal/store/job"
+	"github.com/langevin/langevin/objective"
 )
 
 // Options are all optional.
@@ -50,12 +53,14 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 	if opts == nil {
 		opts = &Options{}
 	}
+	objective, release := limited(ctx, objective, opts.TimeLimit)
+	defer release()
 	problem, err := analyse(objective, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}
 	settings, err := opts.settings(problem.Dim)
-	if err = cmp.Or(err, checkBatches(problem, opts.Method), opts.checkLimits(problem)); err != nil {
+	if err = cmp.Or(err, checkBatches(problem, opts.Method), opts.checkAffordable(problem), opts.checkLimits(problem)); err != nil {
 		return nil, err
 	}
 	part, end, err := checkpoint.Begin(ctx, func() job.Description { return opts.describe("Minimize", problem) })
@@ -92,10 +97,35 @@ func (o *Options) settings(dim int) (search.Settings, error) {
 	return s, cmp.Or(o.Shard.check(), checkStart(o.Start, dim))
 }
 
+// checkAffordable refuses nested integrals and the like, if the default budget could not pay for one descent.
+func (o *Options) checkAffordable(p engine.Problem) error {
+	const fewestGradients, fewestRows = 50, 1 << 14
+	cost := p.Cost(min(p.N, fewestRows))
+	if o.TimeLimit > 0 || fewestGradients*cost <= landscape.MostBudget || !engine.NewSum(p.NewEvaluator, Rows{Count: 1}, p.Dim, 1).IsApproximate() {
+		return nil
+	}
+	return option.Errorf("TimeLimit", "one gradient of this model may take %.0f s, which is too long for the default budget; "+
+		"use fewer rows or a closed form, or give Options.TimeLimit", cost/1e9)
+}
+
 // describe tells a call from any other with which it could not share a checkpoint.
 func (o *Options) describe(call string, p engine.Problem) job.Description {
 	d := job.Description{"the call": call}.With("the number of terms", p.N).With("the number of parameters", p.Dim)
 	return d.With("the seed", o.Seed).With("the method", o.Method).With("the shard", o.Shard).With("the bounds", o.Bounds)
+}
+
+// limited returns an objective that gives up an evaluation soon after ctx or a time limit ends, if it can do that.
+func limited(ctx context.Context, o Objective, limit time.Duration) (_ Objective, release func()) {
+	described, ok := o.(objective.Described)
+	if !ok || ctx.Done() == nil && limit == 0 {
+		return o, func() {}
+	}
+	d := described.Describe()
+	if d.Until == nil || engine.IsInherited(d, o) {
+		return o, func() {}
+	}
+	until, release := halt.After(ctx, limit)
+	return d.Until(until), release
 }
 
 // analyse resolves an objective, with its structure.

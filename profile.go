@@ -22,6 +22,8 @@ func Profile(ctx context.Context, objective Objective, x, widths []float64, rise
 	if opts == nil {
 		opts = &Options{}
 	}
+	objective, release := limited(ctx, objective, 0)
+	defer release()
 	problem, err := analyse(objective, opts.Bounds)
 	if err != nil {
 		return nil, err

@@ -84,12 +84,14 @@ func Sample(ctx context.Context, o Objective, opts *SampleOptions) (posterior *P
 	if opts == nil {
 		opts = &SampleOptions{}
 	}
+	o, release := limited(ctx, o, opts.TimeLimit)
+	defer release()
 	problem, err := analyse(o, opts.Bounds)
 	if err != nil {
 		return nil, err
 	}
 	searching, err := opts.settings(problem.Dim)
-	if err != nil {
+	if err = cmp.Or(err, opts.checkAffordable(problem)); err != nil {
 		return nil, err
 	}
 	if opts.MaxCalls != 0 || opts.Target != nil {

@@ -36,9 +36,12 @@ func (s *solution) searchMarginal(ctx context.Context) (err error) {
 	if s.options.Profile {
 		return option.Errorf("Profile", "a model with random effects has no profiles; its intervals already allow for few groups")
 	}
+	const finishingShare = 8 // one part in so many of the time is kept for the last evaluations
 	began, opts := time.Now(), s.options.Search
 	settings := mixed.Settings{Seed: engine.Branch(opts.Seed, opts.Shard.Index), Workers: parallel.Workers(opts.Workers), Bounds: s.problem.Bounds(),
-		Stop: func() bool { return ctx.Err() != nil || opts.TimeLimit > 0 && time.Since(began) > opts.TimeLimit }}
+		Stop: func() bool {
+			return ctx.Err() != nil || opts.TimeLimit > 0 && time.Since(began) > opts.TimeLimit-opts.TimeLimit/finishingShare
+		}}
 	if opts.Bounds != nil {
 		settings.Bounds = *opts.Bounds
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/mixed"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/spell"
@@ -101,16 +102,11 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 		}
 	}
 	s.estimatesScale = setup.Loss != model.Squares && setup.Scale == 0
-	if withStatistics {
-		s.marginal, s.obstacle = p.Marginal()
-	}
-	switch {
-	case s.marginal != nil && s.obstacle == nil:
-		err = s.searchMarginal(ctx)
-	case s.estimatesScale:
-		err = s.searchWithScale(ctx)
-	default:
-		s.Result, err = langevin.Minimize(ctx, p, &s.options.Search)
+	until, release := halt.After(ctx, s.options.Search.TimeLimit)
+	defer release()
+	s.problem = p.Describe().Until(until).(*model.Problem)
+	if cause := halt.Try(func() { err = s.search(ctx, withStatistics) }); cause != nil {
+		return nil, cause
 	}
 	if s.Result == nil {
 		return nil, err
@@ -119,16 +115,8 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	r.Status, r.Options.Scale = s.Status, s.problem.Model().Options().Scale
 	if withStatistics {
 		r.Command = "fit"
-		s.addStatistics(r)
 	}
-	if err == nil && s.quantities != nil {
-		if err = s.addIntervals(ctx, r); err != nil {
-			r.Status = langevin.Interrupted
-		}
-	}
-	if err == nil {
-		s.warn(ctx, r)
-	}
+	err = s.describe(ctx, r, err)
 	r.Search = Search{Descent: s.Descent, Method: s.Method, Forced: s.options.Search.Method != 0, Batch: s.Batch, Epoch: s.Epoch,
 		Seed: s.options.Search.Seed, Chains: s.Chains, Agreeing: s.Agreeing,
 		Steps: s.Steps, GradientEvaluations: s.GradientEvaluations, Seconds: time.Since(began).Seconds(), Ends: numbers(s.Ends[:min(len(s.Ends), mostEnds)])}
@@ -140,6 +128,46 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 		r.Search.Rows = s.Rows
 	}
 	return r, err
+}
+
+func (s *solution) search(ctx context.Context, withStatistics bool) (err error) {
+	if withStatistics {
+		s.marginal, s.obstacle = s.problem.Marginal()
+	}
+	switch {
+	case s.marginal != nil && s.obstacle == nil:
+		return s.searchMarginal(ctx)
+	case s.estimatesScale:
+		return s.searchWithScale(ctx)
+	}
+	s.Result, err = langevin.Minimize(ctx, s.problem, &s.options.Search)
+	return err
+}
+
+// describe adds the statistics and the warnings. It returns the error that cut the search short, or that cuts this short.
+func (s *solution) describe(ctx context.Context, r *Result, err error) error {
+	bare := *r
+	bare.Parameters, bare.Definitions = slices.Clone(r.Parameters), slices.Clone(r.Definitions)
+	cause := halt.Try(func() {
+		if r.Command == "fit" {
+			s.addStatistics(r)
+		}
+		if err == nil && s.quantities != nil {
+			err = s.addIntervals(ctx, r)
+		}
+		if err == nil {
+			s.warn(ctx, r)
+		}
+	})
+	if cause != nil || errors.Is(err, halt.ErrOutOfTime) {
+		*r, err = bare, ctx.Err()
+		r.Status = langevin.Unconfirmed
+		r.warn(NoErrors, nil, "the time ran out before the standard errors and intervals were found")
+	}
+	if err != nil {
+		r.Status = langevin.Interrupted
+	}
+	return err
 }
 
 // scaleSigmas keeps the sigmas relative beside a prior, as they are without one. It carries any start over.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/kernel"
@@ -26,7 +27,7 @@ const normalMAD = 0.6744897501960817
 // scale that any parameters reach (an S-estimate), as robustbase's lmrob does.
 func (s *solution) searchWithScale(ctx context.Context) error {
 	const rounds, settled, rounding = 30, 1e-4, 1e-13
-	original := s.problem
+	began, original := time.Now(), s.problem
 	loss := original.Model().Options().Loss
 	// The residuals are held whole, with three curves of the loss beside them.
 	n, _ := original.Size()
@@ -40,6 +41,7 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 	if err := s.searchAs(ctx, original, model.Squares, 0); err != nil {
 		return err
 	}
+	isLate := func() bool { return s.options.Search.TimeLimit > 0 && time.Since(began) > s.options.Search.TimeLimit/2 }
 	redescends, scale := loss == model.Cauchy || loss == model.Tukey, math.Inf(1)
 	for round := range rounds {
 		r, size := s.allResiduals()
@@ -52,7 +54,7 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 			return errors.New("half the rows or more fit exactly, so the residual scale is 0; give a scale, or use no robust loss")
 		}
 		// A search that spends its whole budget is too dear to repeat for the last digits of a scale.
-		tooDear := round >= 2 && s.Status != langevin.Confirmed
+		tooDear := round >= 2 && s.Status != langevin.Confirmed || isLate()
 		converged := math.Abs(next-scale) < settled*next || redescends && next > scale
 		if converged || tooDear {
 			scale = min(scale, next)

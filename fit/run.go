@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"sync/atomic"
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/store/checkpoint"
 	"github.com/langevin/langevin/internal/store/job"
@@ -38,7 +40,9 @@ func Run(ctx context.Context, p *model.Problem, opts RunOptions) (*Result, error
 		return nil, option.Errorf("Every", "a number of steps cannot be negative")
 	}
 	began, c := time.Now(), opts.Chain
-	chain, err := langevin.NewChain(p, c)
+	until, release := halt.After(ctx, 0)
+	defer release()
+	chain, err := langevin.NewChain(p.Describe().Until(until), c)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +59,10 @@ func Run(ctx context.Context, p *model.Problem, opts RunOptions) (*Result, error
 		return nil, err
 	}
 	seconds := time.Since(began).Seconds()
-	f, _ := chain.Value() // a model's evaluator fails only on wrong sizes
+	f, cause := chain.Value()
+	if cause != nil { // it was abandoned
+		f = math.NaN()
+	}
 	r := newResult("run", p, langevin.Minimum{X: chain.X(), F: f})
 	r.Status, r.Shard.Shard = langevin.Done, c.Shard
 	r.Search = Search{Method: c.Method, Batch: c.Batch, Epoch: c.Epoch, StepSize: c.StepSize, Beta: Number(c.Beta), Seed: c.Seed, Chains: 1,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/model"
 )
@@ -93,7 +94,10 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 	case opts.Replicates != nil && !hasLikelihood:
 		return nil, option.Errorf("Replicates", "only the posterior of a likelihood with data can replicate them")
 	}
-	posterior, err := langevin.Sample(ctx, p, &opts.Sampler)
+	until, release := halt.After(ctx, opts.Sampler.TimeLimit)
+	defer release()
+	limited := p.Describe().Until(until).(*model.Problem)
+	posterior, err := langevin.Sample(ctx, limited, &opts.Sampler)
 	if posterior == nil {
 		return nil, err
 	}
@@ -114,7 +118,12 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 	}
 	saveErr := r.saveDraws(opts.Save, all)
 	if err == nil && r.Sampling.Length > 0 && hasLikelihood {
-		err = r.checkModel(ctx, p, posterior, opts)
+		if opts.LOO || opts.Pointwise != nil || opts.Replicates != nil { // what was asked for is worth the wait
+			err = r.checkModel(ctx, p, posterior, opts)
+		} else {
+			halt.Try(func() { r.checkModel(until, limited, posterior, opts) })
+			err = ctx.Err()
+		}
 	}
 	return r, cmp.Or(saveErr, err)
 }

@@ -69,7 +69,11 @@ func (l Layout) bind(t *table.Table, order []int32, counted int) (f *Forecast, e
 // Forecast returns that of the problem's own rows.
 func (p *Problem) Forecast() (*Forecast, error) {
 	t, order := p.arranged()
-	return p.Layout().bind(t, order, p.table.Len())
+	f, err := p.Layout().bind(t, order, p.table.Len())
+	if err == nil {
+		f.lowered.Module.Data.Until = p.until
+	}
+	return f, err
 }
 
 // Supposing returns the forecast in which every row has a class as its response, which is the column at a place of the layout.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,7 +27,8 @@ type Problem struct {
 	dropped       []int // lines
 	relativeSigma bool
 	treatment     lower.Treatment
-	share         float64 // of the job
+	share         float64         // of the job
+	until         context.Context // nil unless it abandons evaluations
 
 	binding                      *lower.Binding
 	f, rows, likelihood, penalty *vm.Function
@@ -49,6 +51,7 @@ func (p *Problem) lower() (err error) {
 		settings.Weights = append(slices.Clip(p.weights), make([]float64, len(settings.Order)-len(p.weights))...)
 	}
 	settings.Where, settings.RelativeNoise, settings.Treatment = p.model.where, p.relativeSigma, p.treatment
+	settings.Until = p.until
 	if settings.Uncertain, err = p.uncertain(); err != nil {
 		return err
 	}
@@ -79,6 +82,20 @@ func (p *Problem) WithRelativeSigma() (*Problem, error) {
 	other := *p
 	other.relativeSigma = true
 	return other.lowerAgain()
+}
+
+// within is the Until of the problem's description. A limit that is set already stands.
+func (p *Problem) within(ctx context.Context) objective.Objective {
+	if p.until != nil {
+		return p
+	}
+	limited := *p
+	limited.until = ctx
+	if !p.binding.IsSlow() {
+		return &limited
+	}
+	limited.binding = p.binding.Until(ctx)
+	return limited.prepare()
 }
 
 func (p *Problem) lowerAgain() (*Problem, error) {
@@ -138,13 +155,13 @@ func (p *Problem) Bounds() langevin.Bounds { return p.binding.Region.Bounds }
 
 // NewEvaluator returns an evaluator with all rows selected.
 func (p *Problem) NewEvaluator() langevin.Evaluator {
-	if p.model.source.HasRates() {
+	if p.model.source.Iterates() {
 		return solvingEvaluator{p.newEvaluator()}
 	}
 	return p.newEvaluator()
 }
 
-// A solvingEvaluator is one of differential equations.
+// A solvingEvaluator is one of integrals, roots or differential equations.
 type solvingEvaluator struct{ *evaluator }
 
 func (e solvingEvaluator) Tolerate(slack float64) { e.batch.Slack = slack }

@@ -25,6 +25,7 @@ func (p *Problem) Describe() objective.Description {
 		Groups:     p.binding.Groups(),
 		Scales:     p.binding.Spreads,
 		Forms:      p.forms,
+		Until:      p.within,
 	}))
 }
 

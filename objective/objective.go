@@ -5,6 +5,8 @@
 // terms. Package langevin has aliases for the basic types, and functions that build the usual objectives.
 package objective
 
+import "context"
+
 // Objective is F(x) = (1/n) Σ fᵢ(x). It must be safe to share between goroutines.
 type Objective interface {
 	// Size returns the number of terms, and the length of x.
@@ -122,6 +124,9 @@ type Description struct {
 	// Inequalities must be at most 0, and Equalities 0; the objective is evaluated nowhere else. Each is called as Prior is,
 	// but may leave its gradient to be found by differences.
 	Inequalities, Equalities []func(grad, x []float64) float64
+
+	// Until is for this module's own objectives. It returns one that abandons any evaluation which is under way when ctx ends.
+	Until func(ctx context.Context) Objective
 
 	// Forms returns the objective's structure within some bounds: in its own parameters, and in coordinates that do
 	// not depend on the units and offsets of its data. The two may be the same, or both nil. A search calls it once.

@@ -111,7 +111,7 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	if errors.Is(printErr, syscall.EPIPE) {
 		printErr = nil
 	}
-	err = errors.Join(err, streamErr, saveErr, printErr, out.pictures.write(r, out.table))
+	err = errors.Join(err, streamErr, saveErr, printErr, out.pictures.write(c.Context(), r, out.table))
 	switch {
 	case err != nil:
 		fmt.Fprintln(c.ErrOrStderr(), "langevin:", asFlags.Replace(err.Error()))

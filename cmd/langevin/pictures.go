@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -69,18 +70,18 @@ func (p *pictures) check() error {
 func (p *pictures) areWanted() bool { return p.plot != "" || p.report != "" }
 
 // write saves whichever were asked for. Either may fail without losing the other.
-func (p *pictures) write(r *fit.Result, t *table.Table) error {
+func (p *pictures) write(ctx context.Context, r *fit.Result, t *table.Table) error {
 	return errors.Join(
-		savePicture(p.plot, func(w io.Writer) error { return p.options.Figure(w, report.Format(extension(p.plot)), r, t) }),
-		savePicture(p.report, namingFlags(func(w io.Writer) error { return p.options.Page(w, r, t) })))
+		savePicture(ctx, p.plot, func(w io.Writer) error { return p.options.Figure(w, report.Format(extension(p.plot)), r, t) }),
+		savePicture(ctx, p.report, namingFlags(func(w io.Writer) error { return p.options.Page(w, r, t) })))
 }
 
-func savePicture(path string, render func(io.Writer) error) error {
+func savePicture(ctx context.Context, path string, render func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
 	var b bytes.Buffer
-	if err := render(&b); err != nil {
+	if err := untilInterrupted(ctx, func() error { return render(&b) }); err != nil {
 		return fmt.Errorf("cannot draw %s: %w", path, err)
 	}
 	return disk.Replace(path, b.Bytes())

@@ -23,7 +23,7 @@ func TestPictureNames(t *testing.T) {
 func TestOnePictureFailsWithoutLosingTheOther(t *testing.T) {
 	folder := t.TempDir()
 	p := pictures{plot: filepath.Join(folder, "absent", "a.svg"), report: filepath.Join(folder, "a.html")}
-	err := p.write(&fit.Result{Command: "run", Model: "x^2", Parameters: []fit.Parameter{{Name: "x"}}}, nil)
+	err := p.write(t.Context(), &fit.Result{Command: "run", Model: "x^2", Parameters: []fit.Parameter{{Name: "x"}}}, nil)
 	if page, _ := os.ReadFile(p.report); err == nil || !strings.Contains(string(page), "<h1>x^2</h1>") {
 		t.Errorf("the error is %v, and the page has %d bytes", err, len(page))
 	}

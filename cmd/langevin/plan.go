@@ -66,7 +66,11 @@ func planCommand() *cobra.Command {
 		}
 		opts.Seed, opts.Workers = in.seed, in.workers
 		line.set(func() string { return "running pilot chains" })
-		plan, err := theory.NewPlan(c.Context(), p, epsilon, &opts)
+		var plan *theory.Plan
+		err = untilInterrupted(c.Context(), func() (err error) {
+			plan, err = theory.NewPlan(c.Context(), p, epsilon, &opts)
+			return err
+		})
 		line.close()
 		if err != nil {
 			return blame("search", err)

@@ -41,7 +41,7 @@ func plotCommand() *cobra.Command {
 		if err != nil {
 			return blame("data", err)
 		}
-		return blame("output", wanted.write(r, t))
+		return blame("output", wanted.write(c.Context(), r, t))
 	}
 	files.addFlags(c)
 	wanted.addFlags(c)

@@ -48,7 +48,11 @@ func predictCommand() *cobra.Command {
 		if skipped := t.Skipped() + len(t.Summaries()); skipped > 0 {
 			fmt.Fprintf(c.ErrOrStderr(), "lines passed over as titles, units, comments or statistics: %d\n", skipped)
 		}
-		write, err := predict(c, r, t, solve)
+		var write func(io.Writer) error
+		err = untilInterrupted(c.Context(), func() (err error) {
+			write, err = predict(c, r, t, solve)
+			return err
+		})
 		if err != nil {
 			return blame("data", err)
 		}

@@ -20,3 +20,18 @@ func untilSignalled() context.Context {
 	context.AfterFunc(ctx, func() { time.AfterFunc(echo, stop) })
 	return ctx
 }
+
+// untilInterrupted does some work that has no best so far, and returns at once if ctx ends meanwhile. The process is then about to exit.
+func untilInterrupted(ctx context.Context, work func() error) error {
+	if ctx.Err() != nil { // the signal was meant for earlier work
+		return work()
+	}
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -30,6 +30,8 @@ type Verdict struct {
 	AtBound, Undetermined, Unbounded, AtLimit, OnEdge []int
 	// Unrepresentable says that F is the minimum, but that no point of float64 in the plain parameters comes near it.
 	Unrepresentable bool
+	// Unfinished says that the budget ended the examination.
+	Unfinished bool
 	local.Tally
 
 	bottomless bool // F falls without limit
@@ -52,7 +54,12 @@ type candidate struct {
 // Once it is told to stop, it returns the point as it stands.
 func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 	const vanishing = 1e-3 // of a scale's unit
-	j := jury{near: newPolisher(l, c, l.Form, l.Rows, claim.X), plain: newPolisher(l, c, l.Plain, l.Rows, claim.X)}
+	var j jury
+	isOverBudget := func() bool { return c.Allowance > 0 && j.full != nil && j.spent().Work > c.Allowance }
+	if told := c.Stop; c.Allowance > 0 {
+		c.Stop = func() bool { return told() || isOverBudget() }
+	}
+	j.near, j.plain = newPolisher(l, c, l.Form, l.Rows, claim.X), newPolisher(l, c, l.Plain, l.Rows, claim.X)
 	j.full = j.near
 	if l.Rows.Count < l.N {
 		j.full = newPolisher(l, c, l.Form, engine.Rows{Count: l.N}, claim.X)
@@ -90,12 +97,17 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 			v.Others = append(v.Others, other.Minimum)
 		}
 	}
-	v.Add(j.near.spent())
-	v.Add(j.plain.spent())
-	if j.full != j.near {
-		v.Add(j.full.spent())
-	}
+	v.Tally, v.Unfinished = j.spent(), isOverBudget()
 	return v, v.evaluate(l, c.Workers)
+}
+
+func (j *jury) spent() local.Tally {
+	tally := j.near.spent()
+	tally.Add(j.plain.spent())
+	if j.full != j.near {
+		tally.Add(j.full.spent())
+	}
+	return tally
 }
 
 // polish takes z over.

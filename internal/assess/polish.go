@@ -17,6 +17,8 @@ import (
 type Control struct {
 	Workers int
 	Stop    func() bool
+	// Allowance, unless 0, is the most work that Judge may do.
+	Allowance float64
 	// Follow, if set, is given each descent by gradients that is made, in order.
 	Follow func(*landscape.LBFGS)
 }

@@ -138,6 +138,7 @@ func Hopeless(l *landscape.Landscape, claim Claim, agreed bool, stop func() bool
 	const (
 		farOut             = 1e3 // units
 		enoughNear, enough = 12, 60
+		ofBudget           = 1.0 / 8
 	)
 	isFar := false
 	for i, z := range claim.X {
@@ -154,7 +155,11 @@ func Hopeless(l *landscape.Landscape, claim Claim, agreed bool, stop func() bool
 		return false, local.Tally{}
 	}
 	claim.Others = nil
-	v, err := Judge(l, claim, Control{Workers: 1, Stop: stop})
+	control := Control{Workers: 1, Stop: stop}
+	if l.Iterates {
+		control.Allowance = ofBudget * l.Budget
+	}
+	v, err := Judge(l, claim, control)
 	if err != nil {
 		return false, local.Tally{}
 	}

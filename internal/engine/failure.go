@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/parallel"
 )
 
@@ -27,6 +29,7 @@ func Guard(err *error) {
 	if f, ok := p.Value.(failure); ok {
 		*err = f.err
 	}
+	*err = cmp.Or(halt.Cause(p), *err)
 }
 
 // ErrLapsed says that an objective has begun to give NaNs.

@@ -66,9 +66,14 @@ func Resolve(o objective.Objective, bounds *objective.Bounds) (p Problem, err er
 	return p, nil
 }
 
+// IsInherited reports whether an objective has its description from another that it embeds.
+func IsInherited(d objective.Description, o objective.Objective) bool {
+	return d.Of != nil && reflect.TypeOf(d.Of) != reflect.TypeOf(o)
+}
+
 // adopt takes as much of a description as can be trusted.
 func (p *Problem) adopt(d objective.Description) {
-	p.inherited = d.Of != nil && reflect.TypeOf(d.Of) != reflect.TypeOf(p.source)
+	p.inherited = IsInherited(d, p.source)
 	if p.inherited {
 		d.Kind = objective.General
 		if n, dim := d.Of.Size(); n != p.N || dim != p.Dim {

@@ -35,6 +35,8 @@ type Landscape struct {
 	Rows engine.Rows
 	// Budget is the work that a search may do, in estimated nanoseconds.
 	Budget float64
+	// Iterates says that the work of an evaluation varies, and may be great.
+	Iterates bool
 
 	// Parts lists what a move may redraw together, and PartOf the first that holds each parameter.
 	Parts, PartOf [][]int
@@ -45,8 +47,8 @@ type Landscape struct {
 	foothold *foothold // nil unless F is finite at few random points
 }
 
-// DefaultBudget is the work of a search, unless its gradients are costly.
-const DefaultBudget = 8e9
+// DefaultBudget is the work of a search. Costly gradients raise it, up to MostBudget.
+const DefaultBudget, MostBudget = 8e9, 1e11
 
 // New returns a landscape in the plain parameters, on all the rows, with the given scales.
 func New(p engine.Problem, units []float64, size float64) *Landscape {

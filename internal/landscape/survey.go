@@ -25,7 +25,7 @@ func (e *UndefinedError) Error() string { return "F is not finite at any point t
 
 // Survey sizes a problem up from random points. Start may be nil. Unless allRows is set, a long table is sampled.
 func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Landscape, error) {
-	const fewParameters = 4
+	const fewParameters, roughly = 4, 1e-3 // the second is the slack of integrals, which need only show their size
 	l := New(p, nil, 0)
 	l.Form = l.Whitened
 	random := rand.New(rand.NewPCG(seed, math.MaxUint64))
@@ -41,6 +41,13 @@ func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Land
 	}
 	d, sum := l.NewDrawer(random), l.NewSum(few)
 	d.Select(few)
+	l.Iterates = sum.IsApproximate()
+	if l.Iterates { // since a single step can run far past a chain's share
+		l.Budget = min(l.Budget, MostBudget/2)
+	}
+	if !l.Form.Evolving {
+		sum.Tolerate(roughly)
+	}
 	points := d.finitePoints(sum, start)
 	if len(points) < wantedPoints {
 		points = d.gainFoothold(sum, points)
@@ -59,8 +66,8 @@ func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Land
 
 // budgetFor allows more work where a gradient costs so much.
 func budgetFor(cost float64) float64 {
-	const gradients, ceiling, fewestGradients = 2e4, 1e11, 100
-	return min(max(DefaultBudget, gradients*cost), max(ceiling, fewestGradients*cost))
+	const gradients, fewestGradients = 2e4, 100
+	return min(max(DefaultBudget, gradients*cost), max(MostBudget, fewestGradients*cost))
 }
 
 // FirstRows is how many rows a chain explores on, when there are many more.

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -13,6 +14,8 @@ import (
 type Bordered struct {
 	// Size counts the indices, Tail those of them that come last, and Cells the length of a slice.
 	Size, Tail, Cells int
+	// Until, unless nil, abandons the work on a large tail when it ends.
+	Until context.Context
 
 	blocks  []block
 	blockOf []int32 // by index
@@ -100,7 +103,7 @@ func (m *Bordered) Factor(cells []float64) float64 {
 			}
 		}
 	}
-	if !Cholesky(tail) {
+	if !cholesky(m.Until, tail) {
 		return math.NaN()
 	}
 	multiply(tail)
@@ -153,7 +156,7 @@ func (m *Bordered) Invert(inverse, factor []float64, scratch *[]float64) {
 	if m.Tail > 0 {
 		upper := tail
 		upper.Data = room(len(tail.Data))
-		invert(tail, m.tail(factor), upper)
+		invert(m.Until, tail, m.tail(factor), upper)
 	}
 	for k := range m.blocks {
 		b := &m.blocks[k]

@@ -1,8 +1,10 @@
 package linalg
 
 import (
+	"context"
 	"math"
 
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/kernel"
 )
 
@@ -49,7 +51,9 @@ func forwardAll(rows, l kernel.Matrix, first int, scratch []float64) {
 }
 
 // Cholesky overwrites the lower triangle of a with L, where a = LLᵀ, and reports whether a was positive definite.
-func Cholesky(a kernel.Matrix) bool {
+func Cholesky(a kernel.Matrix) bool { return cholesky(context.Background(), a) }
+
+func cholesky(until context.Context, a kernel.Matrix) bool {
 	n := a.Rows
 	var scratch []float64
 	if n > panel {
@@ -58,6 +62,7 @@ func Cholesky(a kernel.Matrix) bool {
 	for first := 0; first < n; first += panel {
 		width := min(panel, n-first)
 		if first > 0 {
+			halt.Check(until)
 			subtractDots(corner(a, first, first, n-first, width), corner(a, first, 0, n-first, first), corner(a, first, 0, width, first), scratch)
 		}
 		for i := range width {
@@ -89,7 +94,7 @@ func backward(v []float64, l kernel.Matrix) {
 }
 
 // invert sets the lower triangle of inverse to that of (LLᵀ)⁻¹. It uses upper, of the same size, for L⁻ᵀ.
-func invert(inverse, l, upper kernel.Matrix) {
+func invert(until context.Context, inverse, l, upper kernel.Matrix) {
 	const band = 4 * panel // rows of L⁻ᵀ that are taken to start in one column
 	n := l.Rows
 	clear(upper.Data)
@@ -99,6 +104,7 @@ func invert(inverse, l, upper kernel.Matrix) {
 	scratch := make([]float64, n*panel)
 	for first := 0; first < n; first += panel {
 		width := min(panel, n-first)
+		halt.Check(until)
 		for top := 0; top < first; top += band {
 			rows := min(band, first-top)
 			subtractDots(corner(upper, top, first, rows, width), corner(upper, top, top, rows, first-top), corner(l, first, top, width, first-top), scratch)
@@ -106,6 +112,7 @@ func invert(inverse, l, upper kernel.Matrix) {
 		forwardAll(corner(upper, 0, first, first+width, width), l, first, scratch)
 	}
 	for top := 0; top < n; top += panel {
+		halt.Check(until)
 		rows := min(panel, n-top)
 		kernel.Dots(corner(inverse, top, 0, rows, top+rows), corner(upper, top, top, rows, n-top), corner(upper, 0, top, top+rows, n-top))
 	}

@@ -19,8 +19,8 @@ type LBFGS struct {
 	// Stop, if set, is asked before each step.
 	Stop func() bool
 
-	// Watch, if set, is told F after each step.
-	Watch func(f float64)
+	// Watch, if set, is told the point and F after each step.
+	Watch func(x []float64, f float64)
 	// Journal may be nil.
 	Journal Journal
 
@@ -174,7 +174,7 @@ func (d *LBFGS) Descend(x []float64, goal Goal) Outcome {
 		copy(x, d.trial)
 		d.grad, d.trialGrad = d.trialGrad, d.grad
 		if d.Watch != nil {
-			d.Watch(next)
+			d.Watch(x, next)
 		}
 		c.Calm++
 		if c.F-next > worthwhile || -slope > slopeSlack*worthwhile {

@@ -17,8 +17,9 @@ type LevenbergMarquardt struct {
 	Tally
 	// Units, if set, is how far each parameter may sensibly move. It restrains those that the residuals barely feel.
 	Units []float64
-	// Stop, if set, is asked before each step.
-	Stop func() bool
+	// Stop and Watch are as those of LBFGS.
+	Stop  func() bool
+	Watch func(x []float64, f float64)
 
 	rowSet
 	form   *objective.Form
@@ -121,6 +122,9 @@ func (s *LevenbergMarquardt) Hold(held []bool) {
 		}
 	}
 }
+
+// RowCount returns the number of rows that are selected.
+func (s *LevenbergMarquardt) RowCount() int { return s.rows.Count }
 
 // Searched returns the number of moving parameters that are not linear.
 func (s *LevenbergMarquardt) Searched() int { return len(s.order) - s.linear }
@@ -267,6 +271,9 @@ func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 		}
 		copy(x, s.trial)
 		rss -= gain
+		if s.Watch != nil {
+			s.Watch(x, rss/count)
+		}
 		if step >= warmUp && rss-hope*max(gain, lastGain/2) > goal.Beat*count {
 			return Outcome{F: rss / count, Abandoned: true}
 		}
@@ -278,7 +285,7 @@ func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 // findStep adjusts the damping, by Nielsen's rule, until a step gains. It leaves that in trial, or else returns 0.
 func (s *LevenbergMarquardt) findStep(x []float64, damping *float64, rss, worthwhile, accuracy float64) (gain float64, converged bool) {
 	const firstGrowth, undampedSlack, easing = 2, 4, 100
-	for growth := float64(firstGrowth); *damping <= mostDamping; {
+	for growth := float64(firstGrowth); *damping <= mostDamping && (growth == firstGrowth || s.Stop == nil || !s.Stop()); {
 		predicted := s.solve(*damping)
 		if !kernel.IsFinite(predicted) {
 			break

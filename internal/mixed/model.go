@@ -5,6 +5,7 @@
 package mixed
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,6 +31,7 @@ type Model struct {
 	// Fixed lists the parameters that are no effects.
 	Fixed []int
 
+	until     context.Context
 	rows, dim int
 	placeOf   []int // of each parameter among the fixed ones, or -1
 
@@ -58,7 +60,7 @@ type natural struct {
 // New returns an error that says why, if the effects of a standardised model cannot be integrated out.
 func New(lowered *lower.Lowered, h *lower.Hierarchy) (*Model, error) {
 	data, g := lowered.Module.Data, lowered.Module.Graph
-	m := &Model{Hierarchy: h, rows: data.Len, dim: lowered.Module.Dim, placeOf: make([]int, lowered.Module.Dim)}
+	m := &Model{Hierarchy: h, until: data.Until, rows: data.Len, dim: lowered.Module.Dim, placeOf: make([]int, lowered.Module.Dim)}
 	for _, slot := range h.Effects {
 		m.placeOf[slot] = -1
 	}

@@ -71,13 +71,13 @@ func (m *Model) Fit(settings Settings) (*Estimate, error) {
 	for row := range all {
 		all[row] = row
 	}
-	components := linalg.Components(m.members[:m.effects], all, m.dim)
+	components := m.componentsOf(all)
 	if err := checkSize(components); err != nil {
 		return nil, err
 	}
 	f.few = components
 	if rows := m.thin(rand.New(rand.NewPCG(f.Seed, math.MaxUint64))); len(rows) < m.rows && len(rows) > 0 {
-		f.few = linalg.Components(m.members[:m.effects], rows, m.dim)
+		f.few = m.componentsOf(rows)
 	}
 	for i, slot := range m.Fixed {
 		if math.IsNaN(f.Starts[0][i]) && (f.bounds.Limits(i) || f.Covariance != nil) || slices.Contains(m.Spreads, slot) {
@@ -91,6 +91,14 @@ func (m *Model) Fit(settings Settings) (*Estimate, error) {
 		return nil, errors.New("the marginal likelihood is not finite at any point tried; random effects need a model that is smooth in them, and defined with all at their centres")
 	}
 	return f.finish(chains, evidence, components), nil
+}
+
+func (m *Model) componentsOf(rows []int) []linalg.Component {
+	components := linalg.Components(m.members[:m.effects], rows, m.dim)
+	for _, c := range components {
+		c.Until = m.until
+	}
+	return components
 }
 
 func checkSize(components []linalg.Component) error {

@@ -147,6 +147,20 @@ func (e *Explorer) Spent() (tally local.Tally) {
 	return tally
 }
 
+// Watch has a function told the point and F after each step of a descent on all the explorer's rows.
+func (e *Explorer) Watch(watch func(x []float64, f float64)) {
+	switch {
+	case e.Slope != nil:
+		e.Slope.Watch = watch
+	case e.Form.Exact:
+		e.squares.full.Watch = func(x []float64, f float64) {
+			if e.squares.full.RowCount() == e.rows.Count { // tracking descends on a few
+				watch(x, f)
+			}
+		}
+	}
+}
+
 // SeesF reports whether the explorer's values are those of F, and not of squares that stand in for it.
 func (e *Explorer) SeesF() bool { return e.Slope != nil || e.Form.Exact }
 

@@ -2,9 +2,11 @@ package ode
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/kernel"
 )
 
@@ -36,6 +38,8 @@ type Solver struct {
 	Point []float64
 	// Negligible has, for each parameter, a relative sensitivity that is too small to matter. The caller fills it in.
 	Negligible []float64
+	// Until, unless nil, abandons a solution when it ends.
+	Until context.Context
 	// These count the work. What they leave out is in Work, as estimated nanoseconds.
 	Calls, Factorisations int
 	Work                  float64
@@ -139,6 +143,7 @@ func (s *Solver) call(p Program, t float64, y []float64) []float64 {
 	}
 	copy(s.Point[1:1+s.States], y)
 	s.Calls++
+	halt.Check(s.Until)
 	return p(s.Point)
 }
 

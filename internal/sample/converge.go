@@ -6,6 +6,7 @@ import (
 
 	"github.com/langevin/langevin/internal/diagnose"
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/kernel"
 )
 
@@ -23,9 +24,20 @@ const (
 )
 
 // converge draws, and then tunes afresh or draws more, until nothing that it can cure is in doubt.
-func (s *sampler) converge() *Result {
+func (s *sampler) converge() (r *Result) {
+	if halt.Try(func() { r = s.cureDoubts() }) == nil {
+		return r
+	}
+	s.halt()
+	if r = s.assess(); s.last != nil && r.doubts(NoDraws) {
+		return s.last
+	}
+	r.Doubts = append(r.Doubts, Doubt{Kind: Unchecked})
+	return r
+}
+
+func (s *sampler) cureDoubts() *Result {
 	longest := min(longestMultiple*max(s.Draws, wantedBulk), MostNumbers/(s.Chains*s.Dim))
-	var last *Result
 	for {
 		if s.adaptation != nil {
 			s.warmUp()
@@ -39,13 +51,13 @@ func (s *sampler) converge() *Result {
 		if r.Divergences > 0 {
 			s.checkObjective()
 		}
-		if last != nil && r.doubts(NoDraws) {
-			return last
+		if s.last != nil && r.doubts(NoDraws) {
+			return s.last
 		}
 		if missed := s.missedMass(r); missed != nil {
 			r.Doubts = append(r.Doubts, Doubt{Kind: Missed, Slot: s.transform.Slots[missed[0].Coordinate]})
 			if !s.spent() && s.addDilations(missed) {
-				last = r
+				s.last = r
 				s.discardDraws()
 				continue
 			}
@@ -53,7 +65,7 @@ func (s *sampler) converge() *Result {
 		if !r.doubts(Unmixed, FewBulk, FewTail, Divergent, Biased) || s.halted.Load() {
 			return r
 		}
-		last = r
+		s.last = r
 		bulk := worst(r.Marginals, s.transform.Slots, bulkESS)
 		slow := !(bulk.Found > poorEfficiency*float64(s.Chains*s.drawn))
 		struggling := slow || r.doubts(Divergent)

@@ -40,6 +40,7 @@ const (
 	Missed                     // the density has mass along a parameter, where no draw lies
 	Unsettled                  // the chains of an ensemble predict differently
 	FewPredictions             // they hold too few effective predictions
+	Unchecked                  // time ran out within an evaluation
 )
 
 // Lasts reports whether the doubt would stand however many other chains were added.
@@ -69,6 +70,8 @@ func (d Doubt) InWords(name string) string {
 		return fmt.Sprintf("the chains' predictions have not settled: in one row their R-hat is %.3f, and must be at most %g", d.Found, d.Limit)
 	case FewPredictions:
 		return fmt.Sprintf("in one row the predictions have a bulk ESS of %.0f, and need %g", d.Found, d.Limit)
+	case Unchecked:
+		return "time ran out before the draws were checked"
 	case Crowded:
 		return fmt.Sprintf("there are more modes than the chains can weigh (at least %.0f)", d.Found)
 	}

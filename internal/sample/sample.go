@@ -106,7 +106,8 @@ type sampler struct {
 	strata        engine.Strata // empty unless some rows are in every batch
 	adaptation    *adaptation   // nil unless a warm-up is due or under way
 	retunings     int
-	drawn, wanted int // by each chain
+	last          *Result // of the draws before the present ones, if there were any
+	drawn, wanted int     // by each chain
 }
 
 // Run draws until the diagnostics pass, the budget ends or ctx does.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/memory"
@@ -27,6 +28,8 @@ type chain struct {
 	stages    []stage
 	explorer  *move.Explorer
 	trial     []float64
+	// seen is the lowest point of any step on the rows that chains share.
+	seen landscape.Minimum
 
 	// A chain rests between legs, so that it can be saved.
 	legs     int
@@ -58,7 +61,9 @@ func (s *search) runChain(index int, r round, challenger bool) *end {
 	if e == nil {
 		s.noteBegun(index)
 		c := s.newChain(index, r, challenger)
-		c.run(saved)
+		if cause := halt.Try(func() { c.run(saved) }); cause != nil {
+			c.abandon(cause)
+		}
 		e = new(c.end)
 		if !s.halted.Load() { // or it may have been cut short
 			c.save(nil)
@@ -71,6 +76,7 @@ func (s *search) runChain(index int, r round, challenger bool) *end {
 func (s *search) newChain(index int, r round, challenger bool) *chain {
 	const firstHeir, mostEffort, ofBudget = 5, 8, 0.25
 	c := &chain{Landscape: s.Landscape, Settings: &s.Settings, search: s, index: index, effort: 1, trial: memory.Aligned(s.Dim)}
+	c.seen.F = math.Inf(1)
 	c.X, c.plan = memory.Aligned(s.Dim), engine.Plan{Method: engine.GLD}
 	if challenger {
 		c.challenger, c.inherited, c.donors = true, true, []landscape.Minimum{s.best.Minimum}
@@ -160,6 +166,9 @@ func (c *chain) beginLeg() {
 	c.kit = move.NewKit(c.Landscape, c.Strategy.Strategy, seed, c.index)
 	c.kit.Method, c.kit.Donors, c.kit.Stop, c.kit.Halted = c.Method, c.donors, c.stopped, c.search.halted.Load
 	c.kit.Doubt = c.doubt
+	if c.Iterates {
+		c.kit.Halted = c.stopped
+	}
 	c.legStart, c.journal = c.tally.Work, c.search.newJournal(c.search.partOf(c.index))
 }
 
@@ -170,10 +179,29 @@ func (c *chain) enter(stage int) {
 	c.explorer = c.kit.Explore(s.rows, s.byResiduals)
 	if slope := c.explorer.Slope; slope != nil {
 		c.journal.follow(slope)
-		if s.rows.Count == c.N && c.Progress != nil && c.Scales == nil && c.Spikes == nil {
-			slope.Watch = c.search.improved
-		}
 	}
+	if s.rows.Count == c.Rows.Count {
+		c.explorer.Watch(c.watch)
+	}
+}
+
+func (c *chain) watch(x []float64, f float64) {
+	if !(f < c.seen.F) {
+		return
+	}
+	c.seen.X, c.seen.F = append(c.seen.X[:0], x...), f
+	if c.Rows.Count == c.N && c.Scales == nil && c.Spikes == nil {
+		c.search.improved(f)
+	}
+}
+
+// abandon ends a chain in the middle of an evaluation, at the best that it has seen.
+func (c *chain) abandon(cause error) {
+	c.search.halted.Store(true)
+	c.search.abandoned.Store(&cause)
+	c.leave()
+	copy(c.X, c.seen.X)
+	c.F, c.converged = c.seen.F, false
 }
 
 // leave counts the explorer's work, and lets it go.

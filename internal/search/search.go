@@ -16,6 +16,7 @@ import (
 
 	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/move"
@@ -77,9 +78,10 @@ type search struct {
 	*landscape.Landscape
 	Settings
 	population
-	began  time.Time
-	halted atomic.Bool
-	begun  atomic.Int64 // the number of chains, in this process or an earlier one
+	began     time.Time
+	halted    atomic.Bool
+	abandoned atomic.Pointer[error] // why a chain was, if any was
+	begun     atomic.Int64          // the number of chains, in this process or an earlier one
 
 	checked  *end
 	hopeless bool
@@ -109,7 +111,11 @@ func Run(ctx context.Context, p engine.Problem, settings Settings) (*Result, err
 	settings.Workers, settings.Strategy = parallel.Workers(settings.Workers), cmp.Or(settings.Strategy, &Default)
 	s := &search{Landscape: l, Settings: settings, population: population{landscape: l, challenge: settings.Strategy.Challenge}, began: began.Add(-saved.Elapsed), progress: Progress{F: math.Inf(1)}}
 	s.begun.Store(int64(saved.Chains))
-	r, err := s.finish(ctx, s.runRounds(ctx))
+	complete := false
+	if cause := halt.Try(func() { complete = s.runRounds(ctx) }); cause != nil {
+		s.abandoned.Store(&cause)
+	}
+	r, err := s.finish(ctx, complete)
 	if err == nil && ctx.Err() == nil && s.Checkpoint != nil {
 		s.Checkpoint.Conclude(searchRecord{Result: NewRecord(r)})
 	}
@@ -273,15 +279,26 @@ func (s *search) isOverdue() bool {
 }
 
 func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
+	if cause := s.abandoned.Load(); cause != nil && math.IsInf(s.best.F, 1) {
+		return nil, *cause
+	}
 	if math.IsInf(s.best.F, 1) {
 		undefined := &landscape.UndefinedError{Term: -1, Gradient: kernel.IsFinite(s.NewSum(s.Rows).Eval(nil, s.best.X))}
 		return nil, cmp.Or(ctx.Err(), error(undefined))
 	}
 	control := assess.Control{Workers: s.Workers, Stop: func() bool { return ctx.Err() != nil || s.isOverdue() }}
+	if s.Iterates && s.TimeLimit == 0 {
+		control.Allowance = s.Budget / 3
+	}
 	if complete { // or a later process would finish from other ends
 		control.Follow = s.newJournal(s.Checkpoint.Child("finish")).follow
 	}
-	verdict, err := assess.Judge(s.Landscape, s.claim(), control)
+	var verdict *assess.Verdict
+	var err error
+	if halt.Try(func() { verdict, err = assess.Judge(s.Landscape, s.claim(), control) }) != nil {
+		verdict, complete = &assess.Verdict{Minimum: s.best.Clone()}, false
+		s.ToPlain(verdict.X)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -296,6 +313,7 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
 	e := &r.Evidence
 	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, s.Tolerance(r.F, s.best.converged), s.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil || r.Unrepresentable
+	e.Unchallenged = e.Unchallenged || r.Unfinished
 	r.Confirmed = complete && e.Confirms() && !control.Stop()
 	return r, nil
 }

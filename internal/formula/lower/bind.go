@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -27,6 +28,8 @@ type Settings struct {
 	// Order, unless nil, lists the table's rows as the file has them. Only the first Counted have terms.
 	Order   []int32
 	Counted int
+	// Until, unless nil, abandons any evaluation that is under way when it ends.
+	Until context.Context
 }
 
 // Binding is a model laid out against a table.
@@ -182,6 +185,7 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 	s.checkShadows(header)
 	y := &layout{Source: s, store: newStore(t, header, needs.Labels), Settings: settings}
 	y.countRows()
+	y.Data.Until = settings.Until
 	b = &Binding{Names: y.findParameters(), layout: y}
 
 	l := y.newChecker()

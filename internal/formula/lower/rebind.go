@@ -1,8 +1,10 @@
 package lower
 
 import (
+	"context"
 	"slices"
 
+	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/formula/vm"
 )
@@ -53,4 +55,20 @@ func (template *Template) Bind(t Table, weights []float64) (_ *Binding, err erro
 	}
 	m.F = m.Assemble(m.RowTerm, m.Penalty, m.Prior) // the prior is shared out over the rows
 	return &b, nil
+}
+
+// IsSlow reports whether one evaluation can take far longer than a pass over the rows.
+func (b *Binding) IsSlow() (isSlow bool) {
+	b.Looped.Module.Inspect(func(g *graph.Graph) { isSlow = g.HasProcedures() || len(g.Nests) > 0 })
+	return isSlow
+}
+
+// Until returns a copy whose evaluations are abandoned when ctx ends.
+func (b Binding) Until(ctx context.Context) *Binding {
+	y, looped := *b.layout, *b.Looped
+	y.store = y.store.clone()
+	y.Until, y.Data.Until = ctx, ctx
+	b.Looped.Module.Inspect(func(g *graph.Graph) { looped.Module = &vm.Module{Graph: g.Clone(), Data: y.Data, Dim: y.dim} })
+	b.layout, b.Looped = &y, &looped
+	return &b
 }

@@ -25,6 +25,7 @@ type Source struct {
 	dotted      map[string]bool // families that a dot indexes by column name
 	dynamics
 	isComplex bool
+	iterates  bool  // it has an integral, a root or differential equations
 	reach     reach // the furthest of its functions
 }
 
@@ -150,7 +151,8 @@ func (s *Source) checkCall(e syntax.Expr) {
 	if _, isNamed := call.Args[count-1].(*syntax.Named); isNamed && s.reachOf(call) == ofAllRows {
 		count--
 	}
-	if s.reach = max(s.reach, s.reachOf(call)); count < least || count > most {
+	s.reach, s.iterates = max(s.reach, s.reachOf(call)), s.iterates || s.reachOf(call) == ofVariable
+	if count < least || count > most {
 		syntax.Fail(call.Span, "wrong number of arguments: write %s%s", name, usage)
 	}
 	if name == "dot" && s.dotted != nil {
@@ -212,5 +214,5 @@ func suggest(name string, candidates []string) string {
 	return ""
 }
 
-// HasRates reports whether the model has differential equations.
-func (s *Source) HasRates() bool { return s.rates != nil }
+// Iterates reports whether the model has integrals, roots or differential equations, whose work varies from point to point.
+func (s *Source) Iterates() bool { return s.iterates || s.rates != nil }

@@ -3,6 +3,7 @@
 package vm
 
 import (
+	"context"
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
@@ -16,6 +17,8 @@ type Data struct {
 	Columns  [][]float64
 	Indices  [][]int32
 	Matrices []Matrix
+	// Until, unless nil, abandons any run that is under way when it ends.
+	Until context.Context
 }
 
 // All counts the rows of each column.

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/calculus"
@@ -132,20 +133,39 @@ func (b *body) at(points []float64, rows []int32) [][]float64 {
 	return b.values
 }
 
+func (b *body) undefined(points int) [][]float64 {
+	for _, values := range columns(&b.values, b.machine.program.Lanes(), points) {
+		kernel.Fill(values, math.NaN())
+	}
+	return b.values
+}
+
+// The limits of procedures within one another would multiply. So together they are given up
+// past so many times their usual work, unless that is under so many estimated nanoseconds.
+const dearestNest, trifling = 30, 2e7
+
 // planBodies completes an errand whose first arguments are limits. Usual is how many points a row takes.
 func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() func(results, limits [][]float64, f calculus.Function, slack float64)) {
 	const pointCost = 0.7 // for each body, to weigh or judge it
 	level, bodies := bodiesOf(m.Graph, e.results)
 	program, outside := m.compileBodies(level, 1, bodies, calculus.MostPoints, hot), len(m.Graph.Outside(level, bodies...))
 	e.cost = usual * (program.Cost(calculus.MostPoints)/calculus.MostPoints + pointCost*float64(1+len(bodies)))
+	cost := e.cost
 	e.start = func() performer {
-		b, perform, points := &body{machine: program.NewMachine()}, start(), 0
+		b, perform, points, allowed := &body{machine: program.NewMachine()}, start(), 0, math.Inf(1)
 		f := func(at []float64, rows []int32) [][]float64 {
 			points += len(at)
+			if b.batch.Work > allowed {
+				return b.undefined(len(at))
+			}
 			return b.at(at, rows)
 		}
 		return func(results, arguments [][]float64, at setting) float64 {
 			b.x, b.outside, b.batch.Work, points = at.x, arguments[2:][:outside], 0, 0
+			b.batch.Slack = at.slack
+			if program.prelude != nil {
+				allowed = max(dearestNest*cost*float64(len(results[0])), trifling)
+			}
 			perform(results, arguments, f, at.slack)
 			return b.batch.Work + pointCost*float64(points*(1+len(bodies)))
 		}

@@ -69,7 +69,9 @@ func (m *Module) planSolutions(errand *errand, hot bool) {
 	}
 	errand.cost = calls * s.callCost * (1 + slices.Max(m.whole(e.Experiment))) / float64(m.Data.Len)
 	errand.start = func() performer {
-		return (&experimenter{study: s, solver: s.newSolver(), constants: scalarProgram(s.constants)}).perform
+		solver := s.newSolver()
+		solver.Until = m.Data.Until
+		return (&experimenter{study: s, solver: solver, constants: scalarProgram(s.constants)}).perform
 	}
 }
 

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/native"
@@ -92,6 +93,7 @@ func (m *Machine) Gradient(grad []float64) {
 // Run evaluates the program at x over the batch, and writes Spec.Lanes to lanes.
 func (m *Machine) Run(batch *Batch, x []float64, lanes [][]float64) {
 	p := m.program
+	halt.Check(p.data.Until)
 	copy(m.memory[:p.dim], x)
 	m.memory[p.countCell()] = float64(batch.count)
 	m.batch = batch
@@ -171,6 +173,7 @@ func (m *Machine) runNest(l *loop, code []call) {
 		m.walkers[l.nest] = l.nest.newWalker()
 	}
 	for m.block = range l.nest.walk(l.block, m.walkers[l.nest]) {
+		halt.Check(m.program.data.Until)
 		m.execute(code, m.block.lanes)
 	}
 }

@@ -1,0 +1,100 @@
+package equivalence
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
+)
+
+const rows = 60
+
+// plant returns the columns of a case, of which the first two are x and y.
+func (c *Case) plant() ([]table.Column, error) {
+	random := rand.New(rand.NewPCG(c.seed, 3))
+	column := func(name string, value func(row int) float64) table.Column {
+		numbers := make([]float64, rows)
+		for row := range numbers {
+			numbers[row] = value(row)
+		}
+		return table.Column{Name: name, Numbers: numbers}
+	}
+	uniform := func(int) float64 { return random.Float64() }
+	columns := []table.Column{
+		column("x", func(row int) float64 { return 10 * (float64(row) + 0.25 + random.Float64()/2) / rows }),
+		column("y", uniform), column("z1", uniform), column("z2", uniform), column("z3", uniform),
+		column("row", func(row int) float64 { return float64(row) }),
+		{Name: "g", Labels: slices.Repeat([]string{"p", "q", "r"}, rows/3)},
+	}
+	mean := *c
+	mean.feature = feature{term: c.term, statements: c.curveStatements + "; y ~ MEAN"}
+	p, err := mean.bind(plain, columns)
+	if err != nil {
+		return nil, err
+	}
+	for row, centre := range p.Curves(c.truthFor(p), langevin.Rows{Count: rows})[0].Expected {
+		columns[1].Numbers[row] = c.draw(random, centre)
+		if c.has(gapped) && row%7 == 3 {
+			columns[1].Numbers[row] = math.NaN()
+		}
+	}
+	return columns, nil
+}
+
+// truthFor returns the planted values of the parameters of a problem that is spelt plainly. One that the model adds is the noise.
+func (c *Case) truthFor(p *model.Problem) (x []float64) {
+	for _, name := range p.Parameters() {
+		q, isPlanted := c.parameters[name]
+		if !isPlanted {
+			q.value = scatter
+		}
+		x = append(x, q.value)
+	}
+	return x
+}
+
+// groupColumn tells a case's own rows from the others of a spelling that has groups.
+const groupColumn = "part"
+
+// tableOf returns some planted columns as a spelling has them.
+func (c *Case) tableOf(s spelling, planted []table.Column) (*table.Table, error) {
+	columns := slices.Clone(planted)
+	for i, unit := range [...]float64{s.xUnit, s.yUnit} {
+		columns[i] = table.Column{Name: s.headerOf(planted[i].Name)}
+		for _, v := range planted[i].Numbers {
+			columns[i].Numbers = append(columns[i].Numbers, v*unit)
+		}
+	}
+	if s.inGroup {
+		for i := range columns {
+			columns[i].Numbers, columns[i].Labels = slices.Concat(columns[i].Numbers, columns[i].Numbers), slices.Concat(columns[i].Labels, columns[i].Labels)
+		}
+		columns = append(columns, table.Column{Name: groupColumn, Labels: strings.Fields(strings.Repeat("first ", rows) + strings.Repeat("second ", rows))})
+	}
+	t, err := table.New(columns...)
+	if err != nil || !s.shuffles {
+		return t, err
+	}
+	return t.Subset(rand.New(rand.NewPCG(c.seed, 4)).Perm(rows)), nil
+}
+
+func (c *Case) bind(s spelling, planted []table.Column) (*model.Problem, error) {
+	m, t, err := c.compile(s, planted)
+	if err != nil {
+		return nil, err
+	}
+	return m.Bind(t)
+}
+
+func (c *Case) compile(s spelling, planted []table.Column) (*model.Model, *table.Table, error) {
+	m, err := model.Compile(c.spell(s))
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := c.tableOf(s, planted)
+	return m, t, err
+}
