@@ -16,12 +16,16 @@ type Form struct {
 	// Exact says that F is the residuals' sum of squares over the number of rows.
 	// Otherwise their minimum, if there are any, only lies near that of F.
 	Exact bool
+	// Squares says that it is so wherever F is finite, though constraints may keep the two minima apart. Exact implies it.
+	Squares bool
 	// Close says that they have the same basins as F, so that F need only be polished from their minimum.
 	Close bool
 	// Size is the mean square of the weighted observations, or 0 if that is not known.
 	Size float64
 	// Variation, unless 0, replaces Size as the scale of F, where the observations lie far from 0.
 	Variation float64
+	// Magnitudes, unless nil, has each coordinate's order of size.
+	Magnitudes []float64
 	// Statements counts the residuals of each row, and Extras those of penalties, which follow them.
 	Statements, Extras int
 	// Fitted lists the parameters that the residuals depend on, and Linear those in which they are jointly affine. Both ascend.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log"
 	"maps"
 	"os"
 	"regexp"
@@ -21,6 +22,7 @@ func main() {
 	count := flag.Int("count", 5000, "how many models")
 	run := flag.String("run", "", "check only those whose features match this `pattern`")
 	verbose := flag.Bool("v", false, "print each model's text and time")
+	export := flag.String("export", "", "write each faulty model's spellings, as data and scripts, into this `folder`")
 	flag.Parse()
 	pattern := regexp.MustCompile(*run)
 
@@ -51,6 +53,11 @@ func main() {
 		}
 		if isFaulty {
 			faulty++
+		}
+		if isFaulty && *export != "" {
+			if err := c.Export(*export); err != nil {
+				log.Fatal(err)
+			}
 		}
 	})
 

@@ -77,10 +77,15 @@ func (d *differencer) difference(direction []float64, step float64) bool {
 // fit leaves the difference over a stride, and returns its length, or 0.
 func (d *differencer) fit(direction []float64, s stride) float64 {
 	const tries = 24
-	kernel.Mul(d.point, direction, d.units)
-	step := FirstStep * kernel.Norm(d.point)
-	kernel.Mul(d.point, direction, d.x)
-	least, most := 1e-11*kernel.Norm(d.point), s.longest*step
+	var square, distance float64 // of the direction, and of x along it, in units
+	for i, part := range direction {
+		if part != 0 {
+			square += part / d.units[i] * part / d.units[i]
+			distance += math.Abs(part / d.units[i] * d.x[i] / d.units[i])
+		}
+	}
+	step := FirstStep / math.Sqrt(square)
+	least, most := 1e-11*distance/square, max(s.longest*step, s.longest*FirstStep*distance/square)
 	for try := range tries {
 		if !d.difference(direction, step) {
 			step /= 100

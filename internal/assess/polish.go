@@ -66,17 +66,21 @@ func newPolisher(l *landscape.Landscape, c Control, form *objective.Form, rows e
 	return p
 }
 
-// plainUnits carries the units over from the chains' coordinates.
+// plainUnits carries the units over from the chains' coordinates. The parts of one may cancel, so it takes the larger of two mixtures.
 func plainUnits(l *landscape.Landscape, units, z []float64) []float64 {
-	units = slices.Clone(units)
-	l.Tangent(units, z)
-	for i, u := range units {
-		units[i] = math.Abs(u)
-		if u == 0 || !kernel.IsFinite(u) {
-			units[i] = 1
+	const unevenness = 0.5
+	even, uneven := slices.Clone(units), slices.Clone(units)
+	for i := range uneven {
+		uneven[i] *= 1 + unevenness*scatter(i)
+	}
+	l.Tangent(even, z)
+	l.Tangent(uneven, z)
+	for i := range even {
+		if even[i] = max(math.Abs(even[i]), math.Abs(uneven[i])); even[i] == 0 || !kernel.IsFinite(even[i]) {
+			even[i] = 1
 		}
 	}
-	return units
+	return even
 }
 
 func (p *polisher) value(x []float64) float64 { return p.descent.Value(x) }
@@ -194,7 +198,7 @@ func (p *polisher) curvature(x []float64) *Curvature {
 	if len(basis) == 0 {
 		return &Curvature{}
 	}
-	if p.squares != nil {
+	if p.form.Exact || p.form.Squares {
 		triangle := p.triangle(x, basis)
 		if p.Stop() {
 			return nil

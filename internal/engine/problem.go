@@ -105,8 +105,8 @@ func (p *Problem) Analyse() error {
 	}
 	same := p.Whitened == nil || p.Whitened == p.Plain
 	if p.inherited || p.Prior != nil || p.IsConstrained() {
-		p.Plain = asGuide(p.Plain)
-		p.Whitened = asGuide(p.Whitened)
+		p.Plain = p.asGuide(p.Plain)
+		p.Whitened = p.asGuide(p.Whitened)
 	}
 	if same {
 		p.Whitened = p.Plain
@@ -122,12 +122,13 @@ func (p *Problem) Analyse() error {
 	return nil
 }
 
-// asGuide returns a copy of a form that claims nothing about the value of F.
-func asGuide(form *objective.Form) *objective.Form {
+// asGuide returns a copy of a form that claims nothing about the minimum of F.
+func (p *Problem) asGuide(form *objective.Form) *objective.Form {
 	if form == nil {
 		return nil
 	}
 	guide := *form
+	guide.Squares = (form.Exact || form.Squares) && !p.inherited && p.Prior == nil
 	guide.Exact, guide.Close, guide.NewEvaluator, guide.Waves = false, false, nil, slices.Clone(form.Waves)
 	for i := range guide.Waves {
 		guide.Waves[i].Free = false
@@ -146,6 +147,8 @@ func checkForm(form *objective.Form, dim int) error {
 	switch {
 	case !AllBelow(named, dim):
 		return errors.New("the objective's form names a parameter that does not exist")
+	case form.Magnitudes != nil && len(form.Magnitudes) != dim:
+		return fmt.Errorf("the objective's form has %d magnitudes for %d parameters", len(form.Magnitudes), dim)
 	case form.NewProbe == nil && (form.Statements > 0 || form.Guided):
 		return errors.New("the objective's form has residuals or a guide, but no NewProbe")
 	case form.Exact && form.Statements < 1:

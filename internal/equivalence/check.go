@@ -120,10 +120,10 @@ func (k *checker) logLikelihood(a answer) float64 {
 	}
 	densities := a.Rows
 	if k.has(censored) {
-		z := k.planted[slices.IndexFunc(k.planted, func(c table.Column) bool { return c.Name == "z3" })].Numbers
 		used, _ := a.Used(a.table)
-		for row := range used.Len() {
-			if z[used.Origin(row)%rows] > censoredFrom {
+		z, _ := used.Column("z3")
+		for _, v := range z.Numbers {
+			if v > censoredFrom {
 				densities--
 			}
 		}

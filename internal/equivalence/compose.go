@@ -3,8 +3,6 @@
 package equivalence
 
 import (
-	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -113,15 +111,4 @@ func (c *Case) add(f feature, suffix string) {
 func (c *Case) has(t traits) bool { return c.traits&t != 0 }
 
 // String returns the model as it is first spelt, with its options.
-func (c *Case) String() string {
-	text, opts := c.spell(plain)
-	for _, option := range [...][2]string{{"where", opts.Where}, {"sigma", opts.Sigma}, {"weights", opts.Weights}, {"sigma-x", strings.Join(slices.Collect(maps.Values(opts.SigmaX)), "")}} {
-		if option[1] != "" {
-			text += fmt.Sprintf(" --%s '%s'", option[0], option[1])
-		}
-	}
-	if opts.Loss != model.Squares {
-		text += fmt.Sprint(" --loss ", opts.Loss)
-	}
-	return text
-}
+func (c *Case) String() string { return c.arguments(plain) }

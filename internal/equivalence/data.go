@@ -60,8 +60,8 @@ func (c *Case) truthFor(p *model.Problem) (x []float64) {
 // groupColumn tells a case's own rows from the others of a spelling that has groups.
 const groupColumn = "part"
 
-// tableOf returns some planted columns as a spelling has them.
-func (c *Case) tableOf(s spelling, planted []table.Column) (*table.Table, error) {
+// columnsOf returns some planted columns as a spelling has them.
+func (c *Case) columnsOf(s spelling, planted []table.Column) []table.Column {
 	columns := slices.Clone(planted)
 	for i, unit := range [...]float64{s.xUnit, s.yUnit} {
 		columns[i] = table.Column{Name: s.headerOf(planted[i].Name)}
@@ -75,11 +75,16 @@ func (c *Case) tableOf(s spelling, planted []table.Column) (*table.Table, error)
 		}
 		columns = append(columns, table.Column{Name: groupColumn, Labels: strings.Fields(strings.Repeat("first ", rows) + strings.Repeat("second ", rows))})
 	}
-	t, err := table.New(columns...)
-	if err != nil || !s.shuffles {
-		return t, err
+	for i := 0; s.shuffles && i < len(columns); i++ {
+		columns[i].Numbers, columns[i].Labels = shuffled(columns[i].Numbers, c.seed), shuffled(columns[i].Labels, c.seed)
 	}
-	return t.Subset(rand.New(rand.NewPCG(c.seed, 4)).Perm(rows)), nil
+	return columns
+}
+
+func shuffled[T any](cells []T, seed uint64) []T {
+	cells = slices.Clone(cells)
+	rand.New(rand.NewPCG(seed, 4)).Shuffle(len(cells), func(i, j int) { cells[i], cells[j] = cells[j], cells[i] })
+	return cells
 }
 
 func (c *Case) bind(s spelling, planted []table.Column) (*model.Problem, error) {
@@ -95,6 +100,6 @@ func (c *Case) compile(s spelling, planted []table.Column) (*model.Model, *table
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err := c.tableOf(s, planted)
+	t, err := table.New(c.columnsOf(s, planted)...)
 	return m, t, err
 }

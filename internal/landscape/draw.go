@@ -78,7 +78,7 @@ func (d *Drawer) drawEach(x []float64) {
 	}
 	// Each term gets its own place, and is drawn after what it shares with the others.
 	for slot := range x {
-		x[slot] = d.Bounds.Clamp(slot, 1)
+		x[slot] = d.Bounds.Clamp(slot, magnitude(d.Form, slot))
 	}
 	// Of very many groups that are drawn apart, one is sure to overflow.
 	drawn := 0

@@ -16,7 +16,7 @@ type Edge struct {
 	*local.SQP
 	constraints objective.Constraints
 	equalities  int
-	coordinates objective.Coordinates // or nil
+	form        *objective.Form
 	rows        engine.Rows
 	units       []float64
 	size        float64 // of F's change over the units
@@ -33,7 +33,7 @@ func (l *Landscape) NewEdge(form *objective.Form, rows engine.Rows, units []floa
 	if constraints == nil || l.Dim > engine.MostConstrained {
 		return nil
 	}
-	e := &Edge{constraints: constraints, equalities: len(l.Equalities), coordinates: form.Coordinates, rows: rows, units: units, size: cmp.Or(l.Size, 1),
+	e := &Edge{constraints: constraints, equalities: len(l.Equalities), form: form, rows: rows, units: units, size: cmp.Or(l.Size, 1),
 		plain: make([]float64, l.Dim), cost: ofGradient * l.Cost(rows.Count)}
 	e.SQP = local.NewSQP(eval, e, l.Bounds)
 	return e
@@ -41,8 +41,8 @@ func (l *Landscape) NewEdge(form *objective.Form, rows engine.Rows, units []floa
 
 func (e *Edge) inPlain(z []float64) []float64 {
 	copy(e.plain, z)
-	if e.coordinates != nil {
-		e.coordinates.ToPlain(e.plain)
+	if e.form.Coordinates != nil {
+		e.form.Coordinates.ToPlain(e.plain)
 	}
 	return e.plain
 }
@@ -67,11 +67,11 @@ func (e *Edge) Gradient(grad []float64, i int, z []float64) (clearance float64) 
 	for j, slope := range grad {
 		clearance += ofTerms * math.Abs(slope*x[j])
 	}
-	if e.coordinates != nil {
-		e.coordinates.PullBack(grad, x)
+	if e.form.Coordinates != nil {
+		e.form.Coordinates.PullBack(grad, x)
 	}
 	for j, slope := range grad {
-		clearance += ofUnits * math.Abs(slope) * min(e.units[j], max(math.Abs(z[j]), 1))
+		clearance += ofUnits * math.Abs(slope) * min(e.units[j], max(math.Abs(z[j]), magnitude(e.form, j)))
 	}
 	return clearance
 }
@@ -166,10 +166,14 @@ func (d *Drawer) MakeUp(x []float64, slots []int) {
 	d.work += edge.Work
 }
 
-// unitsSoFar are all 1 until the survey has measured them.
+// unitsSoFar are the magnitudes until the survey has measured them.
 func (d *Drawer) unitsSoFar() []float64 {
-	if d.Units == nil {
-		return slices.Repeat([]float64{1}, d.Dim)
+	if d.Units != nil {
+		return d.Units
 	}
-	return d.Units
+	units := make([]float64, d.Dim)
+	for i := range units {
+		units[i] = magnitude(d.Form, i)
+	}
+	return units
 }

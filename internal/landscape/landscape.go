@@ -100,6 +100,14 @@ func (l *Landscape) Hint(z, start []float64) {
 	l.FromPlain(z)
 }
 
+// magnitude is a coordinate's order of size, or 1 if the form does not know.
+func magnitude(form *objective.Form, i int) float64 {
+	if form.Magnitudes == nil {
+		return 1
+	}
+	return form.Magnitudes[i]
+}
+
 // Span is how far coordinate i might sensibly go from x.
 func (l *Landscape) Span(x []float64, i int) float64 {
 	const openReach = 3
@@ -109,20 +117,26 @@ func (l *Landscape) Span(x []float64, i int) float64 {
 	return openReach * max(math.Abs(x[i]), l.Units[i])
 }
 
-// UnitsNear returns Units, changed where draws from all over say little about z: an amplitude can
-// dwarf those of shapes that blew up, and would then seem fixed; and a rate may lie in any decade.
+// UnitsNear returns Units, changed where draws from all over say little about z: an amplitude can dwarf those
+// of shapes that blew up, or be dwarfed by those of shapes that vanished; and a rate may lie in any decade.
 func (l *Landscape) UnitsNear(z []float64) []float64 {
 	const dwarfs, share = 100, 0.1
 	units, isShared := l.Units, true
 	for _, slot := range l.Form.Fitted {
-		size := math.Abs(z[slot])
+		size, unit := math.Abs(z[slot]), units[slot]
 		_, isLinear := slices.BinarySearch(l.Form.Linear, slot)
-		if isLinear && size > dwarfs*units[slot] && !l.isLoose(slot) || engine.IsLogarithmic(l.Form, l.Bounds, slot) {
-			if isShared {
-				units, isShared = slices.Clone(units), false
-			}
-			units[slot] = share * size
+		switch usual := max(size, magnitude(l.Form, slot)); {
+		case isLinear && size > dwarfs*unit && !l.isLoose(slot), engine.IsLogarithmic(l.Form, l.Bounds, slot):
+			unit = share * size
+		case isLinear && l.Form.Magnitudes != nil && unit > dwarfs*usual:
+			unit = usual
+		default:
+			continue
 		}
+		if isShared {
+			units, isShared = slices.Clone(units), false
+		}
+		units[slot] = unit
 	}
 	return units
 }
@@ -196,14 +210,17 @@ func (l *Landscape) Resolution(f float64) float64 {
 	const (
 		ofSquares, squaresFloor = 1e-6, 1e-22
 		ofValue, ofSize         = 1e-9, 1e-8
-		belowSize               = 1e4
+		belowSize, leastOfSize  = 1e4, 1e-3
 	)
 	if l.Form.Exact {
 		return ofSquares*f + squaresFloor*l.Size
 	}
-	size := l.Size
+	size, least := l.Size, 1.0
+	if l.HasResiduals() {
+		least = leastOfSize * l.Size
+	}
 	if l.N > 1 { // a mean over data that is far below the size that the starts suggested is the better guide
-		size = min(size, max(belowSize*math.Abs(f), 1))
+		size = min(size, max(belowSize*math.Abs(f), least))
 	}
 	return ofValue*math.Abs(f) + ofSize*size
 }

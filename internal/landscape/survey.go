@@ -160,7 +160,7 @@ func (l *Landscape) measureUnits(points []Minimum) {
 		if l.HasEqualities() && spread < fixedWithin*math.Abs(centre) { // by them, but for rounding
 			spread = 0
 		}
-		l.Units[i], l.centres[i] = cmp.Or(spread, math.Abs(centre), 1), centre
+		l.Units[i], l.centres[i] = cmp.Or(spread, math.Abs(centre), magnitude(l.Form, i)), centre
 	}
 }
 
@@ -169,12 +169,15 @@ func (l *Landscape) measureSize(points []Minimum, rows engine.Rows) {
 	const ofLikelihood, hugeMean = 100, 1e3
 	slices.SortStableFunc(points, ByValue)
 	lowest := points[0]
-	l.Size = cmp.Or(min(points[len(points)/4].F-lowest.F, math.Abs(lowest.F)), 1)
+	gap := points[len(points)/4].F - lowest.F
+	l.Size = cmp.Or(min(gap, math.Abs(lowest.F)), math.Abs(lowest.F), 1)
 	switch {
 	case l.Form.Exact:
 		l.Size = cmp.Or(l.Form.Variation, l.Form.Size, lowest.F, 1)
-	case l.Kind == objective.Likelihood:
-		l.Size = min(l.Size, ofLikelihood)
+	case l.Kind == objective.Likelihood: // whose level shifts with the units
+		l.Size = min(max(l.Size, min(gap, 1)), ofLikelihood)
+	case l.Kind == objective.Residual && l.Form.Size > 0:
+		l.Size = min(l.Size, cmp.Or(l.Form.Variation, l.Form.Size))
 	case l.N == 1 || l.Size > hugeMean: // any other mean over rows is judged by its margin
 		l.Size = min(l.Size, l.sizeBelow(lowest.X, rows))
 	}

@@ -32,7 +32,7 @@ func (e *Explorer) Collapsing(x []float64, outcome local.Outcome) []int {
 	}
 	slots := e.vanishing(x, outcome)
 	if slots == nil && e.Kind == objective.Likelihood {
-		slots = e.againstBounds(x)
+		slots = e.againstBounds(x, outcome.F)
 	}
 	switch {
 	case slots != nil:
@@ -51,19 +51,32 @@ func (e *Explorer) vanishing(x []float64, outcome local.Outcome) (scales []int) 
 	for _, slot := range e.Scales {
 		size := x[slot] / e.Units[slot]
 		falling := size < tiny && (e.strain(x, slot) > strained || !outcome.Converged)
-		if e.Bounds.Lower[slot] == 0 && (size < vanished || falling) {
+		if e.Bounds.Lower[slot] == 0 && (size < vanished || falling && !e.isSupported(x, outcome.F, slot)) {
 			scales = append(scales, slot)
 		}
 	}
 	return scales
 }
 
+// isSupported reports whether a scale, however small, is held up by more values than the parameters could meet exactly.
+func (e *Explorer) isSupported(x []float64, f float64, slot int) bool {
+	const narrowing, perParameter = 4, 2 // the second is about what each value then costs under a heavy tail
+	copy(e.point, x)
+	e.point[slot] /= narrowing
+	return (e.value(e.point)-f)*float64(e.rows.Count) > perParameter*float64(e.Dim)
+}
+
 // againstBounds lists the parameters that are closing on a bound at which the density is infinite, as that of beta(0.5, 0.5) is.
-func (e *Explorer) againstBounds(x []float64) (slots []int) {
-	const near = 1e-10 // of a unit
+func (e *Explorer) againstBounds(x []float64, f float64) (slots []int) {
+	const near, nearer = 1e-10, 1e-100 // of a unit, and of the gap
 	for slot, slope := range e.Slope.Gradient() {
-		gap := math.Abs(x[slot] - e.Bounds.Clamp(slot, math.Copysign(math.Inf(1), -slope)))
-		if gap < near*e.Units[slot] && gap*math.Abs(slope)*float64(e.rows.Count) > strained {
+		bound := e.Bounds.Clamp(slot, math.Copysign(math.Inf(1), -slope))
+		if gap := math.Abs(x[slot] - bound); !(gap < near*e.Units[slot] && gap*math.Abs(slope)*float64(e.rows.Count) > strained) {
+			continue
+		}
+		copy(e.point, x)
+		e.point[slot] = bound + nearer*(x[slot]-bound)
+		if there := e.value(e.point); there < f || math.IsInf(there, 1) {
 			slots = append(slots, slot)
 		}
 	}

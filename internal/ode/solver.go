@@ -7,14 +7,13 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/halt"
-	"github.com/langevin/langevin/internal/kernel"
 )
 
 // Finest is the relative tolerance unless a looser one is asked for.
 const Finest = 1e-9
 
 const (
-	// A state is held to the tolerance of its size, or of this share of its peak if that is more; or of the square of it, of the highest peak.
+	// A state is held to the tolerance of its size, or of this share of its peak if that is more; or of the square of it, of its prospect.
 	leastShare = 1e-4
 	// Sensitivities follow the states' steps, unless they would be so many times less exact.
 	sensitivitySlack = 100
@@ -47,11 +46,13 @@ type Solver struct {
 	t                float64
 	y                []float64 // the states, and then their sensitivities
 	peaks, floors    []float64 // of each state
+	prospects        []float64 // how high each may come, in its own units; 0 while nothing moves it
 	highest          float64   // of the peaks
 	sums             []float64 // scratch, twice for each parameter
 	tolerance        float64
 	stepsLeft        int
-	isSettling       bool // towards the start, so that the rates read a time of −Inf
+	duration         float64 // a time that matters to the readings
+	isSettling       bool    // towards the start, so that the rates read a time of −Inf
 	stepper          stepper
 	explicit         *explicit
 	implicit         *implicit
@@ -69,7 +70,7 @@ type Solver struct {
 func NewSolver(system *System, programs Programs, pointLength int) *Solver {
 	n, size := system.States, system.States*(1+system.Parameters)
 	s := &Solver{System: system, Programs: programs, Point: make([]float64, pointLength), y: make([]float64, size), read: make([]float64, size),
-		peaks: make([]float64, n), floors: make([]float64, n), one: make([]float64, n), other: make([]float64, n),
+		peaks: make([]float64, n), prospects: make([]float64, n), floors: make([]float64, n), one: make([]float64, n), other: make([]float64, n),
 		sums: make([]float64, 2*system.Parameters), Negligible: make([]float64, system.Parameters), delay: make([]float64, system.Parameters)}
 	s.explicit = newExplicit(s)
 	if system.Linear != nil {
@@ -86,8 +87,10 @@ func (s *Solver) Solve(events []Event, readings []Reading, tolerance float64, vi
 		s.stepsLeft /= 10
 	}
 	clear(s.peaks)
+	clear(s.prospects)
 	s.highest = 0
 	s.t, s.isStiff, s.explicit.strain, s.isSettling = s.Start, false, 0, false
+	s.duration = cmp.Or(math.Abs(s.lastTime(0)), 1)
 	copy(s.y, s.Initial(s.Point))
 	if events = s.schedule(events); math.IsInf(s.Start, -1) {
 		if !s.startSteady() {
@@ -222,6 +225,7 @@ func (s *Solver) restart(end float64) {
 	default:
 		s.stepper = s.implicit
 	}
+	s.foresee(end - s.t)
 	s.stepper.restart(s.firstStep(end))
 }
 
@@ -255,48 +259,4 @@ func reach(t, length, limit float64) (_, end float64) {
 		return limit - t, limit
 	}
 	return length, t + length
-}
-
-// larger is max without its care for NaN, which would take a tenth of a solution's time.
-func larger(a, b float64) float64 {
-	if b > a {
-		return b
-	}
-	return a
-}
-
-func (s *Solver) notePeaks() {
-	peaks, floors := s.peaks, s.floors[:len(s.peaks)]
-	for i, v := range s.y[:len(peaks)] {
-		peaks[i] = larger(peaks[i], math.Abs(v))
-		s.highest = larger(s.highest, peaks[i])
-	}
-	least := leastShare * cmp.Or(s.highest, s.Size)
-	for i, peak := range peaks {
-		floors[i] = leastShare * larger(peak, least)
-	}
-}
-
-// norm returns the largest error in multiples of what is allowed beside y. It looks at the sensitivities if there are any: those to one parameter are weighed together.
-func (s *Solver) norm(errors, y []float64) (excess float64) {
-	n, total := s.States, 0.0 // which shows any NaN
-	before, floors, weights := s.y[:n], s.floors[:n], s.other[:n]
-	for i, e := range errors[:n] {
-		weights[i] = 1 / (larger(math.Abs(y[i]), math.Abs(before[i])) + floors[i])
-		own := math.Abs(e) * weights[i]
-		excess, total = larger(excess, own), total+own
-	}
-	if p := s.Parameters; len(errors) > s.States {
-		weigh := func(sums, v []float64) {
-			kernel.Abs(s.read[s.States:], v[s.States:])
-			kernel.Product(asRow(sums), asRow(s.other), s.sensitivities(s.read), nil)
-		}
-		weigh(s.sums[:p], errors)
-		weigh(s.sums[p:], y)
-		for j, e := range s.sums[:p] {
-			own := e / ((s.sums[p+j] + s.Negligible[j]) * sensitivitySlack)
-			excess, total = larger(excess, own), total+own
-		}
-	}
-	return excess/s.tolerance + 0*total
 }

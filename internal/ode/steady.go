@@ -40,13 +40,14 @@ func (s *Solver) settle() bool {
 	const longest, slack = 1e13, 30
 	s.isStiff = true
 	origin, last, earlier := s.t, math.Inf(1), slices.Clone(s.y)
-	for span := max(math.Abs(origin), 1); span <= longest*max(math.Abs(origin), 1); span *= 10 {
+	first := max(math.Abs(origin), s.duration)
+	for span := first; span <= longest*first; span *= 10 {
 		if !s.advance(origin+span, func(Reading) bool { return false }) {
 			return false
 		}
 		kernel.Sub(earlier, earlier, s.y)
 		change := s.norm(earlier, s.y)
-		if change < slack && (change <= last || change < 1e-3) && span > max(math.Abs(origin), 1) {
+		if change < slack && (change <= last || change < 1e-3) && span > first {
 			return true
 		}
 		last = change

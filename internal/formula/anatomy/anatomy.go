@@ -4,6 +4,7 @@
 package anatomy
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -80,7 +81,7 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 		if i := slices.IndexFunc(nodes, func(id graph.ID) bool { return s.g.At(id).Op.Is(graph.Evolving) }); i >= 0 {
 			plain.Neighbours = s.neighbours(s.g.At(nodes[i]).Args[1])
 		} else if len(model.Residuals) == 1 {
-			plain.Neighbours = s.neighbours(s.g.Sketch(model.Residuals[0].Expected)[0])
+			plain.Neighbours = s.neighbours(s.g.Sketch(nil, model.Residuals[0].Expected)[0])
 		}
 		return plain, plain
 	}
@@ -151,10 +152,11 @@ func (s *specimen) constrained(slot int) bool { return s.bounds.Limits(slot) || 
 type body struct {
 	*specimen
 	roots
-	form     *objective.Form
-	extras   []graph.ID
-	implicit set // the parameters of equations that are solved
-	users    map[graph.ID][]graph.ID
+	form       *objective.Form
+	extras     []graph.ID
+	magnitudes *graph.Magnitudes
+	implicit   set // the parameters of equations that are solved
+	users      map[graph.ID][]graph.ID
 
 	// For each parameter:
 	routes     [][]*route
@@ -168,14 +170,18 @@ type body struct {
 
 func (s *specimen) body(r roots) *body {
 	b := &body{specimen: s, roots: r, users: map[graph.ID][]graph.ID{}}
-	extras, ok := b.penaltyResiduals()
-	exact := s.squares && ok
-	if exact {
+	extras, isWalled, ok := b.penaltyResiduals()
+	squares := s.squares && ok
+	if squares {
 		b.extras = extras
 	}
 	b.form = &objective.Form{
-		Exact: exact, Size: s.size, Variation: s.variation, Guided: true, Statements: len(r.residuals), Extras: len(b.extras),
+		Exact: squares && !isWalled, Squares: squares, Size: s.size, Variation: s.variation, Guided: true, Statements: len(r.residuals), Extras: len(b.extras),
 		Fitted: s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
+	}
+	b.magnitudes = s.magnitudesOf(r)
+	for slot := range s.dim {
+		b.form.Magnitudes = append(b.form.Magnitudes, b.magnitudes.Of(s.g.Param(slot)))
 	}
 	if s.g.HasProcedures() {
 		for _, id := range s.g.Reach(nil, r.laned()...) {
@@ -184,7 +190,7 @@ func (s *specimen) body(r roots) *body {
 				b.form.Evolving = b.form.Evolving || s.g.At(id).Op.Is(graph.Evolving)
 			}
 		}
-		sketches := s.g.Sketch(r.laned()...)
+		sketches := s.g.Sketch(b.magnitudes, r.laned()...)
 		b.residuals, b.rowTerm = sketches[:len(r.residuals)], sketches[len(r.residuals)]
 	}
 	b.findUsers()
@@ -212,20 +218,24 @@ func (b *body) findUsers() {
 	}
 }
 
-// penaltyResiduals writes a penalty that is a sum of squares as residuals, if it is one.
-func (b *body) penaltyResiduals() (extras []graph.ID, ok bool) {
+// penaltyResiduals writes a penalty that is a sum of squares as residuals, if it is one. It may also have walls, beyond which it is infinite.
+func (b *body) penaltyResiduals() (extras []graph.ID, isWalled, ok bool) {
 	g := b.g
 	if g.Is(b.penalty, 0) {
-		return nil, true
+		return nil, false, true
 	}
 	for _, term := range g.Terms(b.penalty) {
 		factor, rest := g.Factor(term)
 		weight, constant := g.Constant(factor)
 		n := *g.At(rest)
+		if n.Op == graph.Select && g.Is(n.Args[1], 0) && g.Is(n.Args[2], math.Inf(1)) {
+			isWalled = true
+			continue
+		}
 		if !constant || weight < 0 || n.Op != graph.Mul || n.Args[0] != n.Args[1] {
-			return nil, false
+			return nil, false, false
 		}
 		extras = append(extras, g.Mul(g.Apply(graph.Sqrt, factor), n.Args[0]))
 	}
-	return extras, true
+	return extras, isWalled, true
 }

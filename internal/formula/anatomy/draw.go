@@ -36,7 +36,7 @@ const (
 const (
 	fewTerms        = 3    // of one sum, which are drawn in turn
 	tries           = 6    // to land within a parameter's bounds
-	wideDecades     = 6    // each side of 1, for half the draws that know nothing
+	wideDecades     = 6    // each side of its magnitude, for half the draws that know nothing
 	leastShare      = 0.05 // of a mixture's weight, against the largest
 	leastOfEquation = 1e-2 // the share of its sum that a term with data may have there
 	leastCorrection = 1e-3 // the same, for a term whose height is not linear
@@ -135,7 +135,7 @@ func (d *drawer) within(r *route) float64 {
 		if r.anchor == frequency || r.anchor != unanchored && !d.chance(ignoreAnchor) {
 			v = d.along(r)
 		} else {
-			v = d.anywhere()
+			v = d.anywhere(r.slot)
 		}
 		if r.anchor != location && !(lower <= v && v <= upper) {
 			v = -v
@@ -152,7 +152,7 @@ func (d *drawer) within(r *route) float64 {
 		return lower + (upper-lower)*d.random.Float64()
 	}
 	if !kernel.IsFinite(v) {
-		v = d.anywhere()
+		v = d.anywhere(r.slot)
 	}
 	return d.bounds.Fold(r.slot, v)
 }
@@ -164,9 +164,9 @@ func (d *drawer) nearOne() float64      { return math.Exp(d.random.NormFloat64()
 // sign is −1 with probability p.
 func (d *drawer) sign(p float64) float64 { return either(d.chance(p), -1, 1) }
 
-func (d *drawer) anywhere() float64 {
+func (d *drawer) anywhere(slot int) float64 {
 	decades := [...]float64{1, wideDecades}[d.random.IntN(2)]
-	return d.sign(negativeValue) * math.Exp(math.Ln10*decades*(2*d.random.Float64()-1))
+	return d.sign(negativeValue) * d.form.Magnitudes[slot] * math.Exp(math.Ln10*decades*(2*d.random.Float64()-1))
 }
 
 // steepness spreads evenly, in its logarithm, from a shape as wide as the data to one as narrow as its spacing.
@@ -210,7 +210,7 @@ func (d *drawer) along(r *route) float64 {
 	case exponent:
 		return d.solve(r, d.sign(negativeExponent)*d.nearOne(), row, -1)
 	case base:
-		return d.solve(r, d.nearOne(), row, -1)
+		return d.solve(r, r.size*d.nearOne(), row, -1)
 	}
 	if r.shaped {
 		return d.height(r, focus, row)
@@ -224,7 +224,7 @@ func (d *drawer) along(r *route) float64 {
 	case r.data != nil && d.chance(steepTerm):
 		size = math.Pow(d.steepness(r), d.sign(even))
 	}
-	return d.solve(r, d.sign(negativeValue)*size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1)
+	return d.solve(r, d.sign(negativeValue)*size*cmp.Or(d.read(r.others, d.x, row), r.size), row, -1)
 }
 
 // rate lets a term of an equation act within some of the time that the rows span. Its parameter is seldom negative, unless it is a logarithm.
@@ -248,7 +248,7 @@ func (d *drawer) height(r *route, rows ...int) float64 {
 		size *= math.Pow(leastCorrection, d.random.Float64())
 	}
 	for _, row := range rows {
-		if v := d.solve(r, size*cmp.Or(d.read(r.others, d.x, row), 1), row, -1); math.Abs(v) < math.Abs(least) {
+		if v := d.solve(r, size*cmp.Or(d.read(r.others, d.x, row), r.size), row, -1); math.Abs(v) < math.Abs(least) {
 			least = v
 		}
 	}

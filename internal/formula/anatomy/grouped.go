@@ -96,7 +96,7 @@ func pool(model *lower.Lowered) (*lower.Lowered, []graph.Source) {
 // isScriptable reports whether scripts can read all the data under roots. They can read anything that is kept as a column.
 func isScriptable(m *vm.Module, roots []graph.ID) bool {
 	isLeaf := func(id graph.ID) bool { return !m.Graph.At(id).Op.ElementWise() }
-	for _, id := range m.Graph.Reach(isLeaf, m.Graph.Sketch(roots...)...) {
+	for _, id := range m.Graph.Reach(isLeaf, m.Graph.Sketch(nil, roots...)...) {
 		n := *m.Graph.At(id)
 		if !isLeaf(id) || n.Op == graph.Const || n.Op == graph.Param {
 			continue
@@ -221,8 +221,11 @@ func (m *Grouped) Forms() (plain, whitened *objective.Form) {
 // lift returns the form in the model's own parameters, given that in its sources.
 func (m *Grouped) lift(b *body) *objective.Form {
 	form := &objective.Form{
-		Exact: b.form.Exact, Size: b.form.Size, Variation: b.form.Variation, Guided: true, Statements: b.form.Statements,
+		Exact: b.form.Exact, Squares: b.form.Squares, Size: b.form.Size, Variation: b.form.Variation, Guided: true, Statements: b.form.Statements,
 		Fitted: m.fitted, Linear: m.liftLinear(setOf(b.form.Linear...)), Sparsity: m.sparsity,
+	}
+	for _, source := range m.sourceOf {
+		form.Magnitudes = append(form.Magnitudes, b.form.Magnitudes[source])
 	}
 	form.Blocks = m.liftBlocks(b.form.Blocks, form.Linear)
 	b.full, b.linear = m.newSystem(b, b.form.Fitted), m.newSystem(b, b.form.Linear)

@@ -51,7 +51,7 @@ func (g *groupGuide) Draw(x []float64, params []int, focus int, random *rand.Ran
 func (g *groupGuide) drawAt(x []float64, params []int, row int, random *rand.Rand) {
 	m := g.model
 	for i := range m.sources {
-		g.point[i] = 1 // for a member that is no parameter
+		g.point[i] = g.form.Magnitudes[i] // for a member that is no parameter
 		if slot := m.sources[i].Slot(g.Module.Data.Indices, row); slot >= 0 {
 			g.point[i] = x[slot]
 		}

@@ -30,6 +30,7 @@ type route struct {
 	steps  []step // from the parameter up
 	anchor anchor
 	at     graph.ID // the anchor's node
+	size   float64  // the magnitude of the last step's value
 	turn   float64  // radians for each unit of the last step's value, in a sine
 	wave   graph.ID // that sine's argument
 
@@ -89,7 +90,7 @@ func (b *body) trace(id graph.ID, r route, found *[]*route) {
 			other = n.Args[1]
 		}
 		end := func(a anchor) {
-			r.anchor, r.at = a, user
+			r.anchor, r.at, r.size = a, user, b.magnitudes.Of(id)
 			*found = append(*found, &r)
 		}
 		switch op := n.Op; {
@@ -188,7 +189,7 @@ func (b *body) traceSum(id, other, sum graph.ID, r route, found *[]*route) {
 		rest, sum = g.Add(rest, above.Args[0]+above.Args[1]-sum), b.users[sum][0]
 	}
 	consumer, argument, factor, constant := b.consumer(sum)
-	r.at, r.others, r.turn = sum, b.script(rest), factor
+	r.at, r.others, r.turn, r.size = sum, b.script(rest), factor, b.magnitudes.Of(sum)
 	waves := constant && consumer.Is(graph.Periodic)
 	switch {
 	case waves && r.data == nil:

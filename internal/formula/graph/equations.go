@@ -102,25 +102,29 @@ func sensitivitySlope(d *deriver, id, leaf ID) ID {
 }
 
 // sketchSolution makes each term of the rates the argument of a function that does its work near 1, once it is taken over the time and the states' size.
-func sketchSolution(g *Graph, _ Node, args [3]ID) ID {
+func sketchSolution(g *sketcher, id ID, args [3]ID) ID {
 	e, time := g.Equations(args[0]), args[1]
+	sizeOf := func(variable int) float64 { return g.sizes.ofVariable(g.At(id).Args[0], variable) }
 	if !g.At(time).HasLanes() {
-		time = g.Const(min(math.Abs(g.At(time).Value())+slight, 1/slight))
+		time = g.Const(sizeOf(0))
 	}
-	point, sum := []ID{time}, g.Const(0)
+	// Each state counts in units of the one that is read.
+	point, sum, own := []ID{time}, g.Const(0), sizeOf(1+int(g.At(id).Ref))
 	for state, init := range e.Inits {
-		point, sum = append(point, g.Const(e.Size*(0.5+0.2*math.Sin(float64(state))))), g.Add(sum, init)
+		point = append(point, g.Const(sizeOf(1+state)*(0.5+0.2*math.Sin(float64(state)))))
+		sum = g.Add(sum, g.Scale(own/sizeOf(1+state), init))
 	}
-	for _, rate := range g.Assign(e.Level, point, e.Rates...) {
+	for state, rate := range g.Assign(e.Level, point, e.Rates...) {
 		for _, term := range g.summands(rate) {
-			sum = g.Add(sum, g.Scale(e.Size, g.Apply(Pace, g.Mul(term, g.Scale(1/e.Size, g.Apply(Hold, time))))))
+			sum = g.Add(sum, g.Scale(own, g.Apply(Pace, g.Mul(term, g.Scale(1/sizeOf(1+state), g.Apply(Hold, time))))))
 		}
 	}
 	for _, j := range e.Jumps {
-		parts := g.Assign(e.Level, point, j.Time, j.Amount)
-		sum = g.Add(sum, g.Add(g.withColumns(parts[1], e.Size), g.Apply(Less, g.withColumns(parts[0], 0), time)))
+		parts, size := g.Assign(e.Level, point, j.Time, j.Amount), sizeOf(1+j.State)
+		sum = g.Add(sum, g.Scale(own/size, g.withColumns(parts[1], size)))
+		sum = g.Add(sum, g.Scale(own, g.Apply(Less, g.withColumns(parts[0], 0), time)))
 	}
-	return g.Add(sum, g.Apply(Less, args[1], g.Const(e.Size)))
+	return g.Add(sum, g.Scale(own, g.Apply(Less, args[1], g.Const(sizeOf(0)))))
 }
 
 // summands multiplies sums out, as far as a few terms.

@@ -146,12 +146,14 @@ type Operation struct {
 
 	slopes   slopes                               // of an element-wise operation
 	pullback func(d *deriver, n Node, adjoint ID) // of any other but a procedure
+	// dimension is nil for a function of pure numbers.
+	dimension dimensionRule
 
 	// A procedure has these. It is Linear in each of some arguments, and one across rows has a Series.
 	Linear  []int
 	Series  func(dst []float64, args *series.Args)
 	forward func(d *deriver, id, leaf ID) ID
-	sketch  func(g *Graph, n Node, args [3]ID) ID
+	sketch  func(g *sketcher, id ID, args [3]ID) ID
 }
 
 // A ComplexFunction gives both its parts at once.
@@ -171,6 +173,7 @@ const (
 	masking                        // routinely has a slope of 0 beside an argument's that is not finite
 
 	Transcendental   // is not algebraic, nor a power
+	logarithmic      // is a logarithm
 	Periodic         // repeats when 2π is added to its argument
 	Oscillating      // is much like a sine wave in its second argument
 	Sinusoidal       // is a sine wave
