@@ -133,6 +133,9 @@ func (j jury) polish(z []float64, thoroughly bool) (c candidate) {
 func (j jury) toPlain(z []float64) {
 	j.near.ToPlain(z)
 	j.plain.wrapPhases(z)
+	if edge := j.plain.slope.Edge; edge != nil { // which rounding on the way may have crossed
+		edge.Restore(z)
+	}
 }
 
 func (j jury) fromPlain(x []float64) {

@@ -128,10 +128,11 @@ func (p *Problem) asGuide(form *objective.Form) *objective.Form {
 		return nil
 	}
 	guide := *form
-	guide.Squares = (form.Exact || form.Squares) && !p.inherited && p.Prior == nil
+	isOwn := !p.inherited && p.Prior == nil
+	guide.Squares = isOwn && (form.Exact || form.Squares)
 	guide.Exact, guide.Close, guide.NewEvaluator, guide.Waves = false, false, nil, slices.Clone(form.Waves)
 	for i := range guide.Waves {
-		guide.Waves[i].Free = false
+		guide.Waves[i].Free = isOwn && guide.Waves[i].Free
 	}
 	return &guide
 }

@@ -141,8 +141,8 @@ func doubts(r *fit.Result) (codes []fit.Code) {
 	return slices.Compact(slices.Sorted(slices.Values(codes)))
 }
 
-// What two answers may differ by: in log likelihood, in standard errors, and as a share of one.
-const sameHeight, sameValue, sameError = 0.02, 0.1, 0.03
+// What two answers may differ by: in log likelihood, in standard errors, and as a share of one, which is more beside a kink.
+const sameHeight, sameValue, sameError, besideKink = 0.02, 0.1, 0.03, 0.25
 
 func (k *checker) compare(first, other answer) {
 	gap := k.logLikelihood(other) - k.logLikelihood(first)
@@ -162,6 +162,10 @@ func (k *checker) compare(first, other answer) {
 
 func (k *checker) compareValues(first, other answer) {
 	others := slices.Concat(other.Parameters, other.Definitions)
+	errorsWithin := sameError
+	if k.has(kinked) {
+		errorsWithin = besideKink
+	}
 	for _, want := range slices.Concat(first.Parameters, first.Definitions) {
 		q, isPlanted := k.parameters[want.Name]
 		i := slices.IndexFunc(others, func(p fit.Parameter) bool { return p.Name == other.nameOf(want.Name) })
@@ -170,7 +174,7 @@ func (k *checker) compareValues(first, other answer) {
 		}
 		unit := fit.Number(other.unitOf(q))
 		value, stderr := others[i].Value/unit, others[i].Stderr/unit
-		if !(math.Abs(float64((value-want.Value)/want.Stderr)) < sameValue && math.Abs(float64(stderr/want.Stderr)-1) < sameError) {
+		if !(math.Abs(float64((value-want.Value)/want.Stderr)) < sameValue && math.Abs(float64(stderr/want.Stderr)-1) < errorsWithin) {
 			k.note(Misjudged, other.spelling, "%s is %.6g ± %.3g, and plainly %.6g ± %.3g", want.Name, value, stderr, want.Value, want.Stderr)
 			return
 		}

@@ -33,7 +33,7 @@ type feature struct {
 	suits func(*Case) bool
 }
 
-type traits uint8
+type traits uint16
 
 const (
 	ordered   traits = 1 << iota // the order of the rows matters
@@ -43,6 +43,8 @@ const (
 	squares                      // the noise is a plain y ~ e
 	counted                      // the rows' numbers matter
 	censored                     // it is so where z3 is above censoredFrom
+	kinked                       // a minimum may lie on a kink, whose two sides give different errors
+	solved                       // it has an integral, a root or an equation
 	excluding                    // the truth breaks a constraint
 )
 

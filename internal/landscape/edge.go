@@ -110,7 +110,7 @@ func (e *Edge) notice(z []float64, f float64) {
 
 // Descend moves x to the nearby minimum. Once L-BFGS keeps running into the edge of the domain, SQP takes over.
 func (d *LBFGS) Descend(x []float64, goal local.Goal) local.Outcome {
-	const mostCollisions = 12
+	const mostCollisions, fine = 12, 1e-9
 	e := d.Edge
 	if e == nil {
 		return d.LBFGS.Descend(x, goal)
@@ -131,7 +131,8 @@ func (d *LBFGS) Descend(x []float64, goal local.Goal) local.Outcome {
 		outcome = d.LBFGS.Descend(x, goal)
 	}
 	d.Stop, d.Journal = stop, journal
-	settled := e.collisions == 0 || e.collisions < mostCollisions && (outcome.Converged || outcome.Abandoned)
+	isRough := goal.Tolerance > fine // or it must end on the edge, and not just short of it
+	settled := e.collisions == 0 || isRough && e.collisions < mostCollisions && (outcome.Converged || outcome.Abandoned)
 	if !settled && kernel.IsFinite(outcome.F) {
 		return d.descendWithin(x, goal)
 	}

@@ -117,26 +117,20 @@ func (l *Landscape) Span(x []float64, i int) float64 {
 	return openReach * max(math.Abs(x[i]), l.Units[i])
 }
 
-// UnitsNear returns Units, changed where draws from all over say little about z: an amplitude can dwarf those
-// of shapes that blew up, or be dwarfed by those of shapes that vanished; and a rate may lie in any decade.
+// UnitsNear returns Units, changed where draws from all over say little about z: an amplitude can
+// dwarf those of shapes that blew up, and would then seem fixed; and a rate may lie in any decade.
 func (l *Landscape) UnitsNear(z []float64) []float64 {
 	const dwarfs, share = 100, 0.1
 	units, isShared := l.Units, true
 	for _, slot := range l.Form.Fitted {
-		size, unit := math.Abs(z[slot]), units[slot]
+		size := math.Abs(z[slot])
 		_, isLinear := slices.BinarySearch(l.Form.Linear, slot)
-		switch usual := max(size, magnitude(l.Form, slot)); {
-		case isLinear && size > dwarfs*unit && !l.isLoose(slot), engine.IsLogarithmic(l.Form, l.Bounds, slot):
-			unit = share * size
-		case isLinear && l.Form.Magnitudes != nil && unit > dwarfs*usual:
-			unit = usual
-		default:
-			continue
+		if isLinear && size > dwarfs*units[slot] && !l.isLoose(slot) || engine.IsLogarithmic(l.Form, l.Bounds, slot) {
+			if isShared {
+				units, isShared = slices.Clone(units), false
+			}
+			units[slot] = share * size
 		}
-		if isShared {
-			units, isShared = slices.Clone(units), false
-		}
-		units[slot] = unit
 	}
 	return units
 }

@@ -162,6 +162,22 @@ func (l *Landscape) measureUnits(points []Minimum) {
 		}
 		l.Units[i], l.centres[i] = cmp.Or(spread, math.Abs(centre), magnitude(l.Form, i)), centre
 	}
+	if l.Form.Magnitudes != nil {
+		l.keepUnitsInProportion()
+	}
+}
+
+// keepUnitsInProportion mends those of parameters that were drawn to match a shape at one row, where it had vanished or blown up.
+func (l *Landscape) keepUnitsInProportion() {
+	const least, mostIfLinear, remote = 0.3, 30, 3
+	for i, size := range l.Form.Magnitudes {
+		if isLocation := math.Abs(l.centres[i]) > remote*l.Units[i] && math.Abs(l.centres[i]) > least*size; !isLocation {
+			l.Units[i] = max(l.Units[i], min(least*size, l.Bounds.Upper[i]-l.Bounds.Lower[i]))
+		}
+		if _, isLinear := slices.BinarySearch(l.Form.Linear, i); isLinear {
+			l.Units[i] = min(l.Units[i], mostIfLinear*size)
+		}
+	}
 }
 
 // measureSize goes by the lowest points, since a start can be worse than the rest by any factor.

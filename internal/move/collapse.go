@@ -68,15 +68,16 @@ func (e *Explorer) isSupported(x []float64, f float64, slot int) bool {
 
 // againstBounds lists the parameters that are closing on a bound at which the density is infinite, as that of beta(0.5, 0.5) is.
 func (e *Explorer) againstBounds(x []float64, f float64) (slots []int) {
-	const near, nearer = 1e-10, 1e-100 // of a unit, and of the gap
+	const near, nearer, nearest = 1e-10, 1e-100, 1e-300 // of a unit, of the gap, and in all
 	for slot, slope := range e.Slope.Gradient() {
 		bound := e.Bounds.Clamp(slot, math.Copysign(math.Inf(1), -slope))
-		if gap := math.Abs(x[slot] - bound); !(gap < near*e.Units[slot] && gap*math.Abs(slope)*float64(e.rows.Count) > strained) {
+		gap := math.Abs(x[slot] - bound)
+		if !(gap < near*e.Units[slot] && gap*math.Abs(slope)*float64(e.rows.Count) > strained) {
 			continue
 		}
 		copy(e.point, x)
-		e.point[slot] = bound + nearer*(x[slot]-bound)
-		if there := e.value(e.point); there < f || math.IsInf(there, 1) {
+		e.point[slot] = bound + math.Copysign(max(nearer*gap, min(gap, nearest)), slope)
+		if e.point[slot] == bound || e.value(e.point) <= f {
 			slots = append(slots, slot)
 		}
 	}

@@ -224,7 +224,17 @@ func (d *drawer) along(r *route) float64 {
 	case r.data != nil && d.chance(steepTerm):
 		size = math.Pow(d.steepness(r), d.sign(even))
 	}
-	return d.solve(r, d.sign(negativeValue)*size*cmp.Or(d.read(r.others, d.x, row), r.size), row, -1)
+	return d.solve(r, d.sign(negativeValue)*size*d.rest(r, row), row, -1)
+}
+
+// rest is what a term must be comparable with.
+func (d *drawer) rest(r *route, row int) float64 {
+	const faded = 1e-2
+	rest := d.read(r.others, d.x, row)
+	if rest == 0 || r.fades && math.Abs(rest) < faded*r.size {
+		return r.size
+	}
+	return rest
 }
 
 // rate lets a term of an equation act within some of the time that the rows span. Its parameter is seldom negative, unless it is a logarithm.
@@ -248,7 +258,7 @@ func (d *drawer) height(r *route, rows ...int) float64 {
 		size *= math.Pow(leastCorrection, d.random.Float64())
 	}
 	for _, row := range rows {
-		if v := d.solve(r, size*cmp.Or(d.read(r.others, d.x, row), r.size), row, -1); math.Abs(v) < math.Abs(least) {
+		if v := d.solve(r, size*d.rest(r, row), row, -1); math.Abs(v) < math.Abs(least) {
 			least = v
 		}
 	}

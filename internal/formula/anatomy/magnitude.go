@@ -3,14 +3,16 @@ package anatomy
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
 )
 
 // magnitudesOf goes by the formula, and where that leaves a parameter open, by its bounds.
 func (s *specimen) magnitudesOf(r roots) *graph.Magnitudes {
-	m := s.g.Magnitudes(s.meanSize, append(r.laned(), r.prior, r.penalty)...)
+	m := s.g.Magnitudes(s.measure, append(r.laned(), r.prior, r.penalty)...)
 	for slot := range s.dim {
 		if lower, upper := math.Abs(s.bounds.Lower[slot]), math.Abs(s.bounds.Upper[slot]); kernel.IsFinite(lower + upper) {
 			m.Suggest(s.g.Param(slot), cmp.Or(math.Sqrt(lower)*math.Sqrt(upper), (lower+upper)/2))
@@ -19,13 +21,20 @@ func (s *specimen) magnitudesOf(r roots) *graph.Magnitudes {
 	return m
 }
 
-// meanSize is that of some data, where it is neither 0 nor missing.
-func (s *specimen) meanSize(id graph.ID) float64 {
-	var sum, count float64
-	for _, v := range s.Module.Sample(id, &s.sample) {
-		if v != 0 && kernel.IsFinite(v) {
-			sum, count = sum+math.Abs(v), count+1
-		}
+// measure gives the usual size of some data, where it is neither 0 nor missing, and its range. A response
+// counts by its large values; a predictor may be spread over decades, and does its work in the middle of them.
+func (s *specimen) measure(id graph.ID) (size, spread float64) {
+	const leastOfMean = 1e-3
+	values := slices.DeleteFunc(s.Module.Sample(id, &s.sample), func(v float64) bool { return v == 0 || !kernel.IsFinite(v) })
+	if len(values) == 0 {
+		return 0, 0
 	}
-	return sum / count
+	count, spread := float64(len(values)), slices.Max(values)-slices.Min(values)
+	kernel.Abs(values, values)
+	mean := kernel.Sum(values) / count
+	if slices.ContainsFunc(s.observations(), func(r lower.Residual) bool { return r.Observed == id }) {
+		return mean, spread
+	}
+	kernel.Log(values, values)
+	return max(math.Exp(kernel.Sum(values)/count), leastOfMean*mean), spread
 }

@@ -40,6 +40,7 @@ type route struct {
 	data     *feature // that the value varies with
 	group    *feature // the indicator of the rows that use this parameter, if any
 	degree   float64  // of the steps' product in the data
+	fades    bool     // the rest of the sum has a shape, which may be next to nothing in most rows
 	located  bool     // that product holds a location, so this is a width
 	shaped   bool     // that product is a bump or a wave, and no polynomial, so this is its height
 	paced    bool     // the unit is that of a rate
@@ -190,6 +191,7 @@ func (b *body) traceSum(id, other, sum graph.ID, r route, found *[]*route) {
 	}
 	consumer, argument, factor, constant := b.consumer(sum)
 	r.at, r.others, r.turn, r.size = sum, b.script(rest), factor, b.magnitudes.Of(sum)
+	r.fades = !b.isPolynomial(rest)
 	waves := constant && consumer.Is(graph.Periodic)
 	switch {
 	case waves && r.data == nil:

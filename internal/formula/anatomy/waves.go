@@ -68,7 +68,7 @@ func (b *body) onlyIn(slot int, argument graph.ID) bool {
 		n := b.g.At(id)
 		return n.Args[0] == argument && n.Op.Is(graph.Periodic)
 	}
-	return !slices.Contains(b.g.Reach(isWave, b.rowTerm, b.penalty, b.prior), b.g.Param(slot))
+	return !slices.Contains(b.g.Reach(isWave, append([]graph.ID{b.rowTerm, b.penalty, b.prior}, b.Equations...)...), b.g.Param(slot))
 }
 
 func (b *body) lowestAlias(r *route, wave objective.Wave, x []float64, halves bool) bool {

@@ -10,7 +10,7 @@ import (
 // alike, and the argument of exp is near 1. They change with the data's units just as the best values do.
 type Magnitudes struct {
 	g      *Graph
-	ofData func(ID) float64
+	ofData func(ID) (size, spread float64)
 	unknowns
 	// Hints are equations that count only where all the sure ones leave something open; guesses come after those.
 	hints, guesses []monomial
@@ -24,7 +24,9 @@ type extent struct {
 	monomial
 	// logged is the product of all whose logarithms are terms of the node.
 	logged *monomial
-	kind   extentKind
+	// cancels is the logarithm of the share of data that is left when a parameter takes its middle away.
+	cancels float64
+	kind    extentKind
 }
 
 type extentKind uint8
@@ -38,8 +40,8 @@ const (
 // A dimensionRule gives the extent of a node, and notes what that says of its arguments.
 type dimensionRule func(m *Magnitudes, id ID) extent
 
-// Magnitudes analyses roots, which must be scalar. OfData gives the size of a node with lanes that depends on no parameter.
-func (g *Graph) Magnitudes(ofData func(ID) float64, roots ...ID) *Magnitudes {
+// Magnitudes analyses roots, which must be scalar. OfData measures a node with lanes that depends on no parameter.
+func (g *Graph) Magnitudes(ofData func(ID) (size, spread float64), roots ...ID) *Magnitudes {
 	m := &Magnitudes{g: g, ofData: ofData, extents: map[ID]extent{}, variables: map[ID][]monomial{}}
 	for _, root := range roots {
 		m.operand(root)
@@ -54,8 +56,13 @@ func (m *Magnitudes) Suggest(id ID, size float64) {
 	}
 }
 
-// Of returns the size of a node.
-func (m *Magnitudes) Of(id ID) float64 { return m.value(m.extent(id).monomial) }
+// Of returns the size of a node. A nil receiver knows none, and gives 1.
+func (m *Magnitudes) Of(id ID) float64 {
+	if m == nil || m.g.At(id).Free != 0 {
+		return 1
+	}
+	return m.value(m.extent(id).monomial)
+}
 
 func (m *Magnitudes) value(size monomial) float64 {
 	const farthest = 230 // so that a cube stays within float64
@@ -66,7 +73,7 @@ func (m *Magnitudes) value(size monomial) float64 {
 	return math.Exp(min(max(m.reduce(size).log, -farthest), farthest))
 }
 
-// ofVariable returns the size of one that a node binds. A nil receiver knows none, and gives 1.
+// ofVariable returns the size of one that a node binds.
 func (m *Magnitudes) ofVariable(binder ID, i int) float64 {
 	if m == nil || m.variables[binder] == nil {
 		return 1
@@ -97,9 +104,11 @@ func (m *Magnitudes) extent(id ID) extent {
 	case n.Op == Variable:
 		return extent{monomial: m.bound[bits.TrailingZeros8(n.Free)][n.Ref]}
 	case !n.Varies && n.HasLanes() && !m.isLogarithmic(id):
-		if e = extentOf(m.ofData(id)); e.kind == literal {
+		size, spread := m.ofData(id)
+		if e = extentOf(size); e.kind == literal {
 			e.kind = telling
 		}
+		e.cancels = min(extentOf(spread/size).log, 0)
 	case rule != nil:
 		e = rule(m, id)
 	case n.Op.ElementWise():

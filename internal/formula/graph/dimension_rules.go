@@ -52,11 +52,18 @@ func ofProduct(m *Magnitudes, id ID) extent {
 }
 
 func ofSum(m *Magnitudes, id ID) extent {
-	a, b := m.extent(m.g.At(id).Args[0]), m.extent(m.g.At(id).Args[1])
+	terms := m.g.At(id).Args
+	a, b := m.extent(terms[0]), m.extent(terms[1])
 	sum := m.alike(a, b)
+	sum.cancels = 0
+	if m.g.At(id).Varies {
+		sum.log += a.cancels + b.cancels
+	}
 	sum.logged = cmp.Or(a.logged, b.logged)
 	if a.logged != nil && b.logged != nil {
 		sum.logged = new(a.logged.times(*b.logged, 1))
+	} else if shift, isConstant := m.g.Constant(terms[0]); isConstant && b.logged != nil {
+		sum.logged = new(b.logged.times(monomial{log: shift}, 1))
 	}
 	return sum
 }
@@ -97,12 +104,15 @@ func ofPower(m *Magnitudes, id ID) extent {
 
 // ofExponential leaves the size open where a term of the argument is the logarithm of a factor.
 func ofExponential(m *Magnitudes, id ID) extent {
-	pureNumbers(m, id)
+	argument := m.g.At(id).Args[0]
+	e := m.extent(argument)
+	m.makeOne(e.monomial)
 	isFactor := func(term ID) bool { return m.g.At(term).Varies && !m.g.At(term).HasLanes() }
-	if slices.ContainsFunc(m.g.Terms(m.g.At(id).Args[0]), isFactor) {
-		return m.open(monomial{})
+	size := *cmp.Or(e.logged, &monomial{})
+	if slices.ContainsFunc(m.g.Terms(argument), isFactor) {
+		return m.open(size)
 	}
-	return extent{}
+	return extent{monomial: size}
 }
 
 func ofInterpolation(m *Magnitudes, id ID) extent {

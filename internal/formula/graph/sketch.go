@@ -36,7 +36,7 @@ func sketchProduct(g *sketcher, _ ID, args [3]ID) ID { return g.Mul(args[0], arg
 
 func sketchTrapezoids(g *sketcher, id ID, args [3]ID) ID {
 	if !g.At(args[1]).Varies {
-		return args[0]
+		return g.Scale(g.sizes.Of(g.At(id).Args[1]), args[0])
 	}
 	return sketchProduct(g, id, args)
 }

@@ -1,0 +1,57 @@
+package equivalence
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/langevin/langevin/model"
+)
+
+// quickSlice returns the first few cases that between them have every feature.
+func quickSlice(t *testing.T) (cases []*Case) {
+	const most = 1000
+	unused := map[string]bool{}
+	for _, f := range slices.Concat(curves, noises[1:], extras) {
+		unused[f.name] = true
+	}
+	for number := 0; number < most && len(unused) > 0; number++ {
+		c, before := Compose(number), len(unused)
+		if c.has(solved) && (c.loss != model.Squares || c.sigmaX != "") { // which takes seconds
+			continue
+		}
+		for name := range strings.SplitSeq(c.Name, " + ") {
+			delete(unused, name)
+		}
+		if len(unused) < before {
+			cases = append(cases, c)
+		}
+	}
+	if len(unused) > 0 {
+		t.Fatalf("no case has %v", unused)
+	}
+	return cases
+}
+
+func TestSpellingChangesNothing(t *testing.T) {
+	for _, c := range quickSlice(t) {
+		t.Run(fmt.Sprint(c.seed, " ", c.Name), func(t *testing.T) {
+			t.Parallel()
+			for _, f := range c.Check(t.Context()) {
+				if f.Kind != Refused {
+					t.Errorf("%s [%s]: %s\n%v", f.Kind, f.Spelling, f.Detail, c)
+				}
+			}
+		})
+	}
+}
+
+func TestAFalseTwinIsFound(t *testing.T) {
+	c := Compose(2)
+	c.term = "@c + <<@a*exp(-@k*x)||@a/(1 + @k*x)>>"
+	isFound := func(f Finding) bool { return f.Kind == Wrong && f.Spelling == "twin" }
+	if findings := c.Check(t.Context()); !slices.ContainsFunc(findings, isFound) {
+		t.Errorf("the findings are %v", findings)
+	}
+}
