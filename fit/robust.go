@@ -47,7 +47,7 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 		r, size := s.allResiduals()
 		next := medianSize(r) / normalMAD
 		if redescends {
-			next = tukeyScale(r, next, len(s.X))
+			next = tukeyScale(r, next, len(s.X)-len(original.Bounds().Simplexes)-len(original.Describe().Equalities))
 		}
 		if !(next > rounding*size) {
 			s.Result = nil

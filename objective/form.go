@@ -20,6 +20,8 @@ type Form struct {
 	Squares bool
 	// Close says that they have the same basins as F, so that F need only be polished from their minimum.
 	Close bool
+	// Lopsided says that a prior, a penalty or a constraint may tell apart points that have the same residuals.
+	Lopsided bool
 	// Size is the mean square of the weighted observations, or 0 if that is not known.
 	Size float64
 	// Variation, unless 0, replaces Size as the scale of F, where the observations lie far from 0.

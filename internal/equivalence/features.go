@@ -38,7 +38,7 @@ var curves = []feature{
 	{name: "groups", term: "<<@a*@r[g]*x/{10 x}||@a*if(g == \"p\", 1, if(g == \"q\", @rq, @rr))*x/{10 x}>>", suits: never,
 		statements: "<<@r[p] = 1||>>", truth: "a 3 y; r[q] 2; r[r] 0.5"},
 	{name: "rule", term: "@a*exp(-<<@k[g]||exp(@u[g])/{1 x}>>*x)", statements: "@k[g] = exp(@u[g])/{1 x}", truth: "a 5 y; u[p] -1; u[q] 0.2; u[r] -0.3", suits: never},
-	{name: "dot", term: "@a*<<(z1 + dot(@w, z2..z3))||(z1 + @w2*z2 + @w3*z3)>>", truth: "a 2 y; w[z2] 0.5; w[z3] 1.5", suits: never},
+	{name: "dot", term: "@a*<<(z1 + dot(@w, z2..z3))||(z1 + @second*z2 + @third*z3)>>", truth: "a 2 y; w[z2] 0.5; w[z3] 1.5", suits: never},
 	{name: "row number", term: "@a*<<$0||row>>/60", truth: "a 3 y", traits: ordered | counted, suits: never},
 
 	{name: "integral", traits: solved, term: "@a*<<integral(u=0..x, @k*exp(-@k*u))||(1 - exp(-@k*x))>>", truth: "a 4 y; k 0.5 x^-1", suits: never},

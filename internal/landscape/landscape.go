@@ -117,15 +117,17 @@ func (l *Landscape) Span(x []float64, i int) float64 {
 	return openReach * max(math.Abs(x[i]), l.Units[i])
 }
 
-// UnitsNear returns Units, changed where draws from all over say little about z: an amplitude can
-// dwarf those of shapes that blew up, and would then seem fixed; and a rate may lie in any decade.
+// UnitsNear returns Units, changed where draws from all over say little about z: an amplitude can dwarf those of shapes
+// that blew up, and would then seem fixed; so can a precision; and a rate may lie in any decade.
 func (l *Landscape) UnitsNear(z []float64) []float64 {
 	const dwarfs, share = 100, 0.1
 	units, isShared := l.Units, true
-	for _, slot := range l.Form.Fitted {
+	for slot := 0; l.Form.Fitted != nil && slot < len(z); slot++ {
 		size := math.Abs(z[slot])
 		_, isLinear := slices.BinarySearch(l.Form.Linear, slot)
-		if isLinear && size > dwarfs*units[slot] && !l.isLoose(slot) || engine.IsLogarithmic(l.Form, l.Bounds, slot) {
+		_, isFitted := slices.BinarySearch(l.Form.Fitted, slot)
+		mayDwarf := isLinear && !l.isLoose(slot) || !isFitted && l.Form.Guided && size > dwarfs*magnitude(l.Form, slot)
+		if mayDwarf && size > dwarfs*units[slot] || isFitted && engine.IsLogarithmic(l.Form, l.Bounds, slot) {
 			if isShared {
 				units, isShared = slices.Clone(units), false
 			}

@@ -191,9 +191,9 @@ func (l *Landscape) measureSize(points []Minimum, rows engine.Rows) {
 	case l.Form.Exact:
 		l.Size = cmp.Or(l.Form.Variation, l.Form.Size, lowest.F, 1)
 	case l.Kind == objective.Likelihood: // whose level shifts with the units
-		l.Size = min(max(l.Size, min(gap, 1)), ofLikelihood)
+		l.Size = min(max(l.Size, 1), ofLikelihood)
 	case l.Kind == objective.Residual && l.Form.Size > 0:
-		l.Size = min(l.Size, cmp.Or(l.Form.Variation, l.Form.Size))
+		l.Size = min(cmp.Or(lowest.F, l.Form.Size), cmp.Or(l.Form.Variation, l.Form.Size))
 	case l.N == 1 || l.Size > hugeMean: // any other mean over rows is judged by its margin
 		l.Size = min(l.Size, l.sizeBelow(lowest.X, rows))
 	}

@@ -32,7 +32,7 @@ func (e *Explorer) Collapsing(x []float64, outcome local.Outcome) []int {
 	}
 	slots := e.vanishing(x, outcome)
 	if slots == nil && e.Kind == objective.Likelihood {
-		slots = e.againstBounds(x, outcome.F)
+		slots = e.againstBounds(x)
 	}
 	switch {
 	case slots != nil:
@@ -67,17 +67,21 @@ func (e *Explorer) isSupported(x []float64, f float64, slot int) bool {
 }
 
 // againstBounds lists the parameters that are closing on a bound at which the density is infinite, as that of beta(0.5, 0.5) is.
-func (e *Explorer) againstBounds(x []float64, f float64) (slots []int) {
-	const near, nearer, nearest = 1e-10, 1e-100, 1e-300 // of a unit, of the gap, and in all
+func (e *Explorer) againstBounds(x []float64) (slots []int) {
+	const near, nearer = 1e-10, 1e-100 // of a unit
+	n := float64(e.rows.Count)
 	for slot, slope := range e.Slope.Gradient() {
 		bound := e.Bounds.Clamp(slot, math.Copysign(math.Inf(1), -slope))
-		gap := math.Abs(x[slot] - bound)
-		if !(gap < near*e.Units[slot] && gap*math.Abs(slope)*float64(e.rows.Count) > strained) {
+		if gap := math.Abs(x[slot] - bound); !(gap < near*e.Units[slot] && gap*math.Abs(slope)*n > strained) {
 			continue
 		}
-		copy(e.point, x)
-		e.point[slot] = bound + math.Copysign(max(nearer*gap, min(gap, nearest)), slope)
-		if e.point[slot] == bound || e.value(e.point) <= f {
+		at := func(share float64) float64 {
+			copy(e.point, x)
+			e.point[slot] = math.Copysign(share*e.Units[slot], slope)
+			return n * e.value(e.point)
+		}
+		// Only at 0 is there room to see whether F goes on falling.
+		if bound != 0 || at(nearer*nearer) < at(nearer)+strained*math.Log(nearer) {
 			slots = append(slots, slot)
 		}
 	}
@@ -147,7 +151,31 @@ func (e *Explorer) narrowing(z []float64, outcome local.Outcome) []int {
 	if slices.ContainsFunc(slots, isHeld) || outcome.Converged && !slices.ContainsFunc(slots, isStrained) {
 		return nil
 	}
+	if slices.ContainsFunc(slots, func(slot int) bool { return isStrained(slot) && e.leadsOut(z, outcome.F, slot) }) {
+		return nil
+	}
 	return slots
+}
+
+// leadsOut reports whether F falls, along one coordinate, to where there is no spike. A descent has then only stalled on its way out of one.
+func (e *Explorer) leadsOut(z []float64, f float64, slot int) bool {
+	const strides = 8
+	factor := math.Exp2(-math.Copysign(1, z[slot]*e.Slope.Gradient()[slot]))
+	copy(e.point, z)
+	for range strides {
+		e.point[slot] = e.Bounds.Clamp(slot, e.point[slot]*factor)
+		next := e.value(e.point)
+		if !(next < f) {
+			return false
+		}
+		f = next
+		copy(e.best, e.point)
+		e.ToPlain(e.best)
+		if e.Spikes(e.rows, e.best) == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // logarithmicPole returns a coordinate along which the sum of the terms falls as c·log(distance) does, to a place just

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/objective"
 )
 
@@ -142,5 +143,26 @@ func (e *Explorer) nudge(x []float64, _ float64) bool {
 	}
 	params = e.some(params)
 	e.bestDraw(x, params, 1<<e.Random.IntN(3), e.value)
+	return true
+}
+
+// mirror goes to a copy of x that has the same residuals, and that only a prior or a constraint tells from it:
+// a term changes places with one like it, or a wave changes its sign and gains half a turn.
+func (e *Explorer) mirror(x []float64, _ float64) bool {
+	term := &e.Form.Blocks[e.Random.IntN(len(e.Form.Blocks))]
+	switch {
+	case slices.Contains(e.kin, term) && (term.Phase < 0 || e.Chance(0.5)):
+		like := e.likeOf(x, term, 1)
+		landscape.Swap(x, term.Shape, like.Shape)
+		if haveAmplitudes(term, like) {
+			landscape.Swap(x, term.Amplitudes, like.Amplitudes)
+		}
+	case term.Phase >= 0:
+		x[term.Amplitudes[0]] *= -1
+		x[term.Phase] += math.Pi / term.Turn
+	default:
+		return false
+	}
+	e.Confine(x)
 	return true
 }

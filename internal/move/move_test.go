@@ -17,7 +17,8 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 	chirp, mixture := planted.Cases[4], "y ~ sum(k=1..4, w[k]*normal(m[k], s[k])); s > 0.05"
 	const grouped = "y ~ exp(-(x - m[g])^2*30) + exp(-(x - c)^2*30); 0 < m < 2.5; 0 < c < 2.5"
 	const tied = "1 + sum(k=1..4, x[k]^2 - 10*cos(2*pi*x[k])); sum(x) == 0; -5 < x < 5"
-	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula, grouped, tied}
+	const signed = "y ~ c + a*sin(w*x + p); c + 9*a < 0.1"
+	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula, grouped, tied, signed}
 	columns, err := chirp.Columns(200, 1)
 	if err != nil {
 		t.Fatal(err)

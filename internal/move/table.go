@@ -1,7 +1,12 @@
 // Package move holds the ways in which a chain of the search finds a start, and leaves a basin.
 package move
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/objective"
+)
 
 // A Move takes a chain from a minimum to a point from which it may descend to another.
 type Move struct {
@@ -41,6 +46,7 @@ var Default = Strategy{
 
 		{Name: "split", refutes: true, weight: where(0.5, hasKin), propose: (*Explorer).split},
 		{Name: "nudge", refutes: true, weight: where(0.3, isGuided), propose: (*Explorer).nudge},
+		{Name: "mirror", refutes: true, weight: on(nil, where(0.3, hasUnequalCopies)), propose: (*Explorer).mirror},
 		{Name: "scatter", refutes: true, weight: where(0.5, (*Explorer).hasGroups), propose: (*Explorer).scatter},
 		{Name: "fill", refutes: true, weight: where(0.25, isSmall), propose: (*Explorer).fill},
 	},
@@ -76,6 +82,11 @@ func hasTerms(e *Explorer) bool { return e.squares != nil && !e.hasGroups() }
 func hasKin(e *Explorer) bool   { return len(e.kin) > 0 }
 func isGuided(e *Explorer) bool { return e.Form.Guided && !e.hasGroups() }
 func isSmall(e *Explorer) bool  { return !e.IsLarge() && !e.IsCluster() && !e.hasGroups() }
+
+func hasUnequalCopies(e *Explorer) bool {
+	hasPhase := func(b objective.Block) bool { return b.Phase >= 0 }
+	return e.Form.Lopsided && (hasKin(e) || slices.ContainsFunc(e.Form.Blocks, hasPhase))
+}
 
 func tracking(e *Explorer) float64 {
 	const weight = 0.67

@@ -179,6 +179,7 @@ func (s *specimen) body(r roots) *body {
 		Exact: squares && !isWalled, Squares: squares, Size: s.size, Variation: s.variation, Guided: true, Statements: len(r.residuals), Extras: len(b.extras),
 		Fitted: s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
 	}
+	b.form.Lopsided = s.g.At(r.prior).Varies || s.g.At(r.penalty).Varies
 	b.magnitudes = s.magnitudesOf(r)
 	for slot := range s.dim {
 		b.form.Magnitudes = append(b.form.Magnitudes, b.magnitudes.Of(s.g.Param(slot)))
