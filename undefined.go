@@ -14,7 +14,7 @@ func explainUndefined(p engine.Problem, err error) error {
 	switch {
 	case !errors.As(err, &undefined):
 		return err
-	case p.IsConstrained() && !undefined.Gradient && undefined.Term < 0:
+	case undefined.Infeasible, p.IsConstrained() && !undefined.Gradient && undefined.Term < 0:
 		return errors.New("no point was found that meets all the constraints, with F finite there; look for two that contradict each other or a bound, or give a start")
 	case undefined.Gradient:
 		return errors.New("the gradient of F is not finite at any point tried, although F is; look for a root or a power of 0, or a division by 0")

@@ -111,6 +111,11 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	if s.Result == nil {
 		return nil, err
 	}
+	if err == nil && p.Table() != nil {
+		if err := s.checkSwamping(); err != nil {
+			return nil, err
+		}
+	}
 	r := newResult("minimize", p, s.Minimum)
 	r.Status, r.Options.Scale = s.Status, s.problem.Model().Options().Scale
 	if withStatistics {

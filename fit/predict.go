@@ -27,7 +27,11 @@ type Prediction struct {
 
 // Curve is one ~ statement, with 95% bands for its mean and for a new observation.
 type Curve struct {
-	Name                             string
+	Name string
+	// Meaning says what Fitted is, such as "median", unless it is the mean.
+	Meaning string
+	// Limited says that the response is censored or truncated, so that its residuals would mislead.
+	Limited                          bool
 	Observed                         []float64 // nil if the table lacks the response
 	Fitted, Lower, Upper             []float64
 	PredictionLower, PredictionUpper []float64
@@ -148,7 +152,7 @@ func (f *forecaster) terms(ctx context.Context, rows *model.Forecast) []float64 
 }
 
 func (f *forecaster) curve(ctx context.Context, statement int, s model.Statement) Curve {
-	c := Curve{Name: s.Name, Fitted: s.Expected, Parts: s.Parts, Spread: s.Spread,
+	c := Curve{Name: s.Name, Meaning: s.Meaning, Limited: s.Limited, Fitted: s.Expected, Parts: s.Parts, Spread: s.Spread,
 		Lower: f.blank(), Upper: f.blank(), PredictionLower: f.blank(), PredictionUpper: f.blank()}
 	if slices.ContainsFunc(s.Observed, func(v float64) bool { return !math.IsNaN(v) }) {
 		c.Observed = s.Observed

@@ -20,7 +20,7 @@ func (s *solution) checkResiduals(r *Result) {
 		rows.List = append(rows.List, i/length*(r.Rows/runs)+i%length)
 	}
 	curves := s.problem.Curves(s.X, rows)
-	if len(curves) == 0 || r.Schema.Truncated || slices.ContainsFunc(s.responses, func(r model.Response) bool { return r.Censored }) {
+	if len(curves) == 0 || slices.ContainsFunc(s.responses, func(r model.Response) bool { return r.Censored || r.Truncated }) {
 		return
 	}
 	if len(curves) == 1 {
@@ -96,7 +96,7 @@ func (s *solution) checkInertRows(r *Result, at model.Curve, rows langevin.Rows)
 	}
 	x := slices.Clone(s.X)
 	for i := range x {
-		x[i] = x[i]*(1.1+0.3*math.Sin(float64(i))) + 1e-3
+		x[i] = cmp.Or(x[i]*(1.15+0.3*math.Sin(float64(i))), 1)
 	}
 	try(x)
 	for i := range s.X[:min(len(x), mostParameters)] {

@@ -207,11 +207,13 @@ func (s *solution) sumResiduals() (sums residualSums) {
 			sums.logWeights += s.sum(response.Weight, func(w []float64, _ langevin.Rows) { kernel.Log(w, w) })
 		}
 	}
-	sums.total = s.totalSquares()
+	sums.total = kernel.Sum(s.totalSquares())
 	return sums
 }
 
-func (s *solution) totalSquares() (total float64) {
+// totalSquares returns those of each response about its mean.
+func (s *solution) totalSquares() []float64 {
+	totals := make([]float64, len(s.responses))
 	means, masses := make([]float64, len(s.responses)), make([]float64, len(s.responses)) // updated a part at a time
 	for rows := range parts(s.problem) {
 		for k, c := range s.problem.Curves(s.X, rows) {
@@ -221,9 +223,9 @@ func (s *solution) totalSquares() (total float64) {
 			kernel.Affine(c.Observed, c.Observed, 1, -mean)
 			kernel.Mul(c.Observed, c.Observed, c.Observed)
 			shift, share := mean-means[k], mass/(masses[k]+mass)
-			total += kernel.Dot(c.Observed, w) + shift*shift*share*masses[k]
+			totals[k] += kernel.Dot(c.Observed, w) + shift*shift*share*masses[k]
 			means[k], masses[k] = means[k]+shift*share, masses[k]+mass
 		}
 	}
-	return total
+	return totals
 }

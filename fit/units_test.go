@@ -1,11 +1,15 @@
 package fit_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/model"
 )
 
 // The small state sets out from 0, and falls a hundred times as fast as the large one.
@@ -32,5 +36,46 @@ func TestAnEquationGivesTheErrorsOfItsSolution(t *testing.T) {
 			expect(t, p.Name, got.Parameters[i].Value, float64(p.Value), 1e-6)
 			expect(t, "its error", got.Parameters[i].Stderr/got.ResidualError, float64(p.Stderr/want.ResidualError), 1e-5)
 		}
+	}
+}
+
+func TestSwitchesAndPulsesAreNotSteppedOver(t *testing.T) {
+	for rate, total := range map[string]float64{
+		"(sin(2*pi*t) > 0.9999)":              math.Acos(0.9999) / math.Pi,
+		"(abs(cos(pi*t) - 0.5) < 1e-3)":       (math.Acos(0.499) - math.Acos(0.501)) / math.Pi,
+		"gaussian(t, 0.3137, 1e-5)*(t < 0.9)": 0,
+	} {
+		curve := func(x float64) float64 { return 3 * cmp.Or(total*x, 1) }
+		r := fitPlain(t, "dA/dt = a*"+rate+"; y ~ A(x)", curveTable(t, 10, 4, 4, 0, curve))
+		expect(t, rate, r.Parameters[0].Value, 3, 1e-6)
+	}
+}
+
+func TestQuestionsThatCannotBeAnswered(t *testing.T) {
+	data := curveTable(t, 40, 0, 0.25, 0.1, func(x float64) float64 { return 2 + 4*math.Exp(-0.5*x) })
+	for text, want := range map[string]string{
+		"y ~ a*exp(-k*x) + c; a + c < 2; a > 3; c > 0":                   "constraints",
+		"y ~ a*exp(-k*x) + c; 1e-12*exp(-(x - 7)^2) ~ b*exp(-(x - m)^2)": "own noise",
+	} {
+		p := need(need(model.Compile(text, nil))(t).Bind(data))(t)
+		if _, err := fit.Fit(t.Context(), p, nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v", text, err)
+		}
+	}
+}
+
+func TestACurveSaysWhatItIs(t *testing.T) {
+	data := curveTable(t, 40, 0, 0.25, 0.3, func(x float64) float64 { return 2 + x })
+	for right, want := range map[string]string{
+		"exponential(1/(a + b*x))":              "",
+		"weibull(k, a + b*x)":                   "scale",
+		"truncated(normal(a + b*x, s), 1, inf)": "mean before truncation",
+	} {
+		r := fitPlain(t, "y ~ "+right, data)
+		curves := need(fit.Predict(t.Context(), r, data))(t).Curves
+		if len(curves) != 1 || curves[0].Meaning != want {
+			t.Fatalf("%s has the curves %v", right, curves)
+		}
+		expect(t, right, curves[0].Fitted[39], 11.75, 0.1)
 	}
 }

@@ -23,6 +23,12 @@ func TestIntegralsOfStepsAndKinks(t *testing.T) {
 		{"integral(u=-3..3, sqrt(max(a^2 - u^2, 0)))", func(a float64) float64 { return math.Pi * a * a / 2 }, at},
 		{"integral(u=0..3, acos(min(1, u/a)))", func(a float64) float64 { return a }, at},
 		{"integral(u=0..a, 1/sqrt(a - u))", func(a float64) float64 { return 2 * math.Sqrt(a) }, at},
+		{"a*integral(u=0..100, mod(u, 1) < 0.01)", func(a float64) float64 { return a }, at},
+		{"a*integral(u=0..20*pi, sin(u) > 0.9999)", func(a float64) float64 { return 20 * a * math.Acos(0.9999) }, at},
+		{"integral(u=0..pi/a*9, abs(sin(a*u)))", func(a float64) float64 { return 18 / a }, at},
+		{"integral(u=0..inf, exp(-a*u)*abs(sin(u)))", func(a float64) float64 { return 1 / math.Tanh(a*math.Pi/2) / (1 + a*a) }, at},
+		{"a*integral(u=0..9, (u - 1)^4 + (u - 1)^2 < 1e-6 + 1e-12)", func(a float64) float64 { return a * 2e-3 }, at},
+		{"integral(u=-99..99, integral(v=-99..99, u^2 + v^2 < a))", func(a float64) float64 { return math.Pi * a }, at},
 		{"integral(u=0..3, a*floor(u))", func(a float64) float64 { return 3 * a }, at},
 	} {
 		c.check(t, 1e-8)
@@ -43,6 +49,7 @@ func TestIntegralsOfNarrowFeatures(t *testing.T) {
 		{"integral(u=-1e3..1e3, 1e-3 + a*lorentzian(u, 7, 1e-7))", func(a float64) float64 { return 2 + a }, at},
 		{"integral(u=0..1e6, 1e-6 + exp(-(1e6 - u)/a))", func(a float64) float64 { return 1 + a }, at},
 		{"integral(u=0..1e4, 1e-4 + exp(-(log(u/a)/0.01)^2)/u)*a", func(a float64) float64 { return a + a*0.01*math.SqrtPi }, at},
+		{"integral(u=0..1e3, a*10^(-(u - 333)^2*1e4))", func(a float64) float64 { return a * math.Sqrt(math.Pi/math.Ln10) / 100 }, at},
 		{"integral(u=0..inf, u*exp(-u/a))", func(a float64) float64 { return a * a }, extremes},
 		{"integral(u=0..inf, 1/(a^2 + u^2))", func(a float64) float64 { return math.Pi / 2 / a }, extremes},
 		{"integral(u=a..inf, u^-3)", func(a float64) float64 { return 0.5 / (a * a) }, extremes},

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/syntax"
-	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/table"
 )
 
@@ -39,12 +38,9 @@ func (m *Model) numbered(t *table.Table) (*table.Table, error) {
 	if t.Sparse() != nil {
 		return nil, errors.New("the rows of a LIBSVM file have no $0; split the file instead")
 	}
-	numbers, err := memory.Make[float64](t.Len())
+	numbers, err := t.RowNumbers()
 	if err != nil {
 		return nil, err
-	}
-	for row := range numbers {
-		numbers[row] = float64(t.Origin(row))
 	}
 	return t.With(syntax.RowNumber, numbers)
 }

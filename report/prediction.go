@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -151,8 +150,7 @@ func echoes(r *fit.Result, t *table.Table, rows []int, but string) (columns []cs
 			cell := func(line []byte, i int) []byte { return appendExactly(line, values[rows[i]]) }
 			if axis, dated := t.Axis(place); dated {
 				cell = func(line []byte, i int) []byte {
-					seconds, fraction := math.Modf(values[rows[i]] * axis.Unit.Seconds())
-					return time.Unix(axis.Origin.Unix()+int64(seconds), int64(axis.Origin.Nanosecond())+int64(fraction*1e9)).UTC().Round(time.Microsecond).AppendFormat(line, time.RFC3339Nano)
+					return append(line, axis.Format(values[rows[i]])...)
 				}
 			}
 			columns = append(columns, csvColumn{name, cell})

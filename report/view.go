@@ -212,10 +212,10 @@ func (v *viewer) curves() (seen view, err error) {
 		if len(seen.charts) <= k {
 			seen.charts = append(seen.charts, v.withResiduals(k, curve, residuals, label))
 		}
-		if low, high := extent(residuals); v.detail.single || low > high {
+		if v.detail.single {
 			break
 		}
-		if at.Classes != nil && len(at.Classes.Values) <= 2 {
+		if low, high := extent(residuals); low > high || at.Classes != nil && len(at.Classes.Values) <= 2 {
 			continue
 		}
 		if len(at.Curves) > 1 {
@@ -277,6 +277,9 @@ func (v *viewer) panels(k int, curve fit.Curve, residuals []float64) (charts []*
 
 func (v *viewer) residuals(c fit.Curve) (residuals series, label string) {
 	weights := v.weights()
+	if c.Limited {
+		return slices.Repeat(series{math.NaN()}, len(c.Observed)), ""
+	}
 	if low, high := extent(c.Spread); weights == nil && low < high {
 		for i, observed := range c.Observed {
 			residuals = append(residuals, (observed-c.Fitted[i])/c.Spread[i])

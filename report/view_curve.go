@@ -75,6 +75,9 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 		lines = append(lines, layer{Mark: line, Color: hue(i), X: grid, Y: smooth.Fitted})
 		if alone && slices.ContainsFunc(smooth.Fitted, finite) {
 			lines[len(lines)-1].Label = "Fit"
+			if curve.Meaning != "" {
+				lines[len(lines)-1].Label = "Fitted " + curve.Meaning
+			}
 		}
 	}
 	v.addDots(c, x, curve, residuals, sets)

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +34,16 @@ func (a TimeAxis) String() string {
 		unit = timeUnits[i].name
 	}
 	return unit + " since " + formatTime(a.Origin)
+}
+
+// Format writes the time that a number stands for, to a microsecond: as RFC 3339 has it or, with no date, like 36:00:00.
+func (a TimeAxis) Format(count float64) string {
+	seconds, fraction := math.Modf(count * a.Unit.Seconds())
+	t := time.Unix(a.Origin.Unix()+int64(seconds), int64(a.Origin.Nanosecond())+int64(fraction*1e9)).UTC().Round(time.Microsecond)
+	if isClock(a.Origin) {
+		return formatTime(t)
+	}
+	return t.Format(time.RFC3339Nano)
 }
 
 // MarshalText returns the same as String.

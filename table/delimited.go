@@ -73,13 +73,18 @@ func (r *reader) readRows(ctx context.Context, s *stream, l *layout, head []byte
 		}
 	}
 	if err := l.checkAbove(above, s.line, d.numeric); err != nil && r.Header <= 0 && r.mayLieAbove(l, above) {
+		if r.Header == NoHeader {
+			err = &lineError{err.(*lineError).line, errRowApart}
+		}
 		return err
 	}
 	s.line += countLines(above)
 	s.table.skipped += max(countFilled(above)-min(l.margin, 1), 0)
+	above = slices.Clone(above) // whose memory the chunks may reuse
 	if err := s.run(ctx, head, workers, func() parser { return d.newParser() }); err != nil {
 		return err
 	}
+	s.table.uncounted = l.checkCounting(above, s.table)
 	return d.finish(s.table, &r.Options)
 }
 
@@ -182,7 +187,7 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 	}
 	previous, last := 0, 0
 	for i := 0; i < len(text); {
-		if p.delimiter.isFiller(text, i) && !(p.hasNumberedIDs && p.delimiter.isNumbered(text, i)) {
+		if p.isNoRow(text, i) {
 			filler := text[i : endOfLine(text, i)+1]
 			if p.delimiter.isComment(filler, 0) && p.couldBeRow(filler, p.numeric) {
 				b.fault = errRowOrComment

@@ -45,6 +45,9 @@ func (t *Table) pixels() (*Table, error) {
 	if t.sparse != nil {
 		return nil, errors.New("a LIBSVM file is no matrix of pixels")
 	}
+	if t.uncounted != nil {
+		return nil, t.place.locate(t.uncounted)
+	}
 	if err := memory.Require(3 * 8 * int64(width) * int64(t.rows)); err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (o *Options) findLayout(head []byte, s sample, line int) (*layout, error) {
 	if err != nil {
 		return nil, &lineError{line + countLines(head[:header.start]), err}
 	}
-	if len(data) == 0 && s.fault == nil {
+	if len(data) == 0 && s.fault == nil && (header.end == len(head) || !s.delimiter.isNumbered(head, header.end)) {
 		return nil, errNoRows
 	}
 	l := &layout{delimiter: s.delimiter, start: header.end}
@@ -53,7 +53,7 @@ func (o *Options) findLayout(head []byte, s sample, line int) (*layout, error) {
 
 // admitNumberedIDs begins the data with any lines that start like #12. They are rows if the others start with names, and so were not commented out.
 func (l *layout) admitNumberedIDs(head []byte, top int, data []record) {
-	l.hasNumberedIDs = l.delimiter != blanks && len(data) > 0 && !slices.ContainsFunc(data, func(r record) bool { return r.kinds[0] == numberCell })
+	l.hasNumberedIDs = l.delimiter != blanks && !slices.ContainsFunc(data, func(r record) bool { return r.kinds[0] == numberCell })
 	for l.start > top {
 		above := bytes.LastIndexByte(head[:l.start-1], '\n') + 1
 		if !l.delimiter.isNumbered(head, above) {
@@ -61,6 +61,11 @@ func (l *layout) admitNumberedIDs(head []byte, top int, data []record) {
 		}
 		l.start = above
 	}
+}
+
+// isNoRow reports whether the line at text[i:] is a comment, or has only empty cells.
+func (l *layout) isNoRow(text []byte, i int) bool {
+	return l.delimiter.isFiller(text, i) && !(l.hasNumberedIDs && l.delimiter.isNumbered(text, i))
 }
 
 // columnNames names the columns, up to the last that is not blank.
@@ -126,7 +131,7 @@ func (l *layout) shownNotations(data []byte) (notations []notation, hasText []bo
 	}
 	var cells [][]byte
 	for i := 0; i < len(data) && rows > 0 && slices.Contains(notations, unknownMark); rows-- {
-		if l.delimiter.isFiller(data, i) {
+		if l.isNoRow(data, i) {
 			i = endOfLine(data, i) + 1
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 var (
 	errRowAbove = errors.New("this could be a row of the table, or a title or header above it; " +
 		"to read it say Options.Header = NoHeader, and else give Options.Skip or Options.Header")
+	errRowApart     = errors.New("this could be a row of the table, or a setting above it; give the lines to pass over as Options.Skip")
 	errRowOrComment = errors.New("this could be a comment, or a row whose first cell starts with #; " +
 		"put a space after the # of a comment, or quotes around such a cell")
 )
@@ -58,4 +59,33 @@ func (l *layout) checkAbove(text []byte, line int, numeric []int) error {
 		line++
 	}
 	return nil
+}
+
+var errUncounted = errors.New("this line could be a row with no values, which would change the numbers of the rows below it; write NA for each value, or delete the line")
+
+// checkCounting names a line that leaves the rows' numbers in doubt: one among them, or an empty one at the end of the text above.
+func (l *layout) checkCounting(above []byte, t *Table) error {
+	if len(above) > 0 && l.couldBeEmptyRow(above[bytes.LastIndexByte(above[:len(above)-1], '\n')+1:]) {
+		return &lineError{t.Line(0) - 1, errUncounted}
+	}
+	// Rows may all be spaced alike. Where the spacing changes, the wider gap is in doubt.
+	gap := func(row int) int { return t.Line(row) - t.Line(row-1) }
+	for _, run := range t.lines {
+		for row := max(run.row, 2); row < min(run.row+2, t.rows); row++ {
+			if gap(row) > gap(row-1) {
+				return &lineError{t.Line(row-1) + 1, errUncounted}
+			} else if gap(row) < gap(row-1) {
+				return &lineError{t.Line(row-2) + 1, errUncounted}
+			}
+		}
+	}
+	return nil
+}
+
+func (l *layout) couldBeEmptyRow(line []byte) bool {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return len(l.names) == 1 && l.margin > 0
+	}
+	r, isRule := l.delimiter.recordOf(line), bytes.Contains(line, []byte("--"))
+	return !l.delimiter.isComment(line, 0) && !isRule && r.count[numberCell]+r.count[textCell] == 0
 }

@@ -130,3 +130,28 @@ func TestLastLine(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsAreNumberedOnlyIfNoneCanBeMissing(t *testing.T) {
+	for text, line := range map[string]int{
+		"n\n5\n6\nNA\n8\n\n\n":         0,
+		"n\n---\n5\n6\n7\n8\n":         0,
+		"5\n\n6\n\n7\n\n8\n":           0,
+		"n\n5\n6\n\"\"\n8\n9\n":        4,
+		"n\n5\n\n7\n8\n9\n":            3,
+		"n\n-\n6\n7\n8\n9\n":           2,
+		"n\n\n6\n7\n8\n9\n":            2,
+		"a,b\n1,5\n2,6\n3,7\n,\n5,8\n": 5,
+	} {
+		numbers, err := readString(t, text, nil).RowNumbers()
+		found, _ := errors.AsType[*Error](err)
+		if line == 0 && (err != nil || !slices.Equal(numbers, []float64{0, 1, 2, 3})) || line > 0 && (found == nil || found.Line != line) {
+			t.Errorf("%q gives %v and %v", text, numbers, err)
+		}
+	}
+}
+
+func TestEveryIDMayHaveAHash(t *testing.T) {
+	if got := readString(t, "id;x\n#1;0,5\n#2;1,5\n#3;2\n", nil); got.Len() != 3 {
+		t.Errorf("read %s", show(got))
+	}
+}

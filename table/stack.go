@@ -16,16 +16,20 @@ func Stack(name string, labels []string, tables []*Table) (*Table, error) {
 		return nil, fmt.Errorf("%s has a column %q already, so the tables cannot be told apart by one", labels[0], name)
 	}
 	stack := &Table{names: append(tables[0].Names(), name)}
-	var origins []string
+	var sources []string
 	for i, t := range tables {
 		if t.sparse != nil {
 			return nil, fmt.Errorf("%s is a LIBSVM file; join those into one first", labels[i])
 		}
 		for row := range t.rows {
 			stack.lines.add(stack.rows+row, t.Line(row))
+			stack.origins.add(stack.rows+row, t.origin(row))
+		}
+		if t.uncounted != nil {
+			stack.uncounted = fmt.Errorf("%s: %w", labels[i], t.uncounted)
 		}
 		stack.summaries, stack.skipped = append(stack.summaries, t.summaries...), stack.skipped+t.skipped
-		stack.rows, origins = stack.rows+t.rows, append(origins, slices.Repeat(labels[i:i+1], t.rows)...)
+		stack.rows, sources = stack.rows+t.rows, append(sources, slices.Repeat(labels[i:i+1], t.rows)...)
 	}
 	for col, c := range tables[0].columns {
 		if c.numbers != nil || c.labels != nil {
@@ -33,7 +37,7 @@ func Stack(name string, labels []string, tables []*Table) (*Table, error) {
 		}
 		stack.columns = append(stack.columns, c)
 	}
-	last, err := labelsOfText(origins)
+	last, err := labelsOfText(sources)
 	stack.columns = append(stack.columns, column{labels: last})
 	return stack, err
 }

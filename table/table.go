@@ -7,6 +7,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,6 +24,7 @@ type Table struct {
 	rows      int
 	lines     lineIndex
 	origins   lineIndex // each row's number before any subset was taken; nil if none was
+	uncounted error     // names a line that leaves those numbers in doubt
 	place     placer    // nil for text
 	summaries []int
 	skipped   int
@@ -126,8 +128,17 @@ func (l Labels) texts() []string {
 // [New], it is row+1.
 func (t *Table) Line(row int) int { return t.lines.line(row) }
 
-// Origin returns a row's number, from 0, in the table as it was read or made, before any [Table.Subset].
-func (t *Table) Origin(row int) int {
+// RowNumbers returns each row's, from 0, in its table as that was read or made, before any [Table.Subset] or [Stack].
+// It fails if lines were passed over that could be rows with no values.
+func (t *Table) RowNumbers() ([]float64, error) {
+	numbers, err := memory.Make[float64](t.rows)
+	for row := range numbers {
+		numbers[row] = float64(t.origin(row))
+	}
+	return numbers, cmp.Or(fault("", t.place.locate(t.uncounted)), err)
+}
+
+func (t *Table) origin(row int) int {
 	if t.origins == nil {
 		return row
 	}
@@ -213,10 +224,10 @@ func (t *Table) column(col int) (column, error) {
 // Subset returns a table of the given rows, which keep their line numbers.
 // Label levels that no longer occur are dropped.
 func (t *Table) Subset(rows []int) *Table {
-	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries, skipped: t.skipped}
+	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries, skipped: t.skipped, uncounted: t.uncounted}
 	for i, row := range rows {
 		sub.lines.add(i, t.Line(row))
-		sub.origins.add(i, t.Origin(row))
+		sub.origins.add(i, t.origin(row))
 	}
 	for i, c := range t.columns {
 		if c.numbers != nil {

@@ -86,6 +86,11 @@ func predict(c *cobra.Command, r *fit.Result, t *table.Table, solve string) (wri
 	if left := t.Len() - len(p.Rows); left > 0 {
 		fmt.Fprintf(c.ErrOrStderr(), "%d of %d rows lack a predictor or a fit, and were left out\n", left, t.Len())
 	}
+	for _, curve := range p.Curves {
+		if curve.Meaning != "" {
+			fmt.Fprintf(c.ErrOrStderr(), "the fitted value of %s is its distribution's %s\n", curve.Name, curve.Meaning)
+		}
+	}
 	if p.Classes != nil && !math.IsNaN(p.Classes.Accuracy) {
 		fmt.Fprintf(c.ErrOrStderr(), "accuracy %.4f\n", p.Classes.Accuracy)
 	}

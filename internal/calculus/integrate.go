@@ -54,6 +54,8 @@ type Ranges struct {
 	Breaks    [][]float64
 	// Complete says that no narrow feature hides between the breaks, and Singular that the function may be so at them, or at the ends.
 	Complete, Singular bool
+	// Marks counts the function's last values, which are not integrated. The ranges are also cut wherever any of them jumps.
+	Marks int
 }
 
 // A piece is a part of one row's range. If it is endless, its scale is the distance at which its function is likely to change.
@@ -84,6 +86,7 @@ type panel struct {
 
 // Integrator holds the memory for integrals.
 type Integrator struct {
+	jumps             jumpFinder
 	pieces            []piece
 	panels, next      []panel
 	counts            []int // of each row's panels
@@ -95,7 +98,7 @@ type Integrator struct {
 }
 
 // cut lists the pieces of some rows.
-func (in *Integrator) cut(r Ranges, first, end int) {
+func (in *Integrator) cut(r Ranges, f Function, first, end int) {
 	const sliver = 1e-11 // of a point's size, within which a break is the same as its neighbour
 	in.pieces = in.pieces[:0]
 	for row := first; row < end; row++ {
@@ -131,6 +134,9 @@ func (in *Integrator) cut(r Ranges, first, end int) {
 		}
 		in.ends = ends
 	}
+	if r.Marks > 0 {
+		in.pieces = in.jumps.cut(in.pieces, f, r.Marks)
+	}
 }
 
 // Integrate sets dst[k][row] to the integral of value k over the row's range.
@@ -139,6 +145,7 @@ func (in *Integrator) Integrate(dst [][]float64, r Ranges, f Function) {
 	const (
 		together   = 32 // rows
 		ifHopeless = 30 // panels
+		perJump    = 4  // more panels
 		whileEmpty = 32 // panels, in search of a value that is not 0
 	)
 	rows := len(r.Low)
@@ -152,9 +159,12 @@ func (in *Integrator) Integrate(dst [][]float64, r Ranges, f Function) {
 	}
 	for first, end := 0, 0; first < rows; first = end {
 		end, in.panels = min(first+min(max(first, 4), together), rows), in.panels[:0]
-		in.cut(r, first, end)
+		in.cut(r, f, first, end)
 		for i, p := range in.pieces {
 			whole := panel{piece: int32(i), row: p.row, size: 1}
+			if r.Marks > 0 && i > 0 && in.pieces[i-1].row == p.row {
+				in.counts[p.row] -= perJump
+			}
 			switch {
 			case p.isEndless():
 				in.panels = whole.split(in.panels)
@@ -173,7 +183,7 @@ func (in *Integrator) Integrate(dst [][]float64, r Ranges, f Function) {
 			}
 			for some := range slices.Chunk(in.panels, MostPoints/nodes) {
 				in.place(some)
-				in.judge(dst, some, f(in.points, in.rows))
+				in.judge(dst, some, f(in.points, in.rows)[:len(dst)])
 			}
 			in.panels, in.next = in.next, in.panels
 		}
@@ -193,7 +203,7 @@ var roughGauss = sync.OnceValues(func() (points, weights []float64) {
 
 // Estimate is Integrate by one short rule for each piece, with no check. That serves to rank shapes.
 func (in *Integrator) Estimate(dst [][]float64, r Ranges, f Function) {
-	if !kernel.IsFinite(kernel.Sum(r.Low) + kernel.Sum(r.High)) {
+	if r.Marks > 0 || !kernel.IsFinite(kernel.Sum(r.Low)+kernel.Sum(r.High)) {
 		in.Integrate(dst, r, f)
 		return
 	}
@@ -201,7 +211,7 @@ func (in *Integrator) Estimate(dst [][]float64, r Ranges, f Function) {
 	for _, integrals := range dst {
 		clear(integrals[:len(r.Low)])
 	}
-	in.cut(r, 0, len(r.Low))
+	in.cut(r, f, 0, len(r.Low))
 	for pieces := range slices.Chunk(in.pieces, MostPoints) {
 		in.rows, in.ends, in.stretches = in.rows[:0], in.ends[:0], in.stretches[:0]
 		for _, p := range pieces {
@@ -331,7 +341,7 @@ func (in *Integrator) judge(dst [][]float64, panels []panel, values [][]float64)
 	}
 	for i, p := range panels {
 		in.counts[p.row]++
-		isGood, isEmpty := true, in.counts[p.row] < in.searched
+		isGood, isEmpty := true, 0 < in.counts[p.row] && in.counts[p.row] < in.searched
 		for k := range values {
 			sums, scale := in.sums[(k*len(panels)+i)*each:][:each], &in.scales[int(p.row)*len(values)+k]
 			last, middle, size := math.Abs(sums[1])+math.Abs(sums[2]), math.Abs(sums[3])+math.Abs(sums[4]), sums[5]

@@ -30,6 +30,9 @@ func (c *Case) plant() ([]table.Column, error) {
 		column("row", func(row int) float64 { return float64(row) }),
 		{Name: "g", Labels: slices.Repeat([]string{"p", "q", "r"}, rows/3)},
 	}
+	columns = append(columns, column("z4", func(row int) float64 {
+		return normal(random, 3*math.Exp(-math.Pow((columns[0].Numbers[row]-7)/0.5, 2)))
+	}))
 	mean := *c
 	mean.feature = feature{term: c.term, statements: c.curveStatements + "; y ~ MEAN"}
 	p, err := mean.bind(plain, columns)

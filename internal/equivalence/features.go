@@ -13,6 +13,8 @@ import (
 func withoutRates(c *Case) bool { return !strings.Contains(c.statements, "/dt") }
 func withSquares(c *Case) bool  { return c.has(squares) && c.loss == model.Squares }
 
+func hasOwnNoise(c *Case) bool { return c.parameters["s"].value > 0 }
+
 // never keeps a curve from being the second, where the data could not tell it from most others.
 func never(*Case) bool { return false }
 
@@ -58,6 +60,11 @@ var curves = []feature{
 		term: "<<@A(x)||@a*(exp(-@k*max(x - @T, 0)) - exp(-@k*x))>>", statements: "<<d@A/dt = @k*(if(t < @T, @a, 0) - @A); ||>>@T > 0"},
 	{name: "steady start", traits: solved, suits: never, truth: "a 5 y; k 0.5 x^-1",
 		term: "<<@A(x)||@a/(1 + @k*x)>>", statements: "<<d@A/dt = @k*(if(t < 0, @a, 0) - @A^2/@a); @A(-inf) = 0; ||>>@k > 0; @a > 0"},
+
+	{name: "pulsed equation", traits: solved, suits: never, truth: "a 9 y; k 0.4 x^-1",
+		term: "@A(x)", statements: "d@A/dt = @k*(@a*<<(sin(pi*t/{1 x}) > 0)||(mod(t/{1 x}, 2) < 1)>> - @A); @k > 0"},
+	{name: "rectified integral", traits: solved, suits: never, truth: "a 1 y",
+		term: "@a*<<integral(u=0..x/{1 x}, abs(sin(u)))||(2*floor(x/{1 x}/pi) + 1 - cos(mod(x/{1 x}, pi)))>>"},
 
 	{name: "running sum", term: "@a*<<cumsum(z1)||@S>>/30", statements: "<<||@S = z1 + lag(@S, 1, 0)>>", truth: "a 4 y", traits: ordered, suits: withoutRates},
 	{name: "recurrence", term: "@a*<<@h||conv(z1, @r^row)>>", statements: "<<@h = z1 + @r*lag(@h, 1, 0); ||>>0 < @r < 1", truth: "a 2 y; r 0.6", traits: ordered | counted, suits: withoutRates},
@@ -130,5 +137,6 @@ var extras = []feature{
 	{name: "penalty", statements: "<<0.01*(@c - {2.1 y})^2||(0.1*@c - {0.21 y})^2>>", suits: func(c *Case) bool { return withSquares(c) && c.sigma == "" }},
 	{name: "definition", statements: "@ratio = <<@a/@c||1/(@c/@a)>>", truth: "ratio 1"},
 	{name: "condition on rows", where: "<<x > {0.5 x} and z2 < 0.9||not (x <= {0.5 x} or z2 >= 0.9)>>", suits: func(c *Case) bool { return !c.has(ordered) }},
+	{name: "second response", statements: "z4 ~ normal(@a4*exp(-((x - @m4)/@w4)^2), @s4); @w4 > 0", truth: "a4 3; m4 7 x; w4 0.5 x; s4 0.1", suits: hasOwnNoise},
 	{name: "missing values", traits: gapped},
 }

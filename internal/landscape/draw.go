@@ -19,7 +19,9 @@ type Drawer struct {
 	All   []int
 	probe objective.Probe
 	sum   *engine.Sum // tells whether a draw is finite, where few are
-	work  float64     // besides the probe's
+	// isInfeasible says that a search for a foothold found no point that meets the constraints on the parameters alone.
+	isInfeasible bool
+	work         float64 // besides the probe's
 }
 
 // NewDrawer returns a drawer, whose rows are still to be selected.

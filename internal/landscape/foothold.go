@@ -16,6 +16,7 @@ func (d *Drawer) seekFoothold(sum *engine.Sum) []float64 {
 	x := make([]float64, d.Dim)
 	edge := d.NewEdge(d.Form, sum.Rows(), d.unitsSoFar(), nil)
 	tries := int(min(mostWork/attempts/d.Cost(sum.Rows().Count), mostTries))
+	d.isInfeasible = edge != nil && d.Form.Lopsided
 	for attempt := range attempts {
 		d.DrawAll(x)
 		if neutral := [...]float64{0.5, 1, 0.01, 0}; attempt < len(neutral) {
@@ -24,6 +25,7 @@ func (d *Drawer) seekFoothold(sum *engine.Sum) []float64 {
 			d.FromPlain(x)
 		}
 		if edge != nil && edge.Restore(x) {
+			d.isInfeasible = false
 			d.stepInside(sum, edge, x)
 		}
 		if d.gatherRows(sum, x, tries) {

@@ -19,6 +19,8 @@ type UndefinedError struct {
 	Term int
 	// Gradient says that F itself was finite, but its gradient was not.
 	Gradient bool
+	// Infeasible says that no point met the constraints.
+	Infeasible bool
 }
 
 func (e *UndefinedError) Error() string { return "F is not finite at any point tried" }
@@ -54,6 +56,9 @@ func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Land
 	}
 	if points == nil {
 		x := make([]float64, l.Dim)
+		if d.isInfeasible {
+			return nil, &UndefinedError{Term: -1, Infeasible: true}
+		}
 		if term := d.alwaysUndefined(sum, x); term >= 0 || l.Dim < fewParameters {
 			return nil, &UndefinedError{Term: term}
 		}

@@ -46,10 +46,13 @@ func (s *Solver) findSwitch(before float64) bool {
 			after = middle
 		}
 	}
-	if s.stepsLeft -= costInSteps; after < s.t {
+	if after < s.t {
 		s.stepper.at(s.read, after)
 		s.t = after
 		copy(s.y, s.read)
+	}
+	if s.changed(s.t, s.y) < s.Switches-s.Marks {
+		s.stepsLeft -= costInSteps
 	}
 	return true
 }

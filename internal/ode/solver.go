@@ -62,6 +62,7 @@ type Solver struct {
 	read, one, other []float64
 	delay            []float64 // the slopes of an event's time
 
+	breaks   []float64
 	readings []Reading // still to be made
 	visit    func(Reading, []float64)
 }
@@ -181,8 +182,9 @@ func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
 		}
 	}
 	longest := math.Inf(1)
+	s.breaks = s.breaks[:0]
 	if s.Timed && !s.isSettling {
-		longest = (end - s.t) / fewestSteps
+		longest, s.breaks = (end-s.t)/fewestSteps, append(s.breaks, s.call(s.Breaks, s.t, s.y)...)
 	}
 	s.setModes()
 	deliver()
@@ -192,10 +194,7 @@ func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
 			s.restart(end)
 		}
 		before := s.t
-		limit := end
-		if s.t+longest < end {
-			limit = max(s.t+longest, math.Nextafter(s.t, end))
-		}
+		limit := min(max(min(s.t+longest, s.withinBreaks()), math.Nextafter(s.t, end)), end)
 		if !s.stepper.step(limit) {
 			return false
 		}
@@ -208,6 +207,20 @@ func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
 		}
 	}
 	return true
+}
+
+// withinBreaks returns how far a step may go: to the next break, and only part of the way from the last to that.
+func (s *Solver) withinBreaks() float64 {
+	const fewestSteps, rounding = 6, 1e-12
+	last, next := math.Inf(-1), math.Inf(1)
+	for _, at := range s.breaks {
+		if at > s.t+rounding*math.Abs(s.t) {
+			next = min(next, at)
+		} else if at > last {
+			last = at
+		}
+	}
+	return min(next, s.t+(next-last)/fewestSteps)
 }
 
 // restart picks the stepper for the way to a time.

@@ -24,6 +24,8 @@ const Itself = -1
 // System is the shape of some equations. It is safe to share.
 type System struct {
 	States, Parameters, Switches int
+	// Marks counts the last of the switches, which only keep a step from passing over another and back.
+	Marks int
 	// Jacobian and Forcing list the slopes of the rates that are not always 0: in the states, and in the parameters.
 	Jacobian, Forcing []Entry
 	// Linear lists the coefficients that are not always 0, if the equations are linear, and those change only at switches in time.
@@ -61,6 +63,8 @@ type Programs struct {
 	Rates, Linearised Program
 	// Coefficients gives those that Linear lists.
 	Coefficients Program
+	// Breaks gives times, in any order, between which a pulse may lie.
+	Breaks Program
 	// A mode is a condition or a whole part, which is held fixed between switches. Modes gives the value that each would take,
 	// and Boundaries, with slopes, the quantity by which it changes.
 	Modes      Program

@@ -282,6 +282,9 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	if cause := s.abandoned.Load(); cause != nil && math.IsInf(s.best.F, 1) {
 		return nil, *cause
 	}
+	if math.IsInf(s.best.F, 1) && !complete {
+		return nil, cmp.Or(ctx.Err(), halt.ErrOutOfTime)
+	}
 	if math.IsInf(s.best.F, 1) {
 		undefined := &landscape.UndefinedError{Term: -1, Gradient: kernel.IsFinite(s.NewSum(s.Rows).Eval(nil, s.best.X))}
 		return nil, cmp.Or(ctx.Err(), error(undefined))

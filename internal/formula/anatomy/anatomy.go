@@ -57,6 +57,7 @@ func newSpecimen(model *lower.Lowered, dim int, squares bool, bounds *region.Reg
 		tones: map[periodogram.Band]*tone{}, extents: map[graph.ID]extent{}, covers: map[graph.ID]bool{}, expansions: map[graph.ID][]monomial{}}
 	s.feeds = func(int, factor) bool { return true }
 	s.chooseSample()
+	s.balanceStandIns()
 	s.plain = roots{rowTerm: model.RowTerm, penalty: model.Penalty, prior: model.Prior}
 	for _, residual := range s.observations() {
 		s.plain.residuals = append(s.plain.residuals, residual.Difference)

@@ -69,3 +69,21 @@ func (s *specimen) findNoiseLevels(noise, observed graph.ID, others set) {
 		}
 	}
 }
+
+// balanceStandIns divides those of several likelihoods by the spreads of their responses, which may be in any units.
+func (s *specimen) balanceStandIns() {
+	if len(s.Residuals) > 0 || len(s.Centres) < 2 {
+		return
+	}
+	balanced := *s.Lowered
+	balanced.Centres = slices.Clone(s.Centres)
+	for i, c := range s.Centres {
+		if n := s.g.At(c.Observed); n.Varies || !n.HasLanes() {
+			continue
+		}
+		if _, spread := s.measure(c.Observed); spread > 0 {
+			balanced.Centres[i].Root, balanced.Centres[i].Difference = s.g.Scale(1/spread, c.Root), s.g.Scale(1/spread, c.Difference)
+		}
+	}
+	s.Lowered = &balanced
+}

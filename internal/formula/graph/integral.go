@@ -9,7 +9,9 @@ import (
 type Integrand struct {
 	// Breaks are the points at which a body may have a step or a kink, or at which a narrow feature begins or ends.
 	Breaks []ID
-	// Complete says that no such point is missing.
+	// Sides and Turns are the marks of the steps and kinks that have no such points.
+	Sides, Turns []ID
+	// Complete says that none is missing.
 	Complete bool
 	// Branches says that there is a root, a power or a logarithm, which may be singular at an end.
 	Branches bool
@@ -21,24 +23,44 @@ type Integrand struct {
 // Integrand reads the bodies of a level.
 func (g *Graph) Integrand(level int, bodies ...ID) Integrand {
 	const mostBreaks = 64
-	in := Integrand{Complete: true}
-	for _, id := range g.Reach(func(id ID) bool { return !g.Binds(id, level) }, bodies...) {
+	in, isStill := Integrand{Complete: true}, func(id ID) bool { return !g.Binds(id, level) }
+	// Where the breaks of an inner integral meet, as at the edge of a disc, its value has a break too.
+	for _, id := range g.Reach(isStill, bodies...) {
+		if n := *g.At(id); n.Op == Integral && !isStill(id) {
+			bodies = slices.Concat(bodies, g.meetings(g.Integrand(int(n.Ref), n.Args[0]).Breaks, level))
+		}
+	}
+	for _, id := range g.Reach(isStill, bodies...) {
 		n := *g.At(id)
 		if n.Free>>level != 1 { // it does not move, or belongs to an inner procedure
 			continue
 		}
 		points, ok := g.breaksOf(id, level)
 		in.Breaks, in.Complete = append(in.Breaks, points...), in.Complete && ok
+		if !ok && g.boundaryOf(n) != None {
+			in.Sides, in.Turns = append(in.Sides, g.sideOf(id)), append(in.Turns, g.turnsOf(g.boundaryOf(n), level)...)
+		}
 		in.Branches = in.Branches || n.Op.Is(Singular) && n.Op != Recip
 		if n.Op.Is(Stepping) {
 			in.steps, in.jumps, in.lacksJumps = append(in.steps, id), append(in.jumps, points...), in.lacksJumps || !ok
 		}
 	}
 	in.Breaks, in.jumps = slices.Compact(slices.Sorted(slices.Values(in.Breaks))), slices.Compact(slices.Sorted(slices.Values(in.jumps)))
+	in.Turns = slices.Compact(slices.Sorted(slices.Values(in.Turns)))
 	if len(in.Breaks) > mostBreaks {
 		in.Breaks, in.Complete = in.Breaks[:mostBreaks], false
 	}
 	return in
+}
+
+// meetings returns nodes that have a kink wherever two of some points, which are roots, meet and cease to exist.
+func (g *Graph) meetings(points []ID, level int) (kinks []ID) {
+	for _, id := range g.Reach(nil, points...) {
+		if n := *g.At(id); n.Op == Sqrt && n.Free>>level == 1 && g.CanPlace(g.Apply(Abs, n.Args[0]), level) {
+			kinks = append(kinks, g.Apply(Abs, n.Args[0]))
+		}
+	}
+	return kinks
 }
 
 // CanPlace reports whether the points at which a node steps are known.
@@ -67,6 +89,8 @@ func (g *Graph) breaksOf(id ID, level int) (points []ID, ok bool) {
 		return nil, false
 	case n.Op.Is(UnitScale) && n.Op != Atan2:
 		return s.solveEach([]ID{a}, g.Const(-saturated), g.Const(saturated))
+	case n.Op == Pow && !s.moves(a):
+		return s.solveEach([]ID{g.Mul(g.Apply(Log, a), b)}, g.Const(-saturated), g.Const(saturated))
 	case (n.Op == Recip || n.Op == Pow) && g.At(a).Op == Add:
 		sum := *g.At(a)
 		for i, least := range sum.Operands() {

@@ -89,8 +89,10 @@ type Response struct {
 	Opaque   bool
 	// Scatter is the standard deviation about its centre, where that and the centre are all, or nearly all, that the statement says.
 	Scatter graph.ID
-	// Censored says that the left side is only a limit in some rows.
-	Censored bool
+	// Meaning says what its centre is, unless that is the mean.
+	Meaning string
+	// Censored says that the left side is only a limit in some rows, and Truncated that it cannot lie beyond some.
+	Censored, Truncated bool
 	// Imaginary says that this is the second part of a complex statement, and shares the variance of the first.
 	Imaginary bool
 	// Where the noise is stated, Pearson is the squared residual over its variance. Counts also have the other two.

@@ -78,7 +78,7 @@ func (l *lowerer) truncated(q question, call *syntax.Call, in *scope) graph.ID {
 	low, high := l.limitValue(call.Args[1], in), l.limitValue(call.Args[2], in)
 	l.check(g.atMost(low, high), low, call.Span, "the lower limit of truncated cannot lie above the upper one")
 	kept := g.intersect(g.above(low, true), g.below(high, true))
-	q.bare = false
+	q.bare, q.isTruncated = false, true
 	whole := q.about(kept)
 	whole.normalises = true
 	total := l.ask(whole, call.Args[0], in)

@@ -17,6 +17,7 @@ func continuous() map[string]*distribution {
 			logTail:    func(g algebra, above bool, y, mean, sd, _ graph.ID) graph.ID { return g.normalTail(above, y, mean, sd) }},
 		"lognormal": {
 			arguments: []argument{{"mu", locationRole, anyNumber}, {"sigma", scaleRole, positive}},
+			meaning:   "mean of the logarithm",
 			support:   positive, centre: centredOn(0), logWidth: widthAs(1, 1), variance: squareOfScale, gaussian: true, logScale: true,
 			logDensity: func(g algebra, y, mu, sigma, _ graph.ID) graph.ID {
 				return g.Sub(g.logGaussian(g.log(y), mu, sigma), g.log(y))
@@ -26,6 +27,7 @@ func continuous() map[string]*distribution {
 			}},
 		"skew_normal": {
 			arguments: []argument{{"location", locationRole, anyNumber}, {"scale", scaleRole, positive}, {"slant", shapeRole, anyNumber}},
+			meaning:   "location",
 			support:   anyNumber, centre: centredOn(0), logWidth: widthAs(1, 1),
 			logDensity: func(g algebra, y, location, scale, slant graph.ID) graph.ID {
 				lean := g.Apply(graph.NormalBelow, g.Mul(slant, g.standardise(y, location, scale)))
@@ -36,6 +38,7 @@ func continuous() map[string]*distribution {
 			}},
 		"student_t": {
 			arguments: []argument{{"nu", shapeRole, positive}, {"centre", locationRole, anyNumber}, {"scale", scaleRole, positive}},
+			meaning:   "median",
 			support:   anyNumber, centre: centredOn(1), logWidth: widthAs(2, 1),
 			logDensity: func(g algebra, y, nu, centre, scale graph.ID) graph.ID {
 				half, width := g.Scale(0.5, g.Shift(1, nu)), g.Mul(scale, g.Apply(graph.Sqrt, nu))
@@ -51,6 +54,7 @@ func continuous() map[string]*distribution {
 			}},
 		"cauchy": {
 			arguments: centreAndScale,
+			meaning:   "median",
 			support:   anyNumber, centre: centredOn(0), logWidth: widthAs(1, 1),
 			logDensity: func(g algebra, y, centre, scale, _ graph.ID) graph.ID {
 				return g.sum(g.Const(-math.Log(math.Pi)), g.Neg(g.log(scale)), g.Neg(g.logOnePlusSquare(g.standardise(y, centre, scale))))
@@ -82,6 +86,7 @@ func continuous() map[string]*distribution {
 			}},
 		"gumbel": {
 			arguments: centreAndScale,
+			meaning:   "location",
 			support:   anyNumber, centre: centredOn(0), logWidth: widthAs(1, 1),
 			logDensity: func(g algebra, y, centre, scale, _ graph.ID) graph.ID {
 				z := g.standardise(y, centre, scale)
@@ -92,6 +97,7 @@ func continuous() map[string]*distribution {
 			}},
 		"gev": {
 			arguments: []argument{{"location", locationRole, anyNumber}, {"scale", scaleRole, positive}, {"shape", shapeRole, anyNumber}},
+			meaning:   "location",
 			support:   anyNumber, centre: centredOn(0), logWidth: widthAs(1, 1),
 			logDensity: func(g algebra, y, location, scale, shape graph.ID) graph.ID {
 				reduced, inside := g.toGumbel(g.standardise(y, location, scale), shape)
@@ -111,6 +117,7 @@ func continuous() map[string]*distribution {
 			}},
 		"exponential": {
 			arguments:  []argument{{"rate", rateRole, positive}},
+			centre:     func(g algebra, a []graph.ID) graph.ID { return g.Apply(graph.Recip, a[0]) },
 			support:    nonNegative,
 			logDensity: func(g algebra, y, rate, _, _ graph.ID) graph.ID { return g.sum(g.log(rate), g.Neg(g.Mul(rate, y))) },
 			logTail: func(g algebra, above bool, y, rate, _, _ graph.ID) graph.ID {
@@ -129,6 +136,7 @@ func continuous() map[string]*distribution {
 			}},
 		"inv_gamma": {
 			arguments: []argument{{"shape", shapeRole, positive}, {"scale", scaleRole, positive}},
+			meaning:   "harmonic mean",
 			support:   positive, logWidth: widthAs(0, -0.5),
 			centre: func(g algebra, a []graph.ID) graph.ID { return g.Div(a[1], a[0]) },
 			logDensity: func(g algebra, y, shape, scale, _ graph.ID) graph.ID {
@@ -140,6 +148,7 @@ func continuous() map[string]*distribution {
 			}},
 		"weibull": {
 			arguments: []argument{{"shape", shapeRole, positive}, {"scale", scaleRole, positive}},
+			meaning:   "scale",
 			support:   positive, centre: centredOn(1), logWidth: widthAs(0, -1),
 			logDensity: func(g algebra, y, shape, scale, _ graph.ID) graph.ID {
 				z := g.logRatio(y, scale)
@@ -150,6 +159,7 @@ func continuous() map[string]*distribution {
 			}},
 		"loglogistic": {
 			arguments: []argument{{"scale", scaleRole, positive}, {"shape", shapeRole, positive}},
+			meaning:   "median",
 			support:   positive, centre: centredOn(0), logWidth: widthAs(1, -1),
 			logDensity: func(g algebra, y, scale, shape, _ graph.ID) graph.ID {
 				return g.sum(g.log(shape), g.Neg(g.log(y)), g.logLogistic(g.Mul(shape, g.logRatio(y, scale))))
@@ -172,6 +182,7 @@ func continuous() map[string]*distribution {
 			}},
 		"beta": {
 			arguments: []argument{{"a", shapeRole, positive}, {"b", shapeRole, positive}},
+			centre:    func(g algebra, a []graph.ID) graph.ID { return g.Div(a[0], g.Add(a[0], a[1])) },
 			support:   openUnit,
 			logWidth:  func(g algebra, a []graph.ID) graph.ID { return g.Scale(-0.5, g.log(g.Add(a[0], a[1]))) },
 			logDensity: func(g algebra, y, a, b, _ graph.ID) graph.ID {

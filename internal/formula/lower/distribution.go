@@ -22,6 +22,8 @@ type distribution struct {
 	link func(g algebra, arguments []graph.ID)
 	// centre is a curve whose least-squares fit to the left side lies near the likelihood's.
 	centre ofArguments
+	// meaning says what the centre is, unless it is the mean.
+	meaning string
 	// logWidth is the logarithm of the noise's size, up to a constant, if an argument sets that apart from the centre.
 	logWidth ofArguments
 	// variance is that about the centre, if the arguments can fix it beforehand.

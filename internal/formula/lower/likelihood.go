@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,6 +19,8 @@ type question struct {
 	response, datum, shift graph.ID
 	// alone says that no other distribution can account for y, and bare that the answer is the whole statement.
 	alone, bare bool
+	// isTruncated says that the answer will be renormalised.
+	isTruncated bool
 	// normalises says that the answer will be subtracted from another.
 	normalises bool
 	// ranksClasses takes classes that have no order in that of their numbers.
@@ -76,7 +79,7 @@ func (l *lowerer) single(d *distribution, q question, call *syntax.Call, in *sco
 	case q.y == graph.None:
 		return g.normalised(mass(g.intersect(q.stretch, *q.window), q.normalises), mass(*q.window, true))
 	}
-	q.bare = false
+	q.bare, q.isTruncated = false, true
 	density := g.normalised(l.density(d, q, args, call), mass(*q.window, true))
 	if l.fitted != nil { // only the fitted rows are sure to lie in the window
 		density = g.onlyWhere(g.holds(*q.window, q.y), density)
@@ -154,6 +157,10 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 		observed, expected = q.datum, g.Add(expected, q.shift)
 	}
 	l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
+	response.Meaning, response.Truncated = d.meaning, q.isTruncated
+	if q.isTruncated {
+		response.Meaning = cmp.Or(d.meaning, "mean") + " before truncation"
+	}
 	switch response.Censored = len(l.conditions) > 0; {
 	case !q.bare || response.Censored || l.Weights != nil:
 	case d.gaussian:

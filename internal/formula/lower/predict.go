@@ -70,9 +70,12 @@ func (w *RowWise) Column(place int) graph.ID {
 // RowCurve is a statement that has a centre.
 type RowCurve struct {
 	Residual
-	Name   string
-	Noise  graph.ID // the sd of a normal likelihood, or None
-	Spread graph.ID // that of counts, or None
+	Name string
+	// Meaning says what the centre is, unless that is the mean. Limited says that the left side is censored or truncated.
+	Meaning string
+	Limited bool
+	Noise   graph.ID // the sd of a normal likelihood, or None
+	Spread  graph.ID // that of counts, or None
 	// Parts add up to the centre, and Slopes are its derivatives in Sources. All are nil for a very large model.
 	Parts, Slopes []graph.ID
 	Sources       []graph.Source
@@ -203,7 +206,7 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	curve := RowCurve{Name: l.spelling(r.Left)}
 	if l.mentionsDistribution(r.Right, nil) {
 		l.likelihood(r)
-		curve.Spread = l.response.Spread
+		curve.Spread, curve.Meaning, curve.Limited = l.response.Spread, l.response.Meaning, l.response.Censored || l.response.Truncated
 	} else {
 		l.squares(r)
 	}

@@ -13,8 +13,8 @@ type dynamics struct {
 	*ode.System
 	length, firstInput, firstConstant int
 
-	constants, initial, rates, linearised, modes, coefficients *Program
-	boundaries, jumps                                          []*Program
+	constants, initial, rates, linearised, modes, coefficients, breaks *Program
+	boundaries, jumps                                                  []*Program
 }
 
 // atoms lists what some parts of equations read from outside.
@@ -68,12 +68,16 @@ func newDynamics(from *graph.Graph, e graph.Equations, leaves []graph.ID, hot bo
 	rates, firstMode := from.Extract(g, replace, e.Rates...), 1+n+len(inputs)+len(columns)
 	inits := from.Extract(g, replace, e.Inits...)
 	settling := w.Reach(nil, slices.Concat(inits, w.Substitute(map[graph.ID]graph.ID{g.Param(0): g.Const(math.Inf(-1))}, rates...))...)
+	forcing := from.Integrand(e.Level, from.Forcings(e)...)
 	rates, modes, boundaries := w.holdModes(rates, firstMode)
+	for _, turn := range from.Extract(g, replace, forcing.Turns...) { // these change no rate, so their times need no slopes
+		modes, boundaries, d.Marks = append(modes, turn), append(boundaries, g.Const(0)), d.Marks+1
+	}
 	d.Switches, d.length = len(modes), firstMode+len(modes)
 	d.Timed = slices.Contains(g.Reach(nil, slices.Concat(rates, w.curved(boundaries))...), g.Param(0))
 
 	linearised := w.linearise(rates)
-	parts := [][]graph.ID{w.initialValues(inits), rates, linearised, modes, w.coefficientsOf(linearised, modes)}
+	parts := [][]graph.ID{w.initialValues(inits), rates, linearised, modes, w.coefficientsOf(linearised, modes), from.Extract(g, replace, forcing.Breaks...)}
 	for _, boundary := range boundaries {
 		parts = append(parts, w.withSlopes(boundary))
 	}
@@ -82,8 +86,8 @@ func newDynamics(from *graph.Graph, e graph.Equations, leaves []graph.ID, hot bo
 		parts = append(parts, slices.Concat(w.withSlopes(both[0]), w.withSlopes(both[1])))
 	}
 	programs := w.compile(parts, len(inputs), len(columns), hot)
-	d.initial, d.rates, d.linearised, d.modes, d.coefficients = programs[0], programs[1], programs[2], programs[3], programs[4]
-	d.boundaries, d.jumps = programs[5:][:len(boundaries)], programs[5+len(boundaries):]
+	d.initial, d.rates, d.linearised, d.modes, d.coefficients, d.breaks = programs[0], programs[1], programs[2], programs[3], programs[4], programs[5]
+	d.boundaries, d.jumps = programs[6:][:len(boundaries)], programs[6+len(boundaries):]
 	for i := range inputs {
 		if slices.Contains(settling, g.Param(1+n+i)) {
 			d.Settling = append(d.Settling, d.firstInput+i)
@@ -278,5 +282,5 @@ func (d *dynamics) newSolver() *ode.Solver {
 		return all
 	}
 	return ode.NewSolver(d.System, ode.Programs{Initial: scalarProgram(d.initial), Rates: scalarProgram(d.rates), Linearised: scalarProgram(d.linearised),
-		Coefficients: scalarProgram(d.coefficients), Modes: scalarProgram(d.modes), Boundaries: each(d.boundaries), Jumps: each(d.jumps)}, d.length)
+		Coefficients: scalarProgram(d.coefficients), Breaks: scalarProgram(d.breaks), Modes: scalarProgram(d.modes), Boundaries: each(d.boundaries), Jumps: each(d.jumps)}, d.length)
 }

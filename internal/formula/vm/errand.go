@@ -72,16 +72,17 @@ func (m *Module) errands(ids []graph.ID, hot bool) (errands []errand) {
 	return errands
 }
 
-// bodiesOf returns those of integrals with the same limits; or that of a root, and its slope.
+// bodiesOf returns those of integrals with the same limits, and then their marks; or that of a root, and its slope.
 func bodiesOf(g *graph.Graph, ids []graph.ID) (level int, bodies []graph.ID) {
 	first := *g.At(ids[0])
 	for _, id := range ids {
 		bodies = append(bodies, g.At(id).Args[0])
 	}
 	if level = int(first.Ref); first.Op == graph.Root {
-		bodies = append(bodies, g.Slope(bodies[0], g.Variable(level, 0), graph.Fast))
+		return level, append(bodies, g.Slope(bodies[0], g.Variable(level, 0), graph.Fast))
 	}
-	return level, bodies
+	integrand := g.Integrand(level, bodies...)
+	return level, slices.Concat(bodies, integrand.Sides, integrand.Turns)
 }
 
 // rootArguments are the limits, and what the bodies read from outside.
@@ -97,7 +98,7 @@ func integralArguments(g *graph.Graph, ids []graph.ID) []graph.ID {
 
 func integrandOf(g *graph.Graph, ids []graph.ID) graph.Integrand {
 	level, bodies := bodiesOf(g, ids)
-	return g.Integrand(level, bodies...)
+	return g.Integrand(level, bodies[:len(ids)]...)
 }
 
 // compileBodies returns a program that is given some variables of a level, and then what lies outside it, on up to so many lanes.
@@ -179,7 +180,8 @@ func (m *Module) planIntegrals(e *errand, hot bool) {
 		integrator := new(calculus.Integrator)
 		return func(results, arguments [][]float64, f calculus.Function, slack float64) {
 			breaks := arguments[len(arguments)-len(integrand.Breaks):]
-			ranges := calculus.Ranges{Low: arguments[0], High: arguments[1], Breaks: breaks, Complete: integrand.Complete, Singular: integrand.Branches}
+			ranges := calculus.Ranges{Low: arguments[0], High: arguments[1], Breaks: breaks, Complete: integrand.Complete, Singular: integrand.Branches,
+				Marks: len(integrand.Sides) + len(integrand.Turns)}
 			if slack >= Rough {
 				integrator.Estimate(results, ranges, f)
 			} else {
