@@ -77,11 +77,11 @@ func (e *Explorer) againstBounds(x []float64) (slots []int) {
 		}
 		at := func(share float64) float64 {
 			copy(e.point, x)
-			e.point[slot] = math.Copysign(share*e.Units[slot], slope)
+			e.point[slot] = bound + math.Copysign(share*e.Units[slot], slope)
 			return n * e.value(e.point)
 		}
 		// Only at 0 is there room to see whether F goes on falling.
-		if bound != 0 || at(nearer*nearer) < at(nearer)+strained*math.Log(nearer) {
+		if last := at(nearer * nearer); bound != 0 && math.IsInf(last, 0) || last < at(nearer)+strained*math.Log(nearer) {
 			slots = append(slots, slot)
 		}
 	}
