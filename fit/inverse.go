@@ -36,21 +36,36 @@ const (
 
 // Solve reads a predictor off a fitted curve, for each row of a table that has the response and any other predictors.
 func Solve(ctx context.Context, r *Result, t *table.Table, predictor string) ([]Reading, error) {
-	const rowsAtOnce = 64
-	s, err := newSolver(r, t, predictor)
-	if err != nil {
-		return nil, err
-	}
 	readings := make([]Reading, t.Len())
 	for row := range readings {
 		readings[row] = Reading{Row: row, Response: math.NaN(), Value: math.NaN(), Lower: math.NaN(), Upper: math.NaN(), Outcome: NoSolution}
 	}
+	if r.Groups == nil {
+		return readings, readAll(ctx, r, t, predictor, readings)
+	}
+	return readings, eachGroup(r, t, func(g *Result, rows []int) error {
+		own := make([]Reading, len(rows))
+		for i, row := range rows {
+			own[i] = readings[row]
+		}
+		err := readAll(ctx, g, t, predictor, own)
+		for i, row := range rows {
+			readings[row] = own[i]
+		}
+		return err
+	})
+}
+
+// readAll fills in some readings, each from its row.
+func readAll(ctx context.Context, r *Result, t *table.Table, predictor string, readings []Reading) error {
+	const rowsAtOnce = 64
+	s, err := newSolver(r, t, predictor)
 	for some := range slices.Chunk(readings, rowsAtOnce) {
-		if err := s.read(ctx, some); err != nil {
-			return nil, err
+		if err == nil {
+			err = s.read(ctx, some)
 		}
 	}
-	return readings, nil
+	return err
 }
 
 type solver struct {
@@ -63,8 +78,8 @@ type solver struct {
 }
 
 func newSolver(r *Result, t *table.Table, predictor string) (*solver, error) {
-	one, names := r.representative(), r.Predictors()
-	if one.Schema.Joined || slices.ContainsFunc(one.Schema.Columns, func(use ColumnUse) bool { return use.Amount }) {
+	names := r.Predictors()
+	if r.Schema.Joined || slices.ContainsFunc(r.Schema.Columns, func(use ColumnUse) bool { return use.Amount }) {
 		return nil, errors.New("the model's rows depend on one another, so none can be solved for by itself")
 	}
 	place, err := model.FindColumn(names, predictor)
@@ -72,13 +87,11 @@ func newSolver(r *Result, t *table.Table, predictor string) (*solver, error) {
 		return nil, fmt.Errorf("only a predictor of the model can be solved for: %w", err)
 	}
 	s := &solver{result: r, table: t, predictor: names[place], low: math.Inf(1), high: math.Inf(-1)}
-	for _, part := range append([]*Result{one}, r.Groups...) {
-		if i := slices.Index(part.Columns, s.predictor); i >= 0 && i < len(part.Schema.Columns) && len(part.Schema.Columns[i].Range) == 2 {
-			s.low, s.high = min(s.low, part.Schema.Columns[i].Range[0]), max(s.high, part.Schema.Columns[i].Range[1])
-		}
+	if i := slices.Index(r.Columns, s.predictor); i >= 0 && i < len(r.Schema.Columns) && len(r.Schema.Columns[i].Range) == 2 {
+		s.low, s.high = r.Schema.Columns[i].Range[0], r.Schema.Columns[i].Range[1]
 	}
-	for i, use := range one.Schema.Columns {
-		switch name := one.Columns[i]; {
+	for i, use := range r.Schema.Columns {
+		switch name := r.Columns[i]; {
 		case name == s.predictor && use.Labels != nil:
 			return nil, fmt.Errorf("%s holds labels, so it cannot be solved for", name)
 		case use.Response && !slices.Contains(t.Names(), name):

@@ -15,9 +15,31 @@ func predictGroups(ctx context.Context, r *Result, t *table.Table) (all *Predict
 	if t == nil {
 		return nil, errors.New("a prediction needs a data file")
 	}
-	names, rows, err := split(t, r.By)
+	err = eachGroup(r, t, func(g *Result, rows []int) error {
+		part, err := Predict(ctx, g, t.Subset(rows))
+		if err != nil {
+			return err
+		}
+		for k, row := range part.Rows {
+			part.Rows[k] = rows[row]
+		}
+		all = all.join(part)
+		return nil
+	})
 	if err != nil {
 		return nil, err
+	}
+	if all == nil {
+		return nil, errors.New("no group of these rows has a fit")
+	}
+	return all, nil
+}
+
+// eachGroup visits those of a table's groups that have a fit, with their rows.
+func eachGroup(r *Result, t *table.Table, visit func(g *Result, rows []int) error) error {
+	names, rows, err := split(t, r.By)
+	if err != nil {
+		return err
 	}
 	groups := make(map[string]*Result, len(r.Groups))
 	for _, g := range r.Groups {
@@ -26,24 +48,16 @@ func predictGroups(ctx context.Context, r *Result, t *table.Table) (all *Predict
 	for i, name := range names {
 		g := groups[name]
 		if g == nil || g.Groups != nil {
-			return nil, fmt.Errorf("line %d: the fit never saw %q in %s, so it has no parameters for it", t.Line(rows[i][0]), name, r.By)
+			return fmt.Errorf("line %d: the fit never saw %q in %s, so it has no parameters for it", t.Line(rows[i][0]), name, r.By)
 		}
 		if g.Error != "" {
 			continue
 		}
-		part, err := Predict(ctx, g, t.Subset(rows[i]))
-		if err != nil {
-			return nil, fmt.Errorf("in the group %s: %w", name, err)
+		if err := visit(g, rows[i]); err != nil {
+			return fmt.Errorf("in the group %s: %w", name, err)
 		}
-		for k, row := range part.Rows {
-			part.Rows[k] = rows[i][row]
-		}
-		all = all.join(part)
 	}
-	if all == nil {
-		return nil, errors.New("no group of these rows has a fit")
-	}
-	return all, nil
+	return nil
 }
 
 func (p *Prediction) join(next *Prediction) *Prediction {

@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/model"
 )
 
 // checkSwamping refuses a sum of squares in which one response is lost among the residuals of the others, as
-// amperes are beside volts, if it has a shape of its own to be found. No search could tell its minima apart.
+// amperes are beside volts, unless it needs no more than a linear solution. F could tell nothing else apart.
 func (s *solution) checkSwamping() error {
 	const unseen = 1e-4 // of the sum
 	p := s.problem
@@ -19,8 +20,11 @@ func (s *solution) checkSwamping() error {
 	if s.responses = p.Responses(); len(s.responses) < 2 || s.hasOneVariance() {
 		return nil
 	}
+	if s.estimatesScale {
+		return s.checkScalesAlike()
+	}
 	for i, total := range s.totalSquares() {
-		if 0 < total && total < unseen*s.rowSum() && s.hasOwnShape(i) {
+		if 0 < total && total < unseen*s.rowSum() && (s.options.Profile || s.Undetermined != nil || s.hasOwnShape(i)) {
 			return fmt.Errorf("%s varies too little beside the residuals of the other responses for their sum of squares to show it; "+
 				"give each its own noise, as in %[1]s ~ normal(…, s1), or change its units", s.responses[i].Name)
 		}
@@ -46,4 +50,20 @@ func (s *solution) hasOwnShape(response int) bool {
 		}
 	}
 	return false
+}
+
+// checkScalesAlike refuses a robust loss, whose one scale serves all responses, if their residuals differ much in size.
+func (s *solution) checkScalesAlike() error {
+	const alike = 4
+	var sizes []float64
+	for _, response := range s.responses {
+		n, _ := s.problem.Size()
+		sizes = append(sizes, medianSize(response.Residual.At(s.X, langevin.Rows{Count: n})))
+	}
+	least, most := slices.Index(sizes, slices.Min(sizes)), slices.Index(sizes, slices.Max(sizes))
+	if sizes[most] <= alike*sizes[least] {
+		return nil
+	}
+	return fmt.Errorf("a robust loss has one scale for all responses, but the residuals of %s are %.2g times those of %s; "+
+		"give each its own, as in %[1]s ~ student_t(4, …, s1)", s.responses[most].Name, sizes[most]/sizes[least], s.responses[least].Name)
 }

@@ -39,10 +39,25 @@ func TestAnEquationGivesTheErrorsOfItsSolution(t *testing.T) {
 	}
 }
 
+func TestIntervalsKeepToAnEdge(t *testing.T) {
+	for _, unit := range []float64{1, 1e-9} {
+		data := curveTable(t, 50, 0, 0.02, 0.05*unit, func(x float64) float64 { return unit * (0.7*x + 0.4*(1-x) - 0.3*x*x*x) })
+		for noise, opts := range map[string]*fit.Options{"%s": {Profile: true}, "normal(%s, s)": nil} {
+			want := fitWith(t, "y ~ "+fmt.Sprintf(noise, fmt.Sprintf("a*x + (%g - a)*(1 - x)", 0.6*unit)), data, nil, opts)
+			got := fitWith(t, "y ~ "+fmt.Sprintf(noise, "a*x + b*(1 - x) + c*(x > 0.9)")+fmt.Sprintf("; a + b + c < %g; c > 0", 0.6*unit), data, nil, opts)
+			p, q := got.Parameters[0], want.Parameters[0]
+			expect(t, "the lower part", p.Value-p.Lower, float64(q.Value-q.Lower), 0.05)
+			expect(t, "the upper part", p.Upper-p.Value, float64(q.Upper-q.Value), 0.05)
+		}
+	}
+}
+
 func TestSwitchesAndPulsesAreNotSteppedOver(t *testing.T) {
 	for rate, total := range map[string]float64{
 		"(sin(2*pi*t) > 0.9999)":              math.Acos(0.9999) / math.Pi,
 		"(abs(cos(pi*t) - 0.5) < 1e-3)":       (math.Acos(0.499) - math.Acos(0.501)) / math.Pi,
+		"gaussian(mod(t, 1), 0.55, 1e-3)":     1,
+		"voigt(t - 0.3137, 1e-5, 0)":          0,
 		"gaussian(t, 0.3137, 1e-5)*(t < 0.9)": 0,
 	} {
 		curve := func(x float64) float64 { return 3 * cmp.Or(total*x, 1) }

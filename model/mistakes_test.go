@@ -41,6 +41,8 @@ func TestMistakes(t *testing.T) {
 		{"y ~ a + b*x; a < 1 or b < 1", "a < 1 or b < 1", "min(a, b) < 1"},
 		{"y ~ a + b*x; not a < 1", "not a < 1", "not with or or not"},
 		{"y ~ a + b*x; a and b > 0", "a", "in full"},
+		{"y ~ a*x; if(a > 0, a < 2, a > -3)", "if(a > 0, a < 2, a > -3)", "0 or 1"},
+		{"y ~ a*x; (a < 2)*(a > 0)", "(a < 2)*(a > 0)", "0 or 1"},
 		{"y ~ a*x; ok(v) = v > 0; ok(a)", "ok(a)", "0 or 1"},
 		{"y ~ a[1]*x + a[2]; sum(k=1..2, a[k] > 0)", "a[k] > 0", "whole family"},
 		{"y ~ c", "c", "no column"},

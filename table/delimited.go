@@ -78,6 +78,9 @@ func (r *reader) readRows(ctx context.Context, s *stream, l *layout, head []byte
 		}
 		return err
 	}
+	if err := l.checkUnderHeader(above, s.line, d.numeric); err != nil {
+		return err
+	}
 	s.line += countLines(above)
 	s.table.skipped += max(countFilled(above)-min(l.margin, 1), 0)
 	above = slices.Clone(above) // whose memory the chunks may reuse
@@ -204,6 +207,10 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 			break
 		} else if err != nil {
 			b.fault = err
+			break
+		}
+		if lines > 1 && p.holdsRows(text[i:next], p.numeric) {
+			b.fault = errQuotedRows
 			break
 		}
 		b.addRow()

@@ -11,6 +11,7 @@ import (
 var (
 	errRowAbove = errors.New("this could be a row of the table, or a title or header above it; " +
 		"to read it say Options.Header = NoHeader, and else give Options.Skip or Options.Header")
+	errQuotedRows   = errors.New("a quote that opens here takes in lines that could be rows; double it, or delete it")
 	errRowApart     = errors.New("this could be a row of the table, or a setting above it; give the lines to pass over as Options.Skip")
 	errRowOrComment = errors.New("this could be a comment, or a row whose first cell starts with #; " +
 		"put a space after the # of a comment, or quotes around such a cell")
@@ -55,6 +56,28 @@ func (l *layout) checkAbove(text []byte, line int, numeric []int) error {
 			run = 0
 		case r.width() == len(l.names) || run > settingRows || len(text) == 0 && r.width() > 1 || r.count[numberCell] == 0:
 			return &lineError{line + 1 - run, errRowAbove}
+		}
+		line++
+	}
+	return nil
+}
+
+// holdsRows reports whether several lines of one record could each be a row, but for their quotes.
+func (l *layout) holdsRows(record []byte, numeric []int) bool {
+	rows := 0
+	for line := range bytes.Lines(bytes.ReplaceAll(record, []byte(`"`), nil)) {
+		if r := l.delimiter.recordOf(line); len(r.cells) >= len(l.names) && r.fills(numeric) {
+			rows++
+		}
+	}
+	return rows > 1
+}
+
+// checkUnderHeader refuses a comment between a header and the data that could be a row. The text starts on the given line.
+func (l *layout) checkUnderHeader(text []byte, line int, numeric []int) error {
+	for own := range bytes.Lines(text) {
+		if line > l.headerLine && l.delimiter.isComment(own, 0) && l.couldBeRow(own, numeric) {
+			return &lineError{line, errRowOrComment}
 		}
 		line++
 	}

@@ -150,6 +150,19 @@ func TestRowsAreNumberedOnlyIfNoneCanBeMissing(t *testing.T) {
 	}
 }
 
+func TestRowsThatQuotesOrHashesWouldHide(t *testing.T) {
+	for _, text := range []string{
+		"x,y,note\n1,2,\"5 inch\n2,3,\n3,4,tube 3\"\n4,5,\n",
+		"note,x,y\n\",1,2\n\",2,3\na,3,4\nb,4,5\n",
+		"id,x,y\n#A0,1,2\nB1,2,3\nB2,3,4\n",
+	} {
+		_, err := Read(t.Context(), strings.NewReader(text), nil)
+		if found, _ := errors.AsType[*Error](err); found == nil || found.Line != 2 {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
+
 func TestEveryIDMayHaveAHash(t *testing.T) {
 	if got := readString(t, "id;x\n#1;0,5\n#2;1,5\n#3;2\n", nil); got.Len() != 3 {
 		t.Errorf("read %s", show(got))

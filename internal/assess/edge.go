@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/linalg"
+	"github.com/langevin/langevin/internal/local"
 )
 
 // An edgeFace is the constraints that a point just meets, and the directions that keep to them.
@@ -133,6 +134,31 @@ func (p *polisher) lagrangian(face edgeFace, gradient Gradient) Gradient {
 		}
 		return true
 	}
+}
+
+// landOnBounds puts x on those that a descent along an edge has all but reached, and returns F.
+func (p *polisher) landOnBounds(x []float64, f float64) float64 {
+	const near, steps = 1e-9, 5 // the first in units
+	if p.slope.Edge == nil {
+		return f
+	}
+	landed, slots := slices.Clone(x), []int(nil)
+	for i, v := range x {
+		for _, bound := range [...]float64{p.Bounds.Lower[i], p.Bounds.Upper[i]} {
+			if math.Abs(v-bound) < near*p.units[i] {
+				landed[i], slots = bound, append(slots, i)
+			}
+		}
+	}
+	if slices.Equal(landed, x) {
+		return f
+	}
+	there := p.descendHolding(landed, local.To(finest, steps), slots...)
+	if !(there <= f+p.Resolution(f)) {
+		return f
+	}
+	copy(x, landed)
+	return there
 }
 
 // noteEdge lists the parameters that inequalities tie at the minimum, and returns those that any constraints fix.

@@ -124,7 +124,7 @@ func (j jury) polish(z []float64, thoroughly bool) (c candidate) {
 	}
 	outcome := j.full.descend(z, finest, j.full.steps())
 	if thoroughly {
-		outcome.F = j.full.refine(z, outcome).F
+		outcome.F = j.full.landOnBounds(z, j.full.refine(z, outcome).F)
 	}
 	c.Minimum, c.converged = landscape.Minimum{X: z, F: outcome.F}, outcome.Converged
 	return c

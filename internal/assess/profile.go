@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -18,11 +19,7 @@ import (
 // risen by so much. Widths are first guesses. An end that is never reached is infinite, or the parameter's bound.
 func Profile(problem engine.Problem, x, widths []float64, rise float64, c Control, part *checkpoint.Part) (ends [][2]float64) {
 	units := slices.Clone(widths)
-	for i, width := range widths {
-		if !(width > 0) {
-			units[i] = 1
-		}
-	}
+	completeUnits(problem, units, x, rise)
 	l := landscape.New(problem, units, rise)
 	ends = slices.Repeat([][2]float64{{math.NaN(), math.NaN()}}, l.Dim)
 	parallel.For(2*l.Dim, c.Workers, func(_, task int) {
@@ -40,6 +37,26 @@ func Profile(problem engine.Problem, x, widths []float64, rise float64, c Contro
 		}
 	})
 	return ends
+}
+
+// completeUnits fills in those that are not above 0, and lists the ones whose parameters a bound holds.
+// Such a unit is the distance over which the slope would raise F by so much.
+func completeUnits(problem engine.Problem, units, x []float64, rise float64) (held []int) {
+	if !slices.ContainsFunc(units, func(unit float64) bool { return !(unit > 0) }) {
+		return nil
+	}
+	grad := make([]float64, len(x))
+	engine.NewSum(problem.NewEvaluator, engine.Rows{Count: problem.N}, problem.Dim, 1).Eval(grad, x)
+	for i, unit := range units {
+		switch reach := rise / math.Abs(grad[i]); {
+		case unit > 0:
+		case (x[i] == problem.Bounds.Lower[i] || x[i] == problem.Bounds.Upper[i]) && reach > 0 && kernel.IsFinite(reach):
+			units[i], held = reach, append(held, i)
+		default:
+			units[i] = cmp.Or(math.Abs(x[i]), 1)
+		}
+	}
+	return held
 }
 
 // profileEnd holds one parameter at each value in turn.

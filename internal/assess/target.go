@@ -29,7 +29,18 @@ func ProfileTargets(problem engine.Problem, x []float64, axes [][]float64, targe
 			units[i] = math.Hypot(units[i], v)
 		}
 	}
+	held := completeUnits(problem, units, x, targets[0].Rises[0])
 	l := landscape.New(problem, units, 1)
+	// The others may leave their bounds and edges as the target moves, and the axes only run along those.
+	const ofUnit = 0.1
+	var escapes [][]float64
+	for _, direction := range l.Bounds.NewFace().Basis() {
+		isHeld := func(slot int) bool { return direction[slot] != 0 && slices.Contains(held, slot) }
+		if slots := landscape.Involved(direction); l.AllConstraints() != nil || slices.ContainsFunc(slots, isHeld) {
+			kernel.Affine(direction, direction, ofUnit*units[slots[0]], 0)
+			escapes = append(escapes, direction)
+		}
+	}
 	// Differential equations are solved only as finely as shows in an interval.
 	const exactly, unseen = 1e-6, 2e-4 // in widths
 	accuracy, slack := exactly, l.NewSum(l.Rows).SlackWithin(unseen*targets[0].Rises[0], x)
@@ -42,7 +53,7 @@ func ProfileTargets(problem engine.Problem, x []float64, axes [][]float64, targe
 		slope.Sum.Tolerate(slack)
 		for side, rise := range targets[i].Rises {
 			width := float64(2*side-1) * math.Sqrt(2*rise) * kernel.Norm(targets[i].Root)
-			ends[i][side] = newSpring(l, slope, targets[i], axes, c).profileEnd(x, width, rise, accuracy)
+			ends[i][side] = newSpring(l, slope, targets[i], axes, escapes, c).profileEnd(x, width, rise, accuracy)
 		}
 	})
 	return ends
@@ -61,7 +72,7 @@ type spring struct {
 	gradient      []float64
 }
 
-func newSpring(l *landscape.Landscape, slope *landscape.LBFGS, target Target, axes [][]float64, c Control) *spring {
+func newSpring(l *landscape.Landscape, slope *landscape.LBFGS, target Target, axes, escapes [][]float64, c Control) *spring {
 	s := &spring{Landscape: l, Target: target, slope: slope, gradient: make([]float64, l.Dim)}
 	var constraints local.Constraints
 	if slope.Edge != nil {
@@ -78,6 +89,9 @@ func newSpring(l *landscape.Landscape, slope *landscape.LBFGS, target Target, ax
 	for j, axis := range axes {
 		stiffened[j] = make([]float64, l.Dim)
 		kernel.AddScaled(stiffened[j], direction, (1/math.Sqrt(1+stiffness)-1)*s.Root[j], axis)
+	}
+	for _, escape := range escapes {
+		stiffened = append(stiffened, slices.Clone(escape))
 	}
 	s.descent.SetAxes(stiffened)
 	return s

@@ -26,9 +26,11 @@ func (s *Solver) notePeaks() {
 }
 
 func (s *Solver) setFloors() {
+	const leastOfSize = 1e-12 // or the foot of a pulse would be followed up from the smallest numbers
+	least := leastOfSize * s.Size
 	floors, prospects := s.floors[:len(s.peaks)], s.prospects[:len(s.peaks)]
 	for i, peak := range s.peaks {
-		floors[i] = leastShare * larger(peak, leastShare*cmp.Or(prospects[i], s.highest, s.Size))
+		floors[i] = leastShare * larger(peak, leastShare*larger(least, cmp.Or(prospects[i], s.highest, s.Size)))
 	}
 }
 

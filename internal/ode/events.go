@@ -31,6 +31,9 @@ func (s *Solver) changed(t float64, y []float64) int {
 	return -1
 }
 
+// isAtMark reports whether no other kind of mode would change.
+func (s *Solver) isAtMark() bool { return s.Marks > 0 && s.changed(s.t, s.y) >= s.Switches-s.Marks }
+
 // findSwitch goes back to just past the first switch within the last step, and reports whether there was one.
 func (s *Solver) findSwitch(before float64) bool {
 	const halvings, costInSteps = 50, 10
@@ -51,7 +54,7 @@ func (s *Solver) findSwitch(before float64) bool {
 		s.t = after
 		copy(s.y, s.read)
 	}
-	if s.changed(s.t, s.y) < s.Switches-s.Marks {
+	if !s.isAtMark() {
 		s.stepsLeft -= costInSteps
 	}
 	return true

@@ -98,7 +98,7 @@ func (e *explicit) step(limit float64) bool {
 		if len(e.errors) > 1 && excess > 0 {
 			e.combine(e.before, 0, length, e.errors[1])
 			rough := e.norm(e.before, e.trial)
-			excess *= excess / math.Sqrt(excess*excess+second*rough*rough)
+			excess /= math.Sqrt(1 + second*(rough/excess)*(rough/excess))
 		}
 		factor := leastShrink
 		if excess < math.Inf(1) {

@@ -62,6 +62,7 @@ type Solver struct {
 	read, one, other []float64
 	delay            []float64 // the slopes of an event's time
 
+	before   []float64 // y, as the last step found it
 	breaks   []float64
 	readings []Reading // still to be made
 	visit    func(Reading, []float64)
@@ -188,17 +189,28 @@ func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
 	}
 	s.setModes()
 	deliver()
-	for isFresh := true; s.t < end; {
+	for isFresh, mark := true, math.Inf(-1); s.t < end; {
 		s.notePeaks()
 		if isFresh {
 			s.restart(end)
 		}
 		before := s.t
 		limit := min(max(min(s.t+longest, s.withinBreaks()), math.Nextafter(s.t, end)), end)
+		if s.t < mark {
+			limit = min(limit, mark)
+		}
+		if s.Marks > 0 {
+			s.before = append(s.before[:0], s.y...)
+		}
 		if !s.stepper.step(limit) {
 			return false
 		}
 		isFresh = s.Switches > 0 && s.findSwitch(before)
+		if isFresh && s.isAtMark() && before >= mark && s.t > before { // the step may have passed over a pulse, so it must end here
+			mark, s.t = s.t, before
+			copy(s.y, s.before)
+			continue
+		}
 		deliver()
 		if isFresh {
 			s.cross()

@@ -2,6 +2,7 @@ package sample
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -118,6 +119,7 @@ func (s *sampler) laplace(x []float64, peakless []int) *mode {
 	for _, i := range peakless {
 		start[i] = 0
 	}
+	s.stepInside(start, x)
 	u := slices.Clone(start)
 	outcome, scales := s.descend(u, slices.DeleteFunc(slices.Clone(peakless), s.whole.Logarithmic)...)
 	// The density can be infinite at a scale of 0, with next to no mass there.
@@ -137,6 +139,27 @@ func (s *sampler) laplace(x []float64, peakless []int) *mode {
 		}
 	}
 	return newMode(s.whole.constrain(u), u, outcome.F, shape)
+}
+
+// stepInside moves u, which stands for x, until the density is finite. It may not be where a bound meets an inequality.
+func (s *sampler) stepInside(u, x []float64) {
+	const tries, depths, jitter = 400, 40, 1e-2
+	if s.NewConstraints == nil && !s.IsConstrained() {
+		return
+	}
+	start, random := slices.Clone(u), rand.New(rand.NewPCG(0, 0))
+	for try := 0; try < tries && !kernel.IsFinite(s.whole.eval(nil, u)); try++ {
+		for i, slot := range s.transform.Slots {
+			switch {
+			case x[slot] == s.Bounds.Lower[slot]:
+				u[i] = start[i] - float64(2*(try%depths))
+			case s.whole.Logarithmic(i):
+				u[i] = start[i] + jitter*random.NormFloat64()
+			default:
+				u[i] = start[i] * (1 + jitter*random.NormFloat64())
+			}
+		}
+	}
 }
 
 // adopt returns the search's minimum as a mode, if its curvature there describes one. That spares many passes over a long table.

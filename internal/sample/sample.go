@@ -209,7 +209,7 @@ func (s *sampler) start(modes []census.Mode) (improper []int, err error) {
 	}
 	s.weighModes(modes)
 	if s.modes == nil {
-		return nil, errors.New("the density is not finite just inside the bounds, near its peak")
+		return nil, errors.New("the density is not finite just inside the bounds, near its peak; move them a little, or write an inequality as a definition with a bounded parameter")
 	}
 	if improper = s.improperInTails(); improper != nil {
 		return improper, nil

@@ -38,6 +38,8 @@ func LogGamma(shape, x float64, above bool) (value, slope float64) {
 			return a.shift(-n).scale(n), a.scale(-1).shift(x + 1 + 2*n)
 		})
 		tail = a.scale(math.Log(x)).shift(-x).plus(lgamma(a).plus(fraction.log()).scale(-1))
+	case shape < smallShape:
+		tail = belowSmallShape(a, x)
 	default:
 		tail = a.scale(math.Log(x)).shift(-x).plus(lgamma(a.shift(1)).scale(-1)).plus(gammaSeries(a, x).log())
 	}
@@ -45,6 +47,24 @@ func LogGamma(shape, x float64, above bool) (value, slope float64) {
 		tail = tail.complement()
 	}
 	return tail.v, tail.a
+}
+
+const smallShape = 1e-3
+
+// belowSmallShape writes the logarithm as a multiple of the shape, which keeps the digits of the other tail.
+func belowSmallShape(a dual, x float64) dual {
+	const terms, euler, zeta3 = 24, 0.5772156649015329, 1.2020569031595942
+	sum, power := dual{}, 1.0
+	for n := 1.0; n <= terms; n++ {
+		power *= -x / n
+		sum = sum.plus(a.shift(n).inverse().scale(power))
+	}
+	sum = sum.times(a)
+	logSum := sum.shift(1).log()
+	logSum.v = math.Log1p(sum.v)
+	// This is the series of log Γ(1 + a), over a.
+	series := a.scale(math.Pow(math.Pi, 4) / 360).shift(-zeta3 / 3).times(a).shift(math.Pi * math.Pi / 12).times(a).shift(-euler)
+	return a.times(series.scale(-1).shift(math.Log(x))).plus(logSum)
 }
 
 func gammaSeries(a dual, x float64) dual {
@@ -62,12 +82,13 @@ func gammaSeries(a dual, x float64) dual {
 // LogBeta returns the logarithm of the regularised incomplete beta function, and its slopes in the shapes.
 // It takes the logit of x, which keeps the digits of both x and 1 − x.
 func LogBeta(a, b, logit float64) (value, inA, inB float64) {
+	const leastShape = 1e-9
 	tail := undefined
 	switch p, q := (dual{a, 1, 0}), (dual{b, 0, 1}); {
 	case !(a > 0 && b > 0) || math.IsNaN(logit):
 	case logit < math.Log((a+1)/(b+1)):
 		tail = betaFraction(p, q, logit)
-	default:
+	case b > leastShape: // or rounding would be all that is left of it
 		tail = betaFraction(q, p, -logit).complement()
 	}
 	return tail.v, tail.a, tail.b

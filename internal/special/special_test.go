@@ -33,3 +33,15 @@ func TestFarTails(t *testing.T) {
 		}
 	}
 }
+
+// As the shape falls to 0, the upper tail becomes the shape times the exponential integral.
+func TestUpperTailOfATinyShape(t *testing.T) {
+	for _, shape := range []float64{1e-9, 1e-18, 1e-100} {
+		for _, x := range []float64{1e-15, 0.2, 0.99, 3} {
+			value, slope := LogGamma(shape, x, true)
+			if want := math.Log(shape * ExponentialIntegral(x)); !(math.Abs(value-want) < 1e-6 && math.Abs(slope*shape-1) < 1e-6) {
+				t.Errorf("at %g and %g it is %g with the slope %g, not %g", shape, x, value, slope, want)
+			}
+		}
+	}
+}

@@ -40,6 +40,9 @@ func (g *Graph) Integrand(level int, bodies ...ID) Integrand {
 		if !ok && g.boundaryOf(n) != None {
 			in.Sides, in.Turns = append(in.Sides, g.sideOf(id)), append(in.Turns, g.turnsOf(g.boundaryOf(n), level)...)
 		}
+		if !ok && n.Op.Is(UnitScale) && g.repeats(n.Args[0], level) {
+			in.Sides, in.Turns = append(in.Sides, g.Apply(Less, g.Apply(Abs, n.Args[0]), g.Const(saturated))), append(in.Turns, g.turnsOf(n.Args[0], level)...)
+		}
 		in.Branches = in.Branches || n.Op.Is(Singular) && n.Op != Recip
 		if n.Op.Is(Stepping) {
 			in.steps, in.jumps, in.lacksJumps = append(in.steps, id), append(in.jumps, points...), in.lacksJumps || !ok
@@ -69,11 +72,17 @@ func (g *Graph) CanPlace(step ID, level int) bool {
 	return ok
 }
 
+// repeats reports whether a node reads the variable of a level through a whole part, as mod does.
+func (g *Graph) repeats(id ID, level int) bool {
+	return slices.ContainsFunc(g.Reach(nil, id), func(id ID) bool { return (g.At(id).Op == Floor || g.At(id).Op == Round) && g.Binds(id, level) })
+}
+
+const (
+	saturated = 36  // an argument at which a function of unit scale has no digits left to change
+	farOut    = 1e3 // how far a denominator has grown from its least, in the wings of a peak
+)
+
 func (g *Graph) breaksOf(id ID, level int) (points []ID, ok bool) {
-	const (
-		saturated = 36  // an argument at which a function of unit scale has no digits left to change
-		farOut    = 1e3 // how far a denominator has grown from its least, in the wings of a peak
-	)
 	s, n := isolator{Graph: g, level: level}, *g.At(id)
 	a, b := n.Args[0], n.Args[1]
 	switch {
@@ -89,6 +98,9 @@ func (g *Graph) breaksOf(id ID, level int) (points []ID, ok bool) {
 		return nil, false
 	case n.Op.Is(UnitScale) && n.Op != Atan2:
 		return s.solveEach([]ID{a}, g.Const(-saturated), g.Const(saturated))
+	case n.Op == FaddeevaRe && !s.moves(b):
+		wing := g.Shift(math.Sqrt(saturated), g.Scale(math.Sqrt(farOut), g.Apply(Abs, b)))
+		return s.solveEach([]ID{a}, g.Neg(wing), wing)
 	case n.Op == Pow && !s.moves(a):
 		return s.solveEach([]ID{g.Mul(g.Apply(Log, a), b)}, g.Const(-saturated), g.Const(saturated))
 	case (n.Op == Recip || n.Op == Pow) && g.At(a).Op == Add:

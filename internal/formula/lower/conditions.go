@@ -62,11 +62,27 @@ func (l *lowerer) refuseCondition(term syntax.Expr, in *scope) {
 	meant, in := l.expand(term, in)
 	call, _ := meant.(*syntax.Call)
 	switch {
-	case syntax.IsCondition(meant):
+	case l.isMadeOfConditions(meant, in):
 		syntax.Fail(term.Where(), "this condition would be added to the objective as 0 or 1. As a bound it must stand alone, as in a > 0, where a may be a whole family; to count it, write if(condition, 1, 0)")
 	case isCall(meant, "sum", "prod"):
 		if body := call.Args[len(call.Args)-1]; !l.mentionsColumn(body, in) {
 			l.refuseCondition(body, in)
 		}
 	}
+}
+
+// isMadeOfConditions reports whether e is one, is a choice of one, or is arithmetic on conditions alone.
+func (l *lowerer) isMadeOfConditions(e syntax.Expr, in *scope) bool {
+	l.step(e)
+	e, in = l.expand(e, in)
+	if syntax.IsCondition(e) {
+		return true
+	}
+	switch e := e.(type) {
+	case *syntax.Binary:
+		return l.isMadeOfConditions(e.X, in) && l.isMadeOfConditions(e.Y, in)
+	case *syntax.Call:
+		return isCall(e, "if", "min", "max") && len(e.Args) > 1 && (l.isMadeOfConditions(e.Args[1], in) || l.isMadeOfConditions(e.Args[len(e.Args)-1], in))
+	}
+	return false
 }
