@@ -52,13 +52,37 @@ func TestIntervalsKeepToAnEdge(t *testing.T) {
 	}
 }
 
+func TestAPowerLawInLargeUnits(t *testing.T) {
+	data := curveTable(t, 40, 2e8, 1e7, 0.3, func(x float64) float64 { return 9 * math.Pow(x/3e8, 2.5) })
+	for _, text := range []string{"y ~ gamma(k, k/(%s))", "y ~ lognormal(log(%s), k)", "log(y) ~ log(%s)"} {
+		want := fitPlain(t, fmt.Sprintf(text, "exp(a + n*log(x/3e8))"), data)
+		got := fitPlain(t, fmt.Sprintf(text, "a*x^n"), data)
+		p, _ := got.Parameter("n")
+		q, _ := want.Parameter("n")
+		if got.Status != langevin.Confirmed {
+			t.Errorf("%s is %v with %v", text, got.Status, codes(got))
+		}
+		expect(t, text, p.Value, float64(q.Value), 1e-6)
+		expect(t, text, p.Stderr, float64(q.Stderr), 1e-3)
+	}
+}
+
+func TestConstraintsThatLeaveNoRoom(t *testing.T) {
+	data := curveTable(t, 30, 0, 0.3, 0.1, func(x float64) float64 { return 0.3 + 4*math.Exp(-0.5*x) })
+	for constraint, definition := range map[string]string{"4 <= a + c <= 4": "c = 4 - a", "a*c == 0": "c = 0", "c/a == 0": "c = 0"} {
+		got, want := fitPlain(t, "y ~ a*exp(-k*x) + c; "+constraint, data), fitPlain(t, "y ~ a*exp(-k*x) + c; "+definition, data)
+		expect(t, constraint, got.RSS, float64(want.RSS), 1e-8)
+	}
+}
+
 func TestSwitchesAndPulsesAreNotSteppedOver(t *testing.T) {
 	for rate, total := range map[string]float64{
-		"(sin(2*pi*t) > 0.9999)":              math.Acos(0.9999) / math.Pi,
-		"(abs(cos(pi*t) - 0.5) < 1e-3)":       (math.Acos(0.499) - math.Acos(0.501)) / math.Pi,
-		"gaussian(mod(t, 1), 0.55, 1e-3)":     1,
-		"voigt(t - 0.3137, 1e-5, 0)":          0,
-		"gaussian(t, 0.3137, 1e-5)*(t < 0.9)": 0,
+		"(sin(2*pi*t) > 0.9999)":                        math.Acos(0.9999) / math.Pi,
+		"(abs(cos(pi*t) - 0.5) < 1e-3)":                 (math.Acos(0.499) - math.Acos(0.501)) / math.Pi,
+		"gaussian(mod(t, 1), 0.55, 1e-3)":               1,
+		"voigt(t - 0.3137, 1e-5, 0)":                    0,
+		"(tanh((t - 2.2)/0.01) - tanh((t - 2.7)/0.01))": 0,
+		"gaussian(t, 0.3137, 1e-5)*(t < 0.9)":           0,
 	} {
 		curve := func(x float64) float64 { return 3 * cmp.Or(total*x, 1) }
 		r := fitPlain(t, "dA/dt = a*"+rate+"; y ~ A(x)", curveTable(t, 10, 4, 4, 0, curve))

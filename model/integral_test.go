@@ -50,6 +50,7 @@ func TestIntegralsOfNarrowFeatures(t *testing.T) {
 		{"integral(u=0..1e6, 1e-6 + exp(-(1e6 - u)/a))", func(a float64) float64 { return 1 + a }, at},
 		{"integral(u=0..1e4, 1e-4 + exp(-(log(u/a)/0.01)^2)/u)*a", func(a float64) float64 { return a + a*0.01*math.SqrtPi }, at},
 		{"integral(u=0..1e3, a*10^(-(u - 333)^2*1e4))", func(a float64) float64 { return a * math.Sqrt(math.Pi/math.Ln10) / 100 }, at},
+		{"integral(u=0..1e9, u^3/expm1(u/a))", func(a float64) float64 { return math.Pow(math.Pi*a, 4) / 15 }, at},
 		{"integral(u=0..inf, u*exp(-u/a))", func(a float64) float64 { return a * a }, extremes},
 		{"integral(u=0..inf, 1/(a^2 + u^2))", func(a float64) float64 { return math.Pi / 2 / a }, extremes},
 		{"integral(u=a..inf, u^-3)", func(a float64) float64 { return 0.5 / (a * a) }, extremes},

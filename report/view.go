@@ -349,6 +349,9 @@ func (v *viewer) errorBars(curve fit.Curve) []float64 {
 
 func (v *viewer) againstFitted(curve fit.Curve, residuals []float64, sets []rowSet) *chart {
 	c := &chart{X: linearAxis("Fitted "+curve.Name, 0.03, curve.Fitted)}
+	if curve.Meaning != "" {
+		c.X.Label += ": the " + curve.Meaning
+	}
 	if sets == nil {
 		sets = []rowSet{{rows: spread(len(residuals), len(residuals))}}
 	}

@@ -209,6 +209,10 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 			b.fault = err
 			break
 		}
+		if isSubtotal(text[i:next]) {
+			b.fault = errSubtotal
+			break
+		}
 		if lines > 1 && p.holdsRows(text[i:next], p.numeric) {
 			b.fault = errQuotedRows
 			break

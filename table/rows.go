@@ -12,6 +12,7 @@ var (
 	errRowAbove = errors.New("this could be a row of the table, or a title or header above it; " +
 		"to read it say Options.Header = NoHeader, and else give Options.Skip or Options.Header")
 	errQuotedRows   = errors.New("a quote that opens here takes in lines that could be rows; double it, or delete it")
+	errSubtotal     = errors.New("this row totals some others; delete it, or start it with # and a space")
 	errRowApart     = errors.New("this could be a row of the table, or a setting above it; give the lines to pass over as Options.Skip")
 	errRowOrComment = errors.New("this could be a comment, or a row whose first cell starts with #; " +
 		"put a space after the # of a comment, or quotes around such a cell")
@@ -62,6 +63,14 @@ func (l *layout) checkAbove(text []byte, line int, numeric []int) error {
 	return nil
 }
 
+func isSubtotal(record []byte) bool {
+	const label = "subtotal"
+	if record[0] == '"' {
+		record = record[1:]
+	}
+	return len(record) > len(label) && record[0]|' ' == label[0] && bytes.EqualFold(record[:len(label)], []byte(label))
+}
+
 // holdsRows reports whether several lines of one record could each be a row, but for their quotes.
 func (l *layout) holdsRows(record []byte, numeric []int) bool {
 	rows := 0
@@ -109,6 +118,10 @@ func (l *layout) couldBeEmptyRow(line []byte) bool {
 	if len(bytes.TrimSpace(line)) == 0 {
 		return len(l.names) == 1 && l.margin > 0
 	}
+	if l.delimiter.isComment(line, 0) { // out, if it has a row's numbers
+		r := l.delimiter.recordOf(bytes.TrimLeft(line, commentMarks))
+		return l.margin > 0 && r.width() == len(l.names) && r.count[numberCell] > 0 && r.count[textCell] == 0
+	}
 	r, isRule := l.delimiter.recordOf(line), bytes.Contains(line, []byte("--"))
-	return !l.delimiter.isComment(line, 0) && !isRule && r.count[numberCell]+r.count[textCell] == 0
+	return !isRule && r.count[numberCell]+r.count[textCell] == 0
 }

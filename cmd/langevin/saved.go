@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -87,8 +88,8 @@ func predict(c *cobra.Command, r *fit.Result, t *table.Table, solve string) (wri
 		fmt.Fprintf(c.ErrOrStderr(), "%d of %d rows lack a predictor or a fit, and were left out\n", left, t.Len())
 	}
 	for _, curve := range p.Curves {
-		if curve.Meaning != "" {
-			fmt.Fprintf(c.ErrOrStderr(), "the fitted value of %s is its distribution's %s\n", curve.Name, curve.Meaning)
+		if curve.Meaning != "" || strings.HasPrefix(curve.Name, "log(") {
+			fmt.Fprintf(c.ErrOrStderr(), "the curve is that of %s, and is its %s\n", curve.Name, cmp.Or(curve.Meaning, "mean"))
 		}
 	}
 	if p.Classes != nil && !math.IsNaN(p.Classes.Accuracy) {
@@ -101,6 +102,9 @@ func readForPrediction(c *cobra.Command, files *fileFlags, paths []string, r *fi
 	opts, byFile := r.TableOptions(), usesFileColumn(r)
 	if where == "" {
 		return files.readAll(c, paths, opts, byFile)
+	}
+	if r.Schema.Joined && where != r.Options.Where {
+		return nil, errors.New("the model's rows depend on one another, so --where would change those that it keeps; predict them all, and choose among the output")
 	}
 	condition, err := model.CompileCondition(where)
 	if err != nil {

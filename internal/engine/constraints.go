@@ -50,12 +50,17 @@ type stated struct {
 	functions   []func(grad, x []float64) float64
 	equalities  int
 	bounds      *region.Region
+	sizes       []float64 // of the parameters, or nil
 	grad, point []float64
 }
 
 func (p *Problem) newStated() stated {
-	return stated{functions: slices.Concat(p.Equalities, p.Inequalities), equalities: len(p.Equalities), bounds: p.Bounds,
+	s := stated{functions: slices.Concat(p.Equalities, p.Inequalities), equalities: len(p.Equalities), bounds: p.Bounds,
 		grad: make([]float64, p.Dim), point: make([]float64, p.Dim)}
+	if p.Plain != nil {
+		s.sizes = p.Plain.Magnitudes
+	}
+	return s
 }
 
 func (s *stated) gradient(grad []float64, i int, x []float64) {
@@ -68,6 +73,7 @@ func (s *stated) gradient(grad []float64, i int, x []float64) {
 
 // value is that of one constraint, or 0 for an equality that is met within a tolerance.
 func (s *stated) value(i int, x []float64, tolerance float64) float64 {
+	const ofSize = 1e-3
 	value := s.functions[i](nil, x)
 	if i >= s.equalities || value == 0 {
 		return value
@@ -76,6 +82,9 @@ func (s *stated) value(i int, x []float64, tolerance float64) float64 {
 	terms := 0.0
 	for j, slope := range s.grad {
 		terms += math.Abs(slope * x[j])
+		if s.sizes != nil { // or a term whose solution is 0 could never be met
+			terms += ofSize * math.Abs(slope*s.sizes[j])
+		}
 	}
 	if math.Abs(value) <= tolerance*terms && !math.IsInf(terms, 0) {
 		return 0

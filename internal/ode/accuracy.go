@@ -38,7 +38,9 @@ func (s *Solver) setFloors() {
 // has no size of its own to measure its errors by, and the other states may be in any other units.
 func (s *Solver) foresee(span float64) {
 	for i, peak := range s.peaks {
-		s.prospects[i] = cmp.Or(s.prospects[i], peak)
+		if !s.Timed || !s.hasStepped { // or it may be rounding, ahead of a pulse
+			s.prospects[i] = cmp.Or(s.prospects[i], peak)
+		}
 	}
 	point, rates := s.one, s.other
 	at := func() []float64 {
@@ -46,7 +48,15 @@ func (s *Solver) foresee(span float64) {
 			point[i] = math.Copysign(prospect, s.y[i]) * (1 - 1/float64(i+3)) // unlike shares, so that no terms cancel
 		}
 		s.Work += float64(len(point))
-		return s.call(s.Rates, s.t+span*math.Ln2, point)
+		fastest := append(s.read[:0], s.call(s.Rates, s.t+span*math.Ln2, point)...)
+		for _, t := range s.middles() {
+			for i, rate := range s.call(s.Rates, t, point) {
+				if math.Abs(rate) > math.Abs(fastest[i]) {
+					fastest[i] = rate
+				}
+			}
+		}
+		return fastest
 	}
 	clear(rates)
 	for isMoving := slices.Contains(s.prospects, 0); isMoving; {
@@ -67,6 +77,17 @@ func (s *Solver) foresee(span float64) {
 		}
 	}
 	s.setFloors()
+}
+
+// middles returns the times that lie half way between neighbouring breaks, where any pulse is at its height.
+func (s *Solver) middles() (times []float64) {
+	slices.Sort(s.breaks)
+	for i := 1; i < len(s.breaks); i++ {
+		if middle := (s.breaks[i-1] + s.breaks[i]) / 2; middle > s.t && !math.IsInf(middle, 0) {
+			times = append(times, middle)
+		}
+	}
+	return times
 }
 
 // norm returns the largest error in multiples of what is allowed beside y. It looks at the sensitivities if there are any: those to one parameter are weighed together.

@@ -52,7 +52,8 @@ type Solver struct {
 	tolerance        float64
 	stepsLeft        int
 	duration         float64 // a time that matters to the readings
-	isSettling       bool    // towards the start, so that the rates read a time of −Inf
+	hasStepped       bool
+	isSettling       bool // towards the start, so that the rates read a time of −Inf
 	stepper          stepper
 	explicit         *explicit
 	implicit         *implicit
@@ -90,7 +91,7 @@ func (s *Solver) Solve(events []Event, readings []Reading, tolerance float64, vi
 	}
 	clear(s.peaks)
 	clear(s.prospects)
-	s.highest = 0
+	s.highest, s.hasStepped = 0, false
 	s.t, s.isStiff, s.explicit.strain, s.isSettling = s.Start, false, 0, false
 	s.duration = cmp.Or(math.Abs(s.lastTime(0)), 1)
 	copy(s.y, s.Initial(s.Point))
@@ -274,7 +275,7 @@ func (s *Solver) firstStep(end float64) float64 {
 // mayTry counts a step, and reports whether the solution is worth going on with.
 func (s *Solver) mayTry(length float64) bool {
 	const shortest = 1e-100
-	s.stepsLeft--
+	s.stepsLeft, s.hasStepped = s.stepsLeft-1, true
 	return s.stepsLeft > 0 && s.t+length > s.t && length > shortest && s.highest < blownUp*s.Size
 }
 

@@ -227,14 +227,21 @@ func (s *search) runRound(first int, r round) {
 // checkHope asks of each new best end whether it is worth going on from.
 func (s *search) checkHope() {
 	const manyProblems, dearChallenge = 100, 4 // the second in chains
+	const fewestChains = 8
 	agreed := s.evidence().Lacking() <= 0
 	// One of many problems is not worth a long challenge if its chains agree only in running off, since that cannot be confirmed.
 	goesOn := !agreed || 0 < s.Share && s.Share <= 1.0/manyProblems && s.challengeDue() > dearChallenge*s.chainWork()
 	if s.best == s.checked || s.best.improper || !kernel.IsFinite(s.best.F) || !goesOn {
 		return
 	}
-	hopeless, work := assess.Hopeless(s.Landscape, s.claim(), agreed, s.halted.Load)
-	s.checked, s.hopeless = s.best, hopeless
+	claim := s.claim()
+	if len(s.ends) < fewestChains && !agreed { // too few to show that there is no proper minimum
+		claim.Others = nil
+	} else {
+		s.checked = s.best
+	}
+	hopeless, work := assess.Hopeless(s.Landscape, claim, agreed, s.halted.Load)
+	s.hopeless = hopeless
 	s.tally.Add(work)
 }
 

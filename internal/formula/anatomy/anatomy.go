@@ -94,7 +94,14 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 	}
 	plain = b.prepare()
 	whitened = plain
-	if b := c.whitenedBody(); b != nil {
+	var solved []int
+	if plain.Exact {
+		solved = plain.Linear
+	}
+	if b = s.scaledBody(solved); b == nil || losesDigits {
+		b = c.whitenedBody()
+	}
+	if b != nil {
 		whitened = b.prepare()
 		// Unrolling gives every row a term for every group, where the loop looks up its own.
 		if losesDigits || !s.hasIndicators(b.rowTerm) {

@@ -62,11 +62,14 @@ func (b *body) epochCentre(r *route) (centre float64, isEpoch bool) {
 	return x[r.slot] - (first+last)/2/turn, true
 }
 
-// onlyIn reports whether F meets a parameter only through the sines and cosines of one argument.
+// onlyIn reports whether F meets a parameter only through the sines and cosines of one argument, or of others that it turns alike.
 func (b *body) onlyIn(slot int, argument graph.ID) bool {
 	isWave := func(id graph.ID) bool {
-		n := b.g.At(id)
-		return n.Args[0] == argument && n.Op.Is(graph.Periodic)
+		n := *b.g.At(id)
+		if !n.Op.Is(graph.Periodic) || n.Args[0] == argument {
+			return n.Op.Is(graph.Periodic)
+		}
+		return n.Free == 0 && b.parameters(n.Args[0]).has(slot) && b.jacobian(n.Args[0], graph.Fast)[slot] == b.jacobian(argument, graph.Fast)[slot]
 	}
 	return !slices.Contains(b.g.Reach(isWave, append([]graph.ID{b.rowTerm, b.penalty, b.prior}, b.Equations...)...), b.g.Param(slot))
 }

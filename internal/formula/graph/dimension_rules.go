@@ -85,7 +85,7 @@ func ofLogarithm(m *Magnitudes, id ID) extent { return extent{logged: new(m.argu
 // open is the extent of what may have any units, and else has some size.
 func (m *Magnitudes) open(guess monomial) extent {
 	size := m.fresh()
-	m.guesses = append(m.guesses, size.times(guess, -1))
+	m.hints = append(m.hints, size.times(guess, -1))
 	return extent{monomial: size}
 }
 
@@ -165,8 +165,18 @@ func ofSolution(m *Magnitudes, id ID) extent {
 		time, states := variables[0], variables[1:]
 		m.alike(time, reading)
 		m.guesses = append(m.guesses, time.monomial)
-		for i, state := range states {
-			m.alike(state, m.operand(e.Inits[i]))
+		// A number may be a mere seed, so it counts only where the responses do not, and the largest first.
+		order := make([]int, len(states))
+		for i := range order {
+			order[i] = i
+		}
+		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(m.extent(e.Inits[j]).log, m.extent(e.Inits[i]).log) })
+		for _, i := range order {
+			state, first := states[i], m.operand(e.Inits[i])
+			if !m.g.At(e.Inits[i]).Varies {
+				first.kind = max(first.kind, literal)
+			}
+			m.alike(state, first)
 			m.guesses = append(m.guesses, state.times(monomial{log: math.Log(e.Size)}, -1))
 		}
 		for _, j := range e.Jumps {

@@ -101,6 +101,8 @@ func (g *Graph) breaksOf(id ID, level int) (points []ID, ok bool) {
 	case n.Op == FaddeevaRe && !s.moves(b):
 		wing := g.Shift(math.Sqrt(saturated), g.Scale(math.Sqrt(farOut), g.Apply(Abs, b)))
 		return s.solveEach([]ID{a}, g.Neg(wing), wing)
+	case n.Op.Is(Transcendental) && !n.Op.Is(Periodic|Oscillating|logarithmic) && n.Op != Log1p && n.Op != Atan2 && n.Op.Info().Whole == nil:
+		return s.solveEach(n.Operands()[len(n.Operands())-1:], g.Const(-saturated), g.Const(saturated))
 	case n.Op == Pow && !s.moves(a):
 		return s.solveEach([]ID{g.Mul(g.Apply(Log, a), b)}, g.Const(-saturated), g.Const(saturated))
 	case (n.Op == Recip || n.Op == Pow) && g.At(a).Op == Add:

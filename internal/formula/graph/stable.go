@@ -30,7 +30,9 @@ func (g *Graph) simplifyLog(a, _, _ ID) ID {
 	return g.Add(logs, g.Apply(Log, rest))
 }
 
-// splitLog writes id as exp(logs) times rest.
+// SplitLog writes id as exp(logs) times rest.
+func (g *Graph) SplitLog(id ID) (logs, rest ID) { return g.splitLog(id, rewriteDepth) }
+
 func (g *Graph) splitLog(id ID, depth int) (logs, rest ID) {
 	n, zero, one := *g.At(id), g.Const(0), g.Const(1)
 	switch {

@@ -91,6 +91,8 @@ type Response struct {
 	Scatter graph.ID
 	// Meaning says what its centre is, unless that is the mean.
 	Meaning string
+	// Logarithmic says that the centre is that of the left side's logarithm.
+	Logarithmic bool
 	// Censored says that the left side is only a limit in some rows, and Truncated that it cannot lie beyond some.
 	Censored, Truncated bool
 	// Imaginary says that this is the second part of a complex statement, and shares the variance of the first.

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/syntax"
@@ -13,10 +14,17 @@ func isConstraint(op syntax.Operator, a, b side) bool {
 	return a.isFormula || b.isFormula || op == syntax.Equal && a.slots != nil && b.slots != nil
 }
 
+type constraint struct {
+	*syntax.Comparison
+	op        syntax.Operator
+	low, high graph.ID
+}
+
 func (l *lowerer) addConstraints() {
 	if l.surveying || l.fitted != nil {
 		return
 	}
+	var all []constraint
 	for _, c := range l.Source.bounds {
 		for i, op := range c.Ops {
 			low, high := c.Operands[i], c.Operands[i+1]
@@ -26,8 +34,18 @@ func (l *lowerer) addConstraints() {
 			found := false
 			attempt(func() graph.ID { found = isConstraint(op, l.side(low), l.side(high)); return graph.None })
 			if found {
-				l.addConstraint(c, op, l.limitValue(low, nil), l.limitValue(high, nil))
+				all = append(all, constraint{c, op, l.limitValue(low, nil), l.limitValue(high, nil)})
 			}
+		}
+	}
+	for i, c := range all {
+		// Two inequalities that face each other leave no room for a step, and so are an equation.
+		opposite := slices.IndexFunc(all, func(other constraint) bool { return other.low == c.high && other.high == c.low })
+		if opposite > i {
+			c.op = syntax.Equal
+		}
+		if opposite < 0 || opposite >= i {
+			l.addConstraint(c.Comparison, c.op, c.low, c.high)
 		}
 	}
 }

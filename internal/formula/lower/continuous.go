@@ -17,7 +17,6 @@ func continuous() map[string]*distribution {
 			logTail:    func(g algebra, above bool, y, mean, sd, _ graph.ID) graph.ID { return g.normalTail(above, y, mean, sd) }},
 		"lognormal": {
 			arguments: []argument{{"mu", locationRole, anyNumber}, {"sigma", scaleRole, positive}},
-			meaning:   "mean of the logarithm",
 			support:   positive, centre: centredOn(0), logWidth: widthAs(1, 1), variance: squareOfScale, gaussian: true, logScale: true,
 			logDensity: func(g algebra, y, mu, sigma, _ graph.ID) graph.ID {
 				return g.Sub(g.logGaussian(g.log(y), mu, sigma), g.log(y))

@@ -157,7 +157,11 @@ func (l *lowerer) reading(r *syntax.Reading, in *scope) graph.ID {
 	if place := l.placeOf(r.State, in); place >= len(l.equations.Rates) {
 		l.lowerEquations(r.Span)
 	}
-	return l.g.Solution(l.equations.system, l.placeOf(r.State, in), l.limitValue(r.Time, in))
+	time := l.limitValue(r.Time, in)
+	if l.g.At(time).Op == graph.Column && slices.Contains(l.g.Reach(nil, l.equations.Rates...), time) {
+		syntax.Fail(r.Time.Where(), "a rate uses this column too, where it would stand still at each row's value; for the time in a rate, write %s", l.rates[0].Clock)
+	}
+	return l.g.Solution(l.equations.system, l.placeOf(r.State, in), time)
 }
 
 // lowerEquations lowers the rates of the states that are known, and of any that those read.

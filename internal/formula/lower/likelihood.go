@@ -157,7 +157,7 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 		observed, expected = q.datum, g.Add(expected, q.shift)
 	}
 	l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
-	response.Meaning, response.Truncated = d.meaning, q.isTruncated
+	response.Meaning, response.Logarithmic, response.Truncated = d.meaning, d.logScale, q.isTruncated
 	if q.isTruncated {
 		response.Meaning = cmp.Or(d.meaning, "mean") + " before truncation"
 	}

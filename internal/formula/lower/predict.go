@@ -207,6 +207,9 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	if l.mentionsDistribution(r.Right, nil) {
 		l.likelihood(r)
 		curve.Spread, curve.Meaning, curve.Limited = l.response.Spread, l.response.Meaning, l.response.Censored || l.response.Truncated
+		if l.response.Logarithmic {
+			curve.Name = "log(" + curve.Name + ")"
+		}
 	} else {
 		l.squares(r)
 	}
@@ -214,9 +217,6 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	switch d := l.distributionOf(right); {
 	case d != nil && d.gaussian:
 		curve.Noise = l.value(right.(*syntax.Call).Args[d.find(scaleRole)], in)
-		if d.logScale {
-			curve.Name = "log(" + curve.Name + ")"
-		}
 	case l.Posterior && !l.mentionsDistribution(r.Right, nil):
 		curve.Noise = l.rowNoise(r)
 	}
