@@ -77,7 +77,7 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 	c := &Comparison{Format: format, Command: "compare", Rows: results[0].Rows, Models: []Ranked{}, Tests: []FTest{}, Warnings: []Warning{}}
 	for i, r := range results {
 		switch {
-		case r.Groups != nil:
+		case r.HasGroups():
 			return nil, fmt.Errorf("%s holds groups; compare one group at a time, with Options.Where", names[i])
 		case r.HasSampling() != results[0].HasSampling():
 			return nil, fmt.Errorf("of %s and %s, only one comes from sample; compare fits with fits, and samples with samples", names[0], names[i])

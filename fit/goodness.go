@@ -8,6 +8,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/lanes"
 	"github.com/langevin/langevin/model"
 )
 
@@ -44,8 +45,12 @@ func (s *solution) addGoodness(st *Statistics) {
 			st.Deviance += Number(s.weightedSum(response, deviance))
 		}
 	}
-	if dof := s.goodnessDOF(st); dof > 0 && st.Pearson.Exists() {
-		st.ReducedChiSquared, st.Probability = st.Pearson/Number(dof), Number(chiSquaredTail(float64(st.Pearson), dof))
+	st.compareWithChance(s.goodnessDOF(st))
+}
+
+func (g *Goodness) compareWithChance(dof float64) {
+	if dof > 0 && g.Pearson.Exists() {
+		g.ReducedChiSquared, g.Probability = g.Pearson/Number(dof), Number(chiSquaredTail(float64(g.Pearson), dof))
 	}
 }
 
@@ -63,25 +68,29 @@ func (s *solution) weightedSum(response model.Response, v *model.RowValue) float
 
 func chiSquaredTail(x, dof float64) float64 { return mathext.GammaIncRegComp(dof/2, max(x, 0)/2) }
 
+// sparseness is the mean of the inverse variances of counts.
+func (s *solution) sparseness() (mean float64) {
+	n, _ := s.problem.Size()
+	for _, response := range s.responses {
+		if response.Variance != nil {
+			mean += s.sum(response.Variance, func(variances []float64, _ langevin.Rows) {
+				for i, v := range variances {
+					variances[i] = 1 / max(v, lanes.LeastVariance)
+				}
+			})
+		}
+	}
+	return mean / float64(n*len(s.responses))
+}
+
 // warnOfMisfit tells of residuals that are larger than the stated noise, by more than chance, and by enough to matter.
-func (s *solution) warnOfMisfit(r *Result) {
+func (r *Result) warnOfMisfit(dof float64, sparseness func() float64) {
 	const significant, matters = 0.002, 1.1
 	if !(r.ReducedChiSquared > matters*matters) {
 		return
 	}
 	// Small counts make Pearson's statistic vary more than χ² does, as if it had fewer degrees of freedom.
-	dof, excess := s.goodnessDOF(&r.Statistics), 0.0
-	for _, response := range s.responses {
-		if response.Variance != nil {
-			excess += s.sum(response.Variance, func(variances []float64, _ langevin.Rows) {
-				const leastVariance = 1e-3
-				for i, v := range variances {
-					variances[i] = 1 / max(v, leastVariance)
-				}
-			})
-		}
-	}
-	share := 1 / (1 + excess/(2*float64(r.Rows*len(s.responses))))
+	share := 1 / (1 + sparseness()/2)
 	if chiSquaredTail(share*float64(r.Pearson), share*dof) > significant {
 		return
 	}

@@ -1,9 +1,11 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -22,13 +24,18 @@ import (
 type GroupOptions struct {
 	// By names the column, which the table must hold as labels or numbers.
 	By string
-	// Solve answers one group on so many threads. Nil means Fit with its defaults.
+	// Options are those of Fit, which answers each group. Start is a hint for them all, by name. Both may be nil.
+	Options *Options
+	Start   map[string]float64
+	// Solve, if set, answers one group on so many threads in place of Fit. Groups are then never fitted side by side, which is far slower for small ones.
 	Solve func(ctx context.Context, p *model.Problem, workers int) (*Result, error)
+	// Compact keeps the groups' numbers as columns, in about a tenth of the memory. Read them with [Result.GroupAt].
+	Compact bool
 	// Workers is the number of threads in all; 0 means all cores.
 	Workers int
 	// Shard deals the groups out in turn, and keeps those of one task. [Merge] puts them together again.
 	Shard langevin.Shard
-	// Progress, if set, is called after each group, one call at a time.
+	// Progress, if set, is called as groups are finished, one call at a time.
 	Progress func(done, total int)
 }
 
@@ -49,11 +56,6 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	}
 	place, _ := model.FindColumn(t.Names(), opts.By) // split has found it
 	opts.By = t.Names()[place]
-	if opts.Solve == nil {
-		opts.Solve = func(ctx context.Context, p *model.Problem, workers int) (*Result, error) {
-			return Fit(ctx, p, &Options{Search: langevin.Options{Workers: workers}})
-		}
-	}
 	r := blankResult(m)
 	r.Options, r.By, r.Shard.Shard = Setup(m.Options()), opts.By, opts.Shard
 	unlabelled := t.Len()
@@ -64,11 +66,15 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 		r.warn(RowsDropped, nil, "%d %s left out for a missing value in %s", unlabelled, pick(unlabelled, "row was", "rows were"), opts.By)
 	}
 	names, rows = chosenGroups(m, t, place, names, rows)
-	groups, err := opts.solveAll(ctx, m, t, dealt(names, opts.Shard), dealt(rows, opts.Shard), len(names))
-	if err != nil {
+	j := groupJob{GroupOptions: opts, model: m, table: t, names: names, rows: rows}
+	j.Options, j.Workers = cmp.Or(j.Options, new(Options)), parallel.Workers(j.Workers)
+	if r.compact, err = j.solve(ctx); err != nil {
 		return nil, err
 	}
-	r.gather(groups)
+	r.gather()
+	if !opts.Compact {
+		r.Groups, r.compact = r.compact.expand(j.Workers), nil
+	}
 	if ctx.Err() != nil {
 		r.Status = langevin.Interrupted
 	}
@@ -98,64 +104,126 @@ func chosenGroups(m *model.Model, t *table.Table, place int, names []string, row
 	return keptNames, keptRows
 }
 
-// dealt returns the items that fall to a shard.
-func dealt[T any](items []T, s langevin.Shard) (own []T) {
-	for i := s.Index; i < len(items); i += max(s.Count, 1) {
-		own = append(own, items[i])
-	}
-	return own
+// A groupJob is all the groups, of which a shard solves some.
+type groupJob struct {
+	GroupOptions
+	model *model.Model
+	table *table.Table
+	names []string
+	rows  [][]int
+
+	reporting sync.Mutex
+	done      int
 }
 
-// solveAll returns a result for each group. It fails if no group of a whole job has an answer.
-func (o *GroupOptions) solveAll(ctx context.Context, m *model.Model, t *table.Table, names []string, rows [][]int, inJob int) ([]*Result, error) {
+// ownCount returns the number of groups that fall to the shard.
+func (j *groupJob) ownCount() int {
+	count := max(j.Shard.Count, 1)
+	return (len(j.names) - j.Shard.Index + count - 1) / count
+}
+
+// inJob returns the place among all the groups of one of the shard's.
+func (j *groupJob) inJob(own int) int { return j.Shard.Index + own*max(j.Shard.Count, 1) }
+
+func (j *groupJob) report(finished int) {
+	if j.Progress == nil || finished == 0 {
+		return
+	}
+	j.reporting.Lock()
+	defer j.reporting.Unlock()
+	j.done += finished
+	j.Progress(j.done, j.ownCount())
+}
+
+// solve returns a result for each of the shard's groups. It fails if no group of a whole job has an answer.
+func (j *groupJob) solve(ctx context.Context) (*groupColumns, error) {
+	count := j.ownCount()
 	part, end, err := checkpoint.Begin(ctx, func() job.Description {
-		return job.Description{"the call": "ByGroup"}.With("the column of groups", o.By).With("the number of groups", len(names)).With("the shard", o.Shard)
+		return job.Description{"the call": "ByGroup"}.With("the column of groups", j.By).With("the number of groups", count).With("the shard", j.Shard)
 	})
 	if err != nil {
 		return nil, err
 	}
 	defer end()
-	read, _ := m.Select(t.Names()) // Bind will tell of any mistake
-	workers, rowSize := parallel.Workers(o.Workers), int64(24+8*len(read.Numbers)+4*len(read.Labels))
-	if sparse := t.Sparse(); sparse != nil {
-		rowSize = int64(32 + 12*len(sparse.Value)/t.Len())
+	c := &groupColumns{by: j.By, names: make([]string, count), whole: make([]*Result, count)}
+	for own := range c.names {
+		c.names[own] = j.names[j.inJob(own)]
 	}
-	groups, failures := make([]*Result, len(names)), make([]error, len(names))
-	bind := m.Binder()
-	var mutex sync.Mutex
-	done := 0
-	parallel.For(len(names), workers, func(_, i int) {
-		groups[i], failures[i] = remembered(ctx, part.Child(strconv.Itoa(i)), func(ctx context.Context) (*Result, error) {
-			if err := memory.Require(int64(len(rows[i])) * rowSize); err != nil {
-				return nil, err
-			}
-			p, err := bind(t.Subset(rows[i]))
+	bind := j.binder()
+	if err := j.solveInLanes(ctx, c, bind); err != nil {
+		return nil, err
+	}
+	left := c.unsettled()
+	failures := make([]error, len(left))
+	parallel.For(len(left), j.Workers, func(_, i int) {
+		c.whole[left[i]], failures[i] = remembered(ctx, part.Child(strconv.Itoa(left[i])), func(ctx context.Context) (*Result, error) {
+			p, err := bind(j.inJob(left[i]))
 			if err != nil {
 				return nil, err
 			}
-			return o.Solve(ctx, p.AsOneOf(inJob), max(workers/len(names), 1))
+			return j.solveOne(ctx, p, max(j.Workers/len(left), 1))
 		})
-		mutex.Lock()
-		defer mutex.Unlock()
-		done++
-		if o.Progress != nil {
-			o.Progress(done, len(names))
-		}
+		j.report(1)
 	})
 	if unusable := (*checkpoint.Error)(nil); errors.As(errors.Join(failures...), &unusable) {
 		return nil, unusable
 	}
-	if o.Shard.Count == 0 && !slices.ContainsFunc(groups, func(g *Result) bool { return g != nil }) {
-		return nil, fmt.Errorf("in the group %s: %w", names[0], failures[0])
+	if j.Shard.Count == 0 && len(left) == count && !slices.ContainsFunc(c.whole, func(g *Result) bool { return g != nil }) {
+		return nil, fmt.Errorf("in the group %s: %w", c.names[0], failures[0])
 	}
-	for i, g := range groups {
-		if g == nil {
-			g = blankResult(m)
-			g.Rows, g.Error = len(rows[i]), failures[i].Error()
+	for i, own := range left {
+		if c.whole[own] == nil {
+			c.whole[own] = blankResult(j.model)
+			c.whole[own].Rows, c.whole[own].Error = len(j.rows[j.inJob(own)]), failures[i].Error()
 		}
-		g.Group, g.By, groups[i] = names[i], o.By, g
+		c.whole[own].Group, c.whole[own].By = c.names[own], j.By
 	}
-	return groups, nil
+	return c, nil
+}
+
+// binder returns a way to make any group of the job a problem.
+func (j *groupJob) binder() func(group int) (*model.Problem, error) {
+	read, _ := j.model.Select(j.table.Names()) // Bind will tell of any mistake
+	rowSize := int64(24 + 8*len(read.Numbers) + 4*len(read.Labels))
+	if sparse := j.table.Sparse(); sparse != nil {
+		rowSize = int64(32 + 12*len(sparse.Value)/j.table.Len())
+	}
+	bind := j.model.Binder()
+	return func(group int) (*model.Problem, error) {
+		if err := memory.Require(int64(len(j.rows[group])) * rowSize); err != nil {
+			return nil, err
+		}
+		p, err := bind(j.table.Subset(j.rows[group]))
+		if err != nil {
+			return nil, err
+		}
+		return p.AsOneOf(len(j.names)), nil
+	}
+}
+
+// solveOne gives a group a full search.
+func (j *groupJob) solveOne(ctx context.Context, p *model.Problem, workers int) (r *Result, err error) {
+	if j.Solve != nil {
+		r, err = j.Solve(ctx, p, workers)
+	} else {
+		opts := *j.Options
+		opts.Search.Workers = workers
+		if opts.Search.Start, err = j.startOf(p); err != nil {
+			return nil, err
+		}
+		r, err = Fit(ctx, p, &opts)
+	}
+	if err == nil && r != nil {
+		r.checkSignal(p)
+	}
+	return r, err
+}
+
+func (j *groupJob) startOf(p *model.Problem) ([]float64, error) {
+	if j.Start == nil {
+		return j.Options.Search.Start, nil
+	}
+	return Start(p, j.Start, math.NaN())
 }
 
 // remembered returns the result that part holds, or else solves for it and stores it there.
@@ -174,16 +242,22 @@ func remembered(ctx context.Context, part *checkpoint.Part, solve func(context.C
 	return r, err
 }
 
-// gather makes r the result of some groups. Its status is the worst of theirs.
-func (r *Result) gather(groups []*Result) {
-	r.Groups, r.Rows = append([]*Result{}, groups...), 0 // a shard may have none
-	one := r.representative()
+// gather makes r the result of its groups. Its status is the worst of theirs.
+func (r *Result) gather() {
+	one, groups := r.representative(), r.Groups
 	r.Command, r.Status, r.Columns, r.Schema, r.Skipped = one.Command, one.Status, one.Columns, one.Schema, one.Skipped
-	r.Search = Search{Descent: one.Search.Descent, Method: one.Search.Method, Forced: one.Search.Forced, Seed: one.Search.Seed}
+	r.Rows, r.Search = 0, Search{Descent: one.Search.Descent, Method: one.Search.Method, Forced: one.Search.Forced, Seed: one.Search.Seed}
+	if r.compact != nil {
+		groups = r.compact.whole
+	}
 	for i, g := range groups {
+		if g == nil {
+			r.compact.addTo(r, i)
+			continue
+		}
 		if g.Command != r.Command { // a group that failed
-			r.Groups[i] = new(*g)
-			r.Groups[i].Command = r.Command
+			groups[i] = new(*g)
+			groups[i].Command = r.Command
 		}
 		r.Rows += g.Rows
 		if g.Status == langevin.Unconfirmed {
@@ -191,6 +265,32 @@ func (r *Result) gather(groups []*Result) {
 		}
 		r.Search.add(g.Search)
 	}
+}
+
+// HasGroups reports whether r holds the results of ByGroup, of which a shard may have none.
+func (r *Result) HasGroups() bool { return r.Groups != nil || r.compact != nil }
+
+// GroupCount returns the number of r's groups.
+func (r *Result) GroupCount() int {
+	if r.Groups == nil && r.compact != nil {
+		return len(r.compact.names)
+	}
+	return len(r.Groups)
+}
+
+// GroupAt returns the result of the i'th group, from 0. A compact result may make it afresh at each call.
+func (r *Result) GroupAt(i int) *Result {
+	if r.Groups == nil && r.compact != nil {
+		return r.compact.at(i)
+	}
+	return r.Groups[i]
+}
+
+func (r *Result) allGroups() []*Result {
+	if r.Groups == nil && r.compact != nil {
+		return r.compact.expand(1)
+	}
+	return r.Groups
 }
 
 // split returns the values of a column, and the rows of each.

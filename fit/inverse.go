@@ -40,7 +40,7 @@ func Solve(ctx context.Context, r *Result, t *table.Table, predictor string) ([]
 	for row := range readings {
 		readings[row] = Reading{Row: row, Response: math.NaN(), Value: math.NaN(), Lower: math.NaN(), Upper: math.NaN(), Outcome: NoSolution}
 	}
-	if r.Groups == nil {
+	if !r.HasGroups() {
 		return readings, readAll(ctx, r, t, predictor, readings)
 	}
 	return readings, eachGroup(r, t, func(g *Result, rows []int) error {

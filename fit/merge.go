@@ -243,14 +243,15 @@ func mergeGroups(shards []*Result) (*Result, error) {
 	for round, dealt := 0, true; dealt; round++ {
 		dealt = false
 		for _, shard := range shards {
-			if round < len(shard.Groups) {
-				groups, dealt = append(groups, shard.Groups[round]), true
+			if round < shard.GroupCount() {
+				groups, dealt = append(groups, shard.GroupAt(round)), true
 			}
 		}
 	}
 	r := *shards[0]
 	r.Warnings = slices.Clone(r.Warnings)
-	r.gather(groups)
+	r.compact, r.Groups = nil, append([]*Result{}, groups...)
+	r.gather()
 	if r.representative() == &r {
 		if groups == nil {
 			return nil, errors.New("these shards hold no groups")

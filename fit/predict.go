@@ -57,7 +57,7 @@ type Classes struct {
 // fitted one, and lack the response. After Sample, it averages over the draws.
 // A result with groups predicts each row from its own.
 func Predict(ctx context.Context, r *Result, t *table.Table) (*Prediction, error) {
-	if r.Groups != nil {
+	if r.HasGroups() {
 		return predictGroups(ctx, r, t)
 	}
 	if r.Error != "" {

@@ -41,8 +41,8 @@ func eachGroup(r *Result, t *table.Table, visit func(g *Result, rows []int) erro
 	if err != nil {
 		return err
 	}
-	groups := make(map[string]*Result, len(r.Groups))
-	for _, g := range r.Groups {
+	groups := make(map[string]*Result, r.GroupCount())
+	for _, g := range r.allGroups() {
 		groups[g.Group] = g
 	}
 	for i, name := range names {

@@ -60,7 +60,7 @@ func (r *Result) record() *resultRecord {
 	return &resultRecord{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Skipped, r.Columns, r.Schema, r.Options, r.Objective,
 		only(r.HasStatistics(), r.Statistics), only(r.Pearson.Exists(), r.Goodness),
 		convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
-		only(r.HasSampling(), r.Sampling), only(r.LOO.Pointwise != nil, r.LOO), r.Group, r.Error, r.By, convert(r.Groups, (*Result).record), only(r.IsShard(), r.Shard)}
+		only(r.HasSampling(), r.Sampling), only(r.LOO.Pointwise != nil, r.LOO), r.Group, r.Error, r.By, convert(r.allGroups(), (*Result).record), only(r.IsShard(), r.Shard)}
 }
 
 func (r *resultRecord) result() *Result {
@@ -74,7 +74,7 @@ func (r *resultRecord) result() *Result {
 	statistics.Goodness = *cmp.Or(r.Goodness, &noGoodness)
 	return &Result{r.Format, r.Command, r.Model, r.Status, r.Rows, r.Skipped, r.Columns, r.Schema, r.Options, r.Objective,
 		statistics, convert(r.Parameters, parameter), convert(r.Definitions, parameter), r.Rivals, r.Warnings, r.Search,
-		*cmp.Or(r.Sampling, &noSampling), *cmp.Or(r.LOO, &noLOO), r.Group, r.Error, r.By, convert(r.Groups, (*resultRecord).result), *cmp.Or(r.Shard, &Shard{})}
+		*cmp.Or(r.Sampling, &noSampling), *cmp.Or(r.LOO, &noLOO), r.Group, r.Error, r.By, convert(r.Groups, (*resultRecord).result), *cmp.Or(r.Shard, &Shard{}), nil}
 }
 
 // only returns a part if it is present.

@@ -68,10 +68,13 @@ type Result struct {
 	Group string
 	Error string
 	// By names the column of ByGroup, and Groups, in the result that it returns, holds one for each value.
+	// If that was compact, Groups is nil. [Result.GroupCount] and [Result.GroupAt] serve either kind.
 	By     string
 	Groups []*Result
 	// Shard has a Count of 0 in the result of a whole job.
 	Shard Shard
+
+	compact *groupColumns
 }
 
 // These stand for the parts that a result lacks.
@@ -210,6 +213,7 @@ const (
 	NoErrors            Code = "no_errors"            // standard errors cannot be found
 	JointMode           Code = "joint_mode"           // random effects could not be integrated out
 	Approximate         Code = "approximate"          // the integral over them did not settle
+	NoSignal            Code = "no_signal"            // a constant fits a group as well as the model does
 	MissingShards       Code = "missing_shards"       // a merge lacks some of its job
 )
 

@@ -137,7 +137,7 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 		as := *r
 		as.Warnings = nil
 		s.addStatistics(&as)
-		s.warnOfMisfit(&as)
+		as.warnOfMisfit(s.goodnessDOF(&as.Statistics), s.sparseness)
 		s.checkResiduals(&as)
 		r.Warnings = append(r.Warnings, as.Warnings...)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/langevin/langevin/internal/kernel"
@@ -53,7 +54,7 @@ func newSchema(p *model.Problem) Schema {
 		use := ColumnUse{Place: c.Place, Response: c.Response, Predictor: c.Predictor, Amount: c.Amount, Labels: c.Labels, Time: c.Time}
 		if c.Response && c.Numeric {
 			values, _ := t.Numbers(c.Place) // binding has read them
-			s.Response += fmt.Sprintf(" %.10g %.10g", kernel.Sum(values), kernel.Dot(values, values))
+			s.Response += spellSums(kernel.Sum(values), kernel.Dot(values, values))
 			if layout.Discrete {
 				use.Classes = fewValues(values, mostClasses)
 			}
@@ -70,6 +71,16 @@ func newSchema(p *model.Problem) Schema {
 		s.findSigns(t)
 	}
 	return s
+}
+
+// spellSums gives those of a response and of its squares, as Schema.Response has them.
+func spellSums(sum, squares float64) string {
+	const digits = 10
+	text := make([]byte, 0, 64)
+	for _, v := range [...]float64{sum, squares} {
+		text = strconv.AppendFloat(append(text, ' '), v, 'g', digits, 64)
+	}
+	return string(text)
 }
 
 // layout returns that of the problem which r answers.
@@ -136,8 +147,10 @@ func (r *Result) Predictors() (names []string) {
 
 // representative returns r or, if it holds groups, the first that has an answer.
 func (r *Result) representative() *Result {
-	if i := slices.IndexFunc(r.Groups, func(g *Result) bool { return g.Error == "" }); i >= 0 {
-		return r.Groups[i]
+	for i := range r.GroupCount() {
+		if g := r.GroupAt(i); g.Error == "" {
+			return g
+		}
 	}
 	return r
 }

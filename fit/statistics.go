@@ -49,9 +49,22 @@ func (s *solution) addStatistics(r *Result) {
 	} else if st.Factored != nil {
 		s.addFactoredErrors(r)
 	}
-	st.AIC = Number(2*estimated) - 2*st.LogLikelihood
-	st.BIC = Number(math.Log(s.count)*float64(estimated)) - 2*st.LogLikelihood
+	st.addCriteria(s.count, estimated)
 	s.addGoodness(st)
+}
+
+// addCriteria is given the numbers of observations and of all that was estimated.
+func (st *Statistics) addCriteria(count float64, estimated int) {
+	st.AIC = Number(2*estimated) - 2*st.LogLikelihood
+	st.BIC = Number(math.Log(count)*float64(estimated)) - 2*st.LogLikelihood
+}
+
+// normalLogLikelihood is that of residuals with a variance of 1, or else with the one that suits them best.
+func normalLogLikelihood(count, squares float64, isAbsolute bool) Number {
+	if isAbsolute {
+		return Number(-(count*math.Log(2*math.Pi) + squares) / 2)
+	}
+	return Number(-count / 2 * (math.Log(2*math.Pi*squares/count) + 1))
 }
 
 // variances counts those that a fit of residuals estimates. A robust loss has one scale for all its statements.
@@ -120,15 +133,15 @@ func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
 	switch {
 	case s.options.AbsoluteSigma:
 		st.Errors, factor, dof = FromSigma, 2/float64(n), math.Inf(1)
-		st.LogLikelihood = Number(-(s.count*math.Log(2*math.Pi) + sums.squares) / 2)
+		st.LogLikelihood = normalLogLikelihood(s.count, sums.squares, true)
 	case s.problem.Kind() == model.Robust:
 		s.describeLoss(st)
 	case s.hasOneVariance():
-		st.LogLikelihood = Number(-s.count / 2 * (math.Log(2*math.Pi*sums.squares/s.count) + 1))
+		st.LogLikelihood = normalLogLikelihood(s.count, sums.squares, false)
 	default:
 		st.LogLikelihood = 0
 		for _, squares := range sums.each {
-			st.LogLikelihood -= Number(float64(n) / 2 * (math.Log(2*math.Pi*squares/float64(n)) + 1))
+			st.LogLikelihood += normalLogLikelihood(float64(n), squares, false)
 		}
 	}
 	st.LogLikelihood += Number(sums.logWeights / 2)

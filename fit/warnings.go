@@ -48,9 +48,18 @@ func lines(numbers []int) string {
 }
 
 func (r *Result) warnOfInput(p *model.Problem) {
-	if dropped := p.Dropped(); dropped != nil {
+	r.warnOfDropped(p.Dropped())
+	r.warnOfFile(p)
+}
+
+func (r *Result) warnOfDropped(dropped []int) {
+	if dropped != nil {
 		r.warn(RowsDropped, nil, "%d %s left out for a missing value (%s)", len(dropped), pick(len(dropped), "row was", "rows were"), lines(dropped))
 	}
+}
+
+// warnOfFile tells what would hold for any of its rows.
+func (r *Result) warnOfFile(p *model.Problem) {
 	t := p.Table()
 	if t != nil {
 		r.Skipped = t.Skipped()
@@ -102,10 +111,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		r.warn(Undetermined, names, "%s %s not determined: other values do exactly as well%s. Fix one with =, or remove it from the model",
 			list(names), pick(len(names), "is", "are"), pick(len(names), "", " if they change together"))
 	}
-	if names := r.names(s.AtBound); names != nil {
-		r.warn(AtBound, names, "%s %s on a bound, where there is no standard error; those of the rest take %s as fixed",
-			list(names), pick(len(names), "lies", "lie"), pick(len(names), "it", "them"))
-	}
+	r.warnOfBounds(s.AtBound)
 	s.warnOfEdge(r)
 	s.warnOfEffects(r)
 	for _, other := range s.Others {
@@ -123,6 +129,13 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 	default:
 		r.warn(NoErrors, nil, "there are no standard errors: the search was cut short, or the model has no curvature at its minimum, or over 400 parameters that do not fall into groups")
 	}
-	s.warnOfMisfit(r)
+	r.warnOfMisfit(s.goodnessDOF(&r.Statistics), s.sparseness)
 	s.checkResiduals(r)
+}
+
+func (r *Result) warnOfBounds(slots []int) {
+	if names := r.names(slots); names != nil {
+		r.warn(AtBound, names, "%s %s on a bound, where there is no standard error; those of the rest take %s as fixed",
+			list(names), pick(len(names), "lies", "lie"), pick(len(names), "it", "them"))
+	}
 }

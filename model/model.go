@@ -191,7 +191,9 @@ func (m *Model) choose(t *table.Table) (p *Problem, err error) {
 	case err != nil:
 		return nil, err
 	case t != nil:
-		return p, p.chooseRows()
+		err = p.chooseRows()
+		p.origins = nil
+		return p, err
 	case m.where != nil:
 		return nil, option.Errorf("Where", "a condition on rows needs a data file")
 	}

@@ -25,6 +25,8 @@ type Problem struct {
 	needs         table.Selection
 	weights       []float64
 	dropped       []int // lines
+	droppedRows   []int // the same, in the table that was bound
+	origins       []int // there, of the rows that are left; nil while all are
 	relativeSigma bool
 	treatment     lower.Treatment
 	share         float64         // of the job

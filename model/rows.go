@@ -166,7 +166,7 @@ func (p *Problem) dropMissing(columns table.Selection) error {
 	}
 	for row, drop := range missing {
 		if drop {
-			p.dropped = append(p.dropped, t.Line(row))
+			p.dropped, p.droppedRows = append(p.dropped, t.Line(row)), append(p.droppedRows, p.origin(row))
 		}
 	}
 	return p.keepIf(t.Len()-count, func(row int) bool { return !missing[row] })
@@ -186,7 +186,14 @@ func (p *Problem) keepIf(count int, passes func(row int) bool) error {
 	return p.keep(rows)
 }
 
-// keep narrows the table to a copy of some rows.
+func (p *Problem) origin(row int) int {
+	if p.origins == nil {
+		return row
+	}
+	return p.origins[row]
+}
+
+// keep narrows the table to a copy of some rows, whose list it takes over.
 func (p *Problem) keep(rows []int) error {
 	needs := p.needs
 	if where := p.model.where; where != nil {
@@ -209,6 +216,10 @@ func (p *Problem) keep(rows []int) error {
 			p.counted[i] = p.counted[rows[i]]
 		}
 		p.counted = p.counted[:min(len(rows), len(p.counted))]
+		for i, row := range rows {
+			rows[i] = p.origin(row)
+		}
+		p.origins = rows
 	}
 	return err
 }

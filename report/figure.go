@@ -99,7 +99,7 @@ func survive(err *error) {
 
 // figureCharts picks the most telling charts that r allows: at least one.
 func (o Options) figureCharts(ctx context.Context, r *fit.Result, t *table.Table) (charts []*chart, note string, err error) {
-	if len(r.Groups) > 0 {
+	if r.GroupCount() > 0 {
 		return o.groupPanels(ctx, r, t)
 	}
 	view, err := o.viewFit(ctx, r, t, fullDetail)

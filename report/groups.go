@@ -26,16 +26,37 @@ func notesOf(g *fit.Result) string {
 	return strings.TrimSpace(notes)
 }
 
+// firstGroups returns up to so many.
+func firstGroups(r *fit.Result, most int) []*fit.Result {
+	groups := make([]*fit.Result, min(r.GroupCount(), most))
+	for i := range groups {
+		groups[i] = r.GroupAt(i)
+	}
+	return groups
+}
+
+// expanded returns a result whose Groups are set, if it has any.
+func expanded(r *fit.Result) *fit.Result {
+	if r.HasGroups() {
+		r = new(*r)
+		r.Groups = firstGroups(r, r.GroupCount())
+	}
+	return r
+}
+
 // writeGroups gives each group a line.
 func writeGroups(b *strings.Builder, r *fit.Result) {
 	const mostNames = 12
-	if len(r.Groups) == 0 {
+	if r.GroupCount() == 0 {
 		field(b, "Status", "0 groups fall to this shard")
 		return
 	}
 	var names []string
 	counts := map[string]int{}
-	for _, g := range r.Groups {
+	notes := make([]string, r.GroupCount())
+	for i := range notes {
+		g := r.GroupAt(i)
+		notes[i] = notesOf(g)
 		counts[statusOf(g)]++
 		for _, p := range slices.Concat(g.Parameters, g.Definitions) {
 			if len(names) <= mostNames && !slices.Contains(names, p.Name) {
@@ -48,7 +69,8 @@ func writeGroups(b *strings.Builder, r *fit.Result) {
 	field(b, "Parameters", strings.Join(names, ", "))
 
 	rows := [][]string{slices.Concat([]string{r.By, "Rows"}, names, []string{"Objective", "Status"})}
-	for _, g := range r.Groups {
+	for group := range notes {
+		g := r.GroupAt(group)
 		row := append([]string{strings.ReplaceAll(g.Group, "\n", " "), strconv.Itoa(g.Rows)}, make([]string, len(names))...)
 		for _, p := range slices.Concat(g.Parameters, g.Definitions) {
 			if i := slices.Index(names, p.Name); i >= 0 && p.Stderr.Exists() {
@@ -64,8 +86,8 @@ func writeGroups(b *strings.Builder, r *fit.Result) {
 	b.WriteByte('\n')
 	for i, line := range strings.SplitAfter(strings.TrimSuffix(table.String(), "\n"), "\n") {
 		line = strings.TrimSuffix(line, "\n")
-		if i > 0 && i <= len(r.Groups) && notesOf(r.Groups[i-1]) != "" {
-			line += "   " + notesOf(r.Groups[i-1])
+		if i > 0 && i <= len(notes) && notes[i-1] != "" {
+			line += "   " + notes[i-1]
 		}
 		b.WriteString(line + "\n")
 	}
@@ -80,6 +102,6 @@ func writeGroups(b *strings.Builder, r *fit.Result) {
 			tallies = append(tallies, fmt.Sprint(counts[status], " ", status))
 		}
 	}
-	field(b, "Status", fmt.Sprintf("%s: %s (seed %d, %s)", plural(len(r.Groups), "group"), strings.Join(tallies, ", "), r.Search.Seed, duration(r.Search.Seconds)))
+	field(b, "Status", fmt.Sprintf("%s: %s (seed %d, %s)", plural(len(notes), "group"), strings.Join(tallies, ", "), r.Search.Seed, duration(r.Search.Seconds)))
 	writeWarnings(b, r.Warnings)
 }

@@ -41,6 +41,7 @@ func Page(w io.Writer, r *fit.Result, t *table.Table) error { return Options{}.P
 // Page is the function of that name, with options.
 func (o Options) Page(w io.Writer, r *fit.Result, t *table.Table) (err error) {
 	defer survive(&err)
+	r = expanded(r)
 	p := &page{
 		Options: o,
 		Model:   strings.TrimSpace(r.Model), Subject: subject(r), Verdict: verdictOf(r), Warnings: r.Warnings,

@@ -18,7 +18,7 @@ func Text(w io.Writer, r *fit.Result) error {
 	var b strings.Builder
 	writeHeading(&b, r)
 	switch {
-	case r.Groups != nil:
+	case r.HasGroups():
 		writeGroups(&b, r)
 	case r.HasSampling():
 		writePosterior(&b, r)
@@ -73,7 +73,7 @@ func writeHeading(b *strings.Builder, r *fit.Result) {
 	} else if r.Search.Shards > 0 {
 		field(b, "Merged", plural(r.Search.Shards, "shard"))
 	}
-	if r.Groups != nil {
+	if r.HasGroups() {
 		return
 	}
 	var families []string

@@ -48,7 +48,7 @@ func (o Options) groupCharts(ctx context.Context, by string, groups []*fit.Resul
 
 // groupPanels returns a small chart for each of the first groups.
 func (o Options) groupPanels(ctx context.Context, r *fit.Result, t *table.Table) ([]*chart, string, error) {
-	groups := r.Groups[:min(len(r.Groups), mostPanels)]
+	groups := firstGroups(r, mostPanels)
 	charts, err := o.groupCharts(ctx, r.By, groups, t, detail{dots: 400, grid: 200, bare: true, single: true})
 	for i, c := range charts {
 		title := groups[i].Group
@@ -60,7 +60,7 @@ func (o Options) groupPanels(ctx context.Context, r *fit.Result, t *table.Table)
 		}
 		charts[i] = c.asPanel(title)
 	}
-	return charts, firstOf(len(groups), len(r.Groups), "group"), err
+	return charts, firstOf(len(groups), r.GroupCount(), "group"), err
 }
 
 // asPanel gives a chart a title in place of its legend and its residuals.

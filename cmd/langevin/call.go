@@ -23,6 +23,8 @@ type call struct {
 	task        task
 	out         output
 	printsModel bool
+	// fitOptions are set for fit, whose groups the library can then take side by side.
+	fitOptions *fit.Options
 }
 
 func (k *call) addFlags(c *cobra.Command, startUsage string) {
@@ -98,8 +100,14 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 func (k *call) solveGroups(ctx context.Context, m *model.Model, t *table.Table, line *progressLine, solve solver) (*fit.Result, error) {
 	allowGrowth(growthWithGroups)
 	k.out.table = t
-	return fit.ByGroup(ctx, m, t, fit.GroupOptions{By: k.in.by, Workers: k.in.workers, Shard: k.task.shard, Progress: line.counting(),
-		Solve: func(ctx context.Context, p *model.Problem, workers int) (*fit.Result, error) {
+	opts := fit.GroupOptions{By: k.in.by, Compact: true, Workers: k.in.workers, Shard: k.task.shard, Progress: line.counting()}
+	if k.fitOptions != nil {
+		opts.Options, opts.Start = new(*k.fitOptions), k.in.startValues
+		opts.Options.Search.Seed = k.in.seed
+	} else {
+		opts.Solve = func(ctx context.Context, p *model.Problem, workers int) (*fit.Result, error) {
 			return solve(ctx, p, share{workers: workers, line: new(progressLine)})
-		}})
+		}
+	}
+	return fit.ByGroup(ctx, m, t, opts)
 }

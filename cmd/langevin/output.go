@@ -92,7 +92,8 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	if errors.Is(err, context.Canceled) {
 		err = nil // the status tells of it
 	}
-	for _, g := range r.Groups {
+	for i := range r.GroupCount() {
+		g := r.GroupAt(i)
 		g.Error = asFlags.Replace(g.Error)
 	}
 	show := namingFlags(func(w io.Writer) error { return report.Text(w, r) })

@@ -12,7 +12,7 @@ import (
 
 func fitCommand() *cobra.Command {
 	var opts fit.Options
-	c := searchCommand(fit.Fit, &opts)
+	c := searchCommand(&call{fitOptions: &opts}, fit.Fit, &opts)
 	c.Use, c.Args = "fit MODEL FILE...", modelAndFile(true)
 	c.Short = "Fit a model to a file, with standard errors and goodness of fit"
 	c.Example = `  langevin fit 'y ~ a*exp(-b*x) + c' data.csv
@@ -25,7 +25,7 @@ func fitCommand() *cobra.Command {
 }
 
 func minimizeCommand() *cobra.Command {
-	c := searchCommand(fit.Minimize, new(fit.Options))
+	c := searchCommand(new(call), fit.Minimize, new(fit.Options))
 	c.Use, c.Args = "minimize MODEL [FILE]", modelAndFile(false)
 	c.Short = "Find the global minimum of a function, or of a mean over a file's rows"
 	c.Example = `  langevin minimize 'sum(i=1..10, x[i]^2 + 10 - 10*cos(2*pi*x[i])); -5.12 < x < 5.12'
@@ -33,8 +33,7 @@ func minimizeCommand() *cobra.Command {
 	return c
 }
 
-func searchCommand(solve func(context.Context, *model.Problem, *fit.Options) (*fit.Result, error), opts *fit.Options) *cobra.Command {
-	var k call
+func searchCommand(k *call, solve func(context.Context, *model.Problem, *fit.Options) (*fit.Result, error), opts *fit.Options) *cobra.Command {
 	c := &cobra.Command{RunE: func(c *cobra.Command, args []string) error {
 		return k.answer(c, args, func(ctx context.Context, p *model.Problem, s share) (*fit.Result, error) {
 			opts := *opts

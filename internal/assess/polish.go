@@ -42,6 +42,13 @@ type polisher struct {
 	slope   *landscape.LBFGS
 	squares *local.LevenbergMarquardt // nil unless the form is exact
 	descent local.Descender
+	holder  Holder // the descent, if it is one
+}
+
+// A Holder is a descent that can keep the marked parameters still, or none if it is given nil.
+type Holder interface {
+	local.Descender
+	Hold(held []bool)
 }
 
 // newPolisher returns one for points near z, which is in the chains' coordinates.
@@ -61,7 +68,7 @@ func newPolisher(l *landscape.Landscape, c Control, form *objective.Form, rows e
 	}
 	if form.Exact {
 		p.squares = l.NewLevenbergMarquardt(form, rows, c.Workers)
-		p.squares.Stop, p.descent = c.Stop, p.squares
+		p.squares.Stop, p.descent, p.holder = c.Stop, p.squares, p.squares
 	}
 	return p
 }
@@ -87,10 +94,10 @@ func (p *polisher) value(x []float64) float64 { return p.descent.Value(x) }
 
 func (p *polisher) descend(x []float64, tolerance float64, steps int) local.Outcome {
 	const ofSolver = 1e-11 // below which a gain is the solver's error
-	if p.squares == nil {
+	if p.holder == nil {
 		steps *= gradientSteps
 	}
-	if p.squares == nil && p.slope.Sum.IsApproximate() {
+	if p.holder == nil && p.slope.Sum.IsApproximate() {
 		tolerance = max(tolerance, ofSolver)
 	}
 	return p.descent.Descend(x, local.To(tolerance, steps))
@@ -99,14 +106,14 @@ func (p *polisher) descend(x []float64, tolerance float64, steps int) local.Outc
 // descendHolding descends with some parameters held where they are, and returns F.
 func (p *polisher) descendHolding(x []float64, goal local.Goal, slots ...int) float64 {
 	const history = 20
-	if p.squares != nil {
+	if p.holder != nil {
 		held := make([]bool, p.Dim)
 		for _, slot := range slots {
 			held[slot] = true
 		}
-		p.squares.Hold(held)
-		defer p.squares.Hold(nil)
-		return p.squares.Descend(x, goal).F
+		p.holder.Hold(held)
+		defer p.holder.Hold(nil)
+		return p.holder.Descend(x, goal).F
 	}
 	bounds := p.Bounds.Bounds
 	bounds.Lower, bounds.Upper = slices.Clone(bounds.Lower), slices.Clone(bounds.Upper)

@@ -16,6 +16,15 @@ func Tidy(l *landscape.Landscape, z []float64, stop func() bool) {
 	inPlain(l, z, stop, (*polisher).chooseCopy)
 }
 
+// TidyBy is Tidy for a plain point, by a descent of the caller's. It also chooses among twins and, if the model has any, returns the others.
+func TidyBy(l *landscape.Landscape, descent Holder, x []float64, hasTwins bool) (twins [][]float64) {
+	p := &polisher{Landscape: l, Control: Control{Stop: func() bool { return false }}, form: l.Plain, rows: l.Rows, descent: descent, holder: descent}
+	if p.tidy(x); !hasTwins {
+		return nil
+	}
+	return p.twins(x, Claim{})
+}
+
 // FoldAliases gives z the lowest alias of each frequency. Chains can then agree where the rows'
 // times are rounded, so that each alias fits a little differently.
 func FoldAliases(l *landscape.Landscape, z []float64, stop func() bool) {
@@ -185,7 +194,7 @@ func (t *tidier) chooseSigns(b int) {
 	if len(phases) == 0 && !slices.ContainsFunc(params, func(slot int) bool { return t.x[slot] < 0 }) {
 		return
 	}
-	if t.squares != nil {
+	if t.form.Exact { // whose descent solves for the linear parameters
 		params = slices.DeleteFunc(params, func(slot int) bool { return slices.Contains(t.form.Linear, slot) })
 	}
 	start := slices.Clone(t.x)

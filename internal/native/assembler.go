@@ -46,6 +46,7 @@ type Assembler struct {
 	tables    [len(tables)]int32 // where in the pool, or 0
 	slots     int                // of the routine in hand
 	mostSlots int
+	reserved  int // slots that hold the caller's vectors
 }
 
 // The pool starts with the masks of a loop's last rows: lanes that are set, and then lanes that are clear.
@@ -164,7 +165,7 @@ func (a *Assembler) Loop(rows int, describe func(*Body)) Routine {
 
 func (a *Assembler) begin() Routine {
 	start := Routine(len(a.text))
-	a.slots = 0
+	a.slots = a.reserved
 	a.encoder.begin()
 	return start
 }

@@ -86,6 +86,7 @@ type Body struct {
 	constants map[uint64]Value
 	cells     map[int]Value
 	arena     []Value
+	computed  map[step]Value // nil unless equal steps are merged
 }
 
 func (a *Assembler) newBody(width int, within *loop) *Body {
@@ -94,8 +95,15 @@ func (a *Assembler) newBody(width int, within *loop) *Body {
 }
 
 func (b *Body) emit(s step) Value {
+	if v, known := b.computed[s]; known {
+		return v
+	}
+	v := Value(len(b.steps))
 	b.steps = append(b.steps, s)
-	return Value(len(b.steps) - 1)
+	if b.computed != nil && s.op >= opAdd {
+		b.computed[s] = v
+	}
+	return v
 }
 
 func (b *Body) newBundle(length int) Bundle {

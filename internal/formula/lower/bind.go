@@ -101,6 +101,9 @@ type Response struct {
 	Pearson, Deviance, Variance graph.ID
 	// Spread is the standard deviation of counts, whether or not it is estimated.
 	Spread graph.ID
+	// Information is the weight over the variance, in an exponential family whose only unknown is its centre.
+	// NullTerm is then the Term of the best constant centre.
+	Information, NullTerm graph.ID
 }
 
 // Definition is a named function of the parameters.
@@ -286,6 +289,16 @@ func (b *Binding) Unroll(limit int) *Lowered {
 	var tooLong error
 	defer syntax.Recover("", &tooLong)
 	return b.layout.newUnroller(limit).statements()
+}
+
+// UnrollAll is Unroll with the definitions too.
+func (b *Binding) UnrollAll(limit int) *Lowered {
+	var tooLong error
+	defer syntax.Recover("", &tooLong)
+	l := b.layout.newUnroller(limit)
+	l.statements()
+	l.reportDefinitions()
+	return l.out
 }
 
 // Families returns the names of the parameters, without their indices.

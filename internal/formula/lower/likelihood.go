@@ -185,4 +185,24 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 		response.Deviance = g.Scale(2, g.Sub(d.densityAt(g, q.y, saturated), d.densityAt(g, q.y, args)))
 		response.Variance = variance
 	}
+	if g.At(expected).Size == 1 && q.shift == graph.None && !response.Censored && (d.gaussian || d.saturate != nil) {
+		l.describeFamily(d, q.y, observed, args)
+	}
+}
+
+// describeFamily notes what Fisher scoring needs of an exponential family, and the constant that it is to be compared with.
+func (l *lowerer) describeFamily(d *distribution, y, observed graph.ID, args []graph.ID) {
+	const leastVariance = 1e-300 // so that a row which is certain counts for nothing
+	g, response := algebra{l.g}, &l.response
+	response.Information = g.Div(response.Weight, g.Apply(graph.Max, d.variance(g, args), g.Const(leastVariance)))
+	mean := func(weight graph.ID) graph.ID {
+		return g.Div(g.Total(g.Mul(weight, observed), graph.Rows), g.Total(weight, graph.Rows))
+	}
+	constant := slices.Clone(args)
+	if d.gaussian {
+		constant[0] = mean(response.Information)
+	} else {
+		d.saturate(g, mean(response.Weight), constant)
+	}
+	response.NullTerm = g.Mul(response.Weight, g.Neg(d.densityAt(g, y, constant)))
 }

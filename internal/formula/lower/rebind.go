@@ -15,10 +15,15 @@ type Template struct{ binding Binding }
 // Template returns nil if the rows decided more than the data: labels choose the members of
 // families, and a uniform distribution's data bound its limits. Call it before the binding is used.
 func (b *Binding) Template() *Template {
-	if len(b.layout.labels) > 0 || b.layout.JoinsRows() || b.layout.rates != nil || b.boundsByRows {
+	if !b.SuitsAnyRows() || b.layout.JoinsRows() {
 		return nil
 	}
 	return &Template{b.detached()}
+}
+
+// SuitsAnyRows reports whether other rows would give the same graph, parameters and bounds.
+func (b *Binding) SuitsAnyRows() bool {
+	return len(b.layout.labels) == 0 && b.layout.rates == nil && !b.boundsByRows && b.layout.Order == nil
 }
 
 // detached returns a copy with a graph of its own, and with room for data but none in it.

@@ -28,7 +28,7 @@ func (m *Module) Compile(spec Spec) *Program {
 	for _, p := range spec.Partials {
 		roots = append(roots, p.Node)
 	}
-	if spec.Given == nil {
+	if spec.Given == nil && !spec.Transient {
 		m.hoist(roots)
 	}
 	return m.compile(spec, roots)

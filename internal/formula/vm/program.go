@@ -18,6 +18,8 @@ type Spec struct {
 	Given, Inputs []graph.ID
 	// Hot says that it will run often enough to be worth machine code, whose sums differ from the tape's in their order.
 	Hot bool
+	// Transient says that it meets each row about once, so that no column is worth computing beforehand.
+	Transient bool
 }
 
 // Program is a compiled Spec. It is safe to share; each goroutine runs its own Machine.

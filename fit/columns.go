@@ -1,0 +1,194 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/lanes"
+	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/table"
+)
+
+// groupColumns holds the results of groups: as numbers for those that were settled in lanes, and whole for the rest.
+type groupColumns struct {
+	by    string
+	names []string
+	whole []*Result // nil where the columns have the group
+
+	// template is what those have in common.
+	template  *Result
+	orderings []table.Column
+	hasShapes bool
+
+	summaries   []summary
+	estimates   matrix[estimate] // of the parameters, and then the definitions
+	covariances matrix[float64]
+	// For the schema: the sums of each response and of its squares, and the range of each predictor.
+	sums, ranges matrix[[2]float64]
+	dropped      map[int][]int // lines
+	rivals       [][]Rival     // nil unless the model has twins
+}
+
+// A matrix has some cells for each group.
+type matrix[T any] struct {
+	cells []T
+	width int
+}
+
+func newMatrix[T any](groups, width int) (matrix[T], error) {
+	var cells []T
+	err := memory.Grow(&cells, groups*width)
+	return matrix[T]{cells[:min(cap(cells), groups*width)], width}, err
+}
+
+func (m matrix[T]) of(group int) []T { return m.cells[group*m.width:][:m.width:m.width] }
+
+type estimate struct{ value, stderr, lower, upper Number }
+
+// A summary is all else that a group's statistics and warnings follow from.
+type summary struct {
+	// f is the sum of squares, or twice the negative log likelihood; and total is that of the best constant.
+	f, total, logWeights          float64
+	pearson, deviance, sparseness float64
+	// count is that of the observations, of which a weighted row may be several.
+	count                        float64
+	pattern                      pattern
+	rows, steps                  int32
+	atBound                      uint16 // a bit for each parameter
+	chains, agreeing             uint8
+	isSettled, hasErrors, isFlat bool
+}
+
+// unsettled lists the groups that have no result yet.
+func (c *groupColumns) unsettled() (groups []int) {
+	for i := range c.names {
+		if c.summaries == nil || !c.summaries[i].isSettled {
+			groups = append(groups, i)
+		}
+	}
+	return groups
+}
+
+func (c *groupColumns) expand(workers int) []*Result {
+	const together = 256
+	groups := make([]*Result, len(c.names))
+	parallel.For((len(groups)+together-1)/together, workers, func(_, task int) {
+		for i := task * together; i < min((task+1)*together, len(groups)); i++ {
+			groups[i] = c.at(i)
+		}
+	})
+	return groups
+}
+
+// addTo counts a group's rows, status and work in the result of all.
+func (c *groupColumns) addTo(r *Result, group int) {
+	s := &c.summaries[group]
+	r.Rows += int(s.rows)
+	r.Search.add(s.work())
+	if s.isFlat && c.hasShapes {
+		r.Status = langevin.Unconfirmed
+	}
+}
+
+func (s *summary) work() Search {
+	return Search{Chains: int(s.chains), Steps: int64(s.steps), GradientEvaluations: int64(s.steps) * int64(s.rows)}
+}
+
+func (c *groupColumns) at(group int) *Result {
+	if c.whole[group] != nil {
+		return c.whole[group]
+	}
+	r, s := new(*c.template), &c.summaries[group]
+	r.Group, r.Rows, r.Search.Agreeing = c.names[group], int(s.rows), int(s.agreeing)
+	r.Search.add(s.work())
+	c.addEstimates(r, group)
+	c.addSchema(r, group)
+	r.addSummary(s)
+	c.addWarnings(r, group)
+	return r
+}
+
+func (c *groupColumns) addEstimates(r *Result, group int) {
+	dim := len(r.Parameters)
+	all := slices.Concat(r.Parameters, r.Definitions)
+	for i, e := range c.estimates.of(group) {
+		p := &all[i]
+		p.Value, p.Stderr, p.Lower, p.Upper = e.value, e.stderr, e.lower, e.upper
+	}
+	r.Parameters = all[:dim:dim]
+	if len(all) > dim {
+		r.Definitions = all[dim:]
+	}
+	if !c.summaries[group].hasErrors {
+		return
+	}
+	packed, cells := c.covariances.of(group), make([]Number, dim*dim)
+	r.Covariance = make([][]Number, dim)
+	for i := range dim {
+		r.Covariance[i] = cells[i*dim:][:dim:dim]
+		for j := range dim {
+			r.Covariance[i][j] = Number(packed[lanes.Packed(i, j)])
+		}
+	}
+}
+
+func (c *groupColumns) addSchema(r *Result, group int) {
+	for _, sums := range c.sums.of(group) {
+		r.Schema.Response += spellSums(sums[0], sums[1])
+	}
+	ranges := c.ranges.of(group)
+	r.Schema.Columns = slices.Clone(r.Schema.Columns)
+	for i := range r.Schema.Columns {
+		if use := &r.Schema.Columns[i]; use.Range != nil {
+			use.Range, ranges = ranges[0][:], ranges[1:]
+		}
+	}
+}
+
+// addSummary gives the statistics of one statement, all of whose parameters count.
+func (r *Result) addSummary(s *summary) {
+	estimated := len(r.Parameters)
+	r.DOF = int(math.Round(s.count)) - estimated
+	if r.Errors == FromHessian {
+		r.Objective, r.LogLikelihood = Number(s.f/2/float64(s.rows)), Number(-s.f/2)
+		r.Pearson, r.Deviance = Number(s.pearson), Number(s.deviance)
+	} else {
+		r.Objective, r.RSS, r.RSquared = Number(s.f/s.count), Number(s.f), Number(1-s.f/s.total)
+		r.ResidualError = Number(math.Sqrt(s.f / float64(r.DOF)))
+		r.LogLikelihood = normalLogLikelihood(s.count, s.f, r.Errors == FromSigma) + Number(s.logWeights/2)
+	}
+	if r.Errors == FromResiduals {
+		estimated++
+	}
+	if r.Options.Sigma != "" {
+		r.Pearson, r.Deviance = r.RSS, r.RSS
+	}
+	r.addCriteria(s.count, estimated)
+	r.compareWithChance(s.count - float64(len(r.Parameters)))
+}
+
+func (c *groupColumns) addWarnings(r *Result, group int) {
+	s := &c.summaries[group]
+	r.Warnings = []Warning{}
+	r.warnOfDropped(c.dropped[group])
+	r.Warnings = append(r.Warnings, c.template.Warnings...)
+	var atBound []int
+	for slot := range r.Parameters {
+		if s.atBound>>slot&1 == 1 {
+			atBound = append(atBound, slot)
+		}
+	}
+	r.warnOfBounds(atBound)
+	if c.rivals != nil {
+		for _, rival := range c.rivals[group] {
+			r.addRival(Rival{r.Objective, rival.Values})
+		}
+	}
+	r.warnOfMisfit(s.count-float64(len(r.Parameters)), func() float64 { return s.sparseness })
+	r.warnOfPattern(s.pattern, c.orderings)
+	if s.isFlat {
+		r.warnOfNoSignal(c.hasShapes)
+	}
+}

@@ -1,0 +1,68 @@
+package fit
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/cohort"
+	"github.com/langevin/langevin/internal/lanes"
+)
+
+// A design is groups whose predictors cover much the same ranges, so that a shape which suits one suits all.
+type design struct {
+	rows    int
+	ranges  [][2]float64
+	members []int
+}
+
+// designs returns the members of each that has enough of them. It leaves out groups with too few rows or too many.
+func (l *laneJob) designs() (members [][]int) {
+	const most = 256
+	var designs []*design
+	ranges := make([][2]float64, len(l.predictors))
+	for group, rows := range l.kept {
+		if len(rows) <= l.lanes.Dim || len(rows) > lanes.MostRows {
+			continue
+		}
+		l.measureRanges(ranges, rows)
+		if i := slices.IndexFunc(designs, func(d *design) bool { return d.admits(len(rows), ranges) }); i >= 0 {
+			designs[i].members = append(designs[i].members, group)
+		} else if len(designs) < most {
+			designs = append(designs, &design{len(rows), slices.Clone(ranges), []int{group}})
+		}
+	}
+	for _, d := range designs {
+		if len(d.members) >= cohort.Fewest {
+			members = append(members, d.members)
+		}
+	}
+	return members
+}
+
+func (l *laneJob) measureRanges(ranges [][2]float64, rows []int) {
+	for i, column := range l.predictors {
+		low, high := column[rows[0]], column[rows[0]]
+		for _, row := range rows {
+			if v := column[row]; v < low {
+				low = v
+			} else if v > high {
+				high = v
+			}
+		}
+		ranges[i] = [2]float64{low, high}
+	}
+}
+
+func (d *design) admits(rows int, ranges [][2]float64) bool {
+	const (
+		mostRowRatio = 4
+		leastOverlap = 0.4 // of the two ranges together
+	)
+	for i, r := range ranges {
+		own := d.ranges[i]
+		isLevel := r[0] == r[1] && own[0] == own[1] // a constant of each group, such as its dose
+		if !isLevel && !(min(r[1], own[1])-max(r[0], own[0]) >= leastOverlap*(max(r[1], own[1])-min(r[0], own[0]))) {
+			return false
+		}
+	}
+	return rows <= mostRowRatio*d.rows && d.rows <= mostRowRatio*rows
+}

@@ -1,0 +1,156 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/assess"
+	"github.com/langevin/langevin/internal/cohort"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/lanes"
+	"github.com/langevin/langevin/model"
+)
+
+// A laneWorker writes the results of groups into the columns, for one goroutine.
+type laneWorker struct {
+	*laneJob
+	searcher *cohort.Searcher
+
+	groups []int // in hand
+	rows   [][]int
+	limits []lanes.Limit
+	finder patternFinder
+	// These hold one group's columns.
+	values, weights []float64
+	keys            [][]float64
+}
+
+// settle searches some of the job's groups, and returns how many it has found a result for.
+func (w *laneWorker) settle(groups []int) (settled int) {
+	w.groups, w.rows, w.limits = groups, w.rows[:0], w.limits[:0]
+	for _, group := range groups {
+		w.rows = append(w.rows, w.kept[group])
+	}
+	w.searcher.Search(w.rows, w.record)
+	if len(w.limits) > 0 {
+		w.searcher.Profile(w.limits)
+	}
+	for i := range w.limits {
+		w.recordLimit(&w.limits[i])
+	}
+	for problem := range groups {
+		if w.columns.summaries[w.own(problem)].isSettled {
+			settled++
+		}
+	}
+	return settled
+}
+
+// own returns the place among the shard's groups of one in hand.
+func (w *laneWorker) own(problem int) int { return w.groups[problem] / max(w.Shard.Count, 1) }
+
+func gather(dst *[]float64, column []float64, rows []int) []float64 {
+	if column == nil {
+		return nil
+	}
+	values := slices.Grow((*dst)[:0], len(rows))[:len(rows)]
+	for i, row := range rows {
+		values[i] = column[row]
+	}
+	*dst = values
+	return values
+}
+
+// record settles a group, unless it has something to warn of that only a full fit can put into words.
+func (w *laneWorker) record(m *cohort.Minimum) {
+	c, own, rows := w.columns, w.own(m.Problem), w.rows[m.Problem]
+	survey, weights := w.searcher.Surveys[m.Problem], gather(&w.weights, w.whole.Weights(), rows)
+	s := summary{f: m.F, total: survey.Null, logWeights: survey.LogWeights, count: float64(len(rows)), rows: int32(len(rows)),
+		pearson: m.Pearson, deviance: m.Deviance, sparseness: m.Sparseness / float64(len(rows)),
+		steps: int32(m.Steps), chains: uint8(m.Chains), agreeing: uint8(m.Agreeing), isSettled: true, hasErrors: m.IsRegular, isFlat: m.NoSignal}
+	if w.lanes.IsLikelihood && weights != nil { // they count rows
+		s.count = kernel.Sum(weights)
+	}
+	if !c.hasShapes {
+		s.isFlat = assess.Signal{Fit: m.F - survey.Fixed, Null: survey.Null, Rows: len(rows), Parameters: w.lanes.Dim, IsLikelihood: w.lanes.IsLikelihood}.IsAbsent()
+	}
+	if !m.NoSignal && m.Inert > 0 && swayError(int(m.Inert), m.InertSquares, len(rows), m.Squares) {
+		return
+	}
+	w.keys = slices.Grow(w.keys[:0], len(c.orderings))[:len(c.orderings)]
+	for i, column := range c.orderings {
+		gather(&w.keys[i], column.Numbers, rows)
+	}
+	s.pattern = w.finder.strongest(model.Curve{Observed: m.Observed, Expected: m.Expected}, weights, w.keys)
+	for slot, x := range m.X[:w.lanes.Dim] {
+		if x <= w.lanes.Bounds.Lower[slot] || x >= w.lanes.Bounds.Upper[slot] {
+			s.atBound |= 1 << slot
+		}
+	}
+	for i, column := range w.responses {
+		values := gather(&w.values, column, rows)
+		c.sums.of(own)[i] = [2]float64{kernel.Sum(values), kernel.Dot(values, values)}
+	}
+	w.measureRanges(c.ranges.of(own), rows)
+	for _, twin := range m.Twins {
+		c.rivals[own] = append(c.rivals[own], Rival{Values: numbers(twin)})
+	}
+	c.summaries[own] = s
+	w.recordEstimates(m, own)
+}
+
+func (w *laneWorker) recordEstimates(m *cohort.Minimum, own int) {
+	c, s, dim := w.columns, &w.columns.summaries[own], w.lanes.Dim
+	variance, quantile := 1.0, normalQuantile
+	if c.template.Errors == FromResiduals {
+		variance, quantile = m.F/(s.count-float64(dim)), studentQuantile(s.count-float64(dim))
+	}
+	covariance := c.covariances.of(own)
+	for i := range dim {
+		for j := range i + 1 {
+			covariance[lanes.Packed(i, j)] = variance * m.Inverse[lanes.Packed(i, j)]
+			if s.atBound&(1<<i|1<<j) != 0 {
+				covariance[lanes.Packed(i, j)] = math.NaN()
+			}
+		}
+	}
+	for q := range c.estimates.width {
+		value, image, spread := m.Quantity(q, dim)
+		e := estimate{Number(value), missing, missing, missing}
+		if s.hasErrors && spread > 0 {
+			e.stderr = Number(math.Sqrt(variance * spread))
+			e.lower, e.upper = e.value-Number(quantile)*e.stderr, e.value+Number(quantile)*e.stderr
+		}
+		if q < dim {
+			e.lower, e.upper = max(e.lower, Number(w.lanes.Bounds.Lower[q])), min(e.upper, Number(w.lanes.Bounds.Upper[q]))
+		}
+		c.estimates.of(own)[q] = e
+		if w.lanes.IsLikelihood && e.stderr.Exists() && !m.NoSignal {
+			w.addLimits(m, q, &image, spread)
+		}
+	}
+}
+
+// addLimits asks for a quantity's profile interval, from the ends of the one that the curvature gives.
+func (w *laneWorker) addLimits(m *cohort.Minimum, quantity int, image *lanes.Point, variance float64) {
+	level := m.F - w.searcher.Surveys[m.Problem].Fixed + normalQuantile*normalQuantile
+	for _, side := range [...]float64{-1, 1} {
+		w.limits = append(w.limits, lanes.Limit{Problem: m.Problem, Quantity: quantity, Side: side, Level: level, X: m.X})
+		x, reach := &w.limits[len(w.limits)-1].X, side*normalQuantile/math.Sqrt(variance)
+		for slot := range w.lanes.Dim {
+			x[slot] += reach * image[slot]
+		}
+	}
+}
+
+func (w *laneWorker) recordLimit(l *lanes.Limit) {
+	own := w.own(l.Problem)
+	switch e := &w.columns.estimates.of(own)[l.Quantity]; {
+	case !(l.Side*(l.Value-float64(e.value)) >= 0):
+		w.columns.summaries[own].isSettled = false
+	case l.Side < 0:
+		e.lower = Number(l.Value)
+	default:
+		e.upper = Number(l.Value)
+	}
+}

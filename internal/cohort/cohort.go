@@ -1,0 +1,269 @@
+// Package cohort searches many groups of rows that are alike, in the lanes of a vector.
+//
+// Full searches of a few groups, and long ones in lanes of some more, show which shapes make good starts and how
+// many chains it takes to be safe. Each group then gets that many, under the search's own rule for a confirmed minimum.
+// One that stays in doubt, or whose minimum is not a plain one, is left to a full search.
+package cohort
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/lanes"
+	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/internal/rank"
+	"github.com/langevin/langevin/internal/search"
+)
+
+// Fewest is the number of groups for which learning from a sample begins to pay.
+const Fewest = 24
+
+// The sizes of the samples, in groups.
+const (
+	pilotCount  = 6
+	sampleCount = 128
+)
+
+// The effort on a group.
+const (
+	shapesPerChain, shapesPerChallenger = 8, 2
+	challengerCount                     = 2
+	fewestChains, mostChains            = 4, 40
+	// A group in doubt gets so many more chains, and then all.
+	furtherChains = 8
+	// risk is the share of the sample that may be expected to be confirmed at a wrong minimum.
+	risk = 1e-4
+)
+
+// Job is the groups, and how to search them.
+type Job struct {
+	Model *lanes.Model
+	// Groups has the rows of each, among the model's data.
+	Groups [][]int
+	// Problem returns a group's, analysed.
+	Problem func(group int) (engine.Problem, error)
+	// HasShapes says that a constant leaves some parameters without meaning.
+	HasShapes bool
+	Seed      uint64
+	Workers   int
+	// Start is a hint, with NaN where it is silent, or nil.
+	Start []float64
+}
+
+// Cohort is what the samples have shown. It is safe to share.
+type Cohort struct {
+	Job
+	landscape *landscape.Landscape // of a pilot
+	// batches has the shapes of each challenger, and then of each chain.
+	batches [][]lanes.Point
+	// rounds has the number of chains that a group has had after each.
+	rounds []int
+	// Past suspect a group has more chains, and past worst a full search.
+	suspect, worst misfit
+	// units has the spread of each parameter among the groups.
+	units    lanes.Point
+	isTidy   map[signature]bool
+	hasTwins bool
+}
+
+// A pilot is a group that has had a full search.
+type pilot struct {
+	group     int
+	landscape *landscape.Landscape
+	*search.Result
+}
+
+// Learn returns nil if lanes cannot be trusted with these groups, or would settle too few of them.
+func Learn(ctx context.Context, job Job) *Cohort {
+	pilots := job.searchPilots(ctx)
+	if len(pilots) < pilotCount/2 {
+		return nil
+	}
+	c := &Cohort{Job: job, landscape: pilots[0].landscape, rounds: []int{mostChains}, isTidy: map[signature]bool{}}
+	c.suspect, c.worst = misfit{math.Inf(1), math.Inf(1)}, misfit{math.Inf(1), math.Inf(1)}
+	c.hasTwins = slices.ContainsFunc(pilots, pilot.hasTwins)
+	random := rand.New(rand.NewPCG(job.Seed, math.MaxUint32))
+	c.drawBatches(pilots, random)
+
+	// The first sample has only the formula's draws to go by, so the pilots can tell whether those find what a full search does.
+	s := c.NewSearcher()
+	groups := c.sample(sampleCount/2, 0)
+	for _, p := range pilots {
+		groups = append(groups, job.Groups[p.group])
+	}
+	first := s.record(groups)
+	for i, p := range pilots {
+		if p.refutes(s, len(groups)-len(pilots)+i, first) {
+			return nil
+		}
+	}
+	c.adoptWinners(first, pilots, random)
+	if !c.calibrate(s.record(c.sample(sampleCount, 1))) {
+		return nil
+	}
+	return c
+}
+
+// HasTwins reports whether a minimum comes with others of the same height.
+func (c *Cohort) HasTwins() bool { return c.hasTwins }
+
+// spread returns the i'th of so many groups that lie evenly among all, but off any short period in their order.
+func (j *Job) spread(i, count, turn int) int {
+	_, offset := math.Modf(float64(i+1+turn*count) * math.Phi)
+	return int((float64(i) + offset) * float64(len(j.Groups)) / float64(count))
+}
+
+func (j *Job) sample(count, turn int) (groups [][]int) {
+	count = min(count, len(j.Groups))
+	for i := range count {
+		groups = append(groups, j.Groups[j.spread(i, count, turn)])
+	}
+	return groups
+}
+
+// searchPilots leaves out any that fail. Their own searches will say why.
+func (j *Job) searchPilots(ctx context.Context) []pilot {
+	pilots := make([]pilot, pilotCount)
+	parallel.For(pilotCount, j.Workers, func(_, i int) {
+		var err error
+		defer engine.Guard(&err)
+		p := pilot{group: j.spread(i, pilotCount, 0)}
+		problem, err := j.Problem(p.group)
+		if err != nil {
+			return
+		}
+		if p.landscape, err = landscape.Survey(problem, j.Seed, j.Start, true); err != nil {
+			return
+		}
+		if p.Result, err = search.Run(ctx, problem, search.Settings{Seed: j.Seed, Workers: 1, Start: j.Start}); err == nil {
+			pilots[i] = p
+		}
+	})
+	return slices.DeleteFunc(pilots, func(p pilot) bool { return p.Result == nil })
+}
+
+func (p pilot) hasTwins() bool {
+	return slices.ContainsFunc(p.Others, func(other landscape.Minimum) bool { return other.F <= p.F+p.Evidence.Tolerance })
+}
+
+// refutes reports whether lanes confirmed the pilot's group above its full search.
+func (p pilot) refutes(s *Searcher, problem int, found []finding) bool {
+	i := slices.IndexFunc(found, func(f finding) bool { return f.problem == problem })
+	return i >= 0 && s.Mean(problem, found[i].f) > p.F+p.Evidence.Tolerance
+}
+
+// drawBatches takes the pilots' own draws in turn, since those suit their rows.
+func (c *Cohort) drawBatches(pilots []pilot, random *rand.Rand) {
+	var drawers []*landscape.Drawer
+	for _, p := range pilots {
+		d := p.landscape.NewDrawer(random)
+		d.Select(p.landscape.Rows)
+		drawers = append(drawers, d)
+	}
+	for i := range challengerCount + mostChains {
+		batch := make([]lanes.Point, shapesPerChain)
+		for k := range batch {
+			d, x := drawers[(i+k)%len(drawers)], batch[k][:c.Model.Dim]
+			d.DrawAll(x)
+			if i == challengerCount && k == 0 && c.Start != nil {
+				d.Hint(x, c.Start)
+			}
+			d.ToPlain(x)
+		}
+		if i < challengerCount {
+			batch = batch[:shapesPerChallenger]
+		}
+		c.batches = append(c.batches, batch)
+	}
+}
+
+// adoptWinners puts minima of the sample in place of half of each chain's draws.
+func (c *Cohort) adoptWinners(found []finding, pilots []pilot, random *rand.Rand) {
+	var winners []lanes.Point
+	for _, f := range found {
+		winners = append(winners, f.x)
+	}
+	for _, p := range pilots {
+		if p.Confirmed {
+			winners = append(winners, lanes.Point{})
+			copy(winners[len(winners)-1][:], p.X)
+		}
+	}
+	if winners == nil {
+		return
+	}
+	random.Shuffle(len(winners), func(i, j int) { winners[i], winners[j] = winners[j], winners[i] })
+	next := 0
+	for _, batch := range c.batches[challengerCount:] {
+		for k := len(batch) / 2; k < len(batch); k++ {
+			batch[k], next = winners[next%len(winners)], next+1
+		}
+	}
+	values := make([]float64, len(winners))
+	for slot := range c.Model.Dim {
+		for i := range winners {
+			values[i] = winners[i][slot]
+		}
+		c.units[slot] = quantile(values, 0.75) - quantile(values, 0.25)
+	}
+	for _, f := range found {
+		c.isTidy[c.signatureOf(&f.x)] = true
+	}
+}
+
+func quantile(values []float64, share float64) float64 {
+	return rank.Select(values, int(share*float64(len(values)-1)+0.5))
+}
+
+// calibrate sets the number of chains, and the misfit that is usual. It reports whether lanes are worth using.
+func (c *Cohort) calibrate(found []finding) bool {
+	const (
+		suspectShare, worstShare = 0.95, 0.99
+		worstFactor              = 3
+		fewestFound              = 4
+	)
+	if len(found) < fewestFound {
+		return false
+	}
+	expectedWrong := func(chains int) (share float64) {
+		for _, f := range found {
+			share += math.Pow(f.lure, float64(chains)) / float64(len(found))
+		}
+		return share
+	}
+	chains := fewestChains
+	for chains < mostChains && expectedWrong(chains) > risk {
+		chains++
+	}
+	c.rounds = slices.Compact([]int{chains, min(chains+furtherChains, mostChains), mostChains})
+	var noises, shares []float64
+	for _, f := range found {
+		noises, shares = append(noises, f.misfit.noise), append(shares, f.misfit.share)
+	}
+	c.suspect = misfit{quantile(noises, suspectShare), quantile(shares, suspectShare)}
+	c.worst = misfit{worstFactor * quantile(noises, worstShare), math.Inf(1)}
+	return true
+}
+
+// A finding is the confirmed minimum of a group in a sample.
+type finding struct {
+	problem int
+	x       lanes.Point
+	f       float64
+	misfit  misfit
+	// lure is the largest share of the chains that agreed on a higher minimum.
+	lure float64
+}
+
+func (s *Searcher) record(groups [][]int) (found []finding) {
+	s.Search(groups, func(m *Minimum) {
+		if !m.NoSignal {
+			found = append(found, finding{m.Problem, m.X, m.F, s.misfitOf(m), s.lure(m.Problem)})
+		}
+	})
+	return found
+}

@@ -1,0 +1,118 @@
+package lanes
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/spmd"
+)
+
+// An Examination is what the statistics of a fit need of a minimum. It lasts until the next is made.
+type Examination struct {
+	// F includes what a likelihood's descents leave out.
+	F float64
+	// Inverse is that of half F's Hessian, as [Packed] lays it out; for squares the Hessian is Gauss and Newton's.
+	// It is 0 for a parameter on a bound. Diagonal is that of the half Hessian itself.
+	Inverse, Diagonal []float64
+	// Definitions has their values, and Gradients has those of one after another.
+	Definitions, Gradients []float64
+	// A likelihood has these sums. The last is that of the inverse variances of counts.
+	Pearson, Deviance, Sparseness float64
+	// Inert counts the rows in which no parameter has a slope. Of the residuals' Squares, InertSquares are theirs.
+	Inert, Squares, InertSquares float64
+	Observed, Expected           []float64
+}
+
+type examineProgram struct {
+	*spmd.Program
+	f, inverse, diagonal, definitions, gradients int
+	pearson, deviance, sparseness                int
+	inert, squares, inertSquares                 int
+}
+
+// LeastVariance is what any smaller one counts as, in the sparseness of counts.
+const LeastVariance = 1e-3
+
+func (m *Model) compileExamination() *examineProgram {
+	g, b := m.g, m.newBuilder()
+	hessian, held, diagonal := m.halfHessian(), make([]graph.ID, m.Dim), make([]graph.ID, m.Dim)
+	for i := range held {
+		held[i], diagonal[i] = hold(g, g.Add(m.atBounds(i, g.Param(i)))), hessian[i][i]
+	}
+	var gradients []graph.ID
+	for _, d := range m.definitions {
+		gradients = append(gradients, m.slopes(d)...)
+	}
+	slope := g.Const(0)
+	for _, column := range m.slopes(m.residual) {
+		slope = g.Add(slope, g.Apply(graph.Abs, column))
+	}
+	isInert := g.Apply(graph.Equal, slope, g.Const(0))
+	square := g.Mul(m.response.Weight, g.Square(g.Sub(m.curve.Observed, m.curve.Expected)))
+	p := &examineProgram{
+		f:            b.output(g.Add(m.sum(m.term), m.sum(m.fixed))),
+		inverse:      b.output(factor(g, hessian, held).invert().packed()...),
+		diagonal:     b.output(diagonal...),
+		definitions:  b.output(m.definitions...),
+		gradients:    b.output(gradients...),
+		inert:        b.output(m.sum(isInert)),
+		squares:      b.output(m.sum(square)),
+		inertSquares: b.output(m.total(isInert, square)),
+	}
+	pearson, deviance, sparseness := g.Const(0), g.Const(0), g.Const(0)
+	if r := m.response; m.IsLikelihood {
+		pearson, deviance = m.total(r.Weight, r.Pearson), m.total(r.Weight, cmp.Or(r.Deviance, r.Pearson))
+		if r.Variance != graph.None {
+			sparseness = m.sum(g.Apply(graph.Recip, g.Apply(graph.Max, r.Variance, g.Const(LeastVariance))))
+		}
+	}
+	p.pearson, p.deviance, p.sparseness = b.output(pearson), b.output(deviance), b.output(sparseness)
+	b.spec.Kept = []graph.ID{m.curve.Observed, m.curve.Expected}
+	p.Program = b.compile()
+	return p
+}
+
+func (m *Model) halfHessian() (hessian triangle) {
+	if !m.IsLikelihood {
+		_, hessian = m.normalEquations(m.slopes(m.residual), m.residual, m.information)
+		return hessian
+	}
+	score := m.g.Mul(m.information, m.residual)
+	for i, slope := range m.slopes(m.residual) {
+		hessian = append(hessian, m.slopes(m.g.Mul(score, slope))[:i+1])
+		for j, entry := range hessian[i] {
+			hessian[i][j] = m.sum(entry)
+		}
+	}
+	return hessian
+}
+
+// Examine visits the end of each descent in turn.
+func (w *Workspace) Examine(ends []Descent, visit func(end int, e *Examination)) {
+	p := w.examining()
+	m, e := w.machine(p.Program), &w.examination
+	read := func(list *[]float64, first, lane, count int) {
+		*list = slices.Grow((*list)[:0], count)[:count]
+		get(m, first, lane, *list)
+	}
+	begin := func(lane, task int) {
+		m.Load(lane, &w.table, ends[task].Problem)
+		put(m, 0, lane, ends[task].X[:w.Dim])
+	}
+	w.flow(m, len(ends), begin, func(lane, task, _ int) bool {
+		at := func(vector int) float64 { return m.Vector(vector)[lane] }
+		e.F, e.Pearson, e.Deviance, e.Sparseness = at(p.f), at(p.pearson), at(p.deviance), at(p.sparseness)
+		e.Inert, e.Squares, e.InertSquares = at(p.inert), at(p.squares), at(p.inertSquares)
+		read(&e.Inverse, p.inverse, lane, Packed(w.Dim, 0))
+		read(&e.Diagonal, p.diagonal, lane, w.Dim)
+		read(&e.Definitions, p.definitions, lane, w.Definitions)
+		read(&e.Gradients, p.gradients, lane, w.Definitions*w.Dim)
+		rows := w.Rows(ends[task].Problem)
+		e.Observed, e.Expected = slices.Grow(e.Observed[:0], rows)[:rows], slices.Grow(e.Expected[:0], rows)[:rows]
+		m.Collect(e.Observed, m.Kept(0), lane)
+		m.Collect(e.Expected, m.Kept(1), lane)
+		visit(task, e)
+		return true
+	})
+}

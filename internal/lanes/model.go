@@ -1,0 +1,247 @@
+// Package lanes descends on many small problems at once, with one in each lane of a vector.
+//
+// The whole step of Levenberg-Marquardt is one program: the sums over a problem's rows, the choice to keep
+// the point or not, the bounds, and the factor of the Gram matrix. A likelihood takes it by Fisher scoring.
+// What happens in a lane depends on its own problem and start alone.
+package lanes
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/spmd"
+	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/region"
+)
+
+// Past these sizes a problem does better with its rows in the lanes.
+const (
+	MostParameters  = 12
+	MostDefinitions = 12
+	MostRows        = 1000
+)
+
+// A Point has a value for each parameter, and then zeros.
+type Point [MostParameters]float64
+
+// Model is one statement, compiled for any problems that have its columns. It is safe to share.
+//
+// Its F is a sum of squares or, up to a constant, twice a negative log likelihood.
+type Model struct {
+	Dim, Definitions int
+	Bounds           *region.Region
+	// Linear lists the parameters that screening solves for, and Shape the rest.
+	Linear, Shape []int
+	IsLikelihood  bool
+
+	formulas
+	module *vm.Module
+	ragged bool
+	gather func() *vm.Program
+
+	surveying func() *surveyProgram
+	screening func() *screenProgram
+	stepping  func() *stepProgram
+	examining func() *examineProgram
+	profiling func() *profileProgram
+}
+
+// formulas are what the programs are made from. All but the definitions have a value for each row.
+type formulas struct {
+	g        *graph.Graph
+	response lower.Response
+	curve    lower.Residual
+	// term is a row's part of F, and fixed is what that leaves out, since no parameter moves it.
+	term, fixed graph.ID
+	// The Gram matrix is that of the slopes of residual, with each row weighed by information.
+	residual, information graph.ID
+	definitions           []graph.ID
+	sources               []graph.ID
+}
+
+// New takes over an unrolled model. It returns nil unless that is one statement of least squares or of an exponential
+// family, with no more than bounds and orderings beside it. Ragged says that problems may differ in their numbers of rows.
+func New(model *lower.Lowered, linear []int, bounds *region.Region, ragged bool) *Model {
+	g, dim := model.Module.Graph, model.Module.Dim
+	isSmall := dim <= MostParameters && len(model.Definitions) <= MostDefinitions
+	isAlone := len(model.Responses) == 1 && model.RowTerm == model.Responses[0].Term && g.Is(model.Penalty, 0) && g.Is(model.Prior, 0)
+	if !isSmall || !isAlone || model.Equations != nil || bounds.Simplexes != nil {
+		return nil
+	}
+	m := &Model{Dim: dim, Definitions: len(model.Definitions), Bounds: bounds, Linear: linear, module: model.Module, ragged: ragged}
+	if !m.readFormulas(model) {
+		return nil
+	}
+	for slot := range dim {
+		if !slices.Contains(linear, slot) {
+			m.Shape = append(m.Shape, slot)
+		}
+	}
+	m.gather = m.module.Lazy(func() vm.Spec { return vm.Spec{Lanes: m.sources, Transient: true} })
+	m.surveying, m.screening, m.stepping = lazily(m, m.compileSurvey), lazily(m, m.compileScreen), lazily(m, m.compileStep)
+	m.examining, m.profiling = lazily(m, m.compileExamination), lazily(m, m.compileProfile)
+	return m
+}
+
+// lazily compiles a program when it is first wanted, under the lock of the graph.
+func lazily[P any](m *Model, compile func() *P) func() *P {
+	return sync.OnceValue(func() (p *P) {
+		m.module.Inspect(func(*graph.Graph) { p = compile() })
+		return p
+	})
+}
+
+func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
+	g, response := model.Module.Graph, model.Responses[0]
+	m.formulas = formulas{g: g, response: response, term: response.Term, fixed: g.Const(0), information: g.Const(1)}
+	switch {
+	case response.Information != graph.None && len(model.Centres) == 1:
+		m.IsLikelihood, m.curve, m.information = true, model.Centres[0], response.Information
+		m.splitTerm()
+	case len(model.Residuals) == 1 && response.Term == g.Square(model.Residuals[0].Difference):
+		m.curve = model.Residuals[0]
+	default:
+		return false
+	}
+	m.residual = m.curve.Difference
+	for _, d := range model.Definitions {
+		m.definitions = append(m.definitions, d.Value)
+	}
+	roots := []graph.ID{m.term, m.fixed, m.residual, m.information, m.curve.Observed, m.curve.Expected, m.curve.Root, response.Weight}
+	roots = append(roots, response.Pearson, response.Deviance, response.Variance, response.NullTerm)
+	roots = append(roots, m.definitions...)
+	roots = append(roots, m.slopes(m.residual)...)
+	m.findSources(roots)
+	return spmd.Supports(g, m.sources, roots...)
+}
+
+func (m *Model) splitTerm() {
+	g := m.g
+	m.term = g.Const(0)
+	for _, term := range g.Terms(g.Scale(2, m.response.Term)) {
+		if g.At(term).Varies {
+			m.term = g.Add(m.term, term)
+		} else {
+			m.fixed = g.Add(m.fixed, term)
+		}
+	}
+}
+
+// findSources lists the columns, and the functions of them that cost more to compute at every step than to load.
+func (m *Model) findSources(roots []graph.ID) {
+	g := m.g
+	isOfOneRow := make([]bool, g.Len())
+	for _, id := range g.Reach(nil, roots...) {
+		n := g.At(id)
+		isOfOneRow[id] = !n.Varies && !n.Batched && !n.Op.Is(graph.Across) &&
+			!slices.ContainsFunc(n.Operands(), func(arg graph.ID) bool { return !isOfOneRow[arg] })
+	}
+	isSource := func(id graph.ID) bool {
+		n := g.At(id)
+		isCheap := n.Op == graph.Add || n.Op == graph.Mul || n.Op == graph.Ones
+		return isOfOneRow[id] && n.Space == graph.Rows && n.Size == 1 && !isCheap
+	}
+	m.sources = slices.DeleteFunc(g.Reach(isSource, roots...), func(id graph.ID) bool { return !isSource(id) })
+	// A later derivative may want any column that lies beneath those.
+	for _, id := range g.Reach(nil, roots...) {
+		if g.At(id).Op == graph.Column && !slices.Contains(m.sources, id) {
+			m.sources = append(m.sources, id)
+		}
+	}
+}
+
+func (m *Model) slopes(id graph.ID) []graph.ID { return m.g.Jacobian(id, m.Dim, graph.Fast) }
+
+// total sums a product over a problem's rows.
+func (m *Model) total(a, b graph.ID) graph.ID { return m.g.Total(m.g.Mul(a, b), graph.Rows) }
+
+func (m *Model) sum(id graph.ID) graph.ID { return m.g.Total(id, graph.Rows) }
+
+// normalEquations returns JᵀWr and JᵀWJ.
+func (m *Model) normalEquations(columns []graph.ID, residual, weight graph.ID) (gradient []graph.ID, gram triangle) {
+	for i, column := range columns {
+		weighted := m.g.Mul(weight, column)
+		gradient, gram = append(gradient, m.total(weighted, residual)), append(gram, nil)
+		for _, other := range columns[:i+1] {
+			gram[i] = append(gram[i], m.total(weighted, other))
+		}
+	}
+	return gradient, gram
+}
+
+// clamp brings a value within a parameter's bounds.
+func (m *Model) clamp(slot int, x graph.ID) graph.ID {
+	if lower := m.Bounds.Lower[slot]; !math.IsInf(lower, 0) {
+		x = m.g.Apply(graph.Max, x, m.g.Const(lower))
+	}
+	if upper := m.Bounds.Upper[slot]; !math.IsInf(upper, 0) {
+		x = m.g.Apply(graph.Min, x, m.g.Const(upper))
+	}
+	return x
+}
+
+// atBounds returns whether a value lies on a parameter's lower bound, and on its upper one.
+func (m *Model) atBounds(slot int, x graph.ID) (atLower, atUpper graph.ID) {
+	g := m.g
+	atLower, atUpper = g.Const(0), g.Const(0)
+	if lower := m.Bounds.Lower[slot]; !math.IsInf(lower, 0) {
+		atLower = g.Apply(graph.LessEqual, x, g.Const(lower))
+	}
+	if upper := m.Bounds.Upper[slot]; !math.IsInf(upper, 0) {
+		atUpper = g.Apply(graph.LessEqual, g.Const(upper), x)
+	}
+	return atLower, atUpper
+}
+
+// A builder lays a program's vectors out after the parameters, and gathers its updates.
+type builder struct {
+	*Model
+	spec spmd.Spec
+}
+
+func (m *Model) newBuilder() *builder {
+	return &builder{m, spmd.Spec{Vectors: m.Dim, Sources: m.sources, Ragged: m.ragged}}
+}
+
+// reserve returns the first of so many new vectors.
+func (b *builder) reserve(count int) int {
+	b.spec.Vectors += count
+	return b.spec.Vectors - count
+}
+
+// read returns so many consecutive vectors.
+func (b *builder) read(first, count int) (ids []graph.ID) {
+	for i := range count {
+		ids = append(ids, b.g.Param(first+i))
+	}
+	return ids
+}
+
+// update gives consecutive vectors new values.
+func (b *builder) update(first int, values ...graph.ID) {
+	for i, value := range values {
+		b.spec.Updates = append(b.spec.Updates, spmd.Update{Vector: first + i, Value: value})
+	}
+}
+
+// output returns the first of new vectors that hold some values.
+func (b *builder) output(values ...graph.ID) int {
+	first := b.reserve(len(values))
+	b.update(first, values...)
+	return first
+}
+
+// keepIf updates consecutive vectors where a condition holds, and returns them as they then are.
+func (b *builder) keepIf(condition graph.ID, first int, values ...graph.ID) []graph.ID {
+	kept := b.read(first, len(values))
+	for i, value := range values {
+		kept[i] = b.g.Apply(graph.Select, condition, value, kept[i])
+	}
+	b.update(first, kept...)
+	return kept
+}
+
+func (b *builder) compile() *spmd.Program { return spmd.Compile(b.g, b.spec) }

@@ -1,0 +1,50 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/spmd"
+)
+
+// Survey is what a problem's rows say before any parameter is fitted.
+type Survey struct {
+	// Size is the sum of the weighted observations' squares.
+	Size float64
+	// Null is F for the best constant, and Fixed is what a likelihood's F leaves out.
+	Null, Fixed float64
+	// LogWeights is the sum of the logarithms of the weights.
+	LogWeights float64
+}
+
+type surveyProgram struct {
+	*spmd.Program
+	size, null, fixed, logWeights int
+}
+
+func (m *Model) compileSurvey() *surveyProgram {
+	g, b := m.g, m.newBuilder()
+	weight, y := m.response.Weight, m.curve.Observed
+	null := m.total(weight, g.Square(g.Sub(y, g.Div(m.total(weight, y), m.sum(weight)))))
+	if m.IsLikelihood {
+		null = g.Sub(g.Scale(2, m.sum(m.response.NullTerm)), m.sum(m.fixed))
+	}
+	p := &surveyProgram{
+		size:       b.output(m.total(weight, g.Square(y))),
+		null:       b.output(null),
+		fixed:      b.output(m.sum(m.fixed)),
+		logWeights: b.output(m.sum(g.Apply(graph.Log, weight))),
+	}
+	p.Program = b.compile()
+	return p
+}
+
+func (w *Workspace) survey() {
+	p := w.surveying()
+	m := w.machine(p.Program)
+	w.Surveys = slices.Grow(w.Surveys[:0], w.Len())[:w.Len()]
+	w.flow(m, w.Len(), func(lane, problem int) { m.Load(lane, &w.table, problem) }, func(lane, problem, _ int) bool {
+		w.Surveys[problem] = Survey{m.Vector(p.size)[lane], m.Vector(p.null)[lane], m.Vector(p.fixed)[lane], m.Vector(p.logWeights)[lane]}
+		return true
+	})
+}

@@ -1,0 +1,112 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/spmd"
+	"github.com/langevin/langevin/internal/formula/vm"
+)
+
+// Workspace holds some problems, and the machines of one goroutine. Once warm, it allocates nothing.
+type Workspace struct {
+	*Model
+	// Surveys has one for each problem.
+	Surveys []Survey
+	// Evaluations counts those of one problem in a descent or a profile.
+	Evaluations int
+
+	table       spmd.Table
+	rows        []int
+	batch       vm.Batch
+	gatherer    *vm.Machine
+	machines    map[*spmd.Program]*spmd.Machine
+	examination Examination
+	tasks       []int // of each lane
+	steps       []int // that each lane's task has taken
+}
+
+// NewWorkspace returns one without problems.
+func (m *Model) NewWorkspace() *Workspace {
+	w := &Workspace{Model: m, gatherer: m.gather().NewMachine(), machines: map[*spmd.Program]*spmd.Machine{}}
+	w.table.Columns = make([][]float64, len(m.sources))
+	return w
+}
+
+// Load replaces the problems. Each is some rows of the model's data.
+func (w *Workspace) Load(problems [][]int) {
+	t := &w.table
+	w.rows, t.Starts = w.rows[:0], append(t.Starts[:0], 0)
+	for _, rows := range problems {
+		w.rows = append(w.rows, rows...)
+		t.Starts = append(t.Starts, len(w.rows))
+	}
+	for i, column := range t.Columns {
+		t.Columns[i] = slices.Grow(column[:0], len(w.rows))[:len(w.rows)]
+	}
+	w.batch.List(w.rows, w.module.Data.Len)
+	w.gatherer.Run(&w.batch, nil, t.Columns)
+	t.Seal()
+	w.survey()
+}
+
+// Len returns the number of problems.
+func (w *Workspace) Len() int { return w.table.Len() }
+
+// Rows returns the number that a problem has.
+func (w *Workspace) Rows(problem int) int { return w.table.Rows(problem) }
+
+func (w *Workspace) machine(p *spmd.Program) *spmd.Machine {
+	if w.machines[p] == nil {
+		w.machines[p] = p.NewMachine()
+	}
+	return w.machines[p]
+}
+
+const idle = -1
+
+// flow takes tasks through a machine. Begin puts one in a lane, and after each run isDone is asked of it, with the number
+// of its runs. A lane that is done takes the next task.
+func (w *Workspace) flow(m *spmd.Machine, count int, begin func(lane, task int), isDone func(lane, task, runs int) bool) {
+	w.tasks, w.steps = slices.Grow(w.tasks[:0], m.Lanes())[:m.Lanes()], slices.Grow(w.steps[:0], m.Lanes())[:m.Lanes()]
+	next, busy := 0, 0
+	refill := func(lane int) {
+		if next == count {
+			w.tasks[lane] = idle
+			m.Vacate(lane)
+			return
+		}
+		w.tasks[lane], w.steps[lane] = next, 0
+		begin(lane, next)
+		next, busy = next+1, busy+1
+	}
+	for lane := range w.tasks {
+		refill(lane)
+	}
+	for busy > 0 {
+		m.Run()
+		w.Evaluations += busy
+		for lane, task := range w.tasks {
+			if task == idle {
+				continue
+			}
+			w.steps[lane]++
+			if isDone(lane, task, w.steps[lane]) {
+				busy--
+				refill(lane)
+			}
+		}
+	}
+}
+
+// put writes numbers to one lane of consecutive vectors, and get reads them.
+func put(m *spmd.Machine, first, lane int, values []float64) {
+	stride := m.Lanes()
+	cells := m.Vectors[first*stride+lane:]
+	for i, v := range values {
+		cells[i*stride] = v
+	}
+}
+
+func get(m *spmd.Machine, first, lane int, values []float64) {
+	m.Collect(values, m.Vectors[first*m.Lanes():], lane)
+}
