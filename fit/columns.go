@@ -28,7 +28,24 @@ type groupColumns struct {
 	// For the schema: the sums of each response and of its squares, and the range of each predictor.
 	sums, ranges matrix[[2]float64]
 	dropped      map[int][]int // lines
-	rivals       [][]Rival     // nil unless the model has twins
+	// notes is nil for a group without rivals or a hint.
+	notes []*groupNotes
+}
+
+// groupNotes are what few groups have.
+type groupNotes struct {
+	// rivals have the F of a summary for their objectives.
+	rivals []Rival
+	// hint is the best point that lanes found for a group that they left unsettled.
+	hint []float64
+}
+
+// hintFor returns a start for a group's full search, or nil.
+func (c *groupColumns) hintFor(group int) []float64 {
+	if c.notes == nil || c.notes[group] == nil {
+		return nil
+	}
+	return c.notes[group].hint
 }
 
 // A matrix has some cells for each group.
@@ -181,9 +198,9 @@ func (c *groupColumns) addWarnings(r *Result, group int) {
 		}
 	}
 	r.warnOfBounds(atBound)
-	if c.rivals != nil {
-		for _, rival := range c.rivals[group] {
-			r.addRival(Rival{r.Objective, rival.Values})
+	if notes := c.notes[group]; notes != nil {
+		for _, rival := range notes.rivals {
+			r.addRival(Rival{rival.Objective / Number(s.f) * r.Objective, rival.Values})
 		}
 	}
 	r.warnOfMisfit(s.count-float64(len(r.Parameters)), func() float64 { return s.sparseness })

@@ -161,7 +161,7 @@ func (j *groupJob) solve(ctx context.Context) (*groupColumns, error) {
 			if err != nil {
 				return nil, err
 			}
-			return j.solveOne(ctx, p, max(j.Workers/len(left), 1))
+			return j.solveOne(ctx, p, c.hintFor(left[i]), max(j.Workers/len(left), 1))
 		})
 		j.report(1)
 	})
@@ -202,7 +202,7 @@ func (j *groupJob) binder() func(group int) (*model.Problem, error) {
 }
 
 // solveOne gives a group a full search.
-func (j *groupJob) solveOne(ctx context.Context, p *model.Problem, workers int) (r *Result, err error) {
+func (j *groupJob) solveOne(ctx context.Context, p *model.Problem, hint []float64, workers int) (r *Result, err error) {
 	if j.Solve != nil {
 		r, err = j.Solve(ctx, p, workers)
 	} else {
@@ -210,6 +210,9 @@ func (j *groupJob) solveOne(ctx context.Context, p *model.Problem, workers int) 
 		opts.Search.Workers = workers
 		if opts.Search.Start, err = j.startOf(p); err != nil {
 			return nil, err
+		}
+		if hint != nil { // which has had the benefit of the start
+			opts.Search.Start = hint
 		}
 		r, err = Fit(ctx, p, &opts)
 	}

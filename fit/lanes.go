@@ -150,7 +150,7 @@ func (l *laneJob) prepareColumns() error {
 	c.covariances, errs[2] = newMatrix[float64](count, lanes.Packed(dim, 0))
 	c.sums, errs[3] = newMatrix[[2]float64](count, len(l.responses))
 	c.ranges, errs[4] = newMatrix[[2]float64](count, len(l.predictors))
-	c.summaries = summaries.cells
+	c.summaries, c.notes = summaries.cells, make([]*groupNotes, count)
 	return cmp.Or(errs[:]...)
 }
 
@@ -159,9 +159,6 @@ func (l *laneJob) search(ctx context.Context, c *cohort.Cohort, members []int) {
 	const rowsTogether, mostTogether = 1 << 14, 256
 	shards := max(l.Shard.Count, 1)
 	members = slices.DeleteFunc(slices.Clone(members), func(group int) bool { return group%shards != l.Shard.Index })
-	if c.HasTwins() && l.columns.rivals == nil {
-		l.columns.rivals = make([][]Rival, len(l.columns.names))
-	}
 	together := min(max(rowsTogether/len(c.Groups[0]), cohort.Fewest), mostTogether)
 	workers := make([]*laneWorker, l.Workers)
 	parallel.For((len(members)+together-1)/together, l.Workers, func(worker, task int) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin"
+
 	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/cohort"
 	"github.com/langevin/langevin/internal/kernel"
@@ -64,6 +66,10 @@ func gather(dst *[]float64, column []float64, rows []int) []float64 {
 // record settles a group, unless it has something to warn of that only a full fit can put into words.
 func (w *laneWorker) record(m *cohort.Minimum) {
 	c, own, rows := w.columns, w.own(m.Problem), w.rows[m.Problem]
+	if !m.IsSettled || !m.NoSignal && m.Inert > 0 && swayError(int(m.Inert), m.InertSquares, len(rows), m.Squares) {
+		w.refer(own, m.X[:w.lanes.Dim])
+		return
+	}
 	survey, weights := w.searcher.Surveys[m.Problem], gather(&w.weights, w.whole.Weights(), rows)
 	s := summary{f: m.F, total: survey.Null, logWeights: survey.LogWeights, count: float64(len(rows)), rows: int32(len(rows)),
 		pearson: m.Pearson, deviance: m.Deviance, sparseness: m.Sparseness / float64(len(rows)),
@@ -73,9 +79,6 @@ func (w *laneWorker) record(m *cohort.Minimum) {
 	}
 	if !c.hasShapes {
 		s.isFlat = assess.Signal{Fit: m.F - survey.Fixed, Null: survey.Null, Rows: len(rows), Parameters: w.lanes.Dim, IsLikelihood: w.lanes.IsLikelihood}.IsAbsent()
-	}
-	if !m.NoSignal && m.Inert > 0 && swayError(int(m.Inert), m.InertSquares, len(rows), m.Squares) {
-		return
 	}
 	w.keys = slices.Grow(w.keys[:0], len(c.orderings))[:len(c.orderings)]
 	for i, column := range c.orderings {
@@ -92,11 +95,19 @@ func (w *laneWorker) record(m *cohort.Minimum) {
 		c.sums.of(own)[i] = [2]float64{kernel.Sum(values), kernel.Dot(values, values)}
 	}
 	w.measureRanges(c.ranges.of(own), rows)
-	for _, twin := range m.Twins {
-		c.rivals[own] = append(c.rivals[own], Rival{Values: numbers(twin)})
+	if m.Rivals != nil {
+		c.notes[own] = &groupNotes{rivals: convert(m.Rivals, func(m langevin.Minimum) Rival { return Rival{Number(m.F), numbers(m.X)} })}
 	}
 	c.summaries[own] = s
 	w.recordEstimates(m, own)
+}
+
+// refer leaves a group to a full search, with a hint.
+func (w *laneWorker) refer(own int, hint []float64) {
+	w.columns.summaries[own].isSettled = false
+	if kernel.IsFinite(kernel.Sum(hint)) && w.lanes.Bounds.Outside(hint) < 0 {
+		w.columns.notes[own] = &groupNotes{hint: slices.Clone(hint)}
+	}
 }
 
 func (w *laneWorker) recordEstimates(m *cohort.Minimum, own int) {
@@ -147,7 +158,8 @@ func (w *laneWorker) recordLimit(l *lanes.Limit) {
 	own := w.own(l.Problem)
 	switch e := &w.columns.estimates.of(own)[l.Quantity]; {
 	case !(l.Side*(l.Value-float64(e.value)) >= 0):
-		w.columns.summaries[own].isSettled = false
+		values := convert(w.columns.estimates.of(own)[:w.lanes.Dim], func(e estimate) float64 { return float64(e.value) })
+		w.refer(own, values)
 	case l.Side < 0:
 		e.lower = Number(l.Value)
 	default:

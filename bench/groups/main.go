@@ -56,7 +56,13 @@ func try(kind planted.GroupKind) {
 	elapsed := time.Since(began)
 	runtime.ReadMemStats(&after)
 
-	best := searchAlone(m, t)
+	var best []*fit.Result
+	cache := fmt.Sprintf("/tmp/ref/%s-%d-%d-%d.json", kind.Name, *count, *seed, *searches) // XXX
+	if f, err := os.Open(cache); err == nil {                                              // XXX
+		best = must(fit.Read(f)).Groups // XXX
+	} else if best = searchAlone(m, t); best != nil { // XXX
+		(&fit.Result{Format: 1, Groups: best}).Write(must(os.Create(cache))) // XXX
+	} // XXX
 	var inLanes, flat, confirmed, wrong, missed int
 	for i := range r.GroupCount() {
 		g := r.GroupAt(i)
@@ -67,8 +73,8 @@ func try(kind planted.GroupKind) {
 		wrong += one(g.Status == langevin.Confirmed && isAbove)
 		missed += one(isAbove && hasNoSignal(g) && !hasNoSignal(best[i]))
 		if *verbose && isAbove && !hasNoSignal(best[i]) {
-			fmt.Printf("  %s %v: %v at %.4g, for %v at %.4g; %d of %d chains\n",
-				g.Group, g.Status, g.Objective, values(g), best[i].Objective, values(best[i]), g.Search.Agreeing, g.Search.Chains)
+			fmt.Printf("  %s %v: %v at %.4g, for %v at %.4g; %d of %d chains, in lanes %t\n",
+				g.Group, g.Status, g.Objective, values(g), best[i].Objective, values(best[i]), g.Search.Agreeing, g.Search.Chains, g.Search.Ends == nil)
 		}
 	}
 	each := float64(*count)

@@ -30,9 +30,8 @@ const (
 
 // The effort on a group.
 const (
-	shapesPerChain, shapesPerChallenger = 8, 2
-	challengerCount                     = 2
-	fewestChains, mostChains            = 4, 40
+	shapesPerChain           = 8
+	fewestChains, mostChains = 4, 40
 	// A group in doubt gets so many more chains, and then all.
 	furtherChains = 8
 	// risk is the share of the sample that may be expected to be confirmed at a wrong minimum.
@@ -58,7 +57,7 @@ type Job struct {
 type Cohort struct {
 	Job
 	landscape *landscape.Landscape // of a pilot
-	// batches has the shapes of each challenger, and then of each chain.
+	// batches has the shapes of each chain.
 	batches [][]lanes.Point
 	// rounds has the number of chains that a group has had after each.
 	rounds []int
@@ -107,9 +106,6 @@ func Learn(ctx context.Context, job Job) *Cohort {
 	}
 	return c
 }
-
-// HasTwins reports whether a minimum comes with others of the same height.
-func (c *Cohort) HasTwins() bool { return c.hasTwins }
 
 // spread returns the i'th of so many groups that lie evenly among all, but off any short period in their order.
 func (j *Job) spread(i, count, turn int) int {
@@ -164,18 +160,15 @@ func (c *Cohort) drawBatches(pilots []pilot, random *rand.Rand) {
 		d.Select(p.landscape.Rows)
 		drawers = append(drawers, d)
 	}
-	for i := range challengerCount + mostChains {
+	for i := range mostChains {
 		batch := make([]lanes.Point, shapesPerChain)
 		for k := range batch {
 			d, x := drawers[(i+k)%len(drawers)], batch[k][:c.Model.Dim]
 			d.DrawAll(x)
-			if i == challengerCount && k == 0 && c.Start != nil {
+			if i == 0 && k == 0 && c.Start != nil {
 				d.Hint(x, c.Start)
 			}
 			d.ToPlain(x)
-		}
-		if i < challengerCount {
-			batch = batch[:shapesPerChallenger]
 		}
 		c.batches = append(c.batches, batch)
 	}
@@ -198,7 +191,7 @@ func (c *Cohort) adoptWinners(found []finding, pilots []pilot, random *rand.Rand
 	}
 	random.Shuffle(len(winners), func(i, j int) { winners[i], winners[j] = winners[j], winners[i] })
 	next := 0
-	for _, batch := range c.batches[challengerCount:] {
+	for _, batch := range c.batches {
 		for k := len(batch) / 2; k < len(batch); k++ {
 			batch[k], next = winners[next%len(winners)], next+1
 		}
@@ -261,7 +254,7 @@ type finding struct {
 
 func (s *Searcher) record(groups [][]int) (found []finding) {
 	s.Search(groups, func(m *Minimum) {
-		if !m.NoSignal {
+		if m.IsSettled && !m.NoSignal {
 			found = append(found, finding{m.Problem, m.X, m.F, s.misfitOf(m), s.lure(m.Problem)})
 		}
 	})

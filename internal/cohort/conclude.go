@@ -4,20 +4,24 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/landscape"
+
 	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/lanes"
 )
 
-// Minimum is a group's, which is confirmed unless it has no signal.
+// Minimum is the best that was found for a group.
 type Minimum struct {
 	Problem int
 	X       lanes.Point
+	// IsSettled says that it is confirmed, or has no signal. Otherwise X is only a hint for a full search, and the rest is not set.
+	IsSettled bool
 	*lanes.Examination
 	// NoSignal says that a constant fits as well. IsRegular, which is otherwise always so, says that the curvature gives errors.
 	NoSignal, IsRegular bool
-	// Twins are other minima of the same height.
-	Twins                   [][]float64
+	// Rivals are other minima that fit about as well, with F as an Examination has it.
+	Rivals                  []landscape.Minimum
 	Chains, Agreeing, Steps int
 }
 
@@ -38,50 +42,69 @@ func (s *Searcher) signalOf(problem int, f float64) assess.Signal {
 	return assess.Signal{Fit: f, Null: s.Surveys[problem].Null, Rows: s.Rows(problem), Parameters: s.Dim, IsLikelihood: s.IsLikelihood, HasShapes: true}
 }
 
-// conclude polishes, tidies and examines the finalists.
-func (s *Searcher) conclude(round int, visit func(*Minimum)) {
+func (s *Searcher) fineGoal() lanes.Goal {
 	const ofSquares, ofLikelihood, steps = 1e-13, 1e-9, 40
-	goal := lanes.Goal{Tolerance: ofSquares, Steps: steps, Damping: lanes.FineDamping}
 	if s.IsLikelihood {
-		goal.Tolerance = ofLikelihood
+		return lanes.Goal{Tolerance: ofLikelihood, Steps: steps, Damping: lanes.FineDamping}
 	}
-	s.Descend(s.finalists, goal)
-	kept := s.finalists[:0]
-	for i := range s.finalists {
-		if end := &s.finalists[i]; s.tidy(end, goal) {
-			kept = append(kept, *end)
-		}
-	}
-	isLast := round == len(s.cohort.rounds)-1
-	s.Examine(kept, func(i int, e *lanes.Examination) {
-		m := s.describe(&kept[i], e)
-		switch misfit := s.misfitOf(m); {
-		case !kernel.IsFinite(e.F):
-		case misfit.exceeds(s.cohort.worst):
-		case m.NoSignal:
-			visit(m)
-		case !isLast && (!m.IsRegular || round == 0 && misfit.exceeds(s.cohort.suspect)):
-			s.doubt(m.Problem)
-		case m.IsRegular:
-			visit(m)
-		}
-	})
-	slices.Sort(s.doubted)
+	return lanes.Goal{Tolerance: ofSquares, Steps: steps, Damping: lanes.FineDamping}
 }
 
-func (s *Searcher) describe(end *lanes.Descent, e *lanes.Examination) *Minimum {
-	g := &s.groups[end.Problem]
-	s.minimum = Minimum{Problem: end.Problem, X: end.X, Examination: e, NoSignal: g.noSignal, Twins: g.twins, Agreeing: max(g.evidence.Agreeing, 1)}
-	m := &s.minimum
+// conclude polishes, tidies, examines and challenges the finalists, and closes those that come through.
+func (s *Searcher) conclude(round int, visit func(*Minimum)) {
+	s.Descend(s.finalists, s.fineGoal())
+	ends := s.finalists[:0]
+	for i := range s.finalists {
+		if s.tidy(&s.finalists[i]) {
+			ends = append(ends, s.finalists[i])
+		}
+	}
+	s.examinations, s.minima = s.Examine(s.examinations, ends), s.minima[:0]
+	for i := range ends {
+		m := s.describe(&ends[i], &s.examinations[i])
+		misfit := s.misfitOf(&m)
+		isSuspect := round == 0 && !s.isLast(round) && misfit.exceeds(s.cohort.suspect)
+		if kernel.IsFinite(m.F) && !misfit.exceeds(s.cohort.worst) && (m.NoSignal || m.IsRegular && !isSuspect) {
+			s.minima = append(s.minima, m)
+		}
+	}
+	s.challenge(round)
+	for i := range s.minima {
+		if m := &s.minima[i]; m.NoSignal || s.withstands(m) && s.findRivals(m, round) {
+			s.groups[m.Problem].isClosed = true
+			s.countWork(m)
+			visit(m)
+		}
+	}
+}
+
+func (s *Searcher) describe(end *lanes.Descent, e *lanes.Examination) Minimum {
+	m := Minimum{Problem: end.Problem, X: end.X, IsSettled: true, Examination: e, NoSignal: s.groups[end.Problem].noSignal}
+	tolerance, _ := s.gaps(end.Problem, end.F)
+	m.IsRegular = end.Converged && s.heightOf(&m) <= end.F+tolerance && s.isDetermined(&m)
+	return m
+}
+
+// heightOf returns F as a descent has it.
+func (s *Searcher) heightOf(m *Minimum) float64 { return m.F - s.Surveys[m.Problem].Fixed }
+
+// varianceOf returns what turns the inverse of the half Hessian into a covariance.
+func (s *Searcher) varianceOf(m *Minimum) float64 {
+	if s.IsLikelihood {
+		return 1
+	}
+	return m.F / float64(s.Rows(m.Problem)-s.Dim)
+}
+
+func (s *Searcher) countWork(m *Minimum) {
+	g := &s.groups[m.Problem]
+	m.Agreeing = max(g.evidence.Agreeing, 1)
 	for end, isChain := range g.all {
 		m.Steps += end.Steps
 		if isChain {
 			m.Chains++
 		}
 	}
-	tolerance, _ := s.gaps(end.Problem, end.F)
-	m.IsRegular = end.Converged && e.F-s.Surveys[end.Problem].Fixed <= end.F+tolerance && s.isDetermined(m)
-	return m
 }
 
 // isDetermined reports whether every parameter off its bounds has an error that the Gram matrix gives to some digits,
@@ -89,10 +112,7 @@ func (s *Searcher) describe(end *lanes.Descent, e *lanes.Examination) *Minimum {
 func (s *Searcher) isDetermined(m *Minimum) bool {
 	const leastInflation, mostInflation = 0.5, 1e9 // of a variance, by the other parameters
 	const vague = 10                               // an error over the value
-	variance := 1.0
-	if !s.IsLikelihood {
-		variance = m.F / float64(s.Rows(m.Problem)-s.Dim)
-	}
+	variance := s.varianceOf(m)
 	for slot, x := range m.X[:s.Dim] {
 		if x <= s.Bounds.Lower[slot] || x >= s.Bounds.Upper[slot] {
 			continue
@@ -106,56 +126,6 @@ func (s *Searcher) isDetermined(m *Minimum) bool {
 		}
 	}
 	return true
-}
-
-// A signature has a bit for the sign of each parameter, and for the order of each pair that might change places.
-// Points that share one are all tidy, or none is.
-type signature struct{ signs, order uint64 }
-
-func (c *Cohort) signatureOf(x *lanes.Point) (s signature) {
-	for _, v := range x[:c.Model.Dim] {
-		s.signs = s.signs<<1 | math.Float64bits(v)>>63
-	}
-	note := func(i, j int) { s.order = s.order<<1 | math.Float64bits(x[i]-x[j])>>63 }
-	blocks := c.landscape.Plain.Blocks
-	for b := range blocks {
-		for earlier := range b {
-			note(blocks[b].Position, blocks[earlier].Position)
-		}
-		for k, slot := range blocks[b].Shape {
-			for _, other := range blocks[b].Shape[:k] {
-				note(slot, other)
-			}
-		}
-	}
-	return s
-}
-
-// tidy turns an end into the copy that a person would write. It reports false if no copy keeps the orderings, or if twins are missing.
-func (s *Searcher) tidy(end *lanes.Descent, goal lanes.Goal) bool {
-	c, g, x := s.cohort, &s.groups[end.Problem], end.X[:s.Dim]
-	isInside := s.Bounds.Outside(x) < 0
-	if isInside && (g.noSignal || c.isTidy[c.signatureOf(&end.X)] && !c.hasTwins) {
-		return true
-	}
-	tolerance, _ := s.gaps(end.Problem, end.F)
-	if !isInside {
-		s.landscape.Confine(x)
-		if s.single.Value(x) > s.Mean(end.Problem, end.F+tolerance) && !g.noSignal {
-			return false
-		}
-	}
-	if g.noSignal {
-		return true
-	}
-	before := end.X
-	g.twins = assess.TidyBy(&s.landscape, &s.single, x, c.hasTwins)
-	if !isInside || end.X != before {
-		again := [1]lanes.Descent{*end}
-		s.Descend(again[:], goal)
-		*end = again[0]
-	}
-	return s.Bounds.Outside(x) < 0 && (!c.hasTwins || g.twins != nil)
 }
 
 // Quantity returns the value of a parameter or, after those, of a definition; the inverse Hessian times its gradient; and the product of the two.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/kernel"
+
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/lanes"
 	"github.com/langevin/langevin/internal/search"
@@ -17,32 +19,33 @@ type Searcher struct {
 	landscape landscape.Landscape
 	single    lanes.Single
 
-	groups        []group
-	ends          [][]lanes.Descent // of each round
-	open, doubted []int
-	finalists     []lanes.Descent
-	minimum       Minimum
-}
-
-// A group is the state of one problem's search.
-type group struct {
-	// ends has those of the challengers, and then of each round's chains.
-	ends     [1 + mostRounds][]lanes.Descent
-	evidence search.Evidence
-	noSignal bool
-	twins    [][]float64
+	groups []group
+	// These hold the ends of each round.
+	chains, challengers [mostRounds][]lanes.Descent
+	open                []int
+	finalists           []lanes.Descent
+	examinations        []lanes.Examination
+	minima              []Minimum
 }
 
 const mostRounds = 3
 
+// A group is the state of one problem's search.
+type group struct {
+	chains, challengers [mostRounds][]lanes.Descent
+	evidence            search.Evidence
+	noSignal, isClosed  bool
+	twins               [][]float64
+}
+
 // NewSearcher returns one.
 func (c *Cohort) NewSearcher() *Searcher {
-	s := &Searcher{Workspace: c.Model.NewWorkspace(), cohort: c, landscape: *c.landscape, ends: make([][]lanes.Descent, 1+mostRounds)}
+	s := &Searcher{Workspace: c.Model.NewWorkspace(), cohort: c, landscape: *c.landscape}
 	s.landscape.Form, s.single.Workspace = s.landscape.Plain, s.Workspace
 	return s
 }
 
-// Search visits, in no order, the minimum of each group that lanes can settle. That lasts until the next.
+// Search visits the minimum of each group, in no order. Each lasts until the next.
 func (s *Searcher) Search(groups [][]int, visit func(*Minimum)) {
 	s.Load(groups)
 	s.groups, s.open = slices.Grow(s.groups[:0], len(groups))[:len(groups)], s.open[:0]
@@ -50,46 +53,53 @@ func (s *Searcher) Search(groups [][]int, visit func(*Minimum)) {
 	for problem := range groups {
 		s.open = append(s.open, problem)
 	}
-	s.descend(0, s.cohort.batches[:challengerCount], challengerSteps)
 	had := 0
 	for round, chains := range s.cohort.rounds {
-		s.descend(1+round, s.cohort.batches[challengerCount:][had:chains], chainSteps)
-		had, s.doubted, s.finalists = chains, s.doubted[:0], s.finalists[:0]
+		s.runChains(round, s.cohort.batches[had:chains])
+		had, s.finalists = chains, s.finalists[:0]
 		for _, problem := range s.open {
 			s.weigh(problem, round)
 		}
 		s.conclude(round, visit)
-		s.open, s.doubted = s.doubted, s.open
+		s.open = slices.DeleteFunc(s.open, func(problem int) bool { return s.groups[problem].isClosed })
+	}
+	for _, problem := range s.open {
+		s.minima = append(s.minima[:0], Minimum{Problem: problem, X: s.groups[problem].lowest().X})
+		visit(&s.minima[0])
 	}
 }
 
-// The most steps of a descent.
-const (
-	challengerSteps = 16
-	chainSteps      = 60
-)
+func (s *Searcher) isLast(round int) bool { return round == len(s.cohort.rounds)-1 }
 
-// descend starts a descent from each batch of shapes, for each group that is open.
-func (s *Searcher) descend(list int, batches [][]lanes.Point, steps int) {
-	// These leave F well within what tells two minima apart.
-	const ofSquares, ofLikelihood = 3e-7, 5e-3
-	goal := lanes.Goal{Tolerance: ofSquares, Steps: steps, Damping: lanes.RoughDamping}
+// roughGoal leaves F well within what tells two minima apart.
+func (s *Searcher) roughGoal() lanes.Goal {
+	const ofSquares, ofLikelihood, steps = 3e-7, 5e-3, 60
 	if s.IsLikelihood {
-		goal.Tolerance = ofLikelihood
+		return lanes.Goal{Tolerance: ofLikelihood, Steps: steps, Damping: lanes.RoughDamping}
 	}
-	ends := s.Screen(s.ends[list][:0], s.open, batches)
-	s.Descend(ends, goal)
-	s.ends[list] = ends
+	return lanes.Goal{Tolerance: ofSquares, Steps: steps, Damping: lanes.RoughDamping}
+}
+
+// runChains descends from the best of each batch of shapes, for each group that is open.
+func (s *Searcher) runChains(round int, batches [][]lanes.Point) {
+	ends := s.Screen(s.chains[round][:0], s.open, batches)
+	s.Descend(ends, s.roughGoal())
+	s.chains[round] = ends
 	for i, problem := range s.open {
-		s.groups[problem].ends[list] = ends[i*len(batches):][:len(batches)]
+		s.groups[problem].chains[round] = ends[i*len(batches):][:len(batches)]
 	}
 }
 
 // all yields a group's ends, and whether each is a chain's.
 func (g *group) all(yield func(*lanes.Descent, bool) bool) {
-	for list, ends := range g.ends {
-		for i := range ends {
-			if !yield(&ends[i], list > 0) {
+	for round := range mostRounds {
+		for i := range g.chains[round] {
+			if !yield(&g.chains[round][i], true) {
+				return
+			}
+		}
+		for i := range g.challengers[round] {
+			if !yield(&g.challengers[round][i], false) {
 				return
 			}
 		}
@@ -121,54 +131,54 @@ func (s *Searcher) gaps(problem int, f float64) (tolerance, margin float64) {
 	return s.landscape.Tolerance(f*scale, true) / scale, s.landscape.Margin(f*scale) / scale
 }
 
-// weigh makes a group a finalist, or doubts it, or else leaves it to a full search.
+// weigh makes a group a finalist if its chains agree, or if two rounds have found no signal.
 func (s *Searcher) weigh(problem, round int) {
 	g := &s.groups[problem]
 	best := g.lowest()
-	tolerance, margin := s.gaps(problem, best.F)
-	g.evidence = search.Evidence{Squares: !s.IsLikelihood, Thorough: true}
-	var chosen *lanes.Descent
-	hasRival := false
+	if !kernel.IsFinite(best.F) {
+		return
+	}
+	tolerance, _ := s.gaps(problem, best.F)
+	e := search.Evidence{Squares: !s.IsLikelihood, Thorough: true}
+	chosen, merit := best, -1
 	for end, isChain := range g.all {
 		agrees := end.F <= best.F+tolerance
 		switch {
 		case agrees && isChain:
-			g.evidence.Agreeing++
-		case isChain && end.F < math.MaxFloat64:
-			g.evidence.Dissenting++
+			e.Agreeing++
+		case isChain && kernel.IsFinite(end.F):
+			e.Dissenting++
 		}
-		hasRival = hasRival || !agrees && end.Converged && end.F <= best.F+margin
-		if agrees && (chosen == nil || s.isPreferred(end, chosen)) {
-			chosen = end
+		if agrees && merit < mostMerit && s.meritOf(end) > merit {
+			chosen, merit = end, s.meritOf(end)
 		}
 	}
-	e := g.evidence
-	g.noSignal = s.cohort.HasShapes && s.signalOf(problem, best.F).IsAbsent()
-	isLast, isClear := round == len(s.cohort.rounds)-1, e.Dissenting == 0 || round > 0 && e.Agreeing >= e.Dissenting
-	switch {
-	case !(best.F < math.MaxFloat64):
-		s.doubt(problem)
-	case g.noSignal && (round > 0 || isLast), e.Confirms() && !hasRival && (isClear || isLast) && !g.noSignal:
+	g.evidence, g.noSignal = e, s.cohort.HasShapes && s.signalOf(problem, best.F).IsAbsent()
+	isClear := e.Dissenting == 0 || round > 0 && e.Agreeing >= e.Dissenting || s.isLast(round)
+	if g.noSignal && (round > 0 || s.isLast(round)) || !g.noSignal && e.Confirms() && isClear {
 		s.finalists = append(s.finalists, *chosen)
-	default:
-		s.doubt(problem)
 	}
 }
 
-// doubt gives a group another round, if there is one.
-func (s *Searcher) doubt(problem int) { s.doubted = append(s.doubted, problem) }
+// The merits of an end among those at one minimum.
+const (
+	isTidy = 1 << iota
+	hasConverged
+	isInside
+	mostMerit = isTidy | hasConverged | isInside
+)
 
-// isPreferred chooses between two ends at one minimum.
-func (s *Searcher) isPreferred(end, other *lanes.Descent) bool {
-	merit := func(d *lanes.Descent) (merit int) {
-		for _, holds := range [...]bool{s.Bounds.Outside(d.X[:s.Dim]) < 0, d.Converged, s.cohort.isTidy[s.cohort.signatureOf(&d.X)]} {
-			if merit *= 2; holds {
-				merit++
-			}
-		}
-		return merit
+func (s *Searcher) meritOf(end *lanes.Descent) (merit int) {
+	if s.Bounds.Outside(end.X[:s.Dim]) < 0 {
+		merit |= isInside
 	}
-	return merit(end) > merit(other)
+	if end.Converged {
+		merit |= hasConverged
+	}
+	if s.cohort.isTidy[s.cohort.signatureOf(&end.X)] {
+		merit |= isTidy
+	}
+	return merit
 }
 
 // lure returns the largest share of a group's chains that agree on a minimum other than the lowest.

@@ -8,7 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/spmd"
 )
 
-// An Examination is what the statistics of a fit need of a minimum. It lasts until the next is made.
+// An Examination is what the statistics of a fit need of a minimum.
 type Examination struct {
 	// F includes what a likelihood's descents leave out.
 	F float64
@@ -88,10 +88,10 @@ func (m *Model) halfHessian() (hessian triangle) {
 	return hessian
 }
 
-// Examine visits the end of each descent in turn.
-func (w *Workspace) Examine(ends []Descent, visit func(end int, e *Examination)) {
+// Examine returns one for the end of each descent. It reuses the room of those that it is given.
+func (w *Workspace) Examine(old []Examination, ends []Descent) []Examination {
 	p := w.examining()
-	m, e := w.machine(p.Program), &w.examination
+	m, all := w.machine(p.Program), slices.Grow(old[:cap(old)], max(len(ends)-cap(old), 0))[:len(ends)]
 	read := func(list *[]float64, first, lane, count int) {
 		*list = slices.Grow((*list)[:0], count)[:count]
 		get(m, first, lane, *list)
@@ -101,6 +101,7 @@ func (w *Workspace) Examine(ends []Descent, visit func(end int, e *Examination))
 		put(m, 0, lane, ends[task].X[:w.Dim])
 	}
 	w.flow(m, len(ends), begin, func(lane, task, _ int) bool {
+		e := &all[task]
 		at := func(vector int) float64 { return m.Vector(vector)[lane] }
 		e.F, e.Pearson, e.Deviance, e.Sparseness = at(p.f), at(p.pearson), at(p.deviance), at(p.sparseness)
 		e.Inert, e.Squares, e.InertSquares = at(p.inert), at(p.squares), at(p.inertSquares)
@@ -112,7 +113,7 @@ func (w *Workspace) Examine(ends []Descent, visit func(end int, e *Examination))
 		e.Observed, e.Expected = slices.Grow(e.Observed[:0], rows)[:rows], slices.Grow(e.Expected[:0], rows)[:rows]
 		m.Collect(e.Observed, m.Kept(0), lane)
 		m.Collect(e.Expected, m.Kept(1), lane)
-		visit(task, e)
 		return true
 	})
+	return all
 }

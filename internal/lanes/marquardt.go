@@ -97,6 +97,8 @@ type Descent struct {
 	F         float64
 	Converged bool
 	Steps     int
+	// Home is F at a minimum that is known, if the goal says to turn back.
+	Home float64
 }
 
 // Goal says how far to descend.
@@ -108,6 +110,8 @@ type Goal struct {
 	Damping float64
 	// Held, unless nil, marks the parameters that stay still.
 	Held []bool
+	// TurnsBack ends a descent as soon as its quadratic model leads to the minimum that it was sent out from.
+	TurnsBack bool
 }
 
 // The first damping of a descent from a screened shape, and of one that starts near its end.
@@ -119,6 +123,7 @@ const (
 // Descend takes each start to the nearby minimum within the bounds. It takes no notice of orderings.
 func (w *Workspace) Descend(descents []Descent, goal Goal) {
 	const roundingSquares = 1e-29 // the share of the data's squares that is left in an exact fit
+	const homeward = 0.02         // the share of the way by which the model may miss
 	p := w.stepping()
 	m := w.machine(p.Program)
 	for i := range w.Dim {
@@ -147,7 +152,7 @@ func (w *Workspace) Descend(descents []Descent, goal Goal) {
 		case remaining[lane] <= worthwhile: // the step that is left is too short to need a check
 			d.F, d.Converged = f[lane]-remaining[lane], true
 			get(m, 0, lane, d.X[:w.Dim])
-		case steps >= goal.Steps || damping[lane] > mostDamping:
+		case steps >= goal.Steps || goal.TurnsBack && math.Abs(f[lane]-remaining[lane]-d.Home) < homeward*remaining[lane] || damping[lane] > mostDamping:
 			d.F, d.Converged = f[lane], false
 			get(m, p.x, lane, d.X[:w.Dim])
 		default:

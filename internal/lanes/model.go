@@ -36,6 +36,8 @@ type Model struct {
 	// Linear lists the parameters that screening solves for, and Shape the rest.
 	Linear, Shape []int
 	IsLikelihood  bool
+	// IsSmooth says that no parameter moves a kink or a jump.
+	IsSmooth bool
 
 	formulas
 	module *vm.Module
@@ -107,6 +109,9 @@ func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 		return false
 	}
 	m.residual = m.curve.Difference
+	m.IsSmooth = !slices.ContainsFunc(g.Reach(nil, m.residual), func(id graph.ID) bool {
+		return g.At(id).Varies && (g.At(id).Op.Is(graph.Threshold|graph.Stepping) || g.At(id).Op == graph.Abs)
+	})
 	for _, d := range model.Definitions {
 		m.definitions = append(m.definitions, d.Value)
 	}

@@ -86,3 +86,18 @@ func (w *Workspace) screenBatch(m *spmd.Machine, batch []Point) {
 		m.Run()
 	}
 }
+
+// Project solves for the linear parameters of each start, which becomes NaN if its squares are not finite.
+func (w *Workspace) Project(descents []Descent) {
+	p := w.screening()
+	m := w.machine(p.Program)
+	begin := func(lane, task int) {
+		m.Load(lane, &w.table, descents[task].Problem)
+		put(m, 0, lane, descents[task].X[:w.Dim])
+		m.Vector(p.least)[lane], m.Vector(p.best)[lane] = math.Inf(1), math.NaN()
+	}
+	w.flow(m, len(descents), begin, func(lane, task, _ int) bool {
+		get(m, p.best, lane, descents[task].X[:w.Dim])
+		return true
+	})
+}

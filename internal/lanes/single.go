@@ -13,7 +13,6 @@ type Single struct {
 
 	held     []bool
 	descents []Descent
-	shape    [1]Point
 }
 
 // Mean turns a problem's F into that of its objective, up to a likelihood's constant.
@@ -45,10 +44,10 @@ func (s *Single) Descend(x []float64, goal local.Goal) local.Outcome {
 
 // project readies a descent from x.
 func (s *Single) project(x []float64) {
-	copy(s.shape[0][:], x)
-	s.descents = append(s.descents[:0], Descent{Problem: s.Problem, X: s.shape[0]})
+	s.descents = append(s.descents[:0], Descent{Problem: s.Problem})
+	copy(s.descents[0].X[:], x)
 	if !s.IsLikelihood {
-		s.descents = s.Screen(s.descents[:0], []int{s.Problem}, [][]Point{s.shape[:]})
+		s.Project(s.descents)
 		copy(x, s.descents[0].X[:])
 	}
 }

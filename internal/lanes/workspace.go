@@ -15,14 +15,13 @@ type Workspace struct {
 	// Evaluations counts those of one problem in a descent or a profile.
 	Evaluations int
 
-	table       spmd.Table
-	rows        []int
-	batch       vm.Batch
-	gatherer    *vm.Machine
-	machines    map[*spmd.Program]*spmd.Machine
-	examination Examination
-	tasks       []int // of each lane
-	steps       []int // that each lane's task has taken
+	table    spmd.Table
+	rows     []int
+	batch    vm.Batch
+	gatherer *vm.Machine
+	machines map[*spmd.Program]*spmd.Machine
+	tasks    []int // of each lane
+	steps    []int // that each lane's task has taken
 }
 
 // NewWorkspace returns one without problems.
