@@ -3,6 +3,8 @@ package fit
 import (
 	"slices"
 
+	"github.com/langevin/langevin/internal/rank"
+
 	"github.com/langevin/langevin/internal/cohort"
 	"github.com/langevin/langevin/internal/lanes"
 )
@@ -14,16 +16,23 @@ type design struct {
 	members []int
 }
 
-// designs returns the members of each that has enough of them. It leaves out groups with too few rows or too many.
+// designs returns the members of each that has enough of them. It leaves out groups with too few rows or too many,
+// and notes the ranges of the others in the columns.
 func (l *laneJob) designs() (members [][]int) {
 	const most = 256
 	var designs []*design
+	var values []float64
 	ranges := make([][2]float64, len(l.predictors))
 	for group, rows := range l.kept {
 		if len(rows) <= l.lanes.Dim || len(rows) > lanes.MostRows {
 			continue
 		}
-		l.measureRanges(ranges, rows)
+		for i, column := range l.predictors {
+			ranges[i][0], ranges[i][1] = rank.Extremes(gather(&values, column, rows))
+		}
+		if shards := max(l.Shard.Count, 1); group%shards == l.Shard.Index {
+			copy(l.columns.ranges.of(group/shards), ranges)
+		}
 		if i := slices.IndexFunc(designs, func(d *design) bool { return d.admits(len(rows), ranges) }); i >= 0 {
 			designs[i].members = append(designs[i].members, group)
 		} else if len(designs) < most {
@@ -36,20 +45,6 @@ func (l *laneJob) designs() (members [][]int) {
 		}
 	}
 	return members
-}
-
-func (l *laneJob) measureRanges(ranges [][2]float64, rows []int) {
-	for i, column := range l.predictors {
-		low, high := column[rows[0]], column[rows[0]]
-		for _, row := range rows {
-			if v := column[row]; v < low {
-				low = v
-			} else if v > high {
-				high = v
-			}
-		}
-		ranges[i] = [2]float64{low, high}
-	}
 }
 
 func (d *design) admits(rows int, ranges [][2]float64) bool {

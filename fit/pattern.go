@@ -18,15 +18,17 @@ type pattern struct {
 	along int32
 }
 
-const inFileOrder = -1
+const (
+	inFileOrder   = -1
+	mostOrderings = 6
+)
 
 // orderings returns the predictors along which patterns are sought.
 func (r *Result) orderings(p *model.Problem) []table.Column {
-	const most = 6
 	// A response is a predictor too where its own past is used.
 	names := slices.DeleteFunc(r.Predictors(), func(name string) bool { return r.Schema.Columns[slices.Index(r.Columns, name)].Response })
 	columns := slices.DeleteFunc(numericColumns(p), func(c table.Column) bool { return !slices.Contains(names, c.Name) })
-	return columns[:min(len(columns), most)]
+	return columns[:min(len(columns), mostOrderings)]
 }
 
 func (r *Result) warnOfPattern(p pattern, orderings []table.Column) {
@@ -92,13 +94,22 @@ func (f *patternFinder) findResiduals(c model.Curve, weights []float64) bool {
 	}
 	// Clipping keeps a few outliers from making a pattern, or from hiding one.
 	kernel.Abs(sizes, r)
-	limit := clip * rank.Median(sizes)
-	kernel.Fill(sizes, limit)
-	kernel.Min(r, r, sizes)
-	kernel.Fill(sizes, -limit)
-	kernel.Max(r, r, sizes)
+	if _, largest := rank.Extremes(sizes); 2*countBelow(sizes, largest/clip) >= n-1 {
+		limit := clip * rank.Median(sizes)
+		kernel.Fill(sizes, limit)
+		kernel.Min(r, r, sizes)
+		kernel.Fill(sizes, -limit)
+		kernel.Max(r, r, sizes)
+	}
 	kernel.Affine(r, r, 1, -kernel.Sum(r)/float64(n))
 	return true
+}
+
+func countBelow(values []float64, limit float64) (count int) {
+	for _, v := range values {
+		count += int(math.Float64bits(v-limit) >> 63) // a branch would go wrong half the time
+	}
+	return count
 }
 
 func (f *patternFinder) orderOf(predictor int, keys []float64) []int32 {

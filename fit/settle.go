@@ -25,6 +25,7 @@ type laneWorker struct {
 	// These hold one group's columns.
 	values, weights []float64
 	keys            [][]float64
+	keyBuffers      [mostOrderings][]float64
 }
 
 // settle searches some of the job's groups, and returns how many it has found a result for.
@@ -51,9 +52,13 @@ func (w *laneWorker) settle(groups []int) (settled int) {
 // own returns the place among the shard's groups of one in hand.
 func (w *laneWorker) own(problem int) int { return w.groups[problem] / max(w.Shard.Count, 1) }
 
+// gather returns a column's values in some rows, which ascend. It copies them to a buffer only if they lie apart.
 func gather(dst *[]float64, column []float64, rows []int) []float64 {
 	if column == nil {
 		return nil
+	}
+	if last := len(rows) - 1; rows[last]-rows[0] == last {
+		return column[rows[0] : rows[last]+1]
 	}
 	values := slices.Grow((*dst)[:0], len(rows))[:len(rows)]
 	for i, row := range rows {
@@ -80,9 +85,9 @@ func (w *laneWorker) record(m *cohort.Minimum) {
 	if !c.hasShapes {
 		s.isFlat = assess.Signal{Fit: m.F - survey.Fixed, Null: survey.Null, Rows: len(rows), Parameters: w.lanes.Dim, IsLikelihood: w.lanes.IsLikelihood}.IsAbsent()
 	}
-	w.keys = slices.Grow(w.keys[:0], len(c.orderings))[:len(c.orderings)]
+	w.keys = w.keys[:0]
 	for i, column := range c.orderings {
-		gather(&w.keys[i], column.Numbers, rows)
+		w.keys = append(w.keys, gather(&w.keyBuffers[i], column.Numbers, rows))
 	}
 	s.pattern = w.finder.strongest(model.Curve{Observed: m.Observed, Expected: m.Expected}, weights, w.keys)
 	for slot, x := range m.X[:w.lanes.Dim] {
@@ -94,7 +99,6 @@ func (w *laneWorker) record(m *cohort.Minimum) {
 		values := gather(&w.values, column, rows)
 		c.sums.of(own)[i] = [2]float64{kernel.Sum(values), kernel.Dot(values, values)}
 	}
-	w.measureRanges(c.ranges.of(own), rows)
 	if m.Rivals != nil {
 		c.notes[own] = &groupNotes{rivals: convert(m.Rivals, func(m langevin.Minimum) Rival { return Rival{Number(m.F), numbers(m.X)} })}
 	}

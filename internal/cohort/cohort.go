@@ -215,7 +215,7 @@ func quantile(values []float64, share float64) float64 {
 // calibrate sets the number of chains, and the misfit that is usual. It reports whether lanes are worth using.
 func (c *Cohort) calibrate(found []finding) bool {
 	const (
-		suspectShare, worstShare = 0.95, 0.99
+		suspectShare, worstShare = 0.98, 0.99
 		worstFactor              = 3
 		fewestFound              = 4
 	)

@@ -81,7 +81,7 @@ func (s *Searcher) conclude(round int, visit func(*Minimum)) {
 func (s *Searcher) describe(end *lanes.Descent, e *lanes.Examination) Minimum {
 	m := Minimum{Problem: end.Problem, X: end.X, IsSettled: true, Examination: e, NoSignal: s.groups[end.Problem].noSignal}
 	tolerance, _ := s.gaps(end.Problem, end.F)
-	m.IsRegular = end.Converged && s.heightOf(&m) <= end.F+tolerance && s.isDetermined(&m)
+	m.IsRegular = end.Converged && math.Abs(s.heightOf(&m)-end.F) <= tolerance && s.isDetermined(&m)
 	return m
 }
 

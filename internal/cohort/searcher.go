@@ -73,7 +73,7 @@ func (s *Searcher) isLast(round int) bool { return round == len(s.cohort.rounds)
 
 // roughGoal leaves F well within what tells two minima apart.
 func (s *Searcher) roughGoal() lanes.Goal {
-	const ofSquares, ofLikelihood, steps = 3e-7, 5e-3, 60
+	const ofSquares, ofLikelihood, steps = 3e-7, 0.02, 60
 	if s.IsLikelihood {
 		return lanes.Goal{Tolerance: ofLikelihood, Steps: steps, Damping: lanes.RoughDamping}
 	}

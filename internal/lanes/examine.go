@@ -45,13 +45,13 @@ func (m *Model) compileExamination() *examineProgram {
 		gradients = append(gradients, m.slopes(d)...)
 	}
 	slope := g.Const(0)
-	for _, column := range m.slopes(m.residual) {
+	for _, column := range m.slopes(m.exact.residual) {
 		slope = g.Add(slope, g.Apply(graph.Abs, column))
 	}
 	isInert := g.Apply(graph.Equal, slope, g.Const(0))
 	square := g.Mul(m.response.Weight, g.Square(g.Sub(m.curve.Observed, m.curve.Expected)))
 	p := &examineProgram{
-		f:            b.output(g.Add(m.sum(m.term), m.sum(m.fixed))),
+		f:            b.output(g.Add(m.sum(m.exact.term), m.sum(m.fixed))),
 		inverse:      b.output(factor(g, hessian, held).invert().packed()...),
 		diagonal:     b.output(diagonal...),
 		definitions:  b.output(m.definitions...),
@@ -75,11 +75,11 @@ func (m *Model) compileExamination() *examineProgram {
 
 func (m *Model) halfHessian() (hessian triangle) {
 	if !m.IsLikelihood {
-		_, hessian = m.normalEquations(m.slopes(m.residual), m.residual, m.information)
+		_, hessian = m.normalEquations(m.slopes(m.exact.residual), m.exact.residual, m.exact.information)
 		return hessian
 	}
-	score := m.g.Mul(m.information, m.residual)
-	for i, slope := range m.slopes(m.residual) {
+	score := m.g.Mul(m.exact.information, m.exact.residual)
+	for i, slope := range m.slopes(m.exact.residual) {
 		hessian = append(hessian, m.slopes(m.g.Mul(score, slope))[:i+1])
 		for j, entry := range hessian[i] {
 			hessian[i][j] = m.sum(entry)

@@ -116,14 +116,17 @@ type Goal struct {
 
 // The first damping of a descent from a screened shape, and of one that starts near its end.
 const (
-	RoughDamping = 1e-2
+	RoughDamping = 1e-3
 	FineDamping  = 1e-8
 )
 
 // Descend takes each start to the nearby minimum within the bounds. It takes no notice of orderings.
 func (w *Workspace) Descend(descents []Descent, goal Goal) {
 	const roundingSquares = 1e-29 // the share of the data's squares that is left in an exact fit
-	const homeward = 0.02         // the share of the way by which the model may miss
+	homeward := 0.02              // the share of the way by which the model may miss
+	if w.IsSmooth {
+		homeward = 0.2
+	}
 	p := w.stepping()
 	m := w.machine(p.Program)
 	for i := range w.Dim {

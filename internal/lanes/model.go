@@ -56,13 +56,17 @@ type formulas struct {
 	g        *graph.Graph
 	response lower.Response
 	curve    lower.Residual
-	// term is a row's part of F, and fixed is what that leaves out, since no parameter moves it.
-	term, fixed graph.ID
-	// The Gram matrix is that of the slopes of residual, with each row weighed by information.
-	residual, information graph.ID
-	definitions           []graph.ID
-	sources               []graph.ID
+	// Descents work on a streamlined form, and examinations on the exact one.
+	form
+	exact form
+	// fixed is what a term leaves out, since no parameter moves it.
+	fixed       graph.ID
+	definitions []graph.ID
+	sources     []graph.ID
 }
+
+// A form has a row's part of F, and its part of the Gram matrix: that of the slopes of residual, weighed by information.
+type form struct{ term, residual, information graph.ID }
 
 // New takes over an unrolled model. It returns nil unless that is one statement of least squares or of an exponential
 // family, with no more than bounds and orderings beside it. Ragged says that problems may differ in their numbers of rows.
@@ -98,7 +102,7 @@ func lazily[P any](m *Model, compile func() *P) func() *P {
 
 func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 	g, response := model.Module.Graph, model.Responses[0]
-	m.formulas = formulas{g: g, response: response, term: response.Term, fixed: g.Const(0), information: g.Const(1)}
+	m.formulas = formulas{g: g, response: response, form: form{term: response.Term, information: g.Const(1)}, fixed: g.Const(0)}
 	switch {
 	case response.Information != graph.None && len(model.Centres) == 1:
 		m.IsLikelihood, m.curve, m.information = true, model.Centres[0], response.Information
@@ -112,13 +116,17 @@ func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 	m.IsSmooth = !slices.ContainsFunc(g.Reach(nil, m.residual), func(id graph.ID) bool {
 		return g.At(id).Varies && (g.At(id).Op.Is(graph.Threshold|graph.Stepping) || g.At(id).Op == graph.Abs)
 	})
+	m.exact = m.form
+	quick := g.Streamline(m.term, m.residual, m.information)
+	m.form = form{quick[0], quick[1], quick[2]}
 	for _, d := range model.Definitions {
 		m.definitions = append(m.definitions, d.Value)
 	}
 	roots := []graph.ID{m.term, m.fixed, m.residual, m.information, m.curve.Observed, m.curve.Expected, m.curve.Root, response.Weight}
 	roots = append(roots, response.Pearson, response.Deviance, response.Variance, response.NullTerm)
 	roots = append(roots, m.definitions...)
-	roots = append(roots, m.slopes(m.residual)...)
+	roots = append(roots, m.exact.term, m.exact.residual, m.exact.information)
+	roots = slices.Concat(roots, m.slopes(m.residual), m.slopes(m.exact.residual))
 	m.findSources(roots)
 	return spmd.Supports(g, m.sources, roots...)
 }

@@ -12,16 +12,13 @@ type Workspace struct {
 	*Model
 	// Surveys has one for each problem.
 	Surveys []Survey
-	// Evaluations counts those of one problem in a descent or a profile.
-	Evaluations int
 
 	table    spmd.Table
 	rows     []int
 	batch    vm.Batch
 	gatherer *vm.Machine
 	machines map[*spmd.Program]*spmd.Machine
-	tasks    []int // of each lane
-	steps    []int // that each lane's task has taken
+	queues   []queue
 }
 
 // NewWorkspace returns one without problems.
@@ -42,7 +39,11 @@ func (w *Workspace) Load(problems [][]int) {
 	for i, column := range t.Columns {
 		t.Columns[i] = slices.Grow(column[:0], len(w.rows))[:len(w.rows)]
 	}
-	w.batch.List(w.rows, w.module.Data.Len)
+	if last := len(w.rows) - 1; w.rows[last]-w.rows[0] == last && slices.IsSorted(w.rows) {
+		w.batch.Range(w.rows[0], len(w.rows))
+	} else {
+		w.batch.List(w.rows, w.module.Data.Len)
+	}
 	w.gatherer.Run(&w.batch, nil, t.Columns)
 	t.Seal()
 	w.survey()
@@ -61,35 +62,38 @@ func (w *Workspace) machine(p *spmd.Program) *spmd.Machine {
 	return w.machines[p]
 }
 
-const idle = -1
+// A queue is the tasks that a lane has taken, from the one in hand.
+type queue struct{ task, end, runs int }
 
 // flow takes tasks through a machine. Begin puts one in a lane, and after each run isDone is asked of it, with the number
 // of its runs. A lane that is done takes the next task.
 func (w *Workspace) flow(m *spmd.Machine, count int, begin func(lane, task int), isDone func(lane, task, runs int) bool) {
-	w.tasks, w.steps = slices.Grow(w.tasks[:0], m.Lanes())[:m.Lanes()], slices.Grow(w.steps[:0], m.Lanes())[:m.Lanes()]
+	w.queues = slices.Grow(w.queues[:0], m.Lanes())[:m.Lanes()]
+	clear(w.queues)
 	next, busy := 0, 0
 	refill := func(lane int) {
-		if next == count {
-			w.tasks[lane] = idle
+		q := &w.queues[lane]
+		if q.task++; q.task >= q.end {
+			// Neighbouring tasks tend to have one problem, so a lane takes several while many are left.
+			const turns = 4
+			q.task, q.end = next, min(next+1+(count-next)/(turns*m.Lanes()), count)
+			next = q.end
+		}
+		if q.runs = 0; q.task == q.end {
 			m.Vacate(lane)
 			return
 		}
-		w.tasks[lane], w.steps[lane] = next, 0
-		begin(lane, next)
-		next, busy = next+1, busy+1
+		begin(lane, q.task)
+		busy++
 	}
-	for lane := range w.tasks {
+	for lane := range w.queues {
 		refill(lane)
 	}
 	for busy > 0 {
 		m.Run()
-		w.Evaluations += busy
-		for lane, task := range w.tasks {
-			if task == idle {
-				continue
-			}
-			w.steps[lane]++
-			if isDone(lane, task, w.steps[lane]) {
+		for lane := range w.queues {
+			q := &w.queues[lane]
+			if q.runs++; q.task < q.end && isDone(lane, q.task, q.runs) {
 				busy--
 				refill(lane)
 			}

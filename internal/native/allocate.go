@@ -46,6 +46,9 @@ type valueState struct {
 
 // assemble encodes the steps that have an effect, and those that they need.
 func (b *Body) assemble() {
+	if b.target == avx512 && !b.narrow {
+		b.useMaskRegisters()
+	}
 	a := allocator{Body: b, rules: b.encoder.rules(b.narrow), values: make([]valueState, len(b.steps)), nextUses: make([][3]int32, len(b.steps))}
 	for v := range a.values {
 		a.values[v].nextUse = never

@@ -55,11 +55,15 @@ const (
 	opBit
 	opSelect
 
+	// Under AVX-512, a comparison that only selections read leaves its result in the mask register that stream names.
+	opSetMask // imm is the comparison
+	opBlend   // has no first operand
+
 	opCount
 )
 
 func (o op) hasResult() bool {
-	return o != opSetCell && o != opSetFrame && o != opStore && o != opStorePart
+	return o != opSetCell && o != opSetFrame && o != opStore && o != opStorePart && o != opSetMask
 }
 
 // Value is the result of a step. The zero Value is none.

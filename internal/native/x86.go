@@ -67,6 +67,7 @@ var (
 	x86InMemory = [opCount]uint8{
 		opAdd: 0b11, opMul: 0b11, opAnd: 0b11, opOr: 0b11, opXor: 0b11, opSub: 0b10, opDiv: 0b10, opScale: 0b10,
 		opMulAdd: 0b111, opNegMulAdd: 0b111, opLess: 0b10, opLessEqual: 0b10, opEqual: 0b10, opBit: 0b10, opSelect: 0b010,
+		opSetMask: 0b10, opBlend: 0b010,
 	}
 	x86Kept = [opCount]uint8{opLookup: 0b1}
 )
@@ -201,6 +202,10 @@ func (x *x86) instruction(s *step, narrow bool, d int, args [3]location) {
 		x.compare(s.op, d, a, addressOf(args[1]))
 	case opSelect:
 		x.blend(d, a, addressOf(args[1]), int(args[2].number))
+	case opSetMask:
+		x.setMask(op(s.imm), int(s.stream), a, addressOf(args[1]))
+	case opBlend:
+		x.masked(vblendmpd, d, int(args[2].number), addressOf(args[1]), byte(s.stream))
 	case opLookup:
 		x.lookUp(d, a, s.imm)
 	case opAtMost:
@@ -299,18 +304,22 @@ func (x *x86) fused(o op, d int, args [3]location) {
 	}
 }
 
-// compare leaves all bits set in the lanes where it holds, on either target, so that masks need no registers of their own.
+// compare leaves all bits set in the lanes where it holds.
 func (x *x86) compare(o op, d, a int, b address) {
-	switch {
-	case !x.isEVEX():
+	if !x.isEVEX() {
 		x.withImmediate(vcmppd, d, a, b, x86Predicates[o])
 		return
-	case o == opBit:
-		x.encode(vptestmq, scratchMask, a, b)
-	default:
-		x.withImmediate(vcmppd, scratchMask, a, b, x86Predicates[o])
 	}
+	x.setMask(o, scratchMask, a, b)
 	x.encode(vpmovm2q, d, 0, direct(scratchMask))
+}
+
+func (x *x86) setMask(o op, mask, a int, b address) {
+	if o == opBit {
+		x.encode(vptestmq, mask, a, b)
+	} else {
+		x.withImmediate(vcmppd, mask, a, b, x86Predicates[o])
+	}
 }
 
 func (x *x86) blend(d, mask int, yes address, no int) {

@@ -37,6 +37,8 @@ func TestAVX512Disassembles(t *testing.T) {
 		{step{op: opLess}, [3]location{r(19), pool}, "vcmplt_oqpd k1,zmm19,[rbx+0x280]; vpmovm2q zmm29,k1"},
 		{step{op: opBit}, [3]location{r(19), r(5)}, "vptestmq k1,zmm19,zmm5; vpmovm2q zmm29,k1"},
 		{step{op: opSelect}, [3]location{r(25), r(2), r(22)}, "vpmovq2m k1,zmm25; vblendmpd zmm29{k1},zmm22,zmm2"},
+		{step{op: opSetMask, imm: int32(opEqual), stream: 6}, [3]location{r(19), r(5)}, "vcmpeqpd k6,zmm19,zmm5"},
+		{step{op: opBlend, stream: 6}, [3]location{1: pool, 2: r(22)}, "vblendmpd zmm29{k6},zmm22,[rbx+0x280]"},
 		{step{op: opLookup, imm: 128}, [3]location{r(21)}, "vmovupd zmm29,[rbx+0x80]; vpermt2pd zmm29,zmm21,[rbx+0xc0]"},
 		{step{op: opCell, imm: 24}, [3]location{}, "vbroadcastsd zmm29,[rdi+0x18]"},
 		{step{op: opTail}, [3]location{}, "vmovupd zmm29,[rbx+rcx*1+0x100]; vpmovq2m k2,zmm29"},

@@ -194,7 +194,7 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 func (l *lowerer) describeFamily(d *distribution, y, observed graph.ID, args []graph.ID) {
 	const leastVariance = 1e-300 // so that a row which is certain counts for nothing
 	g, response := algebra{l.g}, &l.response
-	response.Information = g.Div(response.Weight, g.Apply(graph.Max, d.variance(g, args), g.Const(leastVariance)))
+	response.Information = g.Div(response.Weight, g.Shift(leastVariance, d.variance(g, args)))
 	mean := func(weight graph.ID) graph.ID {
 		return g.Div(g.Total(g.Mul(weight, observed), graph.Rows), g.Total(weight, graph.Rows))
 	}
