@@ -26,6 +26,7 @@ var (
 	pattern  = flag.String("run", "", "try only the kinds that match this `pattern`")
 	seed     = flag.Uint64("seed", 1, "of the data")
 	searches = flag.Int("searches", 3, "how many full searches, with other seeds, each group is held against")
+	repeats  = flag.Int("repeats", 1, "time the quickest of so many runs")
 	profile  = flag.String("cpuprofile", "", "write a profile to this `file`")
 	verbose  = flag.Bool("v", false, "list the groups that are wrong")
 )
@@ -51,9 +52,13 @@ func try(kind planted.GroupKind) {
 	var before, after runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&before)
-	began := time.Now()
-	r := must(fit.ByGroup(context.Background(), m, t, fit.GroupOptions{By: "g", Workers: 1, Compact: true}))
-	elapsed := time.Since(began)
+	var r *fit.Result
+	elapsed := time.Duration(math.MaxInt64)
+	for range *repeats {
+		began := time.Now()
+		r = must(fit.ByGroup(context.Background(), m, t, fit.GroupOptions{By: "g", Workers: 1, Compact: true}))
+		elapsed = min(elapsed, time.Since(began))
+	}
 	runtime.ReadMemStats(&after)
 
 	var best []*fit.Result
@@ -79,7 +84,7 @@ func try(kind planted.GroupKind) {
 	}
 	each := float64(*count)
 	fmt.Printf("| %s | %.1f | %.0f | %d | %d | %d | %d | %d |\n",
-		kind.Name, float64(elapsed.Microseconds())/each, float64(after.Mallocs-before.Mallocs)/each, inLanes, flat, confirmed, wrong, missed)
+		kind.Name, float64(elapsed.Microseconds())/each, float64(after.Mallocs-before.Mallocs)/each/float64(*repeats), inLanes, flat, confirmed, wrong, missed)
 }
 
 // searchAlone returns the best result for each group, or nil if no searches are asked for.

@@ -12,19 +12,21 @@ import (
 // Chains come from afar, and so all miss a minimum that lies just across a kink, or further along a valley.
 // Challengers set out from the best one, to each side of each shape, with the other parameters following.
 
-// They start so many standard errors away. Those of a smooth model have only the first, until a group is in doubt.
+// They start so many standard errors away.
 var reaches = [...]float64{4, 2, 8, 16}
 
-// challenge sends them out from all the minima in hand.
+// challenge sends them out from all the minima in hand. Until a group is in doubt, a smooth model has just two, along its longest valley.
 func (s *Searcher) challenge(round int) {
-	reaches := reaches[:]
-	if round == 0 && !s.isLast(round) && s.IsSmooth {
-		reaches = reaches[:1]
-	}
 	all := s.challengers[round][:0]
 	for i := range s.minima {
-		if m := &s.minima[i]; !m.NoSignal {
-			all = s.appendNeighbours(all, m, reaches)
+		switch m := &s.minima[i]; {
+		case m.NoSignal || s.Shape == nil:
+		case round == 0 && !s.isLast(round) && s.IsSmooth:
+			all = s.appendMergers(s.appendNeighbours(all, m, s.loosestShape(m), reaches[:1]), m)
+		default:
+			for _, slot := range s.Shape {
+				all = s.appendNeighbours(all, m, slot, reaches[:])
+			}
 			all = s.appendMergers(all, m)
 		}
 	}
@@ -44,20 +46,23 @@ func (s *Searcher) challenge(round int) {
 	}
 }
 
-func (s *Searcher) appendNeighbours(all []lanes.Descent, m *Minimum, reaches []float64) []lanes.Descent {
-	for _, slot := range s.Shape {
-		_, image, spread := m.Quantity(slot, s.Dim)
-		if !(spread > 0) { // it lies on a bound
-			continue
-		}
-		unit := math.Sqrt(s.varianceOf(m) / spread)
-		for _, reach := range reaches {
-			for _, side := range [...]float64{-1, 1} {
-				all = append(all, lanes.Descent{Problem: m.Problem, Home: s.heightOf(m)})
-				x := &all[len(all)-1].X
-				for i := range s.Dim {
-					x[i] = s.Bounds.Clamp(i, m.X[i]+side*reach*unit*image[i])
-				}
+// loosestShape returns the one whose variance the other parameters inflate most.
+func (s *Searcher) loosestShape(m *Minimum) int {
+	return slices.MaxFunc(s.Shape, func(i, j int) int { return cmp.Compare(m.inflation(i), m.inflation(j)) })
+}
+
+func (s *Searcher) appendNeighbours(all []lanes.Descent, m *Minimum, slot int, reaches []float64) []lanes.Descent {
+	_, image, spread := m.Quantity(slot, s.Dim)
+	if !(spread > 0) { // it lies on a bound
+		return all
+	}
+	unit := math.Sqrt(s.varianceOf(m) / spread)
+	for _, reach := range reaches {
+		for _, side := range [...]float64{-1, 1} {
+			all = append(all, lanes.Descent{Problem: m.Problem, Home: s.heightOf(m)})
+			x := &all[len(all)-1].X
+			for i := range s.Dim {
+				x[i] = s.Bounds.Clamp(i, m.X[i]+side*reach*unit*image[i])
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func (s *Searcher) signalOf(problem int, f float64) assess.Signal {
 }
 
 func (s *Searcher) fineGoal() lanes.Goal {
-	const ofSquares, ofLikelihood, steps = 1e-13, 1e-9, 40
+	const ofSquares, ofLikelihood, steps = 1e-13, 1e-8, 40
 	if s.IsLikelihood {
 		return lanes.Goal{Tolerance: ofLikelihood, Steps: steps, Damping: lanes.FineDamping}
 	}
@@ -118,7 +118,7 @@ func (s *Searcher) isDetermined(m *Minimum) bool {
 			continue
 		}
 		inverse := m.Inverse[lanes.Packed(slot, slot)]
-		if inflation := inverse * m.Diagonal[slot]; !(leastInflation < inflation && inflation < mostInflation) {
+		if inflation := m.inflation(slot); !(leastInflation < inflation && inflation < mostInflation) {
 			return false
 		}
 		if !(math.Sqrt(variance*inverse) <= vague*max(math.Abs(x), s.cohort.units[slot])) && !slices.Contains(s.Linear, slot) {
@@ -144,4 +144,9 @@ func (m *Minimum) Quantity(q, dim int) (value float64, image lanes.Point, varian
 		variance += image[i] * gradient[i]
 	}
 	return m.Definitions[q-dim], image, variance
+}
+
+// inflation is the factor by which the other parameters raise one's variance.
+func (m *Minimum) inflation(slot int) float64 {
+	return m.Inverse[lanes.Packed(slot, slot)] * m.Diagonal[slot]
 }

@@ -61,7 +61,7 @@ type Limit struct {
 
 // Profile finds the value of each limit, to about a thousandth of a standard error.
 func (w *Workspace) Profile(limits []Limit) {
-	const mostSteps, settled = 16, 1e-3
+	const mostSteps, settled = 16, 4e-3
 	p := w.profiling()
 	m := w.machine(p.Program)
 	level, side, size, value := m.Vector(p.level), m.Vector(p.side), m.Vector(p.size), m.Vector(p.value)
