@@ -289,6 +289,15 @@ func (r *Result) GroupAt(i int) *Result {
 	return r.Groups[i]
 }
 
+// FailedGroups returns those that have an Error.
+func (r *Result) FailedGroups() []*Result {
+	groups := r.Groups
+	if groups == nil && r.compact != nil {
+		groups = r.compact.whole
+	}
+	return slices.DeleteFunc(slices.Clone(groups), func(g *Result) bool { return g == nil || g.Error == "" })
+}
+
 func (r *Result) allGroups() []*Result {
 	if r.Groups == nil && r.compact != nil {
 		return r.compact.expand(1)

@@ -1,12 +1,14 @@
 package fit
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/langevin/langevin/internal/store/job"
 )
@@ -19,15 +21,43 @@ var (
 )
 
 // Write saves r as JSON.
-func (r *Result) Write(w io.Writer) error { return writeJSON(w, r.record(), "  ") }
+func (r *Result) Write(w io.Writer) error {
+	if r.GroupCount() == 0 {
+		return writeJSON(w, r.record(), "", indent)
+	}
+	// The groups are written one by one, so that no more than one is ever text in memory.
+	frame := *r
+	frame.Groups, frame.compact = []*Result{}, nil
+	var text bytes.Buffer
+	if err := writeJSON(&text, frame.record(), "", indent); err != nil {
+		return err
+	}
+	const opening, inner = "\n" + indent + `"groups": [`, indent + indent
+	head, tail, _ := strings.Cut(text.String(), opening)
+	out, separator := bufio.NewWriterSize(w, 1<<16), "\n"
+	out.WriteString(head + opening)
+	for i := range r.GroupCount() {
+		text.Reset()
+		if err := writeJSON(&text, r.GroupAt(i).record(), inner, indent); err != nil {
+			return err
+		}
+		out.WriteString(separator + inner)
+		out.Write(bytes.TrimSpace(text.Bytes()))
+		separator = ",\n"
+	}
+	out.WriteString("\n" + indent + tail)
+	return out.Flush()
+}
+
+const indent = "  "
 
 // Write saves c as JSON.
-func (c *Comparison) Write(w io.Writer) error { return writeJSON(w, c, "  ") }
+func (c *Comparison) Write(w io.Writer) error { return writeJSON(w, c, "", indent) }
 
 // MarshalJSON returns what Write saves.
 func (r Result) MarshalJSON() ([]byte, error) {
 	var text bytes.Buffer
-	err := writeJSON(&text, r.record(), "")
+	err := writeJSON(&text, r.record(), "", "")
 	return text.Bytes(), err
 }
 
@@ -43,9 +73,9 @@ func (r *Result) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-func writeJSON[T resultRecord | Comparison](w io.Writer, r *T, indent string) error {
+func writeJSON[T resultRecord | Comparison](w io.Writer, r *T, prefix, indent string) error {
 	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", indent)
+	encoder.SetIndent(prefix, indent)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(r)
 }

@@ -1,11 +1,13 @@
 package report
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/csv"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/langevin/langevin/fit"
 )
@@ -30,27 +32,53 @@ func exactly(v float64) string { return string(appendExactly(nil, v)) }
 
 // CSV writes a tidy table of r: a line for each parameter and definition, of each group if it has any.
 func CSV(w io.Writer, r *fit.Result) error {
-	out, results := csv.NewWriter(w), r.Groups
-	head := []string{asText(r.By), "parameter", "value", "stderr", "lower", "upper", "rows", "objective", "rss", "r_squared", "aic", "status", "notes"}
-	first := 0
-	if results == nil {
-		first, results = 1, []*fit.Result{r}
+	out := bufio.NewWriterSize(w, 1<<16)
+	var text fieldWriter
+	var line, tail []byte
+	for _, name := range tidyHead(r) {
+		line = append(text.append(line, name), ',')
 	}
-	out.Write(head[first:])
-	for _, g := range results {
-		rss, squared, aic := float64(g.RSS), float64(g.RSquared), float64(g.AIC)
-		rest := []string{strconv.Itoa(g.Rows), exactly(float64(g.Objective)), exactly(rss), exactly(squared), exactly(aic), statusOf(g), asText(notesOf(g))}
-		if g.Error != "" {
-			out.Write(append([]string{asText(g.Group), "", "", "", "", ""}, rest...))
+	line[len(line)-1] = '\n'
+	out.Write(line)
+	for g := range tidyResults(r) {
+		tail = strconv.AppendInt(tail[:0], int64(g.Rows), 10)
+		for _, v := range tidyStatistics(g) {
+			tail = appendExactly(append(tail, ','), float64(v))
 		}
-		for _, p := range slices.Concat(g.Parameters, g.Definitions) {
-			line := []string{asText(g.Group), asText(p.Name)}
-			for _, v := range [...]fit.Number{p.Value, p.Stderr, p.Lower, p.Upper} {
-				line = append(line, exactly(float64(v)))
+		tail = text.append(append(tail, ','), statusOf(g))
+		tail = append(text.append(append(tail, ','), notesOf(g)), '\n')
+		for p := range tidyParameters(g) {
+			line = line[:0]
+			if r.HasGroups() {
+				line = append(text.append(line, g.Group), ',')
 			}
-			out.Write(append(line, rest...)[first:])
+			line = append(text.append(line, p.Name), ',')
+			for _, v := range tidyEstimates(p) {
+				line = append(appendExactly(line, float64(v)), ',')
+			}
+			out.Write(line)
+			out.Write(tail)
 		}
 	}
-	out.Flush()
-	return out.Error()
+	return out.Flush()
+}
+
+// A fieldWriter leaves the quoting of text to package csv, where it may need any.
+type fieldWriter struct {
+	buffer bytes.Buffer
+	csv    *csv.Writer
+}
+
+func (f *fieldWriter) append(line []byte, text string) []byte {
+	isPlain := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
+	if strings.TrimLeftFunc(text, isPlain) == "" {
+		return append(line, text...)
+	}
+	if f.csv == nil {
+		f.csv = csv.NewWriter(&f.buffer)
+	}
+	f.buffer.Reset()
+	f.csv.Write([]string{asText(text)})
+	f.csv.Flush()
+	return append(line, f.buffer.Bytes()[:f.buffer.Len()-1]...)
 }

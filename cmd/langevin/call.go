@@ -68,6 +68,9 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 	if err := cmp.Or(k.task.prepare(targets), k.task.checkVacant(k.out.path), k.out.pictures.check()); err != nil {
 		return err
 	}
+	if k.out.isParquet() && k.task.shardText != "" {
+		return blame("output", errors.New("merge needs each shard as JSON; give the name that ends in .parquet to the --out of merge"))
+	}
 	if err := checkTargets(k.in.sources(args), targets); err != nil {
 		return err
 	}
@@ -98,7 +101,9 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 }
 
 func (k *call) solveGroups(ctx context.Context, m *model.Model, t *table.Table, line *progressLine, solve solver) (*fit.Result, error) {
-	allowGrowth(growthWithGroups)
+	if t == nil || t.Len() < manyGroupedRows {
+		allowGrowth(growthWithGroups)
+	}
 	k.out.table = t
 	opts := fit.GroupOptions{By: k.in.by, Compact: true, Workers: k.in.workers, Shard: k.task.shard, Progress: line.counting()}
 	if k.fitOptions != nil {

@@ -21,3 +21,6 @@ func allowGrowth(percent int) {
 		debug.SetGCPercent(percent)
 	}
 }
+
+// With so many rows, the data and the results of groups stay live, and the garbage must not be several times those.
+const manyGroupedRows = 1 << 17

@@ -1,13 +1,14 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os/signal"
+	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,7 +36,7 @@ type output struct {
 
 func (out *output) addFlags(c *cobra.Command) {
 	c.Flags().BoolVar(&out.json, "json", false, "print the result as JSON")
-	c.Flags().StringVar(&out.path, "out", "", "save the result as JSON in a `file`")
+	c.Flags().StringVar(&out.path, "out", "", "save the result as JSON in a `file`, or the table of --csv in one that ends in .parquet")
 }
 
 func (out *output) addCSVFlag(c *cobra.Command) {
@@ -92,8 +93,7 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	if errors.Is(err, context.Canceled) {
 		err = nil // the status tells of it
 	}
-	for i := range r.GroupCount() {
-		g := r.GroupAt(i)
+	for _, g := range r.FailedGroups() {
 		g.Error = asFlags.Replace(g.Error)
 	}
 	show := namingFlags(func(w io.Writer) error { return report.Text(w, r) })
@@ -104,7 +104,7 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 		show = func(w io.Writer) error { return report.CSV(w, r) }
 	}
 	// Each may fail without losing the others. Drawing comes last, since it may be slow enough to be cut short.
-	printResult, saveErr := out.save(c, r.Write, show)
+	printResult, saveErr := out.save(c, r.Write, func(w io.Writer) error { return report.Parquet(w, r) }, show)
 	if out.pictures.areWanted() {
 		signal.Ignore(syscall.SIGPIPE) // or a closed pipe would end the process first
 	}
@@ -125,22 +125,21 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	return nil
 }
 
-// save writes an answer's JSON if that was asked for. The function that it returns prints either that or what show writes.
-func (out *output) save(c *cobra.Command, asJSON, show func(io.Writer) error) (printAnswer func() error, err error) {
-	var saved bytes.Buffer
-	if out.json || out.path != "" {
-		if err := asJSON(&saved); err != nil {
-			return func() error { return nil }, err
-		}
+// isParquet reports whether --out asks for the table of --csv, and not for the result itself.
+func (out *output) isParquet() bool { return strings.EqualFold(filepath.Ext(out.path), ".parquet") }
+
+// save writes an answer's file if that was asked for. The function that it returns prints either its JSON or what show writes.
+func (out *output) save(c *cobra.Command, asJSON, asParquet, show func(io.Writer) error) (printAnswer func() error, err error) {
+	switch {
+	case out.isParquet() && asParquet == nil:
+		err = fmt.Errorf("%s has no table to write as Parquet; give --out a name that ends in .json", c.Name())
+	case out.isParquet():
+		err = disk.ReplaceBy(out.path, asParquet)
+	case out.path != "":
+		err = disk.ReplaceBy(out.path, asJSON)
 	}
-	if out.path != "" {
-		err = disk.Replace(out.path, saved.Bytes())
+	if out.json {
+		show = asJSON
 	}
-	return func() error {
-		if !out.json {
-			return show(c.OutOrStdout())
-		}
-		_, err := saved.WriteTo(c.OutOrStdout())
-		return err
-	}, err
+	return func() error { return show(c.OutOrStdout()) }, err
 }

@@ -79,7 +79,7 @@ func planCommand() *cobra.Command {
 		if plan.Settings != nil {
 			saved.Run = runLine(c, args, plan, saved.Names)
 		}
-		printPlan, err := out.save(c, saved.write, saved.show)
+		printPlan, err := out.save(c, saved.write, nil, saved.show)
 		return blame("output", errors.Join(err, printPlan()))
 	}
 	in.addFlags(c, "the first point of the run (default: 0)")

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,12 +13,20 @@ import (
 
 // Replace writes a file whole or not at all. A device or a pipe is simply written to.
 func Replace(path string, data []byte) error {
+	return ReplaceBy(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// ReplaceBy is Replace for what a function writes.
+func ReplaceBy(path string, write func(io.Writer) error) error {
 	if IsSpecial(path) {
 		stream := Stream{Path: path}
-		_, err := stream.Write(data)
+		err := write(&stream)
 		return cmp.Or(err, stream.Close())
 	}
-	return cannotWrite(path, writeWhole(resolve(path), data))
+	return cannotWrite(path, writeWhole(resolve(path), write))
 }
 
 // IsSpecial reports whether path names something other than an ordinary file, such as a device.

@@ -3,6 +3,7 @@
 package disk
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -11,14 +12,14 @@ import (
 )
 
 // writeWhole drafts the file in its own folder, from which it may inherit a group and access lists.
-func writeWhole(path string, data []byte) error {
+func writeWhole(path string, write func(io.Writer) error) error {
 	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err != nil {
 		return err
 	}
 	defer draft.Cleanup()
 	keepGroup(draft.File, path)
-	if _, err := draft.Write(data); err != nil {
+	if err := write(draft); err != nil {
 		return err
 	}
 	return draft.CloseAtomicallyReplace()
