@@ -20,6 +20,9 @@ type Form struct {
 	Squares bool
 	// Close says that they have the same basins as F, so that F need only be polished from their minimum.
 	Close bool
+	// Scoring, unless nil, has residuals in the plain parameters whose Gauss-Newton step is that of Fisher scoring for F, a likelihood.
+	// Those of its first statement are Pearson's.
+	Scoring *Form
 	// Lopsided says that a prior, a penalty or a constraint may tell apart points that have the same residuals.
 	Lopsided bool
 	// Size is the mean square of the weighted observations, or 0 if that is not known.
@@ -37,6 +40,8 @@ type Form struct {
 	// Blocks share out the parameters that are not linear. A block comes after any that holds it.
 	Blocks []Block
 	Waves  []Wave
+	// Kinked says that a parameter moves a kink or a jump, which leaves a minimum between each two rows.
+	Kinked bool
 	// Warped says that a sine has more than one frequency in its argument, as a chirp or a modulated wave does.
 	Warped bool
 	// Evolving says that the model runs forward in time, so that the first Neighbours have fewer minima than all.

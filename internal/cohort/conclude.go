@@ -79,9 +79,10 @@ func (s *Searcher) conclude(round int, visit func(*Minimum)) {
 }
 
 func (s *Searcher) describe(end *lanes.Descent, e *lanes.Examination) Minimum {
+	const leastGain = 100 // times less than a tolerance. Fisher scoring also comes to rest on the edge of a domain, where more is left.
 	m := Minimum{Problem: end.Problem, X: end.X, IsSettled: true, Examination: e, NoSignal: s.groups[end.Problem].noSignal}
 	tolerance, _ := s.gaps(end.Problem, end.F)
-	m.IsRegular = end.Converged && math.Abs(s.heightOf(&m)-end.F) <= tolerance && s.isDetermined(&m)
+	m.IsRegular = end.Converged && math.Abs(s.heightOf(&m)-end.F) <= tolerance && e.Gain <= tolerance/leastGain && s.isDetermined(&m)
 	return m
 }
 

@@ -12,6 +12,8 @@ import (
 type Examination struct {
 	// F includes what a likelihood's descents leave out.
 	F float64
+	// Gain is what a step of Newton's method would take off it.
+	Gain float64
 	// Inverse is that of half F's Hessian, as [Packed] lays it out; for squares the Hessian is Gauss and Newton's.
 	// It is 0 for a parameter on a bound. Diagonal is that of the half Hessian itself.
 	Inverse, Diagonal []float64
@@ -26,9 +28,9 @@ type Examination struct {
 
 type examineProgram struct {
 	*spmd.Program
-	f, inverse, diagonal, definitions, gradients int
-	pearson, deviance, sparseness                int
-	inert, squares, inertSquares                 int
+	f, gain, inverse, diagonal, definitions, gradients int
+	pearson, deviance, sparseness                      int
+	inert, squares, inertSquares                       int
 }
 
 // LeastVariance is what any smaller one counts as, in the sparseness of counts.
@@ -50,9 +52,13 @@ func (m *Model) compileExamination() *examineProgram {
 	}
 	isInert := g.Apply(graph.Equal, slope, g.Const(0))
 	square := g.Mul(m.response.Weight, g.Square(g.Sub(m.curve.Observed, m.curve.Expected)))
+	gradient, _ := m.normalEquations(m.slopes(m.exact.residual), m.exact.residual, m.exact.information)
+	factors := factor(g, hessian, held)
+	_, gain := factors.solve(gradient)
 	p := &examineProgram{
+		gain:         b.output(gain),
 		f:            b.output(g.Add(m.sum(m.exact.term), m.sum(m.fixed))),
-		inverse:      b.output(factor(g, hessian, held).invert().packed()...),
+		inverse:      b.output(factors.invert().packed()...),
 		diagonal:     b.output(diagonal...),
 		definitions:  b.output(m.definitions...),
 		gradients:    b.output(gradients...),
@@ -103,7 +109,8 @@ func (w *Workspace) Examine(old []Examination, ends []Descent) []Examination {
 	w.flow(m, len(ends), begin, func(lane, task, _ int) bool {
 		e := &all[task]
 		at := func(vector int) float64 { return m.Vector(vector)[lane] }
-		e.F, e.Pearson, e.Deviance, e.Sparseness = at(p.f), at(p.pearson), at(p.deviance), at(p.sparseness)
+		e.F, e.Gain = at(p.f), at(p.gain)
+		e.Pearson, e.Deviance, e.Sparseness = at(p.pearson), at(p.deviance), at(p.sparseness)
 		e.Inert, e.Squares, e.InertSquares = at(p.inert), at(p.squares), at(p.inertSquares)
 		read(&e.Inverse, p.inverse, lane, Packed(w.Dim, 0))
 		read(&e.Diagonal, p.diagonal, lane, w.Dim)

@@ -113,9 +113,7 @@ func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 		return false
 	}
 	m.residual = m.curve.Difference
-	m.IsSmooth = !slices.ContainsFunc(g.Reach(nil, m.residual), func(id graph.ID) bool {
-		return g.At(id).Varies && (g.At(id).Op.Is(graph.Threshold|graph.Stepping) || g.At(id).Op == graph.Abs)
-	})
+	m.IsSmooth = !g.HasKinks(m.residual)
 	m.exact = m.form
 	quick := g.Streamline(m.term, m.residual, m.information)
 	m.form = form{quick[0], quick[1], quick[2]}

@@ -30,6 +30,8 @@ type LevenbergMarquardt struct {
 	linear int   // how many are
 	// size is the mean square with the linear parameters at 0, which is the scale of rounding errors.
 	size float64
+	// loss takes the place of the sum of squares, during Fisher scoring.
+	loss func(x []float64) float64
 
 	linearisation
 	// spare serves for trials, since after one that fails a shorter step needs the old linearisation.
@@ -231,6 +233,9 @@ func (s *LevenbergMarquardt) try(x []float64, accuracy float64) float64 {
 		}
 	}
 	s.bounds.Project(s.trial)
+	if s.loss != nil {
+		return s.loss(s.trial)
+	}
 	s.linearisation, s.spare = s.spare, s.linearisation
 	rss := s.project(s.trial, accuracy)
 	s.linearisation, s.spare = s.spare, s.linearisation

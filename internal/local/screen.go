@@ -61,6 +61,14 @@ func (s *LevenbergMarquardt) measureAmplitudes(x []float64, all bool) float64 {
 	return rss
 }
 
+// Distinctness returns the least share of a parameter's effect at x that those before it cannot imitate.
+func (s *LevenbergMarquardt) Distinctness(x []float64) float64 {
+	if !kernel.IsFinite(s.measureAmplitudes(x, true)) {
+		return 0
+	}
+	return s.normal.weakest()
+}
+
 // Worth estimates, for each block, how far F would rise without it. A block with no amplitude is worth +Inf.
 func (s *LevenbergMarquardt) Worth(worth, x []float64) {
 	kernel.Fill(worth, math.Inf(1))

@@ -55,13 +55,15 @@ type Explorer struct {
 	// Slope is nil on residuals, and squares on gradients.
 	Slope   *landscape.LBFGS
 	squares *squares
+	scorer  *scorer // nil unless F is a likelihood whose information is known
 
 	rows      engine.Rows
 	descent   local.Descender
 	value     func(x []float64) float64 // for screening
 	estimator *engine.Estimator
-	drawn     float64 // the drawer's work before this explorer began
-	singles   float64 // the share of the parts that are single coordinates
+	ordered   *local.Jacobian // on the neighbours, once that is wanted
+	drawn     float64         // the drawer's work before this explorer began
+	singles   float64         // the share of the parts that are single coordinates
 
 	kin     []*objective.Block // terms that have another like them
 	lattice *lattice
@@ -103,6 +105,7 @@ func (k *Kit) Explore(rows engine.Rows, byResiduals bool) *Explorer {
 	e.Slope.Stop = k.Stop
 	e.Slope.Sum.Tolerate(roughSlack)
 	e.descent, e.value = e.Slope, e.Slope.Value
+	e.useScoring()
 	for _, part := range k.Parts {
 		if len(part) == 1 {
 			e.singles++
@@ -137,6 +140,9 @@ func (e *Explorer) Spent() (tally local.Tally) {
 		tally = e.Slope.Spent()
 	} else {
 		tally = e.squares.spent()
+	}
+	if e.scorer != nil {
+		tally.Add(e.scorer.Spent())
 	}
 	const moveCost = 500 // so that even a move that finds nowhere to go uses up some of the budget
 	tally.Work += e.Work() - e.drawn + moveCost*float64(e.moves)
@@ -177,7 +183,11 @@ func (e *Explorer) Descend(x []float64, goal local.Goal) local.Outcome {
 		e.Slope.Sum.Tolerate(goal.Tolerance)
 		defer e.Slope.Sum.Tolerate(roughSlack)
 	}
-	outcome := e.descent.Descend(x, goal)
+	descend := e.descent.Descend
+	if e.scorer != nil {
+		descend = e.descendOnLikelihood
+	}
+	outcome := descend(x, goal)
 	if e.learn != nil {
 		e.learn(e, (e.left-outcome.F)/(change*e.Resolution(e.left)))
 		e.learn = nil

@@ -278,20 +278,6 @@ func (e *Explorer) track(x []float64, _ float64) bool {
 	return true
 }
 
-// Misfits reports whether neighbouring residuals are so alike that the model may be in the wrong basin.
-func (e *Explorer) Misfits(x []float64) bool {
-	const fewRows, rounding, alike = 30, 1e-12, 0.4
-	rows := e.Form.Neighbours
-	if len(rows) < fewRows || !e.Form.Exact {
-		return false
-	}
-	jacobian := local.NewJacobian(e.Form, e.Form.NewProbe(), e.Dim)
-	jacobian.Select(engine.Rows{Count: len(rows), List: rows})
-	r := jacobian.Fill(x, nil, objective.LinearColumns).Row(0)[:len(rows)]
-	squares := kernel.Dot(r, r)
-	return squares > rounding*e.Size*float64(len(r)) && kernel.Dot(r[1:], r) > alike*squares
-}
-
 // LeastWorth estimates how far F would rise from f, its value at x, without the weakest term.
 // One that has no amplitude is put elsewhere. Gradients and groups cannot tell, and give 0.
 func (e *Explorer) LeastWorth(x []float64, f float64) float64 {

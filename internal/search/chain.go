@@ -28,6 +28,8 @@ type chain struct {
 	stages    []stage
 	explorer  *move.Explorer
 	trial     []float64
+	// wasSharp is what the residuals last said of the lowest point, in this leg.
+	wasSharp bool
 	// seen is the lowest point of any step on the rows that chains share.
 	seen landscape.Minimum
 
@@ -165,7 +167,7 @@ func (c *chain) beginLeg() {
 	seed := engine.Branch(engine.Branch(c.Seed, c.Shard), -c.legs)
 	c.kit = move.NewKit(c.Landscape, c.Strategy.Strategy, seed, c.index)
 	c.kit.Method, c.kit.Donors, c.kit.Stop, c.kit.Halted = c.Method, c.donors, c.stopped, c.search.halted.Load
-	c.kit.Doubt = c.doubt
+	c.kit.Doubt, c.wasSharp = c.doubt, false
 	if c.Iterates {
 		c.kit.Halted = c.stopped
 	}

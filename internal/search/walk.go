@@ -67,7 +67,8 @@ func (c *chain) hasReachedBottom(lowest float64) bool {
 
 func (c *chain) hasLostPatience(w *walk) bool {
 	const (
-		ifMisfit = 4
+		ifMisfit  = 4
+		ifSettled = 6 // times less
 		// Costly moves are given up on sooner, so that several chains fit in the budget.
 		fewestMisses, fruitlessBudget = 3, 1.0 / 30
 		// So is the doubt that a misfit raises, since real data nearly always have one.
@@ -78,6 +79,8 @@ func (c *chain) hasLostPatience(w *walk) bool {
 	switch {
 	case c.challenger:
 		return w.misses >= fewestMisses && c.spent()-w.lastGain >= c.challenge
+	case w.misses == max(patience/ifSettled, 1) && c.hasExplainedAll(w):
+		return true
 	case w.misses >= fewestMisses && c.spent()-w.lastGain >= share*fruitlessBudget*c.Budget:
 		return true
 	case w.misses > patience && c.spent()-w.lastGain >= share*misfitBudget*c.Budget:
@@ -88,6 +91,18 @@ func (c *chain) hasLostPatience(w *walk) bool {
 		w.misses++ // so that the residuals are looked at once
 	}
 	return w.misses >= ifMisfit*patience
+}
+
+// hasExplainedAll reports whether the lowest point is sharp, leaves only noise, and has no other minimum near it.
+// Only residuals can tell the first, so on gradients it goes by the stage before.
+func (c *chain) hasExplainedAll(w *walk) bool {
+	if c.runnersUp != nil || !c.explorer.LeavesOnlyNoise(c.X) {
+		return false
+	}
+	if c.stages[w.stage].byResiduals {
+		c.wasSharp = c.explorer.IsSharp(c.X, w.lowest)
+	}
+	return c.wasSharp
 }
 
 // hop makes one move, and descends from there.

@@ -74,6 +74,7 @@ func (s *specimen) observations() []lower.Residual {
 // Analyse returns the two forms of an unrolled model with rows, which it takes over.
 func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *objective.Form) {
 	s := newSpecimen(model, model.Module.Dim, squares, bounds)
+	curves := s.observations()
 	if s.g.HasProcedures() { // whose arguments no change of coordinates can see into
 		isClose := s.weighByScatter()
 		plain = s.body(s.plain).prepare()
@@ -81,8 +82,11 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 		nodes := s.g.Reach(nil, model.RowTerm)
 		if i := slices.IndexFunc(nodes, func(id graph.ID) bool { return s.g.At(id).Op.Is(graph.Evolving) }); i >= 0 {
 			plain.Neighbours = s.neighbours(s.g.At(nodes[i]).Args[1])
-		} else if len(model.Residuals) == 1 {
-			plain.Neighbours = s.neighbours(s.g.Sketch(nil, model.Residuals[0].Expected)[0])
+		} else if len(curves) == 1 {
+			plain.Neighbours = s.neighbours(s.g.Sketch(nil, curves[0].Expected)[0])
+		}
+		if !isClose && !plain.Evolving {
+			plain.Scoring = s.scoringForm()
 		}
 		return plain, plain
 	}
@@ -108,8 +112,12 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 			whitened.NewEvaluator = b.newEvaluator
 		}
 	}
-	if len(model.Residuals) == 1 {
-		plain.Neighbours = s.neighbours(model.Residuals[0].Expected)
+	if !losesDigits {
+		plain.Scoring = s.scoringForm()
+		whitened.Scoring = plain.Scoring
+	}
+	if len(model.Residuals) == 1 || len(curves) == 1 && plain.Scoring != nil {
+		plain.Neighbours = s.neighbours(curves[0].Expected)
 		whitened.Neighbours = plain.Neighbours
 	}
 	return plain, whitened
@@ -188,6 +196,7 @@ func (s *specimen) body(r roots) *body {
 		Fitted: s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
 	}
 	b.form.Lopsided = s.g.At(r.prior).Varies || s.g.At(r.penalty).Varies
+	b.form.Kinked = s.g.HasKinks(r.residuals...)
 	b.magnitudes = s.magnitudesOf(r)
 	for slot := range s.dim {
 		b.form.Magnitudes = append(b.form.Magnitudes, b.magnitudes.Of(s.g.Param(slot)))

@@ -26,3 +26,11 @@ func (g *Graph) IsLinked(id ID) bool {
 	}
 	return true
 }
+
+// HasKinks reports whether the parameters move a kink or a jump in some nodes.
+func (g *Graph) HasKinks(roots ...ID) bool {
+	return slices.ContainsFunc(g.Reach(nil, roots...), func(id ID) bool {
+		n := g.At(id)
+		return n.Varies && (n.Op.Is(Threshold|Stepping) || n.Op == Abs)
+	})
+}

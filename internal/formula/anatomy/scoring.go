@@ -1,0 +1,40 @@
+package anatomy
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/objective"
+)
+
+// scoringForm returns a form's Scoring, or nil unless F is all likelihoods whose information is known.
+// Each residual is weighed by a factor without a slope, so that JᵀJ is Fisher's information, and Jᵀr the gradient.
+func (s *specimen) scoringForm() *objective.Form {
+	const mostParameters = 32 // past which the Gram matrix costs more than the steps that it saves
+	g := s.g
+	isAlone := len(s.Residuals) == 0 && len(s.Centres) == len(s.Responses) && !s.BareVaries && !g.At(s.Penalty).Varies && !g.At(s.Prior).Varies
+	if !isAlone || len(s.Centres) == 0 || s.dim > mostParameters || s.bounds.Simplexes != nil {
+		return nil
+	}
+	held := func(id graph.ID) graph.ID { return g.Apply(graph.Hold, id) }
+	var ofCentres, ofNoises []graph.ID
+	for i, r := range s.Responses {
+		difference := g.Sub(s.Centres[i].Expected, s.Centres[i].Observed)
+		switch {
+		case r.Information != graph.None:
+			ofCentres = append(ofCentres, g.Mul(held(g.Apply(graph.Sqrt, r.Information)), difference))
+		case r.Scatter != graph.None && r.LogWidth != graph.None:
+			z, log := g.Div(difference, held(r.Scatter)), g.Apply(graph.Log, r.Scatter)
+			score := held(g.Scale(1/math.Sqrt2, g.Complement(g.Square(z))))
+			ofCentres, ofNoises = append(ofCentres, z), append(ofNoises, g.Add(score, g.Scale(math.Sqrt2, g.Sub(log, held(log)))))
+		default:
+			return nil
+		}
+	}
+	b := &body{specimen: s, roots: roots{residuals: slices.Concat(ofCentres, ofNoises)}}
+	b.form = &objective.Form{Statements: len(b.residuals), Fitted: s.parametersOf(b.residuals...).list(), Size: 1}
+	b.full, b.linear = b.newSystem(b.form.Fitted), b.newSystem(nil)
+	b.form.NewProbe = func() objective.Probe { return objective.Probe{Residuals: b.startProbe()} }
+	return b.form
+}
