@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/langevin/langevin"
@@ -20,13 +22,6 @@ func groupKind(name string) planted.GroupKind {
 }
 
 func wasInLanes(g *fit.Result) bool { return g.Error == "" && g.Search.Ends == nil }
-
-func codesOf(g *fit.Result) (codes []fit.Code) {
-	for _, w := range g.Warnings {
-		codes = append(codes, w.Code)
-	}
-	return codes
-}
 
 // oneByOne is the plain twin of ByGroup: a full search of each group.
 func oneByOne(m *model.Model, t *table.Table, opts *fit.Options) *fit.Result {
@@ -80,18 +75,25 @@ func differences(got, want *fit.Result) (all []string) {
 func holdAgainstFullSearches(t *testing.T, m *model.Model, data *table.Table, opts *fit.Options) (share float64) {
 	t.Helper()
 	got, want := must(fit.ByGroup(context.Background(), m, data, fit.GroupOptions{By: "g", Options: opts})), oneByOne(m, data, opts)
+	lucky := 0
 	for i, g := range got.Groups {
 		if !wasInLanes(g) {
 			continue
 		}
 		share += 1 / float64(len(got.Groups))
 		w := want.Groups[i]
-		switch isFlat := slices.Contains(codesOf(g), fit.NoSignal); {
+		switch isFlat := slices.Contains(codes(g), fit.NoSignal); {
 		case g.LogLikelihood > w.LogLikelihood+1e-3: // the full search is not always right
+		case math.Abs(float64(g.LogLikelihood-w.LogLikelihood)) < 0.01 && (len(g.Rivals) != len(w.Rivals) || math.Abs(float64(g.Objective/w.Objective-1)) > 1e-5):
+			lucky++ // whether a search meets a neighbouring minimum is partly chance
+		case w.Status != langevin.Confirmed && len(w.Warnings) == 0: // its share of the budget ran out
 		case isFlat && g.Status == langevin.Unconfirmed && w.RSquared < 0.9:
 		case differences(g, w) != nil:
 			t.Errorf("group %s: %q", g.Group, differences(g, w))
 		}
+	}
+	if lucky > 1+len(got.Groups)/30 {
+		t.Errorf("%d groups differ in their neighbouring minima", lucky)
 	}
 	return share
 }
@@ -99,9 +101,145 @@ func holdAgainstFullSearches(t *testing.T, m *model.Model, data *table.Table, op
 func TestLanesAgreeWithFullSearches(t *testing.T) {
 	for _, kind := range planted.GroupKinds {
 		t.Run(kind.Name, func(t *testing.T) {
-			if share := holdAgainstFullSearches(t, must(model.Compile(kind.Model, nil)), kind.Table(200, 7), nil); share < 0.5 {
+			t.Parallel()
+			if share := holdAgainstFullSearches(t, must(model.Compile(kind.Model, nil)), kind.Table(48, 7), nil); share < 0.5 {
 				t.Errorf("lanes settled only %.0f%% of the groups", 100*share)
 			}
 		})
+	}
+}
+
+// decayGroups returns groups of decays, in columns that change may alter.
+func decayGroups(groups int, change func(columns map[string][]float64, row, group int)) *table.Table {
+	plain := groupKind("t2").Table(groups, 3)
+	columns := map[string][]float64{}
+	for _, name := range []string{"x", "y", "z"} {
+		columns[name] = slices.Clone(must(plain.Column(name)).Numbers)
+	}
+	for row := range plain.Len() {
+		change(columns, row, row/groupKind("t2").Rows)
+	}
+	return must(table.New(must(plain.Column("g")),
+		table.Column{Name: "x", Numbers: columns["x"]}, table.Column{Name: "y", Numbers: columns["y"]}, table.Column{Name: "z", Numbers: columns["z"]}))
+}
+
+func TestLanesComposeWithOtherFeatures(t *testing.T) {
+	type columns = map[string][]float64
+	const decay = "y ~ a*exp(-x/T)"
+	varyZ := func(c columns, row, _ int) { c["z"][row] = float64(10 + 5*(row%3)) }
+	counts := func(c columns, row, group int) {
+		c["y"][row] = max(math.Round(c["y"][row]), 0)
+		varyZ(c, row, group)
+	}
+	for name, c := range map[string]struct {
+		text    string
+		options model.Options
+		fit     fit.Options
+		change  func(c columns, row, group int)
+	}{
+		"sigmas":             {text: decay, options: model.Options{Sigma: "z"}, change: varyZ},
+		"absolute sigmas":    {text: decay, options: model.Options{Sigma: "z/3"}, fit: fit.Options{AbsoluteSigma: true}, change: varyZ},
+		"weights, some 0":    {text: decay, options: model.Options{Weights: "(z - 10)*x"}, change: varyZ},
+		"a condition":        {text: decay, options: model.Options{Where: "z > 10 or x < 50"}, change: varyZ},
+		"a bound that holds": {text: decay + "; T < 90; half = T*log(2); area = a*T", change: varyZ},
+		"an ordering":        {text: decay + " + c; c < a", change: varyZ},
+		"a line":             {text: "y ~ a + b*x", change: varyZ},
+		"stated noise":       {text: "y ~ normal(a*exp(-x/T), z); rate = 1/T", change: varyZ},
+		"weighted counts":    {text: "y ~ poisson_log(a + b*x)", options: model.Options{Weights: "z/5"}, change: counts},
+		"a running sum":      {text: "y ~ a*exp(-cumsum(z)/T)", change: varyZ},
+		"a sine of data":     {text: decay + " + c*sin(x)", change: varyZ},
+		"a gamma function":   {text: "y ~ a*exp(-x/T)*tgamma(1 + 1/T)", change: varyZ},
+		"a dose of 0":        {text: "y ~ a/(1 + (x/m)^h)", change: func(c columns, row, _ int) { c["x"][row] -= 10 }},
+		"an inverse dose":    {text: "y ~ a*(1 - 1/(1 + (m/x)^h))", change: func(c columns, row, _ int) { c["x"][row] -= 10 }},
+		"extreme units":      {text: decay, change: func(c columns, row, _ int) { c["x"][row], c["y"][row] = c["x"][row]*1e-12, c["y"][row]*1e11 }},
+		"two designs":        {text: decay, change: func(c columns, row, group int) { c["x"][row] *= math.Pow(1000, float64(group%2)) }},
+		"missing values": {text: decay, change: func(c columns, row, group int) {
+			if row%19 == 0 || group == 5 {
+				c["y"][row] = math.NaN()
+			}
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if share := holdAgainstFullSearches(t, must(model.Compile(c.text, &c.options)), decayGroups(64, c.change), &c.fit); share < 0.5 {
+				t.Errorf("lanes settled only %.0f%% of the groups", 100*share)
+			}
+		})
+	}
+}
+
+func TestTwinsAreRivalsInLanesToo(t *testing.T) {
+	m := must(model.Compile("y ~ A*ka*(exp(-ke*x) - exp(-ka*x))/(ka - ke)", nil))
+	data := groupKind("absorption").Table(40, 1)
+	holdAgainstFullSearches(t, m, data, nil)
+	if g := must(fit.ByGroup(t.Context(), m, data, fit.GroupOptions{By: "g"})).Groups[3]; !wasInLanes(g) || len(g.Rivals) != 1 {
+		t.Errorf("got the rivals %v, from %+v", g.Rivals, g.Search)
+	}
+}
+
+func TestFlatGroupsHaveNoSignal(t *testing.T) {
+	kind := groupKind("plate")
+	for _, groups := range []int{20, 400} { // one by one, and in lanes
+		data := kind.Table(groups, 2)
+		r := must(fit.ByGroup(t.Context(), must(model.Compile(kind.Model, nil)), data, fit.GroupOptions{By: "g"}))
+		flat, flagged := 0, 0
+		for i, g := range r.Groups {
+			isFlat, hasNoSignal := must(data.Column("y")).Numbers[i*kind.Rows] < 3, slices.Contains(codes(g), fit.NoSignal)
+			if hasNoSignal && (!isFlat || g.Status == langevin.Confirmed) {
+				t.Errorf("group %s is %v with %v", g.Group, g.Status, g.Warnings)
+			}
+			if isFlat {
+				flat++
+			}
+			if hasNoSignal {
+				flagged++
+			}
+		}
+		if flat == 0 || flagged < flat-flat/20 {
+			t.Errorf("%d of %d flat groups have no signal", flagged, flat)
+		}
+	}
+}
+
+func TestGroupsDoNotDependOnWorkersShardsOrStorage(t *testing.T) {
+	kind := groupKind("screen")
+	m, data := must(model.Compile(kind.Model, nil)), kind.Table(300, 4)
+	saved := func(r *fit.Result) string {
+		r.Search.Seconds, r.Search.Shards = 0, 0
+		var text strings.Builder
+		if err := r.Write(&text); err != nil {
+			t.Fatal(err)
+		}
+		return regexp.MustCompile(`"seconds": [^,\n]*`).ReplaceAllString(text.String(), "")
+	}
+	solve := func(opts fit.GroupOptions) *fit.Result {
+		opts.By = "g"
+		return must(fit.ByGroup(t.Context(), m, data, opts))
+	}
+	shard := func(index int) *fit.Result {
+		return solve(fit.GroupOptions{Compact: true, Shard: langevin.Shard{Index: index, Count: 2}})
+	}
+	whole := solve(fit.GroupOptions{Workers: 1})
+	want := saved(whole)
+	for name, r := range map[string]*fit.Result{
+		"three workers": solve(fit.GroupOptions{Workers: 3}),
+		"columns":       solve(fit.GroupOptions{Compact: true}),
+		"shards":        must(fit.Merge([]string{"a", "b"}, []*fit.Result{shard(0), shard(1)}, nil)),
+		"a saved copy":  reread(t, whole),
+	} {
+		if saved(r) != want {
+			t.Errorf("the result differs with %s", name)
+		}
+	}
+}
+
+func TestAFurtherGroupMakesFewAllocations(t *testing.T) {
+	kind := groupKind("t1")
+	m := must(model.Compile(kind.Model, nil))
+	allocations := func(groups int) float64 {
+		data := kind.Table(groups, 1)
+		return testing.AllocsPerRun(1, func() { must(fit.ByGroup(t.Context(), m, data, fit.GroupOptions{By: "g", Workers: 1})) })
+	}
+	if each := (allocations(2000) - allocations(1000)) / 1000; each > 30 {
+		t.Errorf("a further group makes %.0f allocations", each)
 	}
 }

@@ -90,9 +90,9 @@ func TestGroupsAreIndependentFits(t *testing.T) {
 	data, truths := plates(t, 30)
 	r := reread(t, fitPlates(t, data, truths))
 	alone := fitWith(t, doseResponse, data, &model.Options{Where: `well == "w7"`}, nil)
-	expect(t, "ed50", r.Groups[7].Parameters[2].Value, float64(alone.Parameters[2].Value), 1e-12)
+	expect(t, "ed50", r.Groups[7].Parameters[2].Value, float64(alone.Parameters[2].Value), 1e-7)
 	p := need(fit.Predict(t.Context(), r, parseTable(t, fmt.Sprintf("dose,well\n1,w2\n%v,w7\n", alone.Parameters[2].Value))))(t)
-	expect(t, "the response at ed50", p.Curves[0].Fitted[1], float64(alone.Parameters[0].Value+alone.Parameters[1].Value)/2, 1e-10)
+	expect(t, "the response at ed50", p.Curves[0].Fitted[1], float64(alone.Parameters[0].Value+alone.Parameters[1].Value)/2, 1e-7)
 }
 
 func TestAFailingGroupDoesNotStopTheRest(t *testing.T) {

@@ -61,13 +61,7 @@ func try(kind planted.GroupKind) {
 	}
 	runtime.ReadMemStats(&after)
 
-	var best []*fit.Result
-	cache := fmt.Sprintf("/tmp/ref/%s-%d-%d-%d.json", kind.Name, *count, *seed, *searches) // XXX
-	if f, err := os.Open(cache); err == nil {                                              // XXX
-		best = must(fit.Read(f)).Groups // XXX
-	} else if best = searchAlone(m, t); best != nil { // XXX
-		(&fit.Result{Format: 1, Groups: best}).Write(must(os.Create(cache))) // XXX
-	} // XXX
+	best := searchAlone(m, t)
 	var inLanes, flat, confirmed, wrong, missed int
 	for i := range r.GroupCount() {
 		g := r.GroupAt(i)

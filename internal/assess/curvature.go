@@ -82,7 +82,9 @@ func OfResiduals(columns, basis [][]float64, weight float64) *Curvature {
 	return assemble(values, &vectors, basis, scales)
 }
 
-func ofMatrix(hessian *mat.Dense, basis [][]float64) *Curvature {
+// ofMatrix also reports whether F seems to fall steeply along some axis. At a minimum it does so only if differences have straddled a kink.
+func ofMatrix(hessian *mat.Dense, basis [][]float64) (_ *Curvature, isBroken bool) {
+	const steepFall = -0.01
 	k := len(basis)
 	scales, scaled := make([]float64, k), mat.NewSymDense(k, nil)
 	for i := range scales {
@@ -104,17 +106,18 @@ func ofMatrix(hessian *mat.Dense, basis [][]float64) *Curvature {
 	var eigen mat.EigenSym
 	var vectors mat.Dense
 	if !eigen.Factorize(scaled, true) {
-		return nil
+		return nil, false
 	}
 	eigen.VectorsTo(&vectors)
 	values := eigen.Values(nil)
+	isBroken = values[0] < steepFall
 	flat = max(flat, -3*values[0]) // what is left of the gradient bends a flat valley either way
 	for i, v := range values {
 		if v < min(flat, 1e-3) {
 			values[i] = 0
 		}
 	}
-	return assemble(values, &vectors, basis, scales)
+	return assemble(values, &vectors, basis, scales), isBroken
 }
 
 func assemble(values []float64, vectors *mat.Dense, basis [][]float64, scales []float64) *Curvature {

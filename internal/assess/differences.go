@@ -16,7 +16,8 @@ type Gradient func(grad, x []float64) bool
 // The result is nil if the gradient cannot be evaluated on either side.
 func OfGradient(gradient Gradient, x []float64, basis [][]float64, units []float64, rise float64) *Curvature {
 	const slack, longest = 30, 1e3
-	return newDifferencer(gradient, x, units).hessian(basis, stride{rise, slack, longest})
+	c, _ := newDifferencer(gradient, x, units).hessian(basis, stride{rise, slack, longest})
+	return c
 }
 
 // OfKinkedGradient is OfGradient for an F that may have a kink at x, as a sum of absolute values
@@ -30,13 +31,16 @@ func OfKinkedGradient(gradient Gradient, x []float64, basis [][]float64, units [
 		near := kernel.Dot(d.change, direction)
 		return near*step*step > rise/1e3 && d.difference(direction, 4*step) && kernel.Dot(d.change, direction) < near/2
 	})
-	switch {
-	case !kinked:
-		return d.hessian(basis, short)
-	case wide > 0:
-		return d.hessian(basis, stride{wide, 1.2, 1e6})
+	if !kinked {
+		if c, isBroken := d.hessian(basis, short); !isBroken || wide == 0 {
+			return c
+		}
 	}
-	return nil
+	if wide == 0 {
+		return nil
+	}
+	c, _ := d.hessian(basis, stride{wide, 1.2, 1e6})
+	return c
 }
 
 // FirstStep is the share of a unit that a difference tries first.
@@ -100,11 +104,11 @@ func (d *differencer) fit(direction []float64, s stride) float64 {
 	return 0
 }
 
-func (d *differencer) hessian(basis [][]float64, s stride) *Curvature {
+func (d *differencer) hessian(basis [][]float64, s stride) (_ *Curvature, isBroken bool) {
 	hessian := mat.NewDense(len(basis), len(basis), nil)
 	for j, direction := range basis {
 		if d.fit(direction, s) == 0 {
-			return nil
+			return nil, false
 		}
 		for i, other := range basis {
 			hessian.Set(i, j, kernel.Dot(d.change, other))
