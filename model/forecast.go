@@ -267,12 +267,12 @@ func (f *Forecast) TermsAt(ctx context.Context, points [][]float64, visit BlockV
 }
 
 func (f *Forecast) eachBlock(ctx context.Context, points [][]float64, ids []graph.ID, visit BlockVisitor) {
-	const mostCells = 1 << 23
+	const mostCells, worthCompiling = 1 << 23, 1 << 16
 	block := 136                                // a power of two would put one row of every point in the same few places of the cache
 	if f.lowered.Module.Graph.HasProcedures() { // each block may cost as much as all
 		block = max(block, min(len(f.Rows), mostCells/len(points)/len(ids)))
 	}
-	machine := f.lowered.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: ids} })().NewMachine()
+	machine := f.lowered.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: ids, Hot: len(points)*len(f.Rows) > worthCompiling} })().NewMachine()
 	values, ordered := make([][][]float64, len(points)), make([][]float64, len(points))
 	for i, x := range points {
 		ordered[i] = f.point(x)

@@ -112,6 +112,9 @@ func (p *Problem) prepare() *Problem {
 	m := p.binding.Looped
 	zero := m.Module.Graph.Const(0)
 	p.f, p.rows = m.Module.NewFunction(m.F), m.Module.NewFunction(m.Assemble(m.RowTerm, zero, zero))
+	if unrolled := p.withDotsByColumn(); unrolled != nil {
+		p.f = unrolled.Module.NewFunction(unrolled.F)
+	}
 	p.likelihood = m.Module.NewFunction(m.Assemble(m.RowTerm, m.Penalty, zero))
 	p.penalty = m.Module.NewFunction(m.Module.Graph.Add(m.Prior, m.Module.Graph.Scale(float64(m.Module.Data.Len), m.Penalty)))
 	p.curves = m.Module.Lazy(func() (spec vm.Spec) {

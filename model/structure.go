@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/native"
+
 	"github.com/langevin/langevin/internal/formula/anatomy"
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/vm"
@@ -88,4 +91,19 @@ func (p *Problem) isGeneralisedLinear() bool {
 		responses++
 	}
 	return linked && count[graph.Dot] == 1 && count[graph.Column] <= responses && !periodic
+}
+
+// withDotsByColumn writes a narrow dot out, if its columns stay in the cache. Value and gradient are then one pass of machine code
+// down the columns, where a matrix takes two across its short rows. It returns nil otherwise.
+func (p *Problem) withDotsByColumn() *lower.Lowered {
+	const narrow, fewestCells, mostCells = 24, 1 << 11, 1 << 17
+	data := p.binding.Looped.Module.Data
+	if len(data.Matrices) != 1 || data.Matrices[0].Start != nil || len(data.Indices) > 0 || !native.Available() {
+		return nil
+	}
+	n, dim := p.Size()
+	if width := data.Matrices[0].Dense.Cols; width > narrow || dim >= 2*width || n*width < fewestCells || n*width > mostCells {
+		return nil
+	}
+	return p.binding.Unroll(anatomy.MaxSteps)
 }
