@@ -61,3 +61,23 @@ func (d *design) admits(rows int, ranges [][2]float64) bool {
 	}
 	return rows <= mostRowRatio*d.rows && d.rows <= mostRowRatio*rows
 }
+
+func (l *laneJob) likeness() lanes.Likeness {
+	if slices.ContainsFunc(l.kept, func(rows []int) bool { return len(rows) != len(l.kept[0]) }) {
+		return lanes.Ragged
+	}
+	layout := l.whole.Layout()
+	if !layout.Joined { // only operations across rows have a use for more
+		return lanes.SameLength
+	}
+	var first, other []float64
+	for _, c := range layout.Columns {
+		values, _ := l.whole.Table().Numbers(c.Place) // binding has read them
+		want := gather(&first, values, l.kept[0])
+		differs := func(rows []int) bool { return !slices.Equal(gather(&other, values, rows), want) }
+		if c.Predictor && slices.ContainsFunc(l.kept, differs) {
+			return lanes.SameLength
+		}
+	}
+	return lanes.SamePredictors
+}

@@ -70,7 +70,7 @@ func (j *groupJob) compile(c *groupColumns, bind func(group int) (*model.Problem
 	for try := 0; one == nil && try < tries; try++ {
 		one, _ = bind((2*try + 1) * len(j.names) / (2 * tries))
 	}
-	if one == nil || one.Lanes(nil, false) == nil || j.Options.AbsoluteSigma && j.model.Options().Sigma == "" || one.Layout().Discrete {
+	if one == nil || one.Lanes(nil, lanes.Ragged) == nil || j.Options.AbsoluteSigma && j.model.Options().Sigma == "" || one.Layout().Discrete {
 		return nil
 	}
 	problem, err := analysed(one, nil)
@@ -82,8 +82,7 @@ func (j *groupJob) compile(c *groupColumns, bind func(group int) (*model.Problem
 	if l.whole, err = j.model.Bind(j.table); err != nil || !l.findRows() {
 		return nil
 	}
-	isRagged := slices.ContainsFunc(l.kept, func(rows []int) bool { return len(rows) != len(l.kept[0]) })
-	if l.lanes = l.whole.Lanes(problem.Plain.Linear, isRagged); l.lanes == nil {
+	if l.lanes = l.whole.Lanes(problem.Plain.Linear, l.likeness()); l.lanes == nil {
 		return nil
 	}
 	return l

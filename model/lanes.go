@@ -9,8 +9,8 @@ import (
 )
 
 // Lanes returns, for package fit, the model compiled for any groups of the problem's rows, or nil if it does not suit lanes.
-// Linear lists parameters in which the residuals are affine, and ragged says that the groups may differ in length.
-func (p *Problem) Lanes(linear []int, ragged bool) *lanes.Model {
+// Linear lists parameters in which the residuals are affine.
+func (p *Problem) Lanes(linear []int, likeness lanes.Likeness) *lanes.Model {
 	_, dim := p.Size()
 	if dim > lanes.MostParameters || !p.binding.SuitsAnyRows() || p.model.options.SigmaX != nil {
 		return nil
@@ -19,7 +19,7 @@ func (p *Problem) Lanes(linear []int, ragged bool) *lanes.Model {
 	if unrolled == nil || len(unrolled.Definitions) != len(p.binding.Looped.Definitions) {
 		return nil
 	}
-	return lanes.New(unrolled, linear, p.binding.Region, ragged)
+	return lanes.New(unrolled, linear, p.binding.Region, likeness)
 }
 
 // HasShapes reports whether the curve of a single statement is more than a function of one linear predictor.

@@ -92,10 +92,22 @@ func (s *Searcher) appendMergers(all []lanes.Descent, m *Minimum) []lanes.Descen
 	return all
 }
 
-// withstands reports whether no end is lower.
+// withstands reports whether no end is lower. If one is, the chains that stood at the minimum move there, as the challenger's move would take each.
 func (s *Searcher) withstands(m *Minimum) bool {
-	tolerance, _ := s.gaps(m.Problem, s.heightOf(m))
-	return s.groups[m.Problem].lowest().F >= s.heightOf(m)-tolerance
+	g, f := &s.groups[m.Problem], s.heightOf(m)
+	tolerance, _ := s.gaps(m.Problem, f)
+	lowest := g.lowest()
+	if g.wasRefuted = lowest.F < f-tolerance; !g.wasRefuted {
+		return true
+	}
+	left := lanes.Descent{Problem: m.Problem, X: m.X, F: f, Converged: true}
+	for end, isChain := range g.all {
+		if isChain && math.Abs(end.F-f) <= tolerance {
+			end.X, end.F, end.Converged = lowest.X, lowest.F, lowest.Converged
+		}
+	}
+	*lowest = left // which may yet be a rival
+	return false
 }
 
 // findRivals lists the twins, and the other minima that fit about as well but lie outside the error bars.

@@ -28,13 +28,18 @@ type Searcher struct {
 	minima              []Minimum
 }
 
-const mostRounds = 3
+// After the rounds of chains, a group whose challengers have just found a lower minimum has up to so many more for that.
+const (
+	followingRounds = 2
+	mostRounds      = 3 + followingRounds
+)
 
 // A group is the state of one problem's search.
 type group struct {
 	chains, challengers [mostRounds][]lanes.Descent
 	evidence            search.Evidence
 	noSignal, isClosed  bool
+	wasRefuted          bool // in the last round
 	twins               [][]float64
 }
 
@@ -53,12 +58,18 @@ func (s *Searcher) Search(groups [][]int, visit func(*Minimum)) {
 	for problem := range groups {
 		s.open = append(s.open, problem)
 	}
-	had := 0
-	for round, chains := range s.cohort.rounds {
-		s.runChains(round, s.cohort.batches[had:chains])
-		had, s.finalists = chains, s.finalists[:0]
+	rounds, had := s.cohort.rounds, 0
+	for round := range len(rounds) + followingRounds {
+		if round < len(rounds) {
+			s.runChains(round, s.cohort.batches[had:rounds[round]])
+			had = rounds[round]
+		}
+		s.finalists = s.finalists[:0]
 		for _, problem := range s.open {
-			s.weigh(problem, round)
+			if g := &s.groups[problem]; round < len(rounds) || g.wasRefuted {
+				g.wasRefuted = false
+				s.weigh(problem, round)
+			}
 		}
 		s.conclude(round, visit)
 		s.open = slices.DeleteFunc(s.open, func(problem int) bool { return s.groups[problem].isClosed })
@@ -69,7 +80,8 @@ func (s *Searcher) Search(groups [][]int, visit func(*Minimum)) {
 	}
 }
 
-func (s *Searcher) isLast(round int) bool { return round == len(s.cohort.rounds)-1 }
+// isLast reports whether a group has had all its chains.
+func (s *Searcher) isLast(round int) bool { return round >= len(s.cohort.rounds)-1 }
 
 // roughGoal leaves F well within what tells two minima apart.
 func (s *Searcher) roughGoal() lanes.Goal {

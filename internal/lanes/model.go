@@ -40,9 +40,9 @@ type Model struct {
 	IsSmooth bool
 
 	formulas
-	module *vm.Module
-	ragged bool
-	gather func() *vm.Program
+	module   *vm.Module
+	likeness Likeness
+	gather   func() *vm.Program
 
 	surveying func() *surveyProgram
 	screening func() *screenProgram
@@ -50,6 +50,16 @@ type Model struct {
 	examining func() *examineProgram
 	profiling func() *profileProgram
 }
+
+// Likeness is what all the problems have in common.
+type Likeness uint8
+
+// They may differ in their numbers of rows, or only in their values, or only in their responses and weights.
+const (
+	Ragged Likeness = iota
+	SameLength
+	SamePredictors
+)
 
 // formulas are what the programs are made from. All but the definitions have a value for each row.
 type formulas struct {
@@ -69,15 +79,15 @@ type formulas struct {
 type form struct{ term, residual, information graph.ID }
 
 // New takes over an unrolled model. It returns nil unless that is one statement of least squares or of an exponential
-// family, with no more than bounds and orderings beside it. Ragged says that problems may differ in their numbers of rows.
-func New(model *lower.Lowered, linear []int, bounds *region.Region, ragged bool) *Model {
+// family, with no more than bounds and orderings beside it.
+func New(model *lower.Lowered, linear []int, bounds *region.Region, likeness Likeness) *Model {
 	g, dim := model.Module.Graph, model.Module.Dim
 	isSmall := dim <= MostParameters && len(model.Definitions) <= MostDefinitions
 	isAlone := len(model.Responses) == 1 && model.RowTerm == model.Responses[0].Term && g.Is(model.Penalty, 0) && g.Is(model.Prior, 0)
 	if !isSmall || !isAlone || model.Equations != nil || bounds.Simplexes != nil {
 		return nil
 	}
-	m := &Model{Dim: dim, Definitions: len(model.Definitions), Bounds: bounds, Linear: linear, module: model.Module, ragged: ragged}
+	m := &Model{Dim: dim, Definitions: len(model.Definitions), Bounds: bounds, Linear: linear, module: model.Module, likeness: likeness}
 	if !m.readFormulas(model) {
 		return nil
 	}
@@ -164,6 +174,15 @@ func (m *Model) findSources(roots []graph.ID) {
 	}
 }
 
+func (m *Model) commonSources() []graph.ID {
+	if m.likeness != SamePredictors {
+		return nil
+	}
+	own := m.g.Reach(nil, m.curve.Observed, m.response.Weight)
+	isOwn := func(id graph.ID) bool { return m.g.At(id).Op == graph.Column && slices.Contains(own, id) }
+	return slices.DeleteFunc(slices.Clone(m.sources), func(id graph.ID) bool { return slices.ContainsFunc(m.g.Reach(nil, id), isOwn) })
+}
+
 func (m *Model) slopes(id graph.ID) []graph.ID { return m.g.Jacobian(id, m.Dim, graph.Fast) }
 
 // total sums a product over a problem's rows.
@@ -214,7 +233,7 @@ type builder struct {
 }
 
 func (m *Model) newBuilder() *builder {
-	return &builder{m, spmd.Spec{Vectors: m.Dim, Sources: m.sources, Ragged: m.ragged}}
+	return &builder{m, spmd.Spec{Vectors: m.Dim, Sources: m.sources, Ragged: m.likeness == Ragged, Common: m.commonSources()}}
 }
 
 // reserve returns the first of so many new vectors.

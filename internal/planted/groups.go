@@ -89,7 +89,8 @@ var GroupKinds = []GroupKind{
 	}},
 	{Name: "magnitude t1", Model: "y ~ abs(A - B*exp(-x/T1))", Rows: 8, Draw: func(d Dice) (rowCurve, func(float64) float64) {
 		a, t1 := d.between(500, 1500), d.decades(300, 2000)
-		return over(inversionTimes, func(x float64) float64 { return math.Abs(a * (1 - 1.9*math.Exp(-x/t1))) }), d.normal(15)
+		return over(inversionTimes, func(x float64) float64 { return a * (1 - 1.9*math.Exp(-x/t1)) }),
+			func(signal float64) float64 { return math.Hypot(d.normal(15)(signal), d.normal(15)(0)) }
 	}},
 	{Name: "t2", Model: "y ~ S0*exp(-x/T2)", Rows: 8, Draw: func(d Dice) (rowCurve, func(float64) float64) {
 		s, t2 := d.between(500, 1500), d.decades(30, 200)

@@ -85,7 +85,7 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 		} else if len(curves) == 1 {
 			plain.Neighbours = s.neighbours(s.g.Sketch(nil, curves[0].Expected)[0])
 		}
-		if !isClose && !plain.Evolving {
+		if !plain.Evolving {
 			plain.Scoring = s.scoringForm()
 		}
 		return plain, plain

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/rank"
+
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
@@ -36,8 +38,17 @@ func (s *specimen) weighByScatter() (isClose bool) {
 		s.findNoiseLevels(s.Responses[i].Scatter, centre.Observed, s.parametersOf(centres...))
 	}
 	s.size, s.variation = 0, 0
-	isCounted := func(r lower.Response) bool { return r.Spread != graph.None } // whose noise is only estimated from the count
-	return !s.BareVaries && !g.At(s.Prior).Varies && !slices.ContainsFunc(s.Responses, isCounted)
+	return !s.BareVaries && !g.At(s.Prior).Varies && !slices.ContainsFunc(s.Responses, s.hasFewCounts)
+}
+
+// hasFewCounts reports whether a response is counts, too many of which are too small to tell their own noise.
+func (s *specimen) hasFewCounts(r lower.Response) bool {
+	const enough = 10 // as a median
+	if r.Spread == graph.None {
+		return false
+	}
+	noise := rank.Median(s.Module.Sample(r.Scatter, &s.sample))
+	return !(noise*noise > enough)
 }
 
 // findNoiseLevels gives each parameter of the noise alone the value at which it would account for a fair share of the observations' spread.

@@ -146,6 +146,8 @@ func (m *Machine) call(c *call) {
 	switch to := m.at(c.to); {
 	case c.op == graph.Total:
 		m.total(to, m.withRows(c.args[0], 0))
+	case c.sharesFirst:
+		m.convolveAll(c)
 	case c.op.Is(graph.Across):
 		m.across(c)
 	case c.to.area == inColumn:
@@ -176,30 +178,6 @@ func (m *Machine) total(sums, column []float64) {
 	clear(sums)
 	for row := range slices.Chunk(column, m.lanes) {
 		kernel.Add(sums, sums, row)
-	}
-}
-
-// across takes each lane's rows out as a sequence, which is what package series works on.
-func (m *Machine) across(c *call) {
-	info, s := c.op.Info(), &m.sequences
-	var columns [spareColumns][]float64
-	for i, arg := range c.args[:info.Arity] {
-		columns[i] = m.withRows(arg, i)
-	}
-	for lane, problem := range m.holds {
-		if problem == noProblem {
-			continue
-		}
-		rows := int(m.at(m.count)[lane])
-		for i := range s {
-			s[i] = slices.Grow(s[i][:0], rows)[:rows]
-		}
-		for i, column := range columns[:info.Arity] {
-			m.Collect(s[1+i], column, lane)
-		}
-		m.series.A, m.series.B, m.series.C, m.series.Lag = s[1], s[2], s[3], c.lag
-		info.Series(s[0], &m.series)
-		m.spread(m.at(c.to)[lane:], s[0], s[0][rows-1])
 	}
 }
 

@@ -153,11 +153,27 @@ func (c *compiler) scheduleOperation(id graph.ID) {
 	case summed:
 		s.totals = append(s.totals, c.house(id))
 	case called:
-		s.calls = append(s.calls, call{op: n.Op, to: c.house(id), args: args})
-		if n.Op.Is(graph.Across) {
-			s.calls[len(s.calls)-1].lag = c.g.Spans[n.Ref].Lag
-		}
+		s.calls = append(s.calls, c.newCall(id, args))
 	}
+}
+
+func (c *compiler) newCall(id graph.ID, args [3]place) call {
+	n := c.g.At(id)
+	k := call{op: n.Op, to: c.house(id), args: args}
+	if n.Op.Is(graph.Across) {
+		k.lag = c.g.Spans[n.Ref].Lag
+	}
+	if n.Op == graph.Convolve && c.isCommon(n.Args[1]) {
+		k.args[0], k.args[1] = args[1], args[0]
+	}
+	k.sharesFirst = n.Op == graph.Convolve && slices.ContainsFunc(n.Operands(), c.isCommon)
+	return k
+}
+
+func (c *compiler) isCommon(id graph.ID) bool {
+	return !c.spec.Ragged && !slices.ContainsFunc(c.g.Reach(c.isSource, id), func(id graph.ID) bool {
+		return c.g.At(id).Varies || c.isSource(id) && !slices.Contains(c.spec.Common, id)
+	})
 }
 
 // sharesRoutine reports whether an argument can reach its user in a register.

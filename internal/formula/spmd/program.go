@@ -23,6 +23,8 @@ type Spec struct {
 	Kept []graph.ID
 	// Ragged says that problems may differ in their numbers of rows.
 	Ragged bool
+	// Common lists sources that have the same values in every problem.
+	Common []graph.ID
 }
 
 // An Update gives a vector the value of a node, which must not be just a vector that is updated too.
@@ -84,6 +86,8 @@ type call struct {
 	to   place
 	args [3]place
 	lag  int // of an operation across rows
+	// sharesFirst says that the first argument is the same in every lane.
+	sharesFirst bool
 }
 
 // portableLanes is the length of a vector without machine code.

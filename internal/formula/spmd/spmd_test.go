@@ -8,6 +8,37 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 )
 
+func TestAConvolutionWithACommonResponse(t *testing.T) {
+	const rows, problems = 53, 5
+	g := graph.New()
+	response, series := g.Column(0), g.Column(1)
+	convolved := g.Across(graph.Convolve, graph.Span{By: graph.Plain}, g.Apply(graph.Exp, g.Mul(g.Param(0), series)), response)
+	m := Compile(g, Spec{Vectors: 1, Sources: []graph.ID{response, series}, Common: []graph.ID{response}, Kept: []graph.ID{convolved}}).NewMachine()
+	table := Table{Columns: make([][]float64, 2), Starts: []int{0}}
+	for i := range rows * problems {
+		table.Columns[0], table.Columns[1] = append(table.Columns[0], math.Cos(float64(i%rows))), append(table.Columns[1], math.Sin(float64(i)))
+		if (i+1)%rows == 0 {
+			table.Starts = append(table.Starts, i+1)
+		}
+	}
+	table.Seal()
+	const lane = 1
+	m.Load(lane, &table, 3)
+	m.Vector(0)[lane] = 0.5
+	m.Run()
+	got := make([]float64, rows)
+	m.Collect(got, m.Kept(0), lane)
+	for i := range got {
+		want := 0.0
+		for j := range i + 1 {
+			want += table.Column(0, 3)[j] * math.Exp(0.5*table.Column(1, 3)[i-j])
+		}
+		if !(math.Abs(got[i]-want) < 1e-12) {
+			t.Fatalf("row %d has %v, want %v", i, got[i], want)
+		}
+	}
+}
+
 // The program has two passes over the rows, a function without machine code, a running sum, and a vector that it both reads and updates.
 func TestEachLaneHasItsOwnProblem(t *testing.T) {
 	g := graph.New()
