@@ -113,52 +113,73 @@ func (s *summary) work() Search {
 	return Search{Chains: int(s.chains), Steps: int64(s.steps), GradientEvaluations: int64(s.steps) * int64(s.rows)}
 }
 
+// A groupView is the room for a group's result, which can be used again for the next.
+type groupView struct {
+	Result
+	quantities []Parameter
+	cells      []Number
+	covariance [][]Number
+	uses       []ColumnUse
+	text       []byte
+}
+
 func (c *groupColumns) at(group int) *Result {
 	if c.whole[group] != nil {
 		return c.whole[group]
 	}
-	r, s := new(*c.template), &c.summaries[group]
+	return c.fill(new(groupView), group)
+}
+
+// fill is for a group that the columns have.
+func (c *groupColumns) fill(v *groupView, group int) *Result {
+	v.Result = *c.template
+	r, s := &v.Result, &c.summaries[group]
 	r.Group, r.Rows, r.Search.Agreeing = c.names[group], int(s.rows), int(s.agreeing)
 	r.Search.add(s.work())
-	c.addEstimates(r, group)
-	c.addSchema(r, group)
+	c.addEstimates(v, group)
+	c.addSchema(v, group)
 	r.addSummary(s)
 	c.addWarnings(r, group)
 	return r
 }
 
-func (c *groupColumns) addEstimates(r *Result, group int) {
-	dim := len(r.Parameters)
-	all := slices.Concat(r.Parameters, r.Definitions)
+func (c *groupColumns) addEstimates(v *groupView, group int) {
+	dim := len(v.Parameters)
+	if v.quantities == nil {
+		v.quantities, v.cells, v.covariance = slices.Concat(v.Parameters, v.Definitions), make([]Number, dim*dim), make([][]Number, dim)
+	}
 	for i, e := range c.estimates.of(group) {
-		p := &all[i]
+		p := &v.quantities[i]
 		p.Value, p.Stderr, p.Lower, p.Upper = e.value, e.stderr, e.lower, e.upper
 	}
-	r.Parameters = all[:dim:dim]
-	if len(all) > dim {
-		r.Definitions = all[dim:]
+	v.Parameters = v.quantities[:dim:dim]
+	if len(v.quantities) > dim {
+		v.Definitions = v.quantities[dim:]
 	}
 	if !c.summaries[group].hasErrors {
 		return
 	}
-	packed, cells := c.covariances.of(group), make([]Number, dim*dim)
-	r.Covariance = make([][]Number, dim)
+	packed := c.covariances.of(group)
+	v.Covariance = v.covariance
 	for i := range dim {
-		r.Covariance[i] = cells[i*dim:][:dim:dim]
+		v.Covariance[i] = v.cells[i*dim:][:dim:dim]
 		for j := range dim {
-			r.Covariance[i][j] = Number(packed[lanes.Packed(i, j)])
+			v.Covariance[i][j] = Number(packed[lanes.Packed(i, j)])
 		}
 	}
 }
 
-func (c *groupColumns) addSchema(r *Result, group int) {
+func (c *groupColumns) addSchema(v *groupView, group int) {
+	const usualLength = 64
+	v.text = append(slices.Grow(v.text[:0], usualLength), v.Schema.Response...)
 	for _, sums := range c.sums.of(group) {
-		r.Schema.Response += spellSums(sums[0], sums[1])
+		v.text = appendSums(v.text, sums[0], sums[1])
 	}
+	v.uses = append(v.uses[:0], v.Schema.Columns...)
+	v.Schema.Response, v.Schema.Columns = string(v.text), v.uses
 	ranges := c.ranges.of(group)
-	r.Schema.Columns = slices.Clone(r.Schema.Columns)
-	for i := range r.Schema.Columns {
-		if use := &r.Schema.Columns[i]; use.Range != nil {
+	for i := range v.uses {
+		if use := &v.uses[i]; use.Range != nil {
 			use.Range, ranges = ranges[0][:], ranges[1:]
 		}
 	}

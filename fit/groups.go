@@ -29,7 +29,7 @@ type GroupOptions struct {
 	Start   map[string]float64
 	// Solve, if set, answers one group on so many threads in place of Fit. Groups are then never fitted side by side, which is far slower for small ones.
 	Solve func(ctx context.Context, p *model.Problem, workers int) (*Result, error)
-	// Compact keeps the groups' numbers as columns, in about a tenth of the memory. Read them with [Result.GroupAt].
+	// Compact keeps the groups' numbers as columns, in about a tenth of the memory. Read them with [Result.EachGroup] or [Result.GroupAt].
 	Compact bool
 	// Workers is the number of threads in all; 0 means all cores.
 	Workers int
@@ -268,41 +268,6 @@ func (r *Result) gather() {
 		}
 		r.Search.add(g.Search)
 	}
-}
-
-// HasGroups reports whether r holds the results of ByGroup, of which a shard may have none.
-func (r *Result) HasGroups() bool { return r.Groups != nil || r.compact != nil }
-
-// GroupCount returns the number of r's groups.
-func (r *Result) GroupCount() int {
-	if r.Groups == nil && r.compact != nil {
-		return len(r.compact.names)
-	}
-	return len(r.Groups)
-}
-
-// GroupAt returns the result of the i'th group, from 0. A compact result may make it afresh at each call.
-func (r *Result) GroupAt(i int) *Result {
-	if r.Groups == nil && r.compact != nil {
-		return r.compact.at(i)
-	}
-	return r.Groups[i]
-}
-
-// FailedGroups returns those that have an Error.
-func (r *Result) FailedGroups() []*Result {
-	groups := r.Groups
-	if groups == nil && r.compact != nil {
-		groups = r.compact.whole
-	}
-	return slices.DeleteFunc(slices.Clone(groups), func(g *Result) bool { return g == nil || g.Error == "" })
-}
-
-func (r *Result) allGroups() []*Result {
-	if r.Groups == nil && r.compact != nil {
-		return r.compact.expand(1)
-	}
-	return r.Groups
 }
 
 // split returns the values of a column, and the rows of each.

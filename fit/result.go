@@ -68,7 +68,7 @@ type Result struct {
 	Group string
 	Error string
 	// By names the column of ByGroup, and Groups, in the result that it returns, holds one for each value.
-	// If that was compact, Groups is nil. [Result.GroupCount] and [Result.GroupAt] serve either kind.
+	// If that was compact, Groups is nil. [Result.EachGroup] and [Result.GroupAt] serve either kind.
 	By     string
 	Groups []*Result
 	// Shard has a Count of 0 in the result of a whole job.

@@ -36,9 +36,9 @@ func (r *Result) Write(w io.Writer) error {
 	head, tail, _ := strings.Cut(text.String(), opening)
 	out, separator := bufio.NewWriterSize(w, 1<<16), "\n"
 	out.WriteString(head + opening)
-	for i := range r.GroupCount() {
+	for g := range r.EachGroup() {
 		text.Reset()
-		if err := writeJSON(&text, r.GroupAt(i).record(), inner, indent); err != nil {
+		if err := writeJSON(&text, g.record(), inner, indent); err != nil {
 			return err
 		}
 		out.WriteString(separator + inner)

@@ -54,7 +54,7 @@ func newSchema(p *model.Problem) Schema {
 		use := ColumnUse{Place: c.Place, Response: c.Response, Predictor: c.Predictor, Amount: c.Amount, Labels: c.Labels, Time: c.Time}
 		if c.Response && c.Numeric {
 			values, _ := t.Numbers(c.Place) // binding has read them
-			s.Response += spellSums(kernel.Sum(values), kernel.Dot(values, values))
+			s.Response += string(appendSums(nil, kernel.Sum(values), kernel.Dot(values, values)))
 			if layout.Discrete {
 				use.Classes = fewValues(values, mostClasses)
 			}
@@ -73,14 +73,13 @@ func newSchema(p *model.Problem) Schema {
 	return s
 }
 
-// spellSums gives those of a response and of its squares, as Schema.Response has them.
-func spellSums(sum, squares float64) string {
+// appendSums spells those of a response and of its squares, as Schema.Response has them.
+func appendSums(text []byte, sum, squares float64) []byte {
 	const digits = 10
-	text := make([]byte, 0, 64)
 	for _, v := range [...]float64{sum, squares} {
 		text = strconv.AppendFloat(append(text, ' '), v, 'g', digits, 64)
 	}
-	return string(text)
+	return text
 }
 
 // layout returns that of the problem which r answers.

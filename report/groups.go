@@ -19,6 +19,9 @@ func statusOf(g *fit.Result) string {
 
 // notesOf is a group's error, or the codes of its warnings.
 func notesOf(g *fit.Result) string {
+	if g.Error == "" && len(g.Warnings) == 0 {
+		return ""
+	}
 	notes, _, _ := strings.Cut(g.Error, "\n")
 	for _, w := range g.Warnings {
 		notes += " " + string(w.Code)
@@ -53,10 +56,9 @@ func writeGroups(b *strings.Builder, r *fit.Result) {
 	}
 	var names []string
 	counts := map[string]int{}
-	notes := make([]string, r.GroupCount())
-	for i := range notes {
-		g := r.GroupAt(i)
-		notes[i] = notesOf(g)
+	var notes []string
+	for g := range r.EachGroup() {
+		notes = append(notes, notesOf(g))
 		counts[statusOf(g)]++
 		for _, p := range slices.Concat(g.Parameters, g.Definitions) {
 			if len(names) <= mostNames && !slices.Contains(names, p.Name) {
@@ -69,8 +71,7 @@ func writeGroups(b *strings.Builder, r *fit.Result) {
 	field(b, "Parameters", strings.Join(names, ", "))
 
 	rows := [][]string{slices.Concat([]string{r.By, "Rows"}, names, []string{"Objective", "Status"})}
-	for group := range notes {
-		g := r.GroupAt(group)
+	for g := range r.EachGroup() {
 		row := append([]string{strings.ReplaceAll(g.Group, "\n", " "), strconv.Itoa(g.Rows)}, make([]string, len(names))...)
 		for _, p := range slices.Concat(g.Parameters, g.Definitions) {
 			if i := slices.Index(names, p.Name); i >= 0 && p.Stderr.Exists() {

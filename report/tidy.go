@@ -3,6 +3,7 @@ package report
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin/fit"
 )
@@ -19,13 +20,10 @@ func tidyHead(r *fit.Result) []string {
 
 // tidyResults yields r's groups, or else r.
 func tidyResults(r *fit.Result) iter.Seq[*fit.Result] {
-	return func(yield func(*fit.Result) bool) {
-		if !r.HasGroups() {
-			yield(r)
-		}
-		for i := 0; i < r.GroupCount() && yield(r.GroupAt(i)); i++ {
-		}
+	if r.HasGroups() {
+		return r.EachGroup()
 	}
+	return slices.Values([]*fit.Result{r})
 }
 
 // tidyParameters gives a group that failed one line, without a name or numbers.

@@ -58,7 +58,6 @@ SINES = Problem(
     "Two sines", "a[k]*sin(w[k]*x + p[k])", lambda x, a, w, p: a * np.sin(w * x + p),
     [(2, 0.6, 1), (1, 1.7, -2)], [(0, 5), (0.05, 5), (-np.pi, np.pi)],
 )
-DOSES = Problem("A dose response", "a[k]/(1 + (x/m[k])^h[k])", lambda x, a, m, h: a / (1 + (x / m) ** h), [(4, 1, 1.2)], [(0, 10), (0.01, 100), (0.3, 4)])
 
 
 def descend(problem, x, y, start):
@@ -123,25 +122,6 @@ def in_the_library(problem):
     harness.row(f"{problem.title}, {problem.rows} rows, in the library", ours, started[1], harness.lead(started[0] / ours), "not run", "not run")
 
 
-def plate(problem, curves, rows=12):
-    """Every tenth curve is flat."""
-    x, (_, *shape) = np.geomspace(0.003, 300, rows), problem.truth[0]
-    drawn = [(problem if curve % 10 else problem._replace(truth=[(1e-3, *shape)])).draw(x) for curve in range(curves)]
-    path = harness.save(dict(g=np.repeat(np.arange(curves), rows), x=np.tile(x, curves), y=np.concatenate([y for y, _ in drawn])))
-    with harness.clock() as started:
-        goals = [descend(problem, x, y, start) * (1 + 1e-6) for y, start in drawn]
-    with harness.clock() as ours:
-        printed = langevin("fit", problem.model, path, "--by", "g", "--json")
-
-    def spell(seconds, ends):
-        return f"{1e3 * seconds:,.0f} ({np.sum(np.array(ends, float) <= goals):,} right)"
-
-    harness.row(
-        f"{problem.title} in each of {curves:,} groups of {rows} rows", spell(ours.children, [group.get("rss") for group in json.loads(printed)["groups"]]),
-        1e3 * started.cpu, harness.lead(started.cpu / ours.children), "not run", "not run",
-    )
-
-
 quick = harness.quick(__doc__)
 RUNS, PATIENCE = (1, 0.3) if quick else (5, 3)
 langevin = harness.build()
@@ -155,4 +135,3 @@ harness.heading(
 for problem in DECAY, PEAKS, LINES, SINES, PEAKS._replace(rows=10**4 if quick else 10**6):
     one_curve(problem)
 in_the_library(PEAKS._replace(rows=300))
-plate(DOSES, 100 if quick else 5000)
