@@ -6,7 +6,6 @@ import (
 
 	"github.com/langevin/langevin"
 
-	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/cohort"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/lanes"
@@ -83,7 +82,7 @@ func (w *laneWorker) record(m *cohort.Minimum) {
 		s.count = kernel.Sum(weights)
 	}
 	if !c.hasShapes {
-		s.isFlat = assess.Signal{Fit: m.F - survey.Fixed, Null: survey.Null, Rows: len(rows), Parameters: w.lanes.Dim, IsLikelihood: w.lanes.IsLikelihood}.IsAbsent()
+		s.isFlat = w.searcher.HasNoSignal(m.Problem, m.F-survey.Fixed)
 	}
 	w.keys = w.keys[:0]
 	for i, column := range c.orderings {

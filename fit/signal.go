@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"slices"
+
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/kernel"
@@ -14,13 +16,16 @@ func (r *Result) checkSignal(p *model.Problem) {
 		return
 	}
 	s := assess.Signal{Rows: r.Rows, Parameters: len(r.Parameters), HasShapes: p.HasShapes()}
+	x, rows := make([]float64, len(r.Parameters)), langevin.Rows{Count: r.Rows} // the data alone are asked for
 	switch null := responses[0].NullTerm; {
-	case r.RSquared.Exists() && p.Kind() != model.Robust:
+	case p.Kind() == model.Robust:
+		return
+	case r.RSS.Exists() && isLevel(p.Curves(x, rows)[0].Observed): // which leaves a constant nothing
+	case r.RSS.Exists():
 		s.Fit, s.Null = float64(r.RSS), float64(r.RSS/(1-r.RSquared))
-	case r.RSS.Exists() && p.Kind() != model.Robust: // the response is level, and so has no R²
 	case null != nil:
 		s.IsLikelihood, s.Fit = true, -2*float64(r.LogLikelihood)
-		s.Null = 2 * kernel.Sum(null.At(make([]float64, len(r.Parameters)), langevin.Rows{Count: r.Rows}))
+		s.Null = 2 * kernel.Sum(null.At(x, rows))
 	default:
 		return
 	}
@@ -29,11 +34,15 @@ func (r *Result) checkSignal(p *model.Problem) {
 	}
 }
 
+func isLevel(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return v != values[0] })
+}
+
 // warnOfNoSignal also withdraws a confirmation that would only be of a shape in the noise.
 func (r *Result) warnOfNoSignal(hasShapes bool) {
 	message := "a constant fits these rows as well as the model does, within the noise"
 	if hasShapes {
-		message, r.Status = message+", so the values shown describe only that noise", langevin.Unconfirmed
+		message, r.Status = message+", so they show the curve's level at most, and nothing of its shape", langevin.Unconfirmed
 	}
 	r.Warnings = append(r.Warnings, Warning{Code: NoSignal, Message: message})
 }

@@ -20,6 +20,8 @@ type Signal struct {
 func (s Signal) IsAbsent() bool {
 	const (
 		usualLevel, levelWithShapes = 0.05, 0.01
+		// A shape can be tried in about so many places, each with its own chance.
+		rowsPerPlace, mostPlaces = 4, 16
 		// With few rows to spare a test has no power, so a fit that explains this share always counts.
 		plainShare = 0.85
 		// A gain in deviance of so much for each parameter is beyond any doubt.
@@ -27,7 +29,7 @@ func (s Signal) IsAbsent() bool {
 	)
 	level, extra, spare := usualLevel, float64(s.Parameters-1), float64(s.Rows-s.Parameters)
 	if s.HasShapes {
-		level = levelWithShapes
+		level = levelWithShapes / min(max(float64(s.Rows)/rowsPerPlace, 1), mostPlaces)
 	}
 	switch gain := s.Null - s.Fit; {
 	case extra < 1 || spare < 1 || math.IsNaN(gain):

@@ -67,13 +67,14 @@ type spring struct {
 	Target
 	slope   *landscape.LBFGS
 	descent *local.SQP
+	axes    [][]float64
 	// It pulls towards anchor, and F is measured from floor.
 	anchor, floor float64
 	gradient      []float64
 }
 
 func newSpring(l *landscape.Landscape, slope *landscape.LBFGS, target Target, axes, escapes [][]float64, c Control) *spring {
-	s := &spring{Landscape: l, Target: target, slope: slope, gradient: make([]float64, l.Dim)}
+	s := &spring{Landscape: l, Target: target, slope: slope, axes: axes, gradient: make([]float64, l.Dim)}
 	var constraints local.Constraints
 	if slope.Edge != nil {
 		constraints = slope.Edge
@@ -111,11 +112,34 @@ func (s *spring) profileEnd(x []float64, width, rise, accuracy float64) float64 
 	s.floor, s.descent.Floor = s.slope.Value(x), rise
 	grad, value := make([]float64, len(x)), s.Value(s.gradient, x)
 	walk := profileWalk{width: width, accuracy: accuracy, confine: func(at float64) float64 { return at }}
+	var visited []station
 	walk.settle = func(inner, _ station, at float64) station {
 		point := slices.Clone(inner.x)
 		s.anchor = at
 		s.descent.Descend(point, grad, local.To(tolerance, steps))
-		return station{point, at, s.Value(s.gradient, point), math.Sqrt(max(s.slope.Value(point)-s.floor, 0) / rise)}
+		visited = append(visited, station{point, at, s.Value(s.gradient, point), math.Sqrt(max(s.slope.Value(point)-s.floor, 0) / rise)})
+		return visited[len(visited)-1]
 	}
-	return walk.end(station{x, value, value, 0})
+	end := walk.end(station{x, value, value, 0})
+	const farBelow, vanishing = 0.9, 1e-3 // of the level, and of the value
+	switch i := slices.IndexFunc(visited, func(at station) bool { return at.value == end }); {
+	case i < 0 || visited[i].height > farBelow:
+	case 0 < end/value && end/value < vanishing && s.steepening(visited[i]) < vanishing: // it fades away, as an exponential does
+		return 0
+	case !(s.steepening(visited[i]) < mostSteepening): // the spring has stalled, as it does near a ratio's pole
+		return math.Copysign(math.Inf(1), width)
+	}
+	return end
+}
+
+const mostSteepening = 100
+
+// steepening returns the target's slope at a station, over that at the minimum.
+func (s *spring) steepening(at station) float64 {
+	s.Value(s.gradient, at.x)
+	var length float64
+	for _, axis := range s.axes {
+		length = math.Hypot(length, kernel.Dot(s.gradient, axis))
+	}
+	return length / kernel.Norm(s.Root)
 }

@@ -32,8 +32,8 @@ const (
 const (
 	shapesPerChain           = 8
 	fewestChains, mostChains = 4, 40
-	// A group in doubt gets so many more chains, and then all.
-	furtherChains = 8
+	// A group in doubt gets a scan, which is so many chains with more draws each; and then all the rest.
+	scanChains, shapesPerScanChain = 8, 48
 	// risk is the share of the sample that may be expected to be confirmed at a wrong minimum.
 	risk = 1e-4
 )
@@ -59,8 +59,8 @@ type Cohort struct {
 	landscape *landscape.Landscape // of a pilot
 	// batches has the shapes of each chain.
 	batches [][]lanes.Point
-	// rounds has the number of chains that a group has had after each.
-	rounds []int
+	// rounds has the batches of each.
+	rounds [][][]lanes.Point
 	// Past suspect a group has more chains, and past worst a full search.
 	suspect, worst misfit
 	// units has the spread of each parameter among the groups.
@@ -82,11 +82,12 @@ func Learn(ctx context.Context, job Job) *Cohort {
 	if len(pilots) < pilotCount/2 {
 		return nil
 	}
-	c := &Cohort{Job: job, landscape: pilots[0].landscape, rounds: []int{mostChains}, isTidy: map[signature]bool{}}
+	c := &Cohort{Job: job, landscape: pilots[0].landscape, isTidy: map[signature]bool{}}
 	c.suspect, c.worst = misfit{math.Inf(1), math.Inf(1)}, misfit{math.Inf(1), math.Inf(1)}
 	c.hasTwins = slices.ContainsFunc(pilots, pilot.hasTwins)
 	random := rand.New(rand.NewPCG(job.Seed, math.MaxUint32))
-	c.drawBatches(pilots, random)
+	c.batches = c.draw(pilots, random, mostChains, shapesPerChain)
+	c.rounds = [][][]lanes.Point{c.batches}
 
 	// The first sample has only the formula's draws to go by, so the pilots can tell whether those find what a full search does.
 	s := c.NewSearcher()
@@ -101,7 +102,7 @@ func Learn(ctx context.Context, job Job) *Cohort {
 		}
 	}
 	c.adoptWinners(first, pilots, random)
-	if !c.calibrate(s.record(c.sample(sampleCount, 1))) {
+	if !c.calibrate(s.record(c.sample(sampleCount, 1)), c.draw(pilots, random, scanChains, shapesPerScanChain)) {
 		return nil
 	}
 	return c
@@ -152,16 +153,16 @@ func (p pilot) refutes(s *Searcher, problem int, found []finding) bool {
 	return i >= 0 && s.Mean(problem, found[i].f) > p.F+p.Evidence.Tolerance
 }
 
-// drawBatches takes the pilots' own draws in turn, since those suit their rows.
-func (c *Cohort) drawBatches(pilots []pilot, random *rand.Rand) {
+// draw returns batches of shapes. It takes the pilots' own draws in turn, since those suit their rows.
+func (c *Cohort) draw(pilots []pilot, random *rand.Rand, count, shapes int) (batches [][]lanes.Point) {
 	var drawers []*landscape.Drawer
 	for _, p := range pilots {
 		d := p.landscape.NewDrawer(random)
 		d.Select(p.landscape.Rows)
 		drawers = append(drawers, d)
 	}
-	for i := range mostChains {
-		batch := make([]lanes.Point, shapesPerChain)
+	for i := range count {
+		batch := make([]lanes.Point, shapes)
 		for k := range batch {
 			d, x := drawers[(i+k)%len(drawers)], batch[k][:c.Model.Dim]
 			d.DrawAll(x)
@@ -170,8 +171,9 @@ func (c *Cohort) drawBatches(pilots []pilot, random *rand.Rand) {
 			}
 			d.ToPlain(x)
 		}
-		c.batches = append(c.batches, batch)
+		batches = append(batches, batch)
 	}
+	return batches
 }
 
 // adoptWinners puts minima of the sample in place of half of each chain's draws.
@@ -213,12 +215,8 @@ func quantile(values []float64, share float64) float64 {
 }
 
 // calibrate sets the number of chains, and the misfit that is usual. It reports whether lanes are worth using.
-func (c *Cohort) calibrate(found []finding) bool {
-	const (
-		suspectShare, worstShare = 0.98, 0.99
-		worstFactor              = 3
-		fewestFound              = 4
-	)
+func (c *Cohort) calibrate(found []finding, scan [][]lanes.Point) bool {
+	const fewestFound = 4
 	if len(found) < fewestFound {
 		return false
 	}
@@ -232,14 +230,33 @@ func (c *Cohort) calibrate(found []finding) bool {
 	for chains < mostChains && expectedWrong(chains) > risk {
 		chains++
 	}
-	c.rounds = slices.Compact([]int{chains, min(chains+furtherChains, mostChains), mostChains})
-	var noises, shares []float64
-	for _, f := range found {
-		noises, shares = append(noises, f.misfit.noise), append(shares, f.misfit.share)
+	c.rounds = [][][]lanes.Point{c.batches[:chains], scan}
+	if chains < mostChains {
+		c.rounds = append(c.rounds, c.batches[chains:])
 	}
-	c.suspect = misfit{quantile(noises, suspectShare), quantile(shares, suspectShare)}
-	c.worst = misfit{worstFactor * quantile(noises, worstShare), math.Inf(1)}
+	// A fit that leaves more than it explains may have passed over something larger.
+	const mostShare = 0.5
+	const suspectScore, worstScore = 2.2, 3.3
+	noises := func(f finding) float64 { return f.misfit.noise }
+	shares := func(f finding) float64 { return f.misfit.share }
+	c.suspect = misfit{tail(found, noises, suspectScore), min(tail(found, shares, suspectScore), mostShare)}
+	c.worst = misfit{tail(found, noises, worstScore), math.Inf(1)}
 	return true
+}
+
+// tail returns the value that has a normal score among some findings, if their logarithms are normal.
+// It goes by the bulk of them, since the worst may be wrong themselves.
+func tail(found []finding, of func(finding) float64, score float64) float64 {
+	const upperShare, upperScore = 0.9, 1.28
+	var values []float64
+	for _, f := range found {
+		values = append(values, of(f))
+	}
+	median, upper := quantile(values, 0.5), quantile(values, upperShare)
+	if !(median > 0) { // the fits are exact
+		return upper
+	}
+	return median * math.Pow(upper/median, score/upperScore)
 }
 
 // A finding is the confirmed minimum of a group in a sample.

@@ -30,16 +30,28 @@ type misfit struct{ noise, share float64 }
 
 func (m misfit) exceeds(limit misfit) bool { return m.noise > limit.noise || m.share > limit.share }
 
+// exact is the share of the data's squares that rounding leaves.
+const exact = 1e-26
+
 func (s *Searcher) misfitOf(m *Minimum) misfit {
 	survey, left, null := s.Surveys[m.Problem], m.F, s.Surveys[m.Problem].Null
 	if s.IsLikelihood {
 		left, null = m.Deviance, m.Deviance+survey.Null+survey.Fixed-m.F
 	}
+	if left <= exact*survey.Size && !s.IsLikelihood {
+		return misfit{}
+	}
 	return misfit{left / float64(s.Rows(m.Problem)-s.Dim), left / null}
 }
 
-func (s *Searcher) signalOf(problem int, f float64) assess.Signal {
-	return assess.Signal{Fit: f, Null: s.Surveys[problem].Null, Rows: s.Rows(problem), Parameters: s.Dim, IsLikelihood: s.IsLikelihood, HasShapes: true}
+// HasNoSignal reports whether a constant fits a problem as well as a descent that ends at f.
+func (s *Searcher) HasNoSignal(problem int, f float64) bool {
+	survey := s.Surveys[problem]
+	signal := assess.Signal{Fit: f, Null: survey.Null, Rows: s.Rows(problem), Parameters: s.Dim, IsLikelihood: s.IsLikelihood, HasShapes: s.cohort.HasShapes}
+	if !s.IsLikelihood && survey.Null <= exact*survey.Size {
+		signal.Null = 0
+	}
+	return signal.IsAbsent()
 }
 
 func (s *Searcher) fineGoal() lanes.Goal {

@@ -58,11 +58,10 @@ func (s *Searcher) Search(groups [][]int, visit func(*Minimum)) {
 	for problem := range groups {
 		s.open = append(s.open, problem)
 	}
-	rounds, had := s.cohort.rounds, 0
+	rounds := s.cohort.rounds
 	for round := range len(rounds) + followingRounds {
 		if round < len(rounds) {
-			s.runChains(round, s.cohort.batches[had:rounds[round]])
-			had = rounds[round]
+			s.runChains(round, rounds[round])
 		}
 		s.finalists = s.finalists[:0]
 		for _, problem := range s.open {
@@ -165,7 +164,7 @@ func (s *Searcher) weigh(problem, round int) {
 			chosen, merit = end, s.meritOf(end)
 		}
 	}
-	g.evidence, g.noSignal = e, s.cohort.HasShapes && s.signalOf(problem, best.F).IsAbsent()
+	g.evidence, g.noSignal = e, s.cohort.HasShapes && s.HasNoSignal(problem, best.F)
 	isClear := e.Dissenting == 0 || round > 0 && e.Agreeing >= e.Dissenting || s.isLast(round)
 	if g.noSignal && (round > 0 || s.isLast(round)) || !g.noSignal && e.Confirms() && isClear {
 		s.finalists = append(s.finalists, *chosen)

@@ -34,3 +34,38 @@ func (g *Graph) HasKinks(roots ...ID) bool {
 		return n.Varies && (n.Op.Is(Threshold|Stepping) || n.Op == Abs)
 	})
 }
+
+// Exposure returns the factor of a mean that is data, and shares no column with the rest: the trials of n·p, or the time in exp(a + log(t)).
+// It is 1 if there is none.
+func (g *Graph) Exposure(mean ID) ID {
+	var data, rest []ID
+	var split func(id ID)
+	split = func(id ID) {
+		switch n := *g.At(id); {
+		case !n.Varies:
+			data = append(data, id)
+		case n.Op == Mul:
+			split(n.Args[0])
+			split(n.Args[1])
+		case n.Op == Exp:
+			for _, term := range g.Terms(n.Args[0]) {
+				if g.At(term).Varies {
+					rest = append(rest, term)
+				} else {
+					data = append(data, g.Apply(Exp, term))
+				}
+			}
+		default:
+			rest = append(rest, id)
+		}
+	}
+	split(mean)
+	exposure, inRest := g.Const(1), g.Reach(nil, rest...)
+	isShared := func(id ID) bool { return g.At(id).Op == Column && slices.Contains(inRest, id) }
+	for _, factor := range data {
+		if g.At(factor).HasLanes() && !slices.ContainsFunc(g.Reach(nil, factor), isShared) {
+			exposure = g.Mul(exposure, factor)
+		}
+	}
+	return exposure
+}

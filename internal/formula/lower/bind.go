@@ -102,7 +102,7 @@ type Response struct {
 	// Spread is the standard deviation of counts, whether or not it is estimated.
 	Spread graph.ID
 	// Information is the weight over the variance, in an exponential family whose only unknown is its centre.
-	// NullTerm is then the Term of the best constant centre.
+	// NullTerm is then the Term of the best constant centre, or of the best constant rate of counts.
 	Information, NullTerm graph.ID
 }
 

@@ -195,14 +195,14 @@ func (l *lowerer) describeFamily(d *distribution, y, observed graph.ID, args []g
 	const leastVariance = 1e-300 // so that a row which is certain counts for nothing
 	g, response := algebra{l.g}, &l.response
 	response.Information = g.Div(response.Weight, g.Shift(leastVariance, d.variance(g, args)))
-	mean := func(weight graph.ID) graph.ID {
-		return g.Div(g.Total(g.Mul(weight, observed), graph.Rows), g.Total(weight, graph.Rows))
-	}
+	total := func(a, b graph.ID) graph.ID { return g.Total(g.Mul(a, b), graph.Rows) }
 	constant := slices.Clone(args)
 	if d.gaussian {
-		constant[0] = mean(response.Information)
+		constant[0] = g.Div(total(response.Information, observed), total(response.Information, g.Const(1)))
 	} else {
-		d.saturate(g, mean(response.Weight), constant)
+		exposure := g.Exposure(d.centre(g, args))
+		rate := g.Div(total(response.Weight, observed), total(response.Weight, exposure))
+		d.saturate(g, g.Mul(rate, exposure), constant)
 	}
 	response.NullTerm = g.Mul(response.Weight, g.Neg(d.densityAt(g, y, constant)))
 }
