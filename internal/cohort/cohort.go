@@ -14,9 +14,7 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/lanes"
-	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/rank"
-	"github.com/langevin/langevin/internal/search"
 )
 
 // Fewest is the number of groups for which learning from a sample begins to pay.
@@ -69,88 +67,52 @@ type Cohort struct {
 	hasTwins bool
 }
 
-// A pilot is a group that has had a full search.
-type pilot struct {
-	group     int
-	landscape *landscape.Landscape
-	*search.Result
-}
-
 // Learn returns nil if lanes cannot be trusted with these groups, or would settle too few of them.
 func Learn(ctx context.Context, job Job) *Cohort {
-	pilots := job.searchPilots(ctx)
+	pilots := job.searchPilots(ctx, job.spread(pilotCount, 0))
 	if len(pilots) < pilotCount/2 {
 		return nil
 	}
 	c := &Cohort{Job: job, landscape: pilots[0].landscape, isTidy: map[signature]bool{}}
 	c.suspect, c.worst = misfit{math.Inf(1), math.Inf(1)}, misfit{math.Inf(1), math.Inf(1)}
-	c.hasTwins = slices.ContainsFunc(pilots, pilot.hasTwins)
 	random := rand.New(rand.NewPCG(job.Seed, math.MaxUint32))
 	c.batches = c.draw(pilots, random, mostChains, shapesPerChain)
 	c.rounds = [][][]lanes.Point{c.batches}
 
-	// The first sample has only the formula's draws to go by, so the pilots can tell whether those find what a full search does.
 	s := c.NewSearcher()
-	groups := c.sample(sampleCount/2, 0)
-	for _, p := range pilots {
-		groups = append(groups, job.Groups[p.group])
-	}
-	first := s.record(groups)
-	for i, p := range pilots {
-		if p.refutes(s, len(groups)-len(pilots)+i, first) {
+	sample := c.spread(sampleCount/2, 0)
+	witnesses := s.witnesses(ctx, pilots, sample)
+	c.hasTwins = slices.ContainsFunc(witnesses, pilot.hasTwins)
+
+	// The first sample has only the formula's draws to go by, so the witnesses can tell whether those find what a full search does.
+	first := s.record(append(groupsOf(witnesses), sample...))
+	for i, p := range witnesses {
+		if p.refutes(s, i, first) {
 			return nil
 		}
 	}
-	c.adoptWinners(first, pilots, random)
-	if !c.calibrate(s.record(c.sample(sampleCount, 1)), c.draw(pilots, random, scanChains, shapesPerScanChain)) {
+	c.adoptWinners(first, witnesses, random)
+	if !c.calibrate(s.record(c.spread(sampleCount, 1)), c.draw(pilots, random, scanChains, shapesPerScanChain)) {
 		return nil
 	}
 	return c
 }
 
-// spread returns the i'th of so many groups that lie evenly among all, but off any short period in their order.
-func (j *Job) spread(i, count, turn int) int {
-	_, offset := math.Modf(float64(i+1+turn*count) * math.Phi)
-	return int((float64(i) + offset) * float64(len(j.Groups)) / float64(count))
-}
-
-func (j *Job) sample(count, turn int) (groups [][]int) {
+// spread returns so many groups that lie evenly among all, but off any short period in their order.
+func (j *Job) spread(count, turn int) (groups []int) {
 	count = min(count, len(j.Groups))
 	for i := range count {
-		groups = append(groups, j.Groups[j.spread(i, count, turn)])
+		_, offset := math.Modf(float64(i+1+turn*count) * math.Phi)
+		groups = append(groups, int((float64(i)+offset)*float64(len(j.Groups))/float64(count)))
 	}
 	return groups
 }
 
-// searchPilots leaves out any that fail. Their own searches will say why.
-func (j *Job) searchPilots(ctx context.Context) []pilot {
-	pilots := make([]pilot, pilotCount)
-	parallel.For(pilotCount, j.Workers, func(_, i int) {
-		var err error
-		defer engine.Guard(&err)
-		p := pilot{group: j.spread(i, pilotCount, 0)}
-		problem, err := j.Problem(p.group)
-		if err != nil {
-			return
-		}
-		if p.landscape, err = landscape.Survey(problem, j.Seed, j.Start, true); err != nil {
-			return
-		}
-		if p.Result, err = search.Run(ctx, problem, search.Settings{Seed: j.Seed, Workers: 1, Start: j.Start}); err == nil {
-			pilots[i] = p
-		}
-	})
-	return slices.DeleteFunc(pilots, func(p pilot) bool { return p.Result == nil })
-}
-
-func (p pilot) hasTwins() bool {
-	return slices.ContainsFunc(p.Others, func(other landscape.Minimum) bool { return other.F <= p.F+p.Evidence.Tolerance })
-}
-
-// refutes reports whether lanes confirmed the pilot's group above its full search.
-func (p pilot) refutes(s *Searcher, problem int, found []finding) bool {
-	i := slices.IndexFunc(found, func(f finding) bool { return f.problem == problem })
-	return i >= 0 && s.Mean(problem, found[i].f) > p.F+p.Evidence.Tolerance
+func (j *Job) rowsOf(groups []int) (rows [][]int) {
+	for _, group := range groups {
+		rows = append(rows, j.Groups[group])
+	}
+	return rows
 }
 
 // draw returns batches of shapes. It takes the pilots' own draws in turn, since those suit their rows.
@@ -269,8 +231,8 @@ type finding struct {
 	lure float64
 }
 
-func (s *Searcher) record(groups [][]int) (found []finding) {
-	s.Search(groups, func(m *Minimum) {
+func (s *Searcher) record(groups []int) (found []finding) {
+	s.Search(s.cohort.rowsOf(groups), func(m *Minimum) {
 		if m.IsSettled && !m.NoSignal {
 			found = append(found, finding{m.Problem, m.X, m.F, s.misfitOf(m), s.lure(m.Problem)})
 		}
