@@ -82,7 +82,7 @@ func holdAgainstFullSearches(t *testing.T, m *model.Model, data *table.Table, op
 		}
 		share += 1 / float64(len(got.Groups))
 		w := want.Groups[i]
-		switch isFlat := slices.Contains(codes(g), fit.NoSignal); {
+		switch isFlat := hasNoSignal(g); {
 		case g.LogLikelihood > w.LogLikelihood+1e-3: // the full search is not always right
 		case math.Abs(float64(g.LogLikelihood-w.LogLikelihood)) < 0.01 && (len(g.Rivals) != len(w.Rivals) || math.Abs(float64(g.Objective/w.Objective-1)) > 1e-5):
 			lucky++ // whether a search meets a neighbouring minimum is partly chance
@@ -183,14 +183,14 @@ func TestFlatGroupsHaveNoSignal(t *testing.T) {
 		r := must(fit.ByGroup(t.Context(), must(model.Compile(kind.Model, nil)), data, fit.GroupOptions{By: "g"}))
 		flat, flagged := 0, 0
 		for i, g := range r.Groups {
-			isFlat, hasNoSignal := must(data.Column("y")).Numbers[i*kind.Rows] < 3, slices.Contains(codes(g), fit.NoSignal)
-			if hasNoSignal && (!isFlat || g.Status == langevin.Confirmed) {
+			isFlat := must(data.Column("y")).Numbers[i*kind.Rows] < 3
+			if hasNoSignal(g) && (!isFlat || g.Status == langevin.Confirmed) {
 				t.Errorf("group %s is %v with %v", g.Group, g.Status, g.Warnings)
 			}
 			if isFlat {
 				flat++
 			}
-			if hasNoSignal {
+			if hasNoSignal(g) {
 				flagged++
 			}
 		}

@@ -38,7 +38,7 @@ def response(x: Vector) -> Vector:
     return np.asarray(np.exp(-(((x - 1) / 0.2) ** 2)) / 3.5)
 
 
-TIMES, PIXELS = 0.1 * np.arange(128), np.arange(49.0)
+TIMES, PIXELS = np.linspace(0.0, 12.7, 128, dtype=np.float64), np.arange(49, dtype=np.float64)
 RESPONSE, COLUMNS, ROWS = response(TIMES), PIXELS % 7, PIXELS // 7
 JOBS = [
     Job(
@@ -117,7 +117,8 @@ def descend(job: Job, y: Vector, truth: Vector) -> float:
 
 
 def compare(job: Job, langevin: Callable[..., str], tried: int) -> None:
-    truths = random.uniform(*np.array(job.ranges).T, (job.groups, len(job.ranges)))
+    lows, highs = np.array(job.ranges).T
+    truths = random.uniform(lows, highs, (job.groups, len(job.ranges)))
     truths[random.random(job.groups) < job.flat_share, 0] = 1e-3
     means = np.array([job.curve(job.x, *truth) for truth in truths])
     ys = random.poisson(means) if job.noise is None else random.normal(means, job.noise)
@@ -126,7 +127,7 @@ def compare(job: Job, langevin: Callable[..., str], tried: int) -> None:
         columns["z"] = np.tile(job.z, job.groups)
     path, printed = harness.save(columns), []
     ours = harness.fastest(lambda: printed.append(langevin("fit", job.model, path, "--by", "g", "--csv")), 5).children / job.groups
-    theirs = harness.fastest(lambda: [descend(job, y, truth) for y, truth in zip(ys[:tried], truths)], 3).cpu / min(tried, job.groups)
+    theirs = harness.fastest(lambda: [descend(job, y, truth) for y, truth in zip(ys[:tried], truths, strict=False)], 3).cpu / min(tried, job.groups)
     statuses = pandas.read_csv(io.StringIO(printed[0])).groupby("g").status.first()
     confirmed = f"{(statuses == 'confirmed').mean():.1%}"
     harness.row(job.title, f"{job.groups:,}", str(len(job.x)), 1e6 * ours, 1e6 * theirs, harness.lead(theirs / ours), confirmed)

@@ -220,3 +220,36 @@ func TestSomeLargeModelsAreLeftToGradients(t *testing.T) {
 		}
 	}
 }
+
+// Jᵀr is the gradient of the negative log likelihood, and JᵀJ the information, whose trace has a closed form.
+func TestScoringHasTheGradientAndTheInformation(t *testing.T) {
+	for text, trace := range map[string]func(a, b, x float64) float64{
+		"h ~ poisson(a + b*x)":           func(a, b, x float64) float64 { return (1 + x*x) / (a + b*x) },
+		"h ~ binomial_logit(5, a + b*x)": func(a, b, x float64) float64 { return (1 + x*x) * 5 / (2 + 2*math.Cosh(a+b*x)) },
+		"y ~ normal(a*x, b)":             func(_, b, x float64) float64 { return (x*x + 2) / (b * b) },
+	} {
+		a := analyse(t, text, 3)
+		n, dim := a.Size()
+		form, point, grad := a.plain.Scoring, a.randomPoint(), make([]float64, dim)
+		if _, err := a.NewEvaluator().Eval(grad, point); err != nil || form == nil {
+			t.Fatalf("%s: got the form %v, and %v", text, form, err)
+		}
+		jacobian := local.NewJacobian(form, form.NewProbe(), dim)
+		jacobian.Select(objective.Rows{Count: n})
+		cells := jacobian.FillAll(point)
+		var got, want float64
+		for i, slot := range form.Fitted {
+			got += kernel.Dot(cells.Row(i), cells.Row(i))
+			if slope := kernel.Dot(cells.Row(i), cells.Row(dim)) / float64(n); math.Abs(slope-grad[slot]) > 1e-9 {
+				t.Errorf("%s: a slope is %v, not %v", text, slope, grad[slot])
+			}
+		}
+		column, _ := a.Table().Column("x")
+		for _, x := range column.Numbers {
+			want += trace(point[0], point[1], x)
+		}
+		if math.Abs(got/want-1) > 1e-9 {
+			t.Errorf("%s: the trace is %v, not %v", text, got, want)
+		}
+	}
+}
