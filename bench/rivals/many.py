@@ -127,7 +127,8 @@ def compare(job: Job, langevin: Callable[..., str], tried: int) -> None:
         columns["z"] = np.tile(job.z, job.groups)
     path, printed = harness.save(columns), []
     ours = harness.fastest(lambda: printed.append(langevin("fit", job.model, path, "--by", "g", "--csv")), 5).children / job.groups
-    theirs = harness.fastest(lambda: [descend(job, y, truth) for y, truth in zip(ys[:tried], truths, strict=False)], 3).cpu / min(tried, job.groups)
+    some = range(min(tried, job.groups))
+    theirs = harness.fastest(lambda: [descend(job, ys[i], truths[i]) for i in some], 3).cpu / len(some)
     statuses = pandas.read_csv(io.StringIO(printed[0])).groupby("g").status.first()
     confirmed = f"{(statuses == 'confirmed').mean():.1%}"
     harness.row(job.title, f"{job.groups:,}", str(len(job.x)), 1e6 * ours, 1e6 * theirs, harness.lead(theirs / ours), confirmed)
