@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/store/checkpoint"
@@ -24,7 +25,8 @@ import (
 type GroupOptions struct {
 	// By names the column, which the table must hold as labels or numbers.
 	By string
-	// Options are those of Fit, which answers each group. Start is a hint for them all, by name. Both may be nil.
+	// Options are those of Fit, which answers each group. Their time limit is that of the whole job.
+	// Start is a hint for them all, by name. Both may be nil.
 	Options *Options
 	Start   map[string]float64
 	// Solve, if set, answers one group on so many threads in place of Fit. Groups are then never fitted side by side, which is far slower for small ones.
@@ -68,6 +70,9 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	names, rows = chosenGroups(m, t, place, names, rows)
 	j := groupJob{GroupOptions: opts, model: m, table: t, names: names, rows: rows}
 	j.Options, j.Workers = cmp.Or(j.Options, new(Options)), parallel.Workers(j.Workers)
+	if limit := j.Options.Search.TimeLimit; limit > 0 {
+		j.deadline = began.Add(limit)
+	}
 	if r.compact, err = j.solve(ctx); err != nil {
 		return nil, err
 	}
@@ -111,6 +116,8 @@ type groupJob struct {
 	table *table.Table
 	names []string
 	rows  [][]int
+	// deadline is zero without a time limit.
+	deadline time.Time
 
 	reporting sync.Mutex
 	done      int
@@ -154,9 +161,13 @@ func (j *groupJob) solve(ctx context.Context) (*groupColumns, error) {
 		return nil, err
 	}
 	left := c.unsettled()
-	failures := make([]error, len(left))
+	failures, allowance := make([]error, len(left)), halt.NewAllowance(j.deadline, len(left), j.Workers)
 	parallel.For(len(left), j.Workers, func(_, i int) {
+		ctx, isInTime := allowance.Next(ctx)
 		c.whole[left[i]], failures[i] = remembered(ctx, part.Child(strconv.Itoa(left[i])), func(ctx context.Context) (*Result, error) {
+			if !isInTime {
+				return nil, errNoTurn
+			}
 			p, err := bind(j.inJob(left[i]))
 			if err != nil {
 				return nil, err
@@ -180,6 +191,8 @@ func (j *groupJob) solve(ctx context.Context) (*groupColumns, error) {
 	}
 	return c, nil
 }
+
+var errNoTurn = errors.New("the time limit passed before this group had its turn")
 
 // binder returns a way to make any group of the job a problem.
 func (j *groupJob) binder() func(group int) (*model.Problem, error) {
@@ -207,7 +220,7 @@ func (j *groupJob) solveOne(ctx context.Context, p *model.Problem, hint []float6
 		r, err = j.Solve(ctx, p, workers)
 	} else {
 		opts := *j.Options
-		opts.Search.Workers = workers
+		opts.Search.Workers, opts.Search.TimeLimit = workers, halt.Share(ctx)
 		if opts.Search.Start, err = j.startOf(p); err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/cohort"
@@ -161,7 +162,7 @@ func (l *laneJob) search(ctx context.Context, c *cohort.Cohort, members []int) {
 	together := min(max(rowsTogether/len(c.Groups[0]), cohort.Fewest), mostTogether)
 	workers := make([]*laneWorker, l.Workers)
 	parallel.For((len(members)+together-1)/together, l.Workers, func(worker, task int) {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || !l.deadline.IsZero() && time.Now().After(l.deadline) {
 			return
 		}
 		if workers[worker] == nil {

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/planted"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
@@ -241,5 +243,24 @@ func TestAFurtherGroupMakesFewAllocations(t *testing.T) {
 	}
 	if each := (allocations(2000) - allocations(1000)) / 1000; each > 30 {
 		t.Errorf("a further group makes %.0f allocations", each)
+	}
+}
+
+func TestGroupsShareOneTimeLimit(t *testing.T) {
+	const groups, limit = 10, time.Hour
+	var shares []time.Duration
+	solve := func(ctx context.Context, p *model.Problem, _ int) (*fit.Result, error) {
+		shares = append(shares, halt.Share(ctx))
+		return fit.Fit(ctx, p, nil)
+	}
+	m, data := must(model.Compile("y ~ a*exp(-x/T)", nil)), groupKind("t2").Table(groups, 1)
+	opts := fit.GroupOptions{By: "g", Workers: 1, Solve: solve, Options: &fit.Options{Search: langevin.Options{TimeLimit: limit}}}
+	must(fit.ByGroup(t.Context(), m, data, opts))
+	for i, share := range shares {
+		expect(t, "a share", share.Hours(), 1/float64(groups-i), 0.05)
+	}
+	opts.Options.Search.TimeLimit = time.Nanosecond
+	if _, err := fit.ByGroup(t.Context(), m, data, opts); len(shares) != groups || err == nil || !strings.Contains(err.Error(), "time limit") {
+		t.Errorf("with no time, got %v after %d fits", err, len(shares))
 	}
 }

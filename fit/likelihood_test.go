@@ -235,3 +235,17 @@ func TestLargeFitsWithKinksAreDetermined(t *testing.T) {
 	expectOutcome(t, fitWith(t, "y ~ c[g] + a*year + b*x", data, &model.Options{Loss: model.Huber}, nil), langevin.Confirmed)
 	expectOutcome(t, fitPlain(t, "r = y - c[g] - a*year - b*x; max(0.9*r, -0.1*r)", data), langevin.Confirmed)
 }
+
+// A wave that is fast and tall enough passes close to every row.
+func TestErrorsInXDoNotDrawAWaveAway(t *testing.T) {
+	data := rowsOf(t, "x,y", 60, func(_ int, random *rand.Rand) []float64 {
+		x := 10 * random.Float64()
+		return []float64{x + 0.01*random.NormFloat64(), 6 - 4*math.Exp(-x/2) + 0.8*math.Sin(5*x+1) + 0.1*random.NormFloat64()}
+	})
+	for seed := range uint64(3) {
+		setup, opts := &model.Options{Sigma: "0.1", SigmaX: map[string]string{"x": "0.01"}}, &fit.Options{Search: langevin.Options{Seed: seed}}
+		r := fitWith(t, "y ~ c - a*exp(-k*x) + b*sin(w*x + p)", data, setup, opts)
+		expectOutcome(t, r, langevin.Confirmed)
+		expect(t, "the frequency", valueOf(t, r, "w"), 5, 0.01)
+	}
+}

@@ -11,8 +11,10 @@ import (
 
 // checkSignal compares a group's fit with a constant, if it has one statement of least squares or of an exponential family.
 func (r *Result) checkSignal(p *model.Problem) {
+	const fewestChains = 4
 	responses := p.Responses()
-	if !r.HasStatistics() || r.Status == langevin.Interrupted || r.Effects != nil || len(responses) != 1 || r.Options.SigmaX != nil {
+	wasCutShort := r.Status == langevin.Interrupted || r.Status == langevin.Unconfirmed && r.Search.Chains < fewestChains // and may have missed the signal
+	if !r.HasStatistics() || wasCutShort || r.Effects != nil || len(responses) != 1 || r.Options.SigmaX != nil {
 		return
 	}
 	s := assess.Signal{Rows: r.Rows, Parameters: len(r.Parameters), HasShapes: p.HasShapes()}

@@ -40,10 +40,7 @@ func pick(count int, one, many string) string {
 }
 
 func lines(numbers []int) string {
-	words := make([]string, len(numbers))
-	for i, number := range numbers {
-		words[i] = strconv.Itoa(number)
-	}
+	words := slices.Compact(convert(numbers, strconv.Itoa)) // a line of a grid holds many rows
 	return pick(len(words), "line ", "lines ") + list(words)
 }
 

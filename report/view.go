@@ -236,7 +236,9 @@ func (v *viewer) curves() (seen view, err error) {
 
 // withResiduals draws a curve along its main predictor if it can, and else against the observed values.
 func (v *viewer) withResiduals(k int, curve fit.Curve, residuals []float64, label string) (c *chart) {
-	if (v.main != "" || v.byRow) && len(v.sets) <= mostSeries {
+	if v.isLevel {
+		c = v.againstLevel(curve, residuals)
+	} else if (v.main != "" || v.byRow) && len(v.sets) <= mostSeries {
 		c = v.againstPredictor(k, v.divided(curve), residuals, v.sets)
 	}
 	if c == nil {

@@ -42,7 +42,7 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 		if err == errAliased {
 			return nil
 		}
-		alone, kind := len(sets) == 1 && !v.detail.bare, "confidence"
+		alone, kind := len(sets) == 1 && !v.detail.bare, v.bandKind()
 		if alone && period == 0 {
 			lines = v.rivals(k, c.X, grid, set)
 		}
@@ -54,9 +54,6 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 			if !v.result.Schema.Joined {
 				smooth.PredictionLower, smooth.Population = nil, nil
 			}
-		}
-		if hasDraws(v.result) {
-			kind = "credible"
 		}
 		if alone {
 			fills, outlines := peaks(grid, smooth.Parts)
@@ -91,6 +88,25 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 		c.frame(curve.Name)
 	}
 	return c
+}
+
+// againstLevel draws the rows in their order, about a curve that is one value.
+func (v *viewer) againstLevel(curve fit.Curve, residuals []float64) *chart {
+	x, label := v.along()
+	c := &chart{X: linearAxis(label, 0.025, x)}
+	ends, level := []float64{c.X.Min, c.X.Max}, pickFrom(curve, []int{0, 0})
+	c.addBand("95% "+v.bandKind(), grey.tint(0.25), ends, level.Lower, level.Upper)
+	v.addDots(c, x, curve, residuals, v.sets)
+	c.add(layer{Mark: line, Label: "Fitted " + cmp.Or(curve.Meaning, "mean"), Color: grey, X: ends, Y: level.Fitted})
+	c.frame(curve.Name)
+	return c
+}
+
+func (v *viewer) bandKind() string {
+	if hasDraws(v.result) {
+		return "credible"
+	}
+	return "confidence"
 }
 
 var (

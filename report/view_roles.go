@@ -20,6 +20,8 @@ type roles struct {
 	main string
 	// byRow puts the rows' numbers there instead.
 	byRow bool
+	// isLevel says that the curve is the same in every row and set.
+	isLevel bool
 	// per is one to which the curve is proportional, as to a binomial's trials. The response is divided by it.
 	per string
 	// held has those that the curve does not depend on, such as errors, and per, each with a value.
@@ -63,6 +65,13 @@ func (v *viewer) findRoles(k int, curve fit.Curve) (r roles) {
 	const mostPredictors, fewestInSet = 6, 3
 	if v.result.Schema.Joined {
 		return v.rolesInOrder()
+	}
+	if low, high := extent(curve.Fitted); curve.Limited && low == high { // the predictors only say which rows are limits
+		sets := v.split(slices.Concat(v.labelled, v.numeric), mostSeries)
+		if sets == nil {
+			sets = v.split(nil, 1)
+		}
+		return roles{byRow: true, isLevel: true, sets: sets}
 	}
 	if len(v.numeric) == 0 || len(v.numeric) > mostPredictors {
 		return roles{sets: v.split(v.labelled, mostSeries)}
@@ -212,9 +221,11 @@ func (v *viewer) split(names []string, most int) (sets []rowSet) {
 		}
 		sets[i].rows = append(sets[i].rows, row)
 	}
-	if v.labelled == nil {
+	if v.labelled == nil || v.detail.single { // panels must agree on their colours, whichever label comes first in each
 		slices.SortStableFunc(sets, func(a, b rowSet) int {
-			return slices.CompareFunc(a.columns, b.columns, func(a, b table.Column) int { return slices.Compare(a.Numbers, b.Numbers) })
+			return slices.CompareFunc(a.columns, b.columns, func(a, b table.Column) int {
+				return cmp.Or(slices.Compare(a.Labels, b.Labels), slices.Compare(a.Numbers, b.Numbers))
+			})
 		})
 	}
 	return sets

@@ -57,3 +57,15 @@ func TestDecadesAndArches(t *testing.T) {
 		t.Error("two rises and decays are not drawn as terms")
 	}
 }
+
+func TestCensoredValuesAreNotDrawnAgainstTheirFlag(t *testing.T) {
+	const n, end = 40, 5.5
+	times := generated("t", n, func(_ int, z float64) float64 { return min(5+z, end) })
+	flags := generated("alive", n, func(i int, _ float64) float64 { return math.Floor(times.Numbers[i] / end) })
+	s := fitScene(t, "t ~ right_censored(normal(m, s), alive)", nil, times, flags)
+	c := s.chart(t)
+	if limits := c.named("alive = 1"); c.X.Label != "Row" || len(limits) != 1 || slices.Min(limits[0].Y) != end {
+		t.Errorf("along %s, the limits are %v", c.X.Label, limits)
+	}
+	expectCurve(t, c.named("Fitted mean")[0], func(float64) float64 { return s.value("m") })
+}

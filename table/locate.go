@@ -56,8 +56,7 @@ func (r *reader) locate(ctx context.Context, file decoded.File, failure error) (
 	}
 	end, rival := r.lastRow(text, all, chosen, sections)
 	if rival != nil {
-		return nil, placeOf(file).locate(&lineError{rival.headerLine, fmt.Errorf("this table has the columns in use, and so has that on line %d; "+
-			"choose one with Options.Skip and Options.Last, or delete this header to join them", chosen.headerLine)})
+		return nil, placeOf(file).locate(errRival(chosen, rival))
 	}
 	chosen.layout.start += chosen.top
 	t, err := r.readBlock(ctx, file, text[:end], chosen.layout, line)
@@ -70,6 +69,15 @@ func (r *reader) locate(ctx context.Context, file decoded.File, failure error) (
 	}
 	t.skipped += line - 1 + countFilled(text[end:])
 	return t, nil
+}
+
+func errRival(chosen, rival *candidate) error {
+	joining := "delete this header"
+	if rival.margin == 0 {
+		joining = "give their rows the same cells"
+	}
+	return &lineError{rival.headerLine, fmt.Errorf("this table has the columns in use, and so has that on line %d; "+
+		"choose one with Options.Skip and Options.Last, or %s to join them", chosen.headerLine, joining)}
 }
 
 // wholeText is nil past the limit, and for a file that is no delimited text.
@@ -144,12 +152,17 @@ var sectionMark = regexp.MustCompile(`(?m)^(\$\w+:|\[[^\]\n]+\]|<<[^>\n]+>>)[ \t
 // It passes over tables of another width, and over the settings in the sections that start at an offset.
 func (r *reader) lastRow(text []byte, all []*candidate, chosen *candidate, sections int) (end int, rival *candidate) {
 	end = chosen.end
-	from, run := end, 0
+	from, run, mimics := end, 0, 0
 	extend := func(to int) {
 		for line := range bytes.Lines(text[from:to]) {
 			from += len(line)
-			run++
-			if !chosen.couldBeRow(line, chosen.selected.Numbers) || from > sections && chosen.delimiter.recordOf(line).width() != len(chosen.names) {
+			run, mimics = run+1, mimics+1
+			own := chosen.delimiter.recordOf(line)
+			if !own.mimics(chosen.last) || chosen.delimiter.isComment(line, 0) {
+				mimics = 0
+			}
+			isRelabelled := mimics > 1 || mimics == 1 && !own.isKeyed() // one line with a key is a setting
+			if !isRelabelled && !chosen.couldBeRow(line, chosen.selected.Numbers) || from > sections && own.width() != len(chosen.names) {
 				run = 0
 			} else if from <= sections || run > settingRows {
 				end = from

@@ -63,20 +63,34 @@ func TestTheTableIsTheBlockWithTheColumnsInUse(t *testing.T) {
 func TestNoRowsAreLostToAFaultAmongThem(t *testing.T) {
 	const rows = "1,2\n3,4\n5,6\n"
 	for text, want := range map[string]string{
-		"t,v\n" + rows + "sensor,fault\n" + rows:       "line 5",
-		"t,v\n" + rows + "paused\n" + rows:             "line 5",
-		"t,v\n" + rows + "\npaused\n\n" + rows:         "line 6",
-		"t,v\n" + rows + "\npaused,at,12\n" + rows:     "line 6",
-		"t,v\n" + rows + "\nERR,5\n" + rows:            "line 6",
-		"t,v\n" + rows + "7\n":                         "line 5",
-		"t,v\n" + rows + "<1,8\n":                      "line 5",
-		"t,v\n<1,1\n<1,2\n<1,3\n" + rows:               "line 2",
-		"t,v\n" + rows + "\nt,v\n" + rows:              "line 6: this table has the columns in use, and so has that on line 1",
-		"a,b\n" + rows + "\nt,v\n1,2\n3,oops\n5,6\n":   "line 8",
-		"a,b\n" + rows + "\nc,d\n" + rows + "Ending\n": "no column t",
+		"t,v\n" + rows + "sensor,fault\n" + rows:          "line 5",
+		"t,v\n" + rows + "paused\n" + rows:                "line 5",
+		"t,v\n" + rows + "\npaused\n\n" + rows:            "line 6",
+		"t,v\n" + rows + "\npaused,at,12\n" + rows:        "line 6",
+		"t,v\n" + rows + "\nERR,5\n" + rows:               "line 6",
+		"id,t,v\nA,1,2\nB,3,4\nC,5,6\n7,8\n9,10\n":        "line 5",
+		"id,t,v\nA,1,2\nB,3,4\nC,5,6\n\n7,8\n":            "line 6",
+		"t,v\n" + rows + "\nRepeats\nrep,7,8\nrep,9,10\n": "line 6",
+		"t,v\n" + rows + "7\n":                            "line 5",
+		"t,v\n" + rows + "<1,8\n":                         "line 5",
+		"t,v\n<1,1\n<1,2\n<1,3\n" + rows:                  "line 2",
+		"t,v\n" + rows + "\nt,v\n" + rows:                 "line 6: this table has the columns in use, and so has that on line 1",
+		"a,b\n" + rows + "\nt,v\n1,2\n3,oops\n5,6\n":      "line 8",
+		"a,b\n" + rows + "\nc,d\n" + rows + "Ending\n":    "no column t",
 	} {
 		if _, err := Read(t.Context(), strings.NewReader(text), &Options{Select: named("t", "v")}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestCountsAreReadBetweenTheSectionsOfASpectrum(t *testing.T) {
+	const text = "$SPEC_ID:\nCs137\n$MEAS_TIM:\n300 302\n$DATA:\n0 4\n  25\n  22\n  90\n  18\n  16\n$ROI:\n0\n$ENER_FIT:\n0.0 1.5\n"
+	got, err := Read(t.Context(), strings.NewReader(text), &Options{Select: named("$1")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if counts, _ := got.Numbers(0); !slices.Equal(counts, []float64{25, 22, 90, 18, 16}) {
+		t.Errorf("got %v", counts)
 	}
 }

@@ -37,6 +37,11 @@ func (r record) fills(columns []int) bool {
 	return !slices.ContainsFunc(columns, lacks) && (slices.ContainsFunc(columns, isValue) || len(columns) == 0 && r.count[numberCell] > 0)
 }
 
+// mimics reports whether r has as many numbers as a row, as it would if it had only lost or gained a label.
+func (r record) mimics(row record) bool {
+	return r.count[numberCell] > 1 && r.count[numberCell] == row.count[numberCell]
+}
+
 // couldBeID reports whether the # that opens a line may belong to a name, as in #12 or #A4.
 func (d delimiter) couldBeID(line []byte) bool {
 	raw, _, _ := d.cell(line, 0)
@@ -45,16 +50,20 @@ func (d delimiter) couldBeID(line []byte) bool {
 }
 
 // checkAbove refuses a line above the data that could be a row. The text starts on the given line, and ends with any header.
-// A few lines of another width are settings, unless the data follow them directly.
+// A few lines of another width are settings, unless the data follow them directly. So are a few in a section above a column of counts.
 func (l *layout) checkAbove(text []byte, line int, numeric []int) error {
-	run := 0
+	if len(l.names) == 1 && channelRange.Match(text) {
+		text = text[:bytes.LastIndexByte(text[:len(text)-1], '\n')+1]
+	}
+	run, isInSection := 0, false
 	for own := range bytes.Lines(text) {
 		text = text[len(own):]
 		r := l.delimiter.recordOf(own)
-		run++
+		run, isInSection = run+1, isInSection || sectionMark.Match(own)
 		switch {
 		case l.delimiter.isFiller(own, 0) || !l.couldBeRow(own, numeric) || namesAreNumbers(r):
 			run = 0
+		case isInSection && len(l.names) == 1 && run <= settingRows && sectionMark.Match(text):
 		case r.width() == len(l.names) || run > settingRows || len(text) == 0 && r.width() > 1 || r.count[numberCell] == 0:
 			return &lineError{line + 1 - run, errRowAbove}
 		}
@@ -122,6 +131,6 @@ func (l *layout) couldBeEmptyRow(line []byte) bool {
 		r := l.delimiter.recordOf(bytes.TrimLeft(line, commentMarks))
 		return l.margin > 0 && r.width() == len(l.names) && r.count[numberCell] > 0 && r.count[textCell] == 0
 	}
-	r, isRule := l.delimiter.recordOf(line), bytes.Contains(line, []byte("--"))
+	r, isRule := l.delimiter.recordOf(line), l.delimiter == '|' && bytes.Contains(line, []byte("--"))
 	return !isRule && r.count[numberCell]+r.count[textCell] == 0
 }

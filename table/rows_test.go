@@ -133,14 +133,15 @@ func TestLastLine(t *testing.T) {
 
 func TestRowsAreNumberedOnlyIfNoneCanBeMissing(t *testing.T) {
 	for text, line := range map[string]int{
-		"n\n5\n6\nNA\n8\n\n\n":         0,
-		"n\n---\n5\n6\n7\n8\n":         0,
-		"5\n\n6\n\n7\n\n8\n":           0,
-		"n\n5\n6\n\"\"\n8\n9\n":        4,
-		"n\n5\n\n7\n8\n9\n":            3,
-		"n\n-\n6\n7\n8\n9\n":           2,
-		"n\n\n6\n7\n8\n9\n":            2,
-		"a,b\n1,5\n2,6\n3,7\n,\n5,8\n": 5,
+		"n\n5\n6\nNA\n8\n\n\n":              0,
+		"n\n-----\n5\n6\n7\n8\n":            0,
+		"a,b\n---,---\n---,---\n3,7\n4,8\n": 3,
+		"5\n\n6\n\n7\n\n8\n":                0,
+		"n\n5\n6\n\"\"\n8\n9\n":             4,
+		"n\n5\n\n7\n8\n9\n":                 3,
+		"n\n-\n6\n7\n8\n9\n":                2,
+		"n\n\n6\n7\n8\n9\n":                 2,
+		"a,b\n1,5\n2,6\n3,7\n,\n5,8\n":      5,
 	} {
 		numbers, err := readString(t, text, nil).RowNumbers()
 		found, _ := errors.AsType[*Error](err)

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/store/job"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
@@ -22,6 +24,7 @@ type call struct {
 	in          input
 	task        task
 	out         output
+	timeLimit   time.Duration
 	printsModel bool
 	// fitOptions are set for fit, whose groups the library can then take side by side.
 	fitOptions *fit.Options
@@ -34,25 +37,27 @@ func (k *call) addFlags(c *cobra.Command, startUsage string) {
 }
 
 // addSearchFlags is addFlags for the commands that begin with a search.
-func (k *call) addSearchFlags(c *cobra.Command, opts *langevin.Options) {
+func (k *call) addSearchFlags(c *cobra.Command) {
 	k.addFlags(c, "a hint for the search")
 	k.out.addStrictFlag(c)
 	k.out.pictures.addFlags(c)
 	c.Flags().BoolVar(&k.printsModel, "print-model", false, "print the model, such as the translation of a PEtab problem, and stop")
 	c.Flags().StringVar(&k.in.by, "by", "", "give a separate result for each value of a `column`")
-	c.Flags().DurationVar(&opts.TimeLimit, "time-limit", 0, "work for up to this long, such as 30s, in place of the default budget")
+	c.Flags().DurationVar(&k.timeLimit, "time-limit", 0, "work for up to this long, such as 30s, in place of the default budget")
 }
 
 // A share is the means for solving one problem: the whole, or one of its groups.
 type share struct {
-	workers int
-	shard   langevin.Shard
-	line    *progressLine
+	workers   int
+	timeLimit time.Duration
+	shard     langevin.Shard
+	line      *progressLine
 }
 
 // steer completes the options of a search.
 func (k *call) steer(opts *langevin.Options, p *model.Problem, s share) (err error) {
 	opts.Seed, opts.Workers, opts.Shard, opts.Progress = k.in.seed, s.workers, s.shard, s.line.searching()
+	opts.TimeLimit = s.timeLimit
 	opts.Start, err = k.in.startingPoint(p, math.NaN())
 	return err
 }
@@ -61,7 +66,7 @@ type solver func(context.Context, *model.Problem, share) (*fit.Result, error)
 
 // answer checks the outputs, loads the problem, solves it, and delivers the result.
 func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
-	if limit, _ := c.Flags().GetDuration("time-limit"); limit < 0 {
+	if k.timeLimit < 0 {
 		return errors.New("--time-limit cannot be negative")
 	}
 	targets := append(k.out.targets(), &k.task.checkpoint)
@@ -94,7 +99,7 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 			return nil, blame("model", err)
 		}
 		k.out.table = p.Seen()
-		return solve(ctx, p, share{k.in.workers, k.task.shard, line})
+		return solve(ctx, p, share{k.in.workers, k.timeLimit, k.task.shard, line})
 	})
 	line.close()
 	return k.out.deliver(c, r, err)
@@ -106,13 +111,14 @@ func (k *call) solveGroups(ctx context.Context, m *model.Model, t *table.Table, 
 	}
 	k.out.table = t
 	opts := fit.GroupOptions{By: k.in.by, Compact: true, Workers: k.in.workers, Shard: k.task.shard, Progress: line.counting()}
+	opts.Options = new(fit.Options)
 	if k.fitOptions != nil {
-		opts.Options, opts.Start = new(*k.fitOptions), k.in.startValues
-		opts.Options.Search.Seed = k.in.seed
+		*opts.Options, opts.Start = *k.fitOptions, k.in.startValues
 	} else {
 		opts.Solve = func(ctx context.Context, p *model.Problem, workers int) (*fit.Result, error) {
-			return solve(ctx, p, share{workers: workers, line: new(progressLine)})
+			return solve(ctx, p, share{workers: workers, timeLimit: halt.Share(ctx), line: new(progressLine)})
 		}
 	}
+	opts.Options.Search.Seed, opts.Options.Search.TimeLimit = k.in.seed, k.timeLimit
 	return fit.ByGroup(ctx, m, t, opts)
 }

@@ -38,7 +38,7 @@ func sampleCommand() *cobra.Command {
 			return fit.Sample(ctx, p, &opts)
 		})
 	}
-	k.addSearchFlags(c, &sampler.Options)
+	k.addSearchFlags(c)
 	k.out.addDrawsFlag(c)
 	flags := c.Flags()
 	flags.Float64Var(&sampler.Beta, "beta", 0, "draw from exp(−βF) at this β (default: the posterior)")

@@ -43,7 +43,7 @@ func searchCommand(k *call, solve func(context.Context, *model.Problem, *fit.Opt
 			return solve(ctx, p, &opts)
 		})
 	}}
-	k.addSearchFlags(c, &opts.Search)
+	k.addSearchFlags(c)
 	k.out.addCSVFlag(c)
 	c.Flags().TextVar(&opts.Search.Method, "method", langevin.Method(0), "force a `method`: gld, sgld or svrg-ld")
 	return c

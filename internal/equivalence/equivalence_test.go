@@ -35,7 +35,8 @@ func quickSlice(t *testing.T) (cases []*Case) {
 }
 
 func TestSpellingChangesNothing(t *testing.T) {
-	for _, c := range quickSlice(t) {
+	const frozenBaseline, closeMinima = 687, 360 // models on which a search easily stops short
+	for _, c := range append(quickSlice(t), Compose(frozenBaseline), Compose(closeMinima)) {
 		t.Run(fmt.Sprint(c.seed, " ", c.Name), func(t *testing.T) {
 			t.Parallel()
 			for _, f := range c.Check(t.Context()) {

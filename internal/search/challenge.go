@@ -38,16 +38,16 @@ func (p *population) closeTo(f float64) float64 {
 	return closeMargins * p.landscape.Margin(f)
 }
 
-// richness counts the different minima close to the best that descents have met, and those that they have met only once.
+// richness counts the different minima within a reach of the best that descents have met, and those that they have met only once.
 // As in Good and Turing's estimate, many of the second kind mean that more are still unseen.
-func (p *population) richness() (minima, singletons int) {
+func (p *population) richness(reach float64) (minima, singletons int) {
 	const roughly = 100 // tolerances, since most descents are not finished
 	var met []float64
 	for _, e := range p.ends {
 		met = append(met, e.met...)
 	}
 	slices.Sort(met)
-	same, top := roughly*p.landscape.Resolution(p.best.F)+p.landscape.Margin(p.best.F)/roughly, p.best.F+p.closeTo(p.best.F)
+	same, top := roughly*p.landscape.Resolution(p.best.F)+p.landscape.Margin(p.best.F)/roughly, p.best.F+reach
 	last, visits := p.best.F, 0
 	for _, f := range met {
 		switch {
@@ -69,7 +69,7 @@ func (p *population) challengeDue() float64 {
 	if p.best == nil || p.best.improper || p.best.escaped || p.best.final || math.IsInf(p.best.F, 0) {
 		return 0
 	}
-	minima, singletons := p.richness()
+	minima, singletons := p.richness(p.closeTo(p.best.F))
 	effort := min(leastEffort+perMinimum*float64(minima)+perSingleton*float64(singletons), mostEffort)
 	work, most := effort*max(p.chainWork(), cheapWork*min(float64(minima), 1)), modestEffort*p.chainWork()
 	if l.IsThorough() {

@@ -20,6 +20,8 @@ type Evidence struct {
 	Plateau bool `json:"plateau,omitempty"`
 	// Thorough says that the moves knew the objective's terms, or had so few coordinates that they could cover the region.
 	Thorough bool `json:"thorough,omitempty"`
+	// Rivalled says that another minimum lies within Margin, as one that is a little lower then may.
+	Rivalled bool `json:"rivalled,omitempty"`
 	// Unchallenged says that the attempts to refute F were not finished.
 	Unchallenged bool `json:"unchallenged,omitempty"`
 }
@@ -37,6 +39,8 @@ func (e Evidence) Lacking() int {
 		return most - e.Agreeing
 	case e.Squares:
 		return min(least+e.Dissenting/4, mostIfThorough) - e.Agreeing
+	case e.Thorough && e.Rivalled:
+		return mostIfThorough - e.Agreeing
 	case e.Thorough:
 		return min(least+e.Dissenting/2, mostIfThorough) - e.Agreeing
 	}

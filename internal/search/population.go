@@ -101,8 +101,18 @@ func (p *population) evidence() Evidence {
 		Collapsed:    p.best != nil && p.best.improper,
 		Plateau:      p.plateau,
 		Thorough:     p.landscape.IsThorough(),
+		Rivalled:     p.isRivalled(),
 		Unchallenged: p.challengeDue() > 0,
 	}
+}
+
+// isRivalled reports whether a descent has met another minimum that fits the data about as well as the best.
+func (p *population) isRivalled() bool {
+	if p.best == nil || p.landscape.N == 1 {
+		return false
+	}
+	minima, _ := p.richness(p.landscape.Margin(p.best.F))
+	return minima > 0
 }
 
 // donors returns the different ends, lowest first, while no two fresh chains have met; and otherwise nil.

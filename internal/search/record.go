@@ -47,7 +47,7 @@ type evidenceRecord struct {
 	Agreeing, Dissenting                   int
 	Tolerance, Margin                      float64
 	Squares, Unbounded, Collapsed, Plateau bool
-	Thorough, Unchallenged                 bool
+	Thorough, Rivalled, Unchallenged       bool
 }
 
 type curvatureRecord struct {

@@ -56,7 +56,29 @@ func (l *lowerer) orthogonal(r *syntax.Relation, plain Residual, response *Respo
 	spread = g.Apply(graph.Hold, spread)
 	response.Residual = g.Div(g.Sub(best.residual, g.Apply(graph.Hold, offset)), g.Apply(graph.Sqrt, spread))
 	response.Weight = g.Div(response.Weight, spread)
-	return g.Add(g.Square(best.residual), g.dot(best.moves, best.moves))
+	distance := g.Add(g.Square(best.residual), g.dot(best.moves, best.moves))
+	return g.choose(l.blurredWaves(plain.Expected), g.Const(math.Inf(1)), distance)
+}
+
+// blurredWaves counts the fitted waves that turn far within the error of a predictor.
+// If one is tall, it passes close to any row, so that the distances have no minimum.
+func (l *lowerer) blurredWaves(curve graph.ID) graph.ID {
+	const mostTurn = 0.5 // radians in a standard deviation
+	g := algebra{l.g}
+	count := g.Const(0)
+	for _, id := range g.Reach(nil, curve) {
+		wave := *g.At(id)
+		if !wave.Op.Is(graph.Sinusoidal) || wave.Free != 0 {
+			continue
+		}
+		for _, u := range l.Uncertain {
+			if slope := g.Slope(wave.Args[0], g.Column(l.numbers[u.Place]), graph.Careful); g.At(slope).Varies {
+				turn := g.Apply(graph.Abs, g.Mul(slope, l.value(u.Sigma.terms[0], nil)))
+				count = g.Add(count, g.SumAll(g.less(g.Const(mostTurn), turn), g.At(turn).Size))
+			}
+		}
+	}
+	return count
 }
 
 func constants(g algebra, count int, value float64) (ids []graph.ID) {
