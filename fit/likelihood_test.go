@@ -249,3 +249,24 @@ func TestErrorsInXDoNotDrawAWaveAway(t *testing.T) {
 		expect(t, "the frequency", valueOf(t, r, "w"), 5, 0.01)
 	}
 }
+
+func TestABlankFlagIsAValueOnlyIfTheModelSaysSo(t *testing.T) {
+	data := parseTable(t, "t,alive,note\n1,,\n2,,bad\n3,,\n4,yes,\n5,,rain\n6,yes,\n")
+	const lifetimes = `t ~ right_censored(exponential(r), alive != "")`
+	// The rate is the deaths over the time at risk.
+	for where, want := range map[string]float64{"": 4.0 / 21, `note == "" or note != "bad"`: 3.0 / 19, `note != ""`: 2.0 / 7} {
+		r := fitWith(t, lifetimes, data, &model.Options{Where: where}, nil)
+		expect(t, "the rate where "+where, valueOf(t, r, "r"), want, 1e-6)
+	}
+	if at := need(fit.Predict(t.Context(), reread(t, fitPlain(t, lifetimes, data)), data))(t); len(at.Rows) != data.Len() {
+		t.Errorf("the rows %v are predicted", at.Rows)
+	}
+	const plain = "t ~ exponential(r)"
+	expect(t, "the rate of the marked", valueOf(t, fitWith(t, plain, data, &model.Options{Where: `alive == "yes"`}, nil), "r"), 2.0/10, 1e-6)
+	expect(t, "the weighted rate", valueOf(t, fitWith(t, plain, data, &model.Options{Weights: `if(note == "", 2, 1)`}, nil), "r"), 10.0/35, 1e-6)
+	for text, where := range map[string]string{`t ~ right_censored(exponential(r), alive == "yes")`: "", plain: `note != "bad"`} {
+		if _, err := need(model.Compile(text, &model.Options{Where: where}))(t).Bind(data); err == nil || !strings.Contains(err.Error(), "is blank in 4 of 6 rows") {
+			t.Errorf("%s where %s gives %v", text, where, err)
+		}
+	}
+}

@@ -62,6 +62,9 @@ func (p *Problem) Layout() Layout {
 		if has(p.needs.Labels, place) {
 			labels, _ := p.Seen().Labels(place) // binding has read them
 			c.Labels = labels.Levels
+			if slices.Contains(p.withBlanks, place) {
+				c.Labels = append(slices.Clip(c.Labels), "")
+			}
 		}
 		if axis, ok := p.table.Axis(place); ok {
 			c.Time = new(axis)
@@ -172,9 +175,10 @@ func (v *view) Labels(place int) (table.Labels, error) {
 		return labels, nil
 	}
 	written, err := v.Table.Labels(own)
-	codes := translate(written.Levels, c.Labels)
+	codes, blank := translate(written.Levels, c.Labels), int32(slices.Index(c.Labels, ""))
 	for row, code := range written.Codes {
 		if code < 0 {
+			labels.Codes[row] = blank
 			continue
 		}
 		if codes[code] < 0 && slices.Contains(v.groupings, c.Name) {

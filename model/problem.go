@@ -23,6 +23,7 @@ type Problem struct {
 	counted       []int        // among those
 	header        lower.Header
 	needs         table.Selection
+	withBlanks    []int // the columns in which a blank is a label
 	weights       []float64
 	dropped       []int // lines
 	droppedRows   []int // the same, in the table that was bound

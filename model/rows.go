@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/table"
@@ -17,49 +18,70 @@ func (p *Problem) chooseRows() error {
 	if p.table.Len() == 0 {
 		return errors.New("the table has no rows")
 	}
-	if where := p.model.where; where != nil {
-		needs, err := where.Needs(p.header)
-		if err == nil {
-			err = p.dropMissing(needs)
-		}
-		if err != nil {
+	if p.model.where != nil {
+		if err := p.applyCondition(); err != nil {
 			return err
 		}
-		var rows []int
-		err = where.Values(p.table, p.header, func(first int, values []float64) error {
-			err := memory.Grow(&rows, len(values))
-			for i := 0; i < len(values) && err == nil; i++ {
-				if values[i] != 0 {
-					rows = append(rows, first+i)
-				}
-			}
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("in the condition on rows: %w", err)
-		}
-		if len(rows) == 0 {
-			return fmt.Errorf("no row meets the condition %s", p.model.options.Where)
-		}
-		if err := p.keep(rows); err != nil {
+	}
+	needs := p.needs
+	if needs.Labels != nil {
+		weighing, _ := p.model.options.sources(p.header) // they have been read once
+		withBlanks, others := lower.Flags(p.header, append(weighing, p.model.source)...)
+		if err := p.checkFlags(others, nil); err != nil {
 			return err
 		}
+		needs, p.withBlanks = withoutFlags(needs, withBlanks), withBlanks
 	}
 	responses, amounts := p.model.source.Spared(p.header)
 	if len(responses)+len(amounts) > 0 {
-		return p.chooseAmongSeen(responses, amounts)
+		return p.chooseAmongSeen(needs, responses, amounts)
 	}
-	if err := p.dropMissing(p.needs); err != nil {
+	if err := p.dropMissing(needs); err != nil {
 		return err
 	}
 	return p.weigh()
 }
 
+func (p *Problem) applyCondition() error {
+	needs, err := p.model.where.Needs(p.header)
+	if err != nil {
+		return err
+	}
+	withBlanks, others := lower.Flags(p.header, p.model.where)
+	if err := p.checkFlags(others, p.meetingCondition); err != nil {
+		return err
+	}
+	if err := p.dropMissing(withoutFlags(needs, withBlanks)); err != nil {
+		return err
+	}
+	rows, err := p.meetingCondition()
+	if err != nil {
+		return fmt.Errorf("in the condition on rows: %w", err)
+	}
+	if len(rows) == 0 {
+		return fmt.Errorf("no row meets the condition %s", p.model.options.Where)
+	}
+	return p.keep(rows)
+}
+
+func (p *Problem) meetingCondition() (rows []int, err error) {
+	err = p.model.where.Values(p.table, p.header, func(first int, values []float64) error {
+		err := memory.Grow(&rows, len(values))
+		for i := 0; i < len(values) && err == nil; i++ {
+			if values[i] != 0 {
+				rows = append(rows, first+i)
+			}
+		}
+		return err
+	})
+	return rows, err
+}
+
 // chooseAmongSeen is for a model in which a row without a term can still affect the others.
-func (p *Problem) chooseAmongSeen(responses, amounts []int) error {
+func (p *Problem) chooseAmongSeen(needs table.Selection, responses, amounts []int) error {
 	without := func(places ...[]int) table.Selection {
 		isSpared := func(place int) bool { return slices.Contains(slices.Concat(places...), place) }
-		return table.Selection{Numbers: slices.DeleteFunc(slices.Clone(p.needs.Numbers), isSpared), Labels: p.needs.Labels}
+		return table.Selection{Numbers: slices.DeleteFunc(slices.Clone(needs.Numbers), isSpared), Labels: needs.Labels}
 	}
 	weighing, _ := p.model.options.needs(p.header) // they have been found once
 	own, _ := p.model.source.Needs(p.header)

@@ -71,23 +71,32 @@ func (o Options) rowWeights(t lower.Table, header lower.Header) ([]float64, erro
 	return values, err
 }
 
-// needs returns the columns that the options of weights and errors read.
-func (o Options) needs(header lower.Header) (needs table.Selection, err error) {
+// sources returns the expressions of the options of weights and errors.
+func (o Options) sources(header lower.Header) (sources []*lower.Source, err error) {
 	for _, text := range append(slices.Sorted(maps.Values(o.SigmaX)), o.weighing()) {
 		if text == "" {
 			continue
 		}
 		source, err := ofColumns(text, header)
 		if err != nil {
-			return needs, err
+			return nil, err
 		}
+		sources = append(sources, source)
+	}
+	return sources, nil
+}
+
+// needs returns the columns that those read.
+func (o Options) needs(header lower.Header) (needs table.Selection, err error) {
+	sources, err := o.sources(header)
+	for _, source := range sources {
 		own, err := source.Needs(header)
 		if err != nil {
 			return needs, err
 		}
 		needs = merge(needs, own)
 	}
-	return needs, nil
+	return needs, err
 }
 
 // uncertain lists the predictors that have errors, and checks those.

@@ -277,32 +277,6 @@ func (v *viewer) panels(k int, curve fit.Curve, residuals []float64) (charts []*
 	return charts
 }
 
-func (v *viewer) residuals(c fit.Curve) (residuals series, label string) {
-	weights := v.weights()
-	if c.Limited {
-		return slices.Repeat(series{math.NaN()}, len(c.Observed)), ""
-	}
-	if low, high := extent(c.Spread); weights == nil && low < high {
-		for i, observed := range c.Observed {
-			residuals = append(residuals, (observed-c.Fitted[i])/c.Spread[i])
-		}
-		return residuals, "Residual / SD"
-	}
-	for i, observed := range c.Observed {
-		residuals = append(residuals, observed-c.Fitted[i])
-		if weights != nil {
-			residuals[i] *= math.Sqrt(weights[i])
-		}
-	}
-	switch {
-	case weights == nil:
-		return residuals, "Residual"
-	case v.result.Options.Sigma != "":
-		return residuals, "Residual / σ"
-	}
-	return residuals, "Residual × √w"
-}
-
 // addDots adds each set's rows to a chart, and their residuals to a strip below it.
 func (v *viewer) addDots(c *chart, x []float64, curve fit.Curve, residuals []float64, sets []rowSet) {
 	y, sigma := curve.Observed, v.errorBars(curve)
@@ -378,23 +352,4 @@ func calibration(curve fit.Curve, rows []int) layer {
 		l.X, l.Y = append(l.X, stat.Mean(pick(curve.Fitted, part), nil)), append(l.Y, stat.Mean(pick(curve.Observed, part), nil))
 	}
 	return l
-}
-
-// quantileChart sets residuals against the quantiles of a normal distribution, with a line through the quartiles.
-func quantileChart(label string, residuals []float64) *chart {
-	const quartile, mostInMiddle = 0.6744897501960817, 400
-	sorted := sortedFinite(residuals)
-	n := len(sorted)
-	l := layer{Mark: dots, Color: ink}
-	for i, value := range sorted {
-		if min(i, n-1-i) < 50 || i%(n/mostInMiddle+1) == 0 {
-			l.X, l.Y = append(l.X, math.Sqrt2*math.Erfinv((2*float64(i)+1)/float64(n)-1)), append(l.Y, value)
-		}
-	}
-	c := &chart{X: linearAxis("Normal quantile", 0.04, l.X), Y: linearAxis(label, 0.06, l.Y), Layers: []layer{l}}
-	if n > 3 {
-		middle, slope := (sorted[n/4]+sorted[n-1-n/4])/2, (sorted[n-1-n/4]-sorted[n/4])/(2*quartile)
-		c.add(layer{Mark: hairline, Color: blue, X: series{c.X.Min, c.X.Max}, Y: series{middle + slope*c.X.Min, middle + slope*c.X.Max}})
-	}
-	return c
 }

@@ -40,7 +40,7 @@ func (s rowSet) name() string {
 	var parts []string
 	for _, c := range s.columns {
 		if c.Labels != nil {
-			parts = append(parts, c.Labels[0])
+			parts = append(parts, cmp.Or(c.Labels[0], "no "+c.Name))
 		} else {
 			parts = append(parts, fmt.Sprintf("%s = %.6g", c.Name, c.Numbers[0]))
 		}
@@ -189,7 +189,11 @@ func columnOf(t *table.Table, name string, asLabels bool) table.Column {
 	}
 	labels, _ := t.Labels(place)
 	for _, code := range labels.Codes {
-		c.Labels = append(c.Labels, labels.Levels[code])
+		if code < 0 {
+			c.Labels = append(c.Labels, "")
+		} else {
+			c.Labels = append(c.Labels, labels.Levels[code])
+		}
 	}
 	return c
 }

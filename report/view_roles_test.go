@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/langevin/langevin/model"
 )
 
 func TestOtherColumnsKeepTheCurve(t *testing.T) {
@@ -68,4 +70,14 @@ func TestCensoredValuesAreNotDrawnAgainstTheirFlag(t *testing.T) {
 		t.Errorf("along %s, the limits are %v", c.X.Label, limits)
 	}
 	expectCurve(t, c.named("Fitted mean")[0], func(float64) float64 { return s.value("m") })
+}
+
+func TestErrorsInXShowTheDistancesThatWereMinimised(t *testing.T) {
+	x := stepping("x", 30, 0.1)
+	y := generated("y", 30, func(i int, z float64) float64 { return 10*x.Numbers[i] + z })
+	s := fitScene(t, "y ~ a*x", &model.Options{Sigma: "0.1", SigmaX: map[string]string{"x": "0.1"}}, x, y)
+	a := s.value("a")
+	if got, want := s.chart(t).Below.Layers[1].Y[7], (y.Numbers[7]-a*x.Numbers[7])/(0.1*math.Hypot(1, a)); !near(got, want, 1e-6) {
+		t.Errorf("a residual is %v, want %v", got, want)
+	}
 }

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 )
 
@@ -51,9 +50,6 @@ func (b *block) admits(r record, adjacent bool) bool {
 	return fits && (!b.keyed || b.rows < fewestSettings)
 }
 
-// channelRange matches a text that ends with a section's mark and then the first and last channel of a spectrum, as in "$DATA:" and "0 1023".
-var channelRange = regexp.MustCompile(`(?m)^\$\w+: *\n *0 +\d+ *\n\z`)
-
 // findBlocks cuts a text of whole lines into blocks.
 func findBlocks(text []byte, d delimiter) (blocks []*block) {
 	var open *block
@@ -68,7 +64,7 @@ func findBlocks(text []byte, d delimiter) (blocks []*block) {
 		if !isPlainRow {
 			r := d.recordOf(line)
 			switch {
-			case open != nil && open.admits(r, open.end == start) && !(open.rows == 1 && r.width() == 1 && channelRange.Match(text[open.top:start])):
+			case open != nil && open.admits(r, open.end == start):
 				open.keyed = open.keyed && (r.count[numberCell] == 0 || r.isKeyed())
 			case r.count[numberCell] > 0:
 				open = &block{top: top, start: start, keyed: r.isKeyed()}

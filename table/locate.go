@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/langevin/langevin/internal/memory"
@@ -33,6 +32,11 @@ func (r *reader) locate(ctx context.Context, file decoded.File, failure error) (
 		return nil, failure
 	}
 	text, line := r.belowSkipped(whole)
+	settings, err := r.startOfCounts(text, line)
+	if err != nil {
+		return nil, placeOf(file).locate(err)
+	}
+	text, line = text[settings:], line+countLines(text[:settings])
 	d := delimiter('\t')
 	if file.Sheet == nil {
 		respellComments(text)
@@ -46,13 +50,13 @@ func (r *reader) locate(ctx context.Context, file decoded.File, failure error) (
 			return nil, longest.declined
 		}
 	}
-	if chosen == nil || len(all) == 1 && chosen.top == 0 && len(trim(text[chosen.end:])) == 0 {
+	if chosen == nil || len(all) == 1 && settings+chosen.top == 0 && len(trim(text[chosen.end:])) == 0 {
 		return nil, failure
 	}
 	r.declined = false
 	sections := len(text)
-	if first := sectionMark.FindIndex(text[chosen.end:]); first != nil && len(sectionMark.FindAllIndex(whole, 2)) > 1 {
-		sections = chosen.end + first[0]
+	if len(chosen.names) == 1 {
+		sections = startOfSections(whole, text, chosen.end)
 	}
 	end, rival := r.lastRow(text, all, chosen, sections)
 	if rival != nil {
@@ -72,7 +76,7 @@ func (r *reader) locate(ctx context.Context, file decoded.File, failure error) (
 }
 
 func errRival(chosen, rival *candidate) error {
-	joining := "delete this header"
+	joining := "delete this header, or write NA if it is a failed reading,"
 	if rival.margin == 0 {
 		joining = "give their rows the same cells"
 	}
@@ -144,9 +148,6 @@ func (r *reader) choose(all []*candidate) (chosen *candidate) {
 	}
 	return chosen
 }
-
-// sectionMark matches a line such as $ROI:, [Notes] or <<END>>.
-var sectionMark = regexp.MustCompile(`(?m)^(\$\w+:|\[[^\]\n]+\]|<<[^>\n]+>>)[ \t,;]*$`)
 
 // lastRow returns the end of the last line that could be a row of the chosen table, or else another table with as good a claim.
 // It passes over tables of another width, and over the settings in the sections that start at an offset.

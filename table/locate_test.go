@@ -71,6 +71,7 @@ func TestNoRowsAreLostToAFaultAmongThem(t *testing.T) {
 		"id,t,v\nA,1,2\nB,3,4\nC,5,6\n7,8\n9,10\n":        "line 5",
 		"id,t,v\nA,1,2\nB,3,4\nC,5,6\n\n7,8\n":            "line 6",
 		"t,v\n" + rows + "\nRepeats\nrep,7,8\nrep,9,10\n": "line 6",
+		"[Data]\nt,v\n" + rows + "[Data]\n7,8\n[End]\n":   "line 6",
 		"t,v\n" + rows + "7\n":                            "line 5",
 		"t,v\n" + rows + "<1,8\n":                         "line 5",
 		"t,v\n<1,1\n<1,2\n<1,3\n" + rows:                  "line 2",
@@ -85,12 +86,28 @@ func TestNoRowsAreLostToAFaultAmongThem(t *testing.T) {
 }
 
 func TestCountsAreReadBetweenTheSectionsOfASpectrum(t *testing.T) {
-	const text = "$SPEC_ID:\nCs137\n$MEAS_TIM:\n300 302\n$DATA:\n0 4\n  25\n  22\n  90\n  18\n  16\n$ROI:\n0\n$ENER_FIT:\n0.0 1.5\n"
-	got, err := Read(t.Context(), strings.NewReader(text), &Options{Select: named("$1")})
-	if err != nil {
-		t.Fatal(err)
+	counts := strings.Repeat("  25\n  90\n", 8)
+	read := func(text string) (*Table, error) {
+		return Read(t.Context(), strings.NewReader(text), &Options{Select: named("$1")})
 	}
-	if counts, _ := got.Numbers(0); !slices.Equal(counts, []float64{25, 22, 90, 18, 16}) {
-		t.Errorf("got %v", counts)
+	for _, text := range []string{
+		"$SPEC_ID:\nCs137\n$DATE_MEA:\n03/04/2024 10:11:12\n$MEAS_TIM:\n300 302\n$DATA:\n0 15\n" + counts + "$ROI:\n0\n$ENER_FIT:\n0.0 1.5\n",
+		"$MEAS_TIM:\n300 302\n$DATA:\n0 15\n" + counts,
+		"<<SPECTRUM>>\nGAIN - 2\n<<CALIBRATION>>\nLABEL - keV\n50 5.9\n140 14.4\n<<DATA>>\n" + counts + "<<END>>\nCLCK=80;\n",
+	} {
+		got, err := read(text)
+		if err != nil {
+			t.Errorf("%q gives %v", text, err)
+		} else if values, _ := got.Numbers(0); !slices.Equal(values, slices.Repeat([]float64{25, 90}, 8)) {
+			t.Errorf("%q gives %v", text, values)
+		}
+	}
+	for text, want := range map[string]string{
+		"$MEAS_TIM:\n300 302\n$DATA:\n100 115\n" + counts:       "line 4: the channels start at 100",
+		"$DATA:\n0 17\n" + counts + "[pause]\n3\n4\n$ROI:\n0\n": "line 19",
+	} {
+		if _, err := read(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %s", text, err, want)
+		}
 	}
 }

@@ -50,20 +50,16 @@ func (d delimiter) couldBeID(line []byte) bool {
 }
 
 // checkAbove refuses a line above the data that could be a row. The text starts on the given line, and ends with any header.
-// A few lines of another width are settings, unless the data follow them directly. So are a few in a section above a column of counts.
+// A few lines of another width are settings, unless the data follow them directly.
 func (l *layout) checkAbove(text []byte, line int, numeric []int) error {
-	if len(l.names) == 1 && channelRange.Match(text) {
-		text = text[:bytes.LastIndexByte(text[:len(text)-1], '\n')+1]
-	}
-	run, isInSection := 0, false
+	run := 0
 	for own := range bytes.Lines(text) {
 		text = text[len(own):]
 		r := l.delimiter.recordOf(own)
-		run, isInSection = run+1, isInSection || sectionMark.Match(own)
+		run++
 		switch {
 		case l.delimiter.isFiller(own, 0) || !l.couldBeRow(own, numeric) || namesAreNumbers(r):
 			run = 0
-		case isInSection && len(l.names) == 1 && run <= settingRows && sectionMark.Match(text):
 		case r.width() == len(l.names) || run > settingRows || len(text) == 0 && r.width() > 1 || r.count[numberCell] == 0:
 			return &lineError{line + 1 - run, errRowAbove}
 		}

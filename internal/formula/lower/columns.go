@@ -8,34 +8,73 @@ import (
 	"github.com/langevin/langevin/table"
 )
 
+// A reading is a way in which a model uses a column.
+type reading uint8
+
+const (
+	asNumber reading = iota
+	asIndex
+	againstText
+	againstBlank // the text ""
+	readings
+)
+
 // Needs returns the columns that the model reads, as numbers and as labels.
 func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 	defer syntax.Recover(s.text, &err)
+	places := s.columns(h)
+	labels := slices.Concat(places[asIndex:]...)
+	slices.Sort(places[asNumber])
+	slices.Sort(labels)
+	return table.Selection{Numbers: slices.Compact(places[asNumber]), Labels: slices.Compact(labels)}, nil
+}
+
+// Flags returns the columns that some sources only compare with text: those in which "" makes a blank a value, and the others.
+// Their Needs must have succeeded.
+func Flags(h Header, sources ...*Source) (withBlanks, others []int) {
+	var places [readings][]int
+	for _, s := range sources {
+		for as, own := range s.columns(h) {
+			places[as] = append(places[as], own...)
+		}
+	}
+	for _, place := range slices.Concat(places[againstText:]...) {
+		switch {
+		case slices.Contains(places[asNumber], place) || slices.Contains(places[asIndex], place):
+		case slices.Contains(places[againstBlank], place):
+			withBlanks = append(withBlanks, place)
+		default:
+			others = append(others, place)
+		}
+	}
+	return withBlanks, others
+}
+
+// columns lists the places of those that are read in each way.
+func (s *Source) columns(h Header) (places [readings][]int) {
 	dots := map[[2]int]bool{}
 	// An argument counts as a label if the function uses it as one, so calls are followed.
 	type visit struct {
-		e       syntax.Expr
-		in      *scope
-		asLabel bool
+		e  syntax.Expr
+		in *scope
+		as reading
 	}
 	seen, inEquations, inRate := map[visit]bool{}, false, false
-	var walk func(e syntax.Expr, in *scope, asLabel bool)
-	walk = func(e syntax.Expr, in *scope, asLabel bool) {
+	var walk func(e syntax.Expr, in *scope, as reading)
+	walk = func(e syntax.Expr, in *scope, as reading) {
 		e, in = in.resolve(e)
-		if seen[visit{e, in, asLabel}] || len(seen) > maxSteps || in.calls() > syntax.MaxNesting {
+		if seen[visit{e, in, as}] || len(seen) > maxSteps || in.calls() > syntax.MaxNesting {
 			return
 		}
-		seen[visit{e, in, asLabel}] = true
+		seen[visit{e, in, as}] = true
 		if name, ok := e.(*syntax.Name); ok && s.rates != nil && (inEquations && s.isState(name.Text) || inRate && name.Text == s.rates[0].Clock) {
 			return
 		}
 		if _, quoted := e.(*syntax.Column); quoted {
 			h.require(e, s.text)
 		}
-		if place, ok := h.lookUp(e); ok && asLabel {
-			needs.Labels = append(needs.Labels, place)
-		} else if ok {
-			needs.Numbers = append(needs.Numbers, place)
+		if place, ok := h.lookUp(e); ok {
+			places[as] = append(places[as], place)
 		} else if name, isName := e.(*syntax.Name); isName && s.definitions[name.Text] == nil {
 			h.checkEncoding(name)
 		}
@@ -43,43 +82,43 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 		switch e := e.(type) {
 		case *syntax.Name:
 			if d := s.definitions[e.Text]; d != nil {
-				walk(d.Body, nil, asLabel)
+				walk(d.Body, nil, as)
 			}
 		case *syntax.Member:
-			asLabel = true
+			as = asIndex
 			if s.dotted[e.Family.Text] {
 				children = children[:len(children)-1]
 			}
 		case *syntax.Named:
-			asLabel = true
+			as = asIndex
 		case *syntax.Comparison:
-			asLabel = slices.ContainsFunc(e.Operands, func(e syntax.Expr) bool { return s.asText(e, in) != nil })
+			as = s.readingIn(e, in)
 		case *syntax.Call:
-			asLabel = false
+			as = asNumber
 			if d := s.functions[e.Func.Text]; d != nil {
 				children, in = []syntax.Expr{d.Body}, in.call(d, e, 0)
 			} else if e.Func.Text == "dot" {
 				first, last := h.span(e, s.text)
 				dots[[2]int{first, last}] = true
 				_, children = dotFamily(e)
-				asLabel = true
+				as = asIndex
 			}
 		default:
-			asLabel = false
+			as = asNumber
 		}
 		for _, child := range children {
-			walk(child, in, asLabel)
+			walk(child, in, as)
 		}
 	}
 	for _, term := range s.terms {
-		walk(term, nil, false)
+		walk(term, nil, asNumber)
 	}
 	for _, d := range s.members { // a rule may read columns
-		walk(d.Target, nil, false)
-		walk(d.Body, nil, false)
+		walk(d.Target, nil, asNumber)
+		walk(d.Body, nil, asNumber)
 	}
 	for _, column := range s.apart {
-		walk(column, nil, true)
+		walk(column, nil, asIndex)
 	}
 	for _, e := range s.expressions() {
 		_, isRate := e.(*syntax.Rate)
@@ -87,17 +126,26 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 			clear(seen)
 		}
 		inEquations, inRate = true, isRate
-		walk(e, nil, false)
+		walk(e, nil, asNumber)
 	}
 	next := 0 // ranges may overlap
 	for _, dot := range slices.SortedFunc(maps.Keys(dots), func(a, b [2]int) int { return a[0] - b[0] }) {
 		for next = max(next, dot[0]); next <= dot[1]; next++ {
-			needs.Numbers = append(needs.Numbers, next)
+			places[asNumber] = append(places[asNumber], next)
 		}
 	}
-	slices.Sort(needs.Numbers)
-	slices.Sort(needs.Labels)
-	return table.Selection{Numbers: slices.Compact(needs.Numbers), Labels: slices.Compact(needs.Labels)}, nil
+	return places
+}
+
+func (s *Source) readingIn(c *syntax.Comparison, in *scope) (as reading) {
+	for _, e := range c.Operands {
+		if text := s.asText(e, in); text != nil && text.Value == "" {
+			return againstBlank
+		} else if text != nil {
+			as = againstText
+		}
+	}
+	return as
 }
 
 // asText returns the quoted text that e stands for, or nil.

@@ -143,10 +143,10 @@ func (l *lowerer) codeColumn(key string, codes []int32) graph.ID {
 func (l *lowerer) labelCode(place int, text *syntax.Text) (column, code graph.ID) {
 	labels := l.labelColumn(place, text.Span)
 	i := slices.Index(labels.Levels, text.Value)
-	if hint := suggest(text.Value, labels.Levels); i < 0 && !l.wasLeftOut(place, text.Value) && (hint != "" || l.strictLabels) {
+	if hint := suggest(text.Value, labels.Levels); i < 0 && text.Value != "" && !l.wasLeftOut(place, text.Value) && (hint != "" || l.strictLabels) {
 		syntax.Fail(text.Span, "no row has %s equal to %q%s", l.header.Names[place], text.Value, hint)
 	}
-	if i < 0 {
+	if i < 0 && text.Value != "" { // or else it is the code of a blank
 		i = len(labels.Levels)
 	}
 	if l.pinned != nil {
