@@ -107,8 +107,10 @@ func (p *population) evidence() Evidence {
 }
 
 // isRivalled reports whether a descent has met another minimum that fits the data about as well as the best.
+// Costly chains are spared the question.
 func (p *population) isRivalled() bool {
-	if p.best == nil || p.landscape.N == 1 {
+	const mostChainWork = 1e7 // estimated nanoseconds
+	if p.best == nil || p.landscape.N == 1 || p.chainWork() > mostChainWork {
 		return false
 	}
 	minima, _ := p.richness(p.landscape.Margin(p.best.F))
