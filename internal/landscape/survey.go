@@ -174,14 +174,15 @@ func (l *Landscape) measureUnits(points []Minimum) {
 
 // keepUnitsInProportion mends those of parameters that were drawn to match a shape at one row, where it had vanished or blown up.
 func (l *Landscape) keepUnitsInProportion() {
-	const least, leastOfBaseline, most, remote = 0.3, 0.01, 30, 3
+	const least, most, remote, frozen = 0.3, 30, 3, 1e-4
 	for i, size := range l.Form.Magnitudes {
 		isLocation := math.Abs(l.centres[i]) > max(remote*l.Units[i], least*size)
 		if !isLocation || l.foothold != nil && l.Form.Variation == 0 { // to which most draws then retreat
 			l.Units[i] = max(l.Units[i], min(least*size, l.Bounds.Upper[i]-l.Bounds.Lower[i]))
 		}
-		if l.isLoose(i) && l.Form.Size > 0 { // a baseline is the same in every draw whose shape has vanished
-			l.Units[i] = max(l.Units[i], leastOfBaseline*size*math.Sqrt(cmp.Or(l.Form.Variation/l.Form.Size, 1)))
+		// A baseline is the same in every draw whose shape has vanished, and would then seem fixed.
+		if spread := size * math.Sqrt(cmp.Or(l.Form.Variation/l.Form.Size, 1)); l.isLoose(i) && l.Units[i] < frozen*spread {
+			l.Units[i] = least * spread
 		}
 		if _, isLinear := slices.BinarySearch(l.Form.Linear, i); isLinear || l.foothold != nil || l.HasEqualities() {
 			l.Units[i] = min(l.Units[i], most*size)

@@ -106,15 +106,15 @@ func (p *population) evidence() Evidence {
 	}
 }
 
-// isRivalled reports whether a descent has met another minimum that fits the data about as well as the best.
-// Costly chains are spared the question.
+// isRivalled reports whether descents have met another minimum that fits the data about as well as the best.
+// Costly chains are spared the question, and on many rows the margin is finer than a rough descent.
 func (p *population) isRivalled() bool {
 	const mostChainWork = 1e7 // estimated nanoseconds
-	if p.best == nil || p.landscape.N == 1 || p.chainWork() > mostChainWork {
+	if n := p.landscape.N; p.best == nil || n == 1 || n > p.landscape.FirstRows() || p.chainWork() > mostChainWork {
 		return false
 	}
-	minima, _ := p.richness(p.landscape.Margin(p.best.F))
-	return minima > 0
+	minima, singletons := p.richness(p.landscape.Margin(p.best.F))
+	return minima > singletons // one visit may be a descent that was not finished
 }
 
 // donors returns the different ends, lowest first, while no two fresh chains have met; and otherwise nil.
