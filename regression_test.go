@@ -50,6 +50,7 @@ func regressionColumns(n int) []table.Column {
 
 // Each of these has one minimum, so every chain should end where the gradient vanishes.
 func TestEverydayRegressions(t *testing.T) {
+	const mostSlope = 3e-4 // in the raw column, where the curvature is 10⁷, one of 5·10⁻⁵ is within the rounding of F
 	var terms []string
 	for j := range 24 {
 		terms = append(terms, fmt.Sprintf("p%d*x%[1]d", j+1))
@@ -67,7 +68,7 @@ func TestEverydayRegressions(t *testing.T) {
 		r := minimize(t, p, nil)
 		grad := make([]float64, len(r.X))
 		must(p.NewEvaluator().Eval(grad, r.X))(t)
-		if steepest := max(slices.Max(grad), -slices.Min(grad)); r.Status != langevin.Confirmed || r.Agreeing != r.Chains || steepest > 1e-5 || r.Undetermined != nil {
+		if steepest := max(slices.Max(grad), -slices.Min(grad)); r.Status != langevin.Confirmed || r.Agreeing != r.Chains || steepest > mostSlope || r.Undetermined != nil {
 			t.Errorf("%.50s: %v by %d of %d chains at %v, with a slope of %v", text, r.Status, r.Agreeing, r.Chains, r.F, steepest)
 		}
 	}
