@@ -270,3 +270,12 @@ func TestABlankFlagIsAValueOnlyIfTheModelSaysSo(t *testing.T) {
 		}
 	}
 }
+
+func TestAConditionCannotJudgeARowWithoutItsResponse(t *testing.T) {
+	data := parseTable(t, "x,y\n1,2\n1,NA\n1,6\n1,-1\n1,10\n")
+	const text = "y ~ a*cumsum(x)"
+	if _, err := need(model.Compile(text, &model.Options{Where: "y > 0"}))(t).Bind(data); err == nil || !strings.Contains(err.Error(), "line 3 has no y") {
+		t.Errorf("got %v", err)
+	}
+	expect(t, "the slope", valueOf(t, fitWith(t, text, data, &model.Options{Weights: "y > 0"}, nil), "a"), 2, 1e-9)
+}

@@ -51,6 +51,9 @@ func (p *Problem) applyCondition() error {
 	if err := p.checkFlags(others, p.meetingCondition); err != nil {
 		return err
 	}
+	if err := p.checkUnjudged(needs); err != nil {
+		return err
+	}
 	if err := p.dropMissing(withoutFlags(needs, withBlanks)); err != nil {
 		return err
 	}
@@ -62,6 +65,19 @@ func (p *Problem) applyCondition() error {
 		return fmt.Errorf("no row meets the condition %s", p.model.options.Where)
 	}
 	return p.keep(rows)
+}
+
+// checkUnjudged refuses a condition on a response that is missing from a row which still affects the others.
+func (p *Problem) checkUnjudged(condition table.Selection) error {
+	responses, _ := p.model.source.Spared(p.header)
+	for _, place := range responses {
+		values, _ := p.table.Numbers(place) // any mistake is told later
+		if row := slices.IndexFunc(values, math.IsNaN); row >= 0 && slices.Contains(condition.Numbers, place) {
+			return fmt.Errorf("line %d has no %s, so Options.Where cannot tell whether it stays, and other rows depend on it; "+
+				"give the condition as Options.Weights, which keeps the effect of every row", p.table.Line(row), Quote(p.table.Names()[place]))
+		}
+	}
+	return nil
 }
 
 func (p *Problem) meetingCondition() (rows []int, err error) {
