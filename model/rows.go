@@ -10,6 +10,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/table"
 )
 
@@ -73,7 +74,7 @@ func (p *Problem) checkUnjudged(condition table.Selection) error {
 	for _, place := range responses {
 		values, _ := p.table.Numbers(place) // any mistake is told later
 		if row := slices.IndexFunc(values, math.IsNaN); row >= 0 && slices.Contains(condition.Numbers, place) {
-			return fmt.Errorf("line %d has no %s, so Options.Where cannot tell whether it stays, and other rows depend on it; "+
+			return option.Errorf("Where", "line %d has no %s, so Options.Where cannot tell whether it stays, and other rows depend on it; "+
 				"give the condition as Options.Weights, which keeps the effect of every row", p.table.Line(row), Quote(p.table.Names()[place]))
 		}
 	}
