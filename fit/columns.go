@@ -13,7 +13,6 @@ import (
 
 // groupColumns holds the results of groups: as numbers for those that were settled in lanes, and whole for the rest.
 type groupColumns struct {
-	by    string
 	names []string
 	whole []*Result // nil where the columns have the group
 

@@ -3,10 +3,9 @@ package fit
 import (
 	"slices"
 
-	"github.com/langevin/langevin/internal/rank"
-
 	"github.com/langevin/langevin/internal/cohort"
 	"github.com/langevin/langevin/internal/lanes"
+	"github.com/langevin/langevin/internal/rank"
 )
 
 // A design is groups whose predictors cover much the same ranges, so that a shape which suits one suits all.
@@ -30,8 +29,8 @@ func (l *laneJob) designs() (members [][]int) {
 		for i, column := range l.predictors {
 			ranges[i][0], ranges[i][1] = rank.Extremes(gather(&values, column, rows))
 		}
-		if shards := max(l.Shard.Count, 1); group%shards == l.Shard.Index {
-			copy(l.columns.ranges.of(group/shards), ranges)
+		if own, ok := l.inShard(group); ok {
+			copy(l.columns.ranges.of(own), ranges)
 		}
 		if i := slices.IndexFunc(designs, func(d *design) bool { return d.admits(len(rows), ranges) }); i >= 0 {
 			designs[i].members = append(designs[i].members, group)

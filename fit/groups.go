@@ -132,6 +132,12 @@ func (j *groupJob) ownCount() int {
 // inJob returns the place among all the groups of one of the shard's.
 func (j *groupJob) inJob(own int) int { return j.Shard.Index + own*max(j.Shard.Count, 1) }
 
+// inShard undoes inJob, and reports whether the group falls to the shard.
+func (j *groupJob) inShard(group int) (own int, ok bool) {
+	count := max(j.Shard.Count, 1)
+	return group / count, group%count == j.Shard.Index
+}
+
 func (j *groupJob) report(finished int) {
 	if j.Progress == nil || finished == 0 {
 		return
@@ -152,7 +158,7 @@ func (j *groupJob) solve(ctx context.Context) (*groupColumns, error) {
 		return nil, err
 	}
 	defer end()
-	c := &groupColumns{by: j.By, names: make([]string, count), whole: make([]*Result, count)}
+	c := &groupColumns{names: make([]string, count), whole: make([]*Result, count)}
 	for own := range c.names {
 		c.names[own] = j.names[j.inJob(own)]
 	}
@@ -260,12 +266,9 @@ func remembered(ctx context.Context, part *checkpoint.Part, solve func(context.C
 
 // gather makes r the result of its groups. Its status is the worst of theirs.
 func (r *Result) gather() {
-	one, groups := r.representative(), r.Groups
+	one, groups := r.representative(), r.wholeGroups()
 	r.Command, r.Status, r.Columns, r.Schema, r.Skipped = one.Command, one.Status, one.Columns, one.Schema, one.Skipped
 	r.Rows, r.Search = 0, Search{Descent: one.Search.Descent, Method: one.Search.Method, Forced: one.Search.Forced, Seed: one.Search.Seed}
-	if r.compact != nil {
-		groups = r.compact.whole
-	}
 	for i, g := range groups {
 		if g == nil {
 			r.compact.addTo(r, i)

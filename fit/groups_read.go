@@ -8,17 +8,23 @@ import (
 // HasGroups reports whether r holds the results of ByGroup, of which a shard may have none.
 func (r *Result) HasGroups() bool { return r.Groups != nil || r.compact != nil }
 
-// GroupCount returns the number of r's groups.
-func (r *Result) GroupCount() int {
-	if r.Groups == nil && r.compact != nil {
-		return len(r.compact.names)
+// isCompact reports whether the groups are held only as columns.
+func (r *Result) isCompact() bool { return r.Groups == nil && r.compact != nil }
+
+// wholeGroups has nil for each group that only the columns hold.
+func (r *Result) wholeGroups() []*Result {
+	if r.isCompact() {
+		return r.compact.whole
 	}
-	return len(r.Groups)
+	return r.Groups
 }
+
+// GroupCount returns the number of r's groups.
+func (r *Result) GroupCount() int { return len(r.wholeGroups()) }
 
 // GroupAt returns the result of the i'th group, from 0. A compact result may make it afresh at each call.
 func (r *Result) GroupAt(i int) *Result {
-	if r.Groups == nil && r.compact != nil {
+	if r.isCompact() {
 		return r.compact.at(i)
 	}
 	return r.Groups[i]
@@ -26,7 +32,7 @@ func (r *Result) GroupAt(i int) *Result {
 
 // EachGroup yields the groups in order. That is quicker than GroupAt, since a compact result uses the room of each again for the next.
 func (r *Result) EachGroup() iter.Seq[*Result] {
-	if r.Groups != nil || r.compact == nil {
+	if !r.isCompact() {
 		return slices.Values(r.Groups)
 	}
 	return func(yield func(*Result) bool) {
@@ -44,15 +50,11 @@ func (r *Result) EachGroup() iter.Seq[*Result] {
 
 // FailedGroups returns those that have an Error.
 func (r *Result) FailedGroups() []*Result {
-	groups := r.Groups
-	if groups == nil && r.compact != nil {
-		groups = r.compact.whole
-	}
-	return slices.DeleteFunc(slices.Clone(groups), func(g *Result) bool { return g == nil || g.Error == "" })
+	return slices.DeleteFunc(slices.Clone(r.wholeGroups()), func(g *Result) bool { return g == nil || g.Error == "" })
 }
 
 func (r *Result) allGroups() []*Result {
-	if r.Groups == nil && r.compact != nil {
+	if r.isCompact() {
 		return r.compact.expand(1)
 	}
 	return r.Groups

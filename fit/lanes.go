@@ -157,8 +157,10 @@ func (l *laneJob) prepareColumns() error {
 // search settles those of a cohort's members that fall to the shard, some at a time.
 func (l *laneJob) search(ctx context.Context, c *cohort.Cohort, members []int) {
 	const rowsTogether, mostTogether = 1 << 14, 256
-	shards := max(l.Shard.Count, 1)
-	members = slices.DeleteFunc(slices.Clone(members), func(group int) bool { return group%shards != l.Shard.Index })
+	members = slices.DeleteFunc(slices.Clone(members), func(group int) bool {
+		_, ok := l.inShard(group)
+		return !ok
+	})
 	together := min(max(rowsTogether/len(c.Groups[0]), cohort.Fewest), mostTogether)
 	workers := make([]*laneWorker, l.Workers)
 	parallel.For((len(members)+together-1)/together, l.Workers, func(worker, task int) {

@@ -26,12 +26,12 @@ func (s *solution) checkResiduals(r *Result) {
 	}
 	var finder patternFinder
 	var predictors [][]float64
-	orderings := r.orderings(s.problem)
+	orderings, weights := r.orderings(s.problem), picked(s.problem.Weights(), rows)
 	for _, column := range orderings {
 		predictors = append(predictors, picked(column.Numbers, rows))
 	}
 	for _, c := range curves {
-		r.warnOfPattern(finder.strongest(c, picked(s.problem.Weights(), rows), predictors), orderings)
+		r.warnOfPattern(finder.strongest(c, weights, predictors), orderings)
 		if r.warns(CorrelatedResiduals) {
 			return
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
-
 	"github.com/langevin/langevin/internal/cohort"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/lanes"
@@ -49,7 +48,10 @@ func (w *laneWorker) settle(groups []int) (settled int) {
 }
 
 // own returns the place among the shard's groups of one in hand.
-func (w *laneWorker) own(problem int) int { return w.groups[problem] / max(w.Shard.Count, 1) }
+func (w *laneWorker) own(problem int) int {
+	own, _ := w.inShard(w.groups[problem])
+	return own
+}
 
 // gather returns a column's values in some rows, which ascend. It copies them to a buffer only if they lie apart.
 func gather(dst *[]float64, column []float64, rows []int) []float64 {

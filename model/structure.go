@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/langevin/langevin/internal/formula/lower"
-	"github.com/langevin/langevin/internal/native"
-
 	"github.com/langevin/langevin/internal/formula/anatomy"
 	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/native"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/objective"
 )

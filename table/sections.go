@@ -20,8 +20,11 @@ var (
 
 // startOfCounts returns the offset of a spectrum's, in a text that starts on the given line, or else 0.
 func (r *reader) startOfCounts(text []byte, line int) (int, error) {
+	if _, err := r.Select([]string{positionalName(0)}); err != nil || r.Header > 0 {
+		return 0, nil
+	}
 	counts := threeCounts.FindIndex(text)
-	if _, err := r.Select([]string{positionalName(0)}); err != nil || counts == nil || r.Header > 0 {
+	if counts == nil {
 		return 0, nil
 	}
 	above := text[:counts[0]]

@@ -73,7 +73,7 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 	if err := cmp.Or(k.task.prepare(targets), k.task.checkVacant(k.out.path), k.out.pictures.check()); err != nil {
 		return err
 	}
-	if k.out.isParquet() && k.task.shardText != "" {
+	if isParquet(k.out.path) && k.task.shardText != "" {
 		return blame("output", errors.New("merge needs each shard as JSON; give the name that ends in .parquet to the --out of merge"))
 	}
 	if err := checkTargets(k.in.sources(args), targets); err != nil {

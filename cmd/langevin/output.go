@@ -125,15 +125,15 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 	return nil
 }
 
-// isParquet reports whether --out asks for the table of --csv, and not for the result itself.
-func (out *output) isParquet() bool { return strings.EqualFold(filepath.Ext(out.path), ".parquet") }
+// isParquet reports whether a path is for the table of --csv, and not for the result itself.
+func isParquet(path string) bool { return strings.EqualFold(filepath.Ext(path), ".parquet") }
 
 // save writes an answer's file if that was asked for. The function that it returns prints either its JSON or what show writes.
 func (out *output) save(c *cobra.Command, asJSON, asParquet, show func(io.Writer) error) (printAnswer func() error, err error) {
 	switch {
-	case out.isParquet() && asParquet == nil:
+	case isParquet(out.path) && asParquet == nil:
 		err = fmt.Errorf("%s has no table to write as Parquet; give --out a name that ends in .json", c.Name())
-	case out.isParquet():
+	case isParquet(out.path):
 		err = disk.ReplaceBy(out.path, asParquet)
 	case out.path != "":
 		err = disk.ReplaceBy(out.path, asJSON)

@@ -164,7 +164,7 @@ func readResults(paths []string) ([]*fit.Result, error) {
 
 func readResult(path string) (*fit.Result, error) {
 	const limit = 1 << 30
-	if (&output{path: path}).isParquet() {
+	if isParquet(path) {
 		return nil, fmt.Errorf("%s: a Parquet file holds only a table of numbers; to use a result again, save it under a name that ends in .json", path)
 	}
 	text, err := readText(path, limit)

@@ -4,10 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/langevin/langevin/internal/landscape"
-
 	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/lanes"
 )
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
-
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/lanes"
 	"github.com/langevin/langevin/internal/search"

@@ -95,19 +95,11 @@ func (f ldl) invert() triangle {
 	return inverse
 }
 
-func dot(g *graph.Graph, a, b []graph.ID) graph.ID {
-	sum := g.Const(0)
-	for i := range a {
-		sum = g.Add(sum, g.Mul(a[i], b[i]))
-	}
-	return sum
-}
-
 // quadratic returns vᵀ·t·v.
 func (t triangle) quadratic(g *graph.Graph, v []graph.ID) graph.ID {
 	sum := g.Const(0)
 	for i, row := range t {
-		along := g.Add(g.Scale(2, dot(g, row[:i], v)), g.Mul(row[i], v[i]))
+		along := g.Add(g.Scale(2, g.InnerProduct(row[:i], v)), g.Mul(row[i], v[i]))
 		sum = g.Add(sum, g.Mul(v[i], along))
 	}
 	return sum

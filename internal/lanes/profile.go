@@ -41,7 +41,7 @@ func (m *Model) compileProfile() *profileProgram {
 	}
 	// A point at which F is not finite leaves no room, which must not pass for the end.
 	p.size = b.output(g.Div(gram.quadratic(g, step), g.Apply(graph.Sign, room)))
-	p.value = b.output(g.Add(quantity, dot(g, direction, step)))
+	p.value = b.output(g.Add(quantity, g.InnerProduct(direction, step)))
 	p.Program = b.compile()
 	return p
 }

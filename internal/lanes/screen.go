@@ -34,7 +34,7 @@ func (m *Model) compileScreen() *screenProgram {
 		step[i] = m.clamp(slot, g.Neg(step[i]))
 		x[slot] = step[i]
 	}
-	squares := g.Add(m.total(g.Mul(weight, residual), residual), g.Add(g.Scale(2, dot(g, gradient, step)), gram.quadratic(g, step)))
+	squares := g.Add(m.total(g.Mul(weight, residual), residual), g.Add(g.Scale(2, g.InnerProduct(gradient, step)), gram.quadratic(g, step)))
 	// Columns that are nearly alike can leave a sum that is all rounding, in amplitudes that cancel.
 	const rounding = 1e-10
 	for i, row := range gram {

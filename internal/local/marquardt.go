@@ -244,7 +244,6 @@ func (s *LevenbergMarquardt) try(x []float64, accuracy float64) float64 {
 
 // Descend moves x to the nearby minimum.
 func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
-	const warmUp, hope = 2, 10 // steps before the pace is judged, and that it may last
 	count, accuracy := float64(s.rows.Count), max(goal.Tolerance/10, finestAccuracy)
 	switch {
 	case s.form.Evolving && (goal.Tolerance >= fineTolerance || s.form.Close): // a solver's errors are smooth, and well within its tolerance
@@ -279,12 +278,18 @@ func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 		if s.Watch != nil {
 			s.Watch(x, rss/count)
 		}
-		if step >= warmUp && rss-hope*max(gain, lastGain/2) > goal.Beat*count {
+		if isHopeless(step, rss, gain, lastGain, goal.Beat*count) {
 			return Outcome{F: rss / count, Abandoned: true}
 		}
 		lastGain = gain
 	}
 	return Outcome{F: rss / count}
+}
+
+// isHopeless reports whether a descent that has come to f will stay above a goal, by the pace of its last two steps.
+func isHopeless(step int, f, gain, lastGain, goal float64) bool {
+	const warmUp, hope = 2, 10 // steps before the pace is judged, and that it may last
+	return step >= warmUp && f-hope*max(gain, lastGain/2) > goal
 }
 
 // findStep adjusts the damping, by Nielsen's rule, until a step gains. It leaves that in trial, or else returns 0.

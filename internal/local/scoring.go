@@ -9,7 +9,6 @@ import (
 // Score descends on a likelihood by Fisher scoring. The solver's form must be its Scoring, and value its F, or +Inf.
 // Floor is the size of F below which the tolerance is no longer relative.
 func (s *LevenbergMarquardt) Score(x []float64, goal Goal, value func(x []float64) float64, floor float64) Outcome {
-	const warmUp, hope = 2, 10 // as in Descend
 	// Twice the negative log likelihood plays the part of the sum of squares.
 	scale := 2 * float64(s.rows.Count)
 	s.loss = func(x []float64) float64 { return scale * value(x) }
@@ -26,7 +25,7 @@ func (s *LevenbergMarquardt) Score(x []float64, goal Goal, value func(x []float6
 		}
 		copy(x, s.trial)
 		loss -= gain
-		if step >= warmUp && loss-hope*max(gain, lastGain/2) > goal.Beat*scale {
+		if isHopeless(step, loss, gain, lastGain, goal.Beat*scale) {
 			return Outcome{F: loss / scale, Abandoned: true}
 		}
 		lastGain = gain

@@ -21,12 +21,12 @@ type GroupKind struct {
 	Ragged bool
 }
 
-// Dice draws the values of a group.
+// Dice draws the values of a problem.
 type Dice struct{ *rand.Rand }
 
 func (d Dice) between(low, high float64) float64 { return low + (high-low)*d.Float64() }
 
-func (d Dice) decades(low, high float64) float64 { return low * math.Pow(high/low, d.Float64()) }
+func (d Dice) logBetween(low, high float64) float64 { return low * math.Pow(high/low, d.Float64()) }
 
 func (d Dice) normal(sd float64) func(float64) float64 {
 	return func(mean float64) float64 { return mean + sd*d.NormFloat64() }
@@ -73,7 +73,7 @@ var GroupKinds = []GroupKind{
 		return over(doseSeries, func(x float64) float64 { return 1 + a/(1+math.Pow(x, 1.2)) }), d.normal(0.1)
 	}},
 	{Name: "screen", Model: "y ~ lo + (hi - lo)/(1 + (ec50/x)^h); pEC50 = -log10(ec50)", Rows: 12, Ragged: true, Draw: func(d Dice) (rowCurve, func(float64) float64) {
-		lo, rise, ec50, h := d.between(0, 10), d.between(-10, 100), d.decades(0.01, 100), d.decades(0.6, 2)
+		lo, rise, ec50, h := d.between(0, 10), d.between(-10, 100), d.logBetween(0.01, 100), d.logBetween(0.6, 2)
 		return over(doseSeries, func(x float64) float64 { return lo + rise/(1+math.Pow(ec50/x, h)) }), d.normal(3)
 	}},
 	{Name: "spots", Model: "y ~ poisson(b + a*exp(-((x - mx)^2 + (z - mz)^2)/(2*s^2)))", Rows: 49, Draw: func(d Dice) (rowCurve, func(float64) float64) {
@@ -84,33 +84,33 @@ var GroupKinds = []GroupKind{
 		}, d.poisson
 	}},
 	{Name: "t1", Model: "y ~ A - B*exp(-x/T1)", Rows: 8, Draw: func(d Dice) (rowCurve, func(float64) float64) {
-		a, t1 := d.between(500, 1500), d.decades(300, 2000)
+		a, t1 := d.between(500, 1500), d.logBetween(300, 2000)
 		return over(inversionTimes, func(x float64) float64 { return a * (1 - 1.9*math.Exp(-x/t1)) }), d.normal(15)
 	}},
 	{Name: "magnitude t1", Model: "y ~ abs(A - B*exp(-x/T1))", Rows: 8, Draw: func(d Dice) (rowCurve, func(float64) float64) {
-		a, t1 := d.between(500, 1500), d.decades(300, 2000)
+		a, t1 := d.between(500, 1500), d.logBetween(300, 2000)
 		return over(inversionTimes, func(x float64) float64 { return a * (1 - 1.9*math.Exp(-x/t1)) }),
 			func(signal float64) float64 { return math.Hypot(d.normal(15)(signal), d.normal(15)(0)) }
 	}},
 	{Name: "t2", Model: "y ~ S0*exp(-x/T2)", Rows: 8, Draw: func(d Dice) (rowCurve, func(float64) float64) {
-		s, t2 := d.between(500, 1500), d.decades(30, 200)
+		s, t2 := d.between(500, 1500), d.logBetween(30, 200)
 		return over(evenly(10, 150, 8), func(x float64) float64 { return s * math.Exp(-x/t2) }), d.normal(15)
 	}},
 	{Name: "perfusion", Model: "y ~ S0*(f*exp(-x*Dp) + (1 - f)*exp(-x*D)); 0 < f < 1; 0 < D < 0.004; 0.004 < Dp < 0.3", Rows: 12,
 		Draw: func(d Dice) (rowCurve, func(float64) float64) {
-			s, f, slow, fast := d.between(500, 1500), d.between(0.05, 0.35), d.between(0.0007, 0.002), d.decades(0.01, 0.08)
+			s, f, slow, fast := d.between(500, 1500), d.between(0.05, 0.35), d.between(0.0007, 0.002), d.logBetween(0.01, 0.08)
 			return over(bValues, func(x float64) float64 { return s * (f*math.Exp(-x*fast) + (1-f)*math.Exp(-x*slow)) }), d.normal(8)
 		}},
 	{Name: "two decays", Model: "y ~ a1*exp(-x/t1) + a2*exp(-x/t2)", Rows: 40, Draw: func(d Dice) (rowCurve, func(float64) float64) {
-		a, b, fast, slow := d.between(30, 100), d.between(30, 100), d.decades(0.3, 0.8), d.decades(2, 5)
+		a, b, fast, slow := d.between(30, 100), d.between(30, 100), d.logBetween(0.3, 0.8), d.logBetween(2, 5)
 		return over(evenly(0, 10, 40), func(x float64) float64 { return a*math.Exp(-x/fast) + b*math.Exp(-x/slow) }), d.normal(1)
 	}},
 	{Name: "absorption", Model: "y ~ A*(exp(-ke*x) - exp(-ka*x))/(ka - ke)", Rows: 11, Draw: func(d Dice) (rowCurve, func(float64) float64) {
-		a, ka, ke := d.between(5, 20), d.decades(0.8, 3), d.decades(0.05, 0.25)
+		a, ka, ke := d.between(5, 20), d.logBetween(0.8, 3), d.logBetween(0.05, 0.25)
 		return over(samplingTimes, func(x float64) float64 { return a * ka * (math.Exp(-ke*x) - math.Exp(-ka*x)) / (ka - ke) }), d.normal(0.3)
 	}},
 	{Name: "wandering peak", Model: "y ~ c + a*exp(-((x - m)/w)^2)", Rows: 60, Draw: func(d Dice) (rowCurve, func(float64) float64) {
-		a, m, w := d.decades(3, 30), d.between(3, 56), d.decades(1, 5)
+		a, m, w := d.logBetween(3, 30), d.between(3, 56), d.logBetween(1, 5)
 		return over(evenly(0, 59, 60), func(x float64) float64 { return 2 + a*math.Exp(-(x-m)*(x-m)/(w*w)) }), d.normal(0.5)
 	}},
 	// One line is fitted where there are two, of much the same area.
@@ -125,7 +125,7 @@ var GroupKinds = []GroupKind{
 		return over(evenly(0, 59, 60), func(x float64) float64 { return a*bump(x-left) + b*bump(x-left-gap) }), d.normal(0.2)
 	}},
 	{Name: "growth", Model: "y ~ K/(1 + (K/N0 - 1)*exp(-r*x))", Rows: 25, Ragged: true, Draw: func(d Dice) (rowCurve, func(float64) float64) {
-		k, r := d.decades(0.2, 20), d.between(0.3, 0.9)
+		k, r := d.logBetween(0.2, 20), d.between(0.3, 0.9)
 		return over(evenly(0, 24, 25), func(x float64) float64 { return k / (1 + 49*math.Exp(-r*x)) }), d.normal(0.02 * k)
 	}},
 	{Name: "broken line", Model: "y ~ a + b*x + c*max(x - k, 0)", Rows: 20, Draw: func(d Dice) (rowCurve, func(float64) float64) {

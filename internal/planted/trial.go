@@ -3,7 +3,6 @@ package planted
 import (
 	"fmt"
 	"hash/fnv"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -29,7 +28,7 @@ type Trial struct {
 func (k Kind) Trial(number int) (*Trial, error) {
 	name := fnv.New64()
 	name.Write([]byte(k.Name))
-	m := &maker{Rand: rand.New(rand.NewPCG(name.Sum64(), uint64(number))), truth: map[string]float64{}}
+	m := &maker{Dice: Dice{rand.New(rand.NewPCG(name.Sum64(), uint64(number)))}, truth: map[string]float64{}}
 	t := &Trial{Formula: k.make(m)}
 	var err error
 	if t.Problem, err = Bind(t.Formula, m.columns); err != nil {
@@ -53,20 +52,15 @@ func (k Kind) Trial(number int) (*Trial, error) {
 
 // A maker collects the parts of a trial.
 type maker struct {
-	*rand.Rand
+	Dice
 	columns []table.Column
 	truth   map[string]float64
 	// noise, unless 0, is added to the curves at the truth to make the responses.
 	noise float64
 }
 
-func (m *maker) between(low, high float64) float64 { return low + (high-low)*m.Float64() }
-func (m *maker) count(least, most int) int         { return least + m.IntN(most-least+1) }
-func (m *maker) sign() float64                     { return float64(2*m.IntN(2) - 1) }
-
-func (m *maker) logBetween(low, high float64) float64 {
-	return low * math.Pow(high/low, m.Float64())
-}
+func (m *maker) count(least, most int) int { return least + m.IntN(most-least+1) }
+func (m *maker) sign() float64             { return float64(2*m.IntN(2) - 1) }
 
 // column adds one of n draws, and returns them.
 func (m *maker) column(name string, n int, draw func(row int) float64) []float64 {

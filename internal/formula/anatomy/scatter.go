@@ -4,11 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/langevin/langevin/internal/rank"
-
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/rank"
 )
 
 // Where each evaluation is dear, exploring a likelihood by its gradient is too slow, so the residuals must be true to it.

@@ -47,6 +47,15 @@ func (g *Graph) Complement(a ID) ID { return g.Shift(1, g.Neg(a)) }
 // Square returns a².
 func (g *Graph) Square(a ID) ID { return g.Mul(a, a) }
 
+// InnerProduct returns Σ aᵢ·bᵢ, over the length of a.
+func (g *Graph) InnerProduct(a, b []ID) ID {
+	sum := g.Const(0)
+	for i := range a {
+		sum = g.Add(sum, g.Mul(a[i], b[i]))
+	}
+	return sum
+}
+
 func (g *Graph) fold(op Op, args []ID) (float64, bool) {
 	for _, arg := range args {
 		if g.At(arg).Op != Const {

@@ -166,7 +166,7 @@ func (l *lowerer) randomEffect(r *syntax.Relation, name *syntax.Name, indices []
 	args := stated.(*syntax.Call).Args
 	value := l.listOf(args[0], in)[k]
 	if standard != nil {
-		value = g.Add(value, g.Mul(l.listOf(args[1], in)[k], g.dot(l.correlationRoot(r)[k][:k+1], standard)))
+		value = g.Add(value, g.Mul(l.listOf(args[1], in)[k], g.InnerProduct(l.correlationRoot(r)[k][:k+1], standard)))
 	}
 	if l.distributionOf(stated).logScale {
 		value = g.Apply(graph.Exp, value)
@@ -228,7 +228,7 @@ func (l *lowerer) noteCorrelations() {
 		root := l.correlationRoot(r)
 		for i, row := range l.correlations(itemsOf(r.Left)) {
 			for j, parameter := range row[:i] {
-				l.out.Natural = append(l.out.Natural, Natural{parameter, algebra{l.g}.dot(root[i][:j+1], root[j])})
+				l.out.Natural = append(l.out.Natural, Natural{parameter, l.g.InnerProduct(root[i][:j+1], root[j])})
 			}
 		}
 	}

@@ -56,7 +56,7 @@ func (l *lowerer) orthogonal(r *syntax.Relation, plain Residual, response *Respo
 	spread = g.Apply(graph.Hold, spread)
 	response.Residual = g.Div(g.Sub(best.residual, g.Apply(graph.Hold, offset)), g.Apply(graph.Sqrt, spread))
 	response.Weight = g.Div(response.Weight, spread)
-	distance := g.Add(g.Square(best.residual), g.dot(best.moves, best.moves))
+	distance := g.Add(g.Square(best.residual), g.InnerProduct(best.moves, best.moves))
 	return g.choose(l.blurredWaves(plain.Expected), g.Const(math.Inf(1)), distance)
 }
 
@@ -104,7 +104,7 @@ func (l *lowerer) measureFoot(residualAt func([]graph.ID) graph.ID, moves []grap
 	const step = 1e-3
 	g := algebra{l.g}
 	f := foot{moves: moves, residual: residualAt(moves)}
-	f.squares = g.Add(g.Square(f.residual), g.dot(moves, moves))
+	f.squares = g.Add(g.Square(f.residual), g.InnerProduct(moves, moves))
 	for i, move := range moves {
 		beside := func(distance float64) graph.ID {
 			moves[i] = g.Shift(distance, move)
@@ -125,7 +125,7 @@ func (l *lowerer) measureFoot(residualAt func([]graph.ID) graph.ID, moves []grap
 
 // tangent returns how much of the residual the moves account for, and the variance of the rest.
 func (g algebra) tangent(f foot) (offset, spread graph.ID) {
-	return g.dot(f.slopes, f.moves), g.Shift(1, g.dot(f.slopes, f.slopes))
+	return g.InnerProduct(f.slopes, f.moves), g.Shift(1, g.InnerProduct(f.slopes, f.slopes))
 }
 
 // newtonStep is for the squared distance, whose Hessian is a diagonal plus the slopes' outer product.
@@ -138,7 +138,7 @@ func (g algebra) newtonStep(f foot) (step []graph.ID) {
 		stiffness := g.Apply(graph.Max, g.Shift(1, g.Mul(pull, bend)), g.Const(leastStiffness))
 		moves, slopes = append(moves, g.Div(f.moves[i], stiffness)), append(slopes, g.Div(f.slopes[i], stiffness))
 	}
-	left := g.Div(g.Sub(f.residual, g.dot(f.slopes, moves)), g.Shift(1, g.dot(f.slopes, slopes)))
+	left := g.Div(g.Sub(f.residual, g.InnerProduct(f.slopes, moves)), g.Shift(1, g.InnerProduct(f.slopes, slopes)))
 	for i := range moves {
 		step = append(step, g.Neg(g.Add(moves[i], g.Mul(left, slopes[i]))))
 	}
@@ -154,12 +154,4 @@ func (g algebra) chooseFoot(condition graph.ID, yes, no foot) foot {
 	}
 	return foot{each(yes.moves, no.moves), g.choose(condition, yes.residual, no.residual), g.choose(condition, yes.squares, no.squares),
 		each(yes.slopes, no.slopes), each(yes.bends, no.bends)}
-}
-
-func (g algebra) dot(a, b []graph.ID) graph.ID {
-	sum := g.Const(0)
-	for i := range a {
-		sum = g.Add(sum, g.Mul(a[i], b[i]))
-	}
-	return sum
 }

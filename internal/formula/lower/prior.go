@@ -192,7 +192,7 @@ func (l *lowerer) multiNormal(left syntax.Expr, call *syntax.Call, in *scope) gr
 		var scores []graph.ID
 		for i, member := range members {
 			l.noteLevel(Level{l.standing(member), means[i], scales[i], false})
-			score := g.Div(g.Sub(g.standardise(member, means[i], scales[i]), g.dot(root[i][:i], scores)), root[i][i])
+			score := g.Div(g.Sub(g.standardise(member, means[i], scales[i]), g.InnerProduct(root[i][:i], scores)), root[i][i])
 			scores = append(scores, score)
 			density = g.sum(density, g.Scale(-0.5, g.Square(score)), g.Neg(g.log(scales[i])), g.Neg(g.log(root[i][i])))
 		}
@@ -232,9 +232,9 @@ func (g algebra) cholesky(a [][]graph.ID) (root [][]graph.ID, isDefinite graph.I
 	isDefinite = g.Const(1)
 	for i, row := range a {
 		for j := range i {
-			row[j] = g.Div(g.Sub(row[j], g.dot(row[:j], a[j][:j])), a[j][j])
+			row[j] = g.Div(g.Sub(row[j], g.InnerProduct(row[:j], a[j][:j])), a[j][j])
 		}
-		square := g.Sub(row[i], g.dot(row[:i], row[:i]))
+		square := g.Sub(row[i], g.InnerProduct(row[:i], row[:i]))
 		row[i], isDefinite = g.Apply(graph.Sqrt, square), g.Mul(isDefinite, g.less(g.Const(0), square))
 	}
 	return a, isDefinite
