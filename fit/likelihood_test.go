@@ -271,6 +271,36 @@ func TestABlankFlagIsAValueOnlyIfTheModelSaysSo(t *testing.T) {
 	}
 }
 
+func TestBlanksThatMayMeanSomethingAreNotDropped(t *testing.T) {
+	data := parseTable(t, "t,one,limit,upper,w,z\n1,,,2,5,3\n2,1,2,,5,\n3,,,3,,1\n4,1,4,6,5,2\n5,,,5,5,7\n6,,,8,5,4\n")
+	for _, c := range []struct{ text, where, want string }{
+		{"t ~ right_censored(exponential(r), one)", "", "one is blank in 4 of 6 rows"},
+		{"t ~ a + b*one", "", "one is blank in 4 of 6 rows"},
+		{"t ~ left_censored(exponential(r), t <= limit)", "", "limit is blank in 4 of 6 rows"},
+		{"t ~ interval_censored(exponential(r), upper)", "", "right_censored(interval"},
+		{"upper ~ interval_censored(exponential(r), t)", "", "left_censored(interval"},
+		{`t ~ a + if(z == "", b, c*z)`, "", "also used as a number"},
+		{"t ~ a", `z == "" or z > 2`, "also used as a number"},
+	} {
+		_, err := need(model.Compile(c.text, &model.Options{Where: c.where}))(t).Bind(data)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s where %s gives %v", c.text, c.where, err)
+		}
+	}
+	// The advice works, and a stray blank is still a lost value.
+	for _, c := range []struct {
+		text, where string
+		want        float64
+	}{
+		{`t ~ right_censored(exponential(r), one != "")`, "", 4.0 / 21},
+		{"t ~ exponential(r*one)", `one != ""`, 2.0 / 6},
+		{"t ~ exponential(r)", `z != "" and z > 2`, 3.0 / 12},
+		{"t ~ exponential(r*w)", "", 1.0 / 18},
+	} {
+		expect(t, "the rate of "+c.text, valueOf(t, fitWith(t, c.text, data, &model.Options{Where: c.where}, nil), "r"), c.want, 1e-6)
+	}
+}
+
 func TestAConditionCannotJudgeARowWithoutItsResponse(t *testing.T) {
 	data := parseTable(t, "x,y\n1,2\n1,NA\n1,6\n1,-1\n1,10\n")
 	const text = "y ~ a*cumsum(x)"

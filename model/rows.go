@@ -24,16 +24,16 @@ func (p *Problem) chooseRows() error {
 			return err
 		}
 	}
+	responses, amounts := p.model.source.Spared(p.header)
 	needs := p.needs
-	if needs.Labels != nil {
+	if p.model.source != nil && p.mayHaveBlanks() {
 		weighing, _ := p.model.options.sources(p.header) // they have been read once
-		withBlanks, others := lower.Flags(p.header, append(weighing, p.model.source)...)
-		if err := p.checkFlags(others, nil); err != nil {
+		blanks := lower.BlanksIn(p.header, append(weighing, p.model.source)...)
+		if err := p.checkBlanks(blanks, amounts); err != nil {
 			return err
 		}
-		needs, p.withBlanks = withoutFlags(needs, withBlanks), withBlanks
+		needs, p.withBlanks = withoutValued(needs, blanks.Valued), blanks.Valued
 	}
-	responses, amounts := p.model.source.Spared(p.header)
 	if len(responses)+len(amounts) > 0 {
 		return p.chooseAmongSeen(needs, responses, amounts)
 	}
@@ -48,14 +48,14 @@ func (p *Problem) applyCondition() error {
 	if err != nil {
 		return err
 	}
-	withBlanks, others := lower.Flags(p.header, p.model.where)
-	if err := p.checkFlags(others, p.meetingCondition); err != nil {
+	blanks := lower.BlanksIn(p.header, p.model.where)
+	if err := p.checkLabels(blanks, p.meetingCondition); err != nil {
 		return err
 	}
 	if err := p.checkUnjudged(needs); err != nil {
 		return err
 	}
-	if err := p.dropMissing(withoutFlags(needs, withBlanks)); err != nil {
+	if err := p.dropMissing(withoutValued(needs, blanks.Valued)); err != nil {
 		return err
 	}
 	rows, err := p.meetingCondition()

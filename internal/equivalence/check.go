@@ -71,7 +71,7 @@ func (c *Case) Check(ctx context.Context) []Finding {
 		if ok {
 			k.compare(first, other)
 		}
-		if ok && !s.inGroup && i == int(c.seed)%len(c.spellings()) {
+		if ok && s.groups == 0 && i == int(c.seed)%len(c.spellings()) {
 			k.checkUses(ctx, other)
 		}
 	}
@@ -83,21 +83,19 @@ func (k *checker) note(kind Kind, s spelling, format string, args ...any) {
 }
 
 func (k *checker) fit(ctx context.Context, s spelling) (a answer, ok bool) {
-	solve := func(ctx context.Context, p *model.Problem, _ int) (*fit.Result, error) {
-		return fit.Fit(ctx, p, &fit.Options{Search: langevin.Options{Seed: s.seed, Workers: 1}})
-	}
+	opts := &fit.Options{Search: langevin.Options{Seed: s.seed, Workers: 1}}
 	m, t, err := k.compile(s, k.planted)
 	a = answer{spelling: s, table: t}
 	var p *model.Problem
 	switch {
 	case err != nil:
-	case s.inGroup:
-		if a.Result, err = fit.ByGroup(ctx, m, t, fit.GroupOptions{By: groupColumn, Workers: 1, Solve: solve}); err == nil {
+	case s.groups > 0:
+		if a.Result, err = fit.ByGroup(ctx, m, t, fit.GroupOptions{By: groupColumn, Workers: 1, Options: opts}); err == nil {
 			a.Result = a.Groups[len(a.Groups)-1]
 		}
 	default:
 		if p, err = m.Bind(t); err == nil {
-			a.Result, err = solve(ctx, p, 1)
+			a.Result, err = fit.Fit(ctx, p, opts)
 		}
 	}
 	mistake, isMistake := errors.AsType[*syntax.Error](err)

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/model"
@@ -33,6 +33,13 @@ func (c *Case) plant() ([]table.Column, error) {
 	columns = append(columns, column("z4", func(row int) float64 {
 		return normal(random, 3*math.Exp(-math.Pow((columns[0].Numbers[row]-7)/0.5, 2)))
 	}))
+	marks := table.Column{Name: "mark", Labels: make([]string, rows)}
+	for row, z := range columns[4].Numbers {
+		if z > censoredFrom {
+			marks.Labels[row] = "over"
+		}
+	}
+	columns = append(columns, marks)
 	mean := *c
 	mean.feature = feature{term: c.term, statements: c.curveStatements + "; y ~ MEAN"}
 	p, err := mean.bind(plain, columns)
@@ -72,16 +79,28 @@ func (c *Case) columnsOf(s spelling, planted []table.Column) []table.Column {
 			columns[i].Numbers = append(columns[i].Numbers, v*unit)
 		}
 	}
-	if s.inGroup {
+	if s.groups > 0 {
 		for i := range columns {
-			columns[i].Numbers, columns[i].Labels = slices.Concat(columns[i].Numbers, columns[i].Numbers), slices.Concat(columns[i].Labels, columns[i].Labels)
+			columns[i].Numbers, columns[i].Labels = repeated(columns[i].Numbers, s.groups), repeated(columns[i].Labels, s.groups)
 		}
-		columns = append(columns, table.Column{Name: groupColumn, Labels: strings.Fields(strings.Repeat("first ", rows) + strings.Repeat("second ", rows))})
+		parts := table.Column{Name: groupColumn}
+		for row := range rows * s.groups {
+			parts.Labels = append(parts.Labels, "part "+strconv.Itoa(row/rows))
+		}
+		columns = append(columns, parts)
 	}
 	for i := 0; s.shuffles && i < len(columns); i++ {
 		columns[i].Numbers, columns[i].Labels = shuffled(columns[i].Numbers, c.seed), shuffled(columns[i].Labels, c.seed)
 	}
 	return columns
+}
+
+// repeated leaves nil as it is, by which a column shows its kind.
+func repeated[T any](cells []T, times int) []T {
+	if cells == nil {
+		return nil
+	}
+	return slices.Repeat(cells, times)
 }
 
 func shuffled[T any](cells []T, seed uint64) []T {

@@ -34,7 +34,7 @@ func (c *Case) arguments(s spelling) string {
 	if opts.Loss != model.Squares {
 		add("loss", opts.Loss.String())
 	}
-	if s.inGroup {
+	if s.groups > 0 {
 		add("by", groupColumn)
 	}
 	return strings.Join(words, " ")

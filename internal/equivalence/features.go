@@ -118,6 +118,7 @@ var noises = []feature{
 	{name: "truncated", statements: "y ~ <<truncated(normal(MEAN, @s), {1.1 y}, inf)||normal(MEAN, @s)>>", where: "<<||y >= {1.1 y}>>", truth: "s 0.1 y",
 		draw: func(random *rand.Rand, mean float64) float64 { return max(normal(random, mean), 1.11) }},
 	{name: "censored", statements: "y ~ <<right_censored(normal(MEAN, @s), z3 > 0.9)||interval_censored(normal(MEAN, @s), if(z3 > 0.9, {1e3 y}, y))>>", truth: "s 0.1 y", draw: normal, traits: censored},
+	{name: "flagged", statements: `y ~ right_censored(normal(MEAN, @s), <<mark != ""||z3 > 0.9>>)`, truth: "s 0.1 y", draw: normal, traits: censored},
 	{name: "Poisson", statements: "y ~ <<poisson(400*(MEAN))||poisson_log(log(MEAN) + log(400))>>", draw: poisson, traits: unitless},
 	{name: "negative binomial", statements: "y ~ <<neg_binomial_2(400*(MEAN), 5000)||neg_binomial_2_log(log(400*(MEAN)), 5000)>>", draw: poisson, traits: unitless},
 	{name: "binomial", statements: "y ~ <<binomial(5000, sigmoid((MEAN)/3 - 2))||binomial_logit(5000, (MEAN)/3 - 2)>>", traits: unitless,
@@ -137,6 +138,7 @@ var extras = []feature{
 	{name: "penalty", statements: "<<0.01*(@c - {2.1 y})^2||(0.1*@c - {0.21 y})^2>>", suits: func(c *Case) bool { return withSquares(c) && c.sigma == "" }},
 	{name: "definition", statements: "@ratio = <<@a/@c||1/(@c/@a)>>", truth: "ratio 1"},
 	{name: "condition on rows", where: "<<x > {0.5 x} and z2 < 0.9||not (x <= {0.5 x} or z2 >= 0.9)>>", suits: func(c *Case) bool { return !c.has(ordered) }},
+	{name: "condition on blanks", where: `<<mark == ""||z3 <= 0.9>>`, suits: func(c *Case) bool { return !c.has(ordered) }},
 	{name: "second response", statements: "z4 ~ normal(@a4*exp(-((x - @m4)/@w4)^2), @s4); @w4 > 0", truth: "a4 3; m4 7 x; w4 0.5 x; s4 0.1", suits: hasOwnNoise},
 	{name: "missing values", traits: gapped},
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/langevin/langevin/internal/cohort"
 	"github.com/langevin/langevin/model"
 )
 
@@ -37,9 +38,9 @@ type spelling struct {
 	// The columns x and y are multiplied by these.
 	xUnit, yUnit                                float64
 	isTwin, renames, reorders, shuffles, isIdle bool
-	// inGroup puts the rows beside others, and fits by groups.
-	inGroup bool
-	seed    uint64
+	// groups, unless 0, repeats the rows so many times, and fits by groups.
+	groups int
+	seed   uint64
 }
 
 var plain = spelling{name: "plain", xUnit: 1, yUnit: 1, seed: 1}
@@ -68,7 +69,8 @@ func (c *Case) spellings() (all []spelling) {
 	add("idle bound", true, func(s *spelling) { s.isIdle = true })
 	add("seed", true, func(s *spelling) { s.seed = 2 + c.seed })
 	add("twin", true, func(s *spelling) { s.isTwin = true })
-	add("in a group", !c.has(counted), func(s *spelling) { s.inGroup = true })
+	add("in a group", !c.has(counted), func(s *spelling) { s.groups = 2 })
+	add("in lanes", !c.has(counted|ordered|solved) && (withSquares(c) || c.has(unitless)), func(s *spelling) { s.groups = cohort.Fewest })
 	return all
 }
 

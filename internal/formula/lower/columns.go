@@ -29,27 +29,6 @@ func (s *Source) Needs(h Header) (needs table.Selection, err error) {
 	return table.Selection{Numbers: slices.Compact(places[asNumber]), Labels: slices.Compact(labels)}, nil
 }
 
-// Flags returns the columns that some sources only compare with text: those in which "" makes a blank a value, and the others.
-// Their Needs must have succeeded.
-func Flags(h Header, sources ...*Source) (withBlanks, others []int) {
-	var places [readings][]int
-	for _, s := range sources {
-		for as, own := range s.columns(h) {
-			places[as] = append(places[as], own...)
-		}
-	}
-	for _, place := range slices.Concat(places[againstText:]...) {
-		switch {
-		case slices.Contains(places[asNumber], place) || slices.Contains(places[asIndex], place):
-		case slices.Contains(places[againstBlank], place):
-			withBlanks = append(withBlanks, place)
-		default:
-			others = append(others, place)
-		}
-	}
-	return withBlanks, others
-}
-
 // columns lists the places of those that are read in each way.
 func (s *Source) columns(h Header) (places [readings][]int) {
 	dots := map[[2]int]bool{}
