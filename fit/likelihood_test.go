@@ -1,6 +1,7 @@
 package fit_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -281,6 +282,8 @@ func TestBlanksThatMayMeanSomethingAreNotDropped(t *testing.T) {
 		{"upper ~ interval_censored(exponential(r), t)", "", "left_censored(interval"},
 		{`t ~ a + if(z == "", b, c*z)`, "", "also used as a number"},
 		{"t ~ a", `z == "" or z > 2`, "also used as a number"},
+		{"t ~ if(t > 1, a, b*limit)", "", "limit is blank in 4 of 6 rows"},
+		{"z ~ left_censored(normal(m, s), t == 2)", "", "which are censored"},
 	} {
 		_, err := need(model.Compile(c.text, &model.Options{Where: c.where}))(t).Bind(data)
 		if err == nil || !strings.Contains(err.Error(), c.want) {
@@ -295,10 +298,39 @@ func TestBlanksThatMayMeanSomethingAreNotDropped(t *testing.T) {
 		{`t ~ right_censored(exponential(r), one != "")`, "", 4.0 / 21},
 		{"t ~ exponential(r*one)", `one != ""`, 2.0 / 6},
 		{"t ~ exponential(r)", `z != "" and z > 2`, 3.0 / 12},
+		{"z ~ right_censored(exponential(r), t == 2)", `z != ""`, 5.0 / 17},
 		{"t ~ exponential(r*w)", "", 1.0 / 18},
 	} {
 		expect(t, "the rate of "+c.text, valueOf(t, fitWith(t, c.text, data, &model.Options{Where: c.where}, nil), "r"), c.want, 1e-6)
 	}
+}
+
+func TestAWindowCannotJudgeACensoredValue(t *testing.T) {
+	data := parseTable(t, "t,upper,out\n1,2,0\n2,3,0\n3,4,1\n4,5,0\n5,6,1\n6,7,0\n")
+	const right, left, interval = "t ~ right_censored(exponential(r), out)", "t ~ left_censored(exponential(r), out)", "t ~ interval_censored(exponential(r), upper)"
+	for _, c := range [][2]string{{right, "t < 5.5"}, {left, "t > 0.5"}, {left, "t >= 3"}, {interval, "t > 1"}, {interval, "upper <= 6"}} {
+		_, err := need(model.Compile(c[0], &model.Options{Where: c[1]}))(t).Bind(data)
+		if err == nil || !strings.Contains(err.Error(), "the condition on rows") {
+			t.Errorf("%s where %s gives %v", c[0], c[1], err)
+		}
+	}
+	// An exponential has no memory, so its rate is the deaths over the time at risk since the window opened.
+	expect(t, "the rate after a late entry", valueOf(t, fitWith(t, right, data, &model.Options{Where: "t > 1.5"}, nil), "r"), 3/12.5, 1e-6)
+	// Whole units of it are geometric.
+	r := fitWith(t, "t ~ interval_censored(truncated(exponential(r), 2, inf), upper)", data, &model.Options{Weights: "t > 1"}, nil)
+	expect(t, "the rate of the later bins", valueOf(t, r, "r"), math.Log(1.5), 1e-6)
+}
+
+func TestAnIntegralMayBeCutAtAColumn(t *testing.T) {
+	const height, scale = 5.0, 2.0
+	text := "t,y\n"
+	for row := range 20 {
+		at := float64(row+1) / 3
+		text += fmt.Sprintf("%v,%v\n", at, height*math.Exp(-at/scale))
+	}
+	r := fitPlain(t, "y ~ A*integral(u=0..inf, max(u - t, 0)*exp(-u/s))/s^2; s > 0", parseTable(t, text))
+	expect(t, "the height", valueOf(t, r, "A"), height, 1e-6)
+	expect(t, "the scale", valueOf(t, r, "s"), scale, 1e-6)
 }
 
 func TestAConditionCannotJudgeARowWithoutItsResponse(t *testing.T) {

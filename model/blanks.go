@@ -33,7 +33,7 @@ func (p *Problem) mayHaveBlanks() bool {
 
 // checkBlanks is for the model's own columns. Those that are spared have their own rules.
 func (p *Problem) checkBlanks(b lower.Blanks, spared []int) error {
-	if err := cmp.Or(p.checkLabels(b, nil), p.checkIntervals(b.Intervals)); err != nil || p.table.Sparse() != nil {
+	if err := cmp.Or(p.checkLabels(b, nil), p.checkIntervals(b.Intervals), p.checkLimits(b.Censorings)); err != nil || p.table.Sparse() != nil {
 		return err
 	}
 	for _, place := range p.needs.Numbers {
@@ -74,7 +74,12 @@ func (p *Problem) checkLabels(b lower.Blanks, kept func() ([]int, error)) error 
 			return p.blankError(place, blanks, `and is compared with "", but is also used as a number or an index, which a blank cannot be`,
 				"fill them in, and mark them in another column")
 		}
-		return p.blankError(place, blanks, "which could be missing, or only unmarked", `compare it with "" too, as in `+p.quoted(place)+` == ""`)
+		label := "yes"
+		if len(labels.Levels) > 0 {
+			label = labels.Levels[0]
+		}
+		return p.blankError(place, blanks, "which could be missing, or only unmarked",
+			fmt.Sprintf(`compare it with "" in the same place, as in (%s != "" and %[1]s == %q)`, p.quoted(place), label))
 	}
 	return nil
 }
@@ -95,12 +100,12 @@ func (p *Problem) checkMarks(place int, b lower.Blanks) error {
 		}
 	}
 	isMark := least == most && (least == 0 || least == 1)
-	isSuspect := least == most || least < most && slices.Contains(b.Censoring, place)
+	isSuspect := least == most || least < most && slices.Contains(b.Conditional, place)
 	if blanks == 0 || !isMark && (!isSuspect || p.areFew(blanks)) {
 		return nil
 	}
-	return p.blankError(place, blanks, "which could be missing, or only unmarked",
-		`fill them in, or use it only as `+p.quoted(place)+` != "", which is 0 at a blank and 1 elsewhere`)
+	return p.blankError(place, blanks, "which could be missing, or only not apply",
+		`fill them in, or else use it only as `+p.quoted(place)+` != "", which is 0 at a blank and 1 elsewhere`)
 }
 
 // rowsWithAny returns a test of whether a row has a value in one of some columns. With no column of numbers, every row passes.
@@ -135,6 +140,34 @@ func (p *Problem) checkIntervals(intervals [][2]int) error {
 			if blanks > 0 {
 				return p.blankError(ends[side], blanks, "which could be missing, or the open ends of intervals",
 					"copy the other end there, mark those rows in a column, and write "+wrappers[side]+"(interval_censored(…), mark)")
+			}
+		}
+	}
+	return nil
+}
+
+// checkLimits refuses a response that is blank because it is censored, as laboratories write what they could not detect.
+func (p *Problem) checkLimits(censorings []lower.Censoring) error {
+	for _, c := range censorings {
+		for _, place := range c.Response {
+			values, err := p.table.Numbers(place)
+			if err != nil {
+				return err
+			}
+			censored, blanks := 0, 0
+			err = c.Condition.Values(p.table, p.header, func(first int, conditions []float64) error {
+				for i, holds := range conditions {
+					if holds != 0 && !math.IsNaN(holds) {
+						censored++
+						if math.IsNaN(values[first+i]) {
+							blanks++
+						}
+					}
+				}
+				return nil
+			})
+			if err == nil && float64(blanks) > fewBlanks*float64(censored) { // a condition with parameters cannot tell
+				return p.blankError(place, blanks, "which are censored", "write each one's limit there")
 			}
 		}
 	}

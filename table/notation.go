@@ -96,7 +96,7 @@ func asLabels(err error, name string, cell []byte) error {
 	if strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		name = "`" + name + "`"
 	}
-	return fmt.Errorf("%w; if the column holds labels, then to give each a parameter of its own, write b[%s], or for one of them, b*(%[2]s == %s)", err, name, excerpt(cell))
+	return fmt.Errorf("%w; a missing value is written NA, or left empty; if the column holds labels, then to give each a parameter of its own, write b[%s], or for one of them, b*(%[2]s == %s)", err, name, excerpt(cell))
 }
 
 // excerpt quotes text for a message.

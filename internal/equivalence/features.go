@@ -46,6 +46,7 @@ var curves = []feature{
 	{name: "integral", traits: solved, term: "@a*<<integral(u=0..x, @k*exp(-@k*u))||(1 - exp(-@k*x))>>", truth: "a 4 y; k 0.5 x^-1", suits: never},
 	{name: "integral of a step", traits: solved | kinked, suits: never, truth: "a 5 y; k 0.6 x^-1; T 4.1 x",
 		term: "@a*<<integral(u=0..x, if(u < @T, @k*exp(-@k*(x - u)), 0))||(exp(-@k*max(x - @T, 0)) - exp(-@k*x))>>", statements: "@T > 0"},
+	{name: "clamped integral", traits: solved, term: "@a*<<integral(u=0..inf, max(u - x, 0)*exp(-u/@T))/@T^2||exp(-x/@T)>>", statements: "@T > 0", truth: "a 5 y; T 2 x", suits: never},
 	{name: "endless integral", traits: solved, term: "@a*<<integral(u=x..inf, gaussian(u, @m, @w))||Phi((@m - x)/@w)>>", statements: "@w > 0", truth: "a 4 y; m 5 x; w 1 x", suits: never},
 	{name: "root", traits: solved, term: "@a*<<solve(u=0..50, u*exp(u) - x/@K)||lambertw(x/@K)>>", statements: "@K > 0", truth: "a 4 y; K 1.5 x", suits: never},
 

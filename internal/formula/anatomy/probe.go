@@ -100,7 +100,8 @@ func (b *body) newScreen(block *objective.Block) screen {
 		given = append([]graph.ID{}, g.Frontier(func(id graph.ID) bool { return !b.parameters(id).meets(shape) }, lanes...)...)
 		return vm.Spec{Lanes: given}
 	})
-	return screen{frozen, b.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: lanes, Given: given, Hot: true} })}
+	// The data stay within reach, since the places at which an integral is cut may need other columns than its body does.
+	return screen{frozen, b.Module.Lazy(func() vm.Spec { return vm.Spec{Lanes: lanes, Inputs: given, Hot: true, Transient: true} })}
 }
 
 type probe struct {

@@ -77,7 +77,8 @@ type demand struct {
 	text         string
 }
 
-// check fails at the first row in which holds is 0. It reports whether it could tell, which it cannot if parameters matter.
+// check fails at the first row in which holds is 0. Value, unless None, is shown for that row.
+// It reports whether it could tell, which it cannot if parameters matter.
 func (l *lowerer) check(holds, value graph.ID, at syntax.Span, text string) bool {
 	if n := l.g.At(holds); n.Varies || n.Size > 1 || n.Space > graph.Rows {
 		return false
@@ -96,7 +97,7 @@ func (y *layout) enforce(d demand, m *vm.Module) {
 			if holds != 0 || y.unobserved != nil && y.unobserved[first+i] {
 				continue
 			}
-			if !m.Graph.At(d.holds).HasLanes() {
+			if !m.Graph.At(d.holds).HasLanes() || d.value == graph.None {
 				syntax.Fail(d.at, "%s", d.text)
 			}
 			var culprit vm.Batch

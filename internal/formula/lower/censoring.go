@@ -44,6 +44,7 @@ func censoring(by censor) func(*lowerer, question, *syntax.Call, *scope) graph.I
 			return l.ask(q, call.Args[0], in)
 		}
 		isCensored, known := by(algebra{l.g}, q.y, second)
+		l.checkWindow(q, isCensored, known, call)
 		branch := func(taken graph.ID, q question) graph.ID {
 			defer l.onlyIf(taken)()
 			return l.ask(q, call.Args[0], in)

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
@@ -27,10 +28,15 @@ func conjuncts(e syntax.Expr) (all []syntax.Expr) {
 }
 
 // columnsOf returns the places of those that an expression reads.
-func (s Source) columnsOf(e syntax.Expr, h Header) table.Selection {
-	s.terms, s.members, s.dynamics = []syntax.Expr{e}, nil, dynamics{}
-	needs, _ := s.Needs(h) // any mistake shows when the whole is read
+func (s *Source) columnsOf(e syntax.Expr, h Header) table.Selection {
+	needs, _ := s.narrowedTo(e).Needs(h) // any mistake shows when the whole is read
 	return needs
+}
+
+// narrowedTo returns one of the source's expressions as a source of its own, with the same definitions.
+func (s Source) narrowedTo(e syntax.Expr) *Source {
+	s.terms, s.members, s.dynamics = []syntax.Expr{e}, nil, dynamics{}
+	return &s
 }
 
 func placesIn(s table.Selection) []int {
@@ -49,8 +55,46 @@ func (l *lowerer) conditionsOn(r *syntax.Relation) (parts []syntax.Expr) {
 	response := placesIn(l.columnsOf(r.Left, l.header))
 	return slices.DeleteFunc(conjuncts(l.Where.terms[0]), func(part syntax.Expr) bool {
 		read := placesIn(l.Where.columnsOf(part, l.header))
-		return slices.ContainsFunc(response, func(place int) bool { return !slices.Contains(read, place) })
+		return l.Where.dropsBlanks(part) || slices.ContainsFunc(response, func(place int) bool { return !slices.Contains(read, place) })
 	})
+}
+
+// dropsBlanks reports whether a condition is of the form x != "".
+func (s *Source) dropsBlanks(condition syntax.Expr) bool {
+	c, ok := condition.(*syntax.Comparison)
+	return ok && c.Ops[0] == syntax.NotEqual && s.readingIn(c, nil) == againstBlank
+}
+
+// checkWindow refuses one that would have to tell on which side of it a censored value lies. It goes by what was recorded,
+// so it truncates the true values only from the side on which a censored row is sure to have passed it.
+func (l *lowerer) checkWindow(q question, isCensored graph.ID, known stretch, call *syntax.Call) {
+	if l.Where == nil || l.fitted != nil {
+		return
+	}
+	g := algebra{l.g}
+	hasLow := func(s stretch) bool { return !g.Is(s.low, math.Inf(-1)) }
+	hasHigh := func(s stretch) bool { return !g.Is(s.high, math.Inf(1)) }
+	window := g.everywhere()
+	if q.window != nil {
+		window = *q.window
+	}
+	upper, isColumn := l.header.lookUp(call.Args[1])
+	testsUpper := isColumn && slices.Contains(l.Where.columnsOf(l.Where.terms[0], l.header).Numbers, upper)
+	var doubt string
+	switch isInterval := hasLow(known) && hasHigh(known); {
+	case isInterval && (q.window != nil || testsUpper):
+		doubt = "chooses intervals by their ends, which does not say where their values were cut off. " +
+			"Write interval_censored(truncated(d, low, high), upper), and give the condition as Options.Weights"
+	case hasHigh(window) && !hasHigh(known), hasLow(window) && !hasLow(known):
+		doubt = "limits the response on the side where it is censored, which would bias the fit. " +
+			"Leave that limit out, or keep the rows beyond it, and record them as censored there"
+	default:
+		return
+	}
+	text := "the condition on rows " + doubt
+	if !l.check(l.where(l.isZero(isCensored), 1), graph.None, call.Span, text) {
+		syntax.Fail(call.Span, "%s", text)
+	}
 }
 
 // WindowNeeds returns the numeric columns that a condition on rows brings into the model's likelihoods.
@@ -77,7 +121,7 @@ func (l *lowerer) window(r *syntax.Relation, y graph.ID) *stretch {
 	for _, part := range parts {
 		side, ok := l.sideOfWindow(part, y)
 		if !ok {
-			syntax.Fail(r.Left.Where(), "the condition %s chooses rows by their response, which would bias the likelihood. Only a window such as 70 < %s < 110 can be "+
+			syntax.Fail(r.Left.Where(), "the condition %s chooses rows by their response, which would bias the likelihood. Only a window such as 70 < %s < 110, or %[2]s > 0, can be "+
 				"allowed for, by truncating the distribution. To leave out bad values, make them empty in the file", l.Where.text[part.Where().From:part.Where().To], l.spelling(r.Left))
 		}
 		kept = g.intersect(kept, side)
