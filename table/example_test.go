@@ -30,7 +30,7 @@ fern;14
 	fmt.Println(err)
 	// Output:
 	// [plant height] [fern moss] [0 1 0] [12.5 NaN 14]
-	// line 3: column "plant": "fern" is not a number; if the column holds labels, then to give each a parameter of its own, write b[plant], or for one of them, b*(plant == "fern")
+	// line 3: column "plant": "fern" is not a number; a missing value is written NA, or left empty; if the column holds labels, then to give each a parameter of its own, write b[plant], or for one of them, b*(plant == "fern")
 }
 
 func ExampleReadFile() {
