@@ -52,9 +52,15 @@ func TestIntegralsOfNarrowFeatures(t *testing.T) {
 		{"integral(u=0..1e3, a*10^(-(u - 333)^2*1e4))", func(a float64) float64 { return a * math.Sqrt(math.Pi/math.Ln10) / 100 }, at},
 		{"integral(u=0..1e9, u^3/expm1(u/a))", func(a float64) float64 { return math.Pow(math.Pi*a, 4) / 15 }, at},
 		{"integral(u=0..inf, u*exp(-u/a))", func(a float64) float64 { return a * a }, extremes},
+		{"integral(u=0..inf, exp(u/a)*exp(1 - exp(u/a)))", func(a float64) float64 { return a }, extremes},
+		{"integral(u=0..inf, a*50*u^49*exp(-u^50))", func(a float64) float64 { return a }, at},
 		{"integral(u=0..inf, 1/(a^2 + u^2))", func(a float64) float64 { return math.Pi / 2 / a }, extremes},
 		{"integral(u=a..inf, u^-3)", func(a float64) float64 { return 0.5 / (a * a) }, extremes},
 	} {
 		c.check(t, 1e-8)
 	}
+}
+
+func TestARootMayLieWithinTheRoundingOfItsFunction(t *testing.T) {
+	closedForm{"1e9*solve(u=-1..1, exp(u) - 1 - a*1e-9)", func(a float64) float64 { return a }, []float64{0.2, 1.5, 7}}.check(t, 1e-5)
 }

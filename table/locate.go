@@ -66,7 +66,7 @@ func (r *reader) locate(ctx context.Context, file decoded.File, failure error) (
 	t, err := r.readBlock(ctx, file, text[:end], chosen.layout, line)
 	last := line - 1 + countLines(text[:chosen.end])
 	if at, ok := err.(*lineError); ok && at.line > last {
-		at.err = fmt.Errorf("%w. Line %d could still be a row; if the table ends sooner, give its last line, such as %d, as Options.Last", at.err, line-1+countLines(text[:end]), last)
+		at.err = fmt.Errorf("%w. Line %d could still be a row; if this line is a note, start it with #; if the table ends sooner, give its last line, such as %d, as Options.Last", at.err, line-1+countLines(text[:end]), last)
 	}
 	if err != nil {
 		return nil, placeOf(file).locate(err)

@@ -121,7 +121,7 @@ func (l *layout) checkCounting(above []byte, t *Table) error {
 
 func (l *layout) couldBeEmptyRow(line []byte) bool {
 	if len(bytes.TrimSpace(line)) == 0 {
-		return len(l.names) == 1 && l.margin > 0
+		return len(l.names) == 1 && l.margin > 0 || l.delimiter == '\t' && bytes.IndexByte(line, '\t') >= 0
 	}
 	if l.delimiter.isComment(line, 0) { // out, if it has a row's numbers
 		r := l.delimiter.recordOf(bytes.TrimLeft(line, commentMarks))

@@ -141,6 +141,7 @@ func TestRowsAreNumberedOnlyIfNoneCanBeMissing(t *testing.T) {
 		"n\n5\n\n7\n8\n9\n":                 3,
 		"n\n-\n6\n7\n8\n9\n":                2,
 		"n\n\n6\n7\n8\n9\n":                 2,
+		"a\tb\n\t\n2\t6\n3\t7\n4\t8\n":      2,
 		"a,b\n1,5\n2,6\n3,7\n,\n5,8\n":      5,
 	} {
 		numbers, err := readString(t, text, nil).RowNumbers()

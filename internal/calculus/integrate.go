@@ -321,6 +321,26 @@ func endless(near, far, share, scale float64) (point, slope float64) {
 	}
 }
 
+// clearOverflows takes a function that has fallen to 0 on its way to infinity to stay there, although a factor overflows further out.
+func (in *Integrator) clearOverflows(panels []panel, values []float64) {
+	for i, p := range panels {
+		whole, own, points := in.pieces[p.piece], values[i*nodes:][:nodes], in.points[i*nodes:][:nodes]
+		if !whole.isEndless() || !math.IsNaN(kernel.Sum(own)) {
+			continue
+		}
+		at, outwards := 0, 1
+		if math.Abs(points[0]) > math.Abs(points[nodes-1]) {
+			at, outwards = nodes-1, -1
+		}
+		for range nodes - 1 {
+			if own[at] == 0 && math.IsNaN(own[at+outwards]) {
+				own[at+outwards] = 0
+			}
+			at += outwards
+		}
+	}
+}
+
 // judge adds in the panels that are good enough, and splits the rest.
 func (in *Integrator) judge(dst [][]float64, panels []panel, values [][]float64) {
 	_, weights := gauss()
@@ -329,6 +349,7 @@ func (in *Integrator) judge(dst [][]float64, panels []panel, values [][]float64)
 	for k, v := range values {
 		sums := kernel.Matrix{Data: in.sums[k*len(panels)*each:], Rows: len(panels), Cols: weights.Rows, Stride: each}
 		byPanel := kernel.Matrix{Data: v, Rows: len(panels), Cols: nodes, Stride: nodes}
+		in.clearOverflows(panels, v)
 		kernel.Mul(v, v, in.stretches)
 		kernel.Dots(sums, byPanel, weights)
 		kernel.Abs(v, v)

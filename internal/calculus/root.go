@@ -7,7 +7,7 @@ type bracket struct {
 	row             int32
 	negative, other float64 // where the function is below 0, and above
 	at, step        float64
-	largest         float64 // of the function's sizes at the two ends that were given
+	largest, width  float64 // of the function's sizes at the two ends that were given, and between those
 }
 
 // Solver holds the memory for roots.
@@ -67,6 +67,7 @@ func (b *bracket) open(dst []float64, value float64) bool {
 		b.negative, b.other = b.other, b.negative
 	}
 	b.at, b.step, b.largest = (b.negative+b.other)/2, b.other-b.negative, max(math.Abs(first), math.Abs(value))
+	b.width = math.Abs(b.step)
 	return first < 0 && value > 0 || first > 0 && value < 0
 }
 
@@ -92,9 +93,17 @@ func (b *bracket) narrow(dst []float64, value, slope float64) bool {
 			dst[b.row] = next
 		}
 		return false
+	case isClosed && b.isRounding(value, step):
+		dst[b.row] = b.at
 	case !isInside || !(math.Abs(step) <= shrink*math.Abs(b.step)) || step == 0:
 		next = middle
 	}
 	b.at, b.step = next, next-b.at
 	return !isClosed
+}
+
+// isRounding tells a jump that rounding leaves, as in exp(u) − 1 near 0, from one that the formula has.
+func (b *bracket) isRounding(value, step float64) bool {
+	const share = 1e-14
+	return math.Abs(step) <= share*b.width && math.Abs(value) <= share*b.largest
 }
