@@ -63,11 +63,11 @@ func (d *design) admits(rows int, ranges [][2]float64) bool {
 
 func (l *laneJob) likeness() lanes.Likeness {
 	if slices.ContainsFunc(l.kept, func(rows []int) bool { return len(rows) != len(l.kept[0]) }) {
-		return lanes.Ragged
+		return lanes.Likeness{}
 	}
 	layout := l.whole.Layout()
 	if !layout.Joined { // only operations across rows have a use for more
-		return lanes.SameLength
+		return lanes.Likeness{Length: true}
 	}
 	var first, other []float64
 	for _, c := range layout.Columns {
@@ -75,8 +75,8 @@ func (l *laneJob) likeness() lanes.Likeness {
 		want := gather(&first, values, l.kept[0])
 		differs := func(rows []int) bool { return !slices.Equal(gather(&other, values, rows), want) }
 		if c.Predictor && slices.ContainsFunc(l.kept, differs) {
-			return lanes.SameLength
+			return lanes.Likeness{Length: true}
 		}
 	}
-	return lanes.SamePredictors
+	return lanes.Likeness{Length: true, Predictors: l.kept[0]}
 }

@@ -71,7 +71,7 @@ func (j *groupJob) compile(c *groupColumns, bind func(group int) (*model.Problem
 	for try := 0; one == nil && try < tries; try++ {
 		one, _ = bind((2*try + 1) * len(j.names) / (2 * tries))
 	}
-	if one == nil || one.Lanes(nil, lanes.Ragged) == nil || j.Options.AbsoluteSigma && j.model.Options().Sigma == "" || one.Layout().Discrete {
+	if one == nil || one.Lanes(nil, lanes.Likeness{}) == nil || j.Options.AbsoluteSigma && j.model.Options().Sigma == "" || one.Layout().Discrete {
 		return nil
 	}
 	problem, err := analysed(one, nil)

@@ -177,7 +177,7 @@ func (v *Verdict) evaluate(l *landscape.Landscape, workers int) error {
 
 // examine finds the parameters that lie on a bound, that F does not fix, and that run off to infinity.
 func (p *polisher) examine(v *Verdict, converged bool) {
-	const vague = 300 // a standard error over the value
+	const tight, vague = 0.1, 300 // a standard error over the value
 	face, pooled := p.heldFace(v.X), map[int]int{}
 	for _, leader := range face.Leader {
 		pooled[leader]++
@@ -188,6 +188,14 @@ func (p *polisher) examine(v *Verdict, converged bool) {
 		variance *= 2 * v.F
 	}
 	fixed := p.noteEdge(v)
+	mostError := float64(vague)
+	switch {
+	case converged:
+	case p.isStationary(v):
+		mostError = tight
+	default:
+		mostError = 0
+	}
 	var free, loose []int
 	axis := make([]float64, p.Dim)
 	for i, leader := range face.Leader {
@@ -204,7 +212,7 @@ func (p *polisher) examine(v *Verdict, converged bool) {
 			if !determined {
 				v.Undetermined = append(v.Undetermined, i)
 			}
-			isLoose = !determined || !converged || math.Sqrt(variance*kernel.Dot(root, root)) > vague*math.Abs(v.X[i])
+			isLoose = !determined || math.Sqrt(variance*kernel.Dot(root, root)) >= mostError*math.Abs(v.X[i])
 		}
 		if isLoose && v.X[i] != 0 {
 			loose = append(loose, i)
@@ -215,6 +223,18 @@ func (p *polisher) examine(v *Verdict, converged bool) {
 		v.AtLimit = nil
 	}
 	v.Undetermined = slices.DeleteFunc(v.Undetermined, func(i int) bool { return slices.Contains(v.Unbounded, i) })
+}
+
+// isStationary reports whether Newton's step has nothing left to gain, as when only rounding kept a descent from converging.
+func (p *polisher) isStationary(v *Verdict) bool {
+	const ofResolution = 1e-2
+	if v.Curvature == nil {
+		return false
+	}
+	grad, step := make([]float64, p.Dim), make([]float64, p.Dim)
+	p.slope.Eval(grad, v.X)
+	v.Curvature.Solve(step, grad)
+	return math.Abs(kernel.Dot(step, grad)) <= ofResolution*p.Resolution(v.F)
 }
 
 // Extend carries a minimum from the chains' rows to all of them, in a few Newton steps by the curvature on

@@ -13,6 +13,7 @@ import (
 )
 
 // A Function returns some values at each point, of the function that belongs to that point's row. They last until the next call, and may be changed.
+// Each of the rows has an equal run of the points.
 type Function func(points []float64, rows []int32) [][]float64
 
 // MostPoints is how many a function is asked for at once.
@@ -270,12 +271,10 @@ func (in *Integrator) place(panels []panel) {
 	shares, _ := gauss()
 	count := len(panels) * nodes
 	in.points, in.stretches = slices.Grow(in.points[:0], count)[:count], slices.Grow(in.stretches[:0], count)[:count]
-	in.rows = slices.Grow(in.rows[:0], count)[:count]
+	in.rows = in.rows[:0]
 	for i, p := range panels {
-		points, stretches, rows := in.points[i*nodes:][:nodes], in.stretches[i*nodes:][:nodes], in.rows[i*nodes:][:nodes]
-		for k := range rows {
-			rows[k] = p.row
-		}
+		points, stretches := in.points[i*nodes:][:nodes], in.stretches[i*nodes:][:nodes]
+		in.rows = append(in.rows, p.row)
 		whole := in.pieces[p.piece]
 		near, far, sign := whole.low, whole.high, 1.0
 		if p.fromHigh {

@@ -52,14 +52,11 @@ type Model struct {
 }
 
 // Likeness is what all the problems have in common.
-type Likeness uint8
-
-// They may differ in their numbers of rows, or only in their values, or only in their responses and weights.
-const (
-	Ragged Likeness = iota
-	SameLength
-	SamePredictors
-)
+type Likeness struct {
+	Length bool
+	// Predictors, unless nil, is the rows of one problem. The others differ from it only in their responses and weights.
+	Predictors []int
+}
 
 // formulas are what the programs are made from. All but the definitions have a value for each row.
 type formulas struct {
@@ -124,14 +121,21 @@ func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 	}
 	m.residual = m.curve.Difference
 	m.IsSmooth = !g.HasKinks(m.residual)
+	if rows := m.likeness.Predictors; rows != nil {
+		exact := g.FilterDecays(m.module.Spacing(rows, vm.Rounding), m.term, m.residual, m.information, m.curve.Expected, response.Pearson, response.Deviance)
+		m.form, m.curve.Expected, m.response.Pearson, m.response.Deviance = form{exact[0], exact[1], exact[2]}, exact[3], exact[4], exact[5]
+	}
 	m.exact = m.form
 	quick := g.Streamline(m.term, m.residual, m.information)
+	if rows := m.likeness.Predictors; rows != nil {
+		quick = g.FilterDecays(m.module.Spacing(rows, vm.FewDigits), quick...)
+	}
 	m.form = form{quick[0], quick[1], quick[2]}
 	for _, d := range model.Definitions {
 		m.definitions = append(m.definitions, d.Value)
 	}
 	roots := []graph.ID{m.term, m.fixed, m.residual, m.information, m.curve.Observed, m.curve.Expected, m.curve.Root, response.Weight}
-	roots = append(roots, response.Pearson, response.Deviance, response.Variance, response.NullTerm)
+	roots = append(roots, m.response.Pearson, m.response.Deviance, response.Variance, response.NullTerm)
 	roots = append(roots, m.definitions...)
 	roots = append(roots, m.exact.term, m.exact.residual, m.exact.information)
 	roots = slices.Concat(roots, m.slopes(m.residual), m.slopes(m.exact.residual))
@@ -175,7 +179,7 @@ func (m *Model) findSources(roots []graph.ID) {
 }
 
 func (m *Model) commonSources() []graph.ID {
-	if m.likeness != SamePredictors {
+	if m.likeness.Predictors == nil {
 		return nil
 	}
 	own := m.g.Reach(nil, m.curve.Observed, m.response.Weight)
@@ -233,7 +237,7 @@ type builder struct {
 }
 
 func (m *Model) newBuilder() *builder {
-	return &builder{m, spmd.Spec{Vectors: m.Dim, Sources: m.sources, Ragged: m.likeness == Ragged, Common: m.commonSources()}}
+	return &builder{m, spmd.Spec{Vectors: m.Dim, Sources: m.sources, Ragged: !m.likeness.Length, Common: m.commonSources()}}
 }
 
 // reserve returns the first of so many new vectors.

@@ -11,6 +11,8 @@ type Goal struct {
 	Steps     int
 	// Beat, unless it is +Inf, lets the descent stop once it plainly will not get below this value.
 	Beat float64
+	// DearStep, unless 0, is the work of one step past which a descent of least squares gives up while it is still above Beat.
+	DearStep float64
 }
 
 // Outcome is where a descent ended.

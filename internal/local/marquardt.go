@@ -30,6 +30,10 @@ type LevenbergMarquardt struct {
 	linear int   // how many are
 	// size is the mean square with the linear parameters at 0, which is the scale of rounding errors.
 	size float64
+	// byFactors says that steps now multiply the positive parameters, which follows a valley such as a·exp(b) = c. It changes whenever a step fails.
+	byFactors bool
+	// mostWork, unless 0, is that at which the step in hand is given up.
+	mostWork float64
 	// loss takes the place of the sum of squares, during Fisher scoring.
 	loss func(x []float64) float64
 
@@ -228,8 +232,10 @@ func (s *LevenbergMarquardt) try(x []float64, accuracy float64) float64 {
 	s.byParameter(s.trial, s.step)
 	kernel.Sub(s.trial, x, s.trial)
 	for _, slot := range s.order[s.linear:] {
-		if engine.IsLogarithmic(s.form, s.bounds, slot) {
-			s.trial[slot] = x[slot] * math.Exp(min(max(s.trial[slot]/x[slot]-1, -longestLogStep), longestLogStep))
+		change := s.trial[slot]/x[slot] - 1
+		isScaled := s.byFactors && s.bounds.Lower[slot] >= 0 && math.Abs(change) < longestLogStep
+		if isScaled || engine.IsLogarithmic(s.form, s.bounds, slot) {
+			s.trial[slot] = x[slot] * math.Exp(min(max(change, -longestLogStep), longestLogStep))
 		}
 	}
 	s.bounds.Project(s.trial)
@@ -253,16 +259,22 @@ func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 		s.tolerate(accuracy)
 	}
 	defer s.tolerate(0)
+	defer func() { s.mostWork = 0 }()
 	rss := s.project(x, accuracy)
 	if !kernel.IsFinite(rss) || s.Searched() == 0 {
 		return Outcome{F: rss / count, Converged: kernel.IsFinite(rss)}
 	}
 	clear(s.weight)
+	s.byFactors = false
 	damping, lastGain := firstDamping, math.Inf(1)
 	if goal.Tolerance < fineTolerance {
 		damping = firstFineDamping
 	}
-	for step := 0; step < goal.Steps && (s.Stop == nil || !s.Stop()); step++ {
+	for step := 0; step < goal.Steps && !s.isStopped(); step++ {
+		s.mostWork = 0
+		if goal.DearStep > 0 && rss > goal.Beat*count {
+			s.mostWork = s.Spent().Work + goal.DearStep
+		}
 		exact := s.linearise(x)
 		if !kernel.IsFinite(exact) {
 			break
@@ -278,13 +290,16 @@ func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 		if s.Watch != nil {
 			s.Watch(x, rss/count)
 		}
-		if isHopeless(step, rss, gain, lastGain, goal.Beat*count) {
+		if s.isTooDear() && rss > goal.Beat*count || isHopeless(step, rss, gain, lastGain, goal.Beat*count) {
 			return Outcome{F: rss / count, Abandoned: true}
 		}
 		lastGain = gain
 	}
 	return Outcome{F: rss / count}
 }
+
+func (s *LevenbergMarquardt) isStopped() bool { return s.Stop != nil && s.Stop() }
+func (s *LevenbergMarquardt) isTooDear() bool { return s.mostWork > 0 && s.Spent().Work > s.mostWork }
 
 // isHopeless reports whether a descent that has come to f will stay above a goal, by the pace of its last two steps.
 func isHopeless(step int, f, gain, lastGain, goal float64) bool {
@@ -295,7 +310,7 @@ func isHopeless(step int, f, gain, lastGain, goal float64) bool {
 // findStep adjusts the damping, by Nielsen's rule, until a step gains. It leaves that in trial, or else returns 0.
 func (s *LevenbergMarquardt) findStep(x []float64, damping *float64, rss, worthwhile, accuracy float64) (gain float64, converged bool) {
 	const firstGrowth, undampedSlack, easing = 2, 4, 100
-	for growth := float64(firstGrowth); *damping <= mostDamping && (growth == firstGrowth || s.Stop == nil || !s.Stop()); {
+	for growth := float64(firstGrowth); *damping <= mostDamping && (growth == firstGrowth || !s.isStopped() && !s.isTooDear()); {
 		predicted := s.solve(*damping)
 		if !kernel.IsFinite(predicted) {
 			break
@@ -316,6 +331,7 @@ func (s *LevenbergMarquardt) findStep(x []float64, damping *float64, rss, worthw
 			return gain, false
 		}
 		growth *= 2
+		s.byFactors = !s.byFactors
 		*damping = max(*damping, retryDamping) * growth
 	}
 	return 0, converged
@@ -329,7 +345,7 @@ func (s *LevenbergMarquardt) Sharpen(x []float64, steps int) {
 		sharp       = 1e-24 // the share that a step predicts once nothing is left to do
 	)
 	best, least, lowest := slices.Clone(x), math.Inf(1), math.Inf(1)
-	for step := 0; step < steps && (s.Stop == nil || !s.Stop()); step++ {
+	for step := 0; step < steps && !s.isStopped(); step++ {
 		rss := s.linearise(x)
 		lowest = min(lowest, rss)
 		if !kernel.IsFinite(rss) || rss > lowest*(1+allowedRise)+exactRise*s.nullSquares() {

@@ -15,7 +15,7 @@ func (s *LevenbergMarquardt) Score(x []float64, goal Goal, value func(x []float6
 	defer func() { s.loss = nil }()
 	loss, damping, lastGain := s.loss(x), firstDamping, math.Inf(1)
 	clear(s.weight)
-	for step := 0; step < goal.Steps && kernel.IsFinite(loss) && (s.Stop == nil || !s.Stop()); step++ {
+	for step := 0; step < goal.Steps && kernel.IsFinite(loss) && !s.isStopped(); step++ {
 		if !kernel.IsFinite(s.linearise(x)) {
 			break
 		}

@@ -204,6 +204,16 @@ func (e *Explorer) Steps() int {
 	return onGradients + perCoordinate*min(e.Dim, mostCoordinates)
 }
 
+// DearStep is the work of a step far beyond the usual, as where an integrand has hundreds of waves. It is 0 for
+// differential equations, whose stiff regions may well hold the minimum.
+func (e *Explorer) DearStep() float64 {
+	const gradients = 10
+	if !e.Iterates || e.Form.Evolving {
+		return 0
+	}
+	return gradients * e.Cost(e.rows.Count)
+}
+
 // Patience is how many moves in a row may fail before a chain ends.
 func (e *Explorer) Patience() int {
 	const ifLarge, least, perPart, perAtom, mostParts = 8, 12, 3, 4, 100

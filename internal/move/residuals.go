@@ -55,6 +55,12 @@ func (e *Explorer) LeavesOnlyNoise(x []float64) bool {
 	return kernel.Dot(r[1:], r) < significant*squares/math.Sqrt(n) && largest*largest < (2*math.Log(n)+spike)*squares/n
 }
 
+// HasFewShapes reports whether so few parameters are left, once the linear ones are solved for, that one redraw scans much of their range.
+func (e *Explorer) HasFewShapes() bool {
+	const few = 3
+	return e.squares != nil && e.squares.full.Searched() <= few && !e.Form.Evolving && !e.hasGroups()
+}
+
 // IsSharp reports whether a minimum of the residuals, of value f, is smooth, has no long valley, and has only terms
 // that are worth far more than noise could give them elsewhere. Other minima seldom lie close to such a one.
 func (e *Explorer) IsSharp(x []float64, f float64) bool {

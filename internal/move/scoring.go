@@ -28,6 +28,9 @@ func (e *Explorer) descendOnLikelihood(x []float64, goal local.Goal) local.Outco
 		e.FromPlain(s.point)
 		return e.Slope.Value(s.point)
 	}
+	if edge := e.Slope.Edge; edge != nil && !kernel.IsFinite(e.Slope.Value(x)) { // as where a stand-in has left a mean below 0
+		edge.Restore(x)
+	}
 	copy(s.plain, x)
 	e.ToPlain(s.plain)
 	outcome := s.Score(s.plain, local.Goal{Tolerance: goal.Tolerance, Steps: min(goal.Steps, steps), Beat: goal.Beat}, value, e.Slope.Floor)

@@ -239,7 +239,7 @@ func (e *Explorer) refitTerms(x []float64, f float64) bool {
 		chosen = append(chosen, other)
 	}
 	if len(chosen) == 1 && e.Chance(leavesIn) {
-		e.place(x, chosen[0], e.Shapes, e.Chance(looksAheadIn))
+		e.place(x, chosen[0], e.shapesToRefit(chosen[0]), e.Chance(looksAheadIn))
 		return true
 	}
 	for _, b := range chosen {
@@ -249,9 +249,20 @@ func (e *Explorer) refitTerms(x []float64, f float64) bool {
 		e.relax(x)
 	}
 	for _, b := range chosen {
-		e.place(x, b, e.Shapes, e.Chance(looksAheadOut))
+		e.place(x, b, e.shapesToRefit(b), e.Chance(looksAheadOut))
 	}
 	return true
+}
+
+// shapesToRefit are few for a large term with no amplitude, such as a circuit. The best of many draws is then
+// hardly a better start than the best of a few, and costs several descents.
+func (e *Explorer) shapesToRefit(b int) int {
+	const manyParameters, few = 4, 8
+	block := &e.Form.Blocks[b]
+	if block.Amplitudes == nil && len(block.Shape) >= manyParameters && e.Plain.Waves == nil && !e.Form.Evolving {
+		return few
+	}
+	return e.Shapes
 }
 
 // track fits a short stretch of the rows afresh, and follows the phase outwards as the stretch grows.

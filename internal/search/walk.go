@@ -16,6 +16,7 @@ type walk struct {
 	landscape.Minimum         // where it stands
 	lowest            float64 // F at the chain's end
 	misses            int     // moves since that last fell
+	returns           int     // those of them that led back to it, in this leg
 	lastGain          float64 // the work spent by then
 	rise              float64 // a running low quantile of how far other minima lie above the present one
 }
@@ -52,7 +53,7 @@ func (c *chain) hopUntilDone(w *walk) {
 func (c *chain) rest(w *walk) {
 	learnt := c.explorer.Learnt()
 	c.leave()
-	c.legs++
+	c.legs, w.returns = c.legs+1, 0
 	c.save(newWalkRecord(w, learnt))
 	c.beginLeg()
 	c.enter(w.stage)
@@ -79,7 +80,7 @@ func (c *chain) hasLostPatience(w *walk) bool {
 	switch {
 	case c.challenger:
 		return w.misses >= fewestMisses && c.spent()-w.lastGain >= c.challenge
-	case w.misses == max(patience/ifSettled, 1) && c.hasExplainedAll(w):
+	case w.misses == max(patience/ifSettled, 1) && c.hasExplainedAll(w), c.keepsReturning(w):
 		return true
 	case w.misses >= fewestMisses && c.spent()-w.lastGain >= share*fruitlessBudget*c.Budget:
 		return true
@@ -91,6 +92,18 @@ func (c *chain) hasLostPatience(w *walk) bool {
 		w.misses++ // so that the residuals are looked at once
 	}
 	return w.misses >= ifMisfit*patience
+}
+
+// keepsReturning reports whether dear moves, which between them have scanned the shapes, nearly all led back to the lowest point.
+func (c *chain) keepsReturning(w *walk) bool {
+	const (
+		fewestReturns = 3
+		leastShare    = 0.75
+		dearWork      = 4e6 // estimated nanoseconds, under which more moves cost too little to save
+	)
+	isUsual := w.returns >= fewestReturns && float64(w.returns) >= leastShare*float64(w.misses)
+	isRival := func(m landscape.Minimum) bool { return !w.isLevel(m.F) }
+	return isUsual && !slices.ContainsFunc(c.runnersUp, isRival) && c.spent()-w.lastGain >= dearWork && c.explorer.HasFewShapes() && !c.Form.Kinked
 }
 
 // hasExplainedAll reports whether the lowest point is sharp, leaves only noise, and has no other minimum near it.
@@ -133,12 +146,15 @@ func (c *chain) hop(w *walk) {
 		copy(w.X, c.trial)
 		w.F = found
 	}
+	if !refutes && w.isLevel(found) {
+		w.returns++
+	}
 	if !(found < w.lowest) {
 		c.remember(c.trial, found, w.lowest)
 		return
 	}
 	if w.lowest-found > gainful*c.Resolution(found) {
-		w.misses, w.lastGain = 0, c.spent()
+		w.misses, w.returns, w.lastGain = 0, 0, c.spent()
 	}
 	copy(c.trial, c.X)
 	copy(c.X, w.X)
@@ -147,6 +163,12 @@ func (c *chain) hop(w *walk) {
 	if c.stages[w.stage].rows.Count == c.N && c.explorer.SeesF() {
 		c.search.improved(found)
 	}
+}
+
+// isLevel reports whether a rough descent on residuals that ends at f may be at the lowest point.
+func (w *walk) isLevel(f float64) bool {
+	const share = 5e-5
+	return math.Abs(f-w.lowest) <= share*w.lowest
 }
 
 func (w *walk) noteRise(gap float64) {
@@ -163,7 +185,7 @@ func (w *walk) noteRise(gap float64) {
 func (c *chain) descend(x []float64, beat, lowest float64) float64 {
 	const roughly, finely = 1e-5, 1e-8
 	e := c.explorer
-	outcome := e.Descend(x, local.Goal{Tolerance: roughly, Steps: e.Steps(), Beat: beat})
+	outcome := e.Descend(x, local.Goal{Tolerance: roughly, Steps: e.Steps(), Beat: beat, DearStep: e.DearStep()})
 	defer func() { c.meet(outcome, lowest) }()
 	mayCollapse := outcome.F < beat && e.MayCollapse(outcome)
 	if outcome.F < lowest && outcome.Converged || mayCollapse {

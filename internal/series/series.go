@@ -39,6 +39,23 @@ func Cumulate(dst []float64, a *Args) {
 	}
 }
 
+// Filter is 0 in the first row, and in each later one A plus B times its own value, all in the row before.
+func Filter(dst []float64, a *Args) {
+	inputs, ratios, state := a.A[:len(dst)], a.B[:len(dst)], 0.0
+	for i := range dst {
+		dst[i], state = state, ratios[i]*state+inputs[i]
+	}
+}
+
+// Step returns the mean step between some values, and how far the furthest of them lies from its place at even steps.
+func Step(values []float64) (step, unevenness float64) {
+	step = (values[len(values)-1] - values[0]) / float64(max(len(values)-1, 1))
+	for i, v := range values {
+		unevenness = max(unevenness, math.Abs(v-values[0]-float64(i)*step))
+	}
+	return step, unevenness
+}
+
 // Total is the sum of A.
 func Total(dst []float64, a *Args) { kernel.Fill(dst, kernel.Sum(a.A)) }
 

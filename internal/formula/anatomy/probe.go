@@ -32,6 +32,7 @@ type screen struct {
 // prepare gives the form of an unrolled model its programs.
 func (b *body) prepare() *objective.Form {
 	b.f = b.Module.NewFunction(b.Assemble(b.rowTerm, b.penalty, b.prior))
+	b.filterDecays()
 	b.full, b.linear = b.newSystem(b.form.Fitted), b.newSystem(b.form.Linear)
 	for i := range b.form.Blocks {
 		b.screens = append(b.screens, b.newScreen(&b.form.Blocks[i]))
@@ -41,6 +42,18 @@ func (b *body) prepare() *objective.Form {
 		return objective.Probe{Residuals: p, Guide: p}
 	}
 	return b.form
+}
+
+// filterDecays makes the residuals cheaper. Unless they are F's own, it may also move them a little.
+func (b *body) filterDecays() {
+	if !b.g.HasProcedures() {
+		return
+	}
+	allowed := vm.FewDigits
+	if b.form.Squares {
+		allowed = vm.Rounding
+	}
+	b.residuals = b.g.FilterDecays(b.Module.Spacing(nil, allowed), b.residuals...)
 }
 
 func (s *specimen) jacobian(root graph.ID, care graph.Care) []graph.ID {

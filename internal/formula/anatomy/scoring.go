@@ -34,6 +34,7 @@ func (s *specimen) scoringForm() *objective.Form {
 	}
 	b := &body{specimen: s, roots: roots{residuals: slices.Concat(ofCentres, ofNoises)}}
 	b.form = &objective.Form{Statements: len(b.residuals), Fitted: s.parametersOf(b.residuals...).list(), Size: 1}
+	b.filterDecays()
 	b.full, b.linear = b.newSystem(b.form.Fitted), b.newSystem(nil)
 	b.form.NewProbe = func() objective.Probe { return objective.Probe{Residuals: b.startProbe()} }
 	return b.form

@@ -80,6 +80,7 @@ const (
 	Whole // the sum over the rows, in each of them
 	Trapezoids
 	Convolve
+	Filter // 0 at first, and then the last row's first argument plus its second times its own value
 	Interpolate
 	interpolatedGradient
 	Recurred    // one variable of a recurrence

@@ -140,6 +140,7 @@ func init() {
 		Whole:                {Arity: 1, dimension: powersOf(1), Traits: Procedure | Across, Cost: elementary, Linear: []int{0}, Series: series.Total, forward: multilinearSlope, sketch: sketchFirst},
 		Trapezoids:           {Arity: 2, dimension: powersOf(1, 1), Traits: Procedure | Across, Cost: costly, Linear: []int{0, 1}, Series: series.Trapezoids, forward: multilinearSlope, sketch: sketchTrapezoids},
 		Convolve:             {Arity: 2, dimension: powersOf(1, 1), Traits: Procedure | Across, Cost: 5 * iterative, Linear: []int{0, 1}, Series: series.Convolve, forward: multilinearSlope, sketch: sketchProduct},
+		Filter:               {Arity: 2, Traits: Procedure | Across, Cost: iterative / 4, Linear: []int{0}, Series: series.Filter, forward: filterSlope},
 		Interpolate:          {Arity: 3, dimension: ofInterpolation, Traits: Procedure | Across, Cost: iterative, Linear: []int{2}, Series: series.Interpolate, forward: interpolationSlope, sketch: sketchInterpolation},
 		interpolatedGradient: {Arity: 3, Traits: Procedure | Across, Cost: iterative, Linear: []int{2}, Series: series.Gradient, forward: interpolationSlope},
 		Recurred:             {Arity: 1, dimension: ofRecurred, Traits: Procedure | Across | Implicit, forward: recurrenceSlope, sketch: sketchRecurred},

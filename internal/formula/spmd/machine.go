@@ -127,8 +127,8 @@ func (m *Machine) Run() {
 		if s.once != noRoutine {
 			m.frame.Call(s.once, 0)
 		}
-		for _, total := range s.totals {
-			clear(m.at(total))
+		for _, vector := range s.cleared {
+			clear(m.at(vector))
 		}
 		if s.eachRow != noRoutine {
 			m.frame.Call(s.eachRow, m.rows*m.lanes)

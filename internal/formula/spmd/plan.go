@@ -23,6 +23,7 @@ type node struct {
 	stage int
 	uses  int
 	home  place // nowhere if it lives in registers
+	carry place // the vector in which a filter hands its value on to the next row
 }
 
 // A kind is how a node is computed.
@@ -117,6 +118,8 @@ func (c *compiler) kindOf(n *graph.Node) kind {
 		return called
 	case n.Op == graph.Total:
 		return summed
+	case n.Op == graph.Filter:
+		return eachRow
 	case n.Op.Info().Inline.Size == 0:
 		return called
 	case n.HasLanes():
@@ -149,10 +152,13 @@ func (c *compiler) scheduleOperation(id graph.ID) {
 			args[i] = c.house(arg)
 		}
 	}
-	switch s := &c.stages[state.stage]; state.kind {
-	case summed:
-		s.totals = append(s.totals, c.house(id))
-	case called:
+	switch s := &c.stages[state.stage]; {
+	case state.kind == summed:
+		s.cleared = append(s.cleared, c.house(id))
+	case state.kind == eachRow && n.Op == graph.Filter:
+		state.carry = c.newPlace(false)
+		s.cleared = append(s.cleared, state.carry)
+	case state.kind == called:
 		s.calls = append(s.calls, c.newCall(id, args))
 	}
 }

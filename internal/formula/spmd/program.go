@@ -74,7 +74,7 @@ type transfer struct{ to, from place }
 // A stage is a routine on vectors, then one along the rows, and then the kernels that need their results. Any may be absent.
 type stage struct {
 	once, eachRow native.Routine
-	totals        []place // that eachRow adds to
+	cleared       []place // the vectors that eachRow adds to, or carries from row to row
 	calls         []call
 }
 

@@ -52,11 +52,20 @@ func (c *compiler) translate(b *native.Body, own []graph.ID, updates []Update) {
 			b.Store(state.home.index, t.value(id))
 		}
 	}
-	for _, u := range updates { // all are computed before any vector changes
-		t.value(u.Value)
-	}
+	// All are computed before any vector changes.
+	var vectors []int
+	var values []native.Bundle
 	for _, u := range updates {
-		b.SetVector(u.Vector, t.value(u.Value))
+		vectors, values = append(vectors, u.Vector), append(values, t.value(u.Value))
+	}
+	for _, id := range own {
+		if n := c.g.At(id); n.Op == graph.Filter {
+			next := b.Apply(native.MulAdd, t.value(n.Args[1]), t.value(id), t.value(n.Args[0]))
+			vectors, values = append(vectors, c.nodes[id].carry.index), append(values, next)
+		}
+	}
+	for i, vector := range vectors {
+		b.SetVector(vector, values[i])
 	}
 }
 
@@ -83,6 +92,8 @@ func (t *translator) compute(id graph.ID) native.Bundle {
 		return t.body.Load(home.index)
 	case !t.isOwn(id):
 		return t.body.Vector(home.index)
+	case n.Op == graph.Filter:
+		return t.body.Vector(t.nodes[id].carry.index)
 	case n.Op == graph.Add:
 		return t.add(n.Args[0], n.Args[1])
 	}

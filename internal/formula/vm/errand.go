@@ -120,18 +120,35 @@ type body struct {
 	x             []float64
 	outside       [][]float64 // by row
 	given, values [][]float64
-	spread        [][]float64
+	// spread has the outside values at each point, as some runs of rows last asked for them.
+	spread [][]float64
+	rows   []int32
+	runs   []kernel.Run
 }
 
 func (b *body) at(points []float64, rows []int32) [][]float64 {
-	b.given = append(append(b.given[:0], points), columns(&b.spread, len(b.outside), len(points))...)
-	for i, column := range b.outside {
-		kernel.Gather(b.spread[i], column, rows)
+	if len(points) != b.batch.Len() || !slices.Equal(rows, b.rows) {
+		b.spreadOver(rows, len(points))
 	}
+	b.given = append(append(b.given[:0], points), b.spread[:len(b.outside)]...)
 	b.batch.Range(0, len(points))
 	b.machine.Give(b.given)
 	b.machine.Run(&b.batch, b.x, columns(&b.values, b.machine.program.Lanes(), len(points)))
 	return b.values
+}
+
+func (b *body) spreadOver(rows []int32, points int) {
+	b.rows, b.runs = append(b.rows[:0], rows...), b.runs[:0]
+	for i := 0; i < len(rows) && len(rows) < points; i++ {
+		b.runs = append(b.runs, kernel.Run{Start: rows[i], Len: int32(points / len(rows))})
+	}
+	for i, spread := range columns(&b.spread, len(b.outside), points) {
+		if len(rows) < points {
+			kernel.FillRuns(spread, b.outside[i], b.runs)
+		} else {
+			kernel.Gather(spread, b.outside[i], rows)
+		}
+	}
 }
 
 func (b *body) undefined(points int) [][]float64 {
@@ -163,7 +180,7 @@ func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() fun
 		}
 		return func(results, arguments [][]float64, at setting) float64 {
 			b.x, b.outside, b.batch.Work, points = at.x, arguments[2:][:outside], 0, 0
-			b.batch.Slack = at.slack
+			b.batch.Slack, b.rows = at.slack, b.rows[:0]
 			if program.prelude != nil {
 				allowed = max(dearestNest*cost*float64(len(results[0])), trifling)
 			}
