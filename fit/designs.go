@@ -65,12 +65,8 @@ func (l *laneJob) likeness() lanes.Likeness {
 	if slices.ContainsFunc(l.kept, func(rows []int) bool { return len(rows) != len(l.kept[0]) }) {
 		return lanes.Likeness{}
 	}
-	layout := l.whole.Layout()
-	if !layout.Joined { // only operations across rows have a use for more
-		return lanes.Likeness{Length: true}
-	}
 	var first, other []float64
-	for _, c := range layout.Columns {
+	for _, c := range l.whole.Layout().Columns {
 		values, _ := l.whole.Table().Numbers(c.Place) // binding has read them
 		want := gather(&first, values, l.kept[0])
 		differs := func(rows []int) bool { return !slices.Equal(gather(&other, values, rows), want) }

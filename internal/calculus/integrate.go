@@ -57,6 +57,8 @@ type Ranges struct {
 	Complete, Singular bool
 	// Marks counts the function's last values, which are not integrated. The ranges are also cut wherever any of them jumps.
 	Marks int
+	// Slack is the relative error that may be left, if that is more than the usual.
+	Slack float64
 }
 
 // A piece is a part of one row's range. If it is endless, its scale is the distance at which its function is likely to change.
@@ -92,6 +94,7 @@ type Integrator struct {
 	panels, next      []panel
 	counts            []int // of each row's panels
 	allowed, searched int
+	smooth            float64   // as the constant, or what the slack allows
 	scales            []float64 // about the integral of each value's size, row after row
 	points, stretches []float64
 	rows              []int32
@@ -151,6 +154,7 @@ func (in *Integrator) Integrate(dst [][]float64, r Ranges, f Function) {
 	)
 	rows := len(r.Low)
 	in.counts, in.allowed, in.searched = append(in.counts[:0], make([]int, rows)...), mostPanels, whileEmpty
+	in.smooth = max(smooth, math.Sqrt(r.Slack))
 	if r.Complete {
 		in.searched = 0
 	}
@@ -365,7 +369,7 @@ func (in *Integrator) judge(dst [][]float64, panels []panel, values [][]float64)
 		for k := range values {
 			sums, scale := in.sums[(k*len(panels)+i)*each:][:each], &in.scales[int(p.row)*len(values)+k]
 			last, middle, size := math.Abs(sums[1])+math.Abs(sums[2]), math.Abs(sums[3])+math.Abs(sums[4]), sums[5]
-			isSettled := last <= tolerance**scale || last <= smooth*size && steady*last <= middle || last <= noisy*size && 2*last >= middle
+			isSettled := last <= tolerance**scale || last <= in.smooth*size && steady*last <= middle || last <= noisy*size && 2*last >= middle
 			if !kernel.IsFinite(size) || !isSettled && in.counts[p.row] > in.allowed {
 				dst[k][p.row] = math.NaN()
 			}

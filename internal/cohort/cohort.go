@@ -28,8 +28,9 @@ const (
 
 // The effort on a group.
 const (
-	shapesPerChain           = 8
-	fewestChains, mostChains = 4, 40
+	// A chain starts from the best of some shapes. They cost a tenth as much if all groups can share their columns.
+	shapesPerChain, sharedShapesPerChain = 8, 32
+	fewestChains, mostChains             = 4, 40
 	// A group in doubt gets a scan, which is so many chains with more draws each; and then all the rest.
 	scanChains, shapesPerScanChain = 8, 48
 	// risk is the share of the sample that may be expected to be confirmed at a wrong minimum.
@@ -76,7 +77,11 @@ func Learn(ctx context.Context, job Job) *Cohort {
 	c := &Cohort{Job: job, landscape: pilots[0].landscape, isTidy: map[signature]bool{}}
 	c.suspect, c.worst = misfit{math.Inf(1), math.Inf(1)}, misfit{math.Inf(1), math.Inf(1)}
 	random := rand.New(rand.NewPCG(job.Seed, math.MaxUint32))
-	c.batches = c.draw(pilots, random, mostChains, shapesPerChain)
+	shapes := shapesPerChain
+	if job.Model.SharesShapes() {
+		shapes = sharedShapesPerChain
+	}
+	c.batches = c.draw(pilots, random, mostChains, shapes)
 	c.rounds = [][][]lanes.Point{c.batches}
 
 	s := c.NewSearcher()

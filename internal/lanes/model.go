@@ -49,6 +49,7 @@ type Model struct {
 	stepping  func() *stepProgram
 	examining func() *examineProgram
 	profiling func() *profileProgram
+	lookingUp func() *dictionaryPrograms // nil unless the problems can share one
 }
 
 // Likeness is what all the problems have in common.
@@ -66,6 +67,8 @@ type formulas struct {
 	// Descents work on a streamlined form, and examinations on the exact one.
 	form
 	exact form
+	// expected is the curve's, streamlined.
+	expected graph.ID
 	// fixed is what a term leaves out, since no parameter moves it.
 	fixed       graph.ID
 	definitions []graph.ID
@@ -96,6 +99,9 @@ func New(model *lower.Lowered, linear []int, bounds *region.Region, likeness Lik
 	m.gather = m.module.Lazy(func() vm.Spec { return vm.Spec{Lanes: m.sources, Transient: true} })
 	m.surveying, m.screening, m.stepping = lazily(m, m.compileSurvey), lazily(m, m.compileScreen), lazily(m, m.compileStep)
 	m.examining, m.profiling = lazily(m, m.compileExamination), lazily(m, m.compileProfile)
+	if m.suitsDictionary() {
+		m.lookingUp = lazily(m, m.compileDictionary)
+	}
 	return m
 }
 
@@ -126,15 +132,15 @@ func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 		m.form, m.curve.Expected, m.response.Pearson, m.response.Deviance = form{exact[0], exact[1], exact[2]}, exact[3], exact[4], exact[5]
 	}
 	m.exact = m.form
-	quick := g.Streamline(m.term, m.residual, m.information)
+	quick := g.Streamline(m.term, m.residual, m.information, m.curve.Expected)
 	if rows := m.likeness.Predictors; rows != nil {
 		quick = g.FilterDecays(m.module.Spacing(rows, vm.FewDigits), quick...)
 	}
-	m.form = form{quick[0], quick[1], quick[2]}
+	m.form, m.expected = form{quick[0], quick[1], quick[2]}, quick[3]
 	for _, d := range model.Definitions {
 		m.definitions = append(m.definitions, d.Value)
 	}
-	roots := []graph.ID{m.term, m.fixed, m.residual, m.information, m.curve.Observed, m.curve.Expected, m.curve.Root, response.Weight}
+	roots := []graph.ID{m.term, m.fixed, m.residual, m.information, m.curve.Observed, m.curve.Expected, m.expected, m.curve.Root, response.Weight}
 	roots = append(roots, m.response.Pearson, m.response.Deviance, response.Variance, response.NullTerm)
 	roots = append(roots, m.definitions...)
 	roots = append(roots, m.exact.term, m.exact.residual, m.exact.information)

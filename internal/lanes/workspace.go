@@ -19,6 +19,8 @@ type Workspace struct {
 	gatherer *vm.Machine
 	machines map[*spmd.Program]*spmd.Machine
 	queues   []queue
+
+	dictionary dictionary
 }
 
 // NewWorkspace returns one without problems.
@@ -60,6 +62,17 @@ func (w *Workspace) machine(p *spmd.Program) *spmd.Machine {
 		w.machines[p] = p.NewMachine()
 	}
 	return w.machines[p]
+}
+
+// loadAll puts some problems in the first lanes, and leaves the rest vacant.
+func (w *Workspace) loadAll(m *spmd.Machine, problems []int) {
+	for lane := range m.Lanes() {
+		if lane < len(problems) {
+			m.Load(lane, &w.table, problems[lane])
+		} else {
+			m.Vacate(lane)
+		}
+	}
 }
 
 // A queue is the tasks that a lane has taken, from the one in hand.

@@ -198,7 +198,7 @@ func (m *Module) planIntegrals(e *errand, hot bool) {
 		return func(results, arguments [][]float64, f calculus.Function, slack float64) {
 			breaks := arguments[len(arguments)-len(integrand.Breaks):]
 			ranges := calculus.Ranges{Low: arguments[0], High: arguments[1], Breaks: breaks, Complete: integrand.Complete, Singular: integrand.Branches,
-				Marks: len(integrand.Sides) + len(integrand.Turns)}
+				Marks: len(integrand.Sides) + len(integrand.Turns), Slack: slack}
 			if slack >= Rough {
 				integrator.Estimate(results, ranges, f)
 			} else {
