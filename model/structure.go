@@ -47,7 +47,10 @@ func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.For
 			return grouped.Forms()
 		}
 		if unrolled := p.binding.Unroll(anatomy.MaxSteps); unrolled != nil {
-			return anatomy.Analyse(unrolled, squares, bounds)
+			plain, whitened = anatomy.Analyse(unrolled, squares, bounds)
+			plain.NewAbreast = p.abreast(plain, bounds)
+			whitened.NewAbreast = plain.NewAbreast
+			return plain, whitened
 		}
 	}
 	if grouped != nil && grouped.BeatsGradients() {

@@ -23,6 +23,9 @@ type Form struct {
 	// Scoring, unless nil, has residuals in the plain parameters whose Gauss-Newton step is that of Fisher scoring for F, a likelihood.
 	// Those of its first statement are Pearson's.
 	Scoring *Form
+	// NewAbreast, unless nil, is for a problem so small that its descents cost far less side by side. The first call
+	// may take a millisecond, and any may return nil.
+	NewAbreast func() Abreast
 	// Lopsided says that a prior, a penalty or a constraint may tell apart points that have the same residuals.
 	Lopsided bool
 	// Size is the mean square of the weighted observations, or 0 if that is not known.
@@ -49,6 +52,10 @@ type Form struct {
 	// Neighbours lists rows in order of the main predictor.
 	Neighbours []int
 }
+
+// Abreast descends roughly from many plain points, in place, on all the rows. It sets each one's height, which is +Inf or
+// rises with F, and returns the steps that they took in all. It serves one goroutine.
+type Abreast func(points [][]float64, heights []float64) (steps int)
 
 // Coordinates convert between a form's and the plain parameters. Each method works in place.
 type Coordinates interface {

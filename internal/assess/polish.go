@@ -231,7 +231,8 @@ func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
 	chunks := (p.rows.Count + chunk - 1) / chunk
 	pieces := make([]Triangle, min(1+chunks/chunksPerPiece, mostPieces))
 	parallel.For(len(pieces), p.Workers, func(_, piece int) {
-		jacobian := local.NewJacobian(p.form, p.form.NewProbe(), p.Dim)
+		jacobian := p.Jacobians.Take(p.form, p.Dim)
+		defer p.Jacobians.Return(jacobian)
 		along := make([][]float64, len(basis))
 		for i := piece; i < chunks && !p.Stop(); i += len(pieces) {
 			jacobian.Select(p.rows.Part(i*chunk, min(chunk, p.rows.Count-i*chunk)))

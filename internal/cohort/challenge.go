@@ -33,7 +33,7 @@ func (s *Searcher) challenge(round int) {
 	if !s.IsLikelihood {
 		s.Project(all)
 	}
-	goal := s.roughGoal()
+	goal := s.RoughGoal()
 	goal.TurnsBack = true
 	s.Descend(all, goal)
 	s.challengers[round] = all

@@ -81,19 +81,10 @@ func (s *Searcher) Search(groups [][]int, visit func(*Minimum)) {
 // isLast reports whether a group has had all its chains.
 func (s *Searcher) isLast(round int) bool { return round >= len(s.cohort.rounds)-1 }
 
-// roughGoal leaves F well within what tells two minima apart.
-func (s *Searcher) roughGoal() lanes.Goal {
-	const ofSquares, ofLikelihood, steps = 3e-7, 0.02, 60
-	if s.IsLikelihood {
-		return lanes.Goal{Tolerance: ofLikelihood, Steps: steps, Damping: lanes.RoughDamping}
-	}
-	return lanes.Goal{Tolerance: ofSquares, Steps: steps, Damping: lanes.RoughDamping}
-}
-
 // runChains descends from the best of each batch of shapes, for each group that is open.
 func (s *Searcher) runChains(round int, batches [][]lanes.Point) {
 	ends := s.Screen(s.chains[round][:0], s.open, batches)
-	s.Descend(ends, s.roughGoal())
+	s.Descend(ends, s.RoughGoal())
 	s.chains[round] = ends
 	for i, problem := range s.open {
 		s.groups[problem].chains[round] = ends[i*len(batches):][:len(batches)]

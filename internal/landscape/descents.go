@@ -67,9 +67,9 @@ func (d *LBFGS) Spent() local.Tally {
 
 // NewLevenbergMarquardt returns a descent on the residuals of a form.
 func (l *Landscape) NewLevenbergMarquardt(form *objective.Form, rows engine.Rows, workers int) *local.LevenbergMarquardt {
-	probes := []objective.Probe{form.NewProbe()}
-	for rows.Count > local.MostHeld && len(probes) < workers {
-		probes = append(probes, form.NewProbe())
+	jacobians := []*local.Jacobian{l.Jacobians.Take(form, l.Dim)}
+	for rows.Count > local.MostHeld && len(jacobians) < workers {
+		jacobians = append(jacobians, l.Jacobians.Take(form, l.Dim))
 	}
-	return local.NewLevenbergMarquardt(form, l.Bounds, rows, probes...)
+	return local.NewLevenbergMarquardt(form, l.Bounds, rows, jacobians...)
 }

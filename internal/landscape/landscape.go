@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/objective"
 )
 
@@ -43,6 +44,9 @@ type Landscape struct {
 	// Loose lists the linear parameters that belong to no term with a shape.
 	Loose []int
 
+	// Jacobians are those that nothing is using.
+	Jacobians *local.Pool
+
 	centres  []float64 // of the draws; nil without a survey
 	foothold *foothold // nil unless F is finite at few random points
 }
@@ -56,7 +60,7 @@ func New(p engine.Problem, units []float64, size float64) *Landscape {
 		p.Plain = new(objective.Form)
 		p.Whitened = p.Plain
 	}
-	return &Landscape{Problem: p, Form: p.Plain, Units: units, Size: size, Rows: engine.Rows{Count: p.N}, Budget: DefaultBudget}
+	return &Landscape{Problem: p, Form: p.Plain, Units: units, Size: size, Rows: engine.Rows{Count: p.N}, Budget: DefaultBudget, Jacobians: new(local.Pool)}
 }
 
 // Evaluator returns one that works in the chains' coordinates.

@@ -18,6 +18,8 @@ type Jacobian struct {
 	length  int           // of a column
 	cells   kernel.Matrix // a column to each row, and then the residuals
 	columns [][]float64   // as the probe takes them
+	// candidates is room for the columns of shapes that are screened.
+	candidates kernel.Matrix
 
 	// For a sparse form:
 	distinct [][]int   // the parameters of each indexed column

@@ -66,7 +66,7 @@ func newForm(dim int, linear []int, residual rowFunction) *objective.Form {
 }
 
 func newSolver(form *objective.Form, bounds *region.Region, rows int) *local.LevenbergMarquardt {
-	return local.NewLevenbergMarquardt(form, bounds, objective.Rows{Count: rows}, form.NewProbe())
+	return local.NewLevenbergMarquardt(form, bounds, objective.Rows{Count: rows}, local.NewJacobian(form, form.NewProbe(), len(bounds.Lower)))
 }
 
 func rosenbrock(row int, x []float64, slope func(int, float64)) float64 {
@@ -182,7 +182,7 @@ func TestDataThatAreLostInRoundingAreNoFit(t *testing.T) {
 		return (x[0] - float64(row)) - x[1]
 	})
 	form.Size = 6
-	d := local.NewLevenbergMarquardt(form, within(t, objective.Bounds{}, 2), objective.Rows{Count: rows}, form.NewProbe())
+	d := newSolver(form, within(t, objective.Bounds{}, 2), rows)
 	if variance := 2.0; d.Value([]float64{huge, huge}) < variance {
 		t.Error("a constant fits better than the mean does")
 	}

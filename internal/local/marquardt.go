@@ -79,8 +79,8 @@ const (
 // FineSlack is the least that a search asks of differential equations. The rest is left to the polish.
 const FineSlack = 1e-7
 
-// NewLevenbergMarquardt returns a solver that moves every fitted parameter. It shares long runs of rows among the probes.
-func NewLevenbergMarquardt(form *objective.Form, bounds *region.Region, rows engine.Rows, probes ...objective.Probe) *LevenbergMarquardt {
+// NewLevenbergMarquardt returns a solver that moves every fitted parameter. It shares long runs of rows among the Jacobians.
+func NewLevenbergMarquardt(form *objective.Form, bounds *region.Region, rows engine.Rows, jacobians ...*Jacobian) *LevenbergMarquardt {
 	dim := len(bounds.Lower)
 	vector := func() []float64 { return make([]float64, dim) }
 	s := &LevenbergMarquardt{form: form, bounds: bounds, face: bounds.NewFace(), size: cmp.Or(form.Size, math.Inf(1)),
@@ -92,15 +92,13 @@ func NewLevenbergMarquardt(form *objective.Form, bounds *region.Region, rows eng
 		s.mostHeld = max(MostHeld, rowsPerParameter*dim)
 		layout := newArrowLayout(form, dim)
 		newEquations = func([]float64) normalEquations { return newSparseEquations(&s.rowSet, layout) }
-		probes = probes[:1]
+		jacobians = jacobians[:1]
 	}
 	for _, l := range [...]*linearisation{&s.linearisation, &s.spare} {
 		l.diagonal, l.unit = vector(), slices.Repeat([]float64{1}, dim)
 		l.normal = newEquations(l.unit)
 	}
-	for _, probe := range probes {
-		s.jacobians = append(s.jacobians, NewJacobian(form, probe, dim))
-	}
+	s.jacobians = jacobians
 	s.Select(rows)
 	s.Hold(nil)
 	return s
@@ -128,6 +126,9 @@ func (s *LevenbergMarquardt) Hold(held []bool) {
 		}
 	}
 }
+
+// Jacobians returns those that the solver uses.
+func (s *LevenbergMarquardt) Jacobians() []*Jacobian { return s.jacobians }
 
 // RowCount returns the number of rows that are selected.
 func (s *LevenbergMarquardt) RowCount() int { return s.rows.Count }

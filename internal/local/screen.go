@@ -12,7 +12,6 @@ import (
 // orthogonalises once, so that a shape costs only its own columns and a few inner products.
 type screener struct {
 	basis       []int
-	candidates  kernel.Matrix
 	products    kernel.Matrix
 	own         kernel.Matrix // one candidate's normal equations
 	small       *cholesky
@@ -146,7 +145,7 @@ func (s *LevenbergMarquardt) Screen(x []float64, b, count int, all bool, propose
 			jacobian.Probe.Columns(s.columns[i*width:][:width], point)
 		}
 		resize(&s.products, k+1, batch*width)
-		kernel.Dots(s.products, known, corner(s.candidates, 0, 0, batch*width, known.Cols))
+		kernel.Dots(s.products, known, corner(jacobian.candidates, 0, 0, batch*width, known.Cols))
 		s.factor().forward(s.products)
 		for i, point := range s.points[:batch] {
 			var found [mostOwn]float64
@@ -186,10 +185,11 @@ func (s *LevenbergMarquardt) prepare(x []float64, known kernel.Matrix) {
 		s.points = slices.Collect(slices.Chunk(make([]float64, candidateColumns*len(x)), len(x)))
 		s.columns = make([][]float64, 0, candidateColumns)
 	}
-	resize(&s.candidates, candidateColumns, known.Cols)
+	candidates := &s.jacobians[0].candidates
+	resize(candidates, candidateColumns, known.Cols)
 	s.columns, s.misfit = s.columns[:0], slices.Grow(s.misfit[:0], known.Cols)
 	for i := range candidateColumns {
-		s.columns = append(s.columns, s.candidates.Row(i))
+		s.columns = append(s.columns, candidates.Row(i))
 	}
 	sum := 0.0
 	for _, r := range known.Row(known.Rows - 1)[:s.form.Statements*s.rows.Count] {

@@ -28,6 +28,7 @@ type Kit struct {
 
 	noise   *engine.Noise
 	batches kernel.Stream
+	volley  *volley // nil unless it makes them
 }
 
 // NewKit returns one with the random streams of a chain.
@@ -63,7 +64,8 @@ type Explorer struct {
 	estimator *engine.Estimator
 	ordered   *local.Jacobian // on the neighbours, once that is wanted
 	drawn     float64         // the drawer's work before this explorer began
-	singles   float64         // the share of the parts that are single coordinates
+	volleyed  local.Tally
+	singles   float64 // the share of the parts that are single coordinates
 
 	kin     []*objective.Block // terms that have another like them
 	lattice *lattice
@@ -144,6 +146,7 @@ func (e *Explorer) Spent() (tally local.Tally) {
 	if e.scorer != nil {
 		tally.Add(e.scorer.Spent())
 	}
+	tally.Add(e.volleyed)
 	const moveCost = 500 // so that even a move that finds nowhere to go uses up some of the budget
 	tally.Work += e.Work() - e.drawn + moveCost*float64(e.moves)
 	if e.estimator != nil {
@@ -151,6 +154,22 @@ func (e *Explorer) Spent() (tally local.Tally) {
 		tally.Add(local.Tally{Gradients: count, Work: float64(count) * e.Cost(e.rows.Count) / float64(e.rows.Count)})
 	}
 	return tally
+}
+
+// Close hands the explorer's memory on to others. It can then do nothing more.
+func (e *Explorer) Close() {
+	if s := e.squares; s != nil {
+		e.Jacobians.Return(s.full.Jacobians()...)
+		if s.quick != s.full {
+			e.Jacobians.Return(s.quick.Jacobians()...)
+		}
+	}
+	if e.scorer != nil {
+		e.Jacobians.Return(e.scorer.Jacobians()...)
+	}
+	if e.ordered != nil {
+		e.Jacobians.Return(e.ordered)
+	}
 }
 
 // Watch has a function told the point and F after each step of a descent on all the explorer's rows.
@@ -238,6 +257,12 @@ func (e *Explorer) Start(x []float64) {
 		e.startOnResiduals(x)
 	} else {
 		e.restart(x, 0)
+	}
+	if hasVolleys(e) {
+		copy(e.next, x)
+		if e.fire(e.next, math.NaN(), e.DrawAll) && e.value(e.next) < e.Descend(x, local.To(roughly, e.Steps())).F {
+			copy(x, e.next)
+		}
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/objective"
 )
 
@@ -24,7 +23,7 @@ func (e *Explorer) residualsInOrder(x []float64) []float64 {
 		return nil
 	}
 	if e.ordered == nil {
-		e.ordered = local.NewJacobian(form, form.NewProbe(), e.Dim)
+		e.ordered = e.Jacobians.Take(form, e.Dim)
 		e.ordered.Select(engine.Rows{Count: len(rows), List: rows})
 	}
 	return e.ordered.Fill(x, nil, objective.LinearColumns).Row(0)[:len(rows)]

@@ -18,6 +18,9 @@ func (e *Explorer) useScoring() {
 	}
 }
 
+// Scores reports whether the explorer descends by Fisher scoring.
+func (e *Explorer) Scores() bool { return e.scorer != nil }
+
 // descendOnLikelihood scores for as long as that serves. Gradients take over if it stalls, as it does on the edge
 // of a domain. They also finish a fine descent, since scoring converges only linearly.
 func (e *Explorer) descendOnLikelihood(x []float64, goal local.Goal) local.Outcome {

@@ -35,6 +35,7 @@ var Default = Strategy{
 		{Name: "anneal", weight: on(nil, annealing), propose: (*Explorer).annealGradient, learn: (*Explorer).adaptTemperature},
 		{Name: "redraw", weight: where(1, hasTerms), propose: (*Explorer).refitTerms},
 		{Name: "redraw", weight: on(nil, redrawing), propose: (*Explorer).redrawPart},
+		{Name: "volley", weight: where(0.3, hasVolleys), propose: (*Explorer).fireVolley},
 		{Name: "sweep", weight: where(1, (*Explorer).hasGroups), propose: (*Explorer).sweep},
 		{Name: "reshare", weight: where(1, sharesShapes), propose: (*Explorer).reshare},
 		{Name: "track", weight: on(tracking, nil), propose: (*Explorer).track},

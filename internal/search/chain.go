@@ -25,11 +25,12 @@ type chain struct {
 	doubt     float64 // the weight of the moves that refute
 	challenge float64 // the fruitless work after which a challenger gives up
 	allowance float64 // of work
+	isHard    bool    // as its round has it
 	stages    []stage
 	explorer  *move.Explorer
 	trial     []float64
-	// wasSharp is what the residuals last said of the lowest point, in this leg.
-	wasSharp bool
+	// These are what the residuals last said, in this leg: that the lowest point is sharp, and that scans keep leading back to it.
+	wasSharp, hasScanned bool
 	// seen is the lowest point of any step on the rows that chains share.
 	seen landscape.Minimum
 
@@ -77,7 +78,7 @@ func (s *search) runChain(index int, r round, challenger bool) *end {
 
 func (s *search) newChain(index int, r round, challenger bool) *chain {
 	const firstHeir, mostEffort, ofBudget = 5, 8, 0.25
-	c := &chain{Landscape: s.Landscape, Settings: &s.Settings, search: s, index: index, effort: 1, trial: memory.Aligned(s.Dim)}
+	c := &chain{Landscape: s.Landscape, Settings: &s.Settings, search: s, index: index, effort: 1, isHard: r.isHard, trial: memory.Aligned(s.Dim)}
 	c.seen.F = math.Inf(1)
 	c.X, c.plan = memory.Aligned(s.Dim), engine.Plan{Method: engine.GLD}
 	if challenger {
@@ -167,7 +168,10 @@ func (c *chain) beginLeg() {
 	seed := engine.Branch(engine.Branch(c.Seed, c.Shard), -c.legs)
 	c.kit = move.NewKit(c.Landscape, c.Strategy.Strategy, seed, c.index)
 	c.kit.Method, c.kit.Donors, c.kit.Stop, c.kit.Halted = c.Method, c.donors, c.stopped, c.search.halted.Load
-	c.kit.Doubt, c.wasSharp = c.doubt, false
+	c.kit.Doubt, c.wasSharp, c.hasScanned = c.doubt, false, false
+	if c.isHard { // an easy fit would be over before the lanes were compiled
+		c.kit.UseVolleys()
+	}
 	if c.Iterates {
 		c.kit.Halted = c.stopped
 	}
@@ -215,6 +219,7 @@ func (c *chain) leave() {
 	if c.explorer.Plan.Method != 0 {
 		c.plan = c.explorer.Plan
 	}
+	c.explorer.Close()
 	c.explorer = nil
 }
 

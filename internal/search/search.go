@@ -154,6 +154,7 @@ type round struct {
 	size, challengers int
 	challenge         float64 // the work of each of those
 	donors            []landscape.Minimum
+	isHard            bool // whether earlier chains disagreed
 }
 
 // planRound returns as many more chains as are likely to be needed.
@@ -168,7 +169,7 @@ func (s *search) planRound() round {
 	case !s.population.met:
 		lacking = min(lacking, whileInheriting)
 	}
-	r, due, usual := round{donors: s.donors()}, s.challengeDue(), s.chainWork()
+	r, due, usual := round{donors: s.donors(), isHard: s.evidence().Dissenting > 0}, s.challengeDue(), s.chainWork()
 	if lacking > 0 {
 		// While chains are wanting, one challenger beside them may show early that they are after the wrong minimum.
 		r.size = max(lacking, len(s.ends)/growth)

@@ -94,16 +94,21 @@ func (c *chain) hasLostPatience(w *walk) bool {
 	return w.misses >= ifMisfit*patience
 }
 
-// keepsReturning reports whether dear moves, which between them have scanned the shapes, nearly all led back to the lowest point.
+// keepsReturning reports whether moves that have scanned the shapes nearly all led back to the lowest point.
+// A likelihood goes by the stage before, in which its stand-in scanned them.
 func (c *chain) keepsReturning(w *walk) bool {
 	const (
 		fewestReturns = 3
 		leastShare    = 0.75
-		dearWork      = 4e6 // estimated nanoseconds, under which more moves cost too little to save
+		dearWork      = 4e6 // estimated nanoseconds, under which more moves on residuals cost too little to save
 	)
-	isUsual := w.returns >= fewestReturns && float64(w.returns) >= leastShare*float64(w.misses)
-	isRival := func(m landscape.Minimum) bool { return !w.isLevel(m.F) }
-	return isUsual && !slices.ContainsFunc(c.runnersUp, isRival) && c.spent()-w.lastGain >= dearWork && c.explorer.HasFewShapes() && !c.Form.Kinked
+	isRival := func(m landscape.Minimum) bool { return !c.isLevel(m.F, w.lowest) }
+	isUsual := w.returns >= fewestReturns && float64(w.returns) >= leastShare*float64(w.misses) && !slices.ContainsFunc(c.runnersUp, isRival)
+	if !c.stages[w.stage].byResiduals {
+		return isUsual && c.hasScanned && c.explorer.Scores()
+	}
+	c.hasScanned = isUsual && c.explorer.HasFewShapes() && !c.Form.Kinked
+	return c.hasScanned && c.spent()-w.lastGain >= dearWork
 }
 
 // hasExplainedAll reports whether the lowest point is sharp, leaves only noise, and has no other minimum near it.
@@ -146,7 +151,7 @@ func (c *chain) hop(w *walk) {
 		copy(w.X, c.trial)
 		w.F = found
 	}
-	if !refutes && w.isLevel(found) {
+	if !refutes && c.isLevel(found, w.lowest) {
 		w.returns++
 	}
 	if !(found < w.lowest) {
@@ -165,10 +170,14 @@ func (c *chain) hop(w *walk) {
 	}
 }
 
-// isLevel reports whether a rough descent on residuals that ends at f may be at the lowest point.
-func (w *walk) isLevel(f float64) bool {
+// isLevel reports whether a rough descent that ends at f may be at the lowest point.
+func (c *chain) isLevel(f, lowest float64) bool {
 	const share = 5e-5
-	return math.Abs(f-w.lowest) <= share*w.lowest
+	size := math.Abs(lowest)
+	if c.explorer.Slope != nil {
+		size = max(size, c.explorer.Slope.Floor)
+	}
+	return math.Abs(f-lowest) <= share*size
 }
 
 func (w *walk) noteRise(gap float64) {

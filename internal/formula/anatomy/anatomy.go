@@ -29,10 +29,11 @@ func (r roots) laned() []graph.ID { return append(slices.Clone(r.residuals), r.r
 // specimen is what both forms of a model share.
 type specimen struct {
 	*lower.Lowered
-	g       *graph.Graph
-	dim     int
-	bounds  *region.Region
-	squares bool // whether the row term is the residuals' sum of squares
+	g             *graph.Graph
+	dim           int
+	bounds        *region.Region
+	squares       bool // whether the row term is the residuals' sum of squares
+	hasProcedures bool
 	// The size and the variation of the observations, as a Form has them.
 	size, variation float64
 	plain           roots
@@ -52,7 +53,7 @@ type specimen struct {
 }
 
 func newSpecimen(model *lower.Lowered, dim int, squares bool, bounds *region.Region) *specimen {
-	s := &specimen{Lowered: model, g: model.Module.Graph, dim: dim, bounds: bounds, squares: squares,
+	s := &specimen{Lowered: model, g: model.Module.Graph, dim: dim, bounds: bounds, squares: squares, hasProcedures: model.Module.Graph.HasProcedures(),
 		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{},
 		tones: map[periodogram.Band]*tone{}, extents: map[graph.ID]extent{}, covers: map[graph.ID]bool{}, expansions: map[graph.ID][]monomial{}}
 	s.feeds = func(int, factor) bool { return true }
@@ -75,7 +76,7 @@ func (s *specimen) observations() []lower.Residual {
 func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *objective.Form) {
 	s := newSpecimen(model, model.Module.Dim, squares, bounds)
 	curves := s.observations()
-	if s.g.HasProcedures() { // whose arguments no change of coordinates can see into
+	if s.hasProcedures { // whose arguments no change of coordinates can see into
 		isClose := s.weighByScatter()
 		plain = s.body(s.plain).prepare()
 		plain.Close = isClose
@@ -201,7 +202,7 @@ func (s *specimen) body(r roots) *body {
 	for slot := range s.dim {
 		b.form.Magnitudes = append(b.form.Magnitudes, b.magnitudes.Of(s.g.Param(slot)))
 	}
-	if s.g.HasProcedures() {
+	if s.hasProcedures {
 		for _, id := range s.g.Reach(nil, r.laned()...) {
 			if s.g.At(id).Op.Is(graph.Implicit) {
 				b.implicit = b.implicit.union(s.parameters(id))

@@ -46,7 +46,7 @@ func (b *body) prepare() *objective.Form {
 
 // filterDecays makes the residuals cheaper. Unless they are F's own, it may also move them a little.
 func (b *body) filterDecays() {
-	if !b.g.HasProcedures() {
+	if !b.hasProcedures {
 		return
 	}
 	allowed := vm.FewDigits
@@ -157,6 +157,13 @@ func choose(batch *vm.Batch, rows engine.Rows, n int) {
 const drawCost, lineCost = 100, 5
 
 func (p *probe) Work() float64 { return p.batch.Work + p.scanner.Work + lineCost*float64(p.lines) }
+
+// Restart lets a probe serve another chain. Procedures remember their last point, and so cannot.
+func (p *probe) Restart() bool {
+	p.drawer, p.batch, p.scanner.Work = drawer{body: p.body}, vm.Batch{}, 0
+	p.batch.Range(0, p.Module.Data.Len)
+	return !p.hasProcedures
+}
 
 func (p *probe) Draw(x []float64, params []int, focus int, random *rand.Rand) {
 	p.batch.Work += drawCost * float64(len(params))
