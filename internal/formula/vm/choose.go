@@ -56,7 +56,7 @@ func (c *compiler) complexPart(id graph.ID, n graph.Node) int32 {
 func (c *compiler) negativeZero() operand { return operand{at: c.constant(math.Copysign(0, -1))} }
 
 func (c *compiler) fuseAffine(s operand, v graph.ID, t operand, shape graph.Shape) instruction {
-	if x, y, ok := c.product(v); ok && x == y && c.nodes[v].uses == 1 {
+	if x, y, ok := c.product(v); ok && x == y && c.states[v].uses == 1 {
 		return instruction{opcode: squareAffine, a: c.vector(x, shape), s: s, t: t}
 	}
 	return instruction{opcode: affine, a: c.vector(v, shape), s: s, t: t}
@@ -74,7 +74,7 @@ func (c *compiler) fuseAdd(a, b graph.ID, shape graph.Shape) instruction {
 		return instruction{opcode: addScaled, b: c.value(a), a: c.value(v), s: t}
 	}
 	for range 2 {
-		if x, y, ok := c.product(b); ok && c.nodes[b].uses == 1 {
+		if x, y, ok := c.product(b); ok && c.states[b].uses == 1 {
 			return instruction{opcode: mulAdd, c: c.vector(a, shape), a: c.value(x), b: c.value(y)}
 		}
 		a, b = b, a
@@ -86,7 +86,7 @@ func (c *compiler) fuseAdd(a, b graph.ID, shape graph.Shape) instruction {
 // data alone is rounded step by step, as written, unless the step is exact.
 func (c *compiler) fusible(id graph.ID) bool {
 	n := c.g.At(id)
-	return n.Op == graph.Mul && !c.nodes[id].external && (n.Varies || c.g.Is(n.Args[0], -1))
+	return n.Op == graph.Mul && !c.states[id].external && (n.Varies || c.g.Is(n.Args[0], -1))
 }
 
 // scaled splits a vector into a number, or one for each plane, and the rest.
@@ -150,9 +150,9 @@ func repeatsOf(table []int32) (runs []kernel.Run) {
 
 // withMatrix gives in one of the data's matrices and, to multiply it by several planes, room to transpose a block.
 func (c *compiler) withMatrix(in instruction, ref int32, planes int) instruction {
-	in.detail = &detail{matrix: &c.Data.Matrices[ref]}
-	if in.opcode == matrixDot && planes > 1 && in.matrix.Start == nil {
-		in.c = c.result(graph.Shape{Size: in.matrix.Dense.Cols, Space: graph.Rows})
+	in.detail = &detail{matrix: c.formOf(ref)}
+	if in.opcode == matrixDot && planes > 1 && !in.matrix.isSparse {
+		in.c = c.result(graph.Shape{Size: in.matrix.cols, Space: graph.Rows})
 	}
 	return in
 }
@@ -172,7 +172,7 @@ func (c *compiler) lookups(refs ...int32) *detail {
 func (c *compiler) accumulate(id graph.ID, n graph.Node) int32 {
 	source := n.Args[0]
 	from := c.g.At(source).Shape
-	defer c.enter(int(c.nodes[id].level)-1, from.Space)()
+	defer c.enter(int(c.states[id].level)-1, from.Space)()
 	var in instruction
 	switch n.Op {
 	case graph.Total:
@@ -196,7 +196,7 @@ func (c *compiler) accumulate(id graph.ID, n graph.Node) int32 {
 
 func (c *compiler) total(source graph.ID, from graph.Shape) instruction {
 	in := instruction{opcode: sum}
-	if a, b, ok := c.product(source); ok && c.nodes[source].uses == 1 {
+	if a, b, ok := c.product(source); ok && c.states[source].uses == 1 {
 		in = instruction{opcode: dot, a: c.value(a), b: c.value(b)}
 	} else {
 		in.a = c.value(source)
@@ -226,7 +226,7 @@ func (c *compiler) fuseMoments(l *loop) []instruction {
 	const gone = -1
 	unwanted := int32(c.program.unwantedCell())
 	for i, product := range l.code {
-		_, temporary := c.loops[l].planes[product.dst.at]
+		_, temporary := l.planes[product.dst.at]
 		if product.opcode != mul || product.repeat*product.width != 1 || !temporary {
 			continue
 		}
@@ -250,7 +250,7 @@ func (c *compiler) fuseMoments(l *loop) []instruction {
 				l.code[j].repeat = gone
 			}
 			l.code[slices.Max(readers)] = fused
-			delete(c.loops[l].planes, product.dst.at)
+			delete(l.planes, product.dst.at)
 		}
 	}
 	return slices.DeleteFunc(l.code, func(in instruction) bool { return in.repeat == gone })

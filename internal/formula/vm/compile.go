@@ -10,11 +10,10 @@ import (
 // compiler emits each node when it is first asked for, so that one which is
 // fused into all its users is never computed alone.
 type compiler struct {
-	*Module
-	g       *graph.Graph
-	program *Program
-	nodes   []nodeState
-	loop    *loop // being emitted; nil for what has no lanes
+	*outline
+	program *tape
+	states  []nodeState // by ID
+	loop    *loop       // being emitted; nil for what has no lanes
 	loops   map[*loop]*loopState
 	one     operand
 }
@@ -28,7 +27,6 @@ type nodeState struct {
 
 type loopState struct {
 	registers map[graph.ID]int32
-	planes    map[int32]int // of the registers that still need memory
 	complex   map[complexCall]instruction
 }
 
@@ -37,28 +35,46 @@ type complexCall struct {
 	args     [3]graph.ID
 }
 
-func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
-	g := m.Graph
-	inputs := m.Dim + spec.Seeds
-	p := &Program{data: m.Data, dim: inputs, registers: make([]register, 1, 32), memory: inputs, stages: make([]stage, 1)}
+// compile gives a spec its tape, and that its data.
+func (m *Module) compile(spec Spec) *Program {
+	p, roots := &Program{data: m.Data, gives: len(spec.Given) + len(spec.Inputs)}, spec.roots()
 	p.prelude, p.scalarPrelude = m.newPrelude(spec, roots, true), m.newPrelude(spec, roots, false)
-	if p.gives = len(spec.Given) + len(spec.Inputs); p.prelude != nil {
-		spec.Inputs = slices.Concat(spec.Inputs, p.prelude.results)
+	spec.Inputs = slices.Concat(spec.Inputs, p.prelude.wanted())
+	o := m.outline(spec, roots, p.scalarPrelude.wanted())
+	p.tape = o.tape()
+	p.columns, p.literals = make([]column, len(p.inputs)), make([]constant, len(p.blanks))
+	for i, s := range p.inputs {
+		p.columns[i], _ = m.column(o.nodes[s.place])
 	}
-	c := compiler{Module: m, g: g, program: p, nodes: make([]nodeState, g.Len()), loops: map[*loop]*loopState{}}
+	numbers := make([]float64, len(p.blanks))
+	for i, s := range p.blanks {
+		n := m.Graph.At(o.nodes[s.place])
+		numbers[i] = n.Value()
+		p.literals[i] = constant{int(s.at), numbers[i : i+1]}
+		if n.Op == graph.Vector {
+			p.literals[i].values = m.Graph.Vectors[n.Ref]
+		}
+	}
+	return p
+}
+
+func (o *outline) compile() *tape {
+	g, spec := o.g, o.Spec
+	p := &tape{dim: o.dim, registers: make([]register, 1, 32), memory: o.dim, stages: make([]stage, 1)}
+	c := compiler{outline: o, program: p, states: make([]nodeState, g.Len()), loops: map[*loop]*loopState{}}
 	c.one = operand{at: c.constant(1)}
 	c.allocate(1) // countCell
 	c.allocate(1) // unwantedCell
 	for _, id := range slices.Concat(spec.Given, spec.Inputs) {
-		c.nodes[id] = nodeState{register: c.newRegister(register{}), external: true}
-		p.given = append(p.given, c.nodes[id].register)
+		c.states[id] = nodeState{register: c.newRegister(register{}), external: true}
+		p.given = append(p.given, c.states[id].register)
 	}
-	for i := 0; p.scalarPrelude != nil && i < len(p.scalarPrelude.results); i++ {
+	for _, id := range o.scalars {
 		cell := c.allocate(1)
-		c.nodes[p.scalarPrelude.results[i]] = nodeState{register: c.newRegister(cell), external: true}
+		c.states[id] = nodeState{register: c.newRegister(cell), external: true}
 		p.scalarCells = append(p.scalarCells, cell.offset)
 	}
-	c.survey(roots, spec.Given != nil)
+	c.survey()
 
 	for _, id := range spec.Values {
 		p.values = append(p.values, c.cell(id).at)
@@ -74,29 +90,25 @@ func (m *Module) compile(spec Spec, roots []graph.ID) *Program {
 	c.outputs(spec.Lanes)
 	c.layOut()
 	if spec.Hot {
-		p.generate = sync.OnceFunc(c.generate) // some programs are only asked for their cost
+		p.generate = sync.OnceFunc((&generator{tape: p, usualRows: o.usualRows}).generate) // some programs are only asked for their cost
 	}
 	return p
 }
 
 // survey counts uses, orders the loops and finds the columns.
-func (c *compiler) survey(roots []graph.ID, allGiven bool) {
-	isInput := func(id graph.ID) bool {
-		_, ok := c.column(id)
-		return c.nodes[id].external || ok && !allGiven
-	}
-	for _, id := range c.g.Reach(isInput, roots...) {
-		state, n := &c.nodes[id], c.g.At(id)
-		if isInput(id) {
-			if column, _ := c.column(id); !state.external {
-				state.register, state.external = c.newRegister(register{}), true
-				c.program.columns = append(c.program.columns, input{state.register, column})
-			}
+func (c *compiler) survey() {
+	for place, id := range c.nodes {
+		state, n := &c.states[id], c.g.At(id)
+		if c.sources[place] == fromColumn {
+			state.register, state.external = c.newRegister(register{}), true
+			c.program.inputs = append(c.program.inputs, socket{state.register, int32(place)})
+		}
+		if state.external {
 			continue
 		}
 		for _, arg := range n.Operands() {
-			c.nodes[arg].uses++
-			state.level = max(state.level, c.nodes[arg].level)
+			c.states[arg].uses++
+			state.level = max(state.level, c.states[arg].level)
 		}
 		if n.Op.Accumulates() {
 			state.level++
@@ -105,8 +117,8 @@ func (c *compiler) survey(roots []graph.ID, allGiven bool) {
 			c.program.stages = append(c.program.stages, stage{})
 		}
 	}
-	for _, id := range roots {
-		c.nodes[id].uses++
+	for _, id := range c.roots() {
+		c.states[id].uses++
 	}
 }
 
@@ -119,8 +131,8 @@ func (c *compiler) outputs(lanes []graph.ID) {
 	c.loop.outputs = true
 	for _, id := range lanes {
 		source := c.vector(id, graph.Shape{Size: 1, Space: graph.Rows})
-		if _, temporary := c.loops[c.loop].planes[source.at]; temporary {
-			delete(c.loops[c.loop].planes, source.at)
+		if _, temporary := c.loop.planes[source.at]; temporary {
+			delete(c.loop.planes, source.at)
 		} else {
 			in := instruction{opcode: affine, a: source, s: c.one, t: c.negativeZero(), repeat: 1, width: 1}
 			in.dst.at = c.newRegister(register{})
@@ -136,12 +148,12 @@ func (c *compiler) enter(level int, space graph.Space) (leave func()) {
 	i := slices.IndexFunc(*loops, func(l *loop) bool { return l.space == space })
 	if i < 0 {
 		i = len(*loops)
-		l := &loop{space: space}
+		l := &loop{space: space, planes: map[int32]int{}}
 		if space != graph.Rows {
 			l.nest = &nestPlan{nest: c.g.Nest(space)}
 		}
 		*loops = append(*loops, l)
-		c.loops[l] = &loopState{map[graph.ID]int32{}, map[int32]int{}, map[complexCall]instruction{}}
+		c.loops[l] = &loopState{map[graph.ID]int32{}, map[complexCall]instruction{}}
 	}
 	c.loop = (*loops)[i]
 	return func() { c.loop = outer }
@@ -174,7 +186,7 @@ func (c *compiler) result(shape graph.Shape) operand {
 		return operand{at: c.newRegister(c.allocate(shape.Size))}
 	}
 	r := c.newRegister(register{})
-	c.loops[c.loop].planes[r] = shape.Size
+	c.loop.planes[r] = shape.Size
 	return operand{r, stepOf(shape)}
 }
 
@@ -203,7 +215,7 @@ func (c *compiler) vector(id graph.ID, within graph.Shape) operand {
 // value returns the register of a node, and emits its code the first time.
 func (c *compiler) value(id graph.ID) operand {
 	n := *c.g.At(id)
-	r := c.nodes[id].register
+	r := c.states[id].register
 	switch {
 	case r != 0:
 	case n.HasLanes():
@@ -213,17 +225,19 @@ func (c *compiler) value(id graph.ID) operand {
 		}
 	default:
 		r = c.compute(id, n)
-		c.nodes[id].register = r
+		c.states[id].register = r
 	}
 	return operand{r, stepOf(n.Shape)}
 }
 
 func (c *compiler) compute(id graph.ID, n graph.Node) int32 {
 	switch {
-	case n.Op == graph.Const:
+	case c.isUnit(id):
 		return c.newRegister(register{int(c.constant(n.Value())), 1})
-	case n.Op == graph.Vector:
-		return c.newRegister(register{int(c.constant(c.g.Vectors[n.Ref]...)), n.Size})
+	case n.Op == graph.Const || n.Op == graph.Vector:
+		cells := c.allocate(n.Size)
+		c.program.blanks = append(c.program.blanks, socket{int32(cells.offset), c.placeOf(id)})
+		return c.newRegister(cells)
 	case n.Op == graph.Param:
 		return c.newRegister(register{int(n.Ref), n.Size})
 	case n.Op == graph.Hold:
@@ -248,7 +262,7 @@ func (c *compiler) compute(id graph.ID, n graph.Node) int32 {
 func (c *compiler) emit(in instruction, shape graph.Shape, id graph.ID) operand {
 	in.dst = c.result(shape)
 	in.repeat, in.width = 1, int32(shape.Size)
-	code := &c.program.stages[c.nodes[id].level].code
+	code := &c.program.stages[c.states[id].level].code
 	if shape.HasLanes() {
 		code = &c.loop.code
 		if !in.opcode.spansPlanes() && in.differsByPlane() {
@@ -274,7 +288,7 @@ func (c *compiler) scalar(id graph.ID, n graph.Node) int32 {
 	for i, arg := range operands {
 		cells[i] = c.cell(arg).at
 	}
-	code := &c.program.stages[c.nodes[id].level].code
+	code := &c.program.stages[c.states[id].level].code
 	if len(*code) == 0 || (*code)[len(*code)-1].opcode != scalars {
 		*code = append(*code, instruction{opcode: scalars, repeat: 1, detail: &detail{}})
 	}
@@ -284,9 +298,9 @@ func (c *compiler) scalar(id graph.ID, n graph.Node) int32 {
 }
 
 // After the parameters come the constant 1, the number of rows, and a cell for sums that nothing reads.
-func (p *Program) oneCell() int      { return p.dim }
-func (p *Program) countCell() int    { return p.dim + 1 }
-func (p *Program) unwantedCell() int { return p.dim + 2 }
+func (p *tape) oneCell() int      { return p.dim }
+func (p *tape) countCell() int    { return p.dim + 1 }
+func (p *tape) unwantedCell() int { return p.dim + 2 }
 
 func (c *compiler) count(space graph.Space) int32 {
 	if space == graph.Rows {

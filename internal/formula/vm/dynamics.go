@@ -244,8 +244,7 @@ func (w workshop) compile(parts [][]graph.ID, inputs, columns int, hot bool) (pr
 	}
 	module := &Module{Graph: g, Data: &Data{Len: 1}, Dim: w.length}
 	compile := func(roots []graph.ID, hot bool) *Program {
-		values := w.Extract(g, replace, roots...)
-		return module.compile(Spec{Values: values, Hot: hot}, values)
+		return module.compile(Spec{Values: w.Extract(g, replace, roots...), Hot: hot})
 	}
 	w.constants = compile(constants, false)
 	for i, id := range constants {

@@ -110,7 +110,7 @@ func (m *Module) compileBodies(level, variables int, bodies []graph.ID, lanes in
 	spec.Given = append(spec.Given, m.Graph.Outside(level, bodies...)...)
 	data := *m.Data
 	data.Len, data.Order = lanes, nil
-	return (&Module{Graph: m.Graph, Data: &data, Dim: m.Dim}).compile(spec, bodies)
+	return (&Module{Graph: m.Graph, Data: &data, Dim: m.Dim}).compile(spec)
 }
 
 // A body is a function of one variable, for one machine.

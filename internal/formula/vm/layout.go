@@ -26,11 +26,11 @@ func (c *compiler) layOut() {
 		p.fixedCost += cost(stage.code) + callCost*float64(len(stage.code))
 		for _, l := range stage.loops {
 			l.code = c.fuseMoments(l)
-			slots, planes := shareSlots(l.code, c.loops[l].planes)
-			footprint := planes + len(p.columns) + len(p.given) + 1
+			slots, planes := shareSlots(l.code, l.planes)
+			footprint := planes + len(p.inputs) + len(p.given) + 1
 			for _, in := range l.code {
-				if in.opcode == matrixDot && in.matrix.Start == nil {
-					footprint += in.matrix.Dense.Cols
+				if in.opcode == matrixDot && !in.matrix.isSparse {
+					footprint += in.matrix.cols
 				}
 			}
 			l.block = min(max(cacheCells/footprint, shortBlock), longBlock, max(memoryCells/footprint, lineCells))
@@ -39,13 +39,13 @@ func (c *compiler) layOut() {
 				l.block = l.nest.prepare(l.block)
 				p.fixedCost += cost(l.code) * float64(l.nest.turns)
 			} else {
-				l.block = min(l.block, roundUp(p.data.All()))
+				l.block = min(l.block, c.blockRows)
 				p.rowCost += cost(l.code)
 			}
 			p.fixedCost += callCost * float64(len(l.code))
 			base := c.allocate(planes * l.block).offset
 			for r, slot := range slots {
-				p.registers[r] = register{base + slot*l.block, c.loops[l].planes[r] * l.block}
+				p.registers[r] = register{base + slot*l.block, l.planes[r] * l.block}
 			}
 			l.sums = merge(l.sums)
 		}
@@ -135,10 +135,10 @@ func cost(code []instruction) (total float64) {
 			each = pairCost + loadCost*float64(len(in.lookups[0].Offsets))
 		case in.opcode == gather || in.opcode == scatter:
 			each = gatherCost
-		case in.detail != nil && in.matrix != nil && in.matrix.Start != nil:
-			each = sparseCost * float64(len(in.matrix.Column)) / float64(len(in.matrix.Start))
-		case in.detail != nil && in.matrix != nil:
-			each = (productCost + loadCost/float64(in.width)) * float64(in.matrix.Dense.Cols)
+		case in.detail != nil && in.matrix.isSparse:
+			each = sparseCost * float64(in.matrix.cellsPerRow)
+		case in.opcode == matrixDot || in.opcode == matrixBack:
+			each = (productCost + loadCost/float64(in.width)) * float64(in.matrix.cols)
 		}
 		total += each * float64(in.repeat*in.width)
 	}

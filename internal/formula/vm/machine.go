@@ -53,8 +53,10 @@ func (p *Program) NewMachine() *Machine {
 	if p.native != nil {
 		m.frame = p.native.NewFrame(m.memory, p.native.streams)
 	}
-	for _, c := range p.constants {
-		copy(m.memory[c.offset:], c.values)
+	for _, constants := range [...][]constant{p.constants, p.literals} {
+		for _, c := range constants {
+			copy(m.memory[c.offset:], c.values)
+		}
 	}
 	for _, stage := range p.stages {
 		m.code = append(m.code, m.link(stage.code))
@@ -101,8 +103,8 @@ func (m *Machine) Run(batch *Batch, x []float64, lanes [][]float64) {
 	if m.overture != nil || m.scalarOverture != nil {
 		m.playOvertures(x)
 	}
-	for i := range p.columns {
-		m.columns[i] = batch.column(p.columns[i].column)
+	for i, c := range p.columns {
+		m.columns[i] = batch.column(c)
 	}
 	code := m.code
 	for i := range p.stages {
@@ -142,8 +144,8 @@ func (m *Machine) runRows(l *loop, code []call, lanes [][]float64) {
 	}
 	m.block = nil
 	for m.at = 0; m.at < m.batch.count; m.at += l.block {
-		for i := range p.columns {
-			m.registers[p.columns[i].register] = m.columns[i][m.at:]
+		for i, input := range p.inputs {
+			m.registers[input.at] = m.columns[i][m.at:]
 		}
 		for i, r := range p.given {
 			m.registers[r] = given[i][m.at:]

@@ -24,18 +24,14 @@ const keptCells = 2 << 20
 
 // Compile returns the program for spec.
 func (m *Module) Compile(spec Spec) *Program {
-	roots := slices.Concat(spec.Values, spec.Lanes)
-	for _, p := range spec.Partials {
-		roots = append(roots, p.Node)
-	}
 	if spec.Given == nil && !spec.Transient {
-		m.hoist(roots)
+		m.hoist(spec.roots())
 	}
-	return m.compile(spec, roots)
+	return m.compile(spec)
 }
 
 // lanesOf compiles some nodes for one use, and so keeps no columns for them.
-func (m *Module) lanesOf(ids ...graph.ID) *Program { return m.compile(Spec{Lanes: ids}, ids) }
+func (m *Module) lanesOf(ids ...graph.ID) *Program { return m.compile(Spec{Lanes: ids}) }
 
 // Stretches computes a node that depends on the data alone, some rows at a time, so that a long table
 // needs little memory. It yields the first row of each stretch, and values that last until the next.

@@ -46,11 +46,13 @@ func (m *Machine) move(in *instruction, lanes int) {
 	case bothParts:
 		in.op.Info().Whole.Kernel(dst[:planes*lanes], m.registers[in.c.at][:planes*lanes], a, b)
 	case matrixDot:
-		m.matrixDot(matrix(dst, planes, lanes), matrix(a, planes, in.matrix.Dense.Cols), in.matrix, m.registers[in.c.at])
+		m.matrixDot(matrix(dst, planes, lanes), matrix(a, planes, in.matrix.cols), m.matrixOf(in), m.registers[in.c.at])
 	case matrixBack:
-		m.matrixBack(matrix(dst, planes, in.matrix.Dense.Cols), matrix(a, planes, lanes), in.matrix)
+		m.matrixBack(matrix(dst, planes, in.matrix.cols), matrix(a, planes, lanes), m.matrixOf(in))
 	}
 }
+
+func (m *Machine) matrixOf(in *instruction) *Matrix { return &m.program.data.Matrices[in.matrix.index] }
 
 func matrix(data []float64, rows, cols int) kernel.Matrix {
 	return kernel.Matrix{Data: data[:rows*cols], Rows: rows, Cols: cols, Stride: cols}

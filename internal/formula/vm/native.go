@@ -27,15 +27,23 @@ type run struct {
 	routine  *detail
 }
 
+// A generated is the machine code of a tape.
+type generated struct {
+	*native.Code
+	routines []detail
+	streams  int // the most that one has
+}
+
 type generator struct {
-	*compiler
-	runs []run
-	size int
+	*tape
+	usualRows int
+	runs      []run
+	size      int
 }
 
 // generate leaves the tape as it is if there can be no machine code.
-func (c *compiler) generate() {
-	p, g := c.program, generator{compiler: c}
+func (g *generator) generate() {
+	p := g.tape
 	if !native.Available() || p.memory > native.MostCells {
 		return
 	}
@@ -55,7 +63,7 @@ func (c *compiler) generate() {
 	if g.runs == nil {
 		return
 	}
-	if p.native = p.codeOf(g.runs); p.native != nil {
+	if p.native = p.assemble(g.runs); p.native != nil {
 		p.stages = stages
 		for i, r := range g.runs {
 			*r.routine = p.native.routines[i]
@@ -87,7 +95,7 @@ func sizeOf(in *instruction, hasLanes bool) int {
 // replace returns the code of a loop, or of a stage if that is nil, with routines in it.
 func (g *generator) replace(code []instruction, l *loop) (replaced []instruction) {
 	code = splitScalars(code)
-	lastUse := make([]int, len(g.program.registers))
+	lastUse := make([]int, len(g.registers))
 	for i, in := range code {
 		for _, o := range [...]operand{in.a, in.b, in.c, in.dst} {
 			lastUse[o.at] = i
@@ -106,7 +114,7 @@ func (g *generator) replace(code []instruction, l *loop) (replaced []instruction
 		if l != nil {
 			r.rows = g.rowsOf(l)
 			for i, in := range r.code {
-				_, isTemporary := g.loops[l].planes[in.dst.at]
+				_, isTemporary := l.planes[in.dst.at]
 				r.isWanted[i] = !isTemporary || lastUse[in.dst.at] >= end
 			}
 		}
@@ -117,14 +125,17 @@ func (g *generator) replace(code []instruction, l *loop) (replaced []instruction
 	return replaced
 }
 
-// rowsOf rounds the lanes of a loop's block down to a power of two, so that groups of much the same size share their code.
 func (g *generator) rowsOf(l *loop) int {
-	const plenty = 64
-	rows := min(l.block, plenty)
 	if l.nest == nil {
-		rows = max(min(rows, g.Data.Len), 1)
+		return roundDownRows(min(l.block, g.usualRows))
 	}
-	return 1 << (bits.Len(uint(rows)) - 1)
+	return roundDownRows(l.block)
+}
+
+// roundDownRows gives a power of two, so that groups of much the same size share their code.
+func roundDownRows(rows int) int {
+	const plenty = 64
+	return 1 << (bits.Len(uint(min(max(rows, 1), plenty))) - 1)
 }
 
 // splitScalars gives each scalar operation an instruction, and appendJoined undoes that.

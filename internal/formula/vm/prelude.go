@@ -107,10 +107,18 @@ func (m *Module) newPrelude(spec Spec, roots []graph.ID, hasLanes bool) *prelude
 			p.results = append(p.results, e.results...)
 		}
 		own.Lanes = arguments
-		l.arguments = m.compile(own, arguments)
+		l.arguments = m.compile(own)
 		p.levels = append(p.levels, l)
 	}
 	return p
+}
+
+// wanted returns the results of a prelude, which may be nil.
+func (p *prelude) wanted() []graph.ID {
+	if p == nil {
+		return nil
+	}
+	return p.results
 }
 
 // carry returns errands that hand on the costly values which both some arguments and the program itself need.

@@ -1,6 +1,8 @@
 package vm
 
 import (
+	"slices"
+
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/native"
@@ -22,25 +24,41 @@ type Spec struct {
 	Transient bool
 }
 
-// Program is a compiled Spec. It is safe to share; each goroutine runs its own Machine.
+func (s *Spec) roots() []graph.ID {
+	roots := slices.Concat(s.Values, s.Lanes)
+	for _, p := range s.Partials {
+		roots = append(roots, p.Node)
+	}
+	return roots
+}
+
+// Program is a compiled Spec, with the data and the constants that it runs on. It is safe to share; each goroutine runs its own Machine.
 type Program struct {
-	data      *Data
+	*tape
+	data     *Data
+	columns  []column   // for the tape's inputs
+	literals []constant // the graph's
+
+	// The results of the prelude are given after so many columns of the caller's own, and those without lanes go to cells.
+	prelude, scalarPrelude *prelude
+	gives                  int
+}
+
+// A tape is what the compiler makes. It owns no data, and serves all the graphs that have one outline.
+type tape struct {
 	dim       int
 	stages    []stage
 	registers []register
-	constants []constant
-	memory    int // cells
+	constants []constant // the compiler's own
+	memory    int        // cells
 
-	columns  []input
-	given    []int32 // registers
-	outputs  []int32 // registers
-	values   []int32 // cells
-	partials []partial
-
-	// The results of the prelude are given after the caller's own columns, and those without lanes go to cells.
-	prelude, scalarPrelude *prelude
-	gives                  int
-	scalarCells            []int
+	inputs      []socket // the registers that point at columns
+	blanks      []socket // the cells that the graph's constants fill
+	given       []int32  // registers
+	scalarCells []int    // for the results of procedures without lanes
+	outputs     []int32  // registers
+	values      []int32  // cells
+	partials    []partial
 
 	generate func()     // nil unless it is hot
 	native   *generated // nil if all is on the tape
@@ -48,12 +66,15 @@ type Program struct {
 	rowCost, fixedCost float64
 }
 
+// A socket is a register or a cell, and the place in an outline of the node that fills it.
+type socket struct{ at, place int32 }
+
 // Cost estimates the nanoseconds of one run over some rows. It is for budgets, which must not read a clock.
 func (p *Program) Cost(rows int) float64 {
 	return p.ownCost(rows) + p.prelude.cost(rows, p.data.All()) + p.scalarPrelude.cost(1, 1)
 }
 
-func (p *Program) ownCost(rows int) float64 { return p.fixedCost + p.rowCost*float64(rows) }
+func (p *tape) ownCost(rows int) float64 { return p.fixedCost + p.rowCost*float64(rows) }
 
 // Lanes returns the length of Spec.Lanes.
 func (p *Program) Lanes() int { return len(p.outputs) }
@@ -72,6 +93,8 @@ type loop struct {
 	sums    []register // cleared before the first block
 	outputs bool
 	nest    *nestPlan // nil for rows
+	// planes has those of each register that lives only within a block.
+	planes map[int32]int
 }
 
 // A register is a stretch of a machine's memory. One of size 0 points outside it.
@@ -80,11 +103,6 @@ type register struct{ offset, size int }
 type constant struct {
 	offset int
 	values []float64
-}
-
-type input struct {
-	register int32
-	column   column
 }
 
 // partial adds a cell times a stretch of cells to the gradient.
@@ -153,11 +171,18 @@ type detail struct {
 	table   []int32
 	repeats []kernel.Run // the table again, if it is made of long runs
 	lookups [2]lookup
-	matrix  *Matrix
+	matrix  matrixForm
 	cells   [3]int32
 	terms   int // that weigh adds
 	routine native.Routine
 	streams []stream
+}
+
+// A matrixForm is what the compiler knows of one of the data's matrices.
+type matrixForm struct {
+	index, cols int
+	isSparse    bool
+	cellsPerRow int // if it is
 }
 
 type lookup struct {

@@ -13,7 +13,7 @@ const bundleRegisters = 4
 // A stream is a plane of a register.
 type stream struct{ register, plane int32 }
 
-func (p *Program) assemble(runs []run) *generated {
+func (p *tape) assemble(runs []run) *generated {
 	a, code := native.NewAssembler(), &generated{routines: make([]detail, len(runs))}
 	for i, r := range runs {
 		d := &code.routines[i]
@@ -41,7 +41,7 @@ func (p *Program) assemble(runs []run) *generated {
 type translator struct {
 	*native.Body
 	*detail
-	program  *Program
+	program  *tape
 	hasLanes bool
 	isWanted bool // in memory, the result of the instruction in hand
 	known    map[stream]native.Bundle

@@ -253,3 +253,30 @@ func TestMachineCodeMatchesTheTape(t *testing.T) {
 		}
 	}
 }
+
+func TestOneTapeServesAnyDataAndConstants(t *testing.T) {
+	// compile returns a line about a centre, on a graph that has been used for other things or not.
+	compile := func(xs []float64, centre float64, isUsed bool) *vm.Program {
+		g := graph.New()
+		if isUsed {
+			g.Apply(graph.Sin, g.Param(1))
+		}
+		line := g.Mul(g.Param(0), g.Shift(-centre, g.Column(0)))
+		module := &vm.Module{Graph: g, Dim: 2, Data: &vm.Data{Len: len(xs), Columns: [][]float64{xs}}}
+		return module.Compile(vm.Spec{Lanes: []graph.ID{line}, Hot: true, Transient: true})
+	}
+	run := func(p *vm.Program, count int) []float64 {
+		var batch vm.Batch
+		batch.Range(0, count)
+		values := make([]float64, count)
+		p.NewMachine().Run(&batch, []float64{10, 0}, [][]float64{values})
+		return values
+	}
+	first, second := compile([]float64{1, 2, 3}, 2, false), compile([]float64{20, 40}, 30, true)
+	if !first.SharesTape(second) {
+		t.Error("the second line was compiled anew")
+	}
+	if a, b := run(first, 3), run(second, 2); !floats.Equal(a, []float64{-10, 0, 10}) || !floats.Equal(b, []float64{-100, 100}) {
+		t.Errorf("got %v and %v", a, b)
+	}
+}
