@@ -7,7 +7,9 @@ import (
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/cohort"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/lanes"
 	"github.com/langevin/langevin/model"
 )
 
@@ -77,25 +79,29 @@ func (s *solution) calibrator() func(*quantity) calibration {
 		}
 	}
 	observations := s.observations()
-	return func(q *quantity) calibration {
-		// The noise that matters to a quantity is that of the observations which pull on it.
-		width, pulls := make([]float64, len(s.axes)), 0.0
-		for _, o := range observations {
-			pull := math.Pow(kernel.Dot(o.score, q.root), 2) / o.count
-			kernel.AddScaled(width, o.width, pull, width)
-			pulls += pull
-		}
-		kernel.Affine(width, width, 1/pulls, 0)
-		size, sharing := kernel.Dot(width, width), 0.0
-		if !(size > 0) {
-			return knownNoise
-		}
-		for _, o := range observations {
-			sharing += o.count * kernel.Dot(o.width, width) / size
-		}
-		rows, others := float64(n)/(2*size), max(float64(s.free)*min(sharing/total, 1)-1, 0)
-		return calibration{rows, max(rows-others, min(rows, 1)), kernel.Dot(width, q.root) / math.Sqrt(size) / kernel.Norm(q.root)}
+	return func(q *quantity) calibration { return calibrate(q.root, observations, n, s.free, total) }
+}
+
+// calibrate is given a quantity's gradient along the axes, and the numbers of rows, of free parameters, and of observations as they count.
+func calibrate(root []float64, observations []observation, n, free int, total float64) calibration {
+	// The noise that matters to a quantity is that of the observations which pull on it.
+	width, pulls := make([]float64, len(root)), 0.0
+	for _, o := range observations {
+		pull := kernel.Dot(o.score, root)
+		pull *= pull / o.count
+		kernel.AddScaled(width, o.width, pull, width)
+		pulls += pull
 	}
+	kernel.Affine(width, width, 1/pulls, 0)
+	size, sharing := kernel.Dot(width, width), 0.0
+	if !(size > 0) {
+		return knownNoise
+	}
+	for _, o := range observations {
+		sharing += o.count * kernel.Dot(o.width, width) / size
+	}
+	rows, others := float64(n)/(2*size), max(float64(free)*min(sharing/total, 1)-1, 0)
+	return calibration{rows, max(rows-others, min(rows, 1)), kernel.Dot(width, root) / math.Sqrt(size) / kernel.Norm(root)}
 }
 
 func (s *solution) observations() (all []observation) {
@@ -114,4 +120,65 @@ func (s *solution) observations() (all []observation) {
 		all = append(all, own...)
 	}
 	return all
+}
+
+// A laneCalibrator calibrates the quantities of one group after another.
+type laneCalibrator struct {
+	axes         [lanes.MostParameters]lanes.Point
+	observations []observation
+	cells        []float64
+	dim          int
+	total        float64
+}
+
+// observe turns to a group, whose weights may be nil.
+func (c *laneCalibrator) observe(m *cohort.Minimum, dim int, weights []float64, total float64) {
+	n := len(m.Observed)
+	c.dim, c.total = dim, total
+	c.findAxes(m.Inverse, float64(n))
+	c.observations, c.cells = c.observations[:0], slices.Grow(c.cells[:0], 2*dim*n)[:2*dim*n]
+	for row := range n {
+		var score, width lanes.Point
+		for slot := range dim {
+			score[slot], width[slot] = m.Pulls[slot*n+row], m.Pulls[(dim+slot)*n+row]
+		}
+		o := observation{c.along(c.cells[2*dim*row:], score[:]), c.along(c.cells[2*dim*row+dim:], width[:]), 1}
+		if weights != nil {
+			o.count = weights[row]
+		}
+		c.observations = append(c.observations, o)
+	}
+}
+
+// findAxes takes the columns of Cholesky's factor of a multiple of a covariance, which is 0 for a parameter on a bound.
+func (c *laneCalibrator) findAxes(covariance []float64, multiple float64) {
+	for j := range c.dim {
+		axis := c.axes[j][:c.dim]
+		for i := range axis {
+			axis[i] = multiple * covariance[lanes.Packed(i, j)]
+		}
+		for k := range j {
+			kernel.AddScaled(axis, c.axes[k][:c.dim], -c.axes[k][j], axis)
+		}
+		if axis[j] > 0 {
+			kernel.Affine(axis, axis, 1/math.Sqrt(axis[j]), 0)
+		}
+	}
+}
+
+func (c *laneCalibrator) along(root, gradient []float64) []float64 {
+	for j := range c.dim {
+		root[j] = kernel.Dot(gradient[:c.dim], c.axes[j][:c.dim])
+	}
+	return root[:c.dim]
+}
+
+func (c *laneCalibrator) calibrate(m *cohort.Minimum, quantity int) calibration {
+	var gradient, root lanes.Point
+	if quantity < c.dim {
+		gradient[quantity] = 1
+	} else {
+		copy(gradient[:c.dim], m.Gradients[(quantity-c.dim)*c.dim:])
+	}
+	return calibrate(c.along(root[:], gradient[:]), c.observations, len(c.observations), c.dim, c.total)
 }

@@ -216,6 +216,9 @@ func (j *groupJob) binder() func(group int) (*model.Problem, error) {
 		if err != nil {
 			return nil, err
 		}
+		if j.Solve == nil {
+			p = p.EndingIfFlat()
+		}
 		return p.AsOneOf(len(j.names)), nil
 	}
 }

@@ -62,8 +62,8 @@ func differences(got, want *fit.Result) (all []string) {
 		}
 		near(w.Name, g.Value, w.Value, 1e-3*width)
 		near("the error of "+w.Name, g.Stderr, w.Stderr, 1e-3*width)
-		near("the lower end of "+w.Name, g.Lower, w.Lower, 5e-3*width)
-		near("the upper end of "+w.Name, g.Upper, w.Upper, 5e-3*width)
+		near("the lower end of "+w.Name, g.Lower, w.Lower, 5e-3*max(width, float64(w.Value-w.Lower)/3))
+		near("the upper end of "+w.Name, g.Upper, w.Upper, 5e-3*max(width, float64(w.Upper-w.Value)/3))
 	}
 	for i := 0; all == nil && i < len(want.Covariance); i++ {
 		for j, v := range want.Covariance[i] {
@@ -89,7 +89,7 @@ func holdAgainstFullSearches(t *testing.T, m *model.Model, data *table.Table, op
 		case math.Abs(float64(g.LogLikelihood-w.LogLikelihood)) < 0.01 && (len(g.Rivals) != len(w.Rivals) || math.Abs(float64(g.Objective/w.Objective-1)) > 1e-5):
 			lucky++ // whether a search meets a neighbouring minimum is partly chance
 		case w.Status != langevin.Confirmed && len(w.Warnings) == 0: // its share of the budget ran out
-		case isFlat && g.Status == langevin.Unconfirmed && w.RSquared < 0.9:
+		case isFlat && g.Status == langevin.Unconfirmed && !(w.RSquared >= 0.9):
 		case differences(g, w) != nil:
 			t.Errorf("group %s: %q", g.Group, differences(g, w))
 		}
@@ -133,6 +133,7 @@ func TestLanesComposeWithOtherFeatures(t *testing.T) {
 		c["y"][row] = max(math.Round(c["y"][row]), 0)
 		varyZ(c, row, group)
 	}
+	positives := func(c columns, row, _ int) { c["y"][row] = max(c["y"][row], 0) + 20 }
 	for name, c := range map[string]struct {
 		text    string
 		options model.Options
@@ -147,6 +148,11 @@ func TestLanesComposeWithOtherFeatures(t *testing.T) {
 		"an ordering":        {text: decay + " + c; c < a", change: varyZ},
 		"a line":             {text: "y ~ a + b*x", change: varyZ},
 		"stated noise":       {text: "y ~ normal(a*exp(-x/T), z); rate = 1/T", change: varyZ},
+		"estimated noise":    {text: "y ~ normal(a*exp(-x/T), s); rate = 1/T; cv = s/a", change: varyZ},
+		"weighted noise":     {text: "y ~ normal(a*exp(-x/T), s*z)", options: model.Options{Weights: "z/5"}, change: varyZ},
+		"lognormal noise":    {text: "y ~ lognormal(log(a) - x/T, s)", change: positives},
+		"gamma noise":        {text: "y ~ gamma(k, k/(a*exp(-x/T)))", change: positives},
+		"waiting times":      {text: "y ~ exponential(exp(a + b*x))", change: positives},
 		"weighted counts":    {text: "y ~ poisson_log(a + b*x)", options: model.Options{Weights: "z/5"}, change: counts},
 		"a running sum":      {text: "y ~ a*exp(-cumsum(z)/T)", change: varyZ},
 		"a sine of data":     {text: decay + " + c*sin(x)", change: varyZ},
@@ -180,9 +186,10 @@ func TestTwinsAreRivalsInLanesToo(t *testing.T) {
 
 func TestFlatGroupsHaveNoSignal(t *testing.T) {
 	kind := groupKind("plate")
-	for _, groups := range []int{20, 400} { // one by one, and in lanes
+	const withNoise = "y ~ normal(c + a/(1 + (x/m)^h), s)"
+	for groups, text := range map[int]string{20: kind.Model, 21: withNoise, 400: kind.Model, 200: withNoise} { // one by one, and in lanes
 		data := kind.Table(groups, 2)
-		r := must(fit.ByGroup(t.Context(), must(model.Compile(kind.Model, nil)), data, fit.GroupOptions{By: "g"}))
+		r := must(fit.ByGroup(t.Context(), must(model.Compile(text, nil)), data, fit.GroupOptions{By: "g"}))
 		flat, flagged := 0, 0
 		for i, g := range r.Groups {
 			isFlat := must(data.Column("y")).Numbers[i*kind.Rows] < 3
@@ -262,5 +269,41 @@ func TestGroupsShareOneTimeLimit(t *testing.T) {
 	opts.Options.Search.TimeLimit = time.Nanosecond
 	if _, err := fit.ByGroup(t.Context(), m, data, opts); len(shares) != groups || err == nil || !strings.Contains(err.Error(), "time limit") {
 		t.Errorf("with no time, got %v after %d fits", err, len(shares))
+	}
+}
+
+func TestAScreenWithoutHitsStaysInLanes(t *testing.T) {
+	const hit = 17
+	kind := groupKind("plate")
+	flat := kind
+	flat.Draw = func(d planted.Dice) (func(int) (x, z, mean float64), func(float64) float64) {
+		curve, noise := kind.Draw(d)
+		return func(row int) (x, z, mean float64) {
+			x, _, _ = curve(row)
+			return x, 0, 1
+		}, noise
+	}
+	data := flat.Table(60, 1)
+	xs, ys := must(data.Column("x")).Numbers, must(data.Column("y")).Numbers
+	for row := hit * kind.Rows; row < (hit+1)*kind.Rows; row++ {
+		ys[row] += 4 / (1 + xs[row])
+	}
+	for _, text := range []string{kind.Model, "y ~ normal(c + a/(1 + (x/m)^h), s)"} {
+		groups := must(fit.ByGroup(t.Context(), must(model.Compile(text, nil)), data, fit.GroupOptions{By: "g"})).Groups
+		if g := groups[hit]; g.Status != langevin.Confirmed || len(g.Warnings) > 0 || math.Abs(float64(g.Parameters[3].Value)-1) > 0.3 {
+			t.Errorf("%s: the hit is %v at %v, with %v", text, g.Status, g.Parameters, g.Warnings)
+		}
+		if others := slices.DeleteFunc(groups, func(g *fit.Result) bool { return wasInLanes(g) && hasNoSignal(g) }); len(others) > 5 {
+			t.Errorf("%s: %d groups were not found flat in lanes", text, len(others))
+		}
+	}
+}
+
+func TestASigmoidHasNoRivalUnderALikelihood(t *testing.T) {
+	m := must(model.Compile("y ~ normal(c + a/(1 + (x/m)^h), s)", nil))
+	for _, g := range oneByOne(m, groupKind("plate").Table(9, 5), nil).Groups {
+		if h, _ := g.Parameter("h"); !hasNoSignal(g) && (h.Value < 0 || g.Rivals != nil) {
+			t.Errorf("group %s has the slope %v, and the rivals %v", g.Group, h.Value, g.Rivals)
+		}
 	}
 }

@@ -16,10 +16,11 @@ type laneWorker struct {
 	*laneJob
 	searcher *cohort.Searcher
 
-	groups []int // in hand
-	rows   [][]int
-	limits []lanes.Limit
-	finder patternFinder
+	groups     []int // in hand
+	rows       [][]int
+	limits     []lanes.Limit
+	finder     patternFinder
+	calibrator laneCalibrator
 	// These hold one group's columns.
 	values, weights []float64
 	keys            [][]float64
@@ -84,7 +85,13 @@ func (w *laneWorker) record(m *cohort.Minimum) {
 		s.count = kernel.Sum(weights)
 	}
 	if !c.hasShapes {
-		s.isFlat = w.searcher.HasNoSignal(m.Problem, m.F-survey.Fixed)
+		s.isFlat = w.searcher.LacksSignal(m)
+	}
+	if !w.lanes.HasPearson {
+		s.pearson, s.deviance = math.NaN(), math.NaN()
+	}
+	if len(m.Pulls) > 0 && m.IsRegular {
+		w.calibrator.observe(m, w.lanes.Dim, weights, s.count)
 	}
 	w.keys = w.keys[:0]
 	for i, column := range c.orderings {
@@ -149,13 +156,17 @@ func (w *laneWorker) recordEstimates(m *cohort.Minimum, own int) {
 
 // addLimits asks for a quantity's profile interval, from the ends of the one that the curvature gives.
 func (w *laneWorker) addLimits(m *cohort.Minimum, quantity int, image *lanes.Point, variance float64) {
-	level := m.F - w.searcher.Surveys[m.Problem].Fixed + normalQuantile*normalQuantile
-	for _, side := range [...]float64{-1, 1} {
-		w.limits = append(w.limits, lanes.Limit{Problem: m.Problem, Quantity: quantity, Side: side, Level: level, X: m.X})
-		x, reach := &w.limits[len(w.limits)-1].X, side*normalQuantile/math.Sqrt(variance)
-		for slot := range w.lanes.Dim {
-			x[slot] += reach * image[slot]
-		}
+	c := knownNoise
+	if len(m.Pulls) > 0 {
+		c = w.calibrator.calibrate(m, quantity)
+	}
+	lower, upper := c.ends()
+	for _, end := range [...]float64{lower, upper} {
+		level := m.F - w.searcher.Surveys[m.Problem].Fixed + end*end
+		w.limits = append(w.limits, lanes.Limit{Problem: m.Problem, Quantity: quantity, Side: math.Copysign(1, end), Level: level, X: m.X})
+		var step lanes.Point
+		kernel.Affine(step[:w.lanes.Dim], image[:w.lanes.Dim], end/math.Sqrt(variance), 0)
+		w.lanes.Toward(&w.limits[len(w.limits)-1].X, &step)
 	}
 }
 

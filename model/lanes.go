@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/langevin/langevin/internal/formula/anatomy"
-	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/lanes"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/objective"
@@ -44,18 +43,6 @@ func (p *Problem) abreast(plain *objective.Form, bounds *region.Region) func() o
 		}
 		return nil
 	}
-}
-
-// HasShapes reports whether the curve of a single statement is more than a function of one linear predictor.
-// Where its data are level, some of its parameters then have no meaning.
-func (p *Problem) HasShapes() (has bool) {
-	m := p.binding.Looped
-	curves := slices.Concat(m.Residuals, m.Centres)
-	if len(curves) != 1 {
-		return false
-	}
-	m.Module.Inspect(func(g *graph.Graph) { has = !g.IsLinked(curves[0].Expected) })
-	return has
 }
 
 // DroppedRows returns, for package fit, the rows of the bound table that were left out for a missing value, in order.

@@ -30,7 +30,8 @@ type Problem struct {
 	origins       []int // there, of the rows that are left; nil while all are
 	relativeSigma bool
 	treatment     lower.Treatment
-	share         float64         // of the job
+	share         float64 // of the job
+	endsIfFlat    bool
 	until         context.Context // nil unless it abandons evaluations
 
 	binding                      *lower.Binding

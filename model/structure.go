@@ -23,6 +23,7 @@ func (p *Problem) Describe() objective.Description {
 		Kind:       kinds[p.Kind()],
 		Cost:       p.f.Cost,
 		Share:      p.share,
+		IsFlat:     p.flatness(),
 		Coupled:    p.model.source.JoinsRows(),
 		Groups:     p.binding.Groups(),
 		Scales:     p.binding.Spreads,

@@ -106,6 +106,8 @@ type Description struct {
 	Cost func(terms int) float64
 	// Share, unless 0, is its part of a job of many problems. A search that has had that part of the job's budget ends unconfirmed.
 	Share float64
+	// IsFlat, unless nil, reports whether a constant fits as well as x does. If it says so of the best that the first chains find, the search ends unconfirmed.
+	IsFlat func(x []float64) bool
 	// Groups are as those of [Grouped], which replace them.
 	Groups [][]int
 	// Scales lists parameters that are the scale of a distribution. Where one falls to 0, a likelihood has no maximum.

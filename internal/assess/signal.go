@@ -42,3 +42,12 @@ func (s Signal) IsAbsent() bool {
 		return gain < plainShare*s.Null && mathext.RegIncBeta(spare/2, extra/2, s.Fit/s.Null) > level
 	}
 }
+
+// Weighed takes the same squares under the weights of their information, if those show more. Without
+// them the noisiest rows hide a signal, and with them a constant passes close to those that count most.
+func (s Signal) Weighed(fit, null float64) Signal {
+	if fit*s.Null < s.Fit*null {
+		s.Fit, s.Null = fit, null
+	}
+	return s
+}

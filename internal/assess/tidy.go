@@ -110,6 +110,7 @@ func (p *polisher) chooseCopy(x []float64) {
 			continue
 		}
 		t.chooseSigns(b)
+		t.reverseShapes(b)
 		t.reverseWaves(b)
 		amplitudes = append(amplitudes, p.form.Blocks[b].Amplitudes...)
 	}
@@ -214,6 +215,26 @@ func (t *tidier) chooseSigns(b int) {
 	}
 	for choice := uint64(1); choice < 1<<(len(params)+len(phases)); choice++ {
 		try(choice&(1<<len(params)-1), choice>>len(params))
+	}
+}
+
+// reverseShapes flips one that the linear parameters can make up for, as they can for the slope of a sigmoid.
+// Where the descent solves for those, chooseSigns has done so.
+func (t *tidier) reverseShapes(b int) {
+	const fewParameters = 12
+	block := &t.form.Blocks[b]
+	if t.form.Exact || len(t.form.Linear) < 2 || t.Dim > fewParameters || t.Iterates || block.Periodic {
+		return
+	}
+	held := slices.DeleteFunc(slices.Clone(t.form.Fitted), func(slot int) bool { return slices.Contains(t.form.Linear, slot) })
+	for _, slot := range block.Shape {
+		if t.x[slot] >= 0 || t.Bounds.Clamp(slot, -t.x[slot]) != -t.x[slot] {
+			continue
+		}
+		t.prefer(func(x []float64) {
+			x[slot] = -x[slot]
+			t.descendHolding(x, local.To(finest, 2*tidySteps), held...)
+		})
 	}
 }
 

@@ -66,12 +66,14 @@ type Cohort struct {
 	units    lanes.Point
 	isTidy   map[signature]bool
 	hasTwins bool
+	// settlesOnlyFlat says that the samples had too few groups with a signal to learn from.
+	settlesOnlyFlat bool
 }
 
 // Learn returns nil if lanes cannot be trusted with these groups, or would settle too few of them.
 func Learn(ctx context.Context, job Job) *Cohort {
 	pilots := job.searchPilots(ctx, job.spread(pilotCount, 0))
-	if len(pilots) < pilotCount/2 {
+	if len(pilots) < pilotCount/2 || slices.ContainsFunc(pilots, pilot.hasPole) {
 		return nil
 	}
 	c := &Cohort{Job: job, landscape: pilots[0].landscape, isTidy: map[signature]bool{}}
@@ -90,14 +92,15 @@ func Learn(ctx context.Context, job Job) *Cohort {
 	c.hasTwins = slices.ContainsFunc(witnesses, pilot.hasTwins)
 
 	// The first sample has only the formula's draws to go by, so the witnesses can tell whether those find what a full search does.
-	first := s.record(append(groupsOf(witnesses), sample...))
+	first, _ := s.record(append(groupsOf(witnesses), sample...))
 	for i, p := range witnesses {
 		if p.refutes(s, i, first) {
 			return nil
 		}
 	}
 	c.adoptWinners(first, witnesses, random)
-	if !c.calibrate(s.record(c.spread(sampleCount, 1)), c.draw(pilots, random, scanChains, shapesPerScanChain)) {
+	second, flat := s.record(c.spread(sampleCount, 1))
+	if !c.calibrate(second, flat, c.draw(pilots, random, scanChains, shapesPerScanChain)) {
 		return nil
 	}
 	return c
@@ -137,6 +140,9 @@ func (c *Cohort) draw(pilots []pilot, random *rand.Rand, count, shapes int) (bat
 				d.Hint(x, c.Start)
 			}
 			d.ToPlain(x)
+			for _, slot := range c.Model.Noise { // screening cannot choose these
+				x[slot] = pilots[(i+k)%len(pilots)].X[slot]
+			}
 		}
 		batches = append(batches, batch)
 	}
@@ -182,10 +188,11 @@ func quantile(values []float64, share float64) float64 {
 }
 
 // calibrate sets the number of chains, and the misfit that is usual. It reports whether lanes are worth using.
-func (c *Cohort) calibrate(found []finding, scan [][]lanes.Point) bool {
+func (c *Cohort) calibrate(found []finding, flat int, scan [][]lanes.Point) bool {
 	const fewestFound = 4
-	if len(found) < fewestFound {
-		return false
+	if len(found) < fewestFound { // as in a screen with few hits
+		c.rounds, c.settlesOnlyFlat = [][][]lanes.Point{c.batches[:fewestChains], scan}, true
+		return c.HasShapes && flat >= fewestFound
 	}
 	expectedWrong := func(chains int) (share float64) {
 		for _, f := range found {
@@ -236,11 +243,15 @@ type finding struct {
 	lure float64
 }
 
-func (s *Searcher) record(groups []int) (found []finding) {
+// record also counts the groups that have no signal.
+func (s *Searcher) record(groups []int) (found []finding, flat int) {
 	s.Search(s.cohort.rowsOf(groups), func(m *Minimum) {
-		if m.IsSettled && !m.NoSignal {
+		switch {
+		case m.NoSignal:
+			flat++
+		case m.IsSettled:
 			found = append(found, finding{m.Problem, m.X, m.F, s.misfitOf(m), s.lure(m.Problem)})
 		}
 	})
-	return found
+	return found, flat
 }

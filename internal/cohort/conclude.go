@@ -34,6 +34,9 @@ const exact = 1e-26
 
 func (s *Searcher) misfitOf(m *Minimum) misfit {
 	survey, left, null := s.Surveys[m.Problem], m.F, s.Surveys[m.Problem].Null
+	if !s.HasNull {
+		return misfit{m.Squares / float64(s.Rows(m.Problem)-s.Dim), m.Scatter / m.NullScatter}
+	}
 	if s.IsLikelihood {
 		left, null = m.Deviance, m.Deviance+survey.Null+survey.Fixed-m.F
 	}
@@ -43,14 +46,23 @@ func (s *Searcher) misfitOf(m *Minimum) misfit {
 	return misfit{left / float64(s.Rows(m.Problem)-s.Dim), left / null}
 }
 
-// HasNoSignal reports whether a constant fits a problem as well as a descent that ends at f.
-func (s *Searcher) HasNoSignal(problem int, f float64) bool {
+// LacksSignal reports whether a constant fits as well as a minimum does.
+func (s *Searcher) LacksSignal(m *Minimum) bool {
+	if s.HasNull {
+		return s.isLikeConstant(m.Problem, s.heightOf(m))
+	}
+	plain := assess.Signal{Fit: m.Squares, Null: s.Surveys[m.Problem].Null, Rows: s.Rows(m.Problem), Parameters: s.Dim - len(s.Noise), HasShapes: s.cohort.HasShapes}
+	return plain.Weighed(m.Scatter, m.NullScatter).IsAbsent()
+}
+
+// isLikeConstant tells that of a descent which ends at f. It is false if only an examination can tell.
+func (s *Searcher) isLikeConstant(problem int, f float64) bool {
 	survey := s.Surveys[problem]
 	signal := assess.Signal{Fit: f, Null: survey.Null, Rows: s.Rows(problem), Parameters: s.Dim, IsLikelihood: s.IsLikelihood, HasShapes: s.cohort.HasShapes}
 	if !s.IsLikelihood && survey.Null <= exact*survey.Size {
 		signal.Null = 0
 	}
-	return signal.IsAbsent()
+	return s.HasNull && signal.IsAbsent()
 }
 
 func (s *Searcher) fineGoal() lanes.Goal {
@@ -75,7 +87,8 @@ func (s *Searcher) conclude(round int, visit func(*Minimum)) {
 		m := s.describe(&ends[i], &s.examinations[i])
 		misfit := s.misfitOf(&m)
 		isSuspect := round == 0 && !s.isLast(round) && misfit.exceeds(s.cohort.suspect)
-		if kernel.IsFinite(m.F) && !misfit.exceeds(s.cohort.worst) && (m.NoSignal || m.IsRegular && !isSuspect) {
+		isSound := m.IsRegular && !isSuspect && s.groups[m.Problem].isAgreed && !s.cohort.settlesOnlyFlat
+		if kernel.IsFinite(m.F) && !misfit.exceeds(s.cohort.worst) && (m.NoSignal && s.hasScanned(round) || !m.NoSignal && isSound) {
 			s.minima = append(s.minima, m)
 		}
 	}
@@ -92,6 +105,9 @@ func (s *Searcher) conclude(round int, visit func(*Minimum)) {
 func (s *Searcher) describe(end *lanes.Descent, e *lanes.Examination) Minimum {
 	const leastGain = 100 // times less than a tolerance. Fisher scoring also comes to rest on the edge of a domain, where more is left.
 	m := Minimum{Problem: end.Problem, X: end.X, IsSettled: true, Examination: e, NoSignal: s.groups[end.Problem].noSignal}
+	if !s.HasNull {
+		m.NoSignal = s.cohort.HasShapes && s.LacksSignal(&m)
+	}
 	tolerance, _ := s.gaps(end.Problem, end.F)
 	m.IsRegular = end.Converged && math.Abs(s.heightOf(&m)-end.F) <= tolerance && e.Gain <= tolerance/leastGain && s.isDetermined(&m)
 	return m

@@ -51,7 +51,7 @@ func (s *Searcher) witnesses(ctx context.Context, pilots []pilot, sample []int) 
 	const fewest = pilotCount / 2
 	s.Load(s.cohort.rowsOf(groupsOf(pilots)))
 	for i, p := range pilots {
-		if !s.cohort.HasShapes || !s.HasNoSignal(i, p.F/s.Mean(i, 1)-s.Surveys[i].Fixed) {
+		if !s.cohort.HasShapes || !s.isLikeConstant(i, p.F/s.Mean(i, 1)-s.Surveys[i].Fixed) {
 			witnesses = append(witnesses, p)
 		}
 	}
@@ -59,12 +59,16 @@ func (s *Searcher) witnesses(ctx context.Context, pilots []pilot, sample []int) 
 		return witnesses
 	}
 	var more []int
-	for _, f := range s.record(sample) {
+	found, _ := s.record(sample)
+	for _, f := range found {
 		more = append(more, sample[f.problem])
 	}
 	slices.Sort(more)
 	return append(witnesses, s.cohort.searchPilots(ctx, more[:min(len(more), fewest-len(witnesses))])...)
 }
+
+// hasPole reports whether the noise can fall to 0, which only a full search looks for.
+func (p pilot) hasPole() bool { return p.Collapsed != nil }
 
 func (p pilot) hasTwins() bool {
 	return slices.ContainsFunc(p.Others, func(other landscape.Minimum) bool { return other.F <= p.F+p.Evidence.Tolerance })

@@ -35,11 +35,11 @@ const (
 
 // A group is the state of one problem's search.
 type group struct {
-	chains, challengers [mostRounds][]lanes.Descent
-	evidence            search.Evidence
-	noSignal, isClosed  bool
-	wasRefuted          bool // in the last round
-	twins               [][]float64
+	chains, challengers          [mostRounds][]lanes.Descent
+	evidence                     search.Evidence
+	isAgreed, noSignal, isClosed bool
+	wasRefuted                   bool // in the last round
+	twins                        [][]float64
 }
 
 // NewSearcher returns one.
@@ -80,6 +80,9 @@ func (s *Searcher) Search(groups [][]int, visit func(*Minimum)) {
 
 // isLast reports whether a group has had all its chains.
 func (s *Searcher) isLast(round int) bool { return round >= len(s.cohort.rounds)-1 }
+
+// hasScanned reports whether a group has had enough chains to find a faint signal.
+func (s *Searcher) hasScanned(round int) bool { return round > 0 || s.isLast(round) }
 
 // runChains descends from the best of each batch of shapes, for each group that is open.
 func (s *Searcher) runChains(round int, batches [][]lanes.Point) {
@@ -154,9 +157,10 @@ func (s *Searcher) weigh(problem, round int) {
 			chosen, merit = end, s.meritOf(end)
 		}
 	}
-	g.evidence, g.noSignal = e, s.cohort.HasShapes && s.HasNoSignal(problem, best.F)
 	isClear := e.Dissenting == 0 || round > 0 && e.Agreeing >= e.Dissenting || s.isLast(round)
-	if g.noSignal && (round > 0 || s.isLast(round)) || !g.noSignal && e.Confirms() && isClear {
+	g.evidence, g.isAgreed, g.noSignal = e, e.Confirms() && isClear, s.cohort.HasShapes && s.isLikeConstant(problem, best.F)
+	mayBeFlat := g.noSignal || s.cohort.HasShapes && !s.HasNull
+	if mayBeFlat && s.hasScanned(round) || !g.noSignal && g.isAgreed {
 		s.finalists = append(s.finalists, *chosen)
 	}
 }

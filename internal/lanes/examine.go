@@ -19,11 +19,15 @@ type Examination struct {
 	Inverse, Diagonal []float64
 	// Definitions has their values, and Gradients has those of one after another.
 	Definitions, Gradients []float64
-	// A likelihood has these sums. The last is that of the inverse variances of counts.
+	// A likelihood with stated noise has these sums. The last is that of the inverse variances of counts.
 	Pearson, Deviance, Sparseness float64
 	// Inert counts the rows in which no parameter has a slope. Of the residuals' Squares, InertSquares are theirs.
 	Inert, Squares, InertSquares float64
 	Observed, Expected           []float64
+	// A model without a null has the squares of the residuals, and those about the best constant, weighed by their information.
+	Scatter, NullScatter float64
+	// Where the noise is estimated, Pulls has a column for each parameter's score, and then one for its slope in the noise's log width.
+	Pulls []float64
 }
 
 type examineProgram struct {
@@ -31,6 +35,7 @@ type examineProgram struct {
 	f, gain, inverse, diagonal, definitions, gradients int
 	pearson, deviance, sparseness                      int
 	inert, squares, inertSquares                       int
+	scatter, nullScatter, pulls                        int
 }
 
 // LeastVariance is what any smaller one counts as, in the sparseness of counts.
@@ -52,7 +57,7 @@ func (m *Model) compileExamination() *examineProgram {
 	}
 	isInert := g.Apply(graph.Equal, slope, g.Const(0))
 	square := g.Mul(m.response.Weight, g.Square(g.Sub(m.curve.Observed, m.curve.Expected)))
-	gradient, _ := m.normalEquations(m.slopes(m.exact.residual), m.exact.residual, m.exact.information)
+	gradient, _ := m.scoringEquations(m.exact)
 	factors := factor(g, hessian, held)
 	_, gain := factors.solve(gradient)
 	p := &examineProgram{
@@ -67,31 +72,50 @@ func (m *Model) compileExamination() *examineProgram {
 		inertSquares: b.output(m.total(isInert, square)),
 	}
 	pearson, deviance, sparseness := g.Const(0), g.Const(0), g.Const(0)
-	if r := m.response; m.IsLikelihood {
+	if r := m.response; m.HasPearson {
 		pearson, deviance = m.total(r.Weight, r.Pearson), m.total(r.Weight, cmp.Or(r.Deviance, r.Pearson))
 		if r.Variance != graph.None {
 			sparseness = m.sum(g.Apply(graph.Recip, g.Apply(graph.Max, r.Variance, g.Const(LeastVariance))))
 		}
 	}
 	p.pearson, p.deviance, p.sparseness = b.output(pearson), b.output(deviance), b.output(sparseness)
+	scatter, nullScatter := g.Const(0), g.Const(0)
+	if !m.HasNull {
+		scatter, nullScatter = m.total(m.exact.information, g.Square(m.exact.residual)), m.squaresAboutMean(m.exact.information)
+	}
+	p.scatter, p.nullScatter = b.output(scatter), b.output(nullScatter)
 	b.spec.Kept = []graph.ID{m.curve.Observed, m.curve.Expected}
+	if m.response.LogWidth != graph.None {
+		b.spec.Kept, p.pulls = slices.Concat(b.spec.Kept, m.scores(), m.slopes(m.response.LogWidth)), 2*m.Dim
+	}
 	p.Program = b.compile()
 	return p
 }
 
 func (m *Model) halfHessian() (hessian triangle) {
 	if !m.IsLikelihood {
-		_, hessian = m.normalEquations(m.slopes(m.exact.residual), m.exact.residual, m.exact.information)
+		_, hessian = m.scoringEquations(m.exact)
 		return hessian
 	}
-	score := m.g.Mul(m.exact.information, m.exact.residual)
-	for i, slope := range m.slopes(m.exact.residual) {
-		hessian = append(hessian, m.slopes(m.g.Mul(score, slope))[:i+1])
+	for i, score := range m.scores() {
+		hessian = append(hessian, m.slopes(score)[:i+1])
 		for j, entry := range hessian[i] {
 			hessian[i][j] = m.sum(entry)
 		}
 	}
 	return hessian
+}
+
+// scores returns a row's part of half F's gradient.
+func (m *Model) scores() (scores []graph.ID) {
+	g, f := m.g, m.exact
+	for i, slope := range m.slopes(f.residual) {
+		scores = append(scores, g.Mul(g.Mul(f.information, f.residual), slope))
+		if f.dispersion.Of != graph.None {
+			scores[i] = g.Add(scores[i], g.Mul(f.dispersion.Slope, m.slopes(f.dispersion.Of)[i]))
+		}
+	}
+	return scores
 }
 
 // Examine returns one for the end of each descent. It reuses the room of those that it is given.
@@ -120,6 +144,10 @@ func (w *Workspace) Examine(old []Examination, ends []Descent) []Examination {
 		e.Observed, e.Expected = slices.Grow(e.Observed[:0], rows)[:rows], slices.Grow(e.Expected[:0], rows)[:rows]
 		m.Collect(e.Observed, m.Kept(0), lane)
 		m.Collect(e.Expected, m.Kept(1), lane)
+		e.Scatter, e.NullScatter, e.Pulls = at(p.scatter), at(p.nullScatter), slices.Grow(e.Pulls[:0], p.pulls*rows)[:p.pulls*rows]
+		for i := range p.pulls {
+			m.Collect(e.Pulls[i*rows:][:rows], m.Kept(2+i), lane)
+		}
 		return true
 	})
 	return all

@@ -37,7 +37,7 @@ func (m *Model) compileStep() *stepProgram {
 	g, b, dim := m.g, m.newBuilder(), m.Dim
 	p := &stepProgram{x: b.reserve(dim), f: b.reserve(1), weight: b.reserve(dim), damping: b.reserve(1), held: b.reserve(dim), predicted: b.reserve(1)}
 	f, before := m.sum(m.term), g.Param(p.f)
-	gradient, gram := m.normalEquations(m.slopes(m.residual), m.residual, m.information)
+	gradient, gram := m.scoringEquations(m.form)
 
 	size := g.Apply(graph.Abs, f)
 	for i, row := range gram {

@@ -35,7 +35,11 @@ type Model struct {
 	Bounds           *region.Region
 	// Linear lists the parameters that screening solves for, and Shape the rest.
 	Linear, Shape []int
-	IsLikelihood  bool
+	// Noise lists those of the rest that only set the noise.
+	Noise        []int
+	IsLikelihood bool
+	// HasNull says that a survey finds F for the best constant, and HasPearson that the noise is stated.
+	HasNull, HasPearson bool
 	// IsSmooth says that no parameter moves a kink or a jump.
 	IsSmooth bool
 
@@ -75,8 +79,35 @@ type formulas struct {
 	sources     []graph.ID
 }
 
-// A form has a row's part of F, and its part of the Gram matrix: that of the slopes of residual, weighed by information.
-type form struct{ term, residual, information graph.ID }
+// A form has a row's part of F, and its part of the Gram matrix: that of the slopes of residual, weighed by information,
+// and that of any dispersion.
+type form struct {
+	term, residual, information graph.ID
+	dispersion                  lower.Score
+}
+
+// parts returns the nodes that the form has.
+func (f *form) parts() []*graph.ID {
+	return present(&f.term, &f.residual, &f.information, &f.dispersion.Of, &f.dispersion.Slope, &f.dispersion.Information)
+}
+
+func present(ids ...*graph.ID) []*graph.ID {
+	return slices.DeleteFunc(ids, func(id *graph.ID) bool { return *id == graph.None })
+}
+
+func valuesOf(ids []*graph.ID) (values []graph.ID) {
+	for _, id := range ids {
+		values = append(values, *id)
+	}
+	return values
+}
+
+// rewrite changes some nodes in place.
+func rewrite(ids []*graph.ID, change func(roots ...graph.ID) []graph.ID) {
+	for i, image := range change(valuesOf(ids)...) {
+		*ids[i] = image
+	}
+}
 
 // New takes over an unrolled model. It returns nil unless that is one statement of least squares or of an exponential
 // family, with no more than bounds and orderings beside it.
@@ -94,6 +125,9 @@ func New(model *lower.Lowered, linear []int, bounds *region.Region, likeness Lik
 	for slot := range dim {
 		if !slices.Contains(linear, slot) {
 			m.Shape = append(m.Shape, slot)
+		}
+		if g.Is(m.slopes(m.exact.residual)[slot], 0) {
+			m.Noise = append(m.Noise, slot)
 		}
 	}
 	m.gather = m.module.Lazy(func() vm.Spec { return vm.Spec{Lanes: m.sources, Transient: true} })
@@ -118,35 +152,36 @@ func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 	m.formulas = formulas{g: g, response: response, form: form{term: response.Term, information: g.Const(1)}, fixed: g.Const(0)}
 	switch {
 	case response.Information != graph.None && len(model.Centres) == 1:
-		m.IsLikelihood, m.curve, m.information = true, model.Centres[0], response.Information
+		m.IsLikelihood, m.HasNull, m.HasPearson = true, response.NullTerm != graph.None, response.Pearson != graph.None
+		m.curve, m.information, m.dispersion = model.Centres[0], response.Information, response.Dispersion
 		m.splitTerm()
 	case len(model.Residuals) == 1 && response.Term == g.Square(model.Residuals[0].Difference):
-		m.curve = model.Residuals[0]
+		m.curve, m.HasNull = model.Residuals[0], true
 	default:
 		return false
 	}
 	m.residual = m.curve.Difference
-	m.IsSmooth = !g.HasKinks(m.residual)
-	if rows := m.likeness.Predictors; rows != nil {
-		exact := g.FilterDecays(m.module.Spacing(rows, vm.Rounding), m.term, m.residual, m.information, m.curve.Expected, response.Pearson, response.Deviance)
-		m.form, m.curve.Expected, m.response.Pearson, m.response.Deviance = form{exact[0], exact[1], exact[2]}, exact[3], exact[4], exact[5]
-	}
-	m.exact = m.form
-	quick := g.Streamline(m.term, m.residual, m.information, m.curve.Expected)
-	if rows := m.likeness.Predictors; rows != nil {
-		quick = g.FilterDecays(m.module.Spacing(rows, vm.FewDigits), quick...)
-	}
-	m.form, m.expected = form{quick[0], quick[1], quick[2]}, quick[3]
+	m.IsSmooth = !g.HasKinks(valuesOf(present(&m.residual, &m.dispersion.Of))...)
+	shown := present(&m.curve.Expected, &m.response.Pearson, &m.response.Deviance)
+	m.filterDecays(append(m.form.parts(), shown...), vm.Rounding)
+	m.exact, m.expected = m.form, m.curve.Expected
+	quick := append(m.form.parts(), &m.expected)
+	rewrite(quick, g.Streamline)
+	m.filterDecays(quick, vm.FewDigits)
 	for _, d := range model.Definitions {
 		m.definitions = append(m.definitions, d.Value)
 	}
-	roots := []graph.ID{m.term, m.fixed, m.residual, m.information, m.curve.Observed, m.curve.Expected, m.expected, m.curve.Root, response.Weight}
-	roots = append(roots, m.response.Pearson, m.response.Deviance, response.Variance, response.NullTerm)
-	roots = append(roots, m.definitions...)
-	roots = append(roots, m.exact.term, m.exact.residual, m.exact.information)
+	roots := []graph.ID{m.fixed, m.curve.Observed, m.curve.Root, response.Weight, response.Variance, response.NullTerm, response.LogWidth}
+	roots = slices.Concat(roots, m.definitions, valuesOf(slices.Concat(shown, quick, m.exact.parts())))
 	roots = slices.Concat(roots, m.slopes(m.residual), m.slopes(m.exact.residual))
 	m.findSources(roots)
 	return spmd.Supports(g, m.sources, roots...)
+}
+
+func (m *Model) filterDecays(ids []*graph.ID, allowed float64) {
+	if rows := m.likeness.Predictors; rows != nil {
+		rewrite(ids, func(roots ...graph.ID) []graph.ID { return m.g.FilterDecays(m.module.Spacing(rows, allowed), roots...) })
+	}
 }
 
 func (m *Model) splitTerm() {
@@ -207,6 +242,23 @@ func (m *Model) normalEquations(columns []graph.ID, residual, weight graph.ID) (
 		gradient, gram = append(gradient, m.total(weighted, residual)), append(gram, nil)
 		for _, other := range columns[:i+1] {
 			gram[i] = append(gram[i], m.total(weighted, other))
+		}
+	}
+	return gradient, gram
+}
+
+// scoringEquations returns half F's gradient, and the Gram matrix or Fisher's information.
+func (m *Model) scoringEquations(f form) (gradient []graph.ID, gram triangle) {
+	gradient, gram = m.normalEquations(m.slopes(f.residual), f.residual, f.information)
+	if f.dispersion.Of == graph.None {
+		return gradient, gram
+	}
+	columns := m.slopes(f.dispersion.Of)
+	_, own := m.normalEquations(columns, m.g.Const(0), f.dispersion.Information)
+	for i, column := range columns {
+		gradient[i] = m.g.Add(gradient[i], m.total(column, f.dispersion.Slope))
+		for j, entry := range own[i] {
+			gram[i][j] = m.g.Add(gram[i][j], entry)
 		}
 	}
 	return gradient, gram

@@ -28,7 +28,7 @@ func (m *Model) compileProfile() *profileProgram {
 		quantity = g.Add(quantity, g.Apply(graph.MulZero, g.Param(p.choice+i), q))
 	}
 	direction := g.Jacobian(quantity, b.spec.Vectors, graph.Careful)[:m.Dim]
-	gradient, gram := m.normalEquations(m.slopes(m.residual), m.residual, m.information)
+	gradient, gram := m.scoringEquations(m.form)
 	f := factor(g, gram, zeros(g, m.Dim))
 	newton, gain := f.solve(gradient)
 	outward, variance := f.solve(direction)
@@ -37,13 +37,45 @@ func (m *Model) compileProfile() *profileProgram {
 	step := make([]graph.ID, m.Dim)
 	for i := range step {
 		step[i] = g.Sub(g.Mul(reach, outward[i]), newton[i])
-		b.update(i, g.Add(x[i], step[i]))
+	}
+	share := m.shareInside(x, step)
+	for i := range step {
+		b.update(i, g.Add(x[i], g.Mul(share, step[i])))
 	}
 	// A point at which F is not finite leaves no room, which must not pass for the end.
 	p.size = b.output(g.Div(gram.quadratic(g, step), g.Apply(graph.Sign, room)))
 	p.value = b.output(g.Add(quantity, g.InnerProduct(direction, step)))
 	p.Program = b.compile()
 	return p
+}
+
+// mostOfWay is how far toward a bound a step may go, since F is often infinite there.
+const mostOfWay = 0.7
+
+// shareInside returns that of a step which keeps to it.
+func (m *Model) shareInside(x, step []graph.ID) graph.ID {
+	g, excess := m.g, m.g.Const(1)
+	for i := range x {
+		for _, bound := range [...]float64{m.Bounds.Lower[i], m.Bounds.Upper[i]} {
+			if !math.IsInf(bound, 0) {
+				excess = g.Apply(graph.Max, excess, g.Div(step[i], g.Scale(mostOfWay, g.Sub(g.Const(bound), x[i]))))
+			}
+		}
+	}
+	return g.Apply(graph.Recip, excess)
+}
+
+// Toward moves a point along a step, but as a step of a profile would, stops short of the bounds.
+func (m *Model) Toward(x, step *Point) {
+	excess := 1.0
+	for i, along := range step[:m.Dim] {
+		if along != 0 {
+			excess = max(excess, along/(mostOfWay*(m.Bounds.Lower[i]-x[i])), along/(mostOfWay*(m.Bounds.Upper[i]-x[i])))
+		}
+	}
+	for i, along := range step[:m.Dim] {
+		x[i] += along / excess
+	}
 }
 
 // A Limit is one end of a profile interval.

@@ -11,7 +11,7 @@ import (
 type Survey struct {
 	// Size is the sum of the weighted observations' squares.
 	Size float64
-	// Null is F for the best constant, and Fixed is what a likelihood's F leaves out.
+	// Null is F for the best constant or, if the model lacks that, the squares about it. Fixed is what a likelihood's F leaves out.
 	Null, Fixed float64
 	// LogWeights is the sum of the logarithms of the weights.
 	LogWeights float64
@@ -25,8 +25,8 @@ type surveyProgram struct {
 func (m *Model) compileSurvey() *surveyProgram {
 	g, b := m.g, m.newBuilder()
 	weight, y := m.response.Weight, m.curve.Observed
-	null := m.total(weight, g.Square(g.Sub(y, g.Div(m.total(weight, y), m.sum(weight)))))
-	if m.IsLikelihood {
+	null := m.squaresAboutMean(weight)
+	if m.IsLikelihood && m.HasNull {
 		null = g.Sub(g.Scale(2, m.sum(m.response.NullTerm)), m.sum(m.fixed))
 	}
 	p := &surveyProgram{
@@ -37,6 +37,11 @@ func (m *Model) compileSurvey() *surveyProgram {
 	}
 	p.Program = b.compile()
 	return p
+}
+
+func (m *Model) squaresAboutMean(weight graph.ID) graph.ID {
+	g, y := m.g, m.curve.Observed
+	return m.total(weight, g.Square(g.Sub(y, g.Div(m.total(weight, y), m.sum(weight)))))
 }
 
 func (w *Workspace) survey() {

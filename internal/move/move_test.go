@@ -40,6 +40,7 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 			kit := move.NewKit(l, strategy, 1, 0)
 			kit.Halted = func() bool { return false }
 			kit.Stop, kit.Doubt = kit.Halted, 1
+			kit.UseVolleys()
 			e, x := kit.Explore(l.Rows, l.Form.Exact), make([]float64, l.Dim)
 			e.Start(x)
 			f := e.Descend(x, local.To(1e-10, 500)).F

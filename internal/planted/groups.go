@@ -137,6 +137,18 @@ var GroupKinds = []GroupKind{
 		return over(doseSeries, func(x float64) float64 { return 1 / (1 + math.Exp(-h*(math.Log(x)-m))) }),
 			func(p float64) float64 { return distuv.Binomial{N: 40, P: p, Src: d.Rand}.Rand() }
 	}},
+	{Name: "relative noise", Model: "y ~ normal(S0*exp(-x/T2), s*S0*exp(-x/T2))", Rows: 16, Draw: func(d Dice) (rowCurve, func(float64) float64) {
+		s, t2 := d.logBetween(5, 1500), d.logBetween(30, 200)
+		return over(evenly(10, 160, 16), func(x float64) float64 { return s * math.Exp(-x/t2) }),
+			func(mean float64) float64 { return d.normal(0.08 * mean)(mean) }
+	}},
+	{Name: "genes", Model: "y ~ neg_binomial_2_log(a + b*x, phi)", Rows: 24, Draw: func(d Dice) (rowCurve, func(float64) float64) {
+		level, change, precision := d.logBetween(30, 3000), d.between(-2, 2), d.logBetween(2, 20)
+		return over(evenly(0, 1, 24), func(x float64) float64 { return level * math.Exp(change*x) }),
+			func(mean float64) float64 {
+				return d.poisson(distuv.Gamma{Alpha: precision, Beta: precision / mean, Src: d.Rand}.Rand())
+			}
+	}},
 	{Name: "lifetimes", Model: "y ~ poisson(b + conv(z, a1*exp(-x/t1) + a2*exp(-x/t2)))", Rows: 128, Draw: func(d Dice) (rowCurve, func(float64) float64) {
 		a, b, fast, slow := d.between(300, 1000), d.between(100, 500), d.between(0.3, 0.6), d.between(2, 3.5)
 		time := func(row int) float64 { return 0.1 * float64(row) }

@@ -85,6 +85,7 @@ type search struct {
 
 	checked  *end
 	hopeless bool
+	isFlat   bool // whether it was given up for that
 
 	reporting sync.Mutex
 	progress  Progress
@@ -144,7 +145,9 @@ func (s *search) runRounds(ctx context.Context) (complete bool) {
 			return !s.halted.Load()
 		}
 		s.runRound(first, next)
-		s.checkHope()
+		if s.isFlat = first == 0 && s.findsNothing(); !s.isFlat {
+			s.checkHope()
+		}
 		first += next.size
 	}
 }
@@ -164,7 +167,7 @@ func (s *search) planRound() round {
 	switch {
 	case len(s.ends) == 0:
 		return round{size: lacking}
-	case s.hopeless:
+	case s.hopeless || s.isFlat:
 		return round{}
 	case !s.population.met:
 		lacking = min(lacking, whileInheriting)
@@ -223,6 +226,18 @@ func (s *search) runRound(first int, r round) {
 	if slices.ContainsFunc(ends, func(e *end) bool { return e != nil && math.IsInf(e.F, 1) }) {
 		s.checkObjective()
 	}
+}
+
+// findsNothing reports whether a constant fits as well as the best end.
+func (s *search) findsNothing() bool {
+	return s.IsFlat != nil && !s.best.improper && kernel.IsFinite(s.best.F) && s.IsFlat(s.unjudged().X)
+}
+
+// unjudged returns the best end as it stands.
+func (s *search) unjudged() *assess.Verdict {
+	verdict := &assess.Verdict{Minimum: s.best.Clone()}
+	s.ToPlain(verdict.X)
+	return verdict
 }
 
 // checkHope asks of each new best end whether it is worth going on from.
@@ -306,9 +321,8 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	}
 	var verdict *assess.Verdict
 	var err error
-	if halt.Try(func() { verdict, err = assess.Judge(s.Landscape, s.claim(), control) }) != nil {
-		verdict, complete = &assess.Verdict{Minimum: s.best.Clone()}, false
-		s.ToPlain(verdict.X)
+	if s.isFlat || halt.Try(func() { verdict, err = assess.Judge(s.Landscape, s.claim(), control) }) != nil {
+		verdict, complete = s.unjudged(), false
 	}
 	if err != nil {
 		return nil, err

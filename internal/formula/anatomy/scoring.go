@@ -1,7 +1,6 @@
 package anatomy
 
 import (
-	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
@@ -20,16 +19,14 @@ func (s *specimen) scoringForm() *objective.Form {
 	held := func(id graph.ID) graph.ID { return g.Apply(graph.Hold, id) }
 	var ofCentres, ofNoises []graph.ID
 	for i, r := range s.Responses {
-		difference := g.Sub(s.Centres[i].Expected, s.Centres[i].Observed)
-		switch {
-		case r.Information != graph.None:
-			ofCentres = append(ofCentres, g.Mul(held(g.Apply(graph.Sqrt, r.Information)), difference))
-		case r.Scatter != graph.None && r.LogWidth != graph.None:
-			z, log := g.Div(difference, held(r.Scatter)), g.Apply(graph.Log, r.Scatter)
-			score := held(g.Scale(1/math.Sqrt2, g.Complement(g.Square(z))))
-			ofCentres, ofNoises = append(ofCentres, z), append(ofNoises, g.Add(score, g.Scale(math.Sqrt2, g.Sub(log, held(log)))))
-		default:
+		if r.Information == graph.None {
 			return nil
+		}
+		difference := g.Sub(s.Centres[i].Expected, s.Centres[i].Observed)
+		ofCentres = append(ofCentres, g.Mul(held(g.Apply(graph.Sqrt, r.Information)), difference))
+		if d := r.Dispersion; d.Of != graph.None {
+			root := held(g.Apply(graph.Sqrt, d.Information))
+			ofNoises = append(ofNoises, g.Add(held(g.Div(d.Slope, root)), g.Mul(root, g.Sub(d.Of, held(d.Of)))))
 		}
 	}
 	b := &body{specimen: s, roots: roots{residuals: slices.Concat(ofCentres, ofNoises)}}

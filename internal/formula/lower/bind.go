@@ -101,9 +101,11 @@ type Response struct {
 	Pearson, Deviance, Variance graph.ID
 	// Spread is the standard deviation of counts, whether or not it is estimated.
 	Spread graph.ID
-	// Information is the weight over the variance, in an exponential family whose only unknown is its centre.
-	// NullTerm is then the Term of the best constant centre, or of the best constant rate of counts.
-	Information, NullTerm graph.ID
+	// Information is the weight over the variance, in an exponential family. That has a Dispersion if its variance is estimated.
+	Information graph.ID
+	Dispersion  Score
+	// Where the noise is stated, NullTerm is the Term of the best constant centre, or of the best constant rate of counts.
+	NullTerm graph.ID
 }
 
 // Definition is a named function of the parameters.

@@ -9,15 +9,16 @@ import (
 func continuous() map[string]*distribution {
 	centreAndScale := []argument{{"centre", locationRole, anyNumber}, {"scale", scaleRole, positive}}
 	squareOfScale := func(g algebra, a []graph.ID) graph.ID { return g.Square(a[1]) }
+	gaussian := &scoring{squareOfScale, gaussianDispersion}
 	return map[string]*distribution{
 		"normal": {
 			arguments: []argument{{"mean", locationRole, anyNumber}, {"sd", scaleRole, positive}},
-			support:   anyNumber, centre: centredOn(0), logWidth: widthAs(1, 1), variance: squareOfScale, gaussian: true,
+			support:   anyNumber, centre: centredOn(0), logWidth: widthAs(1, 1), variance: squareOfScale, scoring: gaussian, gaussian: true,
 			logDensity: func(g algebra, y, mean, sd, _ graph.ID) graph.ID { return g.logGaussian(y, mean, sd) },
 			logTail:    func(g algebra, above bool, y, mean, sd, _ graph.ID) graph.ID { return g.normalTail(above, y, mean, sd) }},
 		"lognormal": {
 			arguments: []argument{{"mu", locationRole, anyNumber}, {"sigma", scaleRole, positive}},
-			support:   positive, centre: centredOn(0), logWidth: widthAs(1, 1), variance: squareOfScale, gaussian: true, logScale: true,
+			support:   positive, centre: centredOn(0), logWidth: widthAs(1, 1), variance: squareOfScale, scoring: gaussian, gaussian: true, logScale: true,
 			logDensity: func(g algebra, y, mu, sigma, _ graph.ID) graph.ID {
 				return g.Sub(g.logGaussian(g.log(y), mu, sigma), g.log(y))
 			},
@@ -117,6 +118,7 @@ func continuous() map[string]*distribution {
 		"exponential": {
 			arguments:  []argument{{"rate", rateRole, positive}},
 			centre:     func(g algebra, a []graph.ID) graph.ID { return g.Apply(graph.Recip, a[0]) },
+			scoring:    &scoring{variance: func(g algebra, a []graph.ID) graph.ID { return g.Square(g.Apply(graph.Recip, a[0])) }},
 			support:    nonNegative,
 			logDensity: func(g algebra, y, rate, _, _ graph.ID) graph.ID { return g.sum(g.log(rate), g.Neg(g.Mul(rate, y))) },
 			logTail: func(g algebra, above bool, y, rate, _, _ graph.ID) graph.ID {
@@ -125,7 +127,8 @@ func continuous() map[string]*distribution {
 		"gamma": {
 			arguments: []argument{{"shape", shapeRole, positive}, {"rate", rateRole, positive}},
 			support:   positive, logWidth: widthAs(0, -0.5),
-			centre: func(g algebra, a []graph.ID) graph.ID { return g.Div(a[0], a[1]) },
+			centre:  func(g algebra, a []graph.ID) graph.ID { return g.cancel(a[0], a[1]) },
+			scoring: &scoring{func(g algebra, a []graph.ID) graph.ID { return g.Div(g.Square(g.cancel(a[0], a[1])), a[0]) }, gammaDispersion},
 			logDensity: func(g algebra, y, shape, rate, _ graph.ID) graph.ID {
 				return g.sum(g.Mul(shape, g.log(rate)), g.Neg(g.lgamma(shape)), g.logPower(y, g.log(y), shape), g.Neg(g.Mul(rate, y)),
 					g.forbidNegative(shape))

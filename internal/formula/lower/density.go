@@ -110,3 +110,25 @@ func (g algebra) lgammaRatio(x, d graph.ID) graph.ID {
 		g.Scale(-1.0/12, g.Div(d, g.Mul(x, sum))))
 	return g.Apply(graph.Select, g.less(x, g.Const(large)), g.Sub(g.lgamma(sum), g.lgamma(x)), series)
 }
+
+// cancel is a/b, without a if that is a factor of b. So the mean of gamma(k, k/mu) is mu, in which k plays no part.
+func (g algebra) cancel(a, b graph.ID) graph.ID {
+	if rest := g.withoutFactor(b, a); rest != graph.None {
+		return g.Apply(graph.Recip, rest)
+	}
+	return g.Div(a, b)
+}
+
+// withoutFactor is None if the product lacks it.
+func (g algebra) withoutFactor(product, factor graph.ID) graph.ID {
+	if product == factor {
+		return g.Const(1)
+	}
+	n := *g.At(product)
+	for i := 0; n.Op == graph.Mul && n.Args[0] != n.Args[1] && i < len(n.Operands()); i++ {
+		if rest := g.withoutFactor(n.Args[i], factor); rest != graph.None {
+			return g.Mul(rest, n.Args[1-i])
+		}
+	}
+	return graph.None
+}

@@ -37,6 +37,8 @@ func discrete() map[string]*distribution {
 		logTail: func(g algebra, above bool, y, n, p, _ graph.ID) graph.ID {
 			return g.betaTail(!above, g.Shift(1, y), g.Apply(graph.Max, g.Sub(n, y), g.Const(1)), g.logit(p))
 		}}
+	poisson.scoring, binomial.scoring = &scoring{variance: poisson.variance}, &scoring{variance: binomial.variance}
+	negativeBinomial.scoring = &scoring{negativeBinomial.variance, negativeBinomialDispersion}
 	return map[string]*distribution{
 		"poisson":            &poisson,
 		"poisson_log":        poisson.linked(0, "log_rate", graph.Exp),
@@ -58,6 +60,7 @@ func discrete() map[string]*distribution {
 		"bernoulli": {
 			arguments: []argument{{"p", probabilityRole, probability}},
 			support:   binary, centre: centredOn(0), classes: true,
+			scoring:    &scoring{variance: func(g algebra, a []graph.ID) graph.ID { return g.Mul(a[0], g.Complement(a[0])) }},
 			logDensity: func(g algebra, y, p, _, _ graph.ID) graph.ID { return g.logTrials(y, g.Const(1), p) },
 			logTail:    func(g algebra, above bool, _, p, _, _ graph.ID) graph.ID { return g.logisticTail(!above, g.logit(p)) }},
 		"bernoulli_logit": {

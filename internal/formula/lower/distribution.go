@@ -28,6 +28,7 @@ type distribution struct {
 	logWidth ofArguments
 	// variance is that about the centre, if the arguments can fix it beforehand.
 	variance ofArguments
+	scoring  *scoring
 	// saturate moves the centre to y.
 	saturate func(g algebra, y graph.ID, arguments []graph.ID)
 

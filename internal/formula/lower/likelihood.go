@@ -171,6 +171,9 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 	if q.bare && d.support.whole && d.variance != nil {
 		response.Spread = g.Apply(graph.Sqrt, d.variance(g, args))
 	}
+	if d.scoring != nil && q.bare && g.At(expected).Size == 1 && q.shift == graph.None && !response.Censored {
+		l.describeScoring(d.scoring, observed, args)
+	}
 	isFixed := func(a argument) bool { return a.role != scaleRole && a.role != shapeRole }
 	for i, a := range d.arguments {
 		if !q.bare || d.variance == nil || !isFixed(a) && g.At(args[i]).Varies {
@@ -185,24 +188,7 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 		response.Deviance = g.Scale(2, g.Sub(d.densityAt(g, q.y, saturated), d.densityAt(g, q.y, args)))
 		response.Variance = variance
 	}
-	if g.At(expected).Size == 1 && q.shift == graph.None && !response.Censored && (d.gaussian || d.saturate != nil) {
-		l.describeFamily(d, q.y, observed, args)
+	if response.Information != graph.None {
+		l.describeNull(d, q.y, observed, args)
 	}
-}
-
-// describeFamily notes what Fisher scoring needs of an exponential family, and the constant that it is to be compared with.
-func (l *lowerer) describeFamily(d *distribution, y, observed graph.ID, args []graph.ID) {
-	const leastVariance = 1e-300 // so that a row which is certain counts for nothing
-	g, response := algebra{l.g}, &l.response
-	response.Information = g.Div(response.Weight, g.Shift(leastVariance, d.variance(g, args)))
-	total := func(a, b graph.ID) graph.ID { return g.Total(g.Mul(a, b), graph.Rows) }
-	constant := slices.Clone(args)
-	if d.gaussian {
-		constant[0] = g.Div(total(response.Information, observed), total(response.Information, g.Const(1)))
-	} else {
-		exposure := g.Exposure(d.centre(g, args))
-		rate := g.Div(total(response.Weight, observed), total(response.Weight, exposure))
-		d.saturate(g, g.Mul(rate, exposure), constant)
-	}
-	response.NullTerm = g.Mul(response.Weight, g.Neg(d.densityAt(g, y, constant)))
 }
