@@ -106,6 +106,13 @@ func TestSampleMatchesTheMarginalOfAHierarchy(t *testing.T) {
 		text := fmt.Sprintf("y ~ normal(u[g], %v); u[g] ~ normal(0, tau); tau ~ normal(0, 2)", noise)
 		p := confirmedDraws(t, posteriorOf(t, text, y, labelsOf("g", groups, groups)), langevin.SampleOptions{})
 		checkMoments(t, p.Marginals[groups], mean, sd, 0.08)
+
+		text = fmt.Sprintf("y ~ normal(tau*z[g], %v); z ~ normal(0, 1); tau ~ normal(0, 2); tau > 0", noise)
+		p = confirmedDraws(t, posteriorOf(t, text, y, labelsOf("g", groups, groups)), langevin.SampleOptions{})
+		checkMoments(t, p.Marginals[0], mean, sd, 0.08)
+		if perDraw := p.Steps / int64(len(p.Draws)*len(p.Draws[0])); perDraw > 12 {
+			t.Errorf("with a noise of %v, the non-centred form took %d steps for each draw", noise, perDraw)
+		}
 	}
 }
 

@@ -25,7 +25,7 @@ func (p *Problem) prepareLevels() {
 	for _, l := range p.binding.Looped.Levels {
 		location, scale := m.NewFunction(l.Location), m.NewFunction(l.Scale)
 		newPrior := func() (_, _ objective.Evaluator) { return p.evaluatorOf(location), p.evaluatorOf(scale) }
-		p.levels = append(p.levels, objective.Level{Members: l.Members, Logarithmic: l.Logarithmic,
+		p.levels = append(p.levels, objective.Level{Members: l.Members, Logarithmic: l.Logarithmic, NonCentred: l.NonCentred,
 			Above: parametersOf(m.Graph, l.Location, l.Scale), Scales: parametersOf(m.Graph, l.Scale), NewPrior: newPrior})
 	}
 }

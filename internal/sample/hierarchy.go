@@ -17,7 +17,10 @@ func Levels(p engine.Problem) (ordered []objective.Level) {
 	const manyRows, rowsPerMember = 50_000, 20 // with which the centred form is the better, and lets the chains take batches
 	taken := make([]bool, p.Dim)
 	var left []objective.Level
-	for _, l := range p.Levels {
+	isNonCentred := func(l objective.Level) bool { return l.NonCentred }
+	centred := slices.DeleteFunc(slices.Clone(p.Levels), isNonCentred)
+	others := slices.DeleteFunc(slices.Clone(p.Levels), func(l objective.Level) bool { return !l.NonCentred })
+	for _, l := range append(centred, others...) {
 		isUnsuitable := func(slot int) bool {
 			isFree := !p.Bounds.Limits(slot)
 			if l.Logarithmic {
@@ -52,6 +55,9 @@ func WithScalesHeld(p engine.Problem, levels []objective.Level) *objective.Bound
 	held := p.Bounds.Bounds
 	held.Lower, held.Upper = slices.Clone(held.Lower), slices.Clone(held.Upper)
 	for _, l := range levels {
+		if l.NonCentred {
+			continue
+		}
 		for _, slot := range l.Scales {
 			value := 0.0
 			switch lower, upper := p.Bounds.Lower[slot], p.Bounds.Upper[slot]; {
@@ -101,6 +107,9 @@ func (l *level) evaluate(x []float64) {
 func (l *level) conditional(j int) (mean, sd, share float64) {
 	variance := l.sigma * l.sigma
 	share = 1 / (1 + l.Precision[j]*variance)
+	if l.NonCentred {
+		return share * (l.Pull[j] - l.Precision[j]*l.mu) * l.sigma, math.Sqrt(share), share
+	}
 	return share * (l.mu + l.Pull[j]*variance), l.sigma * math.Sqrt(share), share
 }
 
@@ -136,7 +145,7 @@ func (l *level) place(x []float64) (logJacobian float64) {
 			logJacobian, product = logJacobian+math.Log(product), 1
 		}
 	}
-	if !(l.sigma > 0) {
+	if !(l.sigma > 0) && !l.NonCentred {
 		return math.NaN()
 	}
 	return logJacobian + math.Log(product)
@@ -149,6 +158,11 @@ func (l *level) pullBack(grad, x []float64) {
 		mean, sd, share := l.conditional(j)
 		slope := grad[slot]
 		grad[slot] = slope * sd
+		if l.NonCentred {
+			ofMu -= slope * share * l.Precision[j] * l.sigma
+			ofSigma += share * (slope*(l.Pull[j]-l.Precision[j]*l.mu)*(2*share-1) + l.Precision[j]*l.sigma*(1-slope*l.scores[j]*sd))
+			continue
+		}
 		if l.Logarithmic {
 			slope = slope*x[slot] - 1
 			grad[slot] = (slope*sd + 1) * math.Exp(-l.scores[j])
@@ -176,7 +190,12 @@ func (s *sampler) formOpinions(x []float64) {
 	p := s.whole
 	for _, l := range p.levels {
 		l.evaluate(x)
-		step, prior := nudge*l.sigma, 1/(l.sigma*l.sigma)
+		// The prior of a member, and the line that takes it to what the opinion is about.
+		centre, spread, offset, factor := l.mu, l.sigma, 0.0, 1.0
+		if l.NonCentred {
+			centre, spread, offset, factor = 0, 1, l.mu, l.sigma
+		}
+		step, prior := nudge*spread, 1/(spread*spread)
 		slopes := func(shift float64) []float64 {
 			moved, own := slices.Clone(x), make([]float64, len(l.Members))
 			for _, slot := range l.Members {
@@ -194,11 +213,12 @@ func (s *sampler) formOpinions(x []float64) {
 		for j, slot := range l.Members {
 			v := l.normal(x[slot])
 			precision := (after[j]-before[j])/(2*step) - prior
-			pull := precision*v - (after[j]+before[j])/2 + (v-l.mu)*prior
-			if !(precision > negligible*prior) || !kernel.IsFinite(pull) {
-				precision, pull = 0, 0
+			pull := precision*v - (after[j]+before[j])/2 + (v-centre)*prior
+			l.Precision[j] = precision / (factor * factor)
+			l.Pull[j] = pull/factor + l.Precision[j]*offset
+			if !(precision > negligible*prior) || !kernel.IsFinite(l.Precision[j]+l.Pull[j]) {
+				l.Precision[j], l.Pull[j] = 0, 0
 			}
-			l.Precision[j], l.Pull[j] = precision, pull
 		}
 	}
 }

@@ -118,8 +118,8 @@ func Run(ctx context.Context, p engine.Problem, best *search.Result, modes []cen
 		return nil, err
 	}
 	levels := Levels(p)
-	if resumed && state.Opinions == nil {
-		levels = nil
+	if resumed { // the chains go on in the coordinates that they had
+		levels = append([]objective.Level(nil), levels[:min(len(levels), len(state.Opinions))]...)
 	}
 	s, err := newSampler(p, best, levels, settings)
 	switch {

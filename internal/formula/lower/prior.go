@@ -9,13 +9,6 @@ import (
 	"github.com/langevin/langevin/internal/formula/syntax"
 )
 
-// A Level is some parameters with a normal or lognormal prior whose scale has parameters too.
-type Level struct {
-	Members         []int
-	Location, Scale graph.ID
-	Logarithmic     bool
-}
-
 // mostByLabel is how many members may have a prior that uses columns, since each is then written out.
 const mostByLabel = 5000
 
@@ -120,14 +113,18 @@ func (l *lowerer) overLabels(left syntax.Expr, body func() graph.ID) graph.ID {
 func (l *lowerer) priorOf(y graph.ID, right syntax.Expr) graph.ID {
 	g, q := algebra{l.g}, densityOf(y)
 	density, slots := l.ask(q, right, nil), l.standing(y)
-	if slots == nil || !l.mentions(right, nil, l.isParameter) {
+	if slots == nil {
+		return density
+	}
+	if !l.mentions(right, nil, l.isParameter) {
+		l.noteNonCentred(slots, right)
 		return density
 	}
 	l.out.Governed = append(l.out.Governed, slots...)
 	stated, in := l.expand(right, nil)
 	if d := l.distributionOf(stated); d != nil && d.gaussian {
 		args := l.values(stated.(*syntax.Call).Args, in)
-		l.noteLevel(Level{slots, args[0], args[1], d.logScale})
+		l.noteLevel(Level{Members: slots, Location: args[0], Scale: args[1], Logarithmic: d.logScale})
 	}
 	if l.limits == nil {
 		return density
@@ -162,14 +159,6 @@ func (l *lowerer) limitOf(y graph.ID, slots []int, side []float64) graph.ID {
 	return l.g.Const(values[0])
 }
 
-func (l *lowerer) noteLevel(level Level) {
-	const mostLevels = 64 // since each costs a pass over all the parameters
-	isScalar := func(id graph.ID) bool { return l.g.At(id).Size == 1 && !l.g.At(id).HasLanes() }
-	if l.bounds != nil && l.g.At(level.Scale).Varies && isScalar(level.Location) && isScalar(level.Scale) && len(l.out.Levels) < mostLevels {
-		l.out.Levels = append(l.out.Levels, level)
-	}
-}
-
 // multiNormal is the prior of members that are correlated with their fellows in other families. It makes a parameter for each pair.
 func (l *lowerer) multiNormal(left syntax.Expr, call *syntax.Call, in *scope) graph.ID {
 	g, items := algebra{l.g}, itemsOf(left)
@@ -191,7 +180,7 @@ func (l *lowerer) multiNormal(left syntax.Expr, call *syntax.Call, in *scope) gr
 		density := g.Const(-float64(len(members)) / 2 * math.Log(2*math.Pi))
 		var scores []graph.ID
 		for i, member := range members {
-			l.noteLevel(Level{l.standing(member), means[i], scales[i], false})
+			l.noteLevel(Level{Members: l.standing(member), Location: means[i], Scale: scales[i]})
 			score := g.Div(g.Sub(g.standardise(member, means[i], scales[i]), g.InnerProduct(root[i][:i], scores)), root[i][i])
 			scores = append(scores, score)
 			density = g.sum(density, g.Scale(-0.5, g.Square(score)), g.Neg(g.log(scales[i])), g.Neg(g.log(root[i][i])))
