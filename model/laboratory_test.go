@@ -208,3 +208,23 @@ func TestDifferentialEquations(t *testing.T) {
 		t.Errorf("a solution that blows up gives %v", value)
 	}
 }
+
+// At even times this is a recursive filter, and at the others a sum.
+func TestDecaysThroughAResponse(t *testing.T) {
+	response := []float64{1, 4, 2, 0.5, 0}
+	for _, times := range [][]float64{{2, 2.5, 3, 3.5, 4}, {2, 2.5, 3, 3.6, 4}} {
+		text := "x,r,y\n"
+		for i, x := range times {
+			text += fmt.Sprintf("%v,%v,1\n", x, response[i])
+		}
+		checkRows(t, "y ~ conv(r, 3*exp(-a*x) + a*exp(-x/a))", readTable(t, text), 1e-12, func(a float64) []float64 {
+			values := make([]float64, len(times))
+			for i := range values {
+				for j, r := range response[:i+1] {
+					values[i] += r * (3*math.Exp(-a*times[i-j]) + a*math.Exp(-times[i-j]/a))
+				}
+			}
+			return values
+		})
+	}
+}

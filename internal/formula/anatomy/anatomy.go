@@ -47,6 +47,7 @@ type specimen struct {
 	tones      map[periodogram.Band]*tone
 	extents    map[graph.ID]extent
 	covers     map[graph.ID]bool // by a sum of indicators
+	indicated  map[graph.ID]bool
 	expansions map[graph.ID][]monomial
 	// feeds reports whether a shear may add a factor to a parameter.
 	feeds func(slot int, by factor) bool
@@ -55,7 +56,8 @@ type specimen struct {
 func newSpecimen(model *lower.Lowered, dim int, squares bool, bounds *region.Region) *specimen {
 	s := &specimen{Lowered: model, g: model.Module.Graph, dim: dim, bounds: bounds, squares: squares, hasProcedures: model.Module.Graph.HasProcedures(),
 		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{},
-		tones: map[periodogram.Band]*tone{}, extents: map[graph.ID]extent{}, covers: map[graph.ID]bool{}, expansions: map[graph.ID][]monomial{}}
+		tones: map[periodogram.Band]*tone{}, extents: map[graph.ID]extent{}, covers: map[graph.ID]bool{},
+		indicated: map[graph.ID]bool{}, expansions: map[graph.ID][]monomial{}}
 	s.feeds = func(int, factor) bool { return true }
 	s.chooseSample()
 	s.balanceStandIns()

@@ -238,7 +238,12 @@ func (b *body) consumer(id graph.ID) (op graph.Op, argument graph.ID, factor flo
 func (s *specimen) isIndicated(id graph.ID) bool {
 	n := s.g.At(id)
 	if n.Op == graph.Add {
-		return s.isIndicated(n.Args[0]) && s.isIndicated(n.Args[1])
+		answer, isKnown := s.indicated[id]
+		if !isKnown {
+			answer = s.isIndicated(n.Args[0]) && s.isIndicated(n.Args[1])
+			s.indicated[id] = answer
+		}
+		return answer
 	}
 	_, rest := s.g.Factor(id)
 	return s.g.At(rest).Op == graph.Equal
