@@ -148,3 +148,26 @@ func TestSampleEstimatesTheNoiseOfLeastSquares(t *testing.T) {
 	mean, variance := stat.PopMeanVariance(y, nil)
 	checkMoments(t, confirmedDraws(t, o, langevin.SampleOptions{}).Marginals[0], mean, math.Sqrt(variance/(n-4)), 0.08)
 }
+
+func TestGroupsWhoseDataTieAreNotPutInOrder(t *testing.T) {
+	counts := columnOf("k", 6, func(i int) float64 { return []float64{5, 5, 5, 9, 2, 12}[i] })
+	problem := posteriorOf(t, "k ~ binomial_logit(20, a + u[g]); u ~ normal(0, tau); a ~ normal(0, 2); tau ~ normal(0, 1)", counts, labelsOf("g", 6, 6))
+	p := confirmedDraws(t, problem, langevin.SampleOptions{})
+	if share := shareOfDraws(p, func(x []float64) bool { return x[1] < x[2] }); p.Aligned || math.Abs(share-0.5) > 0.05 {
+		t.Errorf("%s is below %s in %v of the draws", problem.Parameters()[1], problem.Parameters()[2], share)
+	}
+}
+
+func TestAHierarchyWithFlatPriorsIsProperInAnyUnits(t *testing.T) {
+	var medians []float64
+	for _, unit := range []float64{1, 1e9, 1e-9} {
+		random := rand.New(rand.NewPCG(3, 4))
+		y := columnOf("y", 40, func(i int) float64 { return unit * (math.Sin(float64(i%8*(i%8))) + 0.5*random.NormFloat64()) })
+		text := fmt.Sprintf("y ~ normal(a + tau*z[g], %v); z ~ normal(0, 1); tau > 0", unit/2)
+		p := confirmedDraws(t, posteriorOf(t, text, y, labelsOf("g", 40, 8)), langevin.SampleOptions{})
+		medians = append(medians, p.Marginals[1].Median/unit)
+	}
+	if slices.Max(medians) > 1.1*slices.Min(medians) {
+		t.Errorf("the medians of tau are %v", medians)
+	}
+}

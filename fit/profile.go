@@ -94,6 +94,9 @@ func (s *solution) profile(ctx context.Context, all []*quantity, targets []asses
 		return ctx.Err()
 	}
 	for i, q := range all {
+		if q.slot < len(s.X) {
+			ends[i] = [2]float64{problem.Bounds.Clamp(q.slot, ends[i][0]), problem.Bounds.Clamp(q.slot, ends[i][1])}
+		}
 		q.Lower, q.Upper = Number(ends[i][0]), Number(ends[i][1])
 	}
 	return nil

@@ -134,10 +134,19 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 	if len(posterior.Modes) > 0 {
 		heaviest := slices.MaxFunc(posterior.Modes, func(a, b langevin.Mode) int { return cmp.Compare(a.Weight, b.Weight) })
 		s := solution{Result: &langevin.Result{Minimum: langevin.Minimum{X: heaviest.X}}, problem: p}
+		hasLevels := p.Describe().Levels != nil
+		if hasLevels { // whose members use up no whole degrees of freedom; but a draw leaves the residuals of the truth
+			s.X = posterior.Draws[0][len(posterior.Draws[0])-1]
+		}
 		as := *r
 		as.Warnings = nil
 		s.addStatistics(&as)
-		as.warnOfMisfit(s.goodnessDOF(&as.Statistics), s.sparseness)
+		dof := s.goodnessDOF(&as.Statistics)
+		if hasLevels {
+			dof += float64(s.free)
+			as.ReducedChiSquared = as.Pearson / Number(dof)
+		}
+		as.warnOfMisfit(dof, s.sparseness)
 		s.checkResiduals(&as)
 		r.Warnings = append(r.Warnings, as.Warnings...)
 	}

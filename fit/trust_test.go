@@ -190,3 +190,20 @@ func TestANarrowWellIsFound(t *testing.T) {
 	expectOutcome(t, r, langevin.Confirmed)
 	expect(t, "x", valueOf(t, r, "x"), -3, 1e-3)
 }
+
+// Counts that vary less than Poisson's have no best precision.
+func TestAPrecisionThatRunsOffIsUnbounded(t *testing.T) {
+	for seed := range uint64(6) {
+		data := curveTable(t, 18, 0.1*float64(seed), 0.5, 0, func(x float64) float64 { return math.Round(11 + 225*math.Exp(-1.1*x) + 2*math.Sin(7*x*x)) })
+		r := fitWith(t, "y ~ neg_binomial_2(a*exp(-k*x) + c, phi)", data, nil, &fit.Options{Search: langevin.Options{Seed: seed}})
+		expectOutcome(t, r, langevin.Unconfirmed, fit.Unbounded)
+	}
+}
+
+// A line fits these nearly as well, and is the limit as k falls to 0 while a and c run apart.
+func TestAProfileThatRunsThroughInfinityIsOpen(t *testing.T) {
+	data := curveTable(t, 11, 0, 0.7, 0, func(x float64) float64 { return math.Round(7 + 47*math.Exp(-0.14*x) + 3*math.Sin(9*x)) })
+	if k := parameter(t, fitPlain(t, "y ~ poisson(a*exp(-k*x) + c)", data), "k"); !(k.Value > 0 && k.Lower < 0) {
+		t.Errorf("k is %v, and its interval starts at %v", k.Value, k.Lower)
+	}
+}

@@ -110,7 +110,12 @@ func (p *polisher) risesInward(v *Verdict, base landscape.Minimum, open []int, s
 		return c == nil || c.Rank() != len(v.Curvature.Axes)
 	}
 	level := p.levelWith(base.F)
-	for _, factor := range [...]float64{0.5, 0.1, 1e-2, 1e-4, 1e-7, min(p.units[slot]/math.Abs(base.X[slot]), furthestIn)} {
+	size := math.Abs(base.X[slot])
+	factors := []float64{0.5, 0.1, 1e-2, 1e-4, 1e-7, min(p.units[slot]/size, furthestIn)}
+	if usual := p.Units[slot] / size; usual < slices.Min(factors) { // the units near a runaway grow with it
+		factors = append(factors, usual)
+	}
+	for _, factor := range factors {
 		in := p.scaled(base, open, slot, factor)
 		if in.X != nil && in.F > level+p.Resolution(level) && !isFlatByForm(in.X) {
 			return true

@@ -121,8 +121,10 @@ func (s *spring) profileEnd(x []float64, width, rise, accuracy float64) float64 
 		return visited[len(visited)-1]
 	}
 	end := walk.end(station{x, value, value, 0})
-	const farBelow, vanishing = 0.9, 1e-3 // of the level, and of the value
+	const below, farBelow, vanishing = 0.99, 0.9, 1e-3 // of the level, and of the value
 	switch i := slices.IndexFunc(visited, func(at station) bool { return at.value == end }); {
+	case i >= 0 && visited[i].height < below && s.hasStrayed(visited[i].x, x, rise) && s.steepening(visited[i]) >= vanishing:
+		return math.Copysign(math.Inf(1), width)
 	case i < 0 || visited[i].height > farBelow:
 	case 0 < end/value && end/value < vanishing && s.steepening(visited[i]) < vanishing: // it fades away, as an exponential does
 		return 0
@@ -133,6 +135,17 @@ func (s *spring) profileEnd(x []float64, width, rise, accuracy float64) float64 
 }
 
 const mostSteepening = 100
+
+// hasStrayed reports whether some parameter is so far from the minimum that the axes there are no guide.
+func (s *spring) hasStrayed(point, minimum []float64, rise float64) bool {
+	const far = 100 // half widths of an interval
+	for i, v := range point {
+		if math.Abs(v-minimum[i]) > far*s.Units[i]*math.Sqrt(2*rise) {
+			return true
+		}
+	}
+	return false
+}
 
 // steepening returns the target's slope at a station, over that at the minimum.
 func (s *spring) steepening(at station) float64 {

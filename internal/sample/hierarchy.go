@@ -64,7 +64,7 @@ func WithScalesHeld(p engine.Problem, levels []objective.Level) *objective.Bound
 			case p.Bounds.Ties(slot):
 				continue
 			case lower >= 0:
-				value = lower + min(1, (upper-lower)/2)
+				value = lower + min(magnitude(p, slot), (upper-lower)/2)
 			default:
 				value = p.Bounds.Clamp(slot, 0)
 			}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 )
 
@@ -18,9 +19,26 @@ const runaway = 10
 func (s *sampler) improperAtBest() []int {
 	u := s.whole.unconstrain(s.best.X)
 	for _, i := range s.freeOf(s.best.Unbounded) {
-		u[i] = 0 // the search left it at the edge of float64
+		u[i] = s.usual(i) // the search left it at the edge of float64
 	}
 	return s.improper(u, s.freeOf(slices.Concat(s.best.Unbounded, s.best.Undetermined)))
+}
+
+// usual returns a value of a free coordinate that suits the units of the data.
+func (s *sampler) usual(free int) float64 {
+	slot := s.transform.Slots[free]
+	if !s.whole.Logarithmic(free) || kernel.IsFinite(s.Bounds.Upper[slot]-s.Bounds.Lower[slot]) {
+		return 0
+	}
+	return math.Log(magnitude(s.Problem, slot))
+}
+
+// magnitude is a parameter's order of size, or 1 if that is not known.
+func magnitude(p engine.Problem, slot int) float64 {
+	if p.Plain == nil || p.Plain.Magnitudes == nil {
+		return 1
+	}
+	return p.Plain.Magnitudes[slot]
 }
 
 // improperInTails looks far out along each coordinate for a density that has hardly fallen. Chains can pass their tests without going there.
@@ -32,7 +50,7 @@ func (s *sampler) improperInTails() (slots []int) {
 	centre := s.modes[0].centre
 	energy := s.whole.eval(nil, centre)
 	for i, slot := range s.transform.Slots {
-		distance, fall := far*max(math.Abs(centre[i]), 1), math.Log(far)
+		distance, fall := far*max(math.Abs(centre[i]), magnitude(s.Problem, slot)), math.Log(far)
 		if s.whole.Logarithmic(i) {
 			distance, fall = fall, 0
 		}
@@ -79,7 +97,7 @@ func (s *sampler) hasInfiniteMass(from []float64, i int, side float64) bool {
 	const decades, strides = 8, 3
 	const margin, hopeless, bottomless = 1, 8, -1e12 // logarithms of mass
 	u, before, trial := slices.Clone(from), slices.Clone(from), slices.Clone(from)
-	logarithmic, unit := s.whole.Logarithmic(i), max(math.Abs(from[i]), 1)
+	logarithmic, unit := s.whole.Logarithmic(i), max(math.Abs(from[i]), magnitude(s.Problem, s.transform.Slots[i]))
 	var masses []float64
 	for stride := 1; stride <= decades*strides && !s.halted.Load(); stride++ {
 		out, logWidth := float64(stride)*math.Ln10/strides, 0.0

@@ -117,7 +117,7 @@ func metricOf(axes [][]float64) *dense {
 func (s *sampler) laplace(x []float64, peakless []int) *mode {
 	start := s.whole.unconstrain(x)
 	for _, i := range peakless {
-		start[i] = 0
+		start[i] = s.usual(i)
 	}
 	s.stepInside(start, x)
 	u := slices.Clone(start)

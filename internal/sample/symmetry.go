@@ -70,7 +70,7 @@ func (s *sampler) findSymmetries() {
 		if math.IsNaN(f) {
 			f = s.whole.sum.Eval(nil, x)
 		}
-		return math.Abs(s.whole.sum.Eval(nil, trial)-f) <= rounding*math.Abs(f)+unnoticed/s.Beta
+		return math.Abs(s.whole.sum.Eval(nil, trial)-f) <= rounding*math.Abs(f)+unnoticed/s.Beta && s.isAlikeInEachRow(x, trial)
 	}
 	shares := []int{-1}
 	for slot := range s.Dim {
@@ -86,7 +86,7 @@ func (s *sampler) findSymmetries() {
 				e.A, e.B = a.Shape, b.Shape
 			}
 			e.Key = slices.Index(e.A, a.Position)
-			if a.Kind != b.Kind || len(e.A) != len(e.B) || e.Key < 0 {
+			if a.Kind != b.Kind || a.Role != 0 && a.Role == b.Role || len(e.A) != len(e.B) || e.Key < 0 {
 				continue
 			}
 			if e.A[e.Key] > e.B[e.Key] {
@@ -101,6 +101,22 @@ func (s *sampler) findSymmetries() {
 			}
 		}
 	}
+}
+
+// isAlikeInEachRow tells a relabelling from the exchange of two groups whose data happen to tie.
+func (s *sampler) isAlikeInEachRow(x, other []float64) bool {
+	const mostRows, rounding = 1 << 12, 1e-9
+	if s.Coupled {
+		return true
+	}
+	count := min(s.N, mostRows)
+	for k := range count {
+		row := s.whole.sum.Pick(engine.Rows{First: k * s.N / count, Count: 1})
+		if f := row.Eval(nil, x); math.Abs(row.Eval(nil, other)-f) > rounding*(math.Abs(f)+float64(s.N)/s.Beta) {
+			return false
+		}
+	}
+	return true
 }
 
 // findSigns notes the parameters that the rows feel, but whose sign none of them does, as with a width that is squared.
