@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/langevin/langevin/internal/cooling"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
@@ -27,11 +28,12 @@ type ChainOptions struct {
 	Batch    int     // B, for SGLD and SVRG-LD
 	Epoch    int     // L, the steps between SVRG-LD's snapshots
 
-	Start   []float64 // nil: the origin
-	Bounds  *Bounds   // nil: the objective's own, if it is Bounded
-	Seed    uint64
-	Shard   Shard // picks other random streams for each task of a job
-	Workers int   // threads that share a long full gradient; 0: all. The chain is the same for any number.
+	Start       []float64 // nil: the origin
+	RandomStart bool      // draws it from the seed instead, on the scale of the data
+	Bounds      *Bounds   // nil: the objective's own, if it is Bounded
+	Seed        uint64
+	Shard       Shard // picks other random streams for each task of a job
+	Workers     int   // threads that share a long full gradient; 0: all. The chain is the same for any number.
 }
 
 // Chain takes the steps
@@ -76,6 +78,11 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 		x:         memory.Aligned(dim), next: memory.Aligned(dim), grad: memory.Aligned(dim),
 	}
 	copy(c.x, opts.Start)
+	if opts.RandomStart {
+		if err := cooling.Draw(c.x, problem, engine.Branch(opts.Seed, opts.Shard.Index)); err != nil {
+			return nil, explainUndefined(problem, err)
+		}
+	}
 	if i := bounds.Outside(c.x); i >= 0 {
 		return nil, option.Errorf("Start", "the start is outside the bounds at %s = %g; give one inside them", problem.ParameterName(i), c.x[i])
 	}
@@ -92,6 +99,8 @@ func (o *ChainOptions) check(n, dim int) error {
 		return option.Errorf("Beta", "beta must be above 0, not %g", o.Beta)
 	case o.Method != GLD && (o.Batch < 1 || o.Batch > n):
 		return option.Errorf("Batch", "%v needs a batch of 1 to %d terms, not %d", o.Method, n, o.Batch)
+	case o.RandomStart && o.Start != nil:
+		return option.Errorf("Start", "give either a start or a random one, not both")
 	case o.Method == SVRGLD && o.Epoch < 1:
 		return option.Errorf("Epoch", "%v needs an epoch of at least 1 step, not %d", o.Method, o.Epoch)
 	}

@@ -214,6 +214,8 @@ const (
 	JointMode           Code = "joint_mode"           // random effects could not be integrated out
 	Approximate         Code = "approximate"          // the integral over them did not settle
 	NoSignal            Code = "no_signal"            // a constant fits a group as well as the model does
+	LevelMinima         Code = "level_minima"         // countless minima fit about equally well
+	Saddle              Code = "saddle"               // a run could not leave its start
 	MissingShards       Code = "missing_shards"       // a merge lacks some of its job
 )
 

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/assess"
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/internal/store/checkpoint"
@@ -51,6 +54,7 @@ func Run(ctx context.Context, p *model.Problem, opts RunOptions) (*Result, error
 		return nil, err
 	}
 	defer end()
+	start := slices.Clone(chain.X())
 	run := runner{opts, chain, part, tracer{to: opts.Trace}}
 	if err := run.start(p.Parameters()); err != nil {
 		return nil, err
@@ -70,16 +74,37 @@ func Run(ctx context.Context, p *model.Problem, opts RunOptions) (*Result, error
 	if chain.Steps() < opts.Steps {
 		r.Status, err = langevin.Interrupted, ctx.Err()
 	}
+	if r.Status == langevin.Done && opts.Steps > 0 && !c.RandomStart {
+		r.warnOfSaddle(p.Describe().Until(until), c, start, chain)
+	}
 	if run.trace.err != nil {
 		err = fmt.Errorf("writing the trace: %w", run.trace.err)
 	}
 	return r, err
 }
 
+// warnOfSaddle looks only if that adds little to the run.
+func (r *Result) warnOfSaddle(o langevin.Objective, opts langevin.ChainOptions, start []float64, chain *langevin.Chain) {
+	const unnoticed, thermal = 2e8, 10 // estimated nanoseconds, and temperatures
+	var abandoned error
+	defer engine.Guard(&abandoned)
+	p, err := engine.Resolve(o, opts.Bounds)
+	engine.Must(err)
+	spent := p.Cost(p.N) * float64(chain.GradientEvaluations()) / float64(p.N)
+	if assess.SaddleGradients*p.Cost(min(p.N, assess.SaddleRows)) > max(spent, unnoticed) {
+		return
+	}
+	if assess.StaysOnSaddle(p, start, chain.X(), thermal/opts.Beta) {
+		r.warn(Saddle, nil, "the chain began on a saddle and is still there: F falls on both sides, but the gradient along that line is 0, "+
+			"and the noise is too weak. Use --start random, or a smaller beta")
+	}
+}
+
 func (o RunOptions) describe() job.Description {
 	c := o.Chain
 	return job.Description{"the call": "Run"}.With("the method", c.Method).With("the step size", c.StepSize).With("beta", c.Beta).
-		With("the batch", c.Batch).With("the epoch", c.Epoch).With("the start", c.Start).With("the bounds", c.Bounds).With("the seed", c.Seed).
+		With("the batch", c.Batch).With("the epoch", c.Epoch).With("the start", c.Start).With("a random start", c.RandomStart).
+		With("the bounds", c.Bounds).With("the seed", c.Seed).
 		With("the shard", c.Shard).With("the number of steps", o.Steps).With("the trace's spacing", o.Every)
 }
 

@@ -108,6 +108,10 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		r.warn(Undetermined, names, "%s %s not determined: other values do exactly as well%s. Fix one with =, or remove it from the model",
 			list(names), pick(len(names), "is", "are"), pick(len(names), "", " if they change together"))
 	}
+	if count := s.Evidence.Level; count > 1 {
+		r.warn(LevelMinima, nil, "%d chains ended level with each other within the noise, but at different points. Countless minima predict about equally well, so a longer "+
+			"search would gain little, and single parameters mean little. For error bars on predictions, use sample", count)
+	}
 	r.warnOfBounds(s.AtBound)
 	s.warnOfEdge(r)
 	s.warnOfEffects(r)
@@ -120,7 +124,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		return
 	}
 	switch {
-	case r.HasErrors() || s.Unbounded != nil:
+	case r.HasErrors() || s.Unbounded != nil || r.warns(LevelMinima):
 	case r.DOF <= 0:
 		r.warn(NoErrors, nil, "there are no standard errors, since %d %s no degrees of freedom", r.Rows, pick(r.Rows, "row leaves", "rows leave"))
 	default:

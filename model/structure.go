@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/native"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/objective"
@@ -38,6 +39,11 @@ func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.For
 	if err != nil || !p.binding.Looped.HasRows {
 		return nil, nil
 	}
+	if n, _ := p.Size(); landscape.IsVast(n, dim) && !p.model.source.JoinsRows() && !p.isGeneralisedLinear() && !p.isLinear() {
+		if plain, whitened = anatomy.Weigh(p.binding.Looped, bounds); plain != nil {
+			return plain, whitened
+		}
+	}
 	if p.hasLargeDot() || p.isGeneralisedLinear() {
 		return anatomy.Whiten(p.binding.Looped, bounds)
 	}
@@ -59,6 +65,25 @@ func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.For
 	}
 	return anatomy.Whiten(p.binding.Looped, bounds)
 }
+
+// isLinear reports whether the rows meet the parameters only in means that are sums of them times data.
+func (p *Problem) isLinear() (isLinear bool) {
+	m := p.binding.Looped
+	means := slices.Concat(m.Residuals, m.Centres)
+	isLinear = len(means) > 0 && (p.Kind() == LeastSquares || len(m.Responses) == len(means) && m.Responses[0].Scatter != graph.None)
+	m.Module.Inspect(func(g *graph.Graph) {
+		for _, mean := range means {
+			for _, id := range g.Reach(nil, mean.Expected) {
+				n := g.At(id)
+				isProduct := n.Op == graph.Mul && !(g.At(n.Args[0]).Varies && g.At(n.Args[1]).Varies)
+				isLinear = isLinear && (!n.Varies || isProduct || slices.Contains(linearOps, n.Op))
+			}
+		}
+	})
+	return isLinear
+}
+
+var linearOps = []graph.Op{graph.Param, graph.Add, graph.Dot, graph.Take, graph.Put, graph.Gather}
 
 // hasLargeDot reports whether writing the dots out would cost far more than running them.
 func (p *Problem) hasLargeDot() bool {

@@ -34,6 +34,10 @@ type Form struct {
 	Variation float64
 	// Magnitudes, unless nil, has each coordinate's order of size.
 	Magnitudes []float64
+	// Weighted says that most coordinates are weights on whitened columns, so that a good start is a normal draw
+	// about 0 with those Magnitudes. Families then lists the others, in sets that play one part.
+	Weighted bool
+	Families [][]int
 	// Statements counts the residuals of each row, and Extras those of penalties, which follow them.
 	Statements, Extras int
 	// Fitted lists the parameters that the residuals depend on, and Linear those in which they are jointly affine. Both ascend.

@@ -44,7 +44,7 @@ func (l *landscape) leastDissipation(radius float64) (ratio float64, point []flo
 		}
 		return value
 	}
-	tries := afford(probeBudget/8, l.cost(l.n)+l.termCost(), 8, 200)
+	tries := afford(l.probeBudget/8, l.cost(l.rows)+l.termCost(), 8, 200)
 	onSphere(nil, l.well)
 	for try := range tries {
 		onSphere(nil, l.direction())
@@ -94,7 +94,7 @@ func (l *landscape) offset(m, radius, reach float64) float64 {
 		}
 		return value
 	}
-	tries := afford(probeBudget/16, l.cost(l.n)+l.termCost(), 4, 200)
+	tries := afford(l.probeBudget/16, l.cost(l.rows)+l.termCost(), 4, 200)
 	for _, scale := range [...]float64{0.01, 0.1, 0.5, 1, 1, 4, 30} {
 		from := l.well
 		least := slack(nil, from)

@@ -48,11 +48,14 @@ func (e *ensemble) advance(steps int) {
 		return
 	}
 	gaps, errs := make([]float64, len(e.chains)), make([]error, len(e.chains))
+	readers := make([]func(*langevin.Chain) (float64, error), len(e.chains))
+	for i := range readers {
+		readers[i] = p.gapReader()
+	}
 	parallel.For(len(e.chains), p.workers, func(_, i int) {
 		errs[i] = e.chains[i].Run(p.ctx, steps-e.Steps)
 		if errs[i] == nil {
-			gaps[i], errs[i] = e.chains[i].Value()
-			gaps[i] -= p.best.F
+			gaps[i], errs[i] = readers[i](e.chains[i])
 		}
 	})
 	for i, err := range errs {
@@ -62,7 +65,7 @@ func (e *ensemble) advance(steps int) {
 			engine.Must(err)
 		}
 	}
-	p.spent += float64(len(e.chains)) * (float64(steps-e.Steps)*p.stepCost(e.Settings) + p.cost(p.n))
+	p.spent += float64(len(e.chains)) * (float64(steps-e.Steps)*p.stepCost(e.Settings) + p.readingCost())
 	e.Steps = steps
 	e.history = append(e.history, reading{estimate(gaps), steps, gaps})
 	e.diverged = !kernel.IsFinite(e.last().upper())

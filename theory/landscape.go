@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/cooling"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/local"
@@ -29,18 +30,35 @@ type landscape struct {
 	cost      func(rows int) float64 // of a gradient, in nominal nanoseconds, so that no result depends on a clock
 	random    *rand.Rand
 	all, one  engine.Evaluator
+	problem   engine.Problem
+	// A vast sum is probed on so many of its rows, with a shift that makes F right at x*.
+	isVast      bool
+	rows        int
+	shift       float64
+	probeBudget float64 // the work that each part of the estimation may take
 }
 
 // A function returns its value at x, and overwrites grad unless that is nil.
 type function func(grad, x []float64) float64
 
-func newLandscape(ctx context.Context, o langevin.Objective, best langevin.Minimum, seed uint64) *landscape {
+func newLandscape(ctx context.Context, o langevin.Objective, seed uint64) *landscape {
+	const probeBudget = 3e8
 	p, err := engine.Resolve(o, nil)
 	engine.Must(err)
-	l := &landscape{ctx: ctx, objective: o, n: p.N, dim: p.Dim, bounds: p.Bounds, cost: p.Cost, best: best, well: best.X,
+	l := &landscape{ctx: ctx, objective: o, problem: p, n: p.N, rows: p.N, dim: p.Dim, bounds: p.Bounds, cost: p.Cost, probeBudget: probeBudget,
 		random: rand.New(rand.NewPCG(seed, 0)), all: p.NewEvaluator(), one: p.NewEvaluator()}
 	l.all.Select(langevin.Rows{Count: l.n})
 	return l
+}
+
+func (l *landscape) findMinimum(opts *Options) (best *langevin.Result, err error) {
+	if best = l.coolVast(opts.Seed); best == nil {
+		best, err = langevin.Minimize(l.ctx, l.objective, &langevin.Options{Seed: opts.Seed, Workers: opts.Workers, Start: opts.Start})
+	}
+	if err == nil {
+		l.best, l.well = best.Minimum, best.X
+	}
+	return best, err
 }
 
 func (l *landscape) eval(e engine.Evaluator, grad, x []float64) float64 {
@@ -49,7 +67,7 @@ func (l *landscape) eval(e engine.Evaluator, grad, x []float64) float64 {
 }
 
 // mean is F.
-func (l *landscape) mean(grad, x []float64) float64 { return l.eval(l.all, grad, x) }
+func (l *landscape) mean(grad, x []float64) float64 { return l.eval(l.all, grad, x) + l.shift }
 
 // term returns fᵢ, which is valid until term is next called.
 func (l *landscape) term(i int) function {
@@ -74,8 +92,12 @@ func (l *landscape) name(i int) string {
 }
 
 // chooseStart takes the given start, or else the origin, or else some point at which a chain can begin.
-func (l *landscape) chooseStart(given []float64) error {
-	if given != nil {
+func (l *landscape) chooseStart(opts *Options) error {
+	if opts.RandomStart || l.isVast && opts.Start == nil {
+		l.start = make([]float64, l.dim)
+		return cooling.Draw(l.start, l.problem, opts.Seed)
+	}
+	if given := opts.Start; given != nil {
 		l.start = slices.Clone(given)
 		chain, err := langevin.NewChain(l.objective, langevin.ChainOptions{Method: langevin.GLD, StepSize: math.SmallestNonzeroFloat64, Beta: 1, Start: given})
 		if err != nil {

@@ -35,7 +35,12 @@ type pilot struct {
 func newPilot(l *landscape, plan *Plan, opts *Options) *pilot {
 	// A long sum gets more, so that each chain may still pass over it some hundreds of times.
 	const least, passes, most = 3e9, 2e4, 2e10
-	budget := min(max(least, passes*l.cost(l.n)), most) * cmp.Or(opts.Effort, 1)
+	const ifVast = 1e9
+	budget := min(max(least, passes*l.cost(l.n)), most)
+	if l.isVast {
+		budget = ifVast
+	}
+	budget *= cmp.Or(opts.Effort, 1)
 	return &pilot{landscape: l, plan: plan, method: opts.Method, workers: parallel.Workers(opts.Workers), budget: budget}
 }
 
@@ -64,7 +69,7 @@ func (p *pilot) findSettings() {
 	for _, s := range p.candidates() {
 		field = append(field, p.newEnsemble(s, p.start, racingChains))
 	}
-	for allowance := p.cost(p.n); p.spent < p.budget; allowance *= growth {
+	for allowance := p.readingCost(); p.spent < p.budget; allowance *= growth {
 		for i, e := range field {
 			e.advance(int(min(allowance/p.stepCost(e.Settings)+1, mostSteps/margin)))
 			promising := e.last().upper() <= aim*epsilon && e.Steps > e.refuted
@@ -119,6 +124,9 @@ func (p *pilot) candidates() (list []Settings) {
 		}
 		// Unasked, batches must at least halve the price of a step.
 		wanted := p.method == method || p.method == 0 && (method == langevin.GLD || p.stepCost(s) < p.stepCost(Settings{})/2)
+		if p.isVast && p.method == 0 { // the others would pass over it for each pilot chain
+			wanted = method == langevin.SGLD
+		}
 		if wanted && positive(s.StepSize) && positive(s.Beta) {
 			list = append(list, s)
 		}
@@ -165,7 +173,7 @@ func (p *pilot) confirm(racers *ensemble) bool {
 	steps := int(round(margin * float64(racers.Steps)))
 	const mostNumbers, mostChains, manyChains, firstStage = 2e7, 2000, 200, 64
 	room := afford(mostNumbers, float64(p.n+100*p.dim), racingChains, mostChains)
-	count := afford(p.budget/3, float64(steps)*p.stepCost(racers.Settings)+20*p.cost(p.n), racingChains, room)
+	count := afford(p.budget/3, float64(steps)*p.stepCost(racers.Settings)+20*p.readingCost(), racingChains, room)
 	stages := []int{count}
 	if count > manyChains {
 		stages = []int{firstStage, count} // most failures show cheaply
@@ -188,7 +196,7 @@ func (p *pilot) adopt(e *ensemble, steps int) {
 	settings.Steps = steps
 	m := &Measured{Gap: last.Estimate, Chains: len(e.chains), Steps: last.steps}
 	p.plan.Settings, p.plan.Measured = &settings, m
-	if least := slices.Min(last.gaps); least < -p.plan.Epsilon/100 {
+	if least := slices.Min(last.gaps); least < -p.plan.Epsilon/100 && !p.isVast {
 		p.plan.warn(Unconfirmed, nil, "A pilot chain ended %.3g below the search's minimum, so the true F* is lower, and the gap wider.", -least)
 	}
 	full := p.stationaryGap(settings)
@@ -209,7 +217,7 @@ func (p *pilot) adopt(e *ensemble, steps int) {
 // stationaryGap returns the mean gap of chains that start at x*, over the later part of a run.
 func (p *pilot) stationaryGap(s Settings) Estimate {
 	share := p.budget / 16 / racingChains
-	readings := afford(share/2, p.cost(p.n)+1000, 4, 200)
+	readings := afford(share/2, p.readingCost()+1000, 4, 200)
 	stride := afford(share/float64(2*readings), p.stepCost(s), 2, max(s.Steps/readings, 8))
 	e := p.newEnsemble(s, p.well, racingChains)
 	means := make([]float64, racingChains)
@@ -228,7 +236,7 @@ func (p *pilot) explain(field []*ensemble) {
 	e, epsilon := field[0], p.plan.Epsilon
 	last := e.last()
 	worst := e.chains[floats.MaxIdx(last.gaps)].X()
-	bottom, f := p.descend(p.mean, p.bounds, worst, max(kernel.Norm(worst), 1)/100, afford(4*probeBudget, p.cost(p.n), 100, 5000))
+	bottom, f := p.descend(p.mean, p.bounds, worst, max(kernel.Norm(worst), 1)/100, afford(4*p.probeBudget, p.cost(p.rows), 100, 5000))
 	if f-p.best.F > epsilon/2 && kernel.IsFinite(f) {
 		hottest := slices.MinFunc(field, func(a, b *ensemble) int { return cmp.Compare(a.Beta, b.Beta) }).Beta
 		if height := p.barrier(bottom) - f; hottest*height > 1 && kernel.IsFinite(height) {

@@ -20,6 +20,8 @@ type Options struct {
 	Method langevin.Method
 	// Start is where the run will begin. Nil means the origin or, if F is not defined there, a point that the plan gives.
 	Start []float64
+	// RandomStart draws that point from the seed instead, as a plan for a vast sum does unless it has a Start.
+	RandomStart bool
 	// Effort multiplies the pilot chains' budget, which is counted in work. 0 means 1.
 	Effort float64
 }
@@ -138,15 +140,17 @@ func NewPlan(ctx context.Context, objective langevin.Objective, epsilon float64,
 		return nil, fmt.Errorf("epsilon must be finite and above 0, not %g", epsilon)
 	case opts.Effort != 0 && !positive(opts.Effort):
 		return nil, option.Errorf("Effort", "the effort must be finite and above 0, not %g", opts.Effort)
+	case opts.RandomStart && opts.Start != nil:
+		return nil, option.Errorf("Start", "give either a start or a random one, not both")
 	case opts.Method != 0 && checkMethod(opts.Method) != nil:
 		return nil, checkMethod(opts.Method)
 	}
-	best, err := langevin.Minimize(ctx, objective, &langevin.Options{Seed: opts.Seed, Workers: opts.Workers, Start: opts.Start})
+	land := newLandscape(ctx, objective, opts.Seed)
+	best, err := land.findMinimum(opts)
 	if err != nil {
 		return nil, err
 	}
-	land := newLandscape(ctx, objective, best.Minimum, opts.Seed)
-	if err := land.chooseStart(opts.Start); err != nil {
+	if err := land.chooseStart(opts); err != nil {
 		return nil, err
 	}
 	plan = &Plan{Epsilon: epsilon, Warnings: []Warning{}}

@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/planted"
 	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
 	"github.com/langevin/langevin/theory"
 )
 
@@ -169,5 +171,42 @@ func TestRefusals(t *testing.T) {
 	cancel()
 	if _, err := theory.NewPlan(ctx, springs(), 0.1, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("after a cancellation: %v", err)
+	}
+}
+
+func TestAPlanForAVastSumKeepsItsWord(t *testing.T) {
+	const epsilon = 0.05
+	kind := planted.VastKinds[2]
+	kind.Formula, kind.Width = "y ~ dot(w, x1..x24)^2", 24
+	columns, truth := kind.Generate(50_000, 1)
+	data, err := table.New(columns...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := model.Compile(kind.Formula, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := m.Bind(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := theory.NewPlan(t.Context(), p, epsilon, nil)
+	if err != nil || plan.Settings == nil {
+		t.Fatalf("the plan is %+v, with the error %v", plan, err)
+	}
+	opts := plan.Settings.ChainOptions()
+	opts.Start = plan.Start
+	var gap float64
+	for opts.Seed = range 5 {
+		chain, err := langevin.NewChain(p, opts)
+		if err != nil || chain.Run(t.Context(), plan.Settings.Steps) != nil {
+			t.Fatalf("the chain of seed %d failed", opts.Seed)
+		}
+		f, _ := chain.Value()
+		gap += (f - truth) / 5
+	}
+	if !(gap < epsilon) {
+		t.Errorf("%+v leaves a gap of %v", plan.Settings, gap)
 	}
 }

@@ -9,13 +9,10 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 )
 
-// probeBudget is the work that each part of the estimation may take.
-const probeBudget = 3e8
-
 func (l *landscape) estimateConstants(plan *Plan) {
 	c := &plan.Constants
 	*c = Constants{N: l.n, Dim: l.dim, Minimum: l.best.F, Minimizer: l.best.X, Region: 2 * max(kernel.Norm(l.well), kernel.Norm(l.start), 1)}
-	largest, noise := l.gradientsAtMinimum(l.n)
+	largest, noise := l.gradientsAtMinimum(l.rows)
 	c.LargestGradient, c.GradientNoise = ifFinite(largest), ifFinite(noise)
 	smoothness := l.estimateSmoothness(plan)
 	l.estimateDissipation(plan, smoothness)
@@ -51,7 +48,7 @@ func (l *landscape) within(radius float64) []float64 {
 // estimateSmoothness returns the steepest chord's slope, even if Assumption 3.1 fails.
 func (l *landscape) estimateSmoothness(plan *Plan) float64 {
 	c := &plan.Constants
-	c.Terms = min(l.n, afford(4*probeBudget, 12*l.termCost(), 64, l.n))
+	c.Terms = min(l.n, afford(4*l.probeBudget, 12*l.termCost(), 64, l.n))
 	suspects := l.sharpestTerms(c.Terms, c.Region)
 	inner, term := l.steepestChord(suspects, c.Region)
 	if x := l.undefinedPoint(c.Region); x != nil {
@@ -109,7 +106,7 @@ func (l *landscape) sharpestTerms(count int, radius float64) []int {
 // steepestChord looks at random points of a region, and then ever closer round the best.
 func (l *landscape) steepestChord(terms []int, radius float64) (best chord, term int) {
 	const iterations, closest = 12, 1e-3
-	tries := afford(probeBudget/4, float64(len(terms)*iterations)*l.termCost(), 16, 400)
+	tries := afford(l.probeBudget/4, float64(len(terms)*iterations)*l.termCost(), 16, 400)
 	length := shortChord * radius
 	for _, i := range terms {
 		f := l.term(i)
@@ -130,7 +127,7 @@ func (l *landscape) steepestChord(terms []int, radius float64) (best chord, term
 }
 
 func (l *landscape) undefinedPoint(radius float64) []float64 {
-	for range afford(probeBudget/4, l.cost(l.n), 4, 200) {
+	for range afford(l.probeBudget/4, l.cost(l.rows), 4, 200) {
 		if x := l.within(radius); gradient(l.mean, x) == nil {
 			return x
 		}
@@ -142,7 +139,7 @@ func (l *landscape) undefinedPoint(radius float64) []float64 {
 // grows far past the steepest one that a smooth stretch showed, the gradient jumps.
 func (l *landscape) kink(terms []int, radius, steepest float64) []float64 {
 	const halvings, shortest, steeperThanSmooth, leastJump = 44, 1e-12, 1e4, 1e-6
-	for try := range afford(probeBudget/4, halvings*l.termCost(), 8, 64) {
+	for try := range afford(l.probeBudget/4, halvings*l.termCost(), 8, 64) {
 		f := l.term(terms[try%len(terms)])
 		a, b := l.within(radius), l.within(radius)
 		ga, gb := gradient(f, a), gradient(f, b)

@@ -24,7 +24,7 @@ func main() {
 	log.SetFlags(0)
 	experiments := []experiment{
 		{"error", errorParts}, {"complexity", complexity}, {"question", question},
-		{"seconds", seconds}, {"noise", noise}, {"plans", plans},
+		{"seconds", seconds}, {"noise", noise}, {"vast", vast}, {"plans", plans},
 	}
 	docs := flag.String("docs", "docs", "the `folder` that holds experiments.md and figures")
 	format := flag.String("format", "svg", "the figures' `format`: svg, png or pdf")

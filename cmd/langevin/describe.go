@@ -31,7 +31,7 @@ func (in *input) describe(c *cobra.Command, m *model.Model, t *table.Table) job.
 	if t != nil {
 		d["the data"] = fmt.Sprintf("%d rows with the digest %x", t.Len(), digest(t, in.selection))
 	}
-	return d.With("--set", spell(in.options.Set)).With("--start", spell(in.startValues))
+	return d.With("--set", spell(in.options.Set)).With("--start", spell(in.startValues)).With("--start random", in.startsAtRandom)
 }
 
 // digest sums up the columns that were read, whatever file and format they came from.

@@ -29,11 +29,14 @@ type input struct {
 	by      string
 	seed    uint64
 	workers int
+	// mayStartAtRandom is set by the commands whose start is not a mere hint.
+	mayStartAtRandom bool
 
 	// These are set by load.
-	startValues map[string]float64
-	selection   table.Selection
-	translated  *petab.Problem
+	startValues    map[string]float64
+	startsAtRandom bool
+	selection      table.Selection
+	translated     *petab.Problem
 }
 
 func (in *input) addFlags(c *cobra.Command, startUsage string) {
@@ -105,7 +108,7 @@ func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *m
 	if err := in.files.check(); err != nil {
 		return nil, nil, err
 	}
-	if in.startValues, err = readStart(in.start); err != nil {
+	if err := in.readStart(); err != nil {
 		return nil, nil, err
 	}
 	if isPEtab(args[0]) {

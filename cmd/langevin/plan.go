@@ -30,7 +30,7 @@ type savedPlan struct {
 }
 
 func planCommand() *cobra.Command {
-	var in input
+	in := input{mayStartAtRandom: true}
 	var out output
 	var opts theory.Options
 	var epsilon float64
@@ -64,7 +64,7 @@ func planCommand() *cobra.Command {
 		if opts.Start, err = in.startingPoint(p, 0); err != nil {
 			return err
 		}
-		opts.Seed, opts.Workers = in.seed, in.workers
+		opts.Seed, opts.Workers, opts.RandomStart = in.seed, in.workers, in.startsAtRandom
 		line.set(func() string { return "running pilot chains" })
 		var plan *theory.Plan
 		err = untilInterrupted(c.Context(), func() (err error) {
@@ -82,7 +82,7 @@ func planCommand() *cobra.Command {
 		printPlan, err := out.save(c, saved.write, nil, saved.show)
 		return blame("output", errors.Join(err, printPlan()))
 	}
-	in.addFlags(c, "the first point of the run (default: 0)")
+	in.addFlags(c, "the first point of the run (default: 0): random, or values")
 	out.addFlags(c)
 	flags := c.Flags()
 	flags.Float64Var(&epsilon, "epsilon", 0, "the `gap` E F − F* to end within")

@@ -13,7 +13,7 @@ import (
 )
 
 func runCommand() *cobra.Command {
-	var k call
+	k := call{in: input{mayStartAtRandom: true}}
 	var opts fit.RunOptions
 	c := &cobra.Command{
 		Use:   "run MODEL [FILE] --method M --step-size η --beta β --steps K",
@@ -31,11 +31,12 @@ func runCommand() *cobra.Command {
 			if opts.Chain.Start, err = k.in.startingPoint(p, 0); err != nil {
 				return nil, err
 			}
+			opts.Chain.RandomStart = k.in.startsAtRandom
 			opts.Chain.Seed, opts.Chain.Workers, opts.Chain.Shard, opts.Trace = k.in.seed, s.workers, s.shard, writerOf(&k.out.stream)
 			return fit.Run(ctx, p, opts)
 		})
 	}
-	k.addFlags(c, "the first point (default: 0)")
+	k.addFlags(c, "the first point (default: 0): random, or values")
 	flags := c.Flags()
 	flags.TextVar(&opts.Chain.Method, "method", langevin.Method(0), "the `algorithm`: gld, sgld or svrg-ld")
 	flags.Lookup("method").DefValue = ""

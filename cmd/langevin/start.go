@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -14,11 +15,23 @@ import (
 
 // startingPoint returns the point that --start gives, with fill where it is silent, or nil.
 func (in *input) startingPoint(p *model.Problem, fill float64) ([]float64, error) {
-	if in.startValues == nil {
+	if in.startValues == nil || in.startsAtRandom {
 		return nil, nil
 	}
 	x, err := fit.Start(p, in.startValues, fill)
 	return x, blame("start", err)
+}
+
+func (in *input) readStart() (err error) {
+	switch in.startsAtRandom = slices.Contains(in.start, "random"); {
+	case !in.startsAtRandom:
+		in.startValues, err = readStart(in.start)
+	case !in.mayStartAtRandom:
+		err = errors.New("the search starts at random anyway; --start random is for run and plan")
+	case len(in.start) > 1:
+		err = errors.New("--start random cannot be combined with values")
+	}
+	return err
 }
 
 func readStart(texts []string) (map[string]float64, error) {

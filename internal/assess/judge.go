@@ -15,6 +15,8 @@ import (
 type Claim struct {
 	landscape.Minimum
 	Converged bool
+	// Polished says that it is a minimum on all the rows already.
+	Polished bool
 	// Collapsed lists the scales that are falling to 0 there.
 	Collapsed []int
 	// Others are all the other minima that were met.
@@ -67,8 +69,12 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 	examines := func() bool { return claim.Collapsed == nil && !c.Stop() }
 
 	var ranked []candidate
-	for _, z := range j.near.contenders(claim) {
-		ranked = append(ranked, j.polish(z, examines()))
+	if claim.Polished {
+		ranked = []candidate{{Minimum: claim.Clone(), converged: true}}
+	} else {
+		for _, z := range j.near.contenders(claim) {
+			ranked = append(ranked, j.polish(z, examines()))
+		}
 	}
 	slices.SortStableFunc(ranked, func(a, b candidate) int { return landscape.ByValue(a.Minimum, b.Minimum) })
 	ranked = slices.CompactFunc(ranked, func(a, b candidate) bool { return math.Abs(a.F-b.F) <= l.Resolution(a.F) })
@@ -88,7 +94,7 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 	if examines() {
 		j.plain.examine(v, ranked[0].converged)
 	}
-	if examines() && v.Unbounded == nil && v.Undetermined == nil && v.Curvature != nil {
+	if examines() && v.Unbounded == nil && v.Undetermined == nil && v.Curvature != nil && !claim.Polished {
 		v.Others = j.twins(ranked[0], claim)
 	}
 	for _, other := range ranked[1:] {

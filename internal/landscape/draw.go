@@ -164,6 +164,9 @@ func (d *Drawer) scatter(x []float64, params []int) {
 		if mixed {
 			scale = anyScale()
 		}
+		if d.Form.Weighted {
+			scale = d.Form.Magnitudes[i]
+		}
 		lower, upper, v := d.Bounds.Lower[i], d.Bounds.Upper[i], scale*d.Random.NormFloat64()
 		switch {
 		case !math.IsInf(upper-lower, 0):

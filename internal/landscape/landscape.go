@@ -185,6 +185,17 @@ func (l *Landscape) IsLarge() bool {
 	return l.Dim > manyCoordinates || l.N > 1 && !l.Form.Guided && l.Dim > manyParameters
 }
 
+// IsVast reports whether a sum has so many terms and parameters that a search should pass over it seldom.
+func IsVast(n, dim int) bool {
+	const manyRows, dozens, rowsPerParameter = 50_000, 24, 100
+	return dim >= dozens && n >= max(manyRows, rowsPerParameter*dim)
+}
+
+// SuitsDynamics reports whether Langevin steps on batches should lead the search.
+func (l *Landscape) SuitsDynamics() bool {
+	return IsVast(l.N, l.Dim) && (l.Form.Weighted || l.Redundant) && !l.Coupled && !l.IsConstrained() && l.NewConstraints == nil
+}
+
 // HasManyGroups reports whether nothing may be done for one group at a time that costs a pass over all the rows.
 func (l *Landscape) HasManyGroups() bool {
 	const manyBlocks = 64
@@ -226,10 +237,13 @@ func (l *Landscape) Resolution(f float64) float64 {
 }
 
 // Margin is how far above f a minimum can lie and still explain the data about as well.
-func (l *Landscape) Margin(f float64) float64 {
+func (l *Landscape) Margin(f float64) float64 { return l.MarginOn(l.Rows.Count, f) }
+
+// MarginOn is Margin for F on so many rows.
+func (l *Landscape) MarginOn(rows int, f float64) float64 {
 	// The 95% point of F(1, ν) is about 4 + 30/ν, and that of χ²(1) about 4.
 	const critical, smallSample = 4, 30
-	n := float64(l.Rows.Count)
+	n := float64(rows)
 	switch {
 	case l.HasResiduals():
 		freedom := max(n-float64(l.Dim), 1)

@@ -153,7 +153,7 @@ func (l *Landscape) measureUnits(points []Minimum) {
 	l.Units, l.centres = make([]float64, l.Dim), make([]float64, l.Dim)
 	for i := range l.Units {
 		if !l.Form.Guided && math.IsInf(l.Bounds.Upper[i]-l.Bounds.Lower[i], 0) {
-			l.Units[i] = 1 // blind draws say nothing about it
+			l.Units[i] = magnitude(l.Form, i) // blind draws say nothing about it
 			continue
 		}
 		centre := quantile(0.5, func(x []float64) float64 { return x[i] })
@@ -167,7 +167,7 @@ func (l *Landscape) measureUnits(points []Minimum) {
 		}
 		l.Units[i], l.centres[i] = cmp.Or(spread, math.Abs(centre), magnitude(l.Form, i)), centre
 	}
-	if l.Form.Magnitudes != nil {
+	if l.Form.Magnitudes != nil && !l.Form.Weighted {
 		l.keepUnitsInProportion()
 	}
 }

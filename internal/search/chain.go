@@ -104,6 +104,10 @@ func (c *chain) isOddOneOut() bool { return c.index%cycle == cycle-1 }
 
 func (c *chain) run(saved *chainRecord) {
 	const warmUpTolerance, warmUpSteps = 1e-4, 12
+	if c.search.isCooled {
+		c.cool()
+		return
+	}
 	c.beginLeg()
 	c.planStages()
 	next := 0

@@ -24,11 +24,13 @@ type Evidence struct {
 	Rivalled bool `json:"rivalled,omitempty"`
 	// Unchallenged says that the attempts to refute F were not finished.
 	Unchallenged bool `json:"unchallenged,omitempty"`
+	// Level, unless 0, counts the chains that ended within the noise of F, but at no one minimum, as those of a large network do.
+	Level int `json:"level,omitempty"`
 }
 
 // Confirms reports whether enough chains agree on a true minimum.
 func (e Evidence) Confirms() bool {
-	return e.Lacking() <= 0 && !e.Unbounded && !e.Plateau && !e.Unchallenged
+	return e.Lacking() <= 0 && !e.Unbounded && !e.Plateau && !e.Unchallenged && e.Level == 0
 }
 
 // Lacking is how many more chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.

@@ -38,6 +38,7 @@ func (e *end) beats(other *end) bool {
 type population struct {
 	landscape *landscape.Landscape
 	challenge float64 // that of the strategy
+	isCooled  bool    // whether its chains are those of package cooling
 	ends      []*end
 	best      *end
 	plateau   bool // whether the best is on one
@@ -73,7 +74,7 @@ func (p *population) count(e *end) {
 			p.withstood = 0
 		}
 		p.best = e
-		p.plateau = !e.escaped && !e.improper && kernel.IsFinite(e.F) && assess.OnPlateau(p.landscape, e.X)
+		p.plateau = !p.isCooled && !e.escaped && !e.improper && kernel.IsFinite(e.F) && assess.OnPlateau(p.landscape, e.X)
 	}
 	p.agreeing, p.dissenting = 0, 0
 	for _, other := range p.ends {
@@ -97,12 +98,13 @@ func (p *population) evidence() Evidence {
 	return Evidence{
 		Agreeing:     p.agreeing,
 		Dissenting:   p.dissenting,
-		Squares:      p.landscape.Form.Exact,
+		Squares:      p.landscape.Form.Exact && !p.isCooled,
 		Collapsed:    p.best != nil && p.best.improper,
 		Plateau:      p.plateau,
 		Thorough:     p.landscape.IsThorough(),
 		Rivalled:     p.isRivalled(),
 		Unchallenged: p.challengeDue() > 0,
+		Level:        p.levelEnds(),
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/langevin/langevin/internal/assess"
+	"github.com/langevin/langevin/internal/cooling"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/kernel"
@@ -43,6 +44,7 @@ type Settings struct {
 // Strategy is the parts of the search that can be left out, to measure what they earn.
 type Strategy struct {
 	move.Strategy
+	Cooling cooling.Strategy
 	// Wandering is the temperature at which a chain accepts a worse minimum, over the usual rise to one.
 	Wandering float64
 	// Heirs lets chains go on from the ends of others, while no two agree.
@@ -52,7 +54,7 @@ type Strategy struct {
 }
 
 // Default is the strategy of every search that is not an experiment.
-var Default = Strategy{Strategy: move.Default, Wandering: 1.2, Heirs: true, Challenge: 1}
+var Default = Strategy{Strategy: move.Default, Cooling: cooling.Default, Wandering: 1.2, Heirs: true, Challenge: 1}
 
 // Progress is the state of a running search.
 type Progress struct {
@@ -111,6 +113,7 @@ func Run(ctx context.Context, p engine.Problem, settings Settings) (*Result, err
 	l.Budget = cmp.Or(settings.Work, l.Budget)
 	settings.Workers, settings.Strategy = parallel.Workers(settings.Workers), cmp.Or(settings.Strategy, &Default)
 	s := &search{Landscape: l, Settings: settings, population: population{landscape: l, challenge: settings.Strategy.Challenge}, began: began.Add(-saved.Elapsed), progress: Progress{F: math.Inf(1)}}
+	s.leadByDynamics()
 	s.begun.Store(int64(saved.Chains))
 	complete := false
 	if cause := halt.Try(func() { complete = s.runRounds(ctx) }); cause != nil {
@@ -165,9 +168,11 @@ func (s *search) planRound() round {
 	const growth, whileInheriting, fewestChallengers, mostChallengers = 4, 4, 2, 8
 	lacking := s.evidence().Lacking()
 	switch {
+	case len(s.ends) == 0 && s.isCooled:
+		return round{size: fewestLevel}
 	case len(s.ends) == 0:
 		return round{size: lacking}
-	case s.hopeless || s.isFlat:
+	case s.hopeless || s.isFlat || s.evidence().Level >= fewestLevel:
 		return round{}
 	case !s.population.met:
 		lacking = min(lacking, whileInheriting)
@@ -247,7 +252,7 @@ func (s *search) checkHope() {
 	agreed := s.evidence().Lacking() <= 0
 	// One of many problems is not worth a long challenge if its chains agree only in running off, since that cannot be confirmed.
 	goesOn := !agreed || 0 < s.Share && s.Share <= 1.0/manyProblems && s.challengeDue() > dearChallenge*s.chainWork()
-	if s.best == s.checked || s.best.improper || !kernel.IsFinite(s.best.F) || !goesOn {
+	if s.isCooled || s.best == s.checked || s.best.improper || !kernel.IsFinite(s.best.F) || !goesOn {
 		return
 	}
 	claim := s.claim()
@@ -301,6 +306,13 @@ func (s *search) isOverdue() bool {
 	return s.TimeLimit > 0 && time.Since(s.began) > s.TimeLimit+moment
 }
 
+func (s *search) judge(control assess.Control) (*assess.Verdict, error) {
+	if s.isCooled {
+		return s.judgeCooled(control)
+	}
+	return assess.Judge(s.Landscape, s.claim(), control)
+}
+
 func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	if cause := s.abandoned.Load(); cause != nil && math.IsInf(s.best.F, 1) {
 		return nil, *cause
@@ -321,13 +333,14 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	}
 	var verdict *assess.Verdict
 	var err error
-	if s.isFlat || halt.Try(func() { verdict, err = assess.Judge(s.Landscape, s.claim(), control) }) != nil {
+	if s.isFlat || halt.Try(func() { verdict, err = s.judge(control) }) != nil {
 		verdict, complete = s.unjudged(), false
 	}
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Verdict: *verdict, Evidence: s.evidence(), Rows: s.Rows.Count, Plan: s.best.plan}
+	compared := s.population.landscape
+	r := &Result{Verdict: *verdict, Evidence: s.evidence(), Rows: compared.Rows.Count, Plan: s.best.plan}
 	r.Add(s.tally)
 	for _, e := range s.ends {
 		if !e.challenger || e == s.best && !s.agreesWithAChain(e) {
@@ -337,7 +350,7 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	}
 	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
 	e := &r.Evidence
-	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, s.Tolerance(r.F, s.best.converged), s.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil || r.Unrepresentable
+	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, compared.Tolerance(r.F, s.best.converged), compared.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil || r.Unrepresentable
 	e.Unchallenged = e.Unchallenged || r.Unfinished
 	r.Confirmed = complete && e.Confirms() && !control.Stop()
 	return r, nil

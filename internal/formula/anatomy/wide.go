@@ -15,7 +15,24 @@ import (
 // Whiten returns the forms of a model too large to analyse, in the second of which the
 // weights of each dot act on whitened columns. Both are nil if that would change little.
 func Whiten(model *lower.Lowered, bounds *region.Region) (plain, whitened *objective.Form) {
-	var fs frames
+	var ls layers
+	for _, d := range freeDots(model, bounds) {
+		ls = append(ls, d.layers()...)
+	}
+	if ls == nil {
+		return nil, nil
+	}
+	return &objective.Form{}, &objective.Form{Coordinates: ls}
+}
+
+// A dot is weights on a matrix of the data, plane by plane, and any parameters that are added to the planes.
+type dot struct {
+	columns         *vm.Matrix
+	weights, biases []int
+}
+
+// freeDots returns those whose parameters have no bounds, and belong to no other.
+func freeDots(model *lower.Lowered, bounds *region.Region) (dots []dot) {
 	model.Module.Inspect(func(g *graph.Graph) {
 		taken, nodes := make([]bool, model.Module.Dim), g.Reach(nil, model.RowTerm)
 		isFree := func(slots []int) bool {
@@ -26,20 +43,17 @@ func Whiten(model *lower.Lowered, bounds *region.Region) (plain, whitened *objec
 			if n.Op != graph.Dot || !isFree(slotsOf(g, n.Args[0])) {
 				continue
 			}
-			weights, biases := slotsOf(g, n.Args[0]), biasesOf(g, id, nodes)
-			if !isFree(biases) {
-				biases = nil
+			d := dot{&model.Module.Data.Matrices[n.Ref], slotsOf(g, n.Args[0]), biasesOf(g, id, nodes)}
+			if !isFree(d.biases) {
+				d.biases = nil
 			}
-			for _, slot := range slices.Concat(weights, biases) {
+			for _, slot := range slices.Concat(d.weights, d.biases) {
 				taken[slot] = true
 			}
-			fs = append(fs, dotFrames(&model.Module.Data.Matrices[n.Ref], weights, biases)...)
+			dots = append(dots, d)
 		}
 	})
-	if fs == nil {
-		return nil, nil
-	}
-	return &objective.Form{}, &objective.Form{Coordinates: fs}
+	return dots
 }
 
 // slotsOf returns the parameter in each plane of a node, or nil unless they are all different parameters.
@@ -71,24 +85,31 @@ func biasesOf(g *graph.Graph, dot graph.ID, nodes []graph.ID) []int {
 	return nil
 }
 
-// dotFrames decorrelates a dense matrix of some width, centred if there are biases to take its means, and else only scales its columns.
-func dotFrames(x *vm.Matrix, weights, biases []int) (fs frames) {
+// isNarrow reports whether the columns are few and dense enough to be decorrelated.
+func (d dot) isNarrow() bool {
 	const widest = 400
-	width := x.Dense.Cols
-	if x.Start == nil && width <= widest {
-		kept, r := triangleOf(x.Dense, biases != nil)
-		for plane := range len(weights) / width {
-			own := weights[plane*width:][:width]
-			if biases != nil {
-				own = append([]int{biases[plane]}, own...)
+	return d.columns.Start == nil && d.columns.Dense.Cols <= widest
+}
+
+// layers decorrelates narrow columns, centred if there are biases to take their means, and only scales any others.
+func (d dot) layers() (ls layers) {
+	x, width := d.columns, d.columns.Dense.Cols
+	if d.isNarrow() {
+		kept, r := triangleOf(x.Dense, d.biases != nil)
+		var slots []int32
+		for plane := range len(d.weights) / width {
+			own := d.weights[plane*width:][:width]
+			if d.biases != nil {
+				own = append([]int{d.biases[plane]}, own...)
 			}
-			f := frame{inverted: make([]bool, len(kept)), r: r}
 			for _, column := range kept {
-				f.slots = append(f.slots, own[column])
+				slots = append(slots, int32(own[column]))
 			}
-			fs = append(fs, f)
 		}
-		return fs
+		if slots == nil {
+			return nil
+		}
+		return layers{newLayer(slots, r)}
 	}
 	largest := make([]float64, width)
 	for i, v := range x.Value {
@@ -99,12 +120,16 @@ func dotFrames(x *vm.Matrix, weights, biases []int) (fs frames) {
 			largest[column] = max(largest[column], math.Abs(v))
 		}
 	}
-	for i, slot := range weights {
+	var scaled columnScales
+	for i, slot := range d.weights {
 		if size := largest[i%width]; size > 4 || size > 0 && size < 0.25 {
-			fs = append(fs, frame{[]int{slot}, []bool{false}, [][]float64{{size}}})
+			scaled.slots, scaled.sizes = append(scaled.slots, slot), append(scaled.sizes, size)
 		}
 	}
-	return fs
+	if scaled.slots == nil {
+		return nil
+	}
+	return layers{scaled}
 }
 
 // triangleOf orthogonalises the columns of a sample of x, after one of ones if asked. It returns those that add something new, and their R.

@@ -37,6 +37,9 @@ func powersOf(exponents ...float64) dimensionRule {
 	}
 }
 
+// ofPlanes is the rule of an operation that only moves or adds planes. The columns of a dot count as whitened.
+func ofPlanes(m *Magnitudes, id ID) extent { return m.extent(m.g.At(id).Args[0]) }
+
 func ofProduct(m *Magnitudes, id ID) extent {
 	n := m.g.At(id)
 	factor, isConstant := m.g.Constant(n.Args[0])

@@ -23,12 +23,12 @@ var ops []Operation
 
 func init() {
 	ops = []Operation{
-		Take:     {Arity: 1, pullback: (*deriver).pullTake},
-		Put:      {Arity: 1, pullback: (*deriver).pullPut},
+		Take:     {Arity: 1, dimension: ofPlanes, pullback: (*deriver).pullTake},
+		Put:      {Arity: 1, dimension: ofPlanes, pullback: (*deriver).pullPut},
 		Total:    {Arity: 1, Traits: accumulating, pullback: (*deriver).pullTotal},
 		Gather:   {Arity: 1, pullback: (*deriver).pullGather},
 		Scatter:  {Arity: 1, Traits: accumulating},
-		Dot:      {Arity: 1, pullback: (*deriver).pullDot},
+		Dot:      {Arity: 1, dimension: ofPlanes, pullback: (*deriver).pullDot},
 		DotBack:  {Arity: 1, Traits: accumulating},
 		PairDot:  {Arity: 2, pullback: (*deriver).pullPairDot},
 		PairBack: {Arity: 2, Traits: accumulating},

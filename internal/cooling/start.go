@@ -1,0 +1,116 @@
+package cooling
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
+)
+
+// Start sets x to small random weights, with what all the rows share put right.
+func (c *Chain) Start(x []float64) {
+	const (
+		settlingRows = 512
+		small        = 0.3 // units that start nearly linear grow into what the data need, and seldom jam
+		tries        = 20  // at a point where F is finite
+	)
+	rows := c.sample(settlingRows)
+	for range tries {
+		c.drawer.DrawAll(x)
+		for i := range x {
+			if c.Form.Weighted && !c.Bounds.Limits(i) {
+				x[i] *= small
+			}
+		}
+		if kernel.IsFinite(c.eval(rows, nil, x)) {
+			break
+		}
+	}
+	c.settle(x, rows)
+}
+
+// Draw sets x to a random start for any problem, in its own parameters.
+func Draw(x []float64, p engine.Problem, seed uint64) error {
+	const tries = 16 // of draws that may be on any scale
+	if err := p.Analyse(); err != nil {
+		return err
+	}
+	l, err := landscape.Survey(p, seed, nil, p.Coupled)
+	if err != nil {
+		return err
+	}
+	c := New(l, Settings{Seed: seed})
+	c.Start(x)
+	if !l.Form.Weighted {
+		rows, trial := c.sample(l.FirstRows()), slices.Clone(x)
+		for lowest, try := c.eval(rows, nil, x), 1; try < tries; try++ {
+			c.Start(trial)
+			if f := c.eval(rows, nil, trial); f < lowest {
+				lowest = f
+				copy(x, trial)
+			}
+		}
+	}
+	l.ToPlain(x)
+	l.Bounds.Project(x)
+	return nil
+}
+
+// Disturb draws a part of x afresh: one of the model's units or components, or else half the coordinates.
+func (c *Chain) Disturb(x []float64) {
+	part := c.random.Perm(c.Dim)[:c.Dim/2]
+	if len(c.Groups) > 1 && len(c.Groups[0]) > 1 {
+		part = c.Groups[c.random.IntN(len(c.Groups))]
+	}
+	c.drawer.Draw(x, part)
+	c.Bounds.Project(x)
+}
+
+// settle moves each family as a whole, where steps of the usual size would take too long:
+// it shifts those that are free, as to the mean of the data, and scales those that are positive.
+func (c *Chain) settle(x []float64, rows engine.Rows) {
+	const steps, tolerance = 30, 1e-3
+	isPositive := func(i int) bool { return c.Bounds.Lower[i] == 0 && math.IsInf(c.Bounds.Upper[i], 1) }
+	families := slices.DeleteFunc(slices.Clone(c.Form.Families), func(family []int) bool {
+		// To shift all the units of a network would only saturate them.
+		return c.Redundant && len(family) > 1 || slices.ContainsFunc(family, func(i int) bool { return c.Bounds.Ties(i) || c.Bounds.Limits(i) && !isPositive(i) })
+	})
+	if len(families) == 0 {
+		return
+	}
+	from, slope := slices.Clone(x), make([]float64, c.Dim)
+	place := func(shifts []float64) {
+		for k, family := range families {
+			for _, i := range family {
+				x[i] = from[i] + shifts[k]*c.Units[i]
+				if isPositive(i) {
+					x[i] = from[i] * math.Exp(shifts[k])
+				}
+			}
+		}
+	}
+	eval := func(grad, shifts []float64) float64 {
+		place(shifts)
+		f := c.eval(rows, slope, x)
+		clear(grad)
+		for k := range grad {
+			for _, i := range families[k] {
+				if isPositive(i) {
+					grad[k] += slope[i] * x[i]
+				} else {
+					grad[k] += slope[i] * c.Units[i]
+				}
+			}
+		}
+		return f
+	}
+	everywhere, _ := region.New(objective.Bounds{}, len(families)) // which cannot be at odds
+	shifts := make([]float64, len(families))
+	local.NewLBFGS(eval, everywhere, slices.Repeat([]float64{1}, len(families)), steps).Descend(shifts, local.To(tolerance, steps))
+	place(shifts)
+}
