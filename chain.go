@@ -61,7 +61,7 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 		return nil, err
 	}
 	n, dim, bounds := problem.N, problem.Dim, problem.Bounds
-	if err := cmp.Or(problem.CheckHasVolume(), checkBatches(problem, opts.Method), opts.check(n, dim)); err != nil {
+	if err := cmp.Or(problem.CheckInMemory("a chain"), problem.CheckHasVolume(), checkBatches(problem, opts.Method), opts.check(n, dim)); err != nil {
 		return nil, err
 	}
 	sum := engine.NewSum(problem.NewEvaluator, engine.Rows{Count: n}, dim, parallel.Workers(opts.Workers))

@@ -1,6 +1,7 @@
 package langevin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -25,7 +26,7 @@ func Profile(ctx context.Context, objective Objective, x, widths []float64, rise
 	objective, release := limited(ctx, objective, 0)
 	defer release()
 	problem, err := analyse(objective, opts.Bounds)
-	if err != nil {
+	if err = cmp.Or(err, problem.CheckInMemory("a profile")); err != nil {
 		return nil, err
 	}
 	if len(x) != problem.Dim || len(widths) != problem.Dim || !(rise > 0) {

@@ -91,7 +91,7 @@ func Sample(ctx context.Context, o Objective, opts *SampleOptions) (posterior *P
 		return nil, err
 	}
 	searching, err := opts.settings(problem.Dim)
-	if err = cmp.Or(err, opts.checkAffordable(problem)); err != nil {
+	if err = cmp.Or(err, problem.CheckInMemory("sampling"), opts.checkAffordable(problem)); err != nil {
 		return nil, err
 	}
 	if opts.MaxCalls != 0 || opts.Target != nil {

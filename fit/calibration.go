@@ -64,7 +64,7 @@ type observation struct {
 // calibrator returns a way to calibrate each quantity of a likelihood.
 func (s *solution) calibrator() func(*quantity) calibration {
 	const mostWork, ample = 5e7, 1000 // ample rows for each parameter need no allowance
-	n, _ := s.problem.Size()
+	n := s.problem.Rows()
 	total := s.count
 	if !s.isPlain() {
 		total *= float64(len(s.responses))
@@ -73,7 +73,7 @@ func (s *solution) calibrator() func(*quantity) calibration {
 	switch {
 	case !isOpaque && !slices.ContainsFunc(s.responses, func(r model.Response) bool { return r.LogWidth != nil }), n > ample*s.free:
 		return func(*quantity) calibration { return knownNoise }
-	case isOpaque || float64(n*len(s.responses))*float64(len(s.axes)*len(s.quantities)) > mostWork:
+	case isOpaque || s.problem.IsStreamed() || float64(n*len(s.responses))*float64(len(s.axes)*len(s.quantities)) > mostWork:
 		return func(*quantity) calibration {
 			return calibration{rows: total, dof: max(total-float64(s.free-1), min(total, 1))}
 		}

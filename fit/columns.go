@@ -209,7 +209,7 @@ func (r *Result) addSummary(s *summary) {
 func (c *groupColumns) addWarnings(r *Result, group int) {
 	s := &c.summaries[group]
 	r.Warnings = []Warning{}
-	r.warnOfDropped(c.dropped[group])
+	r.warnOfDropped(len(c.dropped[group]), c.dropped[group])
 	r.Warnings = append(r.Warnings, c.template.Warnings...)
 	var atBound []int
 	for slot := range r.Parameters {

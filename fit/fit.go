@@ -3,13 +3,13 @@ package fit
 import (
 	"context"
 	"errors"
-	"iter"
 	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/mixed"
 	"github.com/langevin/langevin/internal/option"
@@ -76,13 +76,15 @@ type solution struct {
 
 	// These are set with the statistics.
 	responses  []model.Response
+	totals     *rowTotals
 	count      float64     // of observations
 	free       int         // parameters that the data determine
 	axes       [][]float64 // of the curvature
 	quantities []*quantity // that have errors
 }
 
-func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics bool) (*Result, error) {
+func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics bool) (_ *Result, err error) {
+	defer engine.Guard(&err) // a pass over a stream can fail
 	began := time.Now()
 	s := solution{problem: p}
 	if opts != nil {
@@ -95,13 +97,15 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	if s.options.Profile && p.Kind() == model.Expression {
 		return nil, option.Errorf("Profile", "a profile needs a likelihood, so it cannot be made of a bare expression")
 	}
-	var err error
 	if withStatistics && setup.Sigma != "" && !s.options.AbsoluteSigma && !setup.Posterior && p.Kind() == model.Likelihood {
 		if p, err = s.scaleSigmas(); err != nil {
 			return nil, err
 		}
 	}
 	s.estimatesScale = setup.Loss != model.Squares && setup.Scale == 0
+	if err := s.checkStreamable(); err != nil {
+		return nil, err
+	}
 	until, release := halt.After(ctx, s.options.Search.TimeLimit)
 	defer release()
 	s.problem = p.Describe().Until(until).(*model.Problem)
@@ -125,7 +129,7 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 	r.Search = Search{Descent: s.Descent, Method: s.Method, Forced: s.options.Search.Method != 0, Batch: s.Batch, Epoch: s.Epoch,
 		Seed: s.options.Search.Seed, Chains: s.Chains, Agreeing: s.Agreeing,
 		Steps: s.Steps, GradientEvaluations: s.GradientEvaluations, Seconds: time.Since(began).Seconds(), Ends: numbers(s.Ends[:min(len(s.Ends), mostEnds)])}
-	r.Shard.Shard = s.options.Search.Shard
+	r.Search.Passes, r.Shard.Shard = p.Passes(), s.options.Search.Shard
 	if r.IsShard() && r.Status != langevin.Interrupted {
 		r.Shard.Evidence = s.Evidence
 	}
@@ -140,6 +144,8 @@ func (s *solution) search(ctx context.Context, withStatistics bool) (err error) 
 		s.marginal, s.obstacle = s.problem.Marginal()
 	}
 	switch {
+	case s.problem.IsStreamed() && (s.marginal != nil || s.obstacle != nil):
+		return engine.NeedsAllRows("a model with random effects")
 	case s.marginal != nil && s.obstacle == nil:
 		return s.searchMarginal(ctx)
 	case s.estimatesScale:
@@ -190,16 +196,6 @@ func (s *solution) scaleSigmas() (*model.Problem, error) {
 	}
 	s.problem = p
 	return p, err
-}
-
-// parts yields consecutive stretches of the rows, so that a long table needs little memory.
-func parts(p *model.Problem) iter.Seq[langevin.Rows] {
-	const part = 1 << 16
-	n, _ := p.Size()
-	return func(yield func(langevin.Rows) bool) {
-		for first := 0; first < n && yield(langevin.Rows{First: first, Count: min(part, n-first)}); first += part {
-		}
-	}
 }
 
 // residuals returns the weighted residuals of a curve over rows.

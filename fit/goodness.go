@@ -36,13 +36,9 @@ func (s *solution) addGoodness(st *Statistics) {
 		return
 	default:
 		st.Pearson, st.Deviance = 0, 0
-		for _, response := range s.responses {
-			st.Pearson += Number(s.weightedSum(response, response.Pearson))
-			deviance := response.Pearson
-			if response.Deviance != nil {
-				deviance = response.Deviance
-			}
-			st.Deviance += Number(s.weightedSum(response, deviance))
+		for _, totals := range s.rowTotals().responses {
+			st.Pearson += Number(totals.pearson)
+			st.Deviance += Number(totals.deviance)
 		}
 	}
 	st.compareWithChance(s.goodnessDOF(st))
@@ -62,25 +58,30 @@ func (s *solution) goodnessDOF(st *Statistics) float64 {
 	return s.count*float64(len(s.responses)) - float64(s.free)
 }
 
-func (s *solution) weightedSum(response model.Response, v *model.RowValue) float64 {
-	return s.sum(v, func(values []float64, rows langevin.Rows) { kernel.Mul(values, values, response.Weight.At(s.X, rows)) })
+func (t *responseTotals) addGoodness(response model.Response, x []float64, rows langevin.Rows) {
+	weights := response.Weight.At(x, rows)
+	pearson := kernel.Dot(response.Pearson.At(x, rows), weights)
+	t.pearson += pearson
+	if response.Deviance == nil {
+		t.deviance += pearson
+	} else {
+		t.deviance += kernel.Dot(response.Deviance.At(x, rows), weights)
+	}
+	if response.Variance != nil {
+		for _, variance := range response.Variance.At(x, rows) {
+			t.inverseVariances += 1 / max(variance, lanes.LeastVariance)
+		}
+	}
 }
 
 func chiSquaredTail(x, dof float64) float64 { return mathext.GammaIncRegComp(dof/2, max(x, 0)/2) }
 
 // sparseness is the mean of the inverse variances of counts.
 func (s *solution) sparseness() (mean float64) {
-	n, _ := s.problem.Size()
-	for _, response := range s.responses {
-		if response.Variance != nil {
-			mean += s.sum(response.Variance, func(variances []float64, _ langevin.Rows) {
-				for i, v := range variances {
-					variances[i] = 1 / max(v, lanes.LeastVariance)
-				}
-			})
-		}
+	for _, totals := range s.rowTotals().responses {
+		mean += totals.inverseVariances
 	}
-	return mean / float64(n*len(s.responses))
+	return mean / float64(s.problem.Rows()*len(s.responses))
 }
 
 // warnOfMisfit tells of residuals that are larger than the stated noise, by more than chance, and by enough to matter.

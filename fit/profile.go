@@ -17,9 +17,9 @@ import (
 // A profile's interval is the values that a likelihood-ratio test, or for least squares an F test, does not reject.
 func (s *solution) addIntervals(ctx context.Context, r *Result) error {
 	const fewRows, fewQuantities, cheap = 1000, 24, 1e5 // the last in nanoseconds for a gradient
-	n, _ := s.problem.Size()
+	n := s.problem.Rows()
 	isLikelihood := s.problem.Kind() == model.Likelihood
-	byDefault := isLikelihood && n <= fewRows && len(s.quantities) <= fewQuantities && s.Unbounded == nil && !s.Unrepresentable &&
+	byDefault := isLikelihood && n <= fewRows && !s.problem.IsStreamed() && len(s.quantities) <= fewQuantities && s.Unbounded == nil && !s.Unrepresentable &&
 		s.problem.Describe().Cost(n) < cheap
 	var calibrate func(*quantity) calibration
 	if isLikelihood {

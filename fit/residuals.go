@@ -13,9 +13,10 @@ import (
 // checkResiduals looks, in up to some thousands of rows, for a pattern in the residuals and for rows that no parameter reaches.
 func (s *solution) checkResiduals(r *Result) {
 	const runs, length = 128, 128 // neighbours stay together, so that both kinds of pattern show
-	rows := langevin.Rows{Count: r.Rows}
-	for i := 0; r.Rows > runs*length && i < runs*length; i++ {
-		rows.List = append(rows.List, i/length*(r.Rows/runs)+i%length)
+	n, _ := s.problem.Size()
+	rows := langevin.Rows{Count: n}
+	for i := 0; n > runs*length && i < runs*length; i++ {
+		rows.List = append(rows.List, i/length*(n/runs)+i%length)
 	}
 	curves := s.problem.Curves(s.X, rows)
 	if len(curves) == 0 || slices.ContainsFunc(s.responses, func(r model.Response) bool { return r.Censored || r.Truncated }) {

@@ -239,6 +239,8 @@ type Search struct {
 	Seconds             float64 `json:"seconds"`
 	// Ends is the objective at which each chain ended, in order, for up to 500.
 	Ends []Number `json:"ends,omitempty"`
+	// Passes counts the times that a table was read, if it was streamed.
+	Passes int `json:"passes,omitempty"`
 	// Shards is how many were merged. Their work and their seconds are added up.
 	Shards int `json:"shards,omitempty"`
 }
@@ -259,7 +261,7 @@ func newResult(command string, p *model.Problem, at langevin.Minimum) *Result {
 	r := blankResult(p.Model())
 	r.Command, r.Objective, r.Options = command, Number(at.F), Setup(p.Model().Options())
 	r.Columns, r.Schema = append(r.Columns, p.Columns()...), newSchema(p)
-	r.Rows, _ = p.Size()
+	r.Rows = p.Rows()
 	for i, name := range p.Parameters() {
 		r.Parameters = append(r.Parameters, newParameter(name, at.X[i]))
 	}

@@ -95,13 +95,13 @@ func (s *solution) searchAs(ctx context.Context, original *model.Problem, loss m
 
 // allResiduals returns the weighted residuals, and the typical size of what they are differences of.
 func (s *solution) allResiduals() (all []float64, size float64) {
-	for rows := range parts(s.problem) {
-		for _, c := range s.problem.Curves(s.X, rows) {
-			all = append(all, residuals(s.problem, c, rows)...)
+	s.eachStretch(func(part stretch) {
+		for _, c := range part.Curves(s.X, part.rows) {
+			all = append(all, residuals(part.Problem, c, part.rows)...)
 			clear(c.Expected)
-			size = max(size, medianSize(residuals(s.problem, c, rows)))
+			size = max(size, medianSize(residuals(part.Problem, c, part.rows)))
 		}
-	}
+	})
 	return all, size
 }
 
@@ -148,33 +148,54 @@ func (s *solution) describeLoss(st *Statistics) {
 	st.LogLikelihood = -st.RSS/Number(spread) - Number(s.count*math.Log(2*kernel.Dot(rho, widths)))
 }
 
-// weighByLoss follows Huber's Robust Statistics, and returns the root of each row's weight.
+// lossSums are those over the rows that the errors of a robust loss need, as in Huber's Robust Statistics.
+type lossSums struct {
+	loss      model.Loss
+	threshold float64
+	// Of ψ′, its square, the square of ψ, and the rows' weights ψ/r.
+	slopes, squareSlopes, squares, weights float64
+}
+
+// newLossSums returns empty ones.
 //
 // A scale that is estimated from few rows comes out too small, since the fit can meet some of them exactly, and good rows
 // then pass for outliers. So the errors are found at a wider one, by an allowance that simulation shows to be enough.
-func (s *solution) weighByLoss(p *plainResponse) (roots []float64) {
+func (s *solution) newLossSums(p *plainResponse) *lossSums {
 	const allowance = 80 // over the square of the degrees of freedom
-	setup, share := s.problem.Model().Options(), float64(s.free)/s.count
-	r, scale := p.Residual.At(s.X, langevin.Rows{Count: int(p.rows)}), setup.Scale
+	setup := s.problem.Model().Options()
+	scale := setup.Scale
 	if dof := s.count - float64(s.free); s.estimatesScale {
-		sizes := make([]float64, len(r))
-		kernel.Abs(sizes, r)
 		if len(s.responses) == 1 {
-			scale = max(scale, rank.Select(sizes, int(p.rows*(1+share)/2))/normalMAD)
+			sizes := p.Residual.At(s.X, langevin.Rows{Count: int(p.rows)})
+			kernel.Abs(sizes, sizes)
+			scale = max(scale, rank.Select(sizes, int(p.rows*(1+float64(s.free)/s.count)/2))/normalMAD)
 		}
 		scale *= 1 + allowance/(dof*dof)
 	}
-	_, psi, slope := setup.Loss.Curves(r, scale*setup.Loss.Constant())
-	p.stiffness = kernel.Sum(slope) / p.rows
-	correction := 1 + share*(kernel.Dot(slope, slope)/p.rows/(p.stiffness*p.stiffness)-1)
-	p.scatter = correction * correction * kernel.Dot(psi, psi) / p.rows
+	return &lossSums{loss: setup.Loss, threshold: scale * setup.Loss.Constant()}
+}
+
+// add counts some residuals, and returns the root of each one's weight.
+func (l *lossSums) add(r []float64) (roots []float64) {
+	_, psi, slope := l.loss.Curves(r, l.threshold)
+	l.slopes += kernel.Sum(slope)
+	l.squareSlopes += kernel.Dot(slope, slope)
+	l.squares += kernel.Dot(psi, psi)
 	weights := slices.Repeat([]float64{1}, len(r))
 	for i, residual := range r {
 		if residual != 0 {
 			weights[i] = psi[i] / residual
 		}
 	}
-	kernel.Affine(weights, weights, p.rows/kernel.Sum(weights), 0)
+	l.weights += kernel.Sum(weights)
 	kernel.Sqrt(weights, weights)
 	return weights
+}
+
+// weigh is given the share of the rows that the parameters take.
+func (l *lossSums) weigh(p *plainResponse, share float64) {
+	p.stiffness = l.slopes / p.rows
+	correction := 1 + share*(l.squareSlopes/p.rows/(p.stiffness*p.stiffness)-1)
+	p.scatter = correction * correction * l.squares / p.rows
+	p.jacobian.Scale(p.rows/l.weights, p.jacobian)
 }

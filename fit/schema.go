@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
@@ -53,16 +52,16 @@ func newSchema(p *model.Problem) Schema {
 	for _, c := range layout.Columns {
 		use := ColumnUse{Place: c.Place, Response: c.Response, Predictor: c.Predictor, Amount: c.Amount, Labels: c.Labels, Time: c.Time}
 		if c.Response && c.Numeric {
-			values, _ := t.Numbers(c.Place) // binding has read them
-			s.Response += string(appendSums(nil, kernel.Sum(values), kernel.Dot(values, values)))
+			summary := p.Summary(c.Place)
+			s.Response += string(appendSums(nil, summary.Sum, summary.Squares))
 			if layout.Discrete {
+				values, _ := t.Numbers(c.Place) // binding has read them
 				use.Classes = fewValues(values, mostClasses)
 			}
 		}
 		if c.Predictor && c.Numeric && len(layout.Columns) <= mostRanges {
-			values, _ := t.Numbers(c.Place)
-			if low, high := rank.Extremes(values); kernel.IsFinite(low + high) {
-				use.Range = []float64{low, high}
+			if summary := p.Summary(c.Place); kernel.IsFinite(summary.Least + summary.Greatest) {
+				use.Range = []float64{summary.Least, summary.Greatest}
 			}
 		}
 		s.Columns = append(s.Columns, use)

@@ -7,8 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 
-	"github.com/langevin/langevin"
-	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/model"
 )
 
@@ -86,11 +84,11 @@ func (s *solution) isPlain() bool {
 }
 
 func (s *solution) describeLikelihood(st *Statistics) (sources func() []source) {
-	n, _ := s.problem.Size()
+	n := s.problem.Rows()
 	st.Errors, st.LogLikelihood = FromHessian, Number(s.logLikelihood())
 	if !s.isPlain() {
-		if weights := s.problem.Weights(); weights != nil { // they count rows
-			s.count = kernel.Sum(weights)
+		if s.problem.Weights() != nil { // they count rows
+			s.count = s.rowTotals().weights
 			st.DOF = int(math.Round(s.count)) - s.free
 		}
 		return func() []source { return s.isotropic(1/float64(n), math.Inf(1)) }
@@ -123,7 +121,7 @@ func (s *solution) noiseSlots() (slots []int) {
 }
 
 func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
-	n, _ := s.problem.Size()
+	n := s.problem.Rows()
 	sums := s.sumResiduals()
 	s.count, st.DOF = float64(sums.count), sums.count-s.free
 	st.RSS, st.RSquared = Number(sums.squares), Number(1-sums.squares/sums.total)
@@ -155,12 +153,14 @@ func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
 // precision even where the plain parameters lose digits, as those of a polynomial in years do.
 func (s *solution) rowSum() float64 {
 	const swamping = 1e3 // a penalty so many times the sum would cost digits too
-	n, _ := s.problem.Size()
+	n := s.problem.Rows()
 	penalty := s.problem.Penalty(nil, s.X)
 	if sum := float64(n)*s.F - penalty; math.Abs(penalty) <= swamping*math.Abs(sum) {
 		return sum
 	}
-	return s.problem.RowSum(s.X)
+	var sum float64
+	s.eachStretch(func(part stretch) { sum += part.SumOver(part.rows, s.X) })
+	return sum
 }
 
 // logLikelihood counts the rows and any bare terms, but no prior.
@@ -169,7 +169,8 @@ func (s *solution) logLikelihood() float64 {
 		return -s.rowSum()
 	}
 	ofBareTerms := s.problem.LogLikelihood(s.X) + s.problem.RowSum(s.X)
-	return ofBareTerms - s.rowSum()
+	held, _ := s.problem.Size()
+	return ofBareTerms*float64(s.problem.Rows())/float64(held) - s.rowSum()
 }
 
 // An interval has this coverage. It spans normalQuantile standard errors each way, when their scale is known.
@@ -207,38 +208,19 @@ type residualSums struct {
 
 // sumResiduals adds up the weighted squares of the residuals, and those of the observations about their mean.
 func (s *solution) sumResiduals() (sums residualSums) {
-	n, _ := s.problem.Size()
-	for _, response := range s.responses {
-		var squares float64
-		if len(s.responses) == 1 && response.Noise == nil {
-			squares = s.rowSum()
-		} else {
-			squares = s.sum(response.Residual, square)
-		}
-		sums.count, sums.squares, sums.each = sums.count+n, sums.squares+squares, append(sums.each, squares)
-		if s.problem.Weights() != nil {
-			sums.logWeights += s.sum(response.Weight, func(w []float64, _ langevin.Rows) { kernel.Log(w, w) })
-		}
+	for k, totals := range s.rowTotals().responses {
+		squares := s.squaresOf(k)
+		sums.count, sums.squares, sums.each = sums.count+s.problem.Rows(), sums.squares+squares, append(sums.each, squares)
+		sums.total += totals.total
+		sums.logWeights += totals.logWeights
 	}
-	sums.total = kernel.Sum(s.totalSquares())
 	return sums
 }
 
-// totalSquares returns those of each response about its mean.
-func (s *solution) totalSquares() []float64 {
-	totals := make([]float64, len(s.responses))
-	means, masses := make([]float64, len(s.responses)), make([]float64, len(s.responses)) // updated a part at a time
-	for rows := range parts(s.problem) {
-		for k, c := range s.problem.Curves(s.X, rows) {
-			w := s.responses[k].Weight.At(s.X, rows)
-			mass := kernel.Sum(w)
-			mean := kernel.Dot(c.Observed, w) / mass
-			kernel.Affine(c.Observed, c.Observed, 1, -mean)
-			kernel.Mul(c.Observed, c.Observed, c.Observed)
-			shift, share := mean-means[k], mass/(masses[k]+mass)
-			totals[k] += kernel.Dot(c.Observed, w) + shift*shift*share*masses[k]
-			means[k], masses[k] = means[k]+shift*share, masses[k]+mass
-		}
+// squaresOf returns the weighted squares of one plain statement's residuals.
+func (s *solution) squaresOf(response int) float64 {
+	if len(s.responses) == 1 && s.responses[0].Noise == nil {
+		return s.rowSum()
 	}
-	return totals
+	return s.rowTotals().responses[response].squares
 }

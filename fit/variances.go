@@ -26,41 +26,38 @@ type plainResponse struct {
 	rows float64
 }
 
-// sum adds up a value of each row, changed by a function if there is one.
-func (s *solution) sum(v *model.RowValue, change func(values []float64, rows langevin.Rows)) (total float64) {
-	for rows := range parts(s.problem) {
-		values := v.At(s.X, rows)
-		if change != nil {
-			change(values, rows)
-		}
-		total += kernel.Sum(values)
+func (s *solution) measure(k int) *plainResponse {
+	n := float64(s.problem.Rows())
+	p := &plainResponse{Response: s.responses[k], stiffness: 1, rows: n}
+	var loss *lossSums
+	if s.problem.Kind() == model.Robust {
+		loss = s.newLossSums(p)
 	}
-	return total
-}
-
-func square(values []float64, _ langevin.Rows) { kernel.Mul(values, values, values) }
-
-func (s *solution) measure(response model.Response) *plainResponse {
-	n, _ := s.problem.Size()
-	p := &plainResponse{Response: response, squares: s.sum(response.Residual, square), stiffness: 1, rows: float64(n)}
-	p.scatter = p.squares / float64(n)
-	var roots []float64 // of each row's weight
+	g := s.newGram()
+	s.eachStretch(func(part stretch) {
+		residual := part.responses[k].Residual
+		values := residual.At(s.X, part.rows)
+		p.squares += kernel.Dot(values, values)
+		var roots []float64 // of each row's weight
+		if loss != nil {
+			roots = loss.add(values)
+		}
+		residual.GradientsOver(part.rows, s.X, func(row int, gradient []float64) {
+			if roots != nil {
+				kernel.Affine(gradient, gradient, roots[row], 0)
+			}
+			g.add(gradient)
+		})
+	})
+	p.jacobian, p.scatter = g.total(), p.squares/n
 	switch {
 	case s.options.AbsoluteSigma:
 		p.scatter, p.rows = 1, math.Inf(1)
 	case p.Noise != nil:
 		s.weighByNoise(p)
-	case s.problem.Kind() == model.Robust:
-		roots = s.weighByLoss(p)
+	case loss != nil:
+		loss.weigh(p, float64(s.free)/s.count)
 	}
-	g := s.newGram()
-	response.Residual.Gradients(s.X, func(row int, gradient []float64) {
-		if roots != nil {
-			kernel.Affine(gradient, gradient, roots[row], 0)
-		}
-		g.add(gradient)
-	})
-	p.jacobian = g.total()
 	return p
 }
 
@@ -109,8 +106,8 @@ func (s *solution) penaltyCurvature() *mat.Dense {
 func (s *solution) separateSources(st *Statistics) []source {
 	const rounds = 3 // between the variances, and the share of the parameters that a prior leaves to the rows
 	var responses []*plainResponse
-	for _, response := range s.responses {
-		responses = append(responses, s.measure(response))
+	for k := range s.responses {
+		responses = append(responses, s.measure(k))
 	}
 	underPrior := s.problem.Kind() == model.Likelihood
 	exact := s.penaltyCurvature()
@@ -157,7 +154,7 @@ func (s *solution) separateSources(st *Statistics) []source {
 		}
 		pooled += scatter / float64(len(responses))
 		sources = append(sources, source{sandwich(scatter, p.jacobian), dofs[k]})
-		if n, _ := s.problem.Size(); len(responses) > 1 && st.Errors == FromResiduals && !math.IsInf(dofs[k], 0) {
+		if n := s.problem.Rows(); len(responses) > 1 && st.Errors == FromResiduals && !math.IsInf(dofs[k], 0) {
 			variance := p.squares / float64(n) * inflation[k]
 			st.Responses = append(st.Responses, Response{p.Name, Number(p.squares), Number(dofs[k]), Number(math.Sqrt(variance))})
 		}
@@ -170,7 +167,7 @@ func (s *solution) separateSources(st *Statistics) []source {
 
 // addNoiseCurvature adds what the rows say of the noise itself.
 func (s *solution) addNoiseCurvature(curvature *mat.Dense, responses []*plainResponse) {
-	n, _ := s.problem.Size()
+	n := s.problem.Rows()
 	for _, p := range responses {
 		if root := s.widthRoot(p.Response); root != nil {
 			slopes := mat.NewVecDense(len(root), root)
@@ -191,6 +188,6 @@ func (s *solution) sandwichSource(dof int) []source {
 		used++
 	}
 	scatter := g.total()
-	scatter.Scale(1/float64(used*max(n-dim, 1)), scatter)
+	scatter.Scale(1/float64(used*max(s.problem.Rows()-dim, 1)), scatter)
 	return []source{{scatter, float64(dof)}}
 }

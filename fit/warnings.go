@@ -45,14 +45,21 @@ func lines(numbers []int) string {
 }
 
 func (r *Result) warnOfInput(p *model.Problem) {
-	r.warnOfDropped(p.Dropped())
+	r.warnOfDropped(p.DroppedCount(), p.Dropped())
 	r.warnOfFile(p)
 }
 
-func (r *Result) warnOfDropped(dropped []int) {
-	if dropped != nil {
-		r.warn(RowsDropped, nil, "%d %s left out for a missing value (%s)", len(dropped), pick(len(dropped), "row was", "rows were"), lines(dropped))
+// warnOfDropped is given the lines of all those rows, or of the first.
+func (r *Result) warnOfDropped(count int, dropped []int) {
+	const shown = 6
+	if count == 0 {
+		return
 	}
+	where := lines(dropped)
+	if count > len(dropped) {
+		where = fmt.Sprintf("lines %s and %d more", strings.Join(convert(dropped[:shown], strconv.Itoa), ", "), count-shown)
+	}
+	r.warn(RowsDropped, nil, "%d %s left out for a missing value (%s)", count, pick(count, "row was", "rows were"), where)
 }
 
 // warnOfFile tells what would hold for any of its rows.

@@ -39,7 +39,12 @@ func (p *Problem) Model() *Model { return p.model }
 func (p *Problem) Table() *table.Table { return p.table }
 
 // Dropped returns the lines that were left out for a missing value.
-func (p *Problem) Dropped() []int { return p.dropped }
+func (p *Problem) Dropped() []int {
+	if p.stream != nil {
+		return p.stream.lines
+	}
+	return p.dropped
+}
 
 // Weights returns the weight of each row, or nil if all are 1. The caller must not change the result.
 func (p *Problem) Weights() []float64 { return p.weights }
@@ -89,8 +94,14 @@ func (p *Problem) Curves(x []float64, rows langevin.Rows) []Curve {
 // RowSum returns the sum over the rows of their terms at x, without priors or penalties.
 func (p *Problem) RowSum(x []float64) float64 {
 	n, _ := p.Size()
+	return p.SumOver(langevin.Rows{Count: n}, x)
+}
+
+// SumOver is RowSum for some rows.
+func (p *Problem) SumOver(rows langevin.Rows, x []float64) float64 {
 	e := p.newEvaluator()
-	return float64(n) * p.rows.NewEvaluator().Eval(&e.batch, nil, x)
+	e.Select(rows)
+	return float64(rows.Len()) * p.rows.NewEvaluator().Eval(&e.batch, nil, x)
 }
 
 // Definition is a named function of the parameters, at one point.

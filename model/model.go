@@ -154,18 +154,27 @@ func (m *Model) Binder() func(part *table.Table) (*Problem, error) {
 		if err != nil {
 			return nil, err
 		}
-		if template := shared.Load(); template != nil {
-			if _, err = p.uncertain(); err == nil {
-				p.binding, err = template.Bind(p.table, p.weights)
-			}
-		} else if err = p.lower(); err == nil && part != nil {
-			shared.Store(p.binding.Template())
-		}
+		template, err := p.lowerBy(shared.Load())
 		if err != nil {
 			return nil, err
 		}
+		shared.CompareAndSwap(nil, template)
 		return p.prepare(), nil
 	}
+}
+
+// lowerBy lowers the problem by a template, unless that is nil. It returns the one for the next rows, if there can be one.
+func (p *Problem) lowerBy(template *lower.Template) (_ *lower.Template, err error) {
+	if template == nil {
+		if err = p.lower(); err != nil || p.table == nil {
+			return nil, err
+		}
+		return p.binding.Template(), nil
+	}
+	if _, err = p.uncertain(); err == nil {
+		p.binding, err = template.Bind(p.table, p.weights)
+	}
+	return template, err
 }
 
 // Filter returns the rows of a table that Bind would count, with any that affect those through a jump or an operation across rows.
@@ -178,7 +187,16 @@ func (m *Model) Filter(t *table.Table) (*table.Table, error) {
 }
 
 // choose returns a problem that has only its columns and rows.
-func (m *Model) choose(t *table.Table) (p *Problem, err error) {
+func (m *Model) choose(t *table.Table) (*Problem, error) {
+	p, err := m.chooseIn(t)
+	if p != nil {
+		p.origins = nil
+	}
+	return p, err
+}
+
+// chooseIn also keeps the place of each of those rows in t.
+func (m *Model) chooseIn(t *table.Table) (p *Problem, err error) {
 	if t, err = m.numbered(t); err != nil {
 		return nil, err
 	}
@@ -191,9 +209,7 @@ func (m *Model) choose(t *table.Table) (p *Problem, err error) {
 	case err != nil:
 		return nil, err
 	case t != nil:
-		err = p.chooseRows()
-		p.origins = nil
-		return p, err
+		return p, p.chooseRows()
 	case m.where != nil:
 		return nil, option.Errorf("Where", "a condition on rows needs a data file")
 	}

@@ -32,7 +32,10 @@ type Problem struct {
 	treatment     lower.Treatment
 	share         float64 // of the job
 	endsIfFlat    bool
-	until         context.Context // nil unless it abandons evaluations
+	// Whole, unless 0, counts the rows of a stream. The table is a block of that, or else the sample, which knows the stream.
+	whole  int
+	stream *stream
+	until  context.Context // nil unless it abandons evaluations
 
 	binding                      *lower.Binding
 	f, rows, likelihood, penalty *vm.Function
@@ -55,7 +58,7 @@ func (p *Problem) lower() (err error) {
 		settings.Weights = append(slices.Clip(p.weights), make([]float64, len(settings.Order)-len(p.weights))...)
 	}
 	settings.Where, settings.RelativeNoise, settings.Treatment = p.model.where, p.relativeSigma, p.treatment
-	settings.Until = p.until
+	settings.Until, settings.Whole = p.until, p.whole
 	if settings.Uncertain, err = p.uncertain(); err != nil {
 		return err
 	}
@@ -118,7 +121,7 @@ func (p *Problem) prepare() *Problem {
 		p.f = unrolled.Module.NewFunction(unrolled.F)
 	}
 	p.likelihood = m.Module.NewFunction(m.Assemble(m.RowTerm, m.Penalty, zero))
-	p.penalty = m.Module.NewFunction(m.Module.Graph.Add(m.Prior, m.Module.Graph.Scale(float64(m.Module.Data.Len), m.Penalty)))
+	p.penalty = m.Module.NewFunction(m.Module.Graph.Add(m.Prior, m.Module.Graph.Scale(float64(m.Module.Data.Terms()), m.Penalty)))
 	p.curves = m.Module.Lazy(func() (spec vm.Spec) {
 		for _, r := range slices.Concat(m.Residuals, m.Centres) {
 			spec.Lanes = append(spec.Lanes, r.Observed, r.Expected)

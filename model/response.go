@@ -61,10 +61,15 @@ func (v *RowValue) Gradient(x []float64, row int) []float64 {
 
 // Gradients visits each row with the gradient at x, which lasts until the next.
 func (v *RowValue) Gradients(x []float64, visit func(row int, gradient []float64)) {
-	n, dim := v.problem.Size()
-	e, gradient := v.problem.newRowEvaluator(v.functions), make([]float64, dim)
-	for row := range n {
-		e.Gradient(gradient, langevin.Rows{Count: n}, row, x)
+	n, _ := v.problem.Size()
+	v.GradientsOver(langevin.Rows{Count: n}, x, visit)
+}
+
+// GradientsOver is Gradients for some rows, which it counts from 0.
+func (v *RowValue) GradientsOver(rows langevin.Rows, x []float64, visit func(row int, gradient []float64)) {
+	e, gradient := v.problem.newRowEvaluator(v.functions), make([]float64, len(x))
+	for row := range rows.Len() {
+		e.Gradient(gradient, rows, row, x)
 		visit(row, gradient)
 	}
 }

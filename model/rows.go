@@ -14,6 +14,9 @@ import (
 	"github.com/langevin/langevin/table"
 )
 
+// An emptyError says that no row counts, which is no fault in a block of a stream.
+type emptyError struct{ error }
+
 // chooseRows narrows the table to the rows that count, and finds their weights.
 func (p *Problem) chooseRows() error {
 	if p.table.Len() == 0 {
@@ -63,7 +66,7 @@ func (p *Problem) applyCondition() error {
 		return fmt.Errorf("in the condition on rows: %w", err)
 	}
 	if len(rows) == 0 {
-		return fmt.Errorf("no row meets the condition %s", p.model.options.Where)
+		return emptyError{fmt.Errorf("no row meets the condition %s", p.model.options.Where)}
 	}
 	return p.keep(rows)
 }
@@ -197,9 +200,6 @@ func (p *Problem) dropMissing(columns table.Selection) error {
 	if missing == nil {
 		return nil
 	}
-	if count == t.Len() {
-		return fmt.Errorf("every row lacks a value in %s or another column that the model uses", culprit)
-	}
 	if err := memory.Grow(&p.dropped, count); err != nil {
 		return err
 	}
@@ -207,6 +207,9 @@ func (p *Problem) dropMissing(columns table.Selection) error {
 		if drop {
 			p.dropped, p.droppedRows = append(p.dropped, t.Line(row)), append(p.droppedRows, p.origin(row))
 		}
+	}
+	if count == t.Len() {
+		return emptyError{fmt.Errorf("every row lacks a value in %s or another column that the model uses", culprit)}
 	}
 	return p.keepIf(t.Len()-count, func(row int) bool { return !missing[row] })
 }
@@ -290,7 +293,7 @@ func (p *Problem) weigh() error {
 	}
 	switch len(p.weights) {
 	case 0:
-		return fmt.Errorf("every weight in %s is 0", name)
+		return emptyError{fmt.Errorf("every weight in %s is 0", name)}
 	case len(values):
 		return nil
 	}

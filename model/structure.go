@@ -30,6 +30,7 @@ func (p *Problem) Describe() objective.Description {
 		Scales:     p.binding.Spreads,
 		Forms:      p.forms,
 		Until:      p.within,
+		Whole:      p.describeWhole(),
 	}))
 }
 

@@ -127,6 +127,9 @@ type Description struct {
 	// but may leave its gradient to be found by differences.
 	Inequalities, Equalities []func(grad, x []float64) float64
 
+	// Whole, unless nil, says that the terms are a sample of a longer sum. A search explores these, and finishes on that.
+	Whole *Whole
+
 	// Until is for this module's own objectives. It returns one that abandons any evaluation which is under way when ctx ends.
 	Until func(ctx context.Context) Objective
 

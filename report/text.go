@@ -304,6 +304,9 @@ func errorsInWords(r *fit.Result) string {
 func writeVerdict(b *strings.Builder, r *fit.Result) {
 	s := r.Search
 	effort := fmt.Sprintf("%s, seed %d, %s", means(s), s.Seed, duration(s.Seconds))
+	if s.Passes > 0 {
+		effort = fmt.Sprintf("streamed %d times, %s", s.Passes, effort)
+	}
 	agreement := fmt.Sprintf("%d of %s reached this minimum", s.Agreeing, plural(s.Chains, "independent chain"))
 	var verdict string
 	switch {

@@ -18,37 +18,60 @@ import (
 
 // readColumnar reads the selected columns of a typed file, several at once.
 func (r *reader) readColumnar(ctx context.Context, file *decoded.Columnar) (*Table, error) {
+	defer file.Close()
 	if file.Rows == 0 || len(file.Columns) == 0 {
-		return nil, errNoRows
+		return nil, fmt.Errorf("%w: it has no rows of data", errEmpty)
 	}
-	t := &Table{rows: file.Rows, columns: make([]column, len(file.Columns))}
-	t.place = func(line, _ int) string { return fmt.Sprint("row ", line) }
-	t.lines.add(0, 1)
+	var names []string
 	uses := make([]use, len(file.Columns))
 	for col, c := range file.Columns {
-		t.names = append(t.names, cmp.Or(tidy(c.Name), positionalName(col)))
+		names = append(names, cmp.Or(tidy(c.Name), positionalName(col)))
 		isText := c.Numbers == nil && c.Times == nil
 		uses[col] = use{asNumbers: !isText, asLabels: isText || c.Times != nil}
 	}
 	if r.Select != nil {
 		var err error
-		if uses, err = r.uses(t.names); err != nil {
+		if uses, err = r.uses(names); err != nil {
 			return nil, err
 		}
 	}
-	if err := checkNames(t.names, uses); err != nil {
+	if err := checkNames(names, uses); err != nil {
 		return nil, err
 	}
-
-	var progress sync.Mutex
-	var done, total, least int64
-	for col, c := range file.Columns {
-		if uses[col].kept() {
-			total, least = total+c.Size, least+uses[col].rowSize()*int64(file.Rows)
+	var rowSize int64
+	for _, u := range uses {
+		if u.kept() {
+			rowSize += u.rowSize()
 		}
 	}
-	if err := memory.Require(least); err != nil {
-		return nil, err
+	length := file.Rows
+	if r.blocks != nil {
+		length = int(r.blocks.size/max(rowSize, 8)) + 1
+	}
+	for first := 0; ; first += length {
+		t := &Table{names: names, rows: min(length, file.Rows-first), columns: make([]column, len(names))}
+		t.place = func(line, _ int) string { return fmt.Sprint("row ", line) }
+		t.lines.add(0, first+1)
+		if err := memory.Require(rowSize * int64(t.rows)); err != nil {
+			return nil, err
+		}
+		if err := r.loadColumns(ctx, t, file, uses, first); err != nil || first+length >= file.Rows {
+			return t, err
+		}
+		if err := r.hand(t); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// loadColumns fills a table with the rows of a file from first on.
+func (r *reader) loadColumns(ctx context.Context, t *Table, file *decoded.Columnar, uses []use, first int) error {
+	var progress sync.Mutex
+	var done, total int64
+	for col, c := range file.Columns {
+		if uses[col].kept() {
+			total += c.Size
+		}
 	}
 	var group errgroup.Group
 	group.SetLimit(r.Workers)
@@ -62,20 +85,20 @@ func (r *reader) readColumnar(ctx context.Context, file *decoded.Columnar) (*Tab
 			defer progress.Unlock()
 			done += c.Size
 			if r.Progress != nil {
-				r.Progress(done, total)
+				r.Progress(int64((float64(first)*float64(total)+float64(t.rows)*float64(done))/float64(file.Rows)+0.5), total)
 			}
 			return ctx.Err()
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return err
 	}
 	for _, c := range t.columns {
 		if c.absent != nil && r.Select != nil { // in column order, whatever the workers did
-			return nil, c.absent
+			return c.absent
 		}
 	}
-	return t, nil
+	return nil
 }
 
 func (t *Table) load(ctx context.Context, col int, from decoded.Column, u use, opts *Options) (err error) {
@@ -122,7 +145,7 @@ func (t *Table) loadLabels(ctx context.Context, from decoded.Column, n notation)
 	if err != nil {
 		return nil, err
 	}
-	err = from.Texts(ctx, func(row int, text []byte) (err error) {
+	err = from.Texts(ctx, t.rows, func(row int, text []byte) (err error) {
 		cell := cells.codeBytes(text)
 		if int(cell) == len(levelOf) {
 			levelOf = append(levelOf, levels.level(cells.texts[cell]))
@@ -143,7 +166,7 @@ func (t *Table) loadTimes(ctx context.Context, col int, from decoded.Column, u u
 	if err := memory.Grow(&tc.stamps, t.rows); err != nil {
 		return err
 	}
-	err := from.Times(ctx, func(row int, at time.Time) {
+	err := from.Times(ctx, t.rows, func(row int, at time.Time) {
 		s := stampOf(at)
 		s.row = int32(row)
 		tc.stamps = append(tc.stamps, s)

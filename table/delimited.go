@@ -84,11 +84,36 @@ func (r *reader) readRows(ctx context.Context, s *stream, l *layout, head []byte
 	s.line += countLines(above)
 	s.table.skipped += max(countFilled(above)-min(l.margin, 1), 0)
 	above = slices.Clone(above) // whose memory the chunks may reuse
+	finish := func() error {
+		s.table.uncounted, above = l.checkCounting(above, s.table), nil
+		return d.finish(s.table, &r.Options)
+	}
+	if r.blocks != nil && !r.Grid {
+		s.blockSize, s.endBlock = r.blocks.size, func() error {
+			if err := finish(); err != nil {
+				return err
+			}
+			block := *s.table
+			*s.table = Table{place: block.place}
+			for i := range d.fields {
+				d.fields[i] = field{use: d.fields[i].use}
+			}
+			return r.hand(&block)
+		}
+	}
 	if err := s.run(ctx, head, workers, func() parser { return d.newParser() }); err != nil {
 		return err
 	}
-	s.table.uncounted = l.checkCounting(above, s.table)
-	return d.finish(s.table, &r.Options)
+	if r.hasHanded && s.table.rows == 0 { // the last block ended with the rows
+		return nil
+	}
+	switch err := finish(); {
+	case err != nil || r.Grid:
+		return err
+	case r.hasHanded:
+		return s.table.refuseSummary(d.lastLabels)
+	}
+	return s.table.dropSummaries(d.lastLabels)
 }
 
 // mayLieAbove reports whether rows can come before a table's header: if it has none, has it twice, or is not read by its names.
@@ -140,10 +165,7 @@ func (d *delimited) finish(t *Table, opts *Options) (err error) {
 			return err
 		}
 	}
-	if opts.Grid {
-		return nil
-	}
-	return t.dropSummaries(d.lastLabels)
+	return nil
 }
 
 // A buffer holds one column of one chunk.

@@ -23,6 +23,9 @@ type layout struct {
 
 var errNoRows = errors.New("the file has no rows of data")
 
+// errEmpty is for a file that surely holds nothing.
+var errEmpty = errors.New("the file is empty")
+
 // findLayout works out the layout of a file from its head, which starts on the given line, and a sample of that.
 func (o *Options) findLayout(head []byte, s sample, line int) (*layout, error) {
 	if len(s.records) == 0 {

@@ -70,6 +70,8 @@ type Options struct {
 	// Progress, if set, is told how many bytes have been read, of a total that
 	// is 0 if unknown. It is never called concurrently.
 	Progress func(done, total int64)
+
+	blocks *blocking // nil unless a Stream is reading
 }
 
 // NoHeader, as [Options.Header], says that every row is data.
@@ -112,7 +114,8 @@ func ReadDecoded(ctx context.Context, path string, decode func() (decoded.File, 
 type reader struct {
 	Options
 	chunkSize int
-	declined  bool // Select returned an error
+	declined  bool // Select, or the visitor of a block, returned an error
+	hasHanded bool // a block over
 }
 
 func newReader(opts *Options) *reader {
@@ -171,7 +174,7 @@ func (r *reader) readContent(ctx context.Context, file decoded.File) (*Table, er
 		return file.Text != nil
 	}
 	t, err := r.pass(ctx, file, size)
-	if err != nil && r.Select != nil && ctx.Err() == nil && size <= maxSearched && rewind() {
+	if err != nil && r.Select != nil && !r.hasHanded && ctx.Err() == nil && size <= maxSearched && rewind() {
 		t, err = r.locate(ctx, file, err)
 	}
 	if err == nil && file.Sheet != nil {
@@ -223,7 +226,7 @@ func (r *reader) pass(ctx context.Context, file decoded.File, size int64) (*Tabl
 		return nil, err
 	}
 	if src.done && len(trim(head)) == 0 {
-		return nil, errors.New("the file is empty")
+		return nil, errEmpty
 	}
 	head, line := r.belowSkipped(head)
 	if len(head) == 0 {

@@ -1,9 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // Stack returns the rows of some tables one after another, with a last column that holds each table's label.
@@ -15,64 +19,150 @@ func Stack(name string, labels []string, tables []*Table) (*Table, error) {
 	if _, taken := tables[0].Index(name); taken {
 		return nil, fmt.Errorf("%s has a column %q already, so the tables cannot be told apart by one", labels[0], name)
 	}
-	stack := &Table{names: append(tables[0].Names(), name)}
-	var sources []string
+	var parts []*Table
 	for i, t := range tables {
 		if t.sparse != nil {
 			return nil, fmt.Errorf("%s is a LIBSVM file; join those into one first", labels[i])
 		}
-		for row := range t.rows {
-			stack.lines.add(stack.rows+row, t.Line(row))
-			stack.origins.add(stack.rows+row, t.origin(row))
+		part := t.arranged(tables[0], labels[i])
+		if err := part.addConstant(Constant{name, labels[i]}, use{asLabels: true}); err != nil {
+			return nil, err
 		}
-		if t.uncounted != nil {
-			stack.uncounted = fmt.Errorf("%s: %w", labels[i], t.uncounted)
-		}
-		stack.summaries, stack.skipped = append(stack.summaries, t.summaries...), stack.skipped+t.skipped
-		stack.rows, sources = stack.rows+t.rows, append(sources, slices.Repeat(labels[i:i+1], t.rows)...)
+		parts = append(parts, part)
 	}
-	for col, c := range tables[0].columns {
-		if c.numbers != nil || c.labels != nil {
-			c = stackColumn(tables[0].names[col], c, labels, tables)
-		}
-		stack.columns = append(stack.columns, c)
-	}
-	last, err := labelsOfText(sources)
-	stack.columns = append(stack.columns, column{labels: last})
-	return stack, err
+	return concat(parts...)
 }
 
-// stackColumn holds what the first table's does. If another lacks that, the column is absent, and says why.
-func stackColumn(name string, first column, labels []string, tables []*Table) column {
-	stacked := column{notation: first.notation, axis: first.axis}
-	var texts []string
-	for i, t := range tables {
-		col, found := t.Index(name)
-		if !found {
-			return column{absent: fmt.Errorf("%s has no column %q", labels[i], name)}
-		}
-		var err error
-		if first.numbers != nil {
-			var numbers []float64
-			numbers, err = t.Numbers(col)
-			if axis := t.columns[col].axis; err == nil && (!axis.Origin.Equal(first.axis.Origin) || axis.Unit != first.axis.Unit) {
-				err = fmt.Errorf("the dates in %q are not on the axis of %s", name, labels[0])
+// arranged returns a table with the columns of another, and kept as there. One that it cannot supply is absent, and says why.
+func (t *Table) arranged(like *Table, title string) *Table {
+	own := *t
+	own.names, own.columns = slices.Clip(like.names), make([]column, len(like.names))
+	if t.uncounted != nil {
+		own.uncounted = fmt.Errorf("%s: %w", title, t.place.locate(t.uncounted))
+	}
+	for i, wanted := range like.columns {
+		col, found := t.Index(like.names[i])
+		switch {
+		case wanted.numbers == nil && wanted.labels == nil:
+			own.columns[i] = wanted
+		case !found:
+			own.columns[i].absent = fmt.Errorf("%s has no column %q", title, like.names[i])
+		default:
+			c, err := t.keptAs(col, wanted)
+			if own.columns[i] = c; err != nil {
+				own.columns[i] = column{absent: fmt.Errorf("%s: %w", title, err)}
 			}
-			stacked.numbers = append(stacked.numbers, numbers...)
 		}
-		if first.labels != nil && err == nil {
-			var own Labels
-			own, err = t.Labels(col)
-			texts = append(texts, own.texts()...)
+	}
+	return &own
+}
+
+func (t *Table) keptAs(col int, wanted column) (c column, err error) {
+	own := t.columns[col]
+	c = column{notation: wanted.notation, axis: own.axis, span: own.span, levels: own.levels}
+	if wanted.numbers != nil {
+		if c.numbers, err = t.Numbers(col); err != nil {
+			return c, err
 		}
+		isDated := func(axis TimeAxis) bool { return axis.Unit != 0 }
+		if !isDated(c.axis) && isDated(wanted.axis) && !slices.ContainsFunc(c.numbers, kernel.IsFinite) {
+			c.axis = wanted.axis
+		}
+		if !c.axis.Origin.Equal(wanted.axis.Origin) || c.axis.Unit != wanted.axis.Unit {
+			return c, fmt.Errorf("the dates in %q are not on the axis of the first file", t.names[col])
+		}
+	}
+	if wanted.labels != nil {
+		labels, err := t.Labels(col)
+		c.labels = &labels
+		return c, err
+	}
+	return c, nil
+}
+
+// addConstant appends a column that has one text in every row.
+func (t *Table) addConstant(constant Constant, u use) (err error) {
+	c := column{notation: assumedPoint}
+	if u.kept() {
+		var levels dictionary
+		codes, err := filled(t.rows, levels.level(constant.Value))
 		if err != nil {
-			return column{absent: fmt.Errorf("%s: %w", labels[i], err)}
+			return err
+		}
+		c.labels = &Labels{levels.texts, codes}
+	}
+	t.names, t.columns = append(slices.Clip(t.names), constant.Name), append(slices.Clip(t.columns), c)
+	if last := len(t.columns) - 1; u.asNumbers {
+		t.columns[last].numbers, err = t.Numbers(last)
+	}
+	return err
+}
+
+// concat returns the rows of tables that have been arranged alike.
+func concat(tables ...*Table) (*Table, error) {
+	all := &Table{names: tables[0].names, place: tables[0].place, isBlock: tables[len(tables)-1].isBlock}
+	for _, t := range tables {
+		all.lines.extend(t.lines, all.rows, 0)
+		if t.origins == nil {
+			all.origins = append(all.origins, lineRun{all.rows, 0, 1})
+		}
+		all.origins.extend(t.origins, all.rows, 0)
+		all.uncounted = cmp.Or(all.uncounted, t.uncounted)
+		all.summaries, all.skipped = append(all.summaries, t.summaries...), all.skipped+t.skipped
+		all.rows += t.rows
+	}
+	for col := range all.names {
+		c, err := concatColumn(tables, col, all.rows)
+		if err != nil {
+			return nil, err
+		}
+		all.columns = append(all.columns, c)
+	}
+	return all, nil
+}
+
+func concatColumn(tables []*Table, col, rows int) (c column, err error) {
+	first := tables[0].columns[col]
+	for _, t := range tables {
+		if absent := t.columns[col].absent; absent != nil {
+			return column{absent: absent}, nil
 		}
 	}
-	if first.labels != nil {
-		stacked.labels, stacked.absent = labelsOfText(texts)
+	c = column{notation: first.notation, axis: first.axis, badTimes: first.badTimes}
+	if first.numbers != nil {
+		if c.numbers, err = memory.Make[float64](rows); err != nil {
+			return c, err
+		}
+		at := 0
+		for _, t := range tables {
+			at += copy(c.numbers[at:], t.columns[col].numbers)
+		}
 	}
-	return stacked
+	if first.labels == nil {
+		return c, nil
+	}
+	var levels, seen dictionary
+	codes, err := memory.Make[int32](rows)
+	if err != nil {
+		return c, err
+	}
+	codes = codes[:0]
+	for _, t := range tables {
+		own := t.columns[col]
+		recoded := []int32{missingCode}
+		for _, level := range own.labels.Levels {
+			recoded = append(recoded, levels.code(level))
+		}
+		for _, code := range own.labels.Codes {
+			codes = append(codes, recoded[code-missingCode])
+		}
+		for _, level := range own.levels {
+			seen.code(level)
+		}
+	}
+	c.levels = seen.texts
+	c.labels, err = newLabels(levels.texts, codes, first.notation)
+	return c, cmp.Or(err, levels.checkRoom(), seen.checkRoom())
 }
 
 // With returns the table with some numbers as the column of a name, in place of any that it has.

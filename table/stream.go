@@ -50,6 +50,9 @@ type stream struct {
 	reading sync.Mutex
 	source  *source
 	last    chan struct{} // closed once the chunk read last is joined
+	// If blockSize is set, the workers pause after so many bytes of text from blockStart, and endBlock takes the table.
+	blockSize, blockStart int64
+	endBlock              func() error
 
 	// These belong to the worker whose turn it is to join.
 	table    *Table
@@ -81,7 +84,7 @@ func (s *stream) run(ctx context.Context, head []byte, workers int, newParser fu
 		return err
 	}
 	p.store()
-	if !s.source.done {
+	for !s.source.done {
 		s.last = make(chan struct{})
 		close(s.last)
 		group, ctx := errgroup.WithContext(ctx)
@@ -91,6 +94,12 @@ func (s *stream) run(ctx context.Context, head []byte, workers int, newParser fu
 		if err := group.Wait(); err != nil {
 			return err
 		}
+		if !s.source.done && s.table.rows > 0 {
+			if err := s.endBlock(); err != nil {
+				return err
+			}
+		}
+		s.blockStart = s.source.text.n
 	}
 	if len(s.rest) > 0 {
 		return &lineError{s.line, errOpenQuote}
@@ -139,7 +148,7 @@ func (s *stream) work(ctx context.Context, p parser) error {
 func (s *stream) take(c *chunk) bool {
 	s.reading.Lock()
 	defer s.reading.Unlock()
-	if s.source.done {
+	if s.source.done || s.blockSize > 0 && s.source.text.n-s.blockStart >= s.blockSize {
 		return false
 	}
 	c.buf.Reset()
@@ -161,7 +170,9 @@ func (s *stream) join(p parser, b *batch, c *chunk) error {
 	}
 	at := position{line: s.line}
 	s.joined += int64(c.size)
-	if size := s.source.textSize(); size > 0 {
+	if size := s.source.textSize(); s.blockSize > 0 && (size == 0 || size > s.blockSize) {
+		at.share = min(max(float64(s.joined-s.blockStart), 1)/float64(s.blockSize+int64(s.source.chunkSize)), 1)
+	} else if size > 0 {
 		at.share = float64(s.joined) / float64(size)
 	}
 	if err := p.reserve(b, at); err != nil {

@@ -211,6 +211,15 @@ func (t *Table) dropSummaries(labels [2]string) error {
 	return nil
 }
 
+// refuseSummary is for the last block of a table, against which alone a row that is named like one cannot be checked.
+func (t *Table) refuseSummary(labels [2]string) error {
+	label := strings.ToLower(strings.TrimRight(labels[1], ":."))
+	if labels[0] != labels[1] && (slices.Contains(meanLabels, label) || slices.Contains(totalLabels, label)) {
+		return &lineError{t.Line(t.rows - 1), errors.New("this row seems to sum up the others; delete it, or start it with # and a space")}
+	}
+	return nil
+}
+
 var (
 	totalLabels = []string{"total", "totals", "grand total", "sum"}
 	meanLabels  = []string{"mean", "means", "average", "avg"}

@@ -28,6 +28,8 @@ type Table struct {
 	place     placer    // nil for text
 	summaries []int
 	skipped   int
+	// isBlock says that there are other rows, which may have any label.
+	isBlock bool
 }
 
 // A column holds numbers, labels, both or neither.
@@ -38,6 +40,7 @@ type column struct {
 	notation notation // how its labels read as numbers
 	absent   error    // why it holds neither, though it was wanted
 	axis     TimeAxis // if its numbers stand for times
+	span     *span    // of those
 	badTimes error    // why its labels, which start as times, have no numbers
 }
 
@@ -202,7 +205,7 @@ func (t *Table) Labels(col int) (Labels, error) {
 // LeftOut reports whether [Table.Subset] has left out all the rows with some label.
 func (t *Table) LeftOut(col int, label string) bool {
 	c, _ := t.column(col)
-	return slices.Contains(c.levels, label) && !slices.Contains(c.labels.Levels, label)
+	return (t.isBlock || slices.Contains(c.levels, label)) && c.labels != nil && !slices.Contains(c.labels.Levels, label)
 }
 
 // column returns a column that holds numbers, labels or both.
@@ -224,7 +227,7 @@ func (t *Table) column(col int) (column, error) {
 // Subset returns a table of the given rows, which keep their line numbers.
 // Label levels that no longer occur are dropped.
 func (t *Table) Subset(rows []int) *Table {
-	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries, skipped: t.skipped, uncounted: t.uncounted}
+	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries, skipped: t.skipped, uncounted: t.uncounted, isBlock: t.isBlock}
 	for i, row := range rows {
 		sub.lines.add(i, t.Line(row))
 		sub.origins.add(i, t.origin(row))

@@ -117,25 +117,45 @@ func (tc *timeColumn) order(given DateOrder) (_ DateOrder, row int, err error) {
 	return DayFirst, 0, nil
 }
 
-// axis returns the axis that suits the span. It starts at the earliest time, or at 0 if the times seem to have elapsed since then.
-func (tc *timeColumn) axis() TimeAxis {
-	earliest, latest := tc.top(), tc.top()
-	wholeDays := true
+// A span is what some times say of the axis that suits them.
+type span struct {
+	earliest, latest      stamp
+	wholeDays, isDuration bool
+}
+
+func (tc *timeColumn) span() *span {
+	all := &span{tc.top(), tc.top(), true, tc.isDuration}
 	for s := range tc.all {
-		wholeDays = wholeDays && s.seconds%secondsPerDay == 0 && s.nanos == 0
-		if s.before(earliest) {
-			earliest = *s
-		} else if latest.before(*s) {
-			latest = *s
-		}
+		all.add(s)
 	}
+	return all
+}
+
+func (all *span) add(s *stamp) {
+	all.wholeDays = all.wholeDays && s.seconds%secondsPerDay == 0 && s.nanos == 0
+	if s.before(all.earliest) {
+		all.earliest = *s
+	} else if all.latest.before(*s) {
+		all.latest = *s
+	}
+}
+
+func (all *span) join(other *span) {
+	all.add(&other.earliest)
+	all.add(&other.latest)
+	all.wholeDays = all.wholeDays && other.wholeDays
+}
+
+// axis starts at the earliest time, or at 0 if the times seem to have elapsed since then.
+func (all *span) axis() TimeAxis {
+	earliest, latest := all.earliest, all.latest
 	origin := earliest.time()
-	if tc.isDuration || isClock(origin) && earliest.since(stampOf(time.Time{})) <= latest.since(earliest) {
+	if all.isDuration || isClock(origin) && earliest.since(stampOf(time.Time{})) <= latest.since(earliest) {
 		origin = time.Time{}
 	}
 	const enoughUnits = 3
 	for _, unit := range timeUnits {
-		if wholeDays || latest.since(earliest) >= enoughUnits*unit.size.Seconds() {
+		if all.wholeDays || latest.since(earliest) >= enoughUnits*unit.size.Seconds() {
 			return TimeAxis{origin, unit.size}
 		}
 	}
@@ -193,7 +213,8 @@ func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
 	if row := tc.midnight(); row >= 0 {
 		return t.errAt(row, col, errors.New("the times pass midnight here; add their dates, or count the hours on, as in 25:30"))
 	}
-	axis := tc.axis()
+	c.span = tc.span()
+	axis := c.span.axis()
 	axis.Unit = cmp.Or(opts.TimeUnit, axis.Unit)
 	if fixed, ok := opts.Axes[t.names[col]]; ok {
 		if isClock(fixed.Origin) != isClock(axis.Origin) {

@@ -1,6 +1,7 @@
 package theory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ type function func(grad, x []float64) float64
 func newLandscape(ctx context.Context, o langevin.Objective, seed uint64) *landscape {
 	const probeBudget = 3e8
 	p, err := engine.Resolve(o, nil)
-	engine.Must(err)
+	engine.Must(cmp.Or(err, p.CheckInMemory("a plan")))
 	l := &landscape{ctx: ctx, objective: o, problem: p, n: p.N, rows: p.N, dim: p.Dim, bounds: p.Bounds, cost: p.Cost, probeBudget: probeBudget,
 		random: rand.New(rand.NewPCG(seed, 0)), all: p.NewEvaluator(), one: p.NewEvaluator()}
 	l.all.Select(langevin.Rows{Count: l.n})

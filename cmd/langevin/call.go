@@ -26,6 +26,7 @@ type call struct {
 	out         output
 	timeLimit   time.Duration
 	printsModel bool
+	mayStream   bool
 	// fitOptions are set for fit, whose groups the library can then take side by side.
 	fitOptions *fit.Options
 }
@@ -81,25 +82,21 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 	}
 	line := newProgressLine(c.ErrOrStderr())
 	defer line.close()
-	m, t, err := k.in.load(c, args, line)
+	l, err := k.loadProblem(c, args, line)
 	if err != nil {
 		return err
 	}
 	if k.printsModel {
 		line.close()
-		_, err := fmt.Fprintln(c.OutOrStdout(), strings.TrimSpace(m.String()))
+		_, err := fmt.Fprintln(c.OutOrStdout(), strings.TrimSpace(l.model.String()))
 		return err
 	}
-	r, err := k.task.do(c.Context(), func() job.Description { return k.in.describe(c, m, t) }, func(ctx context.Context) (*fit.Result, error) {
+	r, err := k.task.do(c.Context(), func() job.Description { return k.in.describe(c, l) }, func(ctx context.Context) (*fit.Result, error) {
 		if k.in.by != "" {
-			return k.solveGroups(ctx, m, t, line, solve)
+			return k.solveGroups(ctx, l.model, l.table, line, solve)
 		}
-		p, err := m.Bind(t)
-		if err != nil {
-			return nil, blame("model", err)
-		}
-		k.out.table = p.Seen()
-		return solve(ctx, p, share{k.in.workers, k.timeLimit, k.task.shard, line})
+		k.out.table = l.problem.Seen()
+		return solve(ctx, l.problem, share{k.in.workers, k.timeLimit, k.task.shard, line})
 	})
 	line.close()
 	return k.out.deliver(c, r, err)

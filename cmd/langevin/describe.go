@@ -12,16 +12,16 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/langevin/langevin/internal/store/job"
-	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
 // incidental lists the flags that change no result, and those that describe gives in another form.
 var incidental = []string{"json", "csv", "out", "strict", "plot", "report", "x", "log", "xlabel", "ylabel", "title", "save-draws", "save-log-lik", "save-replicates", "trace", "workers", "checkpoint", "shard",
-	"decimal", "header", "skip", "last", "grid", "encoding", "sheet", "dates", "time-unit", "set", "start"}
+	"decimal", "header", "skip", "last", "grid", "encoding", "sheet", "dates", "time-unit", "set", "start", "stream"}
 
 // describe lists all that the result of a call depends on.
-func (in *input) describe(c *cobra.Command, m *model.Model, t *table.Table) job.Description {
+func (in *input) describe(c *cobra.Command, l loaded) job.Description {
+	m, t := l.model, l.table
 	d := job.Description{"the command": c.Name(), "the model": strings.TrimSpace(strings.ReplaceAll(m.String(), "\r\n", "\n"))}
 	c.Flags().Visit(func(flag *pflag.Flag) {
 		if value := flag.Value.String(); value != flag.DefValue && !slices.Contains(incidental, flag.Name) {
@@ -30,6 +30,9 @@ func (in *input) describe(c *cobra.Command, m *model.Model, t *table.Table) job.
 	})
 	if t != nil {
 		d["the data"] = fmt.Sprintf("%d rows with the digest %x", t.Len(), digest(t, in.selection))
+	}
+	if l.stream != nil {
+		d["the data"] = fmt.Sprintf("a stream of %d rows with the digest %s", l.problem.Rows(), l.stream.Digest())
 	}
 	return d.With("--set", spell(in.options.Set)).With("--start", spell(in.startValues)).With("--start random", in.startsAtRandom)
 }

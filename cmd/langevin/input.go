@@ -29,6 +29,7 @@ type input struct {
 	by      string
 	seed    uint64
 	workers int
+	streams bool
 	// mayStartAtRandom is set by the commands whose start is not a mere hint.
 	mayStartAtRandom bool
 
@@ -61,7 +62,7 @@ func modelAndFile(needsFile bool) cobra.PositionalArgs {
 		switch {
 		case len(args) == 0 || len(args) == 1 && needsFile && !isPEtab(args[0]):
 			return fmt.Errorf("usage: langevin %s", c.Use)
-		case len(args) > 2 && !exists(args[1]):
+		case len(args) > 2 && !exists(args[1]) && !hasParts(args[1]):
 			return fmt.Errorf("got %d arguments, but expected a model and its files; put the model in single quotes", len(args))
 		}
 		return nil
@@ -75,7 +76,7 @@ func exists(path string) bool {
 
 // sources lists the files that a call reads.
 func (in *input) sources(args []string) []string {
-	paths := slices.Clone(args[1:])
+	paths := expanded(args[1:])
 	if isPEtab(args[0]) {
 		if problem, err := in.petab(args[0]); err == nil {
 			paths = append(paths, problem.Files...)
@@ -117,15 +118,22 @@ func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *m
 	if m, err = in.compile(args[0]); err != nil || len(args) < 2 {
 		return m, nil, blame("model", err)
 	}
-	opts := table.Options{Workers: in.workers, Progress: line.reading}
-	opts.Select = func(names []string) (_ table.Selection, err error) {
-		in.selection, err = fit.Select(m, in.by)(names)
-		return in.selection, blame("model", err)
+	if in.streams {
+		return m, nil, nil
 	}
+	opts := in.tableOptions(m)
+	opts.Progress = line.reading
 	if t, err = in.files.readAll(c, args[1:], opts, false); err == nil && t.Len() > 1<<18 {
 		allowGrowth(growthWithLongColumns)
 	}
 	return m, t, blame("data", err)
+}
+
+func (in *input) tableOptions(m *model.Model) table.Options {
+	return table.Options{Workers: in.workers, Select: func(names []string) (_ table.Selection, err error) {
+		in.selection, err = fit.Select(m, in.by)(names)
+		return in.selection, blame("model", err)
+	}}
 }
 
 func (in *input) compile(argument string) (m *model.Model, err error) {

@@ -88,6 +88,21 @@ func (p *progressLine) reading(done, total int64) {
 	})
 }
 
+// passing returns the callback of a stream.
+func (p *progressLine) passing() func(pass int, share float64) {
+	began, last := time.Now(), 0
+	return func(pass int, share float64) {
+		now := time.Now()
+		if pass != last {
+			began, last = now, pass
+		}
+		since := began
+		p.set(func() string {
+			return fmt.Sprintf("Pass %d over the rows: %.0f%%, about %v left", pass, 100*share, remaining(since, now, max(share, 1e-9)))
+		})
+	}
+}
+
 // searching returns the search's callback, or nil if nobody is watching.
 func (p *progressLine) searching() func(langevin.Progress) {
 	if p.terminal == nil {

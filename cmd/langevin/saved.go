@@ -35,7 +35,7 @@ func predictCommand() *cobra.Command {
 		if err := files.check(); err != nil {
 			return err
 		}
-		if err := checkTargets(args, []*string{&outPath}); err != nil {
+		if err := checkTargets(expanded(args), []*string{&outPath}); err != nil {
 			return err
 		}
 		r, err := readResult(args[0])

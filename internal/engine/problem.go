@@ -60,10 +60,27 @@ func Resolve(o objective.Objective, bounds *objective.Bounds) (p Problem, err er
 		return p, errors.New("a scale names a parameter that does not exist")
 	case p.Parameters != nil && len(p.Parameters) != p.Dim:
 		return p, fmt.Errorf("the objective has %d names for %d parameters", len(p.Parameters), p.Dim)
+	case p.Whole != nil && (p.inherited || p.Prior != nil):
+		return p, NeedsAllRows("an objective that changes another")
+	case p.Whole != nil && p.IsConstrained():
+		return p, NeedsAllRows("an equation between parameters")
 	case p.IsConstrained() && p.Dim > MostConstrained:
 		return p, fmt.Errorf("constraints allow %d parameters, but there are %d", MostConstrained, p.Dim)
 	}
 	return p, nil
+}
+
+// CheckInMemory refuses a sum that is streamed, for something that needs all its terms.
+func (p *Problem) CheckInMemory(what string) error {
+	if p.Whole != nil {
+		return NeedsAllRows(what)
+	}
+	return nil
+}
+
+// NeedsAllRows returns the error for something that cannot be done on a stream.
+func NeedsAllRows(what string) error {
+	return fmt.Errorf("%s needs all the rows in memory, and this table is streamed; use fewer rows or columns, or more memory", what)
 }
 
 // IsInherited reports whether an objective has its description from another that it embeds.

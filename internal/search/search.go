@@ -306,6 +306,14 @@ func (s *search) isOverdue() bool {
 	return s.TimeLimit > 0 && time.Since(s.began) > s.TimeLimit+moment
 }
 
+// carry takes a verdict from the sample to the whole sum, however long that takes: the sample's answer is to another question.
+func (s *search) carry(ctx context.Context, verdict *assess.Verdict) (isSettled bool, err error) {
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	return assess.Carry(s.Landscape, verdict, s.Workers)
+}
+
 func (s *search) judge(control assess.Control) (*assess.Verdict, error) {
 	if s.isCooled {
 		return s.judgeCooled(control)
@@ -339,8 +347,17 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	compared := s.population.landscape
-	r := &Result{Verdict: *verdict, Evidence: s.evidence(), Rows: compared.Rows.Count, Plan: s.best.plan}
+	wasStopped := control.Stop()
+	compared := *s.population.landscape
+	rows := compared.Rows.Count
+	if s.Whole != nil {
+		isSettled, err := s.carry(ctx, verdict)
+		if err != nil {
+			return nil, err
+		}
+		complete, compared.Rows.Count = complete && isSettled, s.Whole.N
+	}
+	r := &Result{Verdict: *verdict, Evidence: s.evidence(), Rows: rows, Plan: s.best.plan}
 	r.Add(s.tally)
 	for _, e := range s.ends {
 		if !e.challenger || e == s.best && !s.agreesWithAChain(e) {
@@ -352,6 +369,6 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	e := &r.Evidence
 	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, compared.Tolerance(r.F, s.best.converged), compared.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil || r.Unrepresentable
 	e.Unchallenged = e.Unchallenged || r.Unfinished
-	r.Confirmed = complete && e.Confirms() && !control.Stop()
+	r.Confirmed = complete && e.Confirms() && !wasStopped
 	return r, nil
 }

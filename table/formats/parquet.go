@@ -2,7 +2,6 @@ package formats
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -38,14 +37,15 @@ func openParquet(file *io.SectionReader) (none decoded.File, err error) {
 			p.leaves = append(p.leaves, element)
 		}
 	}
-	return decoded.File{Columnar: &decoded.Columnar{Rows: int(f.NumRows()), Columns: p.appendColumns(nil, f.Root())}}, nil
+	return decoded.File{Columnar: &decoded.Columnar{Rows: int(f.NumRows()), Columns: p.appendColumns(nil, f.Root()), Close: p.close}}, nil
 }
 
 type parquetFile struct {
 	*parquet.File
 	leaves    []format.SchemaElement
 	durations map[string]time.Duration // the unit of each such column
-	limit     int64                    // on the bytes of a column
+	cursors   []*cursor
+	limit     int64 // on the bytes of a column
 }
 
 // appendColumns appends the fields of a struct, and theirs under names such as "a.b".
@@ -80,18 +80,23 @@ func (p *parquetFile) connect(column *decoded.Column, c *parquet.Column) {
 	}
 	column.IsClock = m.isClock
 	if m.number != nil {
-		column.Numbers = func(ctx context.Context, into []float64) error { return l.readNumbers(ctx, into, m.number) }
+		at := p.newCursor(l)
+		column.Numbers = func(ctx context.Context, into []float64) error { return at.readNumbers(ctx, into, m.number) }
 	}
 	if m.time != nil {
-		column.Times = func(ctx context.Context, visit func(int, time.Time)) error {
-			return l.eachValue(ctx, func(row int, v parquet.Value) error {
+		at := p.newCursor(l)
+		column.Times = func(ctx context.Context, rows int, visit func(int, time.Time)) error {
+			return at.eachValue(ctx, rows, func(row int, v parquet.Value) error {
 				visit(row, m.time(v))
 				return nil
 			})
 		}
 	}
 	if m.text != nil {
-		column.Texts = func(ctx context.Context, visit func(int, []byte) error) error { return l.readTexts(ctx, visit, m.text) }
+		at := p.newCursor(l)
+		column.Texts = func(ctx context.Context, rows int, visit func(int, []byte) error) error {
+			return at.readTexts(ctx, rows, visit, m.text)
+		}
 	}
 }
 
@@ -107,12 +112,12 @@ func (l leaf) String() string { return fmt.Sprintf("Parquet column %q", l.name) 
 
 const batchSize = 512
 
-func (l leaf) readNumbers(ctx context.Context, into []float64, number func(parquet.Value) float64) error {
+func (c *cursor) readNumbers(ctx context.Context, into []float64, number func(parquet.Value) float64) error {
 	batch := make([]parquet.Value, batchSize)
 	next := 0
 	nullsUpTo := func(row int) { kernel.Fill(into[next:row], math.NaN()) }
 	defer nullsUpTo(len(into))
-	return l.eachPage(ctx, func(row int, page parquet.Page) error {
+	return c.eachPage(ctx, len(into), func(row int, page parquet.Page) error {
 		nullsUpTo(row)
 		next = row + int(page.NumValues())
 		if page.Type().Kind() == parquet.Double && page.NumNulls() == 0 {
@@ -146,24 +151,24 @@ func copyDoubles(dst []float64, page parquet.Page) {
 	}
 }
 
-func (l leaf) readTexts(ctx context.Context, visit func(int, []byte) error, appendText func([]byte, parquet.Value) []byte) error {
+func (c *cursor) readTexts(ctx context.Context, rows int, visit func(int, []byte) error, appendText func([]byte, parquet.Value) []byte) error {
 	const label = 256 // bytes; a dictionary may repeat this much in every row, for free
 	var text []byte
 	var excess int64
-	return l.eachValue(ctx, func(row int, v parquet.Value) error {
+	return c.eachValue(ctx, rows, func(row int, v parquet.Value) error {
 		text = appendText(text[:0], v)
 		excess += int64(max(len(text)-label, 0))
-		if excess > l.file.limit {
-			return l.errExpansion()
+		if excess > c.file.limit {
+			return c.errExpansion()
 		}
 		return visit(row, text)
 	})
 }
 
 // eachValue visits the values that are not null.
-func (l leaf) eachValue(ctx context.Context, visit func(row int, v parquet.Value) error) error {
+func (c *cursor) eachValue(ctx context.Context, rows int, visit func(row int, v parquet.Value) error) error {
 	batch := make([]parquet.Value, batchSize)
-	return l.eachPage(ctx, func(row int, page parquet.Page) error {
+	return c.eachPage(ctx, rows, func(row int, page parquet.Page) error {
 		return eachBatch(page, batch, func(values []parquet.Value) error {
 			for _, v := range values {
 				if !v.IsNull() {
@@ -190,51 +195,6 @@ func eachBatch(page parquet.Page, batch []parquet.Value, visit func([]parquet.Va
 			return err
 		}
 		left -= n
-	}
-	return nil
-}
-
-var errRowCount = errors.New("its pages do not hold one value for each row")
-
-// eachPage visits the pages in order, each with the row at which it starts. It may pass over one of nulls.
-func (l leaf) eachPage(ctx context.Context, visit func(row int, page parquet.Page) error) (err error) {
-	what := l.String()
-	defer survive(what, &err)
-	nullPages, err := l.checkPages()
-	if err != nil {
-		return err
-	}
-	var row int64
-	readChunk := func(pages parquet.Pages) error {
-		defer pages.Close()
-		for ctx.Err() == nil {
-			page, err := pages.ReadPage()
-			if err != nil && err != io.EOF && nullPages[row] > 0 { // the decoder fails to decompress no bytes
-				row += nullPages[row]
-				continue
-			} else if err != nil {
-				return err
-			} else if row+page.NumValues() > l.file.NumRows() {
-				return errRowCount
-			} else if err := visit(int(row), page); err != nil {
-				return err
-			}
-			row += page.NumValues()
-			parquet.Release(page)
-		}
-		return ctx.Err()
-	}
-	for _, group := range l.file.RowGroups() {
-		if err := readChunk(group.ColumnChunks()[l.index].Pages()); ctx.Err() != nil {
-			return ctx.Err()
-		} else if refused, ok := err.(refusal); ok {
-			return refused.error
-		} else if err != io.EOF {
-			return errDamaged(what, err)
-		}
-	}
-	if row != l.file.NumRows() {
-		return errDamaged(what, errRowCount)
 	}
 	return nil
 }

@@ -28,6 +28,8 @@ type Settings struct {
 	// Order, unless nil, lists the table's rows as the file has them. Only the first Counted have terms.
 	Order   []int32
 	Counted int
+	// Whole, unless 0, counts the rows of a longer table that these stand for.
+	Whole int
 	// Until, unless nil, abandons any evaluation that is under way when it ends.
 	Until context.Context
 }
@@ -217,6 +219,7 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 }
 
 func (y *layout) countRows() {
+	y.Data.Whole = y.Whole
 	if y.Order != nil {
 		y.Data.Len, y.Data.Order = y.Counted, y.Order
 	}

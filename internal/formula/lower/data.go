@@ -75,7 +75,7 @@ func (s store) clone() *store {
 // require fails unless there is room for so many bytes, which the model needs at a place.
 func require(bytes int, at syntax.Span) {
 	if err := memory.Require(int64(bytes)); err != nil {
-		syntax.Fail(at, "%v", err)
+		syntax.FailFor(at, err)
 	}
 }
 

@@ -26,6 +26,9 @@ func (b *Binding) SuitsAnyRows() bool {
 	return len(b.layout.labels) == 0 && b.layout.rates == nil && !b.boundsByRows && b.layout.Order == nil
 }
 
+// IsBoundedByRows reports whether the values in the rows went into the bounds.
+func (b *Binding) IsBoundedByRows() bool { return b.boundsByRows }
+
 // detached returns a copy with a graph of its own, and with room for data but none in it.
 func (b Binding) detached() Binding {
 	y, looped := *b.layout, *b.Looped

@@ -51,7 +51,7 @@ func (out *Lowered) Assemble(rowTerm, penalty, prior graph.ID) graph.ID {
 	if g.At(rowTerm).HasLanes() {
 		rowTerm = g.Div(g.Total(rowTerm, graph.Rows), g.Count(graph.Rows))
 	}
-	return g.Add(g.Add(rowTerm, penalty), g.Scale(1/float64(out.Module.Data.Len), prior))
+	return g.Add(g.Add(rowTerm, penalty), g.Scale(1/float64(out.Module.Data.Terms()), prior))
 }
 
 func (l *lowerer) rowWeight() graph.ID {

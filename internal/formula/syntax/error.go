@@ -12,7 +12,11 @@ type Error struct {
 	Source  string
 	Span    Span
 	Message string
+	cause   error
 }
+
+// Unwrap returns the error that FailFor was given, if any.
+func (e *Error) Unwrap() error { return e.cause }
 
 // Error shows the message above the offending line, with carets under the place.
 func (e *Error) Error() string {
@@ -48,6 +52,9 @@ func blankControl(r rune) rune {
 func Fail(at Span, format string, args ...any) {
 	panic(&Error{Span: at, Message: fmt.Sprintf(format, args...)})
 }
+
+// FailFor is Fail for a cause that is no mistake in the model.
+func FailFor(at Span, cause error) { panic(&Error{Span: at, Message: cause.Error(), cause: cause}) }
 
 // Recover, when deferred, stores the error of a Fail in *err.
 func Recover(source string, err *error) {

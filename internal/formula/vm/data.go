@@ -12,8 +12,10 @@ import (
 // Data is what a graph's Column, Gather and Dot nodes refer to.
 type Data struct {
 	// Len counts the rows that have terms. Procedures may see more, which follow those in every column; Order then lists all as the file has them.
-	Len      int
-	Order    []int32
+	Len   int
+	Order []int32
+	// Whole, unless 0, counts the rows of a longer table that these stand for.
+	Whole    int
 	Columns  [][]float64
 	Indices  [][]int32
 	Matrices []Matrix
@@ -23,6 +25,9 @@ type Data struct {
 
 // All counts the rows of each column.
 func (d *Data) All() int { return max(d.Len, len(d.Order)) }
+
+// Terms counts those among which a prior is shared out.
+func (d *Data) Terms() int { return max(d.Len, d.Whole) }
 
 // Matrix holds the columns of a dot, row by row: in Dense or, if Start is set, compressed.
 type Matrix struct {

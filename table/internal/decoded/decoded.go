@@ -39,18 +39,21 @@ type Sheet struct {
 type Columnar struct {
 	Rows    int
 	Columns []Column
+	// Close lets go of what the columns hold between calls.
+	Close func()
 }
 
 // A Column has Numbers, Times, Texts or, if it is unsupported, none of them.
 // Integers have Texts as well as Numbers, to keep long ids whole.
+// Each call reads on from where the last of its kind stopped, and counts rows from there.
 // Missing cells are NaN in Numbers, and are passed over by the others.
 type Column struct {
 	Name, Type string
 	Size       int64 // in the file
 
 	Numbers func(ctx context.Context, into []float64) error
-	Times   func(ctx context.Context, visit func(row int, t time.Time)) error
-	Texts   func(ctx context.Context, visit func(row int, text []byte) error) error
+	Times   func(ctx context.Context, rows int, visit func(row int, t time.Time)) error
+	Texts   func(ctx context.Context, rows int, visit func(row int, text []byte) error) error
 	// IsClock says that its Times are times of day, and IsDuration that they are rather lengths of time.
 	IsClock, IsDuration bool
 }

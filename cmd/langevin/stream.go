@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
+)
+
+// A loaded call has its model and its data.
+type loaded struct {
+	model *model.Model
+	// table is nil if there are no data, or they are streamed. Groups bind their own problems.
+	table   *table.Table
+	stream  *table.Stream
+	problem *model.Problem
+}
+
+// loadProblem holds the table in memory if it fits, and otherwise streams it if the command can.
+func (k *call) loadProblem(c *cobra.Command, args []string, line *progressLine) (l loaded, err error) {
+	l.model, l.table, err = k.in.load(c, args, line)
+	if err == nil && !k.in.streams && k.in.by == "" && !k.printsModel {
+		l.problem, err = l.model.Bind(l.table)
+		err = blame("model", err)
+	}
+	_, isShort := errors.AsType[*memory.Shortage](err)
+	switch canStream := len(args) > 1 && canReadAgain(args[1:]); {
+	case !isShort && (err != nil || !k.in.streams || k.printsModel):
+		return l, err
+	case k.in.streams && !canStream:
+		return l, errors.New("--stream needs data files that can be read more than once")
+	case k.in.streams && k.in.by != "":
+		return l, errors.New("--by needs all the rows in memory, so it cannot go with --stream")
+	case !canStream || l.model == nil:
+		return l, err
+	case !k.mayStream || k.in.by != "":
+		return l, fmt.Errorf("%w; only fit and minimize, without --by, can stream a table", err)
+	}
+	l.table = nil
+	if l.stream, err = k.in.files.open(c, args[1:], k.in.tableOptions(l.model)); err != nil {
+		return l, blame("data", err)
+	}
+	l.stream.Progress = line.passing()
+	l.problem, err = l.model.BindStream(c.Context(), l.stream)
+	return l, blame("data", err)
+}

@@ -1,0 +1,128 @@
+package fit_test
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
+)
+
+// longTable has twice the rows of a stream's sample. It is sorted by x, and one label has three rows.
+func longTable() *table.Table {
+	const rows = 300_000
+	random := rand.New(rand.NewPCG(1, 2))
+	columns := []table.Column{{Name: "x"}, {Name: "y"}, {Name: "z"}, {Name: "k"}, {Name: "s"}, {Name: "g"}}
+	for i := range rows {
+		x, s, g := 10*float64(i)/rows, 0.5+random.Float64(), []string{"a", "b", "c"}[i/(rows/3)]
+		curve := 1 + 4*math.Exp(-0.6*x)
+		y := curve + s*random.NormFloat64()
+		if i%100_000 == 77_777 {
+			g = "rare"
+		} else if i%1000 == 500 {
+			y = math.NaN()
+		}
+		for j, v := range []float64{x, y, 2*math.Exp(-0.6*x) + 3*random.NormFloat64(), math.Floor(curve * random.ExpFloat64()), s} {
+			columns[j].Numbers = append(columns[j].Numbers, v)
+		}
+		columns[5].Labels = append(columns[5].Labels, g)
+	}
+	return must(table.New(columns...))
+}
+
+// streamed binds a model to a table in five parts.
+func streamed(t *testing.T, m *model.Model, data *table.Table) (*model.Problem, error) {
+	var parts []table.Part
+	for part := range 5 {
+		var rows []int
+		for row := part * data.Len() / 5; row < (part+1)*data.Len()/5; row++ {
+			rows = append(rows, row)
+		}
+		parts = append(parts, table.Part{Read: func(_ context.Context, opts *table.Options) (*table.Table, error) {
+			_, err := opts.Select(data.Names())
+			return data.Subset(rows), err
+		}})
+	}
+	return m.BindStream(t.Context(), must(table.NewStream(parts, table.Options{Select: m.Select})))
+}
+
+func TestAStreamGivesTheFitInMemory(t *testing.T) {
+	data := longTable()
+	for _, c := range []struct {
+		text   string
+		setup  model.Options
+		passes int
+	}{
+		{"y ~ c + a*exp(-b*x); half = log(2)/b", model.Options{}, 5},
+		{"y ~ c + a*exp(-b*x)", model.Options{Sigma: "s", Where: `g != "b" and $0 > 10`}, 5},
+		{"y ~ c[g] + a*exp(-b*x)", model.Options{Weights: "x < 8"}, 6},
+		{"y ~ c + a*exp(-b*x); z ~ d*exp(-b*x)", model.Options{}, 7},
+		{"y ~ c + a*exp(-b*x)", model.Options{Loss: model.Huber, Scale: 1}, 7},
+		{"y ~ c + a*exp(-b*x); b ~ normal(0.5, 0.01)", model.Options{}, 7},
+		{"y ~ c + a*exp(-b*x) + u*v*x; c < 0.99", model.Options{}, 9},
+		{"k ~ neg_binomial_2(c + a*exp(-b*x), phi)", model.Options{}, 6},
+	} {
+		m := must(model.Compile(c.text, &c.setup))
+		want := must(fit.Fit(t.Context(), must(m.Bind(data)), nil))
+		got := must(fit.Fit(t.Context(), must(streamed(t, m, data)), nil))
+		if got.Status != want.Status || got.Rows != want.Rows || got.DOF != want.DOF || !slices.Equal(codes(got), codes(want)) || got.Search.Passes > c.passes {
+			t.Errorf("%s is %v with %d rows and %v after %d passes, not %v with %d and %v", c.text, got.Status, got.Rows, codes(got), got.Search.Passes, want.Status, want.Rows, codes(want))
+		}
+		near := func(what string, got, want fit.Number, tolerance float64) {
+			if got.Exists() != want.Exists() || math.Abs(float64(got-want)) > tolerance*math.Abs(float64(want)) {
+				t.Errorf("in %s, %s is %v, not %v", c.text, what, got, want)
+			}
+		}
+		near("the log likelihood", got.LogLikelihood, want.LogLikelihood, 1e-11)
+		near("R²", got.RSquared, want.RSquared, 1e-9)
+		near("χ²", got.Pearson, want.Pearson, 1e-8)
+		for _, w := range slices.Concat(want.Parameters, want.Definitions) {
+			if g := parameter(t, got, w.Name); w.Stderr.Exists() || g.Stderr.Exists() {
+				near(w.Name, g.Value, w.Value, 1e-7)
+				near("the error of "+w.Name, g.Stderr, w.Stderr, 1e-6)
+			}
+		}
+	}
+}
+
+// The bounds lie just beside the whole's minimum, so that the sample's is beyond one of them.
+func TestABoundThatHoldsOnlyOnTheSampleIsReleased(t *testing.T) {
+	data := longTable()
+	free := parameter(t, fitPlain(t, "y ~ c + a*exp(-b*x)", data), "b")
+	for _, side := range []string{"b > edge - gap", "b < edge + gap"} {
+		set := map[string]float64{"edge": float64(free.Value), "gap": float64(free.Stderr) / 100}
+		m := must(model.Compile("y ~ c + a*exp(-b*x); edge = 0; gap = 0; "+side, &model.Options{Set: set}))
+		got := parameter(t, must(fit.Fit(t.Context(), must(streamed(t, m, data)), nil)), "b")
+		expect(t, side, got.Value, float64(free.Value), 1e-8)
+		expect(t, "its error", got.Stderr, float64(free.Stderr), 1e-6)
+	}
+}
+
+func TestWhatAStreamCannotDoIsRefused(t *testing.T) {
+	data := longTable()
+	for text, opts := range map[string]fit.Options{
+		"y ~ a*cumsum(x)":                     {},
+		"y ~ a + u[g]; u ~ normal(0, tau)":    {},
+		"s ~ uniform(0, top)":                 {},
+		"y ~ a + b*x + c*x^2; a + b*c == 1.5": {},
+		"y ~ a*x":                             {Profile: true},
+	} {
+		p, err := streamed(t, must(model.Compile(text, nil)), data)
+		if err == nil {
+			_, err = fit.Fit(t.Context(), p, &opts)
+		}
+		if err == nil || !strings.Contains(err.Error(), "needs all the rows in memory") {
+			t.Errorf("%s gives %v", text, err)
+		}
+	}
+	p := must(streamed(t, must(model.Compile("y ~ a*x", nil)), data))
+	if _, err := langevin.NewChain(p, langevin.ChainOptions{Method: langevin.GLD, StepSize: 1, Beta: 1}); err == nil {
+		t.Error("a chain runs on the sample alone")
+	}
+}

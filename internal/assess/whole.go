@@ -1,0 +1,283 @@
+package assess
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
+)
+
+// A minimum of a sample is carried to the whole sum by Newton's method. Each pass adds up F, its
+// gradient and its curvature, for the minimum and its rivals at once. Three are usually enough.
+
+// A carried minimum is on its way from the sample's to the whole's.
+type carried struct {
+	landscape.Minimum // the lowest so far
+	curvature         *Curvature
+	// The next pass is at trial. It measures the curvature along axes, whose own is about 1.
+	trial     []float64
+	axes      [][]float64
+	sums      wholeSums
+	isSettled bool
+}
+
+type wholeSums struct {
+	f       float64
+	grad    []float64
+	hessian *mat.Dense // along the axes
+	// flat is the least curvature there that rounding cannot explain.
+	flat float64
+	// undefined names a term that is not finite, if there is one.
+	undefined string
+}
+
+// Carry moves a verdict on a sample to the whole sum, and reports whether its minimum settled there.
+func Carry(l *landscape.Landscape, v *Verdict, workers int) (isSettled bool, err error) {
+	const mostPasses = 20
+	c := carrier{l, v, workers}
+	if v.OnEdge != nil {
+		return false, engine.NeedsAllRows("a minimum on an edge that is a formula")
+	}
+	var all []*carried
+	for _, m := range append([]landscape.Minimum{v.Minimum}, v.Others...) {
+		next := &carried{Minimum: landscape.Minimum{X: slices.Clone(m.X), F: math.Inf(1)}, trial: slices.Clone(m.X)}
+		if next.axes = c.axesAt(m.X); next.axes != nil {
+			all = append(all, next)
+		} else if all == nil {
+			return false, engine.NeedsAllRows("a minimum without a curvature, or with over 400 parameters,")
+		}
+	}
+	open := slices.Clone(all)
+	for pass := 0; pass < mostPasses && len(open) > 0; pass++ {
+		if err := c.pass(open); err != nil {
+			return false, err
+		}
+		for _, m := range open {
+			c.step(m)
+		}
+		if first := all[0]; math.IsInf(first.F, 1) {
+			return false, fmt.Errorf("F is not finite at %s, at the values that suit the rest of the table; leave that row out, or add bounds", first.sums.undefined)
+		}
+		open = slices.DeleteFunc(open, func(m *carried) bool { return m.isSettled || math.IsInf(m.F, 1) })
+	}
+	slices.SortStableFunc(all, func(a, b *carried) int { return landscape.ByValue(a.Minimum, b.Minimum) })
+	c.conclude(all[0], all[1:])
+	return all[0].isSettled, nil
+}
+
+type carrier struct {
+	*landscape.Landscape
+	verdict *Verdict
+	workers int
+}
+
+// axesAt returns those of the sample's curvature at a plain point, or nil if it has none.
+func (c carrier) axesAt(x []float64) [][]float64 {
+	z := slices.Clone(x)
+	c.FromPlain(z)
+	p := newPolisher(c.Landscape, Control{Workers: c.workers, Stop: func() bool { return false }}, c.Form, engine.Rows{Count: c.N}, z)
+	curvature := p.curvature(z)
+	if curvature == nil {
+		return nil
+	}
+	return unitAxes(p.inPlain(curvature, z))
+}
+
+// unitAxes scales those that are not flat to a curvature of 1.
+func unitAxes(c *Curvature) [][]float64 {
+	axes := [][]float64{}
+	for i, axis := range c.Axes {
+		axes = append(axes, slices.Clone(axis))
+		if c.Values[i] > 0 {
+			kernel.Affine(axes[i], axis, 1/math.Sqrt(c.Values[i]), 0)
+		}
+	}
+	return axes
+}
+
+func (c carrier) pass(open []*carried) error {
+	for _, m := range open {
+		m.sums = wholeSums{grad: make([]float64, c.Dim), hessian: mat.NewDense(len(m.axes)+1, len(m.axes)+1, nil)}
+	}
+	return c.Whole.Pass(func(o objective.Objective, rows engine.Rows) {
+		problem, err := engine.Resolve(o, &c.Bounds.Bounds)
+		engine.Must(err)
+		if c.Plain.Exact || c.Plain.Squares || c.Plain.NewEvaluator != nil {
+			engine.Must(problem.Analyse())
+		}
+		l := landscape.New(problem, c.Units, c.Size)
+		p := &polisher{Landscape: l, Control: Control{Workers: c.workers, Stop: func() bool { return false }}, form: l.Plain, rows: rows}
+		p.slope = l.NewLBFGS(l.Plain, rows, c.Units, c.workers)
+		for _, m := range open {
+			c.add(m, p)
+		}
+		c.verdict.Add(p.slope.Spent())
+	})
+}
+
+// add counts one part.
+func (c carrier) add(m *carried, p *polisher) {
+	const flatOfSquares, flatOfDifferences = 1e-14, 1e-9
+	s, share, grad := &m.sums, float64(p.rows.Count)/float64(c.Whole.N), make([]float64, c.Dim)
+	f := p.slope.Eval(grad, m.trial)
+	if !kernel.IsFinite(f+kernel.Sum(grad)) && s.undefined == "" {
+		s.undefined = p.TermName(max(p.slope.Sum.FirstUndefined(m.trial), p.rows.First))
+	}
+	s.f += share * f
+	kernel.AddScaled(s.grad, grad, share, s.grad)
+	if s.undefined != "" || len(m.axes) == 0 {
+		return
+	}
+	var bend func(i, j int) float64
+	if p.form.Exact || p.form.Squares {
+		columns := p.triangle(m.trial, m.axes)
+		bend = func(i, j int) float64 { return 2 * kernel.Dot(columns[i], columns[j]) / float64(p.rows.Count) }
+		s.flat = max(s.flat, flatOfSquares)
+	} else {
+		changes := c.differences(p, m)
+		bend = func(i, j int) float64 {
+			return (kernel.Dot(changes[i], m.axes[j]) + kernel.Dot(changes[j], m.axes[i])) / 2
+		}
+		s.flat = flatOfDifferences
+	}
+	for i := range m.axes {
+		for j := range i + 1 {
+			s.hessian.Set(j, i, s.hessian.At(j, i)+share*bend(i, j))
+		}
+	}
+}
+
+// differences returns the change in a part's gradient along each axis.
+func (c carrier) differences(p *polisher, m *carried) (changes [][]float64) {
+	const shortRise, wideMargins = 1e-9, 6
+	rise := shortRise
+	if c.HasResiduals() || c.Kind == objective.General {
+		rise *= max(math.Abs(c.verdict.F), c.Resolution(c.verdict.F))
+	}
+	if c.Plain.Kinked { // so as to average over many
+		rise = max(rise, wideMargins*c.MarginOn(c.Whole.N, c.verdict.F))
+	}
+	gradient := func(grad, x []float64) bool {
+		return c.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
+	}
+	d := newDifferencer(gradient, m.trial, c.Units)
+	for _, axis := range m.axes {
+		d.difference(axis, math.Sqrt(2*rise))
+		changes = append(changes, slices.Clone(d.change))
+	}
+	return changes
+}
+
+// step takes in a pass, and chooses the point of the next.
+func (c carrier) step(m *carried) {
+	// In margins: a rise that counts as none, and a gain so small that the curvature has stopped changing.
+	const level, settled = 1e-3, 1e-8
+	s, margin := &m.sums, c.MarginOn(c.Whole.N, c.verdict.F)
+	if margin == 0 { // an exact fit
+		margin = c.Resolution(0)
+	}
+	curvature := s.curvature(m.axes)
+	if curvature == nil || !(s.f <= m.F+level*margin+1e-14*math.Abs(m.F)) {
+		kernel.Combine(m.trial, m.trial, 0.25, m.X, 0.75)
+		return
+	}
+	m.X, m.F, m.curvature = slices.Clone(m.trial), s.f, curvature
+	step := make([]float64, c.Dim)
+	curvature.Solve(step, s.grad)
+	gain := kernel.Dot(step, s.grad) / 2
+	kernel.Sub(m.trial, m.X, step)
+	held := c.faceAt(m.X, make([]float64, c.Dim))
+	c.Bounds.Project(m.trial)
+	c.release(m.trial, s.grad, held)
+	if slices.Equal(held.Leader, c.faceAt(m.trial, make([]float64, c.Dim)).Leader) {
+		m.axes = unitAxes(curvature)
+		if m.isSettled = gain <= settled*margin+1e-20*c.Size; m.isSettled {
+			m.X, m.F = m.trial, m.F-gain
+		}
+	} else if m.axes = c.axesAt(m.trial); m.axes == nil {
+		m.axes = unitAxes(curvature)
+	}
+}
+
+func (c carrier) faceAt(x, grad []float64) *region.Face {
+	face := c.Bounds.NewFace()
+	face.Find(x, grad)
+	return face
+}
+
+// release moves x a little off the bounds that hold on the sample, but not on the whole.
+func (c carrier) release(x, grad []float64, held *region.Face) {
+	const little = 1e-7 // of a unit
+	free := c.faceAt(x, grad)
+	if len(free.Basis()) <= len(held.Basis()) {
+		return
+	}
+	downhill := slices.Clone(grad)
+	free.Restrict(downhill)
+	longest := 0.0
+	for i, slope := range downhill {
+		if held.Leader[i] == free.Leader[i] && held.Leader[i] == i && !c.Bounds.Ties(i) {
+			downhill[i] = 0
+		} else {
+			longest = max(longest, math.Abs(slope)/c.Units[i])
+		}
+	}
+	if longest > 0 {
+		kernel.AddScaled(x, downhill, -little/longest, x)
+		c.Bounds.Project(x)
+	}
+}
+
+// curvature returns nil if the sums are not finite.
+func (s *wholeSums) curvature(axes [][]float64) *Curvature {
+	k := len(axes)
+	if s.undefined != "" || !kernel.IsFinite(mat.Sum(s.hessian)) {
+		return nil
+	}
+	if k == 0 {
+		return &Curvature{}
+	}
+	var eigen mat.EigenSym
+	var vectors mat.Dense
+	if !eigen.Factorize(mat.NewSymDense(k+1, s.hessian.RawMatrix().Data).SliceSym(0, k), true) {
+		return nil
+	}
+	eigen.VectorsTo(&vectors)
+	values := eigen.Values(nil)
+	flat := max(s.flat, -3*values[0])
+	for i, v := range values {
+		if v < min(flat, 1e-3) {
+			values[i] = 0
+		}
+	}
+	return assemble(values, &vectors, axes, slices.Repeat([]float64{1}, k))
+}
+
+// conclude writes the verdict.
+func (c carrier) conclude(best *carried, rivals []*carried) {
+	v := c.verdict
+	v.Minimum, v.Curvature, v.Others, v.AtBound, v.Undetermined = best.Minimum, best.curvature, nil, nil, nil
+	for _, m := range rivals {
+		if m.isSettled && m.F <= best.F+c.MarginOn(c.Whole.N, best.F) {
+			v.Others = append(v.Others, m.Minimum)
+		}
+	}
+	leaders, axis := c.faceAt(v.X, make([]float64, c.Dim)).Leader, make([]float64, c.Dim)
+	for i, leader := range leaders {
+		axis[i] = 1
+		_, isDetermined := v.Curvature.Root(axis)
+		axis[i] = 0
+		if leader == region.Fixed || leader != i || slices.Contains(leaders[i+1:], i) {
+			v.AtBound = append(v.AtBound, i)
+		} else if !isDetermined && !slices.Contains(v.Unbounded, i) {
+			v.Undetermined = append(v.Undetermined, i)
+		}
+	}
+}
