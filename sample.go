@@ -54,6 +54,8 @@ type Posterior struct {
 	Aligned bool
 	// OnPredictions says that Status rests on how the chains account for the terms, since the parameters of a network or a factorisation never mix.
 	OnPredictions bool
+	// Normal says that the terms were streamed, and that the draws are independent ones from a normal density, which agrees with the true one.
+	Normal bool
 	// Divergences counts the moves among the draws that were too unstable to follow.
 	Divergences int
 
@@ -91,7 +93,7 @@ func Sample(ctx context.Context, o Objective, opts *SampleOptions) (posterior *P
 		return nil, err
 	}
 	searching, err := opts.settings(problem.Dim)
-	if err = cmp.Or(err, problem.CheckInMemory("sampling"), opts.checkAffordable(problem)); err != nil {
+	if err = cmp.Or(err, opts.checkAffordable(problem)); err != nil {
 		return nil, err
 	}
 	if opts.MaxCalls != 0 || opts.Target != nil {
@@ -110,7 +112,9 @@ func Sample(ctx context.Context, o Objective, opts *SampleOptions) (posterior *P
 	defer end()
 	searching.Checkpoint, sampling.Checkpoint = part.Child("modes"), part.Child("draws")
 	begunWithModes := !searching.Checkpoint.IsEmpty() || !sampling.Checkpoint.IsEmpty()
-	if problem.Redundant && !problem.Coupled && opts.Method == 0 && !opts.Exact && problem.N > 1 && !begunWithModes {
+	if problem.Whole != nil {
+		posterior, err = sampleWhole(ctx, problem, searching, sampling)
+	} else if problem.Redundant && !problem.Coupled && opts.Method == 0 && !opts.Exact && problem.N > 1 && !begunWithModes {
 		sampling.Checkpoint = part.Child("ensemble")
 		posterior, err = sampleEnsemble(ctx, problem, sampling)
 	} else {
@@ -124,6 +128,25 @@ func Sample(ctx context.Context, o Objective, opts *SampleOptions) (posterior *P
 		posterior.Status, posterior.Reason = Interrupted, "the run was cut short"
 	}
 	return posterior, ctx.Err()
+}
+
+func sampleWhole(ctx context.Context, problem engine.Problem, searching search.Settings, sampling sample.Settings) (*Posterior, error) {
+	if sampling.Exact || sampling.Method != 0 || sampling.Freedom > 0 {
+		return nil, engine.NeedsAllRows("a chain")
+	}
+	searching.Shard = 0
+	best, err := search.Run(ctx, problem, searching)
+	if err != nil {
+		return nil, explainUndefined(problem, err)
+	}
+	r, err := sample.RunNormal(problem, best, sampling)
+	if err != nil {
+		return nil, err
+	}
+	posterior := newPosterior(problem, r)
+	posterior.Best, posterior.Beta, posterior.Normal = best.Minimum, sampling.Beta, true
+	posterior.GradientEvaluations += best.Gradients
+	return posterior, nil
 }
 
 func sampleEnsemble(ctx context.Context, problem engine.Problem, sampling sample.Settings) (*Posterior, error) {
@@ -170,7 +193,7 @@ func sampleModes(ctx context.Context, o Objective, problem engine.Problem, searc
 func (o *SampleOptions) sampling(p engine.Problem, began time.Time) (sample.Settings, error) {
 	const defaultChains, mostChains, defaultDraws = 4, 1024, 1000
 	s := sample.Settings{Seed: engine.Branch(o.Seed, o.Shard.Index), Workers: o.Workers, Chains: cmp.Or(o.Chains, defaultChains), Draws: cmp.Or(o.Draws, defaultDraws),
-		Beta: cmp.Or(o.Beta, float64(p.N)), Method: o.Method, Exact: o.Exact, Progress: o.Drawing, Began: began, TimeLimit: o.TimeLimit}
+		Beta: cmp.Or(o.Beta, float64(p.Terms())), Method: o.Method, Exact: o.Exact, Progress: o.Drawing, Began: began, TimeLimit: o.TimeLimit}
 	if o.Beta == 0 && p.Kind == objective.Residual {
 		s.Freedom = float64(max(p.N-1, 1))
 	}

@@ -16,6 +16,10 @@ type groupColumns struct {
 	names []string
 	whole []*Result // nil where the columns have the group
 
+	// The columns of a stream are in parts, each of the groups from a start on, and have none of what follows.
+	parts  []*groupColumns
+	starts []int
+
 	// template is what those have in common.
 	template  *Result
 	orderings []table.Column
@@ -100,6 +104,7 @@ func (c *groupColumns) expand(workers int) []*Result {
 
 // addTo counts a group's rows, status and work in the result of all.
 func (c *groupColumns) addTo(r *Result, group int) {
+	c, group = c.holding(group)
 	s := &c.summaries[group]
 	r.Rows += int(s.rows)
 	r.Search.add(s.work())
@@ -131,6 +136,7 @@ func (c *groupColumns) at(group int) *Result {
 
 // fill is for a group that the columns have.
 func (c *groupColumns) fill(v *groupView, group int) *Result {
+	c, group = c.holding(group)
 	v.Result = *c.template
 	r, s := &v.Result, &c.summaries[group]
 	r.Group, r.Rows, r.Search.Agreeing = c.names[group], int(s.rows), int(s.agreeing)

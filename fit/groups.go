@@ -64,9 +64,7 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	for _, own := range rows {
 		unlabelled -= len(own)
 	}
-	if unlabelled > 0 {
-		r.warn(RowsDropped, nil, "%d %s left out for a missing value in %s", unlabelled, pick(unlabelled, "row was", "rows were"), opts.By)
-	}
+	r.warnOfUnlabelled(unlabelled)
 	names, rows = chosenGroups(m, t, place, names, rows)
 	j := groupJob{GroupOptions: opts, model: m, table: t, names: names, rows: rows}
 	j.Options, j.Workers = cmp.Or(j.Options, new(Options)), parallel.Workers(j.Workers)
@@ -85,6 +83,12 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 	}
 	r.Search.Seconds = time.Since(began).Seconds()
 	return r, ctx.Err()
+}
+
+func (r *Result) warnOfUnlabelled(count int) {
+	if count > 0 {
+		r.warn(RowsDropped, nil, "%d %s left out for a missing value in %s", count, pick(count, "row was", "rows were"), r.By)
+	}
 }
 
 // chosenGroups leaves out those of which the condition on rows keeps none. If that fails, binding will tell why.

@@ -79,7 +79,7 @@ func mergeDraws(shards []*Result, save io.Writer) (*Result, error) {
 // poolSampling averages what the shards say of their chains.
 func poolSampling(shards []*Result) Sampling {
 	first := shards[0].Sampling
-	pooled := Sampling{Adjusted: true, Aligned: first.Aligned}
+	pooled := Sampling{Adjusted: true, Aligned: first.Aligned, Normal: first.Normal}
 	for _, m := range first.Modes {
 		pooled.Modes = append(pooled.Modes, Mode{Values: m.Values})
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/diagnose"
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/model"
@@ -37,6 +38,8 @@ type Sampling struct {
 	// Adjusted says that the chains had a Metropolis step, which accepted a share Acceptance of their moves.
 	Adjusted   bool   `json:"adjusted"`
 	Acceptance Number `json:"acceptance"`
+	// Normal says that the table was streamed, and that the draws are from a normal density, which agrees with the true one.
+	Normal bool `json:"normal,omitempty"`
 	// Aligned says that the model has interchangeable terms, which each draw has in order.
 	Aligned bool `json:"aligned,omitempty"`
 	// OnPredictions says that those were judged, and not the parameters, which in a network or a factorisation never mix.
@@ -77,7 +80,8 @@ type SampleOptions struct {
 // Sample draws from the posterior of a problem, whose model must be compiled with the option Posterior,
 // or from exp(−βF) if Beta is set. Nil options work. If ctx ends first, it returns ctx's error with the draws so far, if any.
 // If the draws cannot be saved, it returns that error with the result.
-func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result, error) {
+func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (_ *Result, err error) {
+	defer engine.Guard(&err) // a pass over a stream can fail
 	if opts == nil {
 		opts = &SampleOptions{}
 	}
@@ -89,6 +93,8 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 		return nil, option.Errorf("Posterior", "a sum of squares has no posterior; compile the model with the option Posterior, or set Beta")
 	case setup.Loss != model.Squares && setup.Scale == 0:
 		return nil, option.Errorf("Scale", "to be sampled, a robust loss needs its scale")
+	case p.IsStreamed() && (opts.LOO || opts.Pointwise != nil || opts.Replicates != nil):
+		return nil, engine.NeedsAllRows("a figure for each row")
 	case opts.Pointwise != nil && !hasLikelihood:
 		return nil, option.Errorf("Pointwise", "only the posterior of a likelihood with data has a log likelihood for each row")
 	case opts.Replicates != nil && !hasLikelihood:
@@ -125,6 +131,7 @@ func Sample(ctx context.Context, p *model.Problem, opts *SampleOptions) (*Result
 			err = ctx.Err()
 		}
 	}
+	r.Search.Passes = p.Passes()
 	return r, cmp.Or(saveErr, err)
 }
 
@@ -151,7 +158,7 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 		r.Warnings = append(r.Warnings, as.Warnings...)
 	}
 	var err error
-	if (opts.LOO || r.Rows <= fewRows) && !r.IsShard() && !r.Schema.Joined {
+	if (opts.LOO || r.Rows <= fewRows) && !r.IsShard() && !r.Schema.Joined && !p.IsStreamed() {
 		err = r.addLOO(ctx, p)
 	}
 	if opts.Pointwise != nil && err == nil {
@@ -164,7 +171,7 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 }
 
 func newSampling(posterior *langevin.Posterior) Sampling {
-	s := Sampling{Reason: posterior.Reason, Divergences: posterior.Divergences, Adjusted: posterior.Method == 0,
+	s := Sampling{Reason: posterior.Reason, Divergences: posterior.Divergences, Adjusted: posterior.Method == 0 && !posterior.Normal, Normal: posterior.Normal,
 		Acceptance: Number(posterior.Acceptance), Aligned: posterior.Aligned, OnPredictions: posterior.OnPredictions}
 	if len(posterior.Modes) > 1 {
 		for _, m := range posterior.Modes {

@@ -36,8 +36,12 @@ func longTable() *table.Table {
 	return must(table.New(columns...))
 }
 
-// streamed binds a model to a table in five parts.
 func streamed(t *testing.T, m *model.Model, data *table.Table) (*model.Problem, error) {
+	return m.BindStream(t.Context(), inParts(data, m.Select))
+}
+
+// inParts cuts a table in five.
+func inParts(data *table.Table, choose func(names []string) (table.Selection, error)) *table.Stream {
 	var parts []table.Part
 	for part := range 5 {
 		var rows []int
@@ -49,7 +53,7 @@ func streamed(t *testing.T, m *model.Model, data *table.Table) (*model.Problem, 
 			return data.Subset(rows), err
 		}})
 	}
-	return m.BindStream(t.Context(), must(table.NewStream(parts, table.Options{Select: m.Select})))
+	return must(table.NewStream(parts, table.Options{Select: choose}))
 }
 
 func TestAStreamGivesTheFitInMemory(t *testing.T) {
@@ -124,5 +128,57 @@ func TestWhatAStreamCannotDoIsRefused(t *testing.T) {
 	p := must(streamed(t, must(model.Compile("y ~ a*x", nil)), data))
 	if _, err := langevin.NewChain(p, langevin.ChainOptions{Method: langevin.GLD, StepSize: 1, Beta: 1}); err == nil {
 		t.Error("a chain runs on the sample alone")
+	}
+}
+
+func TestAStreamedPosteriorIsThatOfTheChains(t *testing.T) {
+	data, m := longTable(), must(model.Compile("y ~ normal(c + a*exp(-b*x), sd*s); b ~ lognormal(0, 1)", &model.Options{Posterior: true}))
+	want := must(fit.Sample(t.Context(), must(m.Bind(data)), nil))
+	got := must(fit.Sample(t.Context(), must(streamed(t, m, data)), nil))
+	if got.Status != langevin.Confirmed || !got.Sampling.Normal || got.Search.Passes > 8 {
+		t.Errorf("it is %v after %d passes", got.Status, got.Search.Passes)
+	}
+	for i, w := range want.Parameters {
+		if g := got.Parameters[i]; math.Abs(float64(g.Mean-w.Mean)) > 0.15*float64(w.SD) || math.Abs(float64(g.SD/w.SD)-1) > 0.1 {
+			t.Errorf("%s is %v ± %v, not %v ± %v", w.Name, g.Mean, g.SD, w.Mean, w.SD)
+		}
+	}
+	// The rate of a label with three rows has a skewed posterior.
+	m = must(model.Compile("k ~ poisson_log(u[g])", &model.Options{Posterior: true}))
+	if _, err := fit.Sample(t.Context(), must(streamed(t, m, data)), nil); err == nil || !strings.Contains(err.Error(), "not nearly normal") {
+		t.Errorf("a skewed posterior gives %v", err)
+	}
+}
+
+func TestAStreamedNetworkIsFittedToAllItsRows(t *testing.T) {
+	kind := narrowed("wide network", 6)
+	kind.Formula = strings.Replace(kind.Formula, "1..32", "1..12", 1)
+	columns, truth := kind.Generate(300_000, 3)
+	m, data := must(model.Compile(kind.Formula, nil)), must(table.New(columns...))
+	r := must(fit.Fit(t.Context(), must(streamed(t, m, data)), nil))
+	var x []float64
+	for _, p := range r.Parameters {
+		x = append(x, float64(p.Value))
+	}
+	expect(t, "F", r.Objective, must(must(m.Bind(data)).NewEvaluator().Eval(nil, x)), 1e-10)
+	if !(float64(r.Objective) < 1.003*truth) {
+		t.Errorf("F is %v after %d passes, where the truth has %v", r.Objective, r.Search.Passes, truth)
+	}
+}
+
+// The parts end in the middle of groups.
+func TestStreamedGroupsAreThoseInMemory(t *testing.T) {
+	data := decayGroups(1003, func(map[string][]float64, int, int) {})
+	m := must(model.Compile("y ~ a*exp(-k*x) + c", &model.Options{Where: "g < 200 or g > 500"}))
+	opts := fit.GroupOptions{By: "g", Compact: true}
+	want := must(fit.ByGroup(t.Context(), m, data, opts))
+	got := must(fit.ByGroupOfStream(t.Context(), m, inParts(data, fit.Select(m, "g")), opts))
+	if got.GroupCount() != want.GroupCount() || got.Rows != want.Rows || got.Status != want.Status {
+		t.Fatalf("there are %d groups of %d rows, not %d of %d", got.GroupCount(), got.Rows, want.GroupCount(), want.Rows)
+	}
+	for i := range want.GroupCount() {
+		if all := differences(got.GroupAt(i), want.GroupAt(i)); all != nil {
+			t.Fatalf("in the group %s, %v", want.GroupAt(i).Group, all)
+		}
 	}
 }

@@ -105,9 +105,9 @@ func (f *Forecast) chooseRows() error {
 	const shown = 8
 	switch {
 	case f.Rows == nil && len(predictors) > shown:
-		return fmt.Errorf("no row has a value for each of the %d predictors", len(predictors))
+		return emptyError{fmt.Errorf("no row has a value for each of the %d predictors", len(predictors))}
 	case f.Rows == nil:
-		return fmt.Errorf("no row has a value for each of %s", strings.Join(predictors, ", "))
+		return emptyError{fmt.Errorf("no row has a value for each of %s", strings.Join(predictors, ", "))}
 	case len(f.Rows) < f.view.Len():
 		f.view.Table = f.view.Subset(f.Rows)
 	}

@@ -14,8 +14,13 @@ import (
 	"github.com/langevin/langevin/table"
 )
 
-// An emptyError says that no row counts, which is no fault in a block of a stream.
+// ErrNoRows is the kind of error which says that no row of a table counts. That is no fault in a block of a stream.
+var ErrNoRows = errors.New("no row counts")
+
+// An emptyError is such an error, in its own words.
 type emptyError struct{ error }
+
+func (emptyError) Is(kind error) bool { return kind == ErrNoRows }
 
 // chooseRows narrows the table to the rows that count, and finds their weights.
 func (p *Problem) chooseRows() error {

@@ -51,7 +51,7 @@ func (m *Model) BindStream(ctx context.Context, rows *table.Stream) (*Problem, e
 	var noRows error
 	sample, firsts, err := rows.Sample(ctx, func(block *table.Table) (table.Choice, error) {
 		p, err := m.chooseIn(block)
-		if _, isEmpty := errors.AsType[emptyError](err); isEmpty {
+		if errors.Is(err, ErrNoRows) {
 			noRows = err
 			s.noteDropped(p)
 			return table.Choice{Rows: []int{}}, nil
@@ -147,7 +147,7 @@ func (p *Problem) EachPart(visit func(part *Problem, rows langevin.Rows)) error 
 	}
 	return p.stream.Each(p.stream.ctx, p.stream.head, func(block *table.Table) error {
 		part, err := p.model.chooseIn(block)
-		if _, isEmpty := errors.AsType[emptyError](err); isEmpty || err == nil && part.table.Len() == head {
+		if errors.Is(err, ErrNoRows) || err == nil && part.table.Len() == head {
 			return nil
 		} else if err != nil {
 			return err

@@ -41,6 +41,8 @@ func drawsInWords(r *fit.Result) string {
 		text += fmt.Sprintf(" at beta %g", search.Beta)
 	}
 	switch {
+	case s.Normal:
+		return text + " from a normal density, which one more pass found to agree with the true one"
 	case s.Adjusted:
 		text += fmt.Sprintf(" by Metropolis-adjusted Langevin, %.0f%% accepted", 100*s.Acceptance)
 	case search.Batch > 0:

@@ -16,7 +16,6 @@ import (
 	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/store/job"
 	"github.com/langevin/langevin/model"
-	"github.com/langevin/langevin/table"
 )
 
 // A call is what fit, minimize, sample and run have in common: a problem in, and a result out.
@@ -42,6 +41,8 @@ func (k *call) addSearchFlags(c *cobra.Command) {
 	k.addFlags(c, "a hint for the search")
 	k.out.addStrictFlag(c)
 	k.out.pictures.addFlags(c)
+	k.mayStream = true
+	addStreamFlag(c, &k.in.streams)
 	c.Flags().BoolVar(&k.printsModel, "print-model", false, "print the model, such as the translation of a PEtab problem, and stop")
 	c.Flags().StringVar(&k.in.by, "by", "", "give a separate result for each value of a `column`")
 	c.Flags().DurationVar(&k.timeLimit, "time-limit", 0, "work for up to this long, such as 30s, in place of the default budget")
@@ -93,7 +94,7 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 	}
 	r, err := k.task.do(c.Context(), func() job.Description { return k.in.describe(c, l) }, func(ctx context.Context) (*fit.Result, error) {
 		if k.in.by != "" {
-			return k.solveGroups(ctx, l.model, l.table, line, solve)
+			return k.solveGroups(ctx, l, line, solve)
 		}
 		k.out.table = l.problem.Seen()
 		return solve(ctx, l.problem, share{k.in.workers, k.timeLimit, k.task.shard, line})
@@ -102,8 +103,9 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 	return k.out.deliver(c, r, err)
 }
 
-func (k *call) solveGroups(ctx context.Context, m *model.Model, t *table.Table, line *progressLine, solve solver) (*fit.Result, error) {
-	if t == nil || t.Len() < manyGroupedRows {
+func (k *call) solveGroups(ctx context.Context, l loaded, line *progressLine, solve solver) (*fit.Result, error) {
+	m, t := l.model, l.table
+	if t != nil && t.Len() < manyGroupedRows {
 		allowGrowth(growthWithGroups)
 	}
 	k.out.table = t
@@ -117,5 +119,9 @@ func (k *call) solveGroups(ctx context.Context, m *model.Model, t *table.Table, 
 		}
 	}
 	opts.Options.Search.Seed, opts.Options.Search.TimeLimit = k.in.seed, k.timeLimit
+	if l.stream != nil {
+		opts.Progress = nil // the pass shows how far it is
+		return fit.ByGroupOfStream(ctx, m, l.stream, opts)
+	}
 	return fit.ByGroup(ctx, m, t, opts)
 }

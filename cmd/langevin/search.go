@@ -45,8 +45,6 @@ func searchCommand(k *call, solve func(context.Context, *model.Problem, *fit.Opt
 	}}
 	k.addSearchFlags(c)
 	k.out.addCSVFlag(c)
-	k.mayStream = true
-	c.Flags().BoolVar(&k.in.streams, "stream", false, "read the table again for each pass, even if it would fit in memory")
 	c.Flags().TextVar(&opts.Search.Method, "method", langevin.Method(0), "force a `method`: gld, sgld or svrg-ld")
 	return c
 }

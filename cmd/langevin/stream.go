@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
@@ -33,18 +34,25 @@ func (k *call) loadProblem(c *cobra.Command, args []string, line *progressLine) 
 		return l, err
 	case k.in.streams && !canStream:
 		return l, errors.New("--stream needs data files that can be read more than once")
-	case k.in.streams && k.in.by != "":
-		return l, errors.New("--by needs all the rows in memory, so it cannot go with --stream")
 	case !canStream || l.model == nil:
 		return l, err
-	case !k.mayStream || k.in.by != "":
-		return l, fmt.Errorf("%w; only fit and minimize, without --by, can stream a table", err)
+	case !k.mayStream:
+		return l, fmt.Errorf("%w; run cannot stream a table", err)
+	case k.in.by != "" && (k.task.checkpoint != "" || k.out.pictures.areWanted()):
+		return l, blame("data", engine.NeedsAllRows("a job of groups with a checkpoint or a figure"))
 	}
 	l.table = nil
 	if l.stream, err = k.in.files.open(c, args[1:], k.in.tableOptions(l.model)); err != nil {
 		return l, blame("data", err)
 	}
 	l.stream.Progress = line.passing()
+	if k.in.by != "" {
+		return l, nil
+	}
 	l.problem, err = l.model.BindStream(c.Context(), l.stream)
 	return l, blame("data", err)
+}
+
+func addStreamFlag(c *cobra.Command, streams *bool) {
+	c.Flags().BoolVar(streams, "stream", false, "read the table a block at a time, even if it would fit in memory")
 }

@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -26,6 +27,9 @@ type carried struct {
 	axes      [][]float64
 	sums      wholeSums
 	isSettled bool
+	// rough, unless nil, is the sample's curvature, which stands in until the steps are short.
+	rough    *Curvature
+	lastGain float64
 }
 
 type wholeSums struct {
@@ -40,7 +44,8 @@ type wholeSums struct {
 
 // Carry moves a verdict on a sample to the whole sum, and reports whether its minimum settled there.
 func Carry(l *landscape.Landscape, v *Verdict, workers int) (isSettled bool, err error) {
-	const mostPasses = 20
+	const mostPasses = 24
+	const dearCurvature = 500 // estimated nanoseconds a row, beside which a pass is cheap
 	c := carrier{l, v, workers}
 	if v.OnEdge != nil {
 		return false, engine.NeedsAllRows("a minimum on an edge that is a formula")
@@ -48,7 +53,11 @@ func Carry(l *landscape.Landscape, v *Verdict, workers int) (isSettled bool, err
 	var all []*carried
 	for _, m := range append([]landscape.Minimum{v.Minimum}, v.Others...) {
 		next := &carried{Minimum: landscape.Minimum{X: slices.Clone(m.X), F: math.Inf(1)}, trial: slices.Clone(m.X)}
-		if next.axes = c.axesAt(m.X); next.axes != nil {
+		if curvature := c.curvatureAt(m.X); curvature != nil {
+			next.axes, next.lastGain = unitAxes(curvature), math.Inf(1)
+			if float64(2*len(next.axes))*l.Cost(l.N)/float64(l.N) > dearCurvature && !l.Plain.Exact {
+				next.rough = curvature
+			}
 			all = append(all, next)
 		} else if all == nil {
 			return false, engine.NeedsAllRows("a minimum without a curvature, or with over 400 parameters,")
@@ -78,8 +87,8 @@ type carrier struct {
 	workers int
 }
 
-// axesAt returns those of the sample's curvature at a plain point, or nil if it has none.
-func (c carrier) axesAt(x []float64) [][]float64 {
+// curvatureAt returns the sample's at a plain point, or nil if it has none.
+func (c carrier) curvatureAt(x []float64) *Curvature {
 	z := slices.Clone(x)
 	c.FromPlain(z)
 	p := newPolisher(c.Landscape, Control{Workers: c.workers, Stop: func() bool { return false }}, c.Form, engine.Rows{Count: c.N}, z)
@@ -87,7 +96,7 @@ func (c carrier) axesAt(x []float64) [][]float64 {
 	if curvature == nil {
 		return nil
 	}
-	return unitAxes(p.inPlain(curvature, z))
+	return p.inPlain(curvature, z)
 }
 
 // unitAxes scales those that are not flat to a curvature of 1.
@@ -132,7 +141,7 @@ func (c carrier) add(m *carried, p *polisher) {
 	}
 	s.f += share * f
 	kernel.AddScaled(s.grad, grad, share, s.grad)
-	if s.undefined != "" || len(m.axes) == 0 {
+	if s.undefined != "" || len(m.axes) == 0 || m.rough != nil {
 		return
 	}
 	var bend func(i, j int) float64
@@ -179,13 +188,19 @@ func (c carrier) differences(p *polisher, m *carried) (changes [][]float64) {
 func (c carrier) step(m *carried) {
 	// In margins: a rise that counts as none, and a gain so small that the curvature has stopped changing.
 	const level, settled = 1e-3, 1e-8
+	const ofSize = 1e-20 // a gain that is lost in rounding
+	const slowly = 20    // the least factor by which a rough step must shrink the gain
 	s, margin := &m.sums, c.MarginOn(c.Whole.N, c.verdict.F)
 	if margin == 0 { // an exact fit
 		margin = c.Resolution(0)
 	}
-	curvature := s.curvature(m.axes)
+	curvature := m.rough
+	if curvature == nil {
+		curvature = s.curvature(m.axes)
+	}
 	if curvature == nil || !(s.f <= m.F+level*margin+1e-14*math.Abs(m.F)) {
 		kernel.Combine(m.trial, m.trial, 0.25, m.X, 0.75)
+		m.rough = nil
 		return
 	}
 	m.X, m.F, m.curvature = slices.Clone(m.trial), s.f, curvature
@@ -196,14 +211,18 @@ func (c carrier) step(m *carried) {
 	held := c.faceAt(m.X, make([]float64, c.Dim))
 	c.Bounds.Project(m.trial)
 	c.release(m.trial, s.grad, held)
-	if slices.Equal(held.Leader, c.faceAt(m.trial, make([]float64, c.Dim)).Leader) {
+	switch {
+	case !slices.Equal(held.Leader, c.faceAt(m.trial, make([]float64, c.Dim)).Leader):
+		m.axes, m.rough = unitAxes(cmp.Or(c.curvatureAt(m.trial), curvature)), nil
+	case m.rough == nil:
 		m.axes = unitAxes(curvature)
-		if m.isSettled = gain <= settled*margin+1e-20*c.Size; m.isSettled {
+		if m.isSettled = gain <= settled*margin+ofSize*c.Size; m.isSettled {
 			m.X, m.F = m.trial, m.F-gain
 		}
-	} else if m.axes = c.axesAt(m.trial); m.axes == nil {
-		m.axes = unitAxes(curvature)
+	case gain <= settled*margin*slowly || gain > m.lastGain/slowly:
+		m.rough = nil
 	}
+	m.lastGain = gain
 }
 
 func (c carrier) faceAt(x, grad []float64) *region.Face {

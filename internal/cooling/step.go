@@ -13,6 +13,8 @@ type cycle struct {
 	steps, batch int
 	rate         float64
 	heat         float64 // at its start, over that of a batch
+	// isAnchored says that the chain has a snapshot, which must serve the whole cycle.
+	isAnchored bool
 }
 
 func (y cycle) rows() int { return y.steps * y.batch }
@@ -69,11 +71,11 @@ func (c *Chain) run(y cycle, x []float64) {
 		size, heat := y.rate*left, y.heat*math.Pow(left, coolingPower)
 		reduces := c.reducesVariance(y, left/heat)
 		if reduces {
-			if age%epoch == 0 {
+			if age%epoch == 0 && !y.isAnchored {
 				copy(c.snapshot, c.average)
 				c.eval(c.all, c.full, c.snapshot)
-				c.Plan = engine.Plan{Method: engine.SVRGLD, Batch: y.batch, Epoch: epoch}
 			}
+			c.Plan = engine.Plan{Method: engine.SVRGLD, Batch: y.batch, Epoch: epoch}
 			age++
 			size = max(size, reducedRate*y.rate)
 		}
@@ -94,8 +96,8 @@ func (c *Chain) run(y cycle, x []float64) {
 
 // reducesVariance is given the noise of a batch over the thermal noise.
 func (c *Chain) reducesVariance(y cycle, excess float64) bool {
-	if c.Method != 0 {
-		return c.Method == engine.SVRGLD
+	if c.Method != 0 || y.isAnchored {
+		return c.Method == engine.SVRGLD || y.isAnchored
 	}
 	return excess > 1 && float64(y.rows()) >= leastPasses*float64(c.N)
 }

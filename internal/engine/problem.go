@@ -70,19 +70,6 @@ func Resolve(o objective.Objective, bounds *objective.Bounds) (p Problem, err er
 	return p, nil
 }
 
-// CheckInMemory refuses a sum that is streamed, for something that needs all its terms.
-func (p *Problem) CheckInMemory(what string) error {
-	if p.Whole != nil {
-		return NeedsAllRows(what)
-	}
-	return nil
-}
-
-// NeedsAllRows returns the error for something that cannot be done on a stream.
-func NeedsAllRows(what string) error {
-	return fmt.Errorf("%s needs all the rows in memory, and this table is streamed; use fewer rows or columns, or more memory", what)
-}
-
 // IsInherited reports whether an objective has its description from another that it embeds.
 func IsInherited(d objective.Description, o objective.Objective) bool {
 	return d.Of != nil && reflect.TypeOf(d.Of) != reflect.TypeOf(o)

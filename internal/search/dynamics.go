@@ -2,6 +2,8 @@ package search
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -97,4 +99,17 @@ func (s *search) judgeCooled(control assess.Control) (*assess.Verdict, error) {
 		}
 	}
 	return verdict, nil
+}
+
+// extend takes the best end on to the whole sum by SVRG-LD, where Newton's method cannot.
+func (s *search) extend(ctx context.Context, verdict *assess.Verdict) error {
+	chain := cooling.New(s.Landscape, cooling.Settings{Seed: s.Seed, Index: len(s.ends), Stop: func() bool { return ctx.Err() != nil }})
+	verdict.Minimum = s.best.Clone()
+	verdict.F = chain.Extend(verdict.X, s.Workers)
+	s.ToPlain(verdict.X)
+	verdict.Add(chain.Tally)
+	if math.IsInf(verdict.F, 1) {
+		return errors.New("F is not finite in some row, at the values that suit the rest of the table; add bounds")
+	}
+	return nil
 }

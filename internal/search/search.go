@@ -311,6 +311,9 @@ func (s *search) carry(ctx context.Context, verdict *assess.Verdict) (isSettled 
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
+	if s.isCooled && verdict.Curvature == nil {
+		return false, s.extend(ctx, verdict)
+	}
 	return assess.Carry(s.Landscape, verdict, s.Workers)
 }
 

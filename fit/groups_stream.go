@@ -1,0 +1,88 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/parallel"
+	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
+)
+
+// ByGroupOfStream is ByGroup for a table that need not fit in memory, in which the rows of each group lie together. It reads that once.
+// It takes no shard and no time limit, and its Progress has a total of 0. If ctx ends first, there is no result.
+func ByGroupOfStream(ctx context.Context, m *model.Model, rows *table.Stream, opts GroupOptions) (*Result, error) {
+	if opts.Shard.Count > 0 || opts.Options != nil && opts.Options.Search.TimeLimit > 0 {
+		return nil, engine.NeedsAllRows("a job of groups with a shard or a time limit")
+	}
+	began, r, all := time.Now(), blankResult(m), new(groupColumns)
+	r.Options, r.compact = Setup(m.Options()), all
+	each, unlabelled, skipped := opts, 0, 0
+	each.Compact, each.Shard = true, langevin.Shard{Count: 1} // so that its groups may all fail
+	if opts.Progress != nil {
+		each.Progress = func(done, _ int) { opts.Progress(len(all.names)+done, 0) }
+	}
+	var condition *model.Condition
+	if where := m.Options().Where; where != "" {
+		condition, _ = model.CompileCondition(where) // the model has read it
+	}
+	find := func(names []string) (int, error) { return model.FindColumn(names, opts.By) }
+	err := rows.EachGroups(ctx, find, func(t *table.Table) error {
+		place, _ := find(t.Names())
+		labels, err := t.Labels(place)
+		unlabelled += len(labels.Codes) - len(slices.DeleteFunc(slices.Clone(labels.Codes), func(code int32) bool { return code < 0 }))
+		skipped += t.Skipped()
+		if err != nil || len(labels.Levels) == 0 {
+			return err
+		}
+		if condition != nil {
+			if _, err := condition.Filter(t); errors.Is(err, model.ErrNoRows) {
+				return nil
+			}
+		}
+		some, err := ByGroup(ctx, m, t, each)
+		if err == nil {
+			r.By = some.By
+			all.append(some.compact)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case all.names == nil:
+		return nil, fmt.Errorf("no row counts, and has a value in %s", opts.By)
+	case r.representative() == r:
+		return nil, fmt.Errorf("in the group %s: %s", all.names[0], all.whole[0].Error)
+	}
+	r.warnOfUnlabelled(unlabelled)
+	r.gather()
+	if !opts.Compact {
+		r.Groups, r.compact = all.expand(parallel.Workers(opts.Workers)), nil
+	}
+	r.Skipped, r.Search.Passes, r.Search.Seconds = skipped, rows.Passes(), time.Since(began).Seconds()
+	return r, nil
+}
+
+// append takes over the groups of another job, and lets go of its rows.
+func (c *groupColumns) append(other *groupColumns) {
+	for i := range other.orderings {
+		other.orderings[i].Numbers = nil
+	}
+	c.parts, c.starts = append(c.parts, other), append(c.starts, len(c.names))
+	c.names, c.whole = append(c.names, other.names...), append(c.whole, other.whole...)
+}
+
+// holding returns the columns that have a group's numbers, and its place there.
+func (c *groupColumns) holding(group int) (*groupColumns, int) {
+	if c.parts == nil {
+		return c, group
+	}
+	after, _ := slices.BinarySearch(c.starts, group+1)
+	return c.parts[after-1], group - c.starts[after-1]
+}
