@@ -141,19 +141,14 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 	if len(posterior.Modes) > 0 {
 		heaviest := slices.MaxFunc(posterior.Modes, func(a, b langevin.Mode) int { return cmp.Compare(a.Weight, b.Weight) })
 		s := solution{Result: &langevin.Result{Minimum: langevin.Minimum{X: heaviest.X}}, problem: p}
-		hasLevels := p.Describe().Levels != nil
-		if hasLevels { // whose members use up no whole degrees of freedom; but a draw leaves the residuals of the truth
-			s.X = posterior.Draws[0][len(posterior.Draws[0])-1]
-		}
 		as := *r
 		as.Warnings = nil
 		s.addStatistics(&as)
-		dof := s.goodnessDOF(&as.Statistics)
-		if hasLevels {
-			dof += float64(s.free)
-			as.ReducedChiSquared = as.Pearson / Number(dof)
+		if p.Describe().Levels == nil {
+			as.warnOfMisfit(s.goodnessDOF(&as.Statistics), s.sparseness)
+		} else {
+			as.warnOfMisfitAt(p, posterior.Draws[0][len(posterior.Draws[0])-1])
 		}
-		as.warnOfMisfit(dof, s.sparseness)
 		s.checkResiduals(&as)
 		r.Warnings = append(r.Warnings, as.Warnings...)
 	}
@@ -168,6 +163,15 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 		err = r.saveReplicates(ctx, opts.Replicates, p.Seen())
 	}
 	return err
+}
+
+// warnOfMisfitAt is for a hierarchy, whose members use up no whole degrees of freedom. A draw leaves residuals like those of the truth.
+func (r *Result) warnOfMisfitAt(p *model.Problem, draw []float64) {
+	s := solution{Result: &langevin.Result{Minimum: langevin.Minimum{X: draw}}, problem: p}
+	s.addStatistics(r)
+	dof := s.goodnessDOF(&r.Statistics) + float64(s.free)
+	r.ReducedChiSquared = r.Pearson / Number(dof)
+	r.warnOfMisfit(dof, s.sparseness)
 }
 
 func newSampling(posterior *langevin.Posterior) Sampling {

@@ -126,3 +126,17 @@ func TestARatioWithAPoleHasAnOpenInterval(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 }
+
+// Under noise that grows with the mean, squares see little of a fall by a factor of 1,000.
+func TestAFallThroughDecadesIsASignal(t *testing.T) {
+	for _, groups := range []int{5, 200} {
+		data := rowsOf(t, "g,x,y", 12*groups, func(i int, random *rand.Rand) []float64 {
+			x := []float64{0, 0.5, 1, 2, 4, 8}[i%6]
+			return []float64{float64(i / 12), x, math.Exp(-0.9*x) * (random.ExpFloat64() + random.ExpFloat64())}
+		})
+		flat := slices.DeleteFunc(groupsOf(t, "y ~ gamma(shape, shape/(a*exp(-k*x)))", data), func(g *fit.Result) bool { return !hasNoSignal(g) })
+		if len(flat) > groups/100 {
+			t.Errorf("%d of %d groups have no signal", len(flat), groups)
+		}
+	}
+}

@@ -182,3 +182,27 @@ func TestStreamedGroupsAreThoseInMemory(t *testing.T) {
 		}
 	}
 }
+
+// Ten rows have the flag. Its best value is the logit of their share, less that of the rest.
+func TestARareFlagIsFittedInMemoryAndStreamed(t *testing.T) {
+	const rows = 700_000
+	y, flag := make([]float64, rows), make([]float64, rows)
+	for i := range rows {
+		y[i] = float64(i % 2)
+		if i%70_000 == 12_345 {
+			flag[i], y[i] = 1, min(float64(i/70_000%5), 1)
+		}
+	}
+	data, m := must(table.New(table.Column{Name: "y", Numbers: y}, table.Column{Name: "flag", Numbers: flag})), must(model.Compile("y ~ bernoulli_logit(a + f*flag)", nil))
+	for _, p := range []*model.Problem{must(m.Bind(data)), must(streamed(t, m, data))} {
+		r := must(fit.Fit(t.Context(), p, nil))
+		expectOutcome(t, r, langevin.Confirmed)
+		expect(t, "f", parameter(t, r, "f").Value, math.Log(8.0/2), 1e-4)
+	}
+	for i := range rows {
+		y[i] = max(y[i], flag[i])
+	}
+	for _, p := range []*model.Problem{must(m.Bind(data)), must(streamed(t, m, data))} {
+		expectOutcome(t, must(fit.Fit(t.Context(), p, nil)), langevin.Unconfirmed, fit.Unbounded)
+	}
+}

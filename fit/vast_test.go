@@ -3,6 +3,7 @@ package fit_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -92,5 +93,25 @@ func TestARunSaysThatItIsOnASaddle(t *testing.T) {
 	for _, r := range []*fit.Result{run(1e5, false), run(math.Inf(1), true)} {
 		expectOutcome(t, r, langevin.Done)
 		expect(t, "F", r.Objective, truth, 0.01)
+	}
+}
+
+func TestTheDynamicsFindUnequalSharesAndScales(t *testing.T) {
+	shares, sds := []float64{0.6, 0.9, 1}, []float64{90, 300, 30}
+	data := rowsOf(t, "x1,x2,x3,x4,x5,x6,x7,y", vastRows, func(_ int, random *rand.Rand) (row []float64) {
+		k, _ := slices.BinarySearch(shares, random.Float64())
+		y := 5000 + 300*float64(k) + sds[k]*random.NormFloat64()
+		for j := range 7 {
+			row = append(row, random.NormFloat64())
+			y += 150 * math.Sin(float64(j*(k+1)+k)) * row[j]
+		}
+		return append(row, y)
+	})
+	r := fitPlain(t, "y ~ sum(k=1..3, p[k]*normal(c[k] + dot(w[k], x1..x7), s[k]))", data)
+	found := []float64{valueOf(t, r, "s[1]"), valueOf(t, r, "s[2]"), valueOf(t, r, "s[3]")}
+	slices.Sort(found)
+	slices.Sort(sds)
+	for k, sd := range sds {
+		expect(t, "a scale", found[k], sd, 0.05)
 	}
 }

@@ -23,7 +23,7 @@ type Response struct {
 	// Where the noise is stated, Pearson is the squared residual over its variance. Counts also have the other two.
 	Pearson, Deviance, Variance *RowValue
 	// An exponential family has the weight over the variance. With stated noise it also has the Term of the best constant for the rows that it is asked of.
-	nullTerm, information *RowValue
+	nullTerm, nullGain, information *RowValue
 }
 
 // Responses returns the problem's, in the order written.
@@ -36,7 +36,7 @@ func (p *Problem) Responses() (all []Response) {
 	}
 	for _, r := range p.binding.Looped.Responses {
 		all = append(all, Response{r.Name, value(r.Term), value(r.Weight), value(r.Residual), value(r.Noise),
-			value(r.LogWidth), r.Opaque, r.Censored, r.Truncated, r.Imaginary, value(r.Pearson), value(r.Deviance), value(r.Variance), value(r.NullTerm), value(r.Information)})
+			value(r.LogWidth), r.Opaque, r.Censored, r.Truncated, r.Imaginary, value(r.Pearson), value(r.Deviance), value(r.Variance), value(r.NullTerm), value(r.NullGain), value(r.Information)})
 	}
 	return all
 }

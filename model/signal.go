@@ -41,6 +41,9 @@ func (p *Problem) LacksSignal(x []float64) bool {
 		s.Parameters = p.centreParameters()
 		s.Fit, s.Null = curve.scatters(r.Weight.At(x, rows))
 		s = s.Weighed(curve.scatters(r.information.At(x, rows)))
+		if r.nullGain != nil {
+			s = s.Gaining(kernel.Sum(r.nullGain.At(x, rows)))
+		}
 	default:
 		return false
 	}

@@ -62,7 +62,11 @@ func (m *Model) BindStream(ctx context.Context, rows *table.Stream) (*Problem, e
 			return table.Choice{}, engine.NeedsAllRows("a model with doses or jumps")
 		}
 		s.note(p)
-		return table.Choice{Rows: p.origins, Labelled: p.needs.Labels}, nil
+		responses := lower.BlanksIn(p.header, m.source).Responses
+		predictors := slices.DeleteFunc(slices.Clone(p.needs.Numbers), func(place int) bool {
+			return slices.Contains(responses, place) || place >= len(block.Names())
+		})
+		return table.Choice{Rows: p.origins, Labelled: p.needs.Labels, Spread: predictors}, nil
 	})
 	if sample == nil {
 		return nil, cmp.Or(err, noRows)

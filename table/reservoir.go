@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sort"
+
+	"github.com/langevin/langevin/internal/rank"
 )
 
 // A Choice is the rows of a block that count, in order, and the columns whose labels must all be in a sample.
@@ -13,6 +16,8 @@ type Choice struct {
 	// Rows is nil if all do.
 	Rows     []int
 	Labelled []int
+	// Spread lists the columns whose least and greatest numbers must be, as those of a rare flag are.
+	Spread []int
 }
 
 // mostCombinations limits those of the labels in a stream.
@@ -21,7 +26,7 @@ const mostCombinations = 1 << 13
 // Sample reads the stream once, and returns rows from all over it, with a few of each combination of labels.
 // Firsts lists the first of those for each combination. The sample is nil if no row counts.
 func (s *Stream) Sample(ctx context.Context, choose func(block *Table) (Choice, error)) (sample *Table, firsts []int, err error) {
-	r := reservoir{met: map[string]int{}}
+	r := reservoir{met: map[string]int{}, extremes: map[side][]extreme{}}
 	err = s.Each(ctx, nil, func(block *Table) error {
 		choice, err := choose(block)
 		if err != nil {
@@ -42,16 +47,18 @@ func (s *Stream) Sample(ctx context.Context, choose func(block *Table) (Choice, 
 	}
 	sample = r.tables[0]
 	sample.isBlock = false
+	sample.orderLabels()
 	return sample, firsts, nil
 }
 
 // A reservoir keeps one random row from each stretch of 2^level, and doubles the stretches when it has too many.
 type reservoir struct {
-	tables []*Table
-	rows   []keptRow
-	level  int
-	seen   int
-	met    map[string]int // the rows that were kept for each combination of labels
+	tables   []*Table
+	rows     []keptRow
+	level    int
+	seen     int
+	met      map[string]int // the rows that were kept for each combination of labels
+	extremes map[side][]extreme
 }
 
 type keptRow struct {
@@ -86,6 +93,7 @@ func (r *reservoir) add(block *Table, choice Choice) error {
 	if err != nil {
 		return err
 	}
+	kept = append(kept, r.keepExtremes(block, choice.Spread, count, rowAt)...)
 	for stretch := r.seen >> r.level; stretch<<r.level < r.seen+count; stretch++ {
 		if index := pick(stretch, r.level); r.seen <= index && index < r.seen+count {
 			kept = append(kept, keptRow{index: index})
@@ -145,6 +153,51 @@ func (r *reservoir) keepLabels(block *Table, labelled []int, count int, rowAt fu
 	return kept, nil
 }
 
+// A side is one end of a column's range, and an extreme one of the rows furthest that way.
+type (
+	side struct {
+		col  int
+		sign float64
+	}
+	extreme struct {
+		reach float64
+		index int
+	}
+)
+
+// keepExtremes returns the rows of a block that are now among those.
+func (r *reservoir) keepExtremes(block *Table, spread []int, count int, rowAt func(int) int) (kept []keptRow) {
+	const most, fewest, inAll = 16, 8, 512
+	each := min(max(inAll/max(2*len(spread), 1), fewest), most)
+	for _, col := range spread {
+		values := block.columns[col].numbers
+		low, high := rank.Extremes(values)
+		for _, sign := range [...]float64{-1, 1} {
+			furthest := r.extremes[side{col, sign}]
+			if count == 0 || len(furthest) == each && max(sign*low, sign*high) <= furthest[each-1].reach {
+				continue
+			}
+			i, step := 0, 1
+			if sign*values[rowAt(count-1)] > sign*values[rowAt(0)] { // so that sorted rows are no slower
+				i, step = count-1, -1
+			}
+			for ; 0 <= i && i < count; i += step {
+				if reach := sign * values[rowAt(i)]; len(furthest) < each || reach > furthest[each-1].reach {
+					at := sort.Search(len(furthest), func(k int) bool { return furthest[k].reach < reach })
+					furthest = slices.Insert(furthest, at, extreme{reach, r.seen + i})[:min(len(furthest)+1, each)]
+				}
+			}
+			r.extremes[side{col, sign}] = furthest
+			for _, e := range furthest {
+				if e.index >= r.seen {
+					kept = append(kept, keptRow{index: e.index})
+				}
+			}
+		}
+	}
+	return kept
+}
+
 // thin makes one table of the rows that the present level keeps.
 func (r *reservoir) thin() error {
 	all, err := concat(r.tables...)
@@ -153,11 +206,42 @@ func (r *reservoir) thin() error {
 	}
 	var rows []int
 	var kept []keptRow
+	isExtreme := map[int]bool{}
+	for _, furthest := range r.extremes {
+		for _, e := range furthest {
+			isExtreme[e.index] = true
+		}
+	}
 	for i, k := range r.rows {
-		if k.rank > 0 || pick(k.index>>r.level, r.level) == k.index {
+		if k.rank > 0 || isExtreme[k.index] || pick(k.index>>r.level, r.level) == k.index {
 			rows, kept = append(rows, i), append(kept, k)
 		}
 	}
 	r.tables, r.rows = []*Table{all.Subset(rows)}, kept
 	return nil
+}
+
+// orderLabels lists those of text as they first appeared, in rows that count or not.
+func (t *Table) orderLabels() {
+	for _, c := range t.columns {
+		if c.labels == nil {
+			continue
+		}
+		if _, isNumber := c.labels.values(c.notation); !slices.Contains(isNumber, false) {
+			continue
+		}
+		var own dictionary
+		for _, level := range c.labels.Levels {
+			own.code(level)
+		}
+		var order []int
+		for _, level := range c.levels {
+			if code, occurs := own.codes[level]; occurs {
+				order = append(order, int(code))
+			}
+		}
+		if len(order) == len(own.texts) {
+			c.labels.keep(order)
+		}
+	}
 }

@@ -149,7 +149,7 @@ next:
 			if !(math.Abs(v-of(d)) <= place/2+rounding*math.Abs(v)) {
 				continue next
 			}
-			chance *= min(place/d.sd(), 1)
+			chance *= min(max(place, roundness(v))/d.sd(), 1)
 		}
 		return chance
 	}
@@ -162,6 +162,25 @@ func lastPlace(v float64) float64 {
 	return math.Pow10(-len(decimals))
 }
 
+// roundness returns the greatest power of 10 that divides a whole number, whose last zeros show its units and no accuracy.
+func roundness(v float64) float64 {
+	digits := strconv.FormatFloat(v, 'f', -1, 64)
+	if v == 0 || strings.Contains(digits, ".") {
+		return 0
+	}
+	return math.Pow10(len(digits) - len(strings.TrimRight(digits, "0")))
+}
+
+// repeatsData reports whether a row is the same as one of the data.
+func (f *footing) repeatsData(row int) bool {
+	for earlier := range f.rows {
+		if !slices.ContainsFunc(f.columns, func(numbers []float64) bool { return numbers[earlier] != numbers[row] }) {
+			return true
+		}
+	}
+	return false
+}
+
 // isSummary reports whether all the rows below the data are statistics of them, beyond what chance would do.
 func (f *footing) isSummary() bool {
 	together := 1.0
@@ -169,7 +188,7 @@ func (f *footing) isSummary() bool {
 	for row := f.rows; row < len(f.columns[0]); row++ {
 		if chance := f.chance(row, moments); math.IsNaN(chance) {
 			others = append(others, row)
-		} else {
+		} else if !f.repeatsData(row) {
 			together *= chance
 		}
 	}

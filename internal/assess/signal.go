@@ -51,3 +51,8 @@ func (s Signal) Weighed(fit, null float64) Signal {
 	}
 	return s
 }
+
+// Gaining takes the deviance that the fit gains, over its dispersion, if that shows more. Squares miss a fall through decades.
+func (s Signal) Gaining(deviance float64) Signal {
+	return s.Weighed(float64(s.Rows), float64(s.Rows)+deviance)
+}

@@ -78,7 +78,7 @@ func Carry(l *landscape.Landscape, v *Verdict, workers int) (isSettled bool, err
 	}
 	slices.SortStableFunc(all, func(a, b *carried) int { return landscape.ByValue(a.Minimum, b.Minimum) })
 	c.conclude(all[0], all[1:])
-	return all[0].isSettled, nil
+	return all[0].isSettled && !c.hasLostItsWay(all[0]), nil
 }
 
 type carrier struct {
@@ -216,9 +216,11 @@ func (c carrier) step(m *carried) {
 		m.axes, m.rough = unitAxes(cmp.Or(c.curvatureAt(m.trial), curvature)), nil
 	case m.rough == nil:
 		m.axes = unitAxes(curvature)
-		if m.isSettled = gain <= settled*margin+ofSize*c.Size; m.isSettled {
+		m.isSettled = gain <= settled*margin+ofSize*c.Size
+		if m.isSettled {
 			m.X, m.F = m.trial, m.F-gain
 		}
+		m.isSettled = m.isSettled || gain <= level*margin && gain > m.lastGain/2 // as among kinks
 	case gain <= settled*margin*slowly || gain > m.lastGain/slowly:
 		m.rough = nil
 	}
@@ -277,6 +279,28 @@ func (s *wholeSums) curvature(axes [][]float64) *Curvature {
 		}
 	}
 	return assemble(values, &vectors, axes, slices.Repeat([]float64{1}, k))
+}
+
+// hasLostItsWay reports whether F slopes along an axis that has no curvature, or has none in some parameter by itself.
+// Newton's method can do nothing about either, so the sample has left that parameter where it may not belong.
+func (c carrier) hasLostItsWay(m *carried) bool {
+	const nudge, unfelt = 0.1, 1e-6 // of a unit, and of a margin
+	least := unfelt * c.MarginOn(c.Whole.N, m.F)
+	for i, axis := range m.curvature.Axes {
+		var length float64
+		for j, v := range axis {
+			length = max(length, math.Abs(v)/max(c.Units[j], math.Abs(m.X[j])))
+		}
+		if m.curvature.Values[i] == 0 && nudge*math.Abs(kernel.Dot(axis, m.sums.grad))/length > least/unfelt {
+			return true
+		}
+	}
+	sample := engine.NewSum(c.NewEvaluator, engine.Rows{Count: c.N}, c.Dim, c.workers)
+	return slices.ContainsFunc(c.verdict.Undetermined, func(slot int) bool {
+		x := slices.Clone(m.X)
+		x[slot] += nudge * math.Abs(x[slot])
+		return math.Abs(sample.Eval(nil, x)-sample.Eval(nil, m.X)) < least
+	})
 }
 
 // conclude writes the verdict.

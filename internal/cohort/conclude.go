@@ -52,7 +52,7 @@ func (s *Searcher) LacksSignal(m *Minimum) bool {
 		return s.isLikeConstant(m.Problem, s.heightOf(m))
 	}
 	plain := assess.Signal{Fit: m.Squares, Null: s.Surveys[m.Problem].Null, Rows: s.Rows(m.Problem), Parameters: s.Dim - len(s.Noise), HasShapes: s.cohort.HasShapes}
-	return plain.Weighed(m.Scatter, m.NullScatter).IsAbsent()
+	return plain.Weighed(m.Scatter, m.NullScatter).Gaining(m.NullGain).IsAbsent()
 }
 
 // isLikeConstant tells that of a descent which ends at f. It is false if only an examination can tell.

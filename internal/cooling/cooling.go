@@ -53,12 +53,15 @@ type Chain struct {
 	random *rand.Rand
 	drawer *landscape.Drawer
 	stepper
+	// byFactors lists the coordinates whose steps go by their own size: scales, and shares of a whole.
+	byFactors []int
 }
 
 // New returns a chain, which has no point yet.
 func New(l *landscape.Landscape, s Settings) *Chain {
 	c := &Chain{Landscape: l, Settings: s, all: engine.Rows{Count: l.N}, random: rand.New(rand.NewPCG(s.Seed, uint64(s.Index)))}
 	c.sum, c.drawer, c.stepper = l.NewSum(c.all), l.NewDrawer(c.random), newStepper(l.Dim, s)
+	c.byFactors = slices.Concat(l.Scales, slices.Concat(l.Bounds.Simplexes...))
 	c.drawer.Select(c.sample(l.FirstRows()))
 	return c
 }
@@ -108,6 +111,7 @@ const (
 // Cool moves x down by cycles, until one as long as the table gains nothing beyond the noise, or the allowance is spent.
 // It returns F on all the rows.
 func (c *Chain) Cool(x []float64) float64 {
+	const slowest = 8     // the factor by which cycles that go wrong may cut the rate
 	const judgedShare = 8 // one row for so many of a short cycle's
 	next, f := memory.Aligned(c.Dim), math.NaN()
 	cycle := cycle{steps: firstSteps, batch: firstBatch, rate: firstRate, heat: c.Heat}
@@ -135,11 +139,10 @@ func (c *Chain) Cool(x []float64) float64 {
 		}
 		c.Watch(x, f)
 		noise := Level(c.Landscape, before) * float64(c.N) / float64(rows.Count)
-		if rows.Count == c.N && !(before-after > noise) {
-			break
-		}
-		if !(after < before+noise) {
+		if isWorse := !(after < before+noise); isWorse && cycle.rate > firstRate/slowest {
 			cycle.rate /= 2
+		} else if rows.Count == c.N && !(before-after > noise) {
+			break
 		}
 		cycle.lengthen(turn)
 	}

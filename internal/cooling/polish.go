@@ -18,6 +18,16 @@ const mostPolished = 400
 // Polish descends on all the rows from where Cool ended, at F = f. It does so along the axes of
 // a sample's Hessian, and so needs few passes unless the minimum is one of countless that are alike.
 func (c *Chain) Polish(x []float64, f float64) local.Outcome {
+	const rounds = 4 // each with fresh axes
+	outcome := c.descend(x, f)
+	for round := 1; round < rounds && !c.Redundant && f-outcome.F > c.MarginOn(c.N, f)*float64(c.Dim); round++ {
+		f = outcome.F
+		outcome = c.descend(x, f)
+	}
+	return outcome
+}
+
+func (c *Chain) descend(x []float64, f float64) local.Outcome {
 	const (
 		steps    = 30
 		ofMargin = 1e-4 // the gain that is not worth a step
@@ -68,8 +78,9 @@ func (c *Chain) release(slope, x []float64) {
 // axesAt returns, in its rows, directions within the bounds along which a sample's curvature is about 1. It has none if that is not finite.
 func (c *Chain) axesAt(x []float64) (axes kernel.Matrix) {
 	const (
-		nudge   = 1e-5 // of a unit
-		flatten = 1e-6 // of the greatest curvature, below which no axis is stretched
+		nudge     = 1e-5 // of a unit
+		leastUnit = 1e-3 // of a value
+		flatten   = 1e-6 // of the greatest curvature, below which no axis is stretched
 	)
 	face := c.Bounds.NewFace()
 	face.Find(x, make([]float64, c.Dim))
@@ -82,7 +93,7 @@ func (c *Chain) axesAt(x []float64) (axes kernel.Matrix) {
 	c.evalBy(rows.Eval, c.Rows.Count, centre, x)
 	for _, direction := range basis {
 		first := slices.IndexFunc(direction, func(v float64) bool { return v != 0 })
-		kernel.Affine(direction, direction, c.Units[first], 0)
+		kernel.Affine(direction, direction, max(c.Units[first], leastUnit*math.Abs(x[first])), 0)
 	}
 	hessian := mat.NewSymDense(len(basis), nil)
 	for j, direction := range basis {

@@ -117,7 +117,7 @@ func (c *Chain) estimate(x []float64, rows engine.Rows, reduces bool) bool {
 	if !kernel.IsFinite(c.evalBy(batch.Eval, rows.Count, c.grad, x) + kernel.Dot(c.grad, c.grad)) {
 		return false
 	}
-	for _, i := range c.Scales { // which move by factors
+	for _, i := range c.byFactors {
 		c.units[i] = math.Abs(x[i])
 	}
 	c.precondition()

@@ -64,6 +64,7 @@ func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Land
 		}
 		points = []Minimum{{x, 1}} // the chains, which add one term at a time, may yet do better
 	}
+	l.includeRare(points)
 	l.measureUnits(points)
 	l.measureSize(points, few)
 	return l, nil

@@ -26,6 +26,8 @@ type Examination struct {
 	Observed, Expected           []float64
 	// A model without a null has the squares of the residuals, and those about the best constant, weighed by their information.
 	Scatter, NullScatter float64
+	// NullGain is the deviance that the constant would add, or 0 if that is not known.
+	NullGain float64
 	// Where the noise is estimated, Pulls has a column for each parameter's score, and then one for its slope in the noise's log width.
 	Pulls []float64
 }
@@ -35,7 +37,7 @@ type examineProgram struct {
 	f, gain, inverse, diagonal, definitions, gradients int
 	pearson, deviance, sparseness                      int
 	inert, squares, inertSquares                       int
-	scatter, nullScatter, pulls                        int
+	scatter, nullScatter, nullGain, pulls              int
 }
 
 // LeastVariance is what any smaller one counts as, in the sparseness of counts.
@@ -84,6 +86,7 @@ func (m *Model) compileExamination() *examineProgram {
 		scatter, nullScatter = m.total(m.exact.information, g.Square(m.exact.residual)), m.squaresAboutMean(m.exact.information)
 	}
 	p.scatter, p.nullScatter = b.output(scatter), b.output(nullScatter)
+	p.nullGain = b.output(m.sum(cmp.Or(m.response.NullGain, g.Const(0))))
 	b.spec.Kept = []graph.ID{m.curve.Observed, m.curve.Expected}
 	if m.response.LogWidth != graph.None {
 		b.spec.Kept, p.pulls = slices.Concat(b.spec.Kept, m.scores(), m.slopes(m.response.LogWidth)), 2*m.Dim
@@ -144,6 +147,7 @@ func (w *Workspace) Examine(old []Examination, ends []Descent) []Examination {
 		e.Observed, e.Expected = slices.Grow(e.Observed[:0], rows)[:rows], slices.Grow(e.Expected[:0], rows)[:rows]
 		m.Collect(e.Observed, m.Kept(0), lane)
 		m.Collect(e.Expected, m.Kept(1), lane)
+		e.NullGain = at(p.nullGain)
 		e.Scatter, e.NullScatter, e.Pulls = at(p.scatter), at(p.nullScatter), slices.Grow(e.Pulls[:0], p.pulls*rows)[:p.pulls*rows]
 		for i := range p.pulls {
 			m.Collect(e.Pulls[i*rows:][:rows], m.Kept(2+i), lane)

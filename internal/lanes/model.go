@@ -171,7 +171,7 @@ func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 	for _, d := range model.Definitions {
 		m.definitions = append(m.definitions, d.Value)
 	}
-	roots := []graph.ID{m.fixed, m.curve.Observed, m.curve.Root, response.Weight, response.Variance, response.NullTerm, response.LogWidth}
+	roots := []graph.ID{m.fixed, m.curve.Observed, m.curve.Root, response.Weight, response.Variance, response.NullTerm, response.NullGain, response.LogWidth}
 	roots = slices.Concat(roots, m.definitions, valuesOf(slices.Concat(shown, quick, m.exact.parts())))
 	roots = slices.Concat(roots, m.slopes(m.residual), m.slopes(m.exact.residual))
 	m.findSources(roots)

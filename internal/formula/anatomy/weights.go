@@ -19,6 +19,7 @@ const biasShare = 4
 // Weigh is Whiten for a model in which most parameters are the weights of narrow dots. It adds the size at which to
 // draw each, and returns nil for any other model.
 func Weigh(model *lower.Lowered, bounds *region.Region) (plain, whitened *objective.Form) {
+	const least = 1e-6 // of the range between its bounds; a smaller magnitude is a slip
 	dim, dots := model.Module.Dim, freeDots(model, bounds)
 	fanIn, weights := make([]int, dim), []int{}
 	for _, d := range dots {
@@ -52,6 +53,16 @@ func Weigh(model *lower.Lowered, bounds *region.Region) (plain, whitened *object
 		}
 		plain.Size = whitened.Size
 	})
+	for slot := range dim {
+		if width := bounds.Upper[slot] - bounds.Lower[slot]; kernel.IsFinite(width) && width > 0 && !(whitened.Magnitudes[slot] > least*width && whitened.Magnitudes[slot] < width) {
+			whitened.Magnitudes[slot] = width / 2
+		}
+	}
+	for _, simplex := range bounds.Simplexes {
+		for _, slot := range simplex {
+			whitened.Magnitudes[slot] = 1 / float64(len(simplex))
+		}
+	}
 	slices.Sort(weights)
 	whitened.Families = slices.DeleteFunc(whitened.Families, func(family []int) bool {
 		_, isWeight := slices.BinarySearch(weights, family[0])

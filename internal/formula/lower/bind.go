@@ -108,6 +108,8 @@ type Response struct {
 	Dispersion  Score
 	// Where the noise is stated, NullTerm is the Term of the best constant centre, or of the best constant rate of counts.
 	NullTerm graph.ID
+	// Where a skewed one has its dispersion estimated, NullGain is the deviance that such a constant would add.
+	NullGain graph.ID
 }
 
 // Definition is a named function of the parameters.

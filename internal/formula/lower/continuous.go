@@ -127,8 +127,9 @@ func continuous() map[string]*distribution {
 		"gamma": {
 			arguments: []argument{{"shape", shapeRole, positive}, {"rate", rateRole, positive}},
 			support:   positive, logWidth: widthAs(0, -0.5),
-			centre:  func(g algebra, a []graph.ID) graph.ID { return g.cancel(a[0], a[1]) },
-			scoring: &scoring{func(g algebra, a []graph.ID) graph.ID { return g.Div(g.Square(g.cancel(a[0], a[1])), a[0]) }, gammaDispersion},
+			centre:   func(g algebra, a []graph.ID) graph.ID { return g.cancel(a[0], a[1]) },
+			saturate: func(g algebra, y graph.ID, a []graph.ID) { a[1] = g.Div(a[0], y) },
+			scoring:  &scoring{func(g algebra, a []graph.ID) graph.ID { return g.Div(g.Square(g.cancel(a[0], a[1])), a[0]) }, gammaDispersion},
 			logDensity: func(g algebra, y, shape, rate, _ graph.ID) graph.ID {
 				return g.sum(g.Mul(shape, g.log(rate)), g.Neg(g.lgamma(shape)), g.logPower(y, g.log(y), shape), g.Neg(g.Mul(rate, y)),
 					g.forbidNegative(shape))

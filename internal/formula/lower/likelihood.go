@@ -173,6 +173,9 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 	}
 	if d.scoring != nil && q.bare && g.At(expected).Size == 1 && q.shift == graph.None && !response.Censored {
 		l.describeScoring(d.scoring, observed, args)
+		if d.saturate != nil && response.Dispersion.Of != graph.None {
+			response.NullGain = g.Scale(2, g.Add(l.nullTerm(d, q.y, observed, args), g.Mul(response.Weight, d.densityAt(g, q.y, args))))
+		}
 	}
 	isFixed := func(a argument) bool { return a.role != scaleRole && a.role != shapeRole }
 	for i, a := range d.arguments {
@@ -189,6 +192,6 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 		response.Variance = variance
 	}
 	if response.Information != graph.None {
-		l.describeNull(d, q.y, observed, args)
+		response.NullTerm = l.nullTerm(d, q.y, observed, args)
 	}
 }

@@ -51,8 +51,8 @@ func (l *lowerer) describeScoring(s *scoring, observed graph.ID, args []graph.ID
 	}
 }
 
-// describeNull notes the constant that a response is to be compared with, if its only unknown is its centre.
-func (l *lowerer) describeNull(d *distribution, y, observed graph.ID, args []graph.ID) {
+// nullTerm returns a row's under the constant centre that a response is to be compared with.
+func (l *lowerer) nullTerm(d *distribution, y, observed graph.ID, args []graph.ID) graph.ID {
 	g, response := algebra{l.g}, &l.response
 	total := func(a, b graph.ID) graph.ID { return g.Total(g.Mul(a, b), graph.Rows) }
 	constant := slices.Clone(args)
@@ -63,5 +63,5 @@ func (l *lowerer) describeNull(d *distribution, y, observed graph.ID, args []gra
 		rate := g.Div(total(response.Weight, observed), total(response.Weight, exposure))
 		d.saturate(g, g.Mul(rate, exposure), constant)
 	}
-	response.NullTerm = g.Mul(response.Weight, g.Neg(d.densityAt(g, y, constant)))
+	return g.Mul(response.Weight, g.Neg(d.densityAt(g, y, constant)))
 }
