@@ -207,3 +207,17 @@ func TestAProfileThatRunsThroughInfinityIsOpen(t *testing.T) {
 		t.Errorf("k is %v, and its interval starts at %v", k.Value, k.Lower)
 	}
 }
+
+// All the rows of one label are successes, and the predictors' offset puts the other intercepts far below 0.
+func TestASeparatedLabelIsUnbounded(t *testing.T) {
+	data := rowsOf(t, "g,x1,x2,x3,x4,x5,y", 3000, func(i int, random *rand.Rand) []float64 {
+		row := []float64{float64(min(i/999, 3)), 30 + random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), 0}
+		if row[0] == 3 || random.Float64()*(1+math.Exp(15-row[1]/2)) < 1 {
+			row[6] = 1
+		}
+		return row
+	})
+	r := fitPlain(t, "y ~ bernoulli_logit(c[g] + dot(v, x1..x5))", data)
+	expectOutcome(t, r, langevin.Unconfirmed, fit.Unbounded)
+	expect(t, "the slope", parameter(t, r, "v[x1]").Value, 0.5, 0.3)
+}

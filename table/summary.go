@@ -162,10 +162,10 @@ func lastPlace(v float64) float64 {
 	return math.Pow10(-len(decimals))
 }
 
-// roundness returns the greatest power of 10 that divides a whole number, whose last zeros show its units and no accuracy.
+// roundness returns the greatest power of 10 that divides a number of whole thousands, whose zeros show its units and no accuracy; or 0.
 func roundness(v float64) float64 {
 	digits := strconv.FormatFloat(v, 'f', -1, 64)
-	if v == 0 || strings.Contains(digits, ".") {
+	if !strings.HasSuffix(digits, "000") || strings.Contains(digits, ".") {
 		return 0
 	}
 	return math.Pow10(len(digits) - len(strings.TrimRight(digits, "0")))

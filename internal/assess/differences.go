@@ -106,9 +106,14 @@ func (d *differencer) fit(direction []float64, s stride) float64 {
 
 func (d *differencer) hessian(basis [][]float64, s stride) (_ *Curvature, isBroken bool) {
 	hessian := mat.NewDense(len(basis), len(basis), nil)
+	const unfelt = 1e-12 // of the rise. Scaled up, the rounding along such a direction would pass for a kink.
 	for j, direction := range basis {
-		if d.fit(direction, s) == 0 {
+		step := d.fit(direction, s)
+		if step == 0 {
 			return nil, false
+		}
+		if math.Abs(kernel.Dot(d.change, direction))*step*step < unfelt*s.rise {
+			continue
 		}
 		for i, other := range basis {
 			hessian.Set(i, j, kernel.Dot(d.change, other))

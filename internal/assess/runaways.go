@@ -115,6 +115,9 @@ func (p *polisher) risesInward(v *Verdict, base landscape.Minimum, open []int, s
 	if usual := p.Units[slot] / size; usual < slices.Min(factors) { // the units near a runaway grow with it
 		factors = append(factors, usual)
 	}
+	if len(v.Undetermined) < 2 { // the values that matter may lie beyond 0, as they do for an offset
+		factors = append(factors, -1)
+	}
 	for _, factor := range factors {
 		in := p.scaled(base, open, slot, factor)
 		if in.X != nil && in.F > level+p.Resolution(level) && !isFlatByForm(in.X) {
