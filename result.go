@@ -105,7 +105,7 @@ func (s *Status) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Curvature is the Hessian H of F, along the directions that no bound blocks. For least squares it is the Gauss-Newton one.
+// Curvature is the Hessian H of F, along the directions that no bound blocks. For an objective that offers residuals it is the Gauss-Newton one.
 // A nil one has rank 0, determines nothing, and has an inverse of NaNs.
 type Curvature struct{ hessian *assess.Curvature }
 

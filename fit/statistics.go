@@ -143,7 +143,7 @@ func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
 		}
 	}
 	st.LogLikelihood += Number(sums.logWeights / 2)
-	if !s.hasOneVariance() && !s.options.AbsoluteSigma || st.Errors == FromLoss || s.problem.Model().Options().SigmaX != nil {
+	if !s.hasOneVariance() && !s.options.AbsoluteSigma || st.Errors == FromLoss || s.problem.Model().Options().SigmaX != nil || s.problem.HidesJacobian() {
 		return func() []source { return s.separateSources(st) }
 	}
 	return func() []source { return s.isotropic(factor, dof) }

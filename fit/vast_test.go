@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
 	"github.com/langevin/langevin/internal/kernel"
@@ -113,5 +115,43 @@ func TestTheDynamicsFindUnequalSharesAndScales(t *testing.T) {
 	slices.Sort(sds)
 	for k, sd := range sds {
 		expect(t, "a scale", found[k], sd, 0.05)
+	}
+}
+
+// Small weights all fall into a false minimum, that of the best straight line.
+func TestAWaveAlongADotIsFoundAndHasTheErrorsOfItsJacobian(t *testing.T) {
+	const rows, width = 4000, 24
+	random := rand.New(rand.NewPCG(5, 0))
+	columns, x, truth := make([]table.Column, width+1), mat.NewDense(rows, width, nil), make([]float64, width)
+	for j := range width {
+		truth[j], columns[j].Name = 0.4*random.NormFloat64(), fmt.Sprint("x", j+1)
+		for row := range rows {
+			x.Set(row, j, random.NormFloat64())
+		}
+		columns[j].Numbers = mat.Col(nil, j, x)
+	}
+	columns[width].Name = "y"
+	for row := range rows {
+		columns[width].Numbers = append(columns[width].Numbers, math.Sin(kernel.Dot(x.RawRowView(row), truth))+0.3*random.NormFloat64())
+	}
+	r := fitPlain(t, "y ~ sin(dot(w, x1..x24))", must(table.New(columns...)))
+	expectOutcome(t, r, langevin.Confirmed)
+	w := make([]float64, width)
+	for j, parameter := range r.Parameters {
+		if w[j] = float64(parameter.Value); math.Abs(w[j]-truth[j]) > 5*float64(parameter.Stderr) {
+			t.Errorf("%s is %v, and not near %v", parameter.Name, w[j], truth[j])
+		}
+	}
+	for row := range rows {
+		slopes := x.RawRowView(row)
+		kernel.Affine(slopes, slopes, math.Cos(kernel.Dot(slopes, w)), 0)
+	}
+	var gram, inverse mat.Dense
+	gram.Mul(x.T(), x)
+	if err := inverse.Inverse(&gram); err != nil {
+		t.Fatal(err)
+	}
+	for j, parameter := range r.Parameters {
+		expect(t, parameter.Name+"'s error", float64(parameter.Stderr), math.Sqrt(inverse.At(j, j)*float64(r.RSS)/(rows-width)), 1e-7)
 	}
 }

@@ -40,7 +40,7 @@ func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.For
 	if err != nil || !p.binding.Looped.HasRows {
 		return nil, nil
 	}
-	if n, _ := p.Size(); landscape.IsVast(n, dim) && !p.model.source.JoinsRows() && !p.isGeneralisedLinear() && !p.isLinear() {
+	if p.isVast() {
 		if plain, whitened = anatomy.Weigh(p.binding.Looped, bounds); plain != nil {
 			return plain, whitened
 		}
@@ -65,6 +65,17 @@ func (p *Problem) forms(limits objective.Bounds) (plain, whitened *objective.For
 		return grouped.Forms()
 	}
 	return anatomy.Whiten(p.binding.Looped, bounds)
+}
+
+func (p *Problem) isVast() bool {
+	return landscape.IsVast(p.Size()) && !p.model.source.JoinsRows() && !p.isGeneralisedLinear() && !p.isLinear()
+}
+
+// HidesJacobian reports whether the search may see a curved mean only through F, as it does where dots are large.
+// The curvature that it finds is then not that of Gauss and Newton.
+func (p *Problem) HidesJacobian() bool {
+	hasDots := len(p.binding.Looped.Module.Data.Matrices) > 0
+	return hasDots && (p.isVast() || p.hasLargeDot() && !p.model.source.JoinsRows() && !p.isLinear())
 }
 
 // isLinear reports whether the rows meet the parameters only in means that are sums of them times data.

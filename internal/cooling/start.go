@@ -12,7 +12,7 @@ import (
 	"github.com/langevin/langevin/objective"
 )
 
-// Start sets x to small random weights, with what all the rows share put right.
+// Start sets x to random weights, with what all the rows share put right.
 func (c *Chain) Start(x []float64) {
 	const (
 		settlingRows = 512
@@ -27,11 +27,54 @@ func (c *Chain) Start(x []float64) {
 				x[i] *= small
 			}
 		}
+		c.stretch(x, c.boldness())
 		if kernel.IsFinite(c.eval(rows, nil, x)) {
 			break
 		}
 	}
 	c.settle(x, rows)
+}
+
+// boldness is how much larger than small this chain's weights start. Chains that all started small would share the basin about 0, and prove nothing by agreeing.
+func (c *Chain) boldness() float64 {
+	factors := []float64{1, 3, 10, 6}
+	if c.Redundant {
+		return 1
+	}
+	return factors[c.Index%len(factors)]
+}
+
+// stretch multiplies the weights of the dots.
+func (c *Chain) stretch(x []float64, factor float64) {
+	others := slices.Concat(c.Form.Families...)
+	for i := range x {
+		if c.Form.Weighted && !c.Bounds.Limits(i) && !slices.Contains(others, i) {
+			x[i] *= factor
+		}
+	}
+}
+
+// Reach looks beyond a minimum x, of value f, for a better one whose weights point the same way. A wave along a dot has one:
+// the basin about 0 holds the best straight line, which shows only its direction. It returns F where it leaves x.
+func (c *Chain) Reach(x []float64, f float64) float64 {
+	const judgedRows, ratio, rungs = 1024, 1.2, 32
+	rows, trial := c.sum.Pick(c.sample(judgedRows)), slices.Clone(x)
+	dip, crest := landscape.Minimum{F: math.Inf(1)}, math.Inf(-1)
+	for range rungs {
+		c.stretch(trial, ratio)
+		height := c.evalBy(rows.Eval, judgedRows, nil, trial)
+		if crest = max(crest, height); height < crest && height < dip.F {
+			dip = landscape.Minimum{X: slices.Clone(trial), F: height}
+		}
+	}
+	if dip.X == nil {
+		return f
+	}
+	if beyond := c.Cool(dip.X); beyond < f {
+		copy(x, dip.X)
+		return beyond
+	}
+	return f
 }
 
 // Draw sets x to a random start for any problem, in its own parameters.

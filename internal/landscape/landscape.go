@@ -187,7 +187,7 @@ func (l *Landscape) IsLarge() bool {
 
 // IsVast reports whether a sum has so many terms and parameters that a search should pass over it seldom.
 func IsVast(n, dim int) bool {
-	const manyRows, dozens, rowsPerParameter = 50_000, 24, 100
+	const manyRows, dozens, rowsPerParameter = 4_000, 24, 50
 	return dim >= dozens && n >= max(manyRows, rowsPerParameter*dim)
 }
 

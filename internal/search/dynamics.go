@@ -52,6 +52,9 @@ func (c *chain) cool() {
 		c.Hint(c.X, c.Start)
 	}
 	c.F = own.Cool(c.X)
+	if !c.Redundant {
+		c.F = own.Reach(c.X, c.F)
+	}
 	if best := c.search.best; best == nil || c.F < best.F+cooling.Level(c.Landscape, best.F) {
 		outcome := own.Polish(c.X, c.F)
 		c.F, c.converged = outcome.F, outcome.Converged
@@ -109,7 +112,7 @@ func (s *search) extend(ctx context.Context, verdict *assess.Verdict) error {
 	s.ToPlain(verdict.X)
 	verdict.Add(chain.Tally)
 	if math.IsInf(verdict.F, 1) {
-		return errors.New("F is not finite in some row, at the values that suit the rest of the table; add bounds")
+		return errors.New("the model is not finite in some row, at the values that suit the rest of the table; add bounds")
 	}
 	return nil
 }
