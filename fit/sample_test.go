@@ -77,6 +77,9 @@ func TestSampleSavesWhatItSummarises(t *testing.T) {
 }
 
 func TestSampleDoesNotSummariseAnImproperPosterior(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its chains use up the budget")
+	}
 	r := reread(t, sampleWith(t, "y ~ a*b*x; slope = a*b", curveTable(t, 20, 0, 0.1, 0.05, math.Abs), nil))
 	if r.Status != langevin.Unconfirmed || !slices.Equal(codes(r), []fit.Code{fit.Improper}) {
 		t.Errorf("%v with the warnings %v", r.Status, r.Warnings)

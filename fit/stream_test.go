@@ -151,6 +151,9 @@ func TestAStreamedPosteriorIsThatOfTheChains(t *testing.T) {
 }
 
 func TestAStreamedNetworkIsFittedToAllItsRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its search uses up the budget")
+	}
 	kind := narrowed("wide network", 6)
 	kind.Formula = strings.Replace(kind.Formula, "1..32", "1..12", 1)
 	columns, truth := kind.Generate(300_000, 3)

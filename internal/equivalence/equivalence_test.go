@@ -36,7 +36,12 @@ func quickSlice(t *testing.T) (cases []*Case) {
 
 func TestSpellingChangesNothing(t *testing.T) {
 	const frozenBaseline, closeMinima = 687, 360 // models on which a search easily stops short
-	for _, c := range append(quickSlice(t), Compose(frozenBaseline), Compose(closeMinima)) {
+	const shortCount = 4
+	cases := quickSlice(t)
+	if testing.Short() {
+		cases = cases[:shortCount]
+	}
+	for _, c := range append(cases, Compose(frozenBaseline), Compose(closeMinima)) {
 		t.Run(fmt.Sprint(c.seed, " ", c.Name), func(t *testing.T) {
 			t.Parallel()
 			for _, f := range c.Check(t.Context()) {
