@@ -129,13 +129,13 @@ type gram struct {
 	held                          int
 }
 
-func (s *solution) newGram() *gram {
+func newGram(axes [][]float64, dim int) *gram {
 	const batch = 64
 	matrix := func(rows, cols int) kernel.Matrix {
 		return kernel.Matrix{Data: make([]float64, rows*cols), Rows: rows, Cols: cols, Stride: cols}
 	}
-	k, dim := len(s.axes), len(s.X)
-	return &gram{axes: kernel.Matrix{Data: slices.Concat(s.axes...), Rows: k, Cols: dim, Stride: dim},
+	k := len(axes)
+	return &gram{axes: kernel.Matrix{Data: slices.Concat(axes...), Rows: k, Cols: dim, Stride: dim},
 		batch: matrix(batch, dim), roots: matrix(k, batch), part: matrix(k, k), sum: matrix(k, k)}
 }
 

@@ -36,9 +36,9 @@ func (s *solution) addGoodness(st *Statistics) {
 		return
 	default:
 		st.Pearson, st.Deviance = 0, 0
-		for _, totals := range s.rowTotals().responses {
-			st.Pearson += Number(totals.pearson)
-			st.Deviance += Number(totals.deviance)
+		for _, totals := range s.rowTotals().Responses {
+			st.Pearson += Number(totals.Pearson)
+			st.Deviance += Number(totals.Deviance)
 		}
 	}
 	st.compareWithChance(s.goodnessDOF(st))
@@ -61,15 +61,15 @@ func (s *solution) goodnessDOF(st *Statistics) float64 {
 func (t *responseTotals) addGoodness(response model.Response, x []float64, rows langevin.Rows) {
 	weights := response.Weight.At(x, rows)
 	pearson := kernel.Dot(response.Pearson.At(x, rows), weights)
-	t.pearson += pearson
+	t.Pearson += pearson
 	if response.Deviance == nil {
-		t.deviance += pearson
+		t.Deviance += pearson
 	} else {
-		t.deviance += kernel.Dot(response.Deviance.At(x, rows), weights)
+		t.Deviance += kernel.Dot(response.Deviance.At(x, rows), weights)
 	}
 	if response.Variance != nil {
 		for _, variance := range response.Variance.At(x, rows) {
-			t.inverseVariances += 1 / max(variance, lanes.LeastVariance)
+			t.InverseVariances += 1 / max(variance, lanes.LeastVariance)
 		}
 	}
 }
@@ -78,8 +78,8 @@ func chiSquaredTail(x, dof float64) float64 { return mathext.GammaIncRegComp(dof
 
 // sparseness is the mean of the inverse variances of counts.
 func (s *solution) sparseness() (mean float64) {
-	for _, totals := range s.rowTotals().responses {
-		mean += totals.inverseVariances
+	for _, totals := range s.rowTotals().Responses {
+		mean += totals.InverseVariances
 	}
 	return mean / float64(s.problem.Rows()*len(s.responses))
 }

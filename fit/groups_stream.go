@@ -27,23 +27,14 @@ func ByGroupOfStream(ctx context.Context, m *model.Model, rows *table.Stream, op
 	if opts.Progress != nil {
 		each.Progress = func(done, _ int) { opts.Progress(len(all.names)+done, 0) }
 	}
-	var condition *model.Condition
-	if where := m.Options().Where; where != "" {
-		condition, _ = model.CompileCondition(where) // the model has read it
-	}
 	find := func(names []string) (int, error) { return model.FindColumn(names, opts.By) }
 	err := rows.EachGroups(ctx, find, func(t *table.Table) error {
 		place, _ := find(t.Names())
 		labels, err := t.Labels(place)
 		unlabelled += len(labels.Codes) - len(slices.DeleteFunc(slices.Clone(labels.Codes), func(code int32) bool { return code < 0 }))
 		skipped += t.Skipped()
-		if err != nil || len(labels.Levels) == 0 {
+		if err != nil || !HasGroups(t, t.Names()[place], m.Options().Where) {
 			return err
-		}
-		if condition != nil {
-			if _, err := condition.Filter(t); errors.Is(err, model.ErrNoRows) {
-				return nil
-			}
 		}
 		some, err := ByGroup(ctx, m, t, each)
 		if err == nil {
@@ -69,6 +60,19 @@ func ByGroupOfStream(ctx context.Context, m *model.Model, rows *table.Stream, op
 	return r, nil
 }
 
+// HasGroups reports whether some row of a table's part has a label in a column, and meets a condition, which may be empty.
+// It says so too if either is faulty, so that [ByGroup] can tell why.
+func HasGroups(part *table.Table, by, where string) bool {
+	if condition, err := model.CompileCondition(where); err == nil {
+		if part, err = condition.Filter(part); err != nil {
+			return !errors.Is(err, model.ErrNoRows)
+		}
+	}
+	place, _ := part.Index(by)
+	labels, err := part.Labels(place)
+	return err != nil || len(labels.Levels) > 0
+}
+
 // append takes over the groups of another job, and lets go of its rows.
 func (c *groupColumns) append(other *groupColumns) {
 	for i := range other.orderings {
@@ -85,4 +89,31 @@ func (c *groupColumns) holding(group int) (*groupColumns, int) {
 	}
 	after, _ := slices.BinarySearch(c.starts, group+1)
 	return c.parts[after-1], group - c.starts[after-1]
+}
+
+// JoinGroups returns the result of a table from those of its parts, each of which held the whole of some groups, and was solved as the one shard of a job.
+func JoinGroups(parts []*Result, all table.Groups) (*Result, error) {
+	if len(parts) == 0 {
+		return nil, errors.New("no row counts, and belongs to a group")
+	}
+	byName := map[string]*Result{}
+	for _, part := range parts {
+		for i := range part.GroupCount() {
+			g := part.GroupAt(i)
+			byName[g.Group] = g
+		}
+	}
+	var groups []*Result
+	for _, name := range all.Names {
+		if g := byName[name]; g != nil { // or else no row of it meets the condition
+			groups = append(groups, g)
+		}
+	}
+	r, err := parts[0].withGroups(groups)
+	if err != nil {
+		return nil, err
+	}
+	r.Shard, r.Warnings = Shard{}, nil
+	r.warnOfUnlabelled(all.Unlabelled)
+	return r, nil
 }

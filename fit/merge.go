@@ -248,7 +248,11 @@ func mergeGroups(shards []*Result) (*Result, error) {
 			}
 		}
 	}
-	r := *shards[0]
+	return shards[0].withGroups(groups)
+}
+
+// withGroups returns a copy of r that has other groups, of which some must have an answer.
+func (r Result) withGroups(groups []*Result) (*Result, error) {
 	r.Warnings = slices.Clone(r.Warnings)
 	r.compact, r.Groups = nil, append([]*Result{}, groups...)
 	r.gather()

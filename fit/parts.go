@@ -1,12 +1,26 @@
 package fit
 
 import (
+	"encoding/gob"
+
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/objective"
 )
+
+// The statistics need a few sums over all the rows. Each is an objective.Tally, which serves alike a table in memory, a stream and a cluster.
+
+func init() {
+	gob.Register(new(rowTotals))
+	gob.Register(new(termSum))
+	gob.Register(new(residualTally))
+}
+
+// tally passes over all the rows.
+func (s *solution) tally(t objective.Tally) { engine.Must(s.problem.Pass(t)) }
 
 // A stretch is some rows of the table, so few that their values need little memory.
 type stretch struct {
@@ -15,81 +29,168 @@ type stretch struct {
 	rows      langevin.Rows
 }
 
-// eachStretch passes over all the rows, whether they are in memory or streamed.
-func (s *solution) eachStretch(visit func(stretch)) {
-	const length = 1 << 16
-	engine.Must(s.problem.EachPart(func(part *model.Problem, rows langevin.Rows) {
-		responses := s.responses
-		if part != s.problem {
-			responses = part.Responses()
-		}
-		for first := 0; first < rows.Count; first += length {
-			visit(stretch{part, responses, rows.Part(first, min(length, rows.Count-first))})
-		}
-	}))
+// A cutter cuts parts into stretches. It knows the responses of one problem, unless it has been sent elsewhere.
+type cutter struct {
+	known     *model.Problem
+	responses []model.Response
 }
 
-// rowTotals is what the statistics need to know of all the rows at the minimum, which one pass finds.
+func (s *solution) cutter() cutter { return cutter{s.problem, s.responses} }
+
+func (c cutter) stretches(o objective.Objective, rows langevin.Rows) (all []stretch) {
+	const length = 1 << 16
+	part := o.(*model.Problem)
+	if part != c.known {
+		c.responses = part.Responses()
+	}
+	for first := 0; first < rows.Count; first += length {
+		all = append(all, stretch{part, c.responses, rows.Part(first, min(length, rows.Count-first))})
+	}
+	return all
+}
+
+// termSum is that of the rows' terms at X.
+type termSum struct {
+	cutter
+	X   []float64
+	Sum float64
+}
+
+func (t *termSum) Add(o objective.Objective, rows langevin.Rows) {
+	for _, part := range t.stretches(o, rows) {
+		t.Sum += part.SumOver(part.rows, t.X)
+	}
+}
+
+func (t *termSum) Join(next objective.Tally) { t.Sum += next.(*termSum).Sum }
+
+// rowTotals is what the statistics need to know of all the rows at the minimum X.
 type rowTotals struct {
-	responses []responseTotals
-	weights   float64
+	cutter
+	X       []float64
+	IsPlain bool
+
+	Responses []responseTotals
+	Weights   float64
 }
 
 // responseTotals are sums over the rows of one statement. Those that it lacks are 0.
 type responseTotals struct {
 	// Of a plain statement: the weighted squares of the residuals, and of the observations about their mean.
-	squares, total, logWeights float64
-	mean, mass                 float64
-	pearson, deviance          float64
-	inverseVariances           float64
+	Squares, Total, LogWeights float64
+	Mean, Mass                 float64
+	Pearson, Deviance          float64
+	InverseVariances           float64
 }
 
 func (s *solution) rowTotals() *rowTotals {
-	if s.totals != nil {
-		return s.totals
+	if s.totals == nil {
+		s.totals = &rowTotals{cutter: s.cutter(), X: s.X, IsPlain: s.isPlain(), Responses: make([]responseTotals, len(s.responses))}
+		s.tally(s.totals)
 	}
-	s.totals = &rowTotals{responses: make([]responseTotals, len(s.responses))}
-	isPlain := s.isPlain()
-	s.eachStretch(func(part stretch) {
-		if weights := part.Weights(); weights != nil {
-			s.totals.weights += kernel.Sum(weights[part.rows.First:][:part.rows.Count])
-		}
-		var curves []model.Curve
-		if isPlain {
-			curves = part.Curves(s.X, part.rows)
-		}
-		for k, response := range part.responses {
-			totals := &s.totals.responses[k]
-			if isPlain {
-				totals.addPlain(s, part, response, curves[k].Observed)
-			} else if response.Pearson != nil {
-				totals.addGoodness(response, s.X, part.rows)
-			}
-		}
-	})
 	return s.totals
 }
 
-// addPlain spoils the observations.
-func (t *responseTotals) addPlain(s *solution, part stretch, response model.Response, observed []float64) {
-	weights := response.Weight.At(s.X, part.rows)
-	if len(s.responses) > 1 || response.Noise != nil { // or else F has them
-		residuals := response.Residual.At(s.X, part.rows)
-		t.squares += kernel.Dot(residuals, residuals)
+func (t *rowTotals) Add(o objective.Objective, rows langevin.Rows) {
+	for _, part := range t.stretches(o, rows) {
+		if weights := part.Weights(); weights != nil {
+			t.Weights += kernel.Sum(weights[part.rows.First:][:part.rows.Count])
+		}
+		var curves []model.Curve
+		if t.IsPlain {
+			curves = part.Curves(t.X, part.rows)
+		}
+		for k, response := range part.responses {
+			var own responseTotals
+			if t.IsPlain {
+				own = plainTotals(part, response, t.X, curves[k].Observed)
+			}
+			if response.Pearson != nil {
+				own.addGoodness(response, t.X, part.rows)
+			}
+			t.Responses[k].join(own)
+		}
 	}
-	mass := kernel.Sum(weights)
-	mean := kernel.Dot(observed, weights) / mass
-	kernel.Affine(observed, observed, 1, -mean)
+}
+
+func (t *rowTotals) Join(next objective.Tally) {
+	other := next.(*rowTotals)
+	t.Weights += other.Weights
+	for k, totals := range other.Responses {
+		t.Responses[k].join(totals)
+	}
+}
+
+// plainTotals spoils the observations.
+func plainTotals(part stretch, response model.Response, x, observed []float64) (t responseTotals) {
+	weights := response.Weight.At(x, part.rows)
+	if len(part.responses) > 1 || response.Noise != nil { // or else F has them
+		residuals := response.Residual.At(x, part.rows)
+		t.Squares = kernel.Dot(residuals, residuals)
+	}
+	t.Mass = kernel.Sum(weights)
+	t.Mean = kernel.Dot(observed, weights) / t.Mass
+	kernel.Affine(observed, observed, 1, -t.Mean)
 	kernel.Mul(observed, observed, observed)
-	shift, share := mean-t.mean, mass/(t.mass+mass)
-	t.total += kernel.Dot(observed, weights) + shift*shift*share*t.mass
-	t.mean, t.mass = t.mean+shift*share, t.mass+mass
+	t.Total = kernel.Dot(observed, weights)
 	if part.Weights() != nil {
 		kernel.Log(weights, weights)
-		t.logWeights += kernel.Sum(weights)
+		t.LogWeights = kernel.Sum(weights)
 	}
-	if response.Pearson != nil {
-		t.addGoodness(response, s.X, part.rows)
+	return t
+}
+
+func (t *responseTotals) join(next responseTotals) {
+	if next.Mass > 0 {
+		shift, share := next.Mean-t.Mean, next.Mass/(t.Mass+next.Mass)
+		t.Total += next.Total + shift*shift*share*t.Mass
+		t.Mean, t.Mass = t.Mean+shift*share, t.Mass+next.Mass
+	}
+	t.Squares += next.Squares
+	t.LogWeights += next.LogWeights
+	t.Pearson += next.Pearson
+	t.Deviance += next.Deviance
+	t.InverseVariances += next.InverseVariances
+}
+
+// A residualTally has the squares of one plain statement's residuals at X, and its JᵀJ along some axes. Under a robust loss, that is weighted.
+type residualTally struct {
+	cutter
+	X        []float64
+	Axes     [][]float64
+	Response int
+
+	Squares float64
+	Gram    []float64
+	Loss    *lossSums // or nil
+}
+
+func (t *residualTally) Add(o objective.Objective, rows langevin.Rows) {
+	g := newGram(t.Axes, len(t.X))
+	for _, part := range t.stretches(o, rows) {
+		residual := part.responses[t.Response].Residual
+		values := residual.At(t.X, part.rows)
+		t.Squares += kernel.Dot(values, values)
+		var roots []float64 // of each row's weight
+		if t.Loss != nil {
+			roots = t.Loss.add(values)
+		}
+		residual.GradientsOver(part.rows, t.X, func(row int, gradient []float64) {
+			if roots != nil {
+				kernel.Affine(gradient, gradient, roots[row], 0)
+			}
+			g.add(gradient)
+		})
+	}
+	kernel.Add(t.Gram, t.Gram, g.total().RawMatrix().Data)
+}
+
+func (t *residualTally) Join(next objective.Tally) {
+	other := next.(*residualTally)
+	t.Squares += other.Squares
+	kernel.Add(t.Gram, t.Gram, other.Gram)
+	if t.Loss != nil {
+		t.Loss.join(other.Loss)
 	}
 }
 

@@ -95,13 +95,13 @@ func (s *solution) searchAs(ctx context.Context, original *model.Problem, loss m
 
 // allResiduals returns the weighted residuals, and the typical size of what they are differences of.
 func (s *solution) allResiduals() (all []float64, size float64) {
-	s.eachStretch(func(part stretch) {
+	for _, part := range s.cutter().stretches(s.problem, langevin.Rows{Count: s.problem.Rows()}) {
 		for _, c := range part.Curves(s.X, part.rows) {
 			all = append(all, residuals(part.Problem, c, part.rows)...)
 			clear(c.Expected)
 			size = max(size, medianSize(residuals(part.Problem, c, part.rows)))
 		}
-	})
+	}
 	return all, size
 }
 
@@ -150,10 +150,10 @@ func (s *solution) describeLoss(st *Statistics) {
 
 // lossSums are those over the rows that the errors of a robust loss need, as in Huber's Robust Statistics.
 type lossSums struct {
-	loss      model.Loss
-	threshold float64
+	Loss      model.Loss
+	Threshold float64
 	// Of ψ′, its square, the square of ψ, and the rows' weights ψ/r.
-	slopes, squareSlopes, squares, weights float64
+	Slopes, SquareSlopes, Squares, Weights float64
 }
 
 // newLossSums returns empty ones.
@@ -172,30 +172,37 @@ func (s *solution) newLossSums(p *plainResponse) *lossSums {
 		}
 		scale *= 1 + allowance/(dof*dof)
 	}
-	return &lossSums{loss: setup.Loss, threshold: scale * setup.Loss.Constant()}
+	return &lossSums{Loss: setup.Loss, Threshold: scale * setup.Loss.Constant()}
 }
 
 // add counts some residuals, and returns the root of each one's weight.
 func (l *lossSums) add(r []float64) (roots []float64) {
-	_, psi, slope := l.loss.Curves(r, l.threshold)
-	l.slopes += kernel.Sum(slope)
-	l.squareSlopes += kernel.Dot(slope, slope)
-	l.squares += kernel.Dot(psi, psi)
+	_, psi, slope := l.Loss.Curves(r, l.Threshold)
+	l.Slopes += kernel.Sum(slope)
+	l.SquareSlopes += kernel.Dot(slope, slope)
+	l.Squares += kernel.Dot(psi, psi)
 	weights := slices.Repeat([]float64{1}, len(r))
 	for i, residual := range r {
 		if residual != 0 {
 			weights[i] = psi[i] / residual
 		}
 	}
-	l.weights += kernel.Sum(weights)
+	l.Weights += kernel.Sum(weights)
 	kernel.Sqrt(weights, weights)
 	return weights
 }
 
+func (l *lossSums) join(next *lossSums) {
+	l.Slopes += next.Slopes
+	l.SquareSlopes += next.SquareSlopes
+	l.Squares += next.Squares
+	l.Weights += next.Weights
+}
+
 // weigh is given the share of the rows that the parameters take.
 func (l *lossSums) weigh(p *plainResponse, share float64) {
-	p.stiffness = l.slopes / p.rows
-	correction := 1 + share*(l.squareSlopes/p.rows/(p.stiffness*p.stiffness)-1)
-	p.scatter = correction * correction * l.squares / p.rows
-	p.jacobian.Scale(p.rows/l.weights, p.jacobian)
+	p.stiffness = l.Slopes / p.rows
+	correction := 1 + share*(l.SquareSlopes/p.rows/(p.stiffness*p.stiffness)-1)
+	p.scatter = correction * correction * l.Squares / p.rows
+	p.jacobian.Scale(p.rows/l.Weights, p.jacobian)
 }

@@ -88,7 +88,7 @@ func (s *solution) describeLikelihood(st *Statistics) (sources func() []source) 
 	st.Errors, st.LogLikelihood = FromHessian, Number(s.logLikelihood())
 	if !s.isPlain() {
 		if s.problem.Weights() != nil { // they count rows
-			s.count = s.rowTotals().weights
+			s.count = s.rowTotals().Weights
 			st.DOF = int(math.Round(s.count)) - s.free
 		}
 		return func() []source { return s.isotropic(1/float64(n), math.Inf(1)) }
@@ -158,9 +158,9 @@ func (s *solution) rowSum() float64 {
 	if sum := float64(n)*s.F - penalty; math.Abs(penalty) <= swamping*math.Abs(sum) {
 		return sum
 	}
-	var sum float64
-	s.eachStretch(func(part stretch) { sum += part.SumOver(part.rows, s.X) })
-	return sum
+	t := &termSum{cutter: s.cutter(), X: s.X}
+	s.tally(t)
+	return t.Sum
 }
 
 // logLikelihood counts the rows and any bare terms, but no prior.
@@ -208,11 +208,11 @@ type residualSums struct {
 
 // sumResiduals adds up the weighted squares of the residuals, and those of the observations about their mean.
 func (s *solution) sumResiduals() (sums residualSums) {
-	for k, totals := range s.rowTotals().responses {
+	for k, totals := range s.rowTotals().Responses {
 		squares := s.squaresOf(k)
 		sums.count, sums.squares, sums.each = sums.count+s.problem.Rows(), sums.squares+squares, append(sums.each, squares)
-		sums.total += totals.total
-		sums.logWeights += totals.logWeights
+		sums.total += totals.Total
+		sums.logWeights += totals.LogWeights
 	}
 	return sums
 }
@@ -222,5 +222,5 @@ func (s *solution) squaresOf(response int) float64 {
 	if len(s.responses) == 1 && s.responses[0].Noise == nil {
 		return s.rowSum()
 	}
-	return s.rowTotals().responses[response].squares
+	return s.rowTotals().Responses[response].Squares
 }

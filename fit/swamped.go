@@ -23,8 +23,8 @@ func (s *solution) checkSwamping() error {
 	if s.estimatesScale {
 		return s.checkScalesAlike()
 	}
-	for i, totals := range s.rowTotals().responses {
-		if total := totals.total; 0 < total && total < unseen*s.rowSum() && (s.options.Profile || s.Undetermined != nil || s.hasOwnShape(i)) {
+	for i, totals := range s.rowTotals().Responses {
+		if total := totals.Total; 0 < total && total < unseen*s.rowSum() && (s.options.Profile || s.Undetermined != nil || s.hasOwnShape(i)) {
 			return fmt.Errorf("%s varies too little beside the residuals of the other responses for their sum of squares to show it; "+
 				"give each its own noise, as in %[1]s ~ normal(…, s1), or change its units", s.responses[i].Name)
 		}

@@ -29,34 +29,20 @@ type plainResponse struct {
 func (s *solution) measure(k int) *plainResponse {
 	n := float64(s.problem.Rows())
 	p := &plainResponse{Response: s.responses[k], stiffness: 1, rows: n}
-	var loss *lossSums
+	t := &residualTally{cutter: s.cutter(), X: s.X, Axes: s.axes, Response: k, Gram: make([]float64, len(s.axes)*len(s.axes))}
 	if s.problem.Kind() == model.Robust {
-		loss = s.newLossSums(p)
+		t.Loss = s.newLossSums(p)
 	}
-	g := s.newGram()
-	s.eachStretch(func(part stretch) {
-		residual := part.responses[k].Residual
-		values := residual.At(s.X, part.rows)
-		p.squares += kernel.Dot(values, values)
-		var roots []float64 // of each row's weight
-		if loss != nil {
-			roots = loss.add(values)
-		}
-		residual.GradientsOver(part.rows, s.X, func(row int, gradient []float64) {
-			if roots != nil {
-				kernel.Affine(gradient, gradient, roots[row], 0)
-			}
-			g.add(gradient)
-		})
-	})
-	p.jacobian, p.scatter = g.total(), p.squares/n
+	s.tally(t)
+	p.squares, p.scatter = t.Squares, t.Squares/n
+	p.jacobian = mat.NewDense(len(s.axes), len(s.axes), t.Gram)
 	switch {
 	case s.options.AbsoluteSigma:
 		p.scatter, p.rows = 1, math.Inf(1)
 	case p.Noise != nil:
 		s.weighByNoise(p)
-	case loss != nil:
-		loss.weigh(p, float64(s.free)/s.count)
+	case t.Loss != nil:
+		t.Loss.weigh(p, float64(s.free)/s.count)
 	}
 	return p
 }
@@ -180,7 +166,7 @@ func (s *solution) addNoiseCurvature(curvature *mat.Dense, responses []*plainRes
 func (s *solution) sandwichSource(dof int) []source {
 	const mostRows = 1 << 17
 	n, dim := s.problem.Size()
-	g, e, gradient, used := s.newGram(), s.problem.NewEvaluator(), make([]float64, dim), 0
+	g, e, gradient, used := newGram(s.axes, len(s.X)), s.problem.NewEvaluator(), make([]float64, dim), 0
 	for row := 0; row < n; row += (n + mostRows - 1) / mostRows {
 		e.Select(langevin.Rows{First: row, Count: 1})
 		e.Eval(gradient, s.X) // cannot fail on a row in range

@@ -41,7 +41,7 @@ func (p *Problem) Table() *table.Table { return p.table }
 // Dropped returns the lines that were left out for a missing value.
 func (p *Problem) Dropped() []int {
 	if p.stream != nil {
-		return p.stream.lines
+		return p.stream.Lines
 	}
 	return p.dropped
 }

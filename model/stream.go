@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/langevin/langevin"
@@ -18,14 +17,28 @@ import (
 
 // A stream is the rows that a problem's table is a sample of, and what one pass told of them.
 type stream struct {
-	*table.Stream
+	source
 	ctx context.Context
 	// head has a row of each combination of labels, so that every block lays the parameters out alike. It is nil if there are no labels.
-	head      *table.Table
-	rows      int
-	dropped   int
-	lines     []int // the first of those
-	summaries map[int]Summary
+	head *table.Table
+	notes
+}
+
+// A source of rows is files that are read here, or a cluster.
+type source interface {
+	Passes() int
+	Digest() string
+	// count has a tally count all the rows, of which p has a sample.
+	count(p *Problem, t objective.Tally) error
+}
+
+// notes are what the first pass learns of some rows.
+type notes struct {
+	Rows, Dropped int
+	Lines         []int // the first of those dropped
+	Summaries     map[int]Summary
+	// WhyEmpty says why some block had no row that counts.
+	WhyEmpty string
 }
 
 // A Summary sums up a column of numbers.
@@ -44,32 +57,74 @@ func (s Summary) join(other Summary) Summary {
 // The problem holds a sample, which is what its evaluators and its Table have. A search or a fit explores that, and then finishes on all
 // the rows, by a few more passes, which ctx can end too.
 func (m *Model) BindStream(ctx context.Context, rows *table.Stream) (*Problem, error) {
-	if m.source.JoinsRows() {
-		return nil, engine.NeedsAllRows("a model whose rows depend on one another")
+	if err := m.checkStreamable(); err != nil {
+		return nil, err
 	}
-	s := &stream{Stream: rows, ctx: ctx, summaries: map[int]Summary{}}
-	var noRows error
+	s := &stream{source: files{rows}, ctx: ctx}
 	sample, firsts, err := rows.Sample(ctx, func(block *table.Table) (table.Choice, error) {
-		p, err := m.chooseIn(block)
-		if errors.Is(err, ErrNoRows) {
-			noRows = err
-			s.noteDropped(p)
-			return table.Choice{Rows: []int{}}, nil
-		} else if err != nil {
-			return table.Choice{}, err
-		}
-		if p.seen != nil {
-			return table.Choice{}, engine.NeedsAllRows("a model with doses or jumps")
-		}
-		s.note(p)
-		responses := lower.BlanksIn(p.header, m.source).Responses
-		predictors := slices.DeleteFunc(slices.Clone(p.needs.Numbers), func(place int) bool {
-			return slices.Contains(responses, place) || place >= len(block.Names())
-		})
-		return table.Choice{Rows: p.origins, Labelled: p.needs.Labels, Spread: predictors}, nil
+		choice, own, err := m.survey(block)
+		s.join(own)
+		return choice, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return m.bindSample(s, sample, firsts)
+}
+
+func (m *Model) checkStreamable() error {
+	if m.source.JoinsRows() {
+		return engine.NeedsAllRows("a model whose rows depend on one another")
+	}
+	return nil
+}
+
+// survey finds the rows of a block that count, and takes notes on them.
+func (m *Model) survey(block *table.Table) (choice table.Choice, n notes, err error) {
+	p, err := m.chooseIn(block)
+	if p != nil {
+		n.Dropped, n.Lines = len(p.dropped), p.dropped[:min(len(p.dropped), mostLines)]
+	}
+	switch {
+	case errors.Is(err, ErrNoRows):
+		n.WhyEmpty = err.Error()
+		return table.Choice{Rows: []int{}}, n, nil
+	case err != nil:
+		return choice, n, err
+	case p.seen != nil:
+		return choice, n, engine.NeedsAllRows("a model with doses or jumps")
+	}
+	n.Rows, n.Summaries = p.table.Len(), map[int]Summary{}
+	for _, place := range p.needs.Numbers {
+		values, _ := p.table.Numbers(place) // choosing the rows has read them
+		n.Summaries[place] = summarise(values)
+	}
+	responses := lower.BlanksIn(p.header, m.source).Responses
+	predictors := slices.DeleteFunc(slices.Clone(p.needs.Numbers), func(place int) bool {
+		return slices.Contains(responses, place) || place >= len(block.Names())
+	})
+	return table.Choice{Rows: p.origins, Labelled: p.needs.Labels, Spread: predictors}, n, nil
+}
+
+// mostLines limits those that are kept of the rows dropped.
+const mostLines = 100
+
+func (n *notes) join(next notes) {
+	n.Rows, n.Dropped, n.WhyEmpty = n.Rows+next.Rows, n.Dropped+next.Dropped, cmp.Or(next.WhyEmpty, n.WhyEmpty)
+	n.Lines = append(n.Lines, next.Lines[:min(len(next.Lines), mostLines-len(n.Lines))]...)
+	if n.Summaries == nil {
+		n.Summaries = next.Summaries
+		return
+	}
+	for place, summary := range next.Summaries {
+		n.Summaries[place] = n.Summaries[place].join(summary)
+	}
+}
+
+// bindSample takes a sample that is nil if no row counts. Firsts lists the rows of the head.
+func (m *Model) bindSample(s *stream, sample *table.Table, firsts []int) (*Problem, error) {
 	if sample == nil {
-		return nil, cmp.Or(err, noRows)
+		return nil, emptyError{errors.New(s.WhyEmpty)}
 	}
 	if firsts != nil {
 		s.head = sample.Subset(firsts)
@@ -78,7 +133,7 @@ func (m *Model) BindStream(ctx context.Context, rows *table.Stream) (*Problem, e
 	if err != nil {
 		return nil, err
 	}
-	p.whole, p.stream = s.rows, s
+	p.whole, p.stream = s.Rows, s
 	if err := p.lower(); err != nil {
 		return nil, err
 	}
@@ -88,26 +143,7 @@ func (m *Model) BindStream(ctx context.Context, rows *table.Stream) (*Problem, e
 	return p.prepare(), nil
 }
 
-func (s *stream) noteDropped(block *Problem) {
-	const mostLines = 100
-	s.dropped += len(block.dropped)
-	s.lines = append(s.lines, block.dropped[:min(len(block.dropped), mostLines-len(s.lines))]...)
-}
-
-func (s *stream) note(block *Problem) {
-	s.noteDropped(block)
-	s.rows += block.table.Len()
-	for _, place := range block.needs.Numbers {
-		values, _ := block.table.Numbers(place) // choosing the rows has read them
-		known, isKnown := s.summaries[place]
-		if !isKnown {
-			known = Summary{Least: math.Inf(1), Greatest: math.Inf(-1)}
-		}
-		s.summaries[place] = known.join(summarise(values))
-	}
-}
-
-// IsStreamed reports whether the problem came from BindStream.
+// IsStreamed reports whether the problem came from BindStream or BindCluster.
 func (p *Problem) IsStreamed() bool { return p.stream != nil }
 
 // Passes counts the times that its stream has been read, or is 0.
@@ -118,13 +154,16 @@ func (p *Problem) Passes() int {
 	return p.stream.Passes()
 }
 
+// Digest sums up the cells of a problem that is streamed.
+func (p *Problem) Digest() string { return p.stream.Digest() }
+
 // Rows counts those that have a term. It is the problem's Size, unless that is streamed.
 func (p *Problem) Rows() int { return p.binding.Looped.Module.Data.Terms() }
 
 // DroppedCount counts the rows that were left out for a missing value. Of a stream, Dropped has only the first.
 func (p *Problem) DroppedCount() int {
 	if p.stream != nil {
-		return p.stream.dropped
+		return p.stream.Dropped
 	}
 	return len(p.dropped)
 }
@@ -132,48 +171,69 @@ func (p *Problem) DroppedCount() int {
 // Summary returns that of a column which the model reads as numbers, over all the rows that count.
 func (p *Problem) Summary(place int) Summary {
 	if p.stream != nil {
-		return p.stream.summaries[place]
+		return p.stream.Summaries[place]
 	}
 	values, _ := p.table.Numbers(place) // binding has read them
 	return summarise(values)
 }
 
-// EachPart visits all the rows that count, as some rows of one problem after another. A table in memory is one part, which is p itself.
-func (p *Problem) EachPart(visit func(part *Problem, rows langevin.Rows)) error {
+// Pass has a tally count all the rows that count, as some rows of one *Problem after another. A table in memory is one part, which is p itself.
+func (p *Problem) Pass(t objective.Tally) error {
 	if p.stream == nil {
-		visit(p, langevin.Rows{Count: p.Rows()})
+		t.Add(p, langevin.Rows{Count: p.Rows()})
 		return nil
 	}
-	var template *lower.Template
-	head := 0
-	if p.stream.head != nil {
-		head = p.stream.head.Len()
-	}
-	return p.stream.Each(p.stream.ctx, p.stream.head, func(block *table.Table) error {
-		part, err := p.model.chooseIn(block)
-		if errors.Is(err, ErrNoRows) || err == nil && part.table.Len() == head {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		part.whole, part.relativeSigma, part.treatment = p.whole, p.relativeSigma, p.treatment
-		if template, err = part.lowerBy(template); err != nil {
-			return err
-		}
-		if !slices.Equal(part.Parameters(), p.Parameters()) {
-			return engine.NeedsAllRows("a model whose parameters depend on the values in the rows")
-		}
-		visit(part.prepare(), langevin.Rows{First: head, Count: part.table.Len() - head})
-		return nil
-	})
+	return p.stream.count(p, t)
 }
 
 func (p *Problem) describeWhole() *objective.Whole {
 	if p.stream == nil {
 		return nil
 	}
-	pass := func(visit func(objective.Objective, objective.Rows)) error {
-		return p.EachPart(func(part *Problem, rows langevin.Rows) { visit(part, rows) })
+	return &objective.Whole{N: p.whole, Pass: p.Pass}
+}
+
+// files are a source that this process reads.
+type files struct{ *table.Stream }
+
+func (f files) count(p *Problem, t objective.Tally) error {
+	like := p.likeness()
+	return f.Each(p.stream.ctx, p.stream.head, func(block *table.Table) error { return like.count(p.model, block, t) })
+}
+
+// A likeness is what a block must know of the sample's problem, to be bound as that is.
+type likeness struct {
+	Whole, Head   int // rows
+	RelativeSigma bool
+	Treatment     lower.Treatment
+	Parameters    []string
+
+	template *lower.Template // from the last block
+}
+
+func (p *Problem) likeness() *likeness {
+	like := &likeness{Whole: p.whole, RelativeSigma: p.relativeSigma, Treatment: p.treatment, Parameters: p.Parameters()}
+	if p.stream.head != nil {
+		like.Head = p.stream.head.Len()
 	}
-	return &objective.Whole{N: p.whole, Pass: pass}
+	return like
+}
+
+// count has a tally count a block, but for its head.
+func (like *likeness) count(m *Model, block *table.Table, t objective.Tally) error {
+	part, err := m.chooseIn(block)
+	if errors.Is(err, ErrNoRows) || err == nil && part.table.Len() == like.Head {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	part.whole, part.relativeSigma, part.treatment = like.Whole, like.RelativeSigma, like.Treatment
+	if like.template, err = part.lowerBy(like.template); err != nil {
+		return err
+	}
+	if !slices.Equal(part.Parameters(), like.Parameters) {
+		return engine.NeedsAllRows("a model whose parameters depend on the values in the rows")
+	}
+	t.Add(part.prepare(), langevin.Rows{First: like.Head, Count: part.table.Len() - like.Head})
+	return nil
 }

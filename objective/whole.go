@@ -1,9 +1,17 @@
 package objective
 
-// Whole is a sum whose terms can only be passed over in order, as those of a table beyond memory can.
+// Whole is a sum whose terms can only be passed over, as those of a table beyond memory or on a cluster can.
 type Whole struct {
 	// N counts the terms.
 	N int
-	// Pass visits them all, in parts. Each is some rows of an objective with the same parameters, which is valid until visit returns.
-	Pass func(visit func(part Objective, rows Rows)) error
+	// Pass has a tally count them all, in order.
+	Pass func(Tally) error
+}
+
+// A Tally is what a pass adds up. It starts empty, and is plain data, so that package encoding/gob can send it to where the terms are.
+type Tally interface {
+	// Add counts some rows of an objective with the same parameters, which is valid until Add returns.
+	Add(part Objective, rows Rows)
+	// Join counts the terms that come next, which a copy of the empty tally has counted elsewhere.
+	Join(next Tally)
 }

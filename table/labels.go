@@ -129,8 +129,16 @@ func (d *dictionary) level(cell string) int32 {
 func labelsOfText(cells []string) (*Labels, error) {
 	var levels dictionary
 	codes := make([]int32, len(cells))
+	known := map[string]int32{} // a few cells as they stand, which saves tidying them again
 	for i, cell := range cells {
-		codes[i] = levels.level(cell)
+		code, isKnown := known[cell]
+		if !isKnown {
+			code = levels.level(cell)
+			if len(known) < mostCombinations {
+				known[cell] = code
+			}
+		}
+		codes[i] = code
 	}
 	return newLabels(levels.texts, codes, assumedPoint)
 }

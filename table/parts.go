@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // A Part is one file of a [Stream].
@@ -137,27 +138,41 @@ func (s *Stream) pass(ctx context.Context, byBlocks bool, visit func(*Table) err
 
 // settleDates finds the axes that the dates would have in one file.
 func (s *Stream) settleDates(ctx context.Context) error {
-	parts, spans := s.parts, map[string]*span{}
+	parts, all := s.parts, spans{}
 	if s.Separate {
 		parts = parts[:1]
 	}
 	err := s.read(ctx, parts, true, func(_ int, t *Table) error {
 		for col, c := range t.columns {
-			if known := spans[t.names[col]]; known != nil && c.span != nil {
-				known.join(c.span)
-			} else if c.span != nil {
-				spans[t.names[col]] = c.span
+			if c.span != nil {
+				all.join(t.names[col], c.span)
 			}
 		}
 		return nil
 	})
-	for name, all := range spans {
-		if _, isGiven := s.options.Axes[name]; !isGiven {
-			s.options.Axes[name] = TimeAxis{all.axis().Origin, cmp.Or(s.options.TimeUnit, all.axis().Unit)}
-		}
-	}
+	all.settle(s.options.Axes, s.options.TimeUnit)
 	s.digests = nil
 	return err
+}
+
+// spans has that of each column of dates, by name.
+type spans map[string]*span
+
+func (all spans) join(name string, next *span) {
+	if known := all[name]; known != nil {
+		known.join(next)
+	} else {
+		all[name] = next
+	}
+}
+
+// settle adds the axes that are not given. A unit of 0 is chosen to suit.
+func (all spans) settle(axes map[string]TimeAxis, unit time.Duration) {
+	for name, s := range all {
+		if _, isGiven := axes[name]; !isGiven {
+			axes[name] = TimeAxis{s.axis().Origin, cmp.Or(unit, s.axis().Unit)}
+		}
+	}
 }
 
 // read visits the tables that some parts give, with their rows numbered.

@@ -26,7 +26,7 @@ const mostCombinations = 1 << 13
 // Sample reads the stream once, and returns rows from all over it, with a few of each combination of labels.
 // Firsts lists the first of those for each combination. The sample is nil if no row counts.
 func (s *Stream) Sample(ctx context.Context, choose func(block *Table) (Choice, error)) (sample *Table, firsts []int, err error) {
-	r := reservoir{met: map[string]int{}, extremes: map[side][]extreme{}}
+	r := newReservoir()
 	err = s.Each(ctx, nil, func(block *Table) error {
 		choice, err := choose(block)
 		if err != nil {
@@ -34,8 +34,29 @@ func (s *Stream) Sample(ctx context.Context, choose func(block *Table) (Choice, 
 		}
 		return r.add(block, choice)
 	})
-	if err != nil || r.seen == 0 {
+	if err != nil {
 		return nil, nil, err
+	}
+	return r.sample()
+}
+
+// A reservoir keeps one random row from each stretch of 2^level, and doubles the stretches when it has too many.
+type reservoir struct {
+	tables   []*Table
+	rows     []keptRow
+	level    int
+	seen     int
+	met      map[string]int // the rows that were kept for each combination of labels
+	extremes map[side][]extreme
+}
+
+func newReservoir() *reservoir {
+	return &reservoir{met: map[string]int{}, extremes: map[side][]extreme{}}
+}
+
+func (r *reservoir) sample() (sample *Table, firsts []int, err error) {
+	if r.seen == 0 {
+		return nil, nil, nil
 	}
 	if err := r.thin(); err != nil {
 		return nil, nil, err
@@ -51,16 +72,6 @@ func (s *Stream) Sample(ctx context.Context, choose func(block *Table) (Choice, 
 	return sample, firsts, nil
 }
 
-// A reservoir keeps one random row from each stretch of 2^level, and doubles the stretches when it has too many.
-type reservoir struct {
-	tables   []*Table
-	rows     []keptRow
-	level    int
-	seen     int
-	met      map[string]int // the rows that were kept for each combination of labels
-	extremes map[side][]extreme
-}
-
 type keptRow struct {
 	index int // among all that count
 	rank  int // from 1 among those that were kept for their labels, or 0
@@ -74,11 +85,40 @@ func pick(stretch, level int) int {
 	return stretch
 }
 
+// A sample has about so many cells, within these limits on its rows.
+const (
+	mostSampledCells  = 1 << 22
+	mostSampledRows   = 1 << 18
+	fewestSampledRows = 1 << 16
+)
+
+// levelFor returns the level that suits so many rows, with so many columns kept.
+func levelFor(rows, width int) (level int) {
+	for rows>>level > min(max(mostSampledCells/max(width, 1), fewestSampledRows), mostSampledRows) {
+		level++
+	}
+	return level
+}
+
+// An offer is some rows of a table that count. It says where the i'th of them lies there, and among all that count.
+type offer struct {
+	count          int
+	rowAt, indexAt func(i int) int
+}
+
+// counted returns the number of a block's rows that count.
+func (c Choice) counted(block *Table) int {
+	if c.Rows == nil {
+		return block.rows
+	}
+	return len(c.Rows)
+}
+
 func (r *reservoir) add(block *Table, choice Choice) error {
-	const mostRows, fewestRows, mostCells, mostTables = 1 << 18, 1 << 16, 1 << 22, 64
-	count, rowAt := block.rows, func(i int) int { return i }
+	seen := r.seen
+	o := offer{choice.counted(block), func(i int) int { return i }, func(i int) int { return seen + i }}
 	if choice.Rows != nil {
-		count, rowAt = len(choice.Rows), func(i int) int { return choice.Rows[i] }
+		o.rowAt = func(i int) int { return choice.Rows[i] }
 	}
 	width := 0
 	for _, c := range block.columns {
@@ -86,35 +126,58 @@ func (r *reservoir) add(block *Table, choice Choice) error {
 			width++
 		}
 	}
-	for (r.seen+count)>>r.level > min(max(mostCells/max(width, 1), fewestRows), mostRows) {
-		r.level++
-	}
-	kept, err := r.keepLabels(block, choice.Labelled, count, rowAt)
+	r.level = max(r.level, levelFor(seen+o.count, width))
+	kept, err := r.keepLabels(block, choice.Labelled, o)
 	if err != nil {
 		return err
 	}
-	kept = append(kept, r.keepExtremes(block, choice.Spread, count, rowAt)...)
-	for stretch := r.seen >> r.level; stretch<<r.level < r.seen+count; stretch++ {
-		if index := pick(stretch, r.level); r.seen <= index && index < r.seen+count {
+	kept = append(kept, r.keepExtremes(block, choice.Spread, o)...)
+	for stretch := seen >> r.level; stretch<<r.level < seen+o.count; stretch++ {
+		if index := pick(stretch, r.level); seen <= index && index < seen+o.count {
 			kept = append(kept, keptRow{index: index})
 		}
 	}
-	slices.SortStableFunc(kept, func(a, b keptRow) int { return a.index - b.index })
-	kept = slices.CompactFunc(kept, func(a, b keptRow) bool { return a.index == b.index })
+	kept = inOrder(kept)
 	rows := make([]int, len(kept))
 	for i, k := range kept {
-		rows[i] = rowAt(k.index - r.seen)
+		rows[i] = o.rowAt(k.index - seen)
 	}
-	r.tables, r.rows = append(r.tables, block.Subset(rows)), append(r.rows, kept...)
+	return r.hold(block.Subset(rows), kept, o.count)
+}
+
+// merge takes the rows that another reservoir of the same level has kept, with their indices, of the next so many.
+func (r *reservoir) merge(rows *Table, indices []int, choice Choice, count int) error {
+	o := offer{rows.rows, func(i int) int { return i }, func(i int) int { return indices[i] }}
+	kept, err := r.keepLabels(rows, choice.Labelled, o)
+	if err != nil {
+		return err
+	}
+	r.keepExtremes(rows, choice.Spread, o)
+	for _, index := range indices {
+		kept = append(kept, keptRow{index: index})
+	}
+	return r.hold(rows, inOrder(kept), count)
+}
+
+// inOrder keeps the first mention of each row.
+func inOrder(kept []keptRow) []keptRow {
+	slices.SortStableFunc(kept, func(a, b keptRow) int { return a.index - b.index })
+	return slices.CompactFunc(kept, func(a, b keptRow) bool { return a.index == b.index })
+}
+
+// hold takes the rows that were kept of the next so many.
+func (r *reservoir) hold(rows *Table, kept []keptRow, count int) error {
+	const mostTables = 64
+	r.tables, r.rows = append(r.tables, rows), append(r.rows, kept...)
 	r.seen += count
-	if len(r.rows) > 3*(r.seen>>r.level)/2+fewestRows || len(r.tables) > mostTables {
+	if len(r.rows) > 3*(r.seen>>r.level)/2+fewestSampledRows || len(r.tables) > mostTables {
 		return r.thin()
 	}
 	return nil
 }
 
 // keepLabels returns the first few rows of each combination.
-func (r *reservoir) keepLabels(block *Table, labelled []int, count int, rowAt func(int) int) (kept []keptRow, err error) {
+func (r *reservoir) keepLabels(block *Table, labelled []int, o offer) (kept []keptRow, err error) {
 	const each = 8
 	var columns []Labels
 	for _, col := range labelled {
@@ -126,17 +189,17 @@ func (r *reservoir) keepLabels(block *Table, labelled []int, count int, rowAt fu
 	}
 	var codes, name []byte
 	isFull := map[string]bool{} // by the block's own codes
-	for i := 0; i < count && columns != nil; i++ {
+	for i := 0; i < o.count && columns != nil; i++ {
 		codes = codes[:0]
 		for _, c := range columns {
-			codes = binary.LittleEndian.AppendUint32(codes, uint32(c.Codes[rowAt(i)]))
+			codes = binary.LittleEndian.AppendUint32(codes, uint32(c.Codes[o.rowAt(i)]))
 		}
 		if isFull[string(codes)] {
 			continue
 		}
 		name = name[:0]
 		for _, c := range columns {
-			if code := c.Codes[rowAt(i)]; code != missingCode {
+			if code := c.Codes[o.rowAt(i)]; code != missingCode {
 				name = append(name, c.Levels[code]...)
 			}
 			name = append(name, 0)
@@ -148,7 +211,7 @@ func (r *reservoir) keepLabels(block *Table, labelled []int, count int, rowAt fu
 		if r.met[string(name)]++; len(r.met) > mostCombinations {
 			return nil, fmt.Errorf("a table that is streamed may have %d combinations of the labels that a model uses", mostCombinations)
 		}
-		kept = append(kept, keptRow{r.seen + i, r.met[string(name)]})
+		kept = append(kept, keptRow{o.indexAt(i), r.met[string(name)]})
 	}
 	return kept, nil
 }
@@ -166,7 +229,7 @@ type (
 )
 
 // keepExtremes returns the rows of a block that are now among those.
-func (r *reservoir) keepExtremes(block *Table, spread []int, count int, rowAt func(int) int) (kept []keptRow) {
+func (r *reservoir) keepExtremes(block *Table, spread []int, o offer) (kept []keptRow) {
 	const most, fewest, inAll = 16, 8, 512
 	each := min(max(inAll/max(2*len(spread), 1), fewest), most)
 	for _, col := range spread {
@@ -174,17 +237,17 @@ func (r *reservoir) keepExtremes(block *Table, spread []int, count int, rowAt fu
 		low, high := rank.Extremes(values)
 		for _, sign := range [...]float64{-1, 1} {
 			furthest := r.extremes[side{col, sign}]
-			if count == 0 || len(furthest) == each && max(sign*low, sign*high) <= furthest[each-1].reach {
+			if o.count == 0 || len(furthest) == each && max(sign*low, sign*high) <= furthest[each-1].reach {
 				continue
 			}
 			i, step := 0, 1
-			if sign*values[rowAt(count-1)] > sign*values[rowAt(0)] { // so that sorted rows are no slower
-				i, step = count-1, -1
+			if sign*values[o.rowAt(o.count-1)] > sign*values[o.rowAt(0)] { // so that sorted rows are no slower
+				i, step = o.count-1, -1
 			}
-			for ; 0 <= i && i < count; i += step {
-				if reach := sign * values[rowAt(i)]; len(furthest) < each || reach > furthest[each-1].reach {
+			for ; 0 <= i && i < o.count; i += step {
+				if reach := sign * values[o.rowAt(i)]; len(furthest) < each || reach > furthest[each-1].reach {
 					at := sort.Search(len(furthest), func(k int) bool { return furthest[k].reach < reach })
-					furthest = slices.Insert(furthest, at, extreme{reach, r.seen + i})[:min(len(furthest)+1, each)]
+					furthest = slices.Insert(furthest, at, extreme{reach, o.indexAt(i)})[:min(len(furthest)+1, each)]
 				}
 			}
 			r.extremes[side{col, sign}] = furthest

@@ -44,48 +44,6 @@ type column struct {
 	badTimes error    // why its labels, which start as times, have no numbers
 }
 
-// A Column is an argument to [New]. One of Numbers and Labels is set.
-type Column struct {
-	Name    string
-	Numbers []float64
-	Labels  []string
-}
-
-// New makes a table of the given columns, which must have equal lengths and
-// distinct names. It does not copy their numbers.
-func New(columns ...Column) (*Table, error) { return new(Options).New(columns...) }
-
-// New is the function of that name, with the options' ways of reading dates.
-func (o *Options) New(columns ...Column) (*Table, error) {
-	t := new(Table)
-	seen := make(map[string]bool, len(columns))
-	for i, c := range columns {
-		rows := max(len(c.Numbers), len(c.Labels))
-		switch {
-		case c.Numbers != nil && c.Labels != nil:
-			return nil, fmt.Errorf("column %q has both numbers and labels", c.Name)
-		case seen[c.Name]:
-			return nil, fmt.Errorf("two columns are named %q", c.Name)
-		case i > 0 && rows != t.rows:
-			return nil, fmt.Errorf("column %q has %s, but %q has %d", c.Name, count(rows, "row"), t.names[0], t.rows)
-		}
-		held := column{numbers: c.Numbers}
-		if c.Numbers == nil {
-			var err error
-			if held.labels, err = labelsOfText(c.Labels); err != nil {
-				return nil, err
-			}
-		}
-		seen[c.Name] = true
-		t.names, t.columns, t.rows = append(t.names, c.Name), append(t.columns, held), rows
-	}
-	t.lines.add(0, 1)
-	for col := range t.columns {
-		t.timesOfLabels(col, o)
-	}
-	return t, nil
-}
-
 // Len returns the number of rows.
 func (t *Table) Len() int { return t.rows }
 

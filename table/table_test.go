@@ -32,7 +32,7 @@ func TestNew(t *testing.T) {
 	wantError(t, err, `two columns are named "a"`)
 	_, err = New(one, Column{Name: "b", Labels: []string{"x", "y"}})
 	wantError(t, err, `column "b" has 2 rows, but "a" has 1`)
-	_, err = New(Column{"a", []float64{1}, []string{"x"}})
+	_, err = New(Column{Name: "a", Numbers: []float64{1}, Labels: []string{"x"}})
 	wantError(t, err, "both numbers and labels")
 }
 

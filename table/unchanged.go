@@ -8,20 +8,20 @@ import (
 
 // A partDigest sums up the cells that were kept of a part.
 type partDigest struct {
-	rows int
-	sum  uint32
+	Rows int
+	Sum  uint32
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func (d *partDigest) add(t *Table) {
-	d.rows += t.rows
+	d.Rows += t.rows
 	for _, c := range t.columns {
-		d.sum = crc32.Update(d.sum, castagnoli, bytesOf(c.numbers))
+		d.Sum = crc32.Update(d.Sum, castagnoli, bytesOf(c.numbers))
 		if c.labels != nil {
-			d.sum = crc32.Update(d.sum, castagnoli, bytesOf(c.labels.Codes))
+			d.Sum = crc32.Update(d.Sum, castagnoli, bytesOf(c.labels.Codes))
 			for _, level := range c.labels.Levels {
-				d.sum = crc32.Update(d.sum, castagnoli, []byte(level))
+				d.Sum = crc32.Update(d.Sum, castagnoli, []byte(level))
 			}
 		}
 	}
@@ -42,6 +42,8 @@ func (s *Stream) checkUnchanged(part int, digest partDigest) error {
 }
 
 // Digest sums up all that was kept of the parts, once they have been read by blocks.
-func (s *Stream) Digest() string {
-	return fmt.Sprintf("%08x", crc32.Checksum(fmt.Append(nil, s.digests), castagnoli))
+func (s *Stream) Digest() string { return digestOfParts(s.digests) }
+
+func digestOfParts(parts []partDigest) string {
+	return fmt.Sprintf("%08x", crc32.Checksum(fmt.Append(nil, parts), castagnoli))
 }

@@ -93,6 +93,9 @@ func (k *call) answer(c *cobra.Command, args []string, solve solver) error {
 		return err
 	}
 	r, err := k.task.do(c.Context(), func() job.Description { return k.in.describe(c, l) }, func(ctx context.Context) (*fit.Result, error) {
+		if k.in.by != "" && l.cluster != nil {
+			return k.solveSpreadGroups(ctx, c, l)
+		}
 		if k.in.by != "" {
 			return k.solveGroups(ctx, l, line, solve)
 		}

@@ -91,7 +91,7 @@ func (f *fileFlags) read(c *cobra.Command, path string, opts table.Options) (*ta
 		return nil, err
 	}
 	if client := requestOf(c); client != nil && path == "-" {
-		return client.table(&opts)
+		return client.frame.table(&opts)
 	}
 	if path == "-" {
 		return formats.Read(c.Context(), c.InOrStdin(), &opts)

@@ -31,6 +31,8 @@ type predictor struct {
 	result    *fit.Result
 	condition *model.Condition // nil without --where
 	notes     predictionNotes
+	// isPartition says that the rows are some of a Dask frame's, beside which the client puts the answer.
+	isPartition bool
 }
 
 // predictionNotes are what is told on standard error, once all the rows are done.
@@ -72,8 +74,16 @@ func (p *predictor) run(c *cobra.Command, args []string) (err error) {
 		return blame("data", err)
 	}
 	var write func(io.Writer) error
+	client := requestOf(c)
+	p.isPartition = client != nil && client.frame.rows != nil
+	if p.isPartition && p.joinsRows() {
+		return blame("data", errJoinedRows)
+	}
 	if !p.streams {
 		write, err = p.atOnce(args[1:], opts)
+	}
+	if p.isPartition && errors.Is(err, model.ErrNoRows) {
+		return nil
 	}
 	if _, isShort := errors.AsType[*memory.Shortage](err); p.streams || isShort && canReadAgain(args[1:]) {
 		write, err = p.byBlocks(args[1:], opts)
@@ -126,10 +136,16 @@ func (p *predictor) whyNotByBlocks(paths []string) error {
 	switch {
 	case !canReadAgain(paths):
 		return errors.New("--stream needs data files, and no pipe")
-	case p.result.Schema.Joined || slices.ContainsFunc(p.result.Schema.Columns, func(use fit.ColumnUse) bool { return use.Amount }):
-		return errors.New("the model's rows depend on one another, so it needs them all in memory")
+	case p.joinsRows():
+		return errJoinedRows
 	}
 	return nil
+}
+
+var errJoinedRows = errors.New("the model's rows depend on one another, so it needs them all in memory")
+
+func (p *predictor) joinsRows() bool {
+	return p.result.Schema.Joined || slices.ContainsFunc(p.result.Schema.Columns, func(use fit.ColumnUse) bool { return use.Amount })
 }
 
 // byBlocks is atOnce for a table beyond memory, which is read as the CSV is written.
@@ -178,17 +194,21 @@ func (p *predictor) predict(t *table.Table) (write func(io.Writer) error, err er
 			return nil, err
 		}
 	}
-	ctx := p.command.Context()
+	ctx, echoed := p.command.Context(), t
+	if p.isPartition { // the lines are enough
+		rows, _ := t.RowNumbers() // they were given
+		echoed, _ = new(table.Options).NewPart(rows)
+	}
 	err = untilInterrupted(ctx, func() error {
 		if p.solve != "" {
 			readings, err := fit.Solve(ctx, p.result, t, p.solve)
 			p.notes.addReadings(readings)
-			write = func(w io.Writer) error { return report.ReadingsCSV(w, p.result, t, p.solve, readings) }
+			write = func(w io.Writer) error { return report.ReadingsCSV(w, p.result, echoed, p.solve, readings) }
 			return err
 		}
 		prediction, err := fit.Predict(ctx, p.result, t)
 		p.notes.add(t.Len(), prediction)
-		write = func(w io.Writer) error { return report.PredictionCSV(w, p.result, t, prediction) }
+		write = func(w io.Writer) error { return report.PredictionCSV(w, p.result, echoed, prediction) }
 		return err
 	})
 	if err != nil {

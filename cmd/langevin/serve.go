@@ -3,43 +3,42 @@ package main
 import (
 	"bufio"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"math"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/langevin/langevin/internal/memory"
-	"github.com/langevin/langevin/table"
 )
 
 // The Python client keeps one process, and sends it calls. That is between the two, which ship together, and no promise to others.
 
-// A request is a line of JSON, and then the bytes of each column: little-endian numbers, or labels that each end in a NUL.
+// A request is a line of JSON, and then the bytes of each column.
 type request struct {
 	Args    []string
 	Folder  string
-	Columns []struct {
-		Name     string
-		IsLabels bool
-		Bytes    int
-	}
+	Columns []columnHeader
+	// IsSpread says that the columns are only named, and their rows lie on a cluster. The client then carries
+	// each ask to every partition, as a request with a Job, and brings their Replies back in another.
+	IsSpread bool
+	Job      *partitionJob
+	Replies  [][]byte
 
 	// frame stands for the file "-", and text gets the result as a person would see it.
-	frame []table.Column
+	frame frame
 	text  strings.Builder
+	// exchange sends the client an ask, and waits for the request that answers it.
+	exchange func(context.Context, ask) (*request, error)
 }
 
+// A reply ends a request, unless it has an Ask.
 type reply struct {
 	Status int    `json:"status"`
 	Stdout string `json:"stdout"`
 	Stderr string `json:"stderr"`
 	Text   string `json:"text"`
+	Ask    *ask   `json:"ask,omitempty"`
 }
 
 type requestKey struct{}
@@ -56,9 +55,21 @@ func serveCommand() *cobra.Command {
 		ctx, cancel := context.WithCancelCause(c.Context())
 		requests, replies := make(chan *request), json.NewEncoder(c.OutOrStdout())
 		go func() { cancel(readRequests(bufio.NewReader(c.InOrStdin()), requests)) }()
+		exchange := func(ctx context.Context, a ask) (*request, error) {
+			if err := replies.Encode(reply{Ask: &a}); err != nil {
+				return nil, err
+			}
+			select {
+			case r := <-requests:
+				return r, nil
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			}
+		}
 		for {
 			select {
 			case r := <-requests:
+				r.exchange = exchange
 				if err := replies.Encode(r.answer(ctx)); err != nil {
 					return blame("output", err)
 				}
@@ -82,60 +93,27 @@ func readRequests(from *bufio.Reader, requests chan<- *request) error {
 		if err := json.Unmarshal(line, r); err != nil {
 			return err
 		}
-		for _, c := range r.Columns {
-			column, err := readColumn(from, c.Bytes, c.IsLabels)
-			if err != nil {
-				return fmt.Errorf("column %q: %w", c.Name, err)
-			}
-			column.Name = c.Name
-			r.frame = append(r.frame, column)
+		if r.frame, err = readFrame(from, r.Columns); err != nil {
+			return err
 		}
 		requests <- r
 	}
 }
 
-func readColumn(from io.Reader, size int, isLabels bool) (c table.Column, err error) {
-	if size < 0 {
-		return c, errors.New("its size is negative")
-	}
-	if err := memory.Require(2 * int64(size)); err != nil {
-		return c, err
-	}
-	data := make([]byte, size)
-	if _, err := io.ReadFull(from, data); err != nil {
-		return c, err
-	}
-	if isLabels {
-		c.Labels = strings.Split(string(data), "\x00")
-		c.Labels = c.Labels[:len(c.Labels)-1]
-		return c, nil
-	}
-	c.Numbers = make([]float64, size/8)
-	for i := range c.Numbers {
-		c.Numbers[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i:]))
-	}
-	return c, nil
-}
-
 func (r *request) answer(ctx context.Context) reply {
 	defer allowGrowth(usualGrowth) // which a command may change
+	if r.Job != nil {
+		return r.Job.do(ctx, r.frame)
+	}
 	if err := os.Chdir(r.Folder); err != nil {
 		return reply{Status: exitFailed, Stderr: err.Error()}
 	}
 	defer os.Chdir(os.TempDir()) // since Windows cannot delete a folder that is in use
-	var stdout, stderr strings.Builder
-	status := execute(context.WithValue(ctx, requestKey{}, r), r.Args, strings.NewReader(""), &stdout, &stderr)
-	return reply{status, stdout.String(), stderr.String(), r.text.String()}
+	return r.execute(ctx)
 }
 
-// table tells the options of the frame's columns, as a reader would.
-func (r *request) table(opts *table.Options) (*table.Table, error) {
-	if opts.Skip > 0 || opts.Header > 0 || opts.Last > 0 || opts.Grid {
-		return nil, errors.New("skip, header, last and grid say how to read a file, and a frame is read already")
-	}
-	t, err := opts.New(r.frame...)
-	if err == nil && opts.Select != nil {
-		_, err = opts.Select(t.Names())
-	}
-	return t, err
+func (r *request) execute(ctx context.Context) reply {
+	var stdout, stderr strings.Builder
+	status := execute(context.WithValue(ctx, requestKey{}, r), r.Args, strings.NewReader(""), &stdout, &stderr)
+	return reply{Status: status, Stdout: stdout.String(), Stderr: stderr.String(), Text: r.text.String()}
 }

@@ -18,11 +18,15 @@ type loaded struct {
 	// table is nil if there are no data, or they are streamed. Groups bind their own problems.
 	table   *table.Table
 	stream  *table.Stream
+	cluster *table.Cluster
 	problem *model.Problem
 }
 
 // loadProblem holds the table in memory if it fits, and otherwise streams it if the command can.
 func (k *call) loadProblem(c *cobra.Command, args []string, line *progressLine) (l loaded, err error) {
+	if client := requestOf(c); client != nil && client.IsSpread {
+		return k.loadCluster(c, args, client, line)
+	}
 	l.model, l.table, err = k.in.load(c, args, line)
 	if err == nil && !k.in.streams && k.in.by == "" && !k.printsModel {
 		l.problem, err = l.model.Bind(l.table)

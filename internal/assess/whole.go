@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
@@ -25,21 +23,11 @@ type carried struct {
 	// The next pass is at trial. It measures the curvature along axes, whose own is about 1.
 	trial     []float64
 	axes      [][]float64
-	sums      wholeSums
+	sums      *wholeSums
 	isSettled bool
 	// rough, unless nil, is the sample's curvature, which stands in until the steps are short.
 	rough    *Curvature
 	lastGain float64
-}
-
-type wholeSums struct {
-	f       float64
-	grad    []float64
-	hessian *mat.Dense // along the axes
-	// flat is the least curvature there that rounding cannot explain.
-	flat float64
-	// undefined names a term that is not finite, if there is one.
-	undefined string
 }
 
 // Carry moves a verdict on a sample to the whole sum, and reports whether its minimum settled there.
@@ -72,7 +60,7 @@ func Carry(l *landscape.Landscape, v *Verdict, workers int) (isSettled bool, err
 			c.step(m)
 		}
 		if first := all[0]; math.IsInf(first.F, 1) {
-			return false, fmt.Errorf("the model is not finite at %s, at the values that suit the rest of the table; leave that row out, or add bounds", first.sums.undefined)
+			return false, fmt.Errorf("the model is not finite at %s, at the values that suit the rest of the table; leave that row out, or add bounds", first.sums.Undefined)
 		}
 		open = slices.DeleteFunc(open, func(m *carried) bool { return m.isSettled || math.IsInf(m.F, 1) })
 	}
@@ -112,59 +100,22 @@ func unitAxes(c *Curvature) [][]float64 {
 }
 
 func (c carrier) pass(open []*carried) error {
+	t := &newtonTally{N: c.Whole.N, Bounds: c.Bounds.Bounds, Units: c.Units, Size: c.Size, Rise: c.riseOfDifferences(), workers: c.workers}
+	t.UsesForms = c.Plain.Exact || c.Plain.Squares || c.Plain.NewEvaluator != nil
 	for _, m := range open {
-		m.sums = wholeSums{grad: make([]float64, c.Dim), hessian: mat.NewDense(len(m.axes)+1, len(m.axes)+1, nil)}
+		m.sums = &wholeSums{X: m.trial, Grad: make([]float64, c.Dim)}
+		if m.rough == nil {
+			m.sums.Axes, m.sums.Hessian = m.axes, make([]float64, len(m.axes)*len(m.axes))
+		}
+		t.Sums = append(t.Sums, m.sums)
 	}
-	return c.Whole.Pass(func(o objective.Objective, rows engine.Rows) {
-		problem, err := engine.Resolve(o, &c.Bounds.Bounds)
-		engine.Must(err)
-		if c.Plain.Exact || c.Plain.Squares || c.Plain.NewEvaluator != nil {
-			engine.Must(problem.Analyse())
-		}
-		l := landscape.New(problem, c.Units, c.Size)
-		p := &polisher{Landscape: l, Control: Control{Workers: c.workers, Stop: func() bool { return false }}, form: l.Plain, rows: rows}
-		p.slope = l.NewLBFGS(l.Plain, rows, c.Units, c.workers)
-		for _, m := range open {
-			c.add(m, p)
-		}
-		c.verdict.Add(p.slope.Spent())
-	})
+	err := c.Whole.Pass(t)
+	c.verdict.Add(t.Spent)
+	return err
 }
 
-// add counts one part.
-func (c carrier) add(m *carried, p *polisher) {
-	const flatOfSquares, flatOfDifferences = 1e-14, 1e-9
-	s, share, grad := &m.sums, float64(p.rows.Count)/float64(c.Whole.N), make([]float64, c.Dim)
-	f := p.slope.Eval(grad, m.trial)
-	if !kernel.IsFinite(f+kernel.Sum(grad)) && s.undefined == "" {
-		s.undefined = p.TermName(max(p.slope.Sum.FirstUndefined(m.trial), p.rows.First))
-	}
-	s.f += share * f
-	kernel.AddScaled(s.grad, grad, share, s.grad)
-	if s.undefined != "" || len(m.axes) == 0 || m.rough != nil {
-		return
-	}
-	var bend func(i, j int) float64
-	if p.form.Exact || p.form.Squares {
-		columns := p.triangle(m.trial, m.axes)
-		bend = func(i, j int) float64 { return 2 * kernel.Dot(columns[i], columns[j]) / float64(p.rows.Count) }
-		s.flat = max(s.flat, flatOfSquares)
-	} else {
-		changes := c.differences(p, m)
-		bend = func(i, j int) float64 {
-			return (kernel.Dot(changes[i], m.axes[j]) + kernel.Dot(changes[j], m.axes[i])) / 2
-		}
-		s.flat = flatOfDifferences
-	}
-	for i := range m.axes {
-		for j := range i + 1 {
-			s.hessian.Set(j, i, s.hessian.At(j, i)+share*bend(i, j))
-		}
-	}
-}
-
-// differences returns the change in a part's gradient along each axis.
-func (c carrier) differences(p *polisher, m *carried) (changes [][]float64) {
+// riseOfDifferences returns that in F over which a gradient is differenced.
+func (c carrier) riseOfDifferences() float64 {
 	const shortRise, wideMargins = 1e-9, 6
 	rise := shortRise
 	if c.HasResiduals() || c.Kind == objective.General {
@@ -173,15 +124,7 @@ func (c carrier) differences(p *polisher, m *carried) (changes [][]float64) {
 	if c.Plain.Kinked { // so as to average over many
 		rise = max(rise, wideMargins*c.MarginOn(c.Whole.N, c.verdict.F))
 	}
-	gradient := func(grad, x []float64) bool {
-		return c.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
-	}
-	d := newDifferencer(gradient, m.trial, c.Units)
-	for _, axis := range m.axes {
-		d.difference(axis, math.Sqrt(2*rise))
-		changes = append(changes, slices.Clone(d.change))
-	}
-	return changes
+	return rise
 }
 
 // step takes in a pass, and chooses the point of the next.
@@ -190,27 +133,27 @@ func (c carrier) step(m *carried) {
 	const level, settled = 1e-3, 1e-8
 	const ofSize = 1e-20 // a gain that is lost in rounding
 	const slowly = 20    // the least factor by which a rough step must shrink the gain
-	s, margin := &m.sums, c.MarginOn(c.Whole.N, c.verdict.F)
+	s, margin := m.sums, c.MarginOn(c.Whole.N, c.verdict.F)
 	if margin == 0 { // an exact fit
 		margin = c.Resolution(0)
 	}
 	curvature := m.rough
 	if curvature == nil {
-		curvature = s.curvature(m.axes)
+		curvature = s.curvature()
 	}
-	if curvature == nil || !(s.f <= m.F+level*margin+1e-14*math.Abs(m.F)) {
+	if curvature == nil || !(s.F <= m.F+level*margin+1e-14*math.Abs(m.F)) {
 		kernel.Combine(m.trial, m.trial, 0.25, m.X, 0.75)
 		m.rough = nil
 		return
 	}
-	m.X, m.F, m.curvature = slices.Clone(m.trial), s.f, curvature
+	m.X, m.F, m.curvature = slices.Clone(m.trial), s.F, curvature
 	step := make([]float64, c.Dim)
-	curvature.Solve(step, s.grad)
-	gain := kernel.Dot(step, s.grad) / 2
+	curvature.Solve(step, s.Grad)
+	gain := kernel.Dot(step, s.Grad) / 2
 	kernel.Sub(m.trial, m.X, step)
 	held := c.faceAt(m.X, make([]float64, c.Dim))
 	c.Bounds.Project(m.trial)
-	c.release(m.trial, s.grad, held)
+	c.release(m.trial, s.Grad, held)
 	switch {
 	case !slices.Equal(held.Leader, c.faceAt(m.trial, make([]float64, c.Dim)).Leader):
 		m.axes, m.rough = unitAxes(cmp.Or(c.curvatureAt(m.trial), curvature)), nil
@@ -256,31 +199,6 @@ func (c carrier) release(x, grad []float64, held *region.Face) {
 	}
 }
 
-// curvature returns nil if the sums are not finite.
-func (s *wholeSums) curvature(axes [][]float64) *Curvature {
-	k := len(axes)
-	if s.undefined != "" || !kernel.IsFinite(mat.Sum(s.hessian)) {
-		return nil
-	}
-	if k == 0 {
-		return &Curvature{}
-	}
-	var eigen mat.EigenSym
-	var vectors mat.Dense
-	if !eigen.Factorize(mat.NewSymDense(k+1, s.hessian.RawMatrix().Data).SliceSym(0, k), true) {
-		return nil
-	}
-	eigen.VectorsTo(&vectors)
-	values := eigen.Values(nil)
-	flat := max(s.flat, -3*values[0])
-	for i, v := range values {
-		if v < min(flat, 1e-3) {
-			values[i] = 0
-		}
-	}
-	return assemble(values, &vectors, axes, slices.Repeat([]float64{1}, k))
-}
-
 // hasLostItsWay reports whether F slopes along an axis that has no curvature, or has none in some parameter by itself.
 // Newton's method can do nothing about either, so the sample has left that parameter where it may not belong.
 func (c carrier) hasLostItsWay(m *carried) bool {
@@ -291,7 +209,7 @@ func (c carrier) hasLostItsWay(m *carried) bool {
 		for j, v := range axis {
 			length = max(length, math.Abs(v)/max(c.Units[j], math.Abs(m.X[j])))
 		}
-		if m.curvature.Values[i] == 0 && nudge*math.Abs(kernel.Dot(axis, m.sums.grad))/length > least/unfelt {
+		if m.curvature.Values[i] == 0 && nudge*math.Abs(kernel.Dot(axis, m.sums.Grad))/length > least/unfelt {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/gob"
 	"fmt"
 
 	"github.com/langevin/langevin/internal/kernel"
@@ -9,24 +10,47 @@ import (
 
 // PassOver returns F over the whole of a streamed sum at several points, in one pass. It overwrites grads, unless that is nil.
 func (p *Problem) PassOver(points, grads [][]float64, workers int) (values []float64) {
-	values = make([]float64, len(points))
-	var own []float64
 	for _, grad := range grads {
-		own = make([]float64, p.Dim)
 		clear(grad)
 	}
-	Must(p.Whole.Pass(func(o objective.Objective, rows Rows) {
-		part, err := Resolve(o, &p.Bounds.Bounds)
-		Must(err)
-		sum, share := NewSum(part.NewEvaluator, rows, p.Dim, workers), float64(rows.Count)/float64(p.Whole.N)
-		for i, x := range points {
-			values[i] += share * sum.Eval(own, x)
-			if grads != nil {
-				kernel.AddScaled(grads[i], own, share, grads[i])
-			}
+	t := &valueTally{N: p.Whole.N, Points: points, Values: make([]float64, len(points)), Grads: grads, workers: workers}
+	Must(p.Whole.Pass(t))
+	return t.Values
+}
+
+// A valueTally is the mean of N terms at some points, with its gradients unless those are nil.
+type valueTally struct {
+	N       int
+	Points  [][]float64
+	Values  []float64
+	Grads   [][]float64
+	workers int
+}
+
+func init() { gob.Register(new(valueTally)) }
+
+func (t *valueTally) Add(o objective.Objective, rows Rows) {
+	part, err := Resolve(o, nil)
+	Must(err)
+	var own []float64
+	if t.Grads != nil {
+		own = make([]float64, part.Dim)
+	}
+	sum, share := NewSum(part.NewEvaluator, rows, part.Dim, max(t.workers, 1)), float64(rows.Count)/float64(t.N)
+	for i, x := range t.Points {
+		t.Values[i] += share * sum.Eval(own, x)
+		if own != nil {
+			kernel.AddScaled(t.Grads[i], own, share, t.Grads[i])
 		}
-	}))
-	return values
+	}
+}
+
+func (t *valueTally) Join(next objective.Tally) {
+	other := next.(*valueTally)
+	kernel.Add(t.Values, t.Values, other.Values)
+	for i, grad := range t.Grads {
+		kernel.Add(grad, grad, other.Grads[i])
+	}
 }
 
 // Terms counts those of the whole sum, of which N are at hand.

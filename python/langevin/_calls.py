@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _dask
 from ._frames import Column, arrays, source
 from ._process import Error, run
 
@@ -110,11 +111,13 @@ class Result:
         """Write the file that --out would."""
         Path(path).write_text(self._saved, encoding="utf-8")
 
-    def predict(self, data: object, **options: object) -> dict[str, NDArray[Any]]:
+    def predict(self, data: object, **options: object) -> Any:
         return predict(self, data, **options)
 
     def plot(self, path: str | os.PathLike[str], **options: object) -> None:
         """Draw the figure, or the page, in a file that ends in .svg, .png, .pdf or .html."""
+        if self._drawing is None and self.data.get("columns"):
+            raise Error("this result does not hold its data; give plot= or report= to the call that fits it")
         args, columns = self._drawing or ([], [])
         with _on_disk(self) as (saved,):
             run(["plot", saved, *args, *_flags({**options, "out": path})], columns)
@@ -161,6 +164,9 @@ def _on_disk(*results: Result) -> Iterator[list[str]]:
 
 
 def _solve(command: str, model: str | os.PathLike[str], data: object, options: Mapping[str, object]) -> Result:
+    if _dask.is_frame(data):
+        reply = run([command, "--json", *_flags(options), "--", os.fspath(model), "-"], _dask.names(data), carry=_dask.Carrier(data))
+        return Result(reply.stdout, reply.text)
     files, columns = source(data)
     reply = run([command, "--json", *_flags(options), "--", os.fspath(model), *files], columns)
     return Result(reply.stdout, reply.text, ([*files, *_flags({k: v for k, v in options.items() if k in _FOR_FIGURES})], columns))
@@ -186,11 +192,25 @@ def load(path: str | os.PathLike[str]) -> Result:
     return Result(Path(path).read_text(encoding="utf-8-sig"))
 
 
-def predict(result: Result, data: object, **options: object) -> dict[str, NDArray[Any]]:
-    """Evaluate a result on new rows, with 95% bands. For a frame, the column line counts its rows from 1."""
+def predict(result: Result, data: object, **options: object) -> Any:
+    """Evaluate a result on new rows, with 95% bands.
+
+    It returns a dict of arrays, in which line counts a frame's rows from 1; or for a Dask frame, a lazy one with the same index.
+    """
+    if _dask.is_frame(data):
+        return _dask.predict(result._saved, _used_by(result, data, options), list(_flags(options)))
     files, columns = source(data)
     with _on_disk(result) as (saved,):
         return arrays(run(["predict", *_flags(options), "--", saved, *files], columns).stdout)
+
+
+def _used_by(result: Result, frame: Any, options: Mapping[str, object]) -> Any:
+    """Return the columns of a Dask frame that a prediction reads."""
+    if options.get("out") is not None:
+        raise Error("the prediction of a Dask frame is another, so out= does not apply; write it with to_parquet or to_csv")
+    used = {*(result.data.get("columns") or []), result.data.get("by")}
+    wanted = [name for name in frame.columns if str(name) in used]
+    return frame if options.get("where") or not wanted else frame[wanted]
 
 
 def compare(*results: Result) -> Comparison:

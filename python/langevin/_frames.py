@@ -11,8 +11,15 @@ from numpy.typing import NDArray
 
 class Column(NamedTuple):
     name: str
-    is_labels: bool
     data: memoryview
+    is_labels: bool = False
+    codes: memoryview = memoryview(b"")  # each picks a row's label; without them, each row has its own
+    per_second: int = 0  # unless 0, the data are ticks since 1970
+    is_row_numbers: bool = False
+
+    def header(self) -> dict[str, object]:
+        kind = {"isLabels": self.is_labels, "perSecond": self.per_second, "isRowNumbers": self.is_row_numbers}
+        return {"name": self.name, "bytes": self.data.nbytes, "codeBytes": self.codes.nbytes, **kind}
 
 
 def source(data: Any) -> tuple[list[str], list[Column]]:
@@ -23,8 +30,29 @@ def source(data: Any) -> tuple[list[str], list[Column]]:
     if all(isinstance(path, str | os.PathLike) for path in paths):
         return [os.path.abspath(path) for path in paths], []
     if hasattr(data, "columns") or hasattr(data, "keys"):
-        return ["-"], [_column(str(name), data[name]) for name in getattr(data, "columns", data)]
+        return ["-"], [column(str(name), data[name]) for name in getattr(data, "columns", data)]
     raise TypeError(f"data must be a data frame, a dict of arrays or a path, not {type(data).__name__}")
+
+
+def row_numbers(rows: Any) -> Column:
+    """Return the places of a partition's rows in its whole frame."""
+    return Column("", np.ascontiguousarray(rows, float).data, is_row_numbers=True)
+
+
+def times(name: str, series: Any) -> Column:
+    """Return a pandas column of dates that is wanted only as numbers, which is far quicker than their text."""
+    values = np.ascontiguousarray(series.dt.tz_convert(None) if series.dt.tz else series)
+    tick = np.timedelta64(1, np.datetime_data(values.dtype)[0])
+    return Column(name, values.view(np.int64).data, per_second=int(np.timedelta64(1, "s") // tick))
+
+
+def column(name: str, given: Any) -> Column:
+    if hasattr(given, "factorize") and given.dtype.kind in "OU":  # pandas finds the distinct cells quickly
+        codes, cells = given.factorize()
+        distinct = _column(name, np.asarray(cells))
+        if distinct.is_labels:
+            return distinct._replace(codes=codes.astype(np.int32).data)
+    return _column(name, given)
 
 
 def _column(name: str, given: Any) -> Column:
@@ -41,15 +69,15 @@ def _column(name: str, given: Any) -> Column:
     if values.dtype.kind == "M":
         missing, values = missing | np.isnat(values), np.datetime_as_string(values)
     if values.dtype.kind == "O":
-        missing = missing | (np.asarray(given.isna()) if hasattr(given, "isna") else [v is None or v != v for v in values])
+        missing = missing | np.asarray(given.isna() if hasattr(given, "isna") else [v is None or v != v for v in values], bool)
         if all(hasattr(v, "__float__") for v in values[~missing]):
             values = np.where(missing, np.nan, values).astype(float)
     if values.dtype.kind in "biuf":
-        return Column(name, False, np.where(missing, np.nan, values).astype("<f8", copy=False).data)
+        return Column(name, np.ascontiguousarray(np.where(missing, np.nan, values) if missing.any() else values, float).data)
     text = "\0".join([*map(str, np.where(missing, "", values.astype(str) if values.dtype.kind == "S" else values).tolist()), ""])
     if text.count("\0") != len(values):
         raise ValueError(f"column {name!r} has a NUL character")
-    return Column(name, True, memoryview(text.encode()))
+    return Column(name, memoryview(text.encode()), is_labels=True)
 
 
 def arrays(text: str) -> dict[str, NDArray[Any]]:

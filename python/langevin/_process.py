@@ -1,4 +1,4 @@
-"""The one process of the command that does all the work."""
+"""The processes of the command that do all the work."""
 
 import atexit
 import contextlib
@@ -8,9 +8,9 @@ import subprocess
 import sys
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ._frames import Column
 
@@ -22,11 +22,19 @@ class Error(Exception):
     """A call failed. The message is the command's, with its caret."""
 
 
+class ProcessEnded(Error):
+    """The process was killed, so the call may succeed if it is made again."""
+
+
 class Reply(NamedTuple):
     status: int
     stdout: str
     stderr: str
     text: str
+
+
+# A carrier takes an ask to every partition of a frame, and returns their replies.
+Carrier = Callable[[dict[str, Any]], list[str]]
 
 
 class _Server:
@@ -37,26 +45,34 @@ class _Server:
         self.lock = threading.Lock()
         self.process: subprocess.Popen[bytes] | None = None
 
-    def ask(self, args: Sequence[str], columns: Sequence[Column], folder: str) -> Reply:
-        sizes = [{"name": c.name, "isLabels": c.is_labels, "bytes": c.data.nbytes} for c in columns]
-        header = json.dumps({"args": args, "folder": folder, "columns": sizes}).encode() + b"\n"
+    def ask(self, request: Mapping[str, object], columns: Sequence[Column], carry: Carrier | None = None) -> Reply:
         with self.lock:
             if self.process is None or self.process.poll() is not None:
-                self.stop()
-                # In a session of its own, it does not hear a Ctrl-C that was meant for something else.
-                self.process = subprocess.Popen([_PROGRAM, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
-            assert self.process.stdin and self.process.stdout
+                self.start()
             try:
-                with contextlib.suppress(BrokenPipeError):
-                    self.process.stdin.writelines([header, *(c.data for c in columns)])
-                    self.process.stdin.flush()
-                line = self.process.stdout.readline()
-                if not line:
-                    raise Error(f"the langevin process ended with status {self.process.wait()}, perhaps for want of memory")
+                reply = self.exchange(request, columns)
+                while carry and "ask" in reply:
+                    reply = self.exchange({"replies": carry(reply["ask"])}, ())
             except BaseException:
                 self.stop()
                 raise
-        return Reply(**json.loads(line))
+        return Reply(**reply)
+
+    def exchange(self, request: Mapping[str, object], columns: Sequence[Column]) -> dict[str, Any]:
+        assert self.process and self.process.stdin and self.process.stdout
+        header = json.dumps({**request, "columns": [c.header() for c in columns]}).encode() + b"\n"
+        with contextlib.suppress(BrokenPipeError):
+            self.process.stdin.writelines([header, *(part for c in columns for part in (c.data, c.codes))])
+            self.process.stdin.flush()
+        line = self.process.stdout.readline()
+        if not line.endswith(b"\n"):
+            raise ProcessEnded(f"the langevin process ended with status {self.process.wait()}, perhaps for want of memory")
+        return dict(json.loads(line))
+
+    def start(self) -> None:
+        self.stop()
+        # In a session of its own, it does not hear a Ctrl-C that was meant for something else.
+        self.process = subprocess.Popen([_PROGRAM, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
 
     def stop(self) -> None:
         process, self.process = self.process, None
@@ -71,18 +87,54 @@ class _Server:
                 process.kill()
 
 
-_server = _Server()
+class _Pool:
+    """Servers for partitions, of which each thread at work needs its own."""
+
+    def __init__(self) -> None:
+        self.idle: list[_Server] = []
+
+    @contextlib.contextmanager
+    def take(self) -> Iterator[_Server]:
+        try:
+            server = self.idle.pop()
+        except IndexError:
+            server = _Server()
+        try:
+            yield server
+        finally:
+            self.idle.append(server)
+
+    def stop(self) -> None:
+        for server in self.idle:
+            server.stop()
+
+
+_server, _pool = _Server(), _Pool()
 atexit.register(_server.stop)
+atexit.register(_pool.stop)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_server.forget)
+    os.register_at_fork(after_in_child=_pool.idle.clear)
 
 
-def run(args: Sequence[str], columns: Sequence[Column] = (), folder: str | None = None) -> Reply:
-    """Run the command with some arguments, among which - stands for the columns."""
-    reply = _server.ask(args, columns, folder or os.getcwd())
+def _message(reply: Reply) -> str:
     message = reply.stderr.removeprefix("langevin: ").rstrip()
     if reply.status != 0:
         raise Error(message or reply.text)
-    if message:
+    return message
+
+
+def run(args: Sequence[str], columns: Sequence[Column] = (), folder: str | None = None, carry: Carrier | None = None) -> Reply:
+    """Run the command with some arguments, among which - stands for the columns. With a carrier, their rows lie elsewhere."""
+    reply = _server.ask({"args": args, "folder": folder or os.getcwd(), "isSpread": carry is not None}, columns, carry)
+    if message := _message(reply):
         warnings.warn(message, stacklevel=3)
     return reply
+
+
+def run_on_partition(request: Mapping[str, object], columns: Sequence[Column]) -> str:
+    """Return the output of a request about one partition, from any thread."""
+    with _pool.take() as server:
+        reply = server.ask(request, columns)
+    _message(reply)
+    return reply.stdout

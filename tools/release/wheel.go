@@ -27,6 +27,8 @@ Version: %s
 Summary: Fit formulas to data, and minimise functions, with no starting values
 Requires-Python: >=3.10
 Requires-Dist: numpy>=1.23
+Provides-Extra: dask
+Requires-Dist: dask[dataframe,distributed]>=2025.1; extra == "dask"
 `
 
 // pythonVersion keeps the three numbers of a Go version, and makes the rest a local label.
