@@ -11,7 +11,7 @@ import (
 )
 
 // Every package may import these, so the architecture page leaves them out of its lists.
-var basics = []string{"kernel", "memory", "parallel", "rank", "option", "halt", "spell"}
+var basics = []string{"kernel", "memory", "parallel", "rank", "option", "halt", "spell", "wire"}
 
 func TestTheArchitecturePageListsTheTrueImports(t *testing.T) {
 	const module = "github.com/langevin/langevin"

@@ -97,6 +97,7 @@ func TestOffsetsCostNothing(t *testing.T) {
 	}
 	for _, c := range offsetCases {
 		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
 			setup := &model.Options{Loss: c.loss}
 			want := fitWith(t, c.text, c.table(t, 0, 0), setup, nil)
 			for seed := range uint64(2) {

@@ -152,10 +152,10 @@ func TestAStreamedPosteriorIsThatOfTheChains(t *testing.T) {
 
 func TestAStreamedNetworkIsFittedToAllItsRows(t *testing.T) {
 	if testing.Short() {
-		t.Skip("its search uses up the budget")
+		t.Skip("it takes a minute on the portable kernels")
 	}
 	kind := narrowed("wide network", 6)
-	kind.Formula = strings.Replace(kind.Formula, "1..32", "1..12", 1)
+	kind.Formula = strings.Replace(kind.Formula, "1..32", "1..24", 1)
 	columns, truth := kind.Generate(300_000, 3)
 	m, data := must(model.Compile(kind.Formula, nil)), must(table.New(columns...))
 	r := must(fit.Fit(t.Context(), must(streamed(t, m, data)), nil))
