@@ -42,8 +42,8 @@ def row_numbers(rows: Any) -> Column:
 def times(name: str, series: Any) -> Column:
     """Return a pandas column of dates that is wanted only as numbers, which is far quicker than their text."""
     values = np.ascontiguousarray(series.dt.tz_convert(None) if series.dt.tz else series)
-    tick = np.timedelta64(1, np.datetime_data(values.dtype)[0])
-    return Column(name, values.view(np.int64).data, per_second=int(np.timedelta64(1, "s") // tick))
+    per_second = np.datetime64(1, "s").astype(values.dtype).astype(np.int64)
+    return Column(name, values.view(np.int64).data, per_second=int(per_second))
 
 
 def column(name: str, given: Any) -> Column:
