@@ -44,7 +44,7 @@ type ChainOptions struct {
 // One goroutine may use it at a time.
 type Chain struct {
 	problem       engine.Problem
-	sum           *engine.Sum
+	sum           engine.Terms
 	estimator     *engine.Estimator
 	noise         *engine.Noise
 	region        *region.Region
@@ -60,22 +60,25 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 	if err != nil {
 		return nil, err
 	}
-	n, dim, bounds := problem.N, problem.Dim, problem.Bounds
-	if err := cmp.Or(problem.CheckInMemory("a chain"), problem.CheckHasVolume(), checkBatches(problem, opts.Method), opts.check(n, dim)); err != nil {
+	n, dim, bounds := problem.Terms(), problem.Dim, problem.Bounds
+	if err := cmp.Or(problem.CheckHasVolume(), checkBatches(problem, opts.Method), checkKept(problem, opts), opts.check(n, dim)); err != nil {
 		return nil, err
 	}
-	sum := engine.NewSum(problem.NewEvaluator, engine.Rows{Count: n}, dim, parallel.Workers(opts.Workers))
 	plan := engine.Plan{Method: opts.Method, Batch: opts.Batch, Epoch: opts.Epoch}
 	noise, batches := engine.Streams(engine.Branch(opts.Seed, opts.Shard.Index), 0)
 	c = &Chain{
-		problem:   problem,
-		sum:       sum,
-		estimator: engine.NewEstimator(plan, sum, dim, batches),
-		noise:     engine.NewNoise(dim, noise),
-		region:    bounds,
-		size:      opts.StepSize,
-		spread:    math.Sqrt(2 * opts.StepSize / opts.Beta),
-		x:         memory.Aligned(dim), next: memory.Aligned(dim), grad: memory.Aligned(dim),
+		problem: problem,
+		noise:   engine.NewNoise(dim, noise),
+		region:  bounds,
+		size:    opts.StepSize,
+		spread:  math.Sqrt(2 * opts.StepSize / opts.Beta),
+		x:       memory.Aligned(dim), next: memory.Aligned(dim), grad: memory.Aligned(dim),
+	}
+	if workers := parallel.Workers(opts.Workers); problem.Whole != nil {
+		c.estimator, c.sum = engine.NewStreamedEstimator(plan, problem, batches, workers)
+	} else {
+		c.sum = engine.NewSum(problem.NewEvaluator, engine.Rows{Count: n}, dim, workers)
+		c.estimator = engine.NewEstimator(plan, c.sum, dim, batches)
 	}
 	copy(c.x, opts.Start)
 	if opts.RandomStart {
@@ -114,6 +117,13 @@ func checkBatches(p engine.Problem, method Method) error {
 	return nil
 }
 
+func checkKept(p engine.Problem, opts ChainOptions) error {
+	if p.Whole != nil && opts.Method != GLD && opts.Batch > p.MostKept() {
+		return option.Errorf("Batch", "a batch of this stream may have %d terms, not %d", p.MostKept(), opts.Batch)
+	}
+	return nil
+}
+
 func checkStart(start []float64, dim int) error {
 	if start != nil && len(start) != dim {
 		return option.Errorf("Start", "the start has %d values for %d parameters", len(start), dim)
@@ -136,7 +146,7 @@ func (c *Chain) Value() (value float64, err error) {
 	return c.sum.Eval(nil, c.x), nil
 }
 
-// Step takes one step, and allocates nothing. After an error the chain is where it was.
+// Step takes one step, and allocates nothing unless the sum is streamed. After an error the chain is where it was.
 // A step that blows up returns a *[DivergenceError].
 func (c *Chain) Step() (err error) {
 	defer engine.Guard(&err)

@@ -103,9 +103,6 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 		}
 	}
 	s.estimatesScale = setup.Loss != model.Squares && setup.Scale == 0
-	if err := s.checkStreamable(); err != nil {
-		return nil, err
-	}
 	until, release := halt.After(ctx, s.options.Search.TimeLimit)
 	defer release()
 	s.problem = p.Describe().Until(until).(*model.Problem)

@@ -6,7 +6,6 @@ import (
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/option"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/objective"
 )
@@ -192,16 +191,4 @@ func (t *residualTally) Join(next objective.Tally) {
 	if t.Loss != nil {
 		t.Loss.join(other.Loss)
 	}
-}
-
-// checkStreamable refuses the options that need all the rows at once.
-func (s *solution) checkStreamable() error {
-	switch {
-	case !s.problem.IsStreamed():
-	case s.options.Profile:
-		return engine.NeedsAllRows("a profile")
-	case s.estimatesScale:
-		return option.Errorf("Scale", "to estimate the scale of a robust loss needs all the rows in memory, and this table is streamed; fit a part of it, and give that scale as Options.Scale")
-	}
-	return nil
 }

@@ -56,11 +56,11 @@ func (s *solution) addIntervals(ctx context.Context, r *Result) error {
 }
 
 // holdsParameters reports whether it is better to hold each parameter still, and descend afresh. That is surer on the curved
-// valleys of least squares, cheaper in many dimensions, and lets others leave their bounds; but it has one rise for all.
+// valleys of least squares, cheaper in many dimensions, and lets others leave their bounds; but it has one rise for all, and its descents cannot share passes.
 func (s *solution) holdsParameters(targets []assess.Target) bool {
 	const manyParameters = 40
 	hasOneRise := s.hasOneVariance() && s.problem.Kind() != model.Likelihood && s.problem.Model().Options().SigmaX == nil
-	return targets != nil && (hasOneRise || len(s.X) > manyParameters)
+	return targets != nil && !s.problem.IsStreamed() && (hasOneRise || len(s.X) > manyParameters)
 }
 
 // profileParameters does the parameters, which come first, and returns how many there are.

@@ -26,7 +26,6 @@ const normalMAD = 0.6744897501960817
 // does. Cauchy's and Tukey's, which can reject outliers of high leverage, take the least
 // scale that any parameters reach (an S-estimate), as robustbase's lmrob does.
 func (s *solution) searchWithScale(ctx context.Context) error {
-	const rounds, settled, rounding = 30, 1e-4, 1e-13
 	began, original := time.Now(), s.problem
 	loss := original.Model().Options().Loss
 	// The residuals are held whole, with three curves of the loss beside them.
@@ -38,39 +37,67 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 	shard := s.options.Search.Shard
 	s.options.Search.Shard = langevin.Shard{}
 	defer func() { s.options.Search.Shard = shard }()
-	if err := s.searchAs(ctx, original, model.Squares, 0); err != nil {
-		return err
-	}
 	isLate := func() bool { return s.options.Search.TimeLimit > 0 && time.Since(began) > s.options.Search.TimeLimit/2 }
-	redescends, scale := loss == model.Cauchy || loss == model.Tukey, math.Inf(1)
-	for round := range rounds {
-		r, size := s.allResiduals()
-		next := medianSize(r) / normalMAD
-		if redescends {
-			next = tukeyScale(r, next, len(s.X)-len(original.Bounds().Simplexes)-len(original.Describe().Equalities))
+	stages := []*model.Problem{original}
+	if original.IsStreamed() { // most rounds then need no pass
+		sample, err := original.OfSample()
+		if err != nil {
+			return err
 		}
-		if !(next > rounding*size) {
-			s.Result = nil
-			return errors.New("half the rows or more fit exactly, so the residual scale is 0; give a scale, or use no robust loss")
-		}
-		// A search that spends its whole budget is too dear to repeat for the last digits of a scale.
-		tooDear := round >= 2 && s.Status != langevin.Confirmed || isLate()
-		converged := math.Abs(next-scale) < settled*next || redescends && next > scale
-		if converged || tooDear {
-			scale = min(scale, next)
-			break
-		}
-		scale = next
-		interim, units := loss, 1.0
-		if redescends {
-			interim, units = model.Tukey, highBreakdown/model.Tukey.Constant()
-		}
-		if err := s.searchAs(ctx, original, interim, units*scale); err != nil {
+		stages = []*model.Problem{sample, original}
+	}
+	scale := 0.0
+	for _, p := range stages {
+		var err error
+		if scale, err = s.settleScale(ctx, p, scale, isLate); err != nil {
+			if p != original { // the best so far is only the sample's
+				s.Result = nil
+			}
 			return err
 		}
 	}
 	s.options.Search.Shard = shard
 	return s.searchAs(ctx, original, loss, scale)
+}
+
+// settleScale fits and finds the scale by turns. It begins with a guess at that or, if this is 0, with least squares.
+func (s *solution) settleScale(ctx context.Context, p *model.Problem, guess float64, isLate func() bool) (scale float64, err error) {
+	const rounds, settled, rounding = 30, 1e-4, 1e-13
+	loss := p.Model().Options().Loss
+	redescends := loss == model.Cauchy || loss == model.Tukey
+	fitAt := func(scale float64) error {
+		switch {
+		case scale == 0:
+			return s.searchAs(ctx, p, model.Squares, 0)
+		case redescends:
+			return s.searchAs(ctx, p, model.Tukey, highBreakdown/model.Tukey.Constant()*scale)
+		}
+		return s.searchAs(ctx, p, loss, scale)
+	}
+	scale = math.Inf(1)
+	for round := range rounds {
+		if err := fitAt(guess); err != nil {
+			return 0, err
+		}
+		r, size := s.allResiduals()
+		next := medianSize(r) / normalMAD
+		if redescends {
+			free := len(s.X) - len(p.Bounds().Simplexes) - len(p.Describe().Equalities)
+			rows, _ := p.Size()
+			next = tukeyScale(r, next, float64(free*rows)/float64(p.Rows()))
+		}
+		if !(next > rounding*size) {
+			s.Result = nil
+			return 0, errors.New("half the rows or more fit exactly, so the residual scale is 0; give a scale, or use no robust loss")
+		}
+		// A search that spends its whole budget is too dear to repeat for the last digits of a scale.
+		tooDear := round >= 2 && s.Status != langevin.Confirmed || isLate()
+		if converged := math.Abs(next-scale) < settled*next || redescends && next > scale; converged || tooDear {
+			return min(scale, next), nil
+		}
+		scale, guess = next, next
+	}
+	return scale, nil
 }
 
 // searchAs minimises the original problem under another loss, with the last answer as a hint.
@@ -94,13 +121,20 @@ func (s *solution) searchAs(ctx context.Context, original *model.Problem, loss m
 }
 
 // allResiduals returns the weighted residuals, and the typical size of what they are differences of.
+// For a stream it returns as many as the sample has, at even quantiles of the sizes of them all.
 func (s *solution) allResiduals() (all []float64, size float64) {
-	for _, part := range s.cutter().stretches(s.problem, langevin.Rows{Count: s.problem.Rows()}) {
+	n, _ := s.problem.Size()
+	for _, part := range s.cutter().stretches(s.problem, langevin.Rows{Count: n}) {
 		for _, c := range part.Curves(s.X, part.rows) {
 			all = append(all, residuals(part.Problem, c, part.rows)...)
 			clear(c.Expected)
 			size = max(size, medianSize(residuals(part.Problem, c, part.rows)))
 		}
+	}
+	if s.problem.IsStreamed() {
+		sizes := newHistogram(s.X, medianSize(all))
+		s.tally(sizes)
+		sizes.quantiles(all)
 	}
 	return all, size
 }
@@ -112,12 +146,12 @@ func medianSize(r []float64) float64 {
 }
 
 // tukeyScale finds, from a guess, the scale at which Tukey's loss averages half its maximum over the degrees of freedom.
-func tukeyScale(r []float64, scale float64, parameters int) float64 {
+func tukeyScale(r []float64, scale, parameters float64) float64 {
 	const rounds, settled = 200, 1e-7
 	for range rounds {
 		threshold := highBreakdown * scale
 		rho, _, _ := model.Tukey.Curves(r, threshold)
-		factor := math.Sqrt(kernel.Sum(rho) / (threshold * threshold / 6) / float64(max(len(r)-parameters, 1)))
+		factor := math.Sqrt(kernel.Sum(rho) / (threshold * threshold / 6) / max(float64(len(r))-parameters, 1))
 		scale *= factor
 		if !(math.Abs(factor-1) > settled) {
 			break
@@ -166,9 +200,9 @@ func (s *solution) newLossSums(p *plainResponse) *lossSums {
 	scale := setup.Scale
 	if dof := s.count - float64(s.free); s.estimatesScale {
 		if len(s.responses) == 1 {
-			sizes := p.Residual.At(s.X, langevin.Rows{Count: int(p.rows)})
+			sizes, _ := s.allResiduals()
 			kernel.Abs(sizes, sizes)
-			scale = max(scale, rank.Select(sizes, int(p.rows*(1+float64(s.free)/s.count)/2))/normalMAD)
+			scale = max(scale, rank.Select(sizes, int(float64(len(sizes))*(1+float64(s.free)/s.count)/2))/normalMAD)
 		}
 		scale *= 1 + allowance/(dof*dof)
 	}

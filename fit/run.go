@@ -64,13 +64,16 @@ func Run(ctx context.Context, p *model.Problem, opts RunOptions) (*Result, error
 	}
 	seconds := time.Since(began).Seconds()
 	f, cause := chain.Value()
-	if cause != nil { // it was abandoned
+	if cause != nil && p.IsStreamed() && ctx.Err() == nil {
+		return nil, cause
+	} else if cause != nil { // it was abandoned
 		f = math.NaN()
 	}
 	r := newResult("run", p, langevin.Minimum{X: chain.X(), F: f})
 	r.Status, r.Shard.Shard = langevin.Done, c.Shard
 	r.Search = Search{Method: c.Method, Batch: c.Batch, Epoch: c.Epoch, StepSize: c.StepSize, Beta: Number(c.Beta), Seed: c.Seed, Chains: 1,
 		Steps: int64(chain.Steps()), GradientEvaluations: chain.GradientEvaluations(), Seconds: seconds}
+	r.Search.Passes = p.Passes()
 	if chain.Steps() < opts.Steps {
 		r.Status, err = langevin.Interrupted, ctx.Err()
 	}

@@ -40,6 +40,27 @@ func streamed(t *testing.T, m *model.Model, data *table.Table) (*model.Problem, 
 	return m.BindStream(t.Context(), inParts(data, m.Select))
 }
 
+// spread cuts a table in five, and has each part answer as another process would.
+func spread(t *testing.T, m *model.Model, data *table.Table) (*model.Problem, error) {
+	send := func(_ context.Context, request table.Request) (replies [][]byte, _ error) {
+		for part := range 5 {
+			own, from, to := table.Partition{Index: part}, part*data.Len()/5, (part+1)*data.Len()/5
+			for _, name := range slices.Concat(request.Numbers, request.Labels) {
+				c := must(data.Column(name))
+				if c.Numbers != nil {
+					c.Numbers = c.Numbers[from:to]
+				} else {
+					c.Labels = c.Labels[from:to]
+				}
+				own.Columns = append(own.Columns, c)
+			}
+			replies = append(replies, must(table.Serve(request.Bytes, own, model.Respond)))
+		}
+		return replies, nil
+	}
+	return m.BindCluster(t.Context(), must(table.NewCluster(data.Names(), table.Options{Select: m.Select}, send)))
+}
+
 // inParts cuts a table in five.
 func inParts(data *table.Table, choose func(names []string) (table.Selection, error)) *table.Stream {
 	var parts []table.Part
@@ -95,6 +116,36 @@ func TestAStreamGivesTheFitInMemory(t *testing.T) {
 	}
 }
 
+// The two cut the table in the same places, so they have the same sample too.
+func TestAClusterGivesTheFitOfAStream(t *testing.T) {
+	data := longTable()
+	for text, setup := range map[string]model.Options{
+		"y ~ c[g] + a*x; z ~ d*x":      {Weights: "1/s^2", Where: `g != "b" and $0 > 10`},
+		"y ~ c + a*x":                  {Loss: model.Huber},
+		"k ~ poisson_log(c[g] + a*x)":  {Where: "x < 2 or x > 7"},
+		"y ~ a*x; a ~ normal(0, 0.01)": {},
+	} {
+		m := must(model.Compile(text, &setup))
+		here, there := must(streamed(t, m, data)), must(spread(t, m, data))
+		if !slices.Equal(must(there.Table().RowNumbers()), must(here.Table().RowNumbers())) {
+			t.Errorf("%s has another sample", text)
+		}
+		chain := fit.RunOptions{Chain: langevin.ChainOptions{Method: langevin.SVRGLD, StepSize: 1e-4, Beta: 1e6, Batch: 8, Epoch: 9, RandomStart: true}, Steps: 9}
+		solve := func(p *model.Problem) (all []*fit.Result) {
+			if setup.Loss == model.Squares {
+				all = append(all, must(fit.Run(t.Context(), p, chain)))
+			}
+			return append(all, must(fit.Fit(t.Context(), p, nil)))
+		}
+		wanted := solve(here)
+		for i, got := range solve(there) {
+			if all := differences(got, wanted[i]); all != nil {
+				t.Errorf("in the %s of %s, %v", got.Command, text, all)
+			}
+		}
+	}
+}
+
 // The bounds lie just beside the whole's minimum, so that the sample's is beyond one of them.
 func TestABoundThatHoldsOnlyOnTheSampleIsReleased(t *testing.T) {
 	data := longTable()
@@ -110,24 +161,71 @@ func TestABoundThatHoldsOnlyOnTheSampleIsReleased(t *testing.T) {
 
 func TestWhatAStreamCannotDoIsRefused(t *testing.T) {
 	data := longTable()
-	for text, opts := range map[string]fit.Options{
-		"y ~ a*cumsum(x)":                     {},
-		"y ~ a + u[g]; u ~ normal(0, tau)":    {},
-		"s ~ uniform(0, top)":                 {},
-		"y ~ a + b*x + c*x^2; a + b*c == 1.5": {},
-		"y ~ a*x":                             {Profile: true},
-	} {
+	for _, text := range []string{"y ~ a*cumsum(x)", "y ~ a + u[g]; u ~ normal(0, tau)", "s ~ uniform(0, top)", "y ~ a + b*x + c*x^2; a + b*c == 1.5"} {
 		p, err := streamed(t, must(model.Compile(text, nil)), data)
 		if err == nil {
-			_, err = fit.Fit(t.Context(), p, &opts)
+			_, err = fit.Fit(t.Context(), p, nil)
 		}
 		if err == nil || !strings.Contains(err.Error(), "needs all the rows in memory") {
 			t.Errorf("%s gives %v", text, err)
 		}
 	}
-	p := must(streamed(t, must(model.Compile("y ~ a*x", nil)), data))
-	if _, err := langevin.NewChain(p, langevin.ChainOptions{Method: langevin.GLD, StepSize: 1, Beta: 1}); err == nil {
-		t.Error("a chain runs on the sample alone")
+}
+
+func TestAStreamedChainIsTheOneInMemory(t *testing.T) {
+	data, m := longTable(), must(model.Compile("y ~ c[g] + a*exp(-b*x); b ~ normal(0.5, 1)", &model.Options{Where: "x < 3 or x > 7"}))
+	for _, c := range []struct {
+		chain         langevin.ChainOptions
+		steps, passes int // the first and the last of which are for the sample and for F
+	}{
+		{langevin.ChainOptions{Method: langevin.GLD}, 3, 5},
+		{langevin.ChainOptions{Method: langevin.SGLD, Batch: 64}, 500, 3},
+		{langevin.ChainOptions{Method: langevin.SVRGLD, Batch: 32, Epoch: 100}, 250, 5},
+		{langevin.ChainOptions{Method: langevin.SVRGLD, Batch: 5000, Epoch: 200}, 201, 5}, // an epoch of more rows than are kept
+	} {
+		p := must(m.Bind(data))
+		c.chain.StepSize, c.chain.Beta, c.chain.Start = 0.01, 1e4, slices.Repeat([]float64{1}, len(p.Parameters()))
+		want := must(fit.Run(t.Context(), p, fit.RunOptions{Chain: c.chain, Steps: c.steps}))
+		got := must(fit.Run(t.Context(), must(streamed(t, m, data)), fit.RunOptions{Chain: c.chain, Steps: c.steps}))
+		expect(t, "F", got.Objective, float64(want.Objective), 1e-9)
+		for i, w := range want.Parameters {
+			expect(t, w.Name, got.Parameters[i].Value, float64(w.Value), 1e-9)
+		}
+		if got.Search.Passes != c.passes || got.Search.GradientEvaluations != want.Search.GradientEvaluations {
+			t.Errorf("%v takes %d passes and %d gradients", c.chain.Method, got.Search.Passes, got.Search.GradientEvaluations)
+		}
+	}
+}
+
+// The label with three rows has a lopsided profile.
+func TestStreamedProfilesAreThoseInMemory(t *testing.T) {
+	data := longTable()
+	for text, passes := range map[string]int{"y ~ c + a*exp(-b*x); half = log(2)/b": 30, "k ~ poisson(c[g] + a*exp(-b*x))": 60} {
+		m, opts := must(model.Compile(text, nil)), &fit.Options{Profile: true}
+		want := must(fit.Fit(t.Context(), must(m.Bind(data)), opts))
+		got := must(fit.Fit(t.Context(), must(streamed(t, m, data)), opts))
+		if !got.Profiled || got.Search.Passes > passes {
+			t.Errorf("%s takes %d passes", text, got.Search.Passes)
+		}
+		for _, w := range slices.Concat(want.Parameters, want.Definitions) {
+			if g := parameter(t, got, w.Name); !(math.Abs(float64(g.Lower-w.Lower))+math.Abs(float64(g.Upper-w.Upper)) < 1e-3*float64(w.Upper-w.Lower)) {
+				t.Errorf("in %s, %s is from %v to %v, not from %v to %v", text, w.Name, g.Lower, g.Upper, w.Lower, w.Upper)
+			}
+		}
+	}
+}
+
+func TestAStreamedRobustScaleIsThatInMemory(t *testing.T) {
+	data := longTable()
+	for _, loss := range []model.Loss{model.Huber, model.Tukey} {
+		m := must(model.Compile("y ~ c + a*x", &model.Options{Loss: loss}))
+		want := must(fit.Fit(t.Context(), must(m.Bind(data)), nil))
+		got := must(fit.Fit(t.Context(), must(streamed(t, m, data)), nil))
+		expect(t, "the scale", fit.Number(got.Options.Scale), want.Options.Scale, 3e-4)
+		for i, w := range want.Parameters {
+			expect(t, w.Name, got.Parameters[i].Value, float64(w.Value), 3e-4)
+			expect(t, "its error", got.Parameters[i].Stderr, float64(w.Stderr), 1e-3)
+		}
 	}
 }
 

@@ -42,12 +42,15 @@ func (m *Model) BindCluster(ctx context.Context, rows *table.Cluster) (*Problem,
 
 type cluster struct{ *table.Cluster }
 
-func (c cluster) count(p *Problem, t objective.Tally) error {
-	answers, err := c.Ask(p.stream.ctx, p.stream.head, wire.Encode(question{p.model.text, p.model.options, p.likeness(), t}))
-	if err != nil {
-		return err
+func (c cluster) count(p *Problem, t objective.Tally, keep []int) (*table.Table, error) {
+	answers, kept, err := c.Ask(p.stream.ctx, p.stream.head, keep, wire.Encode(question{p.model.text, p.model.options, p.likeness(), t}))
+	if err == nil {
+		err = eachAnswer(answers, func(a answer) { t.Join(a.Tally) })
 	}
-	return eachAnswer(answers, func(a answer) { t.Join(a.Tally) })
+	if err != nil {
+		return nil, err
+	}
+	return kept, nil
 }
 
 func eachAnswer(answers [][]byte, visit func(answer)) error {
@@ -76,7 +79,7 @@ func Respond(encoded []byte, rows *table.Table) (_ []byte, choice table.Choice, 
 	if q.Tally == nil {
 		choice, a.Notes, err = m.survey(rows)
 	} else {
-		err = q.Like.count(m, rows, a.Tally)
+		choice, err = q.Like.count(m, rows, a.Tally)
 	}
 	return wire.Encode(a), choice, err
 }

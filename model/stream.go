@@ -27,9 +27,8 @@ type stream struct {
 // A source of rows is files that are read here, or a cluster.
 type source interface {
 	Passes() int
-	Digest() string
-	// count has a tally count all the rows, of which p has a sample.
-	count(p *Problem, t objective.Tally) error
+	// count has a tally count all the rows, of which p has a sample. It returns the head and those to keep, or nil if there are none.
+	count(p *Problem, t objective.Tally, keep []int) (*table.Table, error)
 }
 
 // notes are what the first pass learns of some rows.
@@ -146,6 +145,13 @@ func (m *Model) bindSample(s *stream, sample *table.Table, firsts []int) (*Probl
 // IsStreamed reports whether the problem came from BindStream or BindCluster.
 func (p *Problem) IsStreamed() bool { return p.stream != nil }
 
+// OfSample returns the problem of the rows that a streamed one holds, by themselves.
+func (p *Problem) OfSample() (*Problem, error) {
+	sample := *p
+	sample.whole, sample.stream = 0, nil
+	return sample.lowerAgain()
+}
+
 // Passes counts the times that its stream has been read, or is 0.
 func (p *Problem) Passes() int {
 	if p.stream == nil {
@@ -153,9 +159,6 @@ func (p *Problem) Passes() int {
 	}
 	return p.stream.Passes()
 }
-
-// Digest sums up the cells of a problem that is streamed.
-func (p *Problem) Digest() string { return p.stream.Digest() }
 
 // Rows counts those that have a term. It is the problem's Size, unless that is streamed.
 func (p *Problem) Rows() int { return p.binding.Looped.Module.Data.Terms() }
@@ -183,22 +186,33 @@ func (p *Problem) Pass(t objective.Tally) error {
 		t.Add(p, langevin.Rows{Count: p.Rows()})
 		return nil
 	}
-	return p.stream.count(p, t)
+	_, err := p.stream.count(p, t, nil)
+	return err
 }
 
 func (p *Problem) describeWhole() *objective.Whole {
 	if p.stream == nil {
 		return nil
 	}
-	return &objective.Whole{N: p.whole, Pass: p.Pass}
+	return &objective.Whole{N: p.whole, Pass: func(t objective.Tally, keep []int) (objective.Objective, error) {
+		rows, err := p.stream.count(p, t, keep)
+		if rows == nil {
+			return nil, err
+		}
+		kept, err := p.model.chooseIn(rows)
+		if err != nil {
+			return nil, err
+		}
+		return kept, p.likeness().bind(kept)
+	}}
 }
 
 // files are a source that this process reads.
 type files struct{ *table.Stream }
 
-func (f files) count(p *Problem, t objective.Tally) error {
+func (f files) count(p *Problem, t objective.Tally, keep []int) (*table.Table, error) {
 	like := p.likeness()
-	return f.Each(p.stream.ctx, p.stream.head, func(block *table.Table) error { return like.count(p.model, block, t) })
+	return f.Keep(p.stream.ctx, p.stream.head, keep, func(block *table.Table) (table.Choice, error) { return like.count(p.model, block, t) })
 }
 
 // A likeness is what a block must know of the sample's problem, to be bound as that is.
@@ -219,14 +233,24 @@ func (p *Problem) likeness() *likeness {
 	return like
 }
 
-// count has a tally count a block, but for its head.
-func (like *likeness) count(m *Model, block *table.Table, t objective.Tally) error {
+// count has a tally count a block, but for its head, and returns the rows that count.
+func (like *likeness) count(m *Model, block *table.Table, t objective.Tally) (table.Choice, error) {
 	part, err := m.chooseIn(block)
-	if errors.Is(err, ErrNoRows) || err == nil && part.table.Len() == like.Head {
-		return nil
+	if errors.Is(err, ErrNoRows) {
+		return table.Choice{Rows: []int{}}, nil
 	} else if err != nil {
-		return err
+		return table.Choice{}, err
 	}
+	if rows := part.table.Len() - like.Head; rows > 0 {
+		if err = like.bind(part); err == nil {
+			t.Add(part, langevin.Rows{First: like.Head, Count: rows})
+		}
+	}
+	return table.Choice{Rows: part.origins}, err
+}
+
+// bind completes a problem whose rows have been chosen.
+func (like *likeness) bind(part *Problem) (err error) {
 	part.whole, part.relativeSigma, part.treatment = like.Whole, like.RelativeSigma, like.Treatment
 	if like.template, err = part.lowerBy(like.template); err != nil {
 		return err
@@ -234,6 +258,6 @@ func (like *likeness) count(m *Model, block *table.Table, t objective.Tally) err
 	if !slices.Equal(part.Parameters(), like.Parameters) {
 		return engine.NeedsAllRows("a model whose parameters depend on the values in the rows")
 	}
-	t.Add(part.prepare(), langevin.Rows{First: like.Head, Count: part.table.Len() - like.Head})
+	part.prepare()
 	return nil
 }

@@ -4,8 +4,9 @@ package objective
 type Whole struct {
 	// N counts the terms.
 	N int
-	// Pass has a tally count them all, in order.
-	Pass func(Tally) error
+	// Pass has a tally count them all, in order. It also keeps those at some ascending indices, if there are any,
+	// and returns them as the last terms of an objective with the same parameters.
+	Pass func(t Tally, keep []int) (Objective, error)
 }
 
 // A Tally is what a pass adds up. It starts empty, and is plain data, so that package encoding/gob can send it to where the terms are.

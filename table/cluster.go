@@ -14,7 +14,7 @@ import (
 // A Cluster is a table whose parts lie in other processes. It has no network code: a [Sender] carries its
 // requests to them, and each calls [Serve]. They keep nothing between requests. It serves one goroutine at a time.
 type Cluster struct {
-	send   Sender
+	send    Sender
 	outline outline
 	// digests has one for each part, once a round has been complete.
 	digests []partDigest
@@ -42,6 +42,8 @@ type outline struct {
 	// The first round finds these. Starts has the number of each part's first row, and then that of all the rows.
 	Axes   map[string]TimeAxis
 	Starts []int
+	// Counted is the same for the rows that count, and is found by sampling.
+	Counted []int
 }
 
 // NewCluster returns the table with some columns, of which Options.Select chooses.
@@ -68,11 +70,21 @@ func (c *Cluster) Passes() int { return c.passes }
 // Digest sums up all that was kept of the parts, once they have been sampled.
 func (c *Cluster) Digest() string { return digestOfParts(c.digests) }
 
-// Ask puts a question to each part that has rows, and returns the answers in order. Head is as in [Stream.Each].
-// A part that has changed since the last time is an error.
-func (c *Cluster) Ask(ctx context.Context, head *Table, question []byte) (answers [][]byte, err error) {
-	replies, err := c.round(ctx, message{Head: pack(head), Question: question})
-	return answersOf(replies), err
+// Ask puts a question to each part that has rows, and returns the answers in order. The rest is as in [Stream.Keep],
+// for which the parts must have been sampled. A part that has changed since the last time is an error.
+func (c *Cluster) Ask(ctx context.Context, head *Table, indices []int, question []byte) (answers [][]byte, rows *Table, err error) {
+	replies, err := c.round(ctx, message{Head: pack(head), Question: question, Keep: indices})
+	if err != nil {
+		return nil, nil, err
+	}
+	var kept []*Table
+	for _, part := range replies {
+		if part.Kept != nil {
+			kept = append(kept, part.Kept.unpack(&c.outline))
+		}
+	}
+	rows, err = afterHead(head, kept)
+	return answersOf(replies), rows, err
 }
 
 // Sample is as [Stream.Sample], with each part's Choice made as it answers a question. It takes two rounds, or
@@ -85,12 +97,12 @@ func (c *Cluster) Sample(ctx context.Context, question []byte) (sample *Table, f
 			return nil, nil, nil, err
 		}
 		counted := startsOf(replies, func(r reply) int { return r.Counted })
-		if slices.Equal(counted, m.Counted) {
+		if m.Samples && slices.Equal(counted, c.outline.Counted) {
 			sample, firsts, err = c.merge(replies, m.Level)
 			return sample, firsts, answersOf(replies), err
 		}
 		width := len(slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.outline.Selected.Numbers, c.outline.Selected.Labels)))))
-		m.Counted, m.Level = counted, levelFor(counted[len(replies)], width)
+		c.outline.Counted, m.Samples, m.Level = counted, true, levelFor(counted[len(replies)], width)
 	}
 }
 
@@ -98,10 +110,10 @@ func (c *Cluster) merge(replies []reply, level int) (sample *Table, firsts []int
 	r := newReservoir()
 	r.level = level
 	for _, part := range replies {
-		if part.Sample == nil {
+		if part.Kept == nil {
 			continue
 		}
-		if err := r.merge(part.Sample.unpack(&c.outline), part.Indices, part.Choice, part.Counted); err != nil {
+		if err := r.merge(part.Kept.unpack(&c.outline), part.Indices, part.Choice, part.Counted); err != nil {
 			return nil, nil, err
 		}
 	}

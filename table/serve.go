@@ -11,12 +11,13 @@ import (
 
 // A message is a [Cluster]'s to its parts, and a reply is one part's.
 type message struct {
-	Outline   outline
+	Outline  outline
 	Head     *packedRows
 	Question []byte
-	// Counted, unless nil, asks for a sample at some Level. It has the rows that count before each part.
-	Counted  []int
+	// It may ask for a sample at some Level, or for the rows to Keep.
+	Samples  bool
 	Level    int
+	Keep     []int
 	Together string
 }
 
@@ -26,9 +27,9 @@ type reply struct {
 	Fault  string
 	Answer []byte
 
-	// Counted is the number of rows that count. Sample has some, with their Indices among all that do.
+	// Counted is the number of rows that count. Kept has some; for a sample, with their Indices among all that do.
 	Counted int
-	Sample  *packedRows
+	Kept    *packedRows
 	Indices []int
 	Choice  Choice // without its rows
 
@@ -77,8 +78,10 @@ func (r *reply) fill(m *message, part Partition, respond Responder) error {
 	if m.Question == nil {
 		return nil
 	}
+	var head *Table
 	if m.Head != nil {
-		if t, err = concat(m.Head.unpack(&m.Outline), t); err != nil {
+		head = m.Head.unpack(&m.Outline)
+		if t, err = concat(head, t); err != nil {
 			return err
 		}
 	}
@@ -87,15 +90,24 @@ func (r *reply) fill(m *message, part Partition, respond Responder) error {
 		return err
 	}
 	r.Counted, r.Choice = choice.counted(t), Choice{Labelled: choice.Labelled, Spread: choice.Spread}
-	if m.Counted == nil || part.Index >= len(m.Counted) {
-		return nil
+	switch {
+	case part.Index >= len(m.Outline.Counted):
+	case m.Samples:
+		return r.sample(t, choice, m.Outline.Counted[part.Index], m.Level)
+	case m.Keep != nil:
+		r.Kept = pack(choice.rowsAt(t, lengthOf(head), m.Keep, m.Outline.Counted[part.Index]))
 	}
+	return nil
+}
+
+// sample takes the part's share, given how many rows count before it.
+func (r *reply) sample(t *Table, choice Choice, before, level int) error {
 	own := newReservoir()
-	own.seen, own.level = m.Counted[part.Index], m.Level
+	own.seen, own.level = before, level
 	if err := own.add(t, choice); err != nil {
 		return err
 	}
-	r.Sample = pack(own.tables[0])
+	r.Kept = pack(own.tables[0])
 	for _, kept := range own.rows {
 		r.Indices = append(r.Indices, kept.index)
 	}

@@ -25,7 +25,6 @@ type call struct {
 	out         output
 	timeLimit   time.Duration
 	printsModel bool
-	mayStream   bool
 	// fitOptions are set for fit, whose groups the library can then take side by side.
 	fitOptions *fit.Options
 }
@@ -34,6 +33,7 @@ func (k *call) addFlags(c *cobra.Command, startUsage string) {
 	k.in.addFlags(c, startUsage)
 	k.task.addFlags(c)
 	k.out.addFlags(c)
+	addStreamFlag(c, &k.in.streams)
 }
 
 // addSearchFlags is addFlags for the commands that begin with a search.
@@ -41,8 +41,6 @@ func (k *call) addSearchFlags(c *cobra.Command) {
 	k.addFlags(c, "a hint for the search")
 	k.out.addStrictFlag(c)
 	k.out.pictures.addFlags(c)
-	k.mayStream = true
-	addStreamFlag(c, &k.in.streams)
 	c.Flags().BoolVar(&k.printsModel, "print-model", false, "print the model, such as the translation of a PEtab problem, and stop")
 	c.Flags().StringVar(&k.in.by, "by", "", "give a separate result for each value of a `column`")
 	c.Flags().DurationVar(&k.timeLimit, "time-limit", 0, "work for up to this long, such as 30s, in place of the default budget")

@@ -31,8 +31,11 @@ func (in *input) describe(c *cobra.Command, l loaded) job.Description {
 	if t != nil {
 		d["the data"] = fmt.Sprintf("%d rows with the digest %x", t.Len(), digest(t, in.selection))
 	}
-	if l.problem != nil && l.problem.IsStreamed() {
-		d["the data"] = fmt.Sprintf("a stream of %d rows with the digest %s", l.problem.Rows(), l.problem.Digest())
+	if l.stream != nil {
+		d["the data"] = "a stream with the digest " + l.stream.Digest()
+	}
+	if l.cluster != nil {
+		d["the data"] = "a cluster with the digest " + l.cluster.Digest()
 	}
 	return d.With("--set", spell(in.options.Set)).With("--start", spell(in.startValues)).With("--start random", in.startsAtRandom)
 }

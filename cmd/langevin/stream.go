@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +21,7 @@ type loaded struct {
 	problem *model.Problem
 }
 
-// loadProblem holds the table in memory if it fits, and otherwise streams it if the command can.
+// loadProblem holds the table in memory if it fits, and otherwise streams it.
 func (k *call) loadProblem(c *cobra.Command, args []string, line *progressLine) (l loaded, err error) {
 	if client := requestOf(c); client != nil && client.IsSpread {
 		return k.loadCluster(c, args, client, line)
@@ -40,16 +39,17 @@ func (k *call) loadProblem(c *cobra.Command, args []string, line *progressLine) 
 		return l, errors.New("--stream needs data files that can be read more than once")
 	case !canStream || l.model == nil:
 		return l, err
-	case !k.mayStream:
-		return l, fmt.Errorf("%w; run cannot stream a table", err)
-	case k.in.by != "" && (k.task.checkpoint != "" || k.out.pictures.areWanted()):
-		return l, blame("data", engine.NeedsAllRows("a job of groups with a checkpoint or a figure"))
+	case k.in.by != "" && k.out.pictures.areWanted():
+		return l, blame("data", engine.NeedsAllRows("a figure of groups"))
 	}
 	l.table = nil
 	if l.stream, err = k.in.files.open(c, args[1:], k.in.tableOptions(l.model)); err != nil {
 		return l, blame("data", err)
 	}
 	l.stream.Progress = line.passing()
+	if k.in.by != "" && k.task.checkpoint != "" { // which must know the data by their digest
+		return l, blame("data", l.stream.Each(c.Context(), nil, func(*table.Table) error { return nil }))
+	}
 	if k.in.by != "" {
 		return l, nil
 	}

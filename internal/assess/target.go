@@ -41,21 +41,25 @@ func ProfileTargets(problem engine.Problem, x []float64, axes [][]float64, targe
 			escapes = append(escapes, direction)
 		}
 	}
-	// Differential equations are solved only as finely as shows in an interval.
+	// Differential equations are solved, and a stream is searched, only as finely as shows in an interval.
 	const exactly, unseen = 1e-6, 2e-4 // in widths
 	accuracy, slack := exactly, l.NewSum(l.Rows).SlackWithin(unseen*targets[0].Rises[0], x)
-	if slack > 0 {
+	if slack > 0 || problem.Whole != nil {
 		accuracy = unseen
 	}
 	ends := make([][2]float64, len(targets))
-	parallel.For(len(targets), c.Workers, func(_, i int) {
+	findEnd := func(l *landscape.Landscape, i int) {
 		slope := l.NewLBFGS(l.Form, l.Rows, units, 1)
 		slope.Sum.Tolerate(slack)
-		for side, rise := range targets[i].Rises {
-			width := float64(2*side-1) * math.Sqrt(2*rise) * kernel.Norm(targets[i].Root)
-			ends[i][side] = newSpring(l, slope, targets[i], axes, escapes, c).profileEnd(x, width, rise, accuracy)
-		}
-	})
+		target, side := targets[i/2], i%2
+		width := float64(2*side-1) * math.Sqrt(2*target.Rises[side]) * kernel.Norm(target.Root)
+		ends[i/2][side] = newSpring(l, slope, target, axes, escapes, c).profileEnd(x, width, target.Rises[side], accuracy)
+	}
+	if problem.Whole == nil {
+		parallel.For(2*len(targets), c.Workers, func(_, i int) { findEnd(l, i) })
+	} else {
+		problem.InStep(2*len(targets), c.Workers, func(i int, whole engine.Problem) { findEnd(landscape.New(whole, units, 1), i) })
+	}
 	return ends
 }
 

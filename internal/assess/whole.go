@@ -109,7 +109,7 @@ func (c carrier) pass(open []*carried) error {
 		}
 		t.Sums = append(t.Sums, m.sums)
 	}
-	err := c.Whole.Pass(t)
+	_, err := c.Whole.Pass(t, nil)
 	c.verdict.Add(t.Spent)
 	return err
 }

@@ -37,6 +37,13 @@ func NewBatches(from Rows, size int, stream kernel.Stream) *Batches {
 	return b
 }
 
+// clone returns a source that will draw what b would.
+func (b *Batches) clone() *Batches {
+	twin := *b
+	twin.random, twin.deck, twin.filter = slices.Clone(b.random), slices.Clone(b.deck), slices.Clone(b.filter)
+	return &twin
+}
+
 // bufferLength is how many random numbers to make at a time, when count are taken at once.
 func bufferLength(count int) int {
 	const worthwhile = 256

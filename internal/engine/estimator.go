@@ -16,13 +16,21 @@ func (p Plan) Suits(n int) bool {
 	return p.Method == GLD || (p.Method == SGLD || p.Method == SVRGLD) && p.Batch >= 1 && p.Batch <= n
 }
 
-// Estimator gives unbiased estimates of the gradient of a Sum.
+// Terms are those of a [Sum] or a [StreamedSum].
+type Terms interface {
+	Rows() Rows
+	Eval(grad, x []float64) float64
+	Pick(rows Rows) Evaluator
+	FirstUndefined(x []float64) int
+}
+
+// Estimator gives unbiased estimates of the gradient of their mean.
 type Estimator struct {
 	Plan
 	// Evaluations counts the gradients of single terms.
 	Evaluations int64
 
-	sum                    *Sum
+	sum                    Terms
 	batches                *Batches
 	stratified             *stratifiedBatch
 	age                    int // steps since the snapshot
@@ -30,10 +38,10 @@ type Estimator struct {
 }
 
 // NewEstimator returns an estimator that draws its batches from stream.
-func NewEstimator(plan Plan, sum *Sum, dim int, stream kernel.Stream) *Estimator {
+func NewEstimator(plan Plan, sum Terms, dim int, stream kernel.Stream) *Estimator {
 	e := &Estimator{Plan: plan, sum: sum}
 	if plan.Method != GLD {
-		e.batches = NewBatches(sum.rows, plan.Batch, stream)
+		e.batches = NewBatches(sum.Rows(), plan.Batch, stream)
 	}
 	if plan.Method == SVRGLD {
 		e.snapshot, e.full, e.before = memory.Aligned(dim), memory.Aligned(dim), memory.Aligned(dim)
@@ -47,7 +55,7 @@ func (e *Estimator) Restart() { e.age = 0 }
 // Estimate overwrites grad, and returns the mean of the terms that it drew.
 func (e *Estimator) Estimate(grad, x []float64) float64 {
 	if e.Method == GLD {
-		e.Evaluations += int64(e.sum.rows.Count)
+		e.Evaluations += int64(e.sum.Rows().Count)
 		return e.sum.Eval(grad, x)
 	}
 	e.Evaluations += int64(e.Batch)
@@ -58,7 +66,7 @@ func (e *Estimator) Estimate(grad, x []float64) float64 {
 	rows := e.batches.Draw()
 	if e.age == 0 || e.age == e.Epoch {
 		// At the snapshot itself the batch's two gradients cancel. They count all the same, as in the paper.
-		e.Evaluations += int64(e.sum.rows.Count)
+		e.Evaluations += int64(e.sum.Rows().Count)
 		value := e.sum.Eval(e.full, x)
 		copy(e.snapshot, x)
 		copy(grad, e.full)

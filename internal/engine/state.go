@@ -89,7 +89,7 @@ func (e *Estimator) Restore(s EstimatorState) bool {
 	e.Evaluations, e.age = s.Evaluations, s.Age
 	copy(e.snapshot, s.Snapshot)
 	copy(e.full, s.Full)
-	return e.batches == nil || e.batches.Restore(BatchesState{s.Stream, s.Unused, s.Deck}, e.sum.rows.Count)
+	return e.batches == nil || e.batches.Restore(BatchesState{s.Stream, s.Unused, s.Deck}, e.sum.Rows().Count)
 }
 
 // AllBelow reports whether each of some indices is at least 0, and less than count.

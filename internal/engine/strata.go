@@ -41,7 +41,7 @@ func (s *stratifiedBatch) Eval(grad, x []float64) float64 {
 func (e *Estimator) Stratify(s Strata, heavy Evaluator, dim int) {
 	heavy.Select(s.Heavy)
 	e.batches = NewBatches(s.Rest, e.Batch, e.batches.stream)
-	e.stratified = &stratifiedBatch{heavy: heavy, rows: s.Heavy.Count, share: float64(s.Heavy.Count) / float64(e.sum.rows.Count), grad: memory.Aligned(dim)}
+	e.stratified = &stratifiedBatch{heavy: heavy, rows: s.Heavy.Count, share: float64(s.Heavy.Count) / float64(e.sum.Rows().Count), grad: memory.Aligned(dim)}
 }
 
 // pick returns an evaluator of a batch, and counts the heavy terms of so many uses.

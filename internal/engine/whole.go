@@ -10,12 +10,23 @@ import (
 
 // PassOver returns F over the whole of a streamed sum at several points, in one pass. It overwrites grads, unless that is nil.
 func (p *Problem) PassOver(points, grads [][]float64, workers int) (values []float64) {
+	values, _ = p.PassAndKeep(points, grads, nil, workers)
+	return values
+}
+
+// PassAndKeep is PassOver that also keeps the terms at some ascending indices. They are the last of the problem that it returns.
+func (p *Problem) PassAndKeep(points, grads [][]float64, keep []int, workers int) (values []float64, kept Problem) {
 	for _, grad := range grads {
 		clear(grad)
 	}
 	t := &valueTally{N: p.Whole.N, Points: points, Values: make([]float64, len(points)), Grads: grads, workers: workers}
-	Must(p.Whole.Pass(t))
-	return t.Values
+	terms, err := p.Whole.Pass(t, keep)
+	Must(err)
+	if keep != nil {
+		kept, err = Resolve(terms, &p.Bounds.Bounds)
+		Must(err)
+	}
+	return t.Values, kept
 }
 
 // A valueTally is the mean of N terms at some points, with its gradients unless those are nil.
