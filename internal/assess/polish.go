@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/objective"
@@ -219,6 +220,22 @@ func (p *polisher) curvature(x []float64) *Curvature {
 	return OfKinkedGradient(p.lagrangian(edge, gradient), x, basis, p.units, shortRise*max(p.Size, floorOfValue*math.Abs(f)), wideMargins*p.Margin(f))
 }
 
+// inFitted returns some directions in those of the fitted parameters that any of them moves, and lists these. The slopes of the others need not be finite.
+func (p *polisher) inFitted(basis [][]float64) (directions kernel.Matrix, used []int32) {
+	for k, slot := range p.form.Fitted {
+		if slices.ContainsFunc(basis, func(direction []float64) bool { return direction[slot] != 0 }) {
+			used = append(used, int32(k))
+		}
+	}
+	directions = kernel.Matrix{Rows: len(basis), Cols: len(used), Stride: len(used)}
+	for _, direction := range basis {
+		for _, k := range used {
+			directions.Data = append(directions.Data, direction[p.form.Fitted[k]])
+		}
+	}
+	return directions, used
+}
+
 // triangle reduces the Jacobian along basis, a chunk of rows at a time. It is incomplete once the work is stopped.
 func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
 	const chunk, chunksPerPiece, mostPieces = 512, 64, 16
@@ -228,22 +245,26 @@ func (p *polisher) triangle(x []float64, basis [][]float64) [][]float64 {
 		t.Add(local.NewJacobian(p.form, p.form.NewProbe(), p.Dim).ReduceAlong(p.rows, x, basis))
 		return t.Columns()
 	}
+	directions, used := p.inFitted(basis)
 	chunks := (p.rows.Count + chunk - 1) / chunk
 	pieces := make([]Triangle, min(1+chunks/chunksPerPiece, mostPieces))
 	parallel.For(len(pieces), p.Workers, func(_, piece int) {
 		jacobian := p.Jacobians.Take(p.form, p.Dim)
 		defer p.Jacobians.Return(jacobian)
+		var room []float64
 		along := make([][]float64, len(basis))
 		for i := piece; i < chunks && !p.Stop(); i += len(pieces) {
 			jacobian.Select(p.rows.Part(i*chunk, min(chunk, p.rows.Count-i*chunk)))
 			cells := jacobian.FillAll(x)
-			for j, direction := range basis {
-				along[j] = append(along[j][:0], make([]float64, cells.Cols)...)
-				for k, slot := range p.form.Fitted {
-					if direction[slot] != 0 {
-						kernel.AddScaled(along[j], cells.Row(k), direction[slot], along[j])
-					}
-				}
+			if size := len(basis) * cells.Cols; len(room) < size {
+				room = memory.Aligned(size)
+			}
+			product := kernel.Matrix{Data: room, Rows: len(basis), Cols: cells.Cols, Stride: cells.Cols}
+			if used != nil {
+				kernel.Product(product, directions, cells, used)
+			}
+			for j := range along {
+				along[j] = product.Row(j)
 			}
 			pieces[piece].Add(along)
 		}
