@@ -183,8 +183,8 @@ func (c *Chain) Draw(ctx context.Context, count, steps int) (draws [][]float64, 
 
 func (c *Chain) step() error {
 	value := c.estimator.Estimate(c.grad, c.x)
-	engine.Advance(c.next, c.x, c.size, c.grad, c.spread, c.noise.Next())
-	if !kernel.IsFinite(value) || firstNotFinite(c.next) >= 0 {
+	isFinite := engine.Advance(c.next, c.x, c.size, c.grad, c.spread, c.noise.Next())
+	if !kernel.IsFinite(value) || !isFinite && firstNotFinite(c.next) >= 0 {
 		return c.diagnose(value)
 	}
 	c.region.Reflect(c.next)

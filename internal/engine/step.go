@@ -5,10 +5,9 @@ import (
 	"github.com/langevin/langevin/internal/memory"
 )
 
-// Advance is the Langevin step: next = x − drift·pull + spread·shake. Next must not be x.
-func Advance(next, x []float64, drift float64, pull []float64, spread float64, shake []float64) {
-	kernel.Combine(next, pull, -drift, shake, spread)
-	kernel.Add(next, next, x)
+// Advance is the Langevin step: next = x − drift·pull + spread·shake. It reports whether the sum of that is finite.
+func Advance(next, x []float64, drift float64, pull []float64, spread float64, shake []float64) bool {
+	return kernel.IsFinite(kernel.Step(next, x, pull, -drift, shake, spread))
 }
 
 // Streams returns the two random streams of a chain. Each chain has its own, so that nothing depends on which thread runs it.

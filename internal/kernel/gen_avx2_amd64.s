@@ -7825,6 +7825,94 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func stepAVX2(dst *float64, dstLen int, x *float64, a *float64, s float64, b *float64, t float64) float64
+TEXT ·stepAVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+16(FP), CX
+	MOVQ         a+24(FP), DX
+	MOVQ         b+40(FP), BX
+	VXORPD       X0, X0, X0
+	VXORPD       X1, X1, X1
+	VBROADCASTSD s+32(FP), Y2
+	VBROADCASTSD t+48(FP), Y3
+	MOVQ         dstLen+8(FP), SI
+	MOVQ         $+0, DI
+	MOVQ         SI, R8
+	ANDQ         $-8, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	VMOVUPD     (DX)(DI*8), Y4
+	VMOVUPD     32(DX)(DI*8), Y5
+	VMOVUPD     (BX)(DI*8), Y6
+	VMOVUPD     32(BX)(DI*8), Y7
+	VMULPD      Y3, Y6, Y6
+	VMULPD      Y3, Y7, Y7
+	VFMADD213PD Y6, Y2, Y4
+	VFMADD213PD Y7, Y2, Y5
+	VMOVUPD     (CX)(DI*8), Y6
+	VMOVUPD     32(CX)(DI*8), Y7
+	VADDPD      Y6, Y4, Y4
+	VADDPD      Y7, Y5, Y5
+	VMOVUPD     Y4, (AX)(DI*8)
+	VMOVUPD     Y5, 32(AX)(DI*8)
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	LEAQ        8(DI), DI
+	CMPQ        DI, R8
+	JLT         loop2
+
+skip1:
+	CMPQ DI, SI
+	JGE  skip3
+	MOVQ SI, R8
+	ANDQ $-4, R8
+	CMPQ DI, R8
+	JGE  skip4
+
+loop5:
+	VMOVUPD     (DX)(DI*8), Y4
+	VMOVUPD     (BX)(DI*8), Y5
+	VMULPD      Y3, Y5, Y5
+	VFMADD213PD Y5, Y2, Y4
+	VMOVUPD     (CX)(DI*8), Y5
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, (AX)(DI*8)
+	VADDPD      Y4, Y0, Y0
+	LEAQ        4(DI), DI
+	CMPQ        DI, R8
+	JLT         loop5
+
+skip4:
+	ANDQ         $+3, SI
+	CMPQ         SI, $+0
+	JLE          skip6
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     pool<>+0(SB), Y4, Y4
+	VMASKMOVPD   (DX)(DI*8), Y4, Y5
+	VMASKMOVPD   (BX)(DI*8), Y4, Y6
+	VMULPD       Y3, Y6, Y6
+	VFMADD213PD  Y6, Y2, Y5
+	VMASKMOVPD   (CX)(DI*8), Y4, Y2
+	VADDPD       Y2, Y5, Y5
+	VMASKMOVPD   Y5, Y4, (AX)(DI*8)
+	VADDPD       Y5, Y0, Y0
+
+skip6:
+skip3:
+	VADDPD     Y1, Y0, Y0
+	VUNPCKLPD  Y0, Y0, Y1
+	VUNPCKHPD  Y0, Y0, Y0
+	VADDPD     Y0, Y1, Y1
+	VPERM2F128 $0x20, Y1, Y1, Y0
+	VPERM2F128 $0x31, Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func momentsAVX2(totals *float64, a *float64, aLen int, b *float64, c *float64, d *float64)
 TEXT ·momentsAVX2(SB), NOSPLIT, $0-48
 	MOVQ   a+8(FP), AX

@@ -9215,6 +9215,97 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func stepAVX512(dst *float64, dstLen int, x *float64, a *float64, s float64, b *float64, t float64) float64
+TEXT ·stepAVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+16(FP), CX
+	MOVQ         a+24(FP), DX
+	MOVQ         b+40(FP), BX
+	VXORPD       X0, X0, X0
+	VXORPD       X1, X1, X1
+	VBROADCASTSD s+32(FP), Z2
+	VBROADCASTSD t+48(FP), Z3
+	MOVQ         dstLen+8(FP), SI
+	MOVQ         $+0, DI
+	MOVQ         SI, R8
+	ANDQ         $-16, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	VMOVUPD     (DX)(DI*8), Z4
+	VMOVUPD     64(DX)(DI*8), Z5
+	VMOVUPD     (BX)(DI*8), Z6
+	VMOVUPD     64(BX)(DI*8), Z7
+	VMULPD      Z3, Z6, Z6
+	VMULPD      Z3, Z7, Z7
+	VFMADD213PD Z6, Z2, Z4
+	VFMADD213PD Z7, Z2, Z5
+	VMOVUPD     (CX)(DI*8), Z6
+	VMOVUPD     64(CX)(DI*8), Z7
+	VADDPD      Z6, Z4, Z4
+	VADDPD      Z7, Z5, Z5
+	VMOVUPD     Z4, (AX)(DI*8)
+	VMOVUPD     Z5, 64(AX)(DI*8)
+	VADDPD      Z4, Z0, Z0
+	VADDPD      Z5, Z1, Z1
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop2
+
+skip1:
+	CMPQ DI, SI
+	JGE  skip3
+	MOVQ SI, R8
+	ANDQ $-8, R8
+	CMPQ DI, R8
+	JGE  skip4
+
+loop5:
+	VMOVUPD     (DX)(DI*8), Z4
+	VMOVUPD     (BX)(DI*8), Z5
+	VMULPD      Z3, Z5, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VMOVUPD     (CX)(DI*8), Z5
+	VADDPD      Z5, Z4, Z4
+	VMOVUPD     Z4, (AX)(DI*8)
+	VADDPD      Z4, Z0, Z0
+	LEAQ        8(DI), DI
+	CMPQ        DI, R8
+	JLT         loop5
+
+skip4:
+	ANDQ        $+7, SI
+	CMPQ        SI, $+0
+	JLE         skip6
+	MOVL        $0x000000ff, R15
+	BZHIQ       SI, R15, R15
+	KMOVB       R15, K1
+	VMOVUPD.Z   (DX)(DI*8), K1, Z4
+	VMOVUPD.Z   (BX)(DI*8), K1, Z5
+	VMULPD      Z3, Z5, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VMOVUPD.Z   (CX)(DI*8), K1, Z2
+	VADDPD      Z2, Z4, Z4
+	VMOVUPD     Z4, K1, (AX)(DI*8)
+	VADDPD      Z4, Z0, Z0
+
+skip6:
+skip3:
+	VADDPD     Z1, Z0, Z0
+	VUNPCKLPD  Z0, Z0, Z1
+	VUNPCKHPD  Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z0
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0x88, Z0, Z0, Z1
+	VSHUFF64X2 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z1
+	VMOVSD     X1, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func momentsAVX512(totals *float64, a *float64, aLen int, b *float64, c *float64, d *float64)
 TEXT ·momentsAVX512(SB), NOSPLIT, $0-48
 	MOVQ   a+8(FP), AX

@@ -1012,6 +1012,27 @@ func dotAVX512(a *float64, aLen int, b *float64) float64
 //go:noescape
 func dotAVX2(a *float64, aLen int, b *float64) float64
 
+// Step sets dst = x + (s*a + t*b), and returns its sum, which is finite only if they all are.
+func Step(dst, x, a []float64, s float64, b []float64, t float64) float64 {
+	x = x[:len(dst)]
+	a = a[:len(dst)]
+	b = b[:len(dst)]
+	switch active {
+	case avx512:
+		return stepAVX512(unsafe.SliceData(dst), len(dst), unsafe.SliceData(x), unsafe.SliceData(a), s, unsafe.SliceData(b), t)
+	case avx2:
+		return stepAVX2(unsafe.SliceData(dst), len(dst), unsafe.SliceData(x), unsafe.SliceData(a), s, unsafe.SliceData(b), t)
+	default:
+		return stepGo(dst, x, a, s, b, t)
+	}
+}
+
+//go:noescape
+func stepAVX512(dst *float64, dstLen int, x *float64, a *float64, s float64, b *float64, t float64) float64
+
+//go:noescape
+func stepAVX2(dst *float64, dstLen int, x *float64, a *float64, s float64, b *float64, t float64) float64
+
 func moments(totals, a, b, c, d []float64) {
 	switch active {
 	case avx512:

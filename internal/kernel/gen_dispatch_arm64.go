@@ -757,6 +757,22 @@ func Dot(a, b []float64) float64 {
 //go:noescape
 func dotNEON(a *float64, aLen int, b *float64) float64
 
+// Step sets dst = x + (s*a + t*b), and returns its sum, which is finite only if they all are.
+func Step(dst, x, a []float64, s float64, b []float64, t float64) float64 {
+	x = x[:len(dst)]
+	a = a[:len(dst)]
+	b = b[:len(dst)]
+	switch active {
+	case neon:
+		return stepNEON(unsafe.SliceData(dst), len(dst), unsafe.SliceData(x), unsafe.SliceData(a), s, unsafe.SliceData(b), t)
+	default:
+		return stepGo(dst, x, a, s, b, t)
+	}
+}
+
+//go:noescape
+func stepNEON(dst *float64, dstLen int, x *float64, a *float64, s float64, b *float64, t float64) float64
+
 func moments(totals, a, b, c, d []float64) {
 	switch active {
 	case neon:

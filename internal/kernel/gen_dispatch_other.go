@@ -347,6 +347,14 @@ func Dot(a, b []float64) float64 {
 	return dotGo(a, b)
 }
 
+// Step sets dst = x + (s*a + t*b), and returns its sum, which is finite only if they all are.
+func Step(dst, x, a []float64, s float64, b []float64, t float64) float64 {
+	x = x[:len(dst)]
+	a = a[:len(dst)]
+	b = b[:len(dst)]
+	return stepGo(dst, x, a, s, b, t)
+}
+
 func moments(totals, a, b, c, d []float64) {
 	momentsGo(totals, a, b, c, d)
 }

@@ -11137,6 +11137,119 @@ skip3:
 	FMOVD F1, ret+24(FP)
 	RET
 
+// func stepNEON(dst *float64, dstLen int, x *float64, a *float64, s float64, b *float64, t float64) float64
+TEXT ·stepNEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD x+16(FP), R1
+	MOVD a+24(FP), R2
+	MOVD b+40(FP), R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	FMOVD s+32(FP), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD t+48(FP), F3
+	VDUP V3.D[0], V3.D2
+	MOVD dstLen+8(FP), R4
+	MOVD $0, R5
+	AND $-4, R4, R6
+	CMP R6, R5
+	BGE skip1
+
+loop2:
+	ADD R5<<3, R2, R16
+	FMOVQ 0(R16), F4
+	ADD R5<<3, R2, R16
+	FMOVQ 16(R16), F5
+	ADD R5<<3, R3, R16
+	FMOVQ 0(R16), F6
+	ADD R5<<3, R3, R16
+	FMOVQ 16(R16), F7
+	WORD $0x6e63dcc6 // FMUL V3, V6, V6
+	WORD $0x6e63dce7 // FMUL V3, V7, V7
+	VFMLA V2.D2, V4.D2, V6.D2
+	VFMLA V2.D2, V5.D2, V7.D2
+	ADD R5<<3, R1, R16
+	FMOVQ 0(R16), F4
+	ADD R5<<3, R1, R16
+	FMOVQ 16(R16), F5
+	WORD $0x4e64d4c6 // FADD V4, V6, V6
+	WORD $0x4e65d4e7 // FADD V5, V7, V7
+	ADD R5<<3, R0, R16
+	FMOVQ F6, 0(R16)
+	ADD R5<<3, R0, R16
+	FMOVQ F7, 16(R16)
+	WORD $0x4e66d400 // FADD V6, V0, V0
+	WORD $0x4e67d421 // FADD V7, V1, V1
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLT loop2
+
+skip1:
+	CMP R4, R5
+	BGE skip3
+	AND $-2, R4, R6
+	CMP R6, R5
+	BGE skip4
+
+loop5:
+	ADD R5<<3, R2, R16
+	FMOVQ 0(R16), F4
+	ADD R5<<3, R3, R16
+	FMOVQ 0(R16), F5
+	WORD $0x6e63dca5 // FMUL V3, V5, V5
+	VFMLA V2.D2, V4.D2, V5.D2
+	ADD R5<<3, R1, R16
+	FMOVQ 0(R16), F4
+	WORD $0x4e64d4a5 // FADD V4, V5, V5
+	ADD R5<<3, R0, R16
+	FMOVQ F5, 0(R16)
+	WORD $0x4e65d400 // FADD V5, V0, V0
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLT loop5
+
+skip4:
+	AND $1, R4, R4
+	CMP $0, R4
+	BLE skip6
+	VMOVI $0, V4.B16
+	ADD R5<<3, R2, R16
+	TBZ $0, R4, 2(PC)
+	VLD1 (R16), V4.D[0]
+	TBZ $1, R4, 2(PC)
+	FMOVQ (R16), F4
+	VMOVI $0, V5.B16
+	ADD R5<<3, R3, R16
+	TBZ $0, R4, 2(PC)
+	VLD1 (R16), V5.D[0]
+	TBZ $1, R4, 2(PC)
+	FMOVQ (R16), F5
+	WORD $0x6e63dca5 // FMUL V3, V5, V5
+	VFMLA V2.D2, V4.D2, V5.D2
+	VMOVI $0, V2.B16
+	ADD R5<<3, R1, R16
+	TBZ $0, R4, 2(PC)
+	VLD1 (R16), V2.D[0]
+	TBZ $1, R4, 2(PC)
+	FMOVQ (R16), F2
+	WORD $0x4e62d4a5 // FADD V2, V5, V5
+	ADD R5<<3, R0, R16
+	TBZ $0, R4, 2(PC)
+	VST1 V5.D[0], (R16)
+	TBZ $1, R4, 2(PC)
+	FMOVQ F5, (R16)
+	WORD $0x4e65d400 // FADD V5, V0, V0
+
+skip6:
+
+skip3:
+	WORD $0x4e61d400 // FADD V1, V0, V0
+	VZIP1 V0.D2, V0.D2, V1.D2
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x4e60d421 // FADD V0, V1, V1
+	FMOVD F1, ret+56(FP)
+	RET
+
 // func momentsNEON(totals *float64, a *float64, aLen int, b *float64, c *float64, d *float64)
 TEXT ·momentsNEON(SB), NOSPLIT, $0-48
 	MOVD a+8(FP), R0

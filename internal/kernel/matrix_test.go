@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -248,6 +249,26 @@ func TestSumsIgnoreAlignment(t *testing.T) {
 				a, _ := guarded(values, shift)
 				mustMatch(t, []float64{Sum(a), Dot(a, values)}, []float64{Sum(values), Dot(values, values)}, "length %d, shift %d", n, shift)
 			}
+		}
+	})
+}
+
+func TestStepIsACombinationAndASum(t *testing.T) {
+	onEachSet(t, func(t *testing.T) {
+		s := NewStream(2, 0)
+		for n := range 41 {
+			x, a, b, want := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+			s.Normal(x)
+			s.Normal(a)
+			s.Normal(b)
+			Combine(want, a, -0.3, b, 0.7)
+			Add(want, want, x)
+			got, gotWhole := guarded(make([]float64, n), n%8)
+			_, wantWhole := guarded(want, n%8)
+			if sum := Step(got, x, a, -0.3, b, 0.7); !(math.Abs(sum-Sum(want)) < 1e-12) {
+				t.Errorf("the sum of %d is %v, not %v", n, sum, Sum(want))
+			}
+			mustMatch(t, gotWhole, wantWhole, "Step of length %d", n)
 		}
 	})
 }

@@ -9,6 +9,13 @@ func sumGo(a []float64) (sum float64) {
 	return sum
 }
 
+func stepGo(dst, x, a []float64, s float64, b []float64, t float64) float64 {
+	for i := range dst {
+		dst[i] = combineLane(a[i], s, b[i], t) + x[i]
+	}
+	return sumGo(dst)
+}
+
 func dotGo(a, b []float64) (sum float64) {
 	for i, x := range a {
 		sum += x * b[i]

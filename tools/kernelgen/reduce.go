@@ -11,6 +11,10 @@ var reductions = []routine{
 		name: "Dot", params: "a, b []float64", result: "float64", sameLength: true, body: fixed(dot),
 		doc: "returns the sum of a * b, in an order fixed by the length and the instruction set.",
 	},
+	{
+		name: "Step", params: "dst, x, a []float64, s float64, b []float64, t float64", result: "float64", sameLength: true, body: fixed(step),
+		doc: "sets dst = x + (s*a + t*b), and returns its sum, which is finite only if they all are.",
+	},
 	{name: "moments", params: "totals, a, b, c, d []float64", body: fixed(moments)},
 }
 
@@ -67,6 +71,18 @@ func sum(f *simd.Func) {
 func dot(f *simd.Func) {
 	a, b, sums := f.Arg("a"), f.Arg("b"), f.Zeros(4)
 	along(f, held(f.Len("a")), 4, func(s span) { s.of(sums).AccumulateProduct(s.load(a), s.load(b)) })
+	f.ReturnFloats(sums.Fold().Totals())
+}
+
+func step(f *simd.Func) {
+	const unroll = 2
+	dst, x, a, b, sums := f.Arg("dst"), f.Arg("x"), f.Arg("a"), f.Arg("b"), f.Zeros(unroll)
+	alongA, alongB := f.Scalar("s"), f.Scalar("t")
+	along(f, held(f.Len("dst")), unroll, func(s span) {
+		next := s.load(a).MulAdd(alongA, s.load(b).Mul(alongB)).Add(s.load(x))
+		s.store(dst, next)
+		s.of(sums).Accumulate(next)
+	})
 	f.ReturnFloats(sums.Fold().Totals())
 }
 

@@ -61,11 +61,15 @@ type Batch struct {
 
 	columns []gathered[float64]
 	indices []gathered[int32]
+	// slab may hold the columns of the first program to run on a list, and firstGathered is the last version that has had one.
+	slab          []float64
+	firstGathered int
 }
 
 type gathered[T any] struct {
 	version int
-	values  []T
+	values  []T // in own, or in the slab
+	own     []T
 }
 
 // Len returns the number of rows.
@@ -130,14 +134,19 @@ func (b *Batch) index(key int, all []int32) []int32 {
 
 // refresh returns the buffer for key, and whether the caller must fill it.
 func refresh[T any](buffers *[]gathered[T], key int, b *Batch) (values []T, stale bool) {
+	buffer := bufferFor(buffers, key)
+	if stale = buffer.version != b.version; stale {
+		buffer.own = slices.Grow(buffer.own[:0], b.count)
+		buffer.version, buffer.values = b.version, buffer.own[:b.count]
+	}
+	return buffer.values, stale
+}
+
+func bufferFor[T any](buffers *[]gathered[T], key int) *gathered[T] {
 	for len(*buffers) <= key {
 		*buffers = append(*buffers, gathered[T]{})
 	}
-	buffer := &(*buffers)[key]
-	if stale = buffer.version != b.version; stale {
-		buffer.version, buffer.values = b.version, slices.Grow(buffer.values[:0], b.count)[:b.count]
-	}
-	return buffer.values, stale
+	return &(*buffers)[key]
 }
 
 // rows returns part of the batch as the matrix kernels take it.

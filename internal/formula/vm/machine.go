@@ -103,6 +103,7 @@ func (m *Machine) Run(batch *Batch, x []float64, lanes [][]float64) {
 	if m.overture != nil || m.scalarOverture != nil {
 		m.playOvertures(x)
 	}
+	batch.gatherRows(p)
 	for i, c := range p.columns {
 		m.columns[i] = batch.column(c)
 	}

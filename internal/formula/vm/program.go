@@ -42,6 +42,8 @@ type Program struct {
 	// The results of the prelude are given after so many columns of the caller's own, and those without lanes go to cells.
 	prelude, scalarPrelude *prelude
 	gives                  int
+
+	interleaving interleaving
 }
 
 // A tape is what the compiler makes. It owns no data, and serves all the graphs that have one outline.
