@@ -162,11 +162,12 @@ func (t *Table) loadLabels(ctx context.Context, from decoded.Column, n notation)
 
 func (t *Table) loadTimes(ctx context.Context, col int, from decoded.Column, u use, opts *Options) error {
 	c := &t.columns[col]
-	tc := timeColumn{isDuration: from.IsDuration}
-	if err := memory.Grow(&tc.stamps, t.rows); err != nil {
+	room, err := memory.Make[stamp](t.rows)
+	if err != nil {
 		return err
 	}
-	err := from.Times(ctx, t.rows, func(row int, at time.Time) {
+	tc := timeColumn{isDuration: from.IsDuration, stamps: room[:0]}
+	err = from.Times(ctx, t.rows, func(row int, at time.Time) {
 		s := stampOf(at)
 		s.row = int32(row)
 		tc.stamps = append(tc.stamps, s)

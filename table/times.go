@@ -10,32 +10,67 @@ import (
 	"time"
 
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/internal/parallel"
 )
 
 // A timeColumn gathers the dates and times of a column. They become numbers
 // only at the end, since any cell may settle the order of day and month, or be
 // the earliest.
 type timeColumn struct {
-	isDuration bool      // by its type, so that it counts from 0
-	chunks     [][]stamp // that extend has taken over; none is empty
-	stamps     []stamp   // that were added here
+	isDuration bool         // by its type, so that it counts from 0
+	chunks     []stampChunk // that extend has taken over; none is empty
+	spare      []stamp      // from which it replaces them
+	stamps     []stamp      // that were added here
 	seen       traits
 	first      [traitCount]witness // the first cell with each trait
 }
 
-// all yields every stamp, in order of row.
+// A stampChunk counts its rows from first, until the column is arranged.
+type stampChunk struct {
+	stamps []stamp
+	first  int32
+}
+
+// arrange puts all the stamps in chunks, with their rows in the whole column and their dates in some order, and returns their span.
+func (tc *timeColumn) arrange(order DateOrder, workers int) *span {
+	const chunkLength = 1 << 16
+	for stamps := range slices.Chunk(tc.stamps, chunkLength) {
+		tc.chunks = append(tc.chunks, stampChunk{stamps, 0})
+	}
+	spans := make([]*span, len(tc.chunks))
+	parallel.For(len(tc.chunks), workers, func(_, i int) {
+		chunk := tc.chunks[i]
+		for k := range chunk.stamps {
+			s := &chunk.stamps[k]
+			s.row += chunk.first
+			if order == MonthFirst {
+				s.seconds += int64(s.swap) * secondsPerDay
+			}
+			if k == 0 {
+				spans[i] = &span{*s, *s, true, tc.isDuration}
+			}
+			spans[i].add(s)
+		}
+	})
+	for _, next := range spans[1:] {
+		spans[0].join(next)
+	}
+	return spans[0]
+}
+
+// all yields every stamp of a column that is arranged, in order of row.
 func (tc *timeColumn) all(yield func(*stamp) bool) {
-	for _, chunk := range append(tc.chunks, tc.stamps) {
-		for i := range chunk {
-			if !yield(&chunk[i]) {
+	for _, chunk := range tc.chunks {
+		for i := range chunk.stamps {
+			if !yield(&chunk.stamps[i]) {
 				return
 			}
 		}
 	}
 }
 
-// top returns the stamp of the first row that has one.
-func (tc *timeColumn) top() stamp { return append(tc.chunks, tc.stamps)[0][0] }
+// top returns the first of those.
+func (tc *timeColumn) top() stamp { return tc.chunks[0].stamps[0] }
 
 // A witness is a cell that an error may quote.
 type witness struct {
@@ -65,20 +100,29 @@ func (tc *timeColumn) keep(row int, s stamp, cell []byte) {
 func (tc *timeColumn) witness(of traits) *witness { return &tc.first[bits.TrailingZeros16(uint16(of))] }
 
 // extend takes over the times in the whole rows of a chunk that starts at the given row.
-func (tc *timeColumn) extend(chunk *timeColumn, rows, row int) error {
-	taken := slices.DeleteFunc(chunk.stamps, func(s stamp) bool { return int(s.row) >= rows })
-	for i := range taken {
-		taken[i].row += int32(row)
+func (tc *timeColumn) extend(chunk *timeColumn, rows, row int) (err error) {
+	taken := chunk.stamps
+	for len(taken) > 0 && int(taken[len(taken)-1].row) >= rows {
+		taken = taken[:len(taken)-1]
 	}
 	if len(taken) > 0 {
-		tc.chunks = append(tc.chunks, taken)
+		tc.chunks = append(tc.chunks, stampChunk{taken, int32(row)})
 	}
 	for fresh := chunk.seen &^ tc.seen; fresh != 0; fresh &= fresh - 1 {
 		w := chunk.witness(fresh)
 		*tc.witness(fresh) = witness{row + w.row, w.text}
 	}
-	tc.seen, chunk.stamps = tc.seen|chunk.seen, nil
-	return memory.Grow(&chunk.stamps, len(taken)+len(taken)/32) // for the next
+	tc.seen |= chunk.seen
+	// Room for the next comes from slabs that double, since only long ones get large pages.
+	const mostChunksInSlab = 128
+	room := len(taken) + len(taken)/32
+	if len(tc.spare) < room {
+		if tc.spare, err = memory.Make[stamp](room * min(len(tc.chunks), mostChunksInSlab)); err != nil {
+			return err
+		}
+	}
+	chunk.stamps, tc.spare = tc.spare[:0:room], tc.spare[room:]
+	return nil
 }
 
 // order checks that one layout fits every cell, and returns its order of day
@@ -121,14 +165,6 @@ func (tc *timeColumn) order(given DateOrder) (_ DateOrder, row int, err error) {
 type span struct {
 	earliest, latest      stamp
 	wholeDays, isDuration bool
-}
-
-func (tc *timeColumn) span() *span {
-	all := &span{tc.top(), tc.top(), true, tc.isDuration}
-	for s := range tc.all {
-		all.add(s)
-	}
-	return all
 }
 
 func (all *span) add(s *stamp) {
@@ -192,7 +228,9 @@ func (tc *timeColumn) midnight() int {
 
 // setTimes makes the times, of which there is at least one, the numbers of a column.
 func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
-	c := &t.columns[col]
+	c, workers := &t.columns[col], max(opts.Workers, 1)
+	order, row, err := tc.order(opts.Dates)
+	all := tc.arrange(order, workers)
 	if row := slices.IndexFunc(c.numbers, func(v float64) bool { return !math.IsNaN(v) }); row >= 0 {
 		first := int(tc.top().row)
 		example := tc.witness(tc.top().traits).text
@@ -201,19 +239,13 @@ func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
 		}
 		return t.errAt(row, col, fmt.Errorf("%v is a number, but the cells above it are dates or times such as %s", c.numbers[row], example))
 	}
-	order, row, err := tc.order(opts.Dates)
 	if err != nil {
 		return t.errAt(row, col, err)
-	}
-	if order == MonthFirst {
-		for s := range tc.all {
-			s.seconds += int64(s.swap) * secondsPerDay
-		}
 	}
 	if row := tc.midnight(); row >= 0 {
 		return t.errAt(row, col, errors.New("the times pass midnight here; add their dates, or count the hours on, as in 25:30"))
 	}
-	c.span = tc.span()
+	c.span = all
 	axis := c.span.axis()
 	axis.Unit = cmp.Or(opts.TimeUnit, axis.Unit)
 	if fixed, ok := opts.Axes[t.names[col]]; ok {
@@ -232,9 +264,11 @@ func (t *Table) setTimes(col int, tc *timeColumn, opts *Options) error {
 		}
 	}
 	origin, unit := stampOf(axis.Origin), axis.Unit.Seconds()
-	for s := range tc.all {
-		c.numbers[s.row] = s.since(origin) / unit
-	}
+	parallel.For(len(tc.chunks), workers, func(_, i int) {
+		for _, s := range tc.chunks[i].stamps {
+			c.numbers[s.row] = s.since(origin) / unit
+		}
+	})
 	c.axis = axis
 	return nil
 }

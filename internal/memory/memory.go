@@ -13,17 +13,17 @@ const (
 // scattered rows otherwise misses the address cache on every one.
 func Aligned(cells int) []float64 { return Of[float64](cells) }
 
-// Of is Aligned for any kind of number.
-func Of[T float64 | int32 | int](cells int) []T {
-	size, boundary := int(unsafe.Sizeof(T(0))), line
+// Of is Aligned for any kind of cell. Only one whose size is a power of two is aligned exactly.
+func Of[T any](cells int) []T {
+	size, boundary := int(unsafe.Sizeof(*new(T))), line
 	if size*cells >= 2*hugePage {
 		boundary = hugePage
 	}
 	padded := make([]T, cells+(boundary+line)/size)
-	skip := int(-uintptr(unsafe.Pointer(&padded[0]))%uintptr(boundary)) / size
-	vector := padded[skip : skip+cells]
+	start := unsafe.Pointer(&padded[0])
+	gap := int(-uintptr(start) % uintptr(boundary))
 	if boundary == hugePage {
-		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&vector[0])), size*cells))
+		adviseHuge(unsafe.Slice((*byte)(unsafe.Add(start, gap)), size*cells))
 	}
-	return vector
+	return padded[gap/size:][:cells]
 }

@@ -50,8 +50,8 @@ func Require(bytes int64) error {
 }
 
 // Make is [Of], if there is room.
-func Make[T float64 | int32 | int](cells int) ([]T, error) {
-	if err := Require(int64(cells)*int64(unsafe.Sizeof(T(0))) + 4*line); err != nil {
+func Make[T any](cells int) ([]T, error) {
+	if err := Require(int64(cells)*int64(unsafe.Sizeof(*new(T))) + 4*line); err != nil {
 		return nil, err
 	}
 	return Of[T](cells), nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,15 +82,12 @@ func (p *parquetFile) connect(column *decoded.Column, c *parquet.Column) {
 	column.IsClock = m.isClock
 	if m.number != nil {
 		at := p.newCursor(l)
-		column.Numbers = func(ctx context.Context, into []float64) error { return at.readNumbers(ctx, into, m.number) }
+		column.Numbers = func(ctx context.Context, into []float64) error { return at.readNumbers(ctx, into, m) }
 	}
 	if m.time != nil {
 		at := p.newCursor(l)
 		column.Times = func(ctx context.Context, rows int, visit func(int, time.Time)) error {
-			return at.eachValue(ctx, rows, func(row int, v parquet.Value) error {
-				visit(row, m.time(v))
-				return nil
-			})
+			return at.readTimes(ctx, rows, visit, m)
 		}
 	}
 	if m.text != nil {
@@ -112,7 +110,7 @@ func (l leaf) String() string { return fmt.Sprintf("Parquet column %q", l.name) 
 
 const batchSize = 512
 
-func (c *cursor) readNumbers(ctx context.Context, into []float64, number func(parquet.Value) float64) error {
+func (c *cursor) readNumbers(ctx context.Context, into []float64, m meaning) error {
 	batch := make([]parquet.Value, batchSize)
 	next := 0
 	nullsUpTo := func(row int) { kernel.Fill(into[next:row], math.NaN()) }
@@ -120,8 +118,9 @@ func (c *cursor) readNumbers(ctx context.Context, into []float64, number func(pa
 	return c.eachPage(ctx, len(into), func(row int, page parquet.Page) error {
 		nullsUpTo(row)
 		next = row + int(page.NumValues())
-		if page.Type().Kind() == parquet.Double && page.NumNulls() == 0 {
-			copyDoubles(into[row:next], page)
+		if m.isPlain {
+			convertPage(into[row:next], page)
+			c.spreadOut(into[row:next], page)
 			return nil
 		}
 		return eachBatch(page, batch, func(values []parquet.Value) error {
@@ -129,7 +128,7 @@ func (c *cursor) readNumbers(ctx context.Context, into []float64, number func(pa
 				if v.IsNull() {
 					into[row] = math.NaN()
 				} else {
-					into[row] = number(v)
+					into[row] = m.number(v)
 				}
 				row++
 			}
@@ -138,17 +137,27 @@ func (c *cursor) readNumbers(ctx context.Context, into []float64, number func(pa
 	})
 }
 
-func copyDoubles(dst []float64, page parquet.Page) {
-	data := page.Data()
-	if page.Dictionary() == nil {
-		copy(dst, data.Double()[:len(dst)])
-		return
+func (c *cursor) readTimes(ctx context.Context, rows int, visit func(int, time.Time), m meaning) error {
+	if m.ofInteger == nil {
+		return c.eachValue(ctx, rows, func(row int, v parquet.Value) error {
+			visit(row, m.time(v))
+			return nil
+		})
 	}
-	entries := page.Dictionary().Page().Data()
-	values := entries.Double()
-	for i, index := range data.Int32()[:len(dst)] {
-		dst[i] = values[index]
-	}
+	var counts []int64
+	return c.eachPage(ctx, rows, func(first int, page parquet.Page) error {
+		length := int(page.NumValues())
+		counts = slices.Grow(counts[:0], length)[:length]
+		convertPage(counts, page)
+		left, levels := counts, page.DefinitionLevels()
+		for i := range length {
+			if levels == nil || int(levels[i]) == c.depth {
+				visit(first+i, m.ofInteger(left[0]))
+				left = left[1:]
+			}
+		}
+		return nil
+	})
 }
 
 func (c *cursor) readTexts(ctx context.Context, rows int, visit func(int, []byte) error, appendText func([]byte, parquet.Value) []byte) error {

@@ -18,6 +18,13 @@ type meaning struct {
 	text    func([]byte, parquet.Value) []byte
 	time    func(parquet.Value) time.Time
 	isClock bool
+	// These let a page be read whole: isPlain says that number only converts the value, and ofInteger is time for an integer one.
+	isPlain   bool
+	ofInteger func(int64) time.Time
+}
+
+func timeOfInteger(integer func(parquet.Value) int64, convert func(int64) time.Time) meaning {
+	return meaning{ofInteger: convert, time: func(v parquet.Value) time.Time { return convert(integer(v)) }}
 }
 
 // meaningOf takes the logical type as declared too, because t omits FLOAT16.
@@ -43,9 +50,9 @@ func meaningOf(t parquet.Type, logical format.LogicalTypeValue) meaning {
 	case *format.DecimalType:
 		return decimal(t.Kind(), integer, int(logical.Scale))
 	case *format.DateType:
-		return meaning{time: func(v parquet.Value) time.Time { return time.Unix(integer(v)*24*60*60, 0) }}
+		return timeOfInteger(integer, func(days int64) time.Time { return time.Unix(days*24*60*60, 0) })
 	case *format.TimestampType:
-		return meaning{time: since(time.Unix(0, 0), integer, logical.Unit.Value.Duration())}
+		return timeOfInteger(integer, since(time.Unix(0, 0), logical.Unit.Value.Duration()))
 	case *format.TimeType:
 		return elapsed(integer, logical.Unit.Value.Duration())
 	case *format.UUIDType:
@@ -60,16 +67,16 @@ func meaningOf(t parquet.Type, logical format.LogicalTypeValue) meaning {
 }
 
 // since reads a count of some unit, up to a second, from an origin.
-func since(origin time.Time, integer func(parquet.Value) int64, unit time.Duration) func(parquet.Value) time.Time {
-	perSecond := int64(time.Second / unit)
-	return func(v parquet.Value) time.Time {
-		return time.Unix(origin.Unix()+integer(v)/perSecond, integer(v)%perSecond*int64(unit))
-	}
+func since(origin time.Time, unit time.Duration) func(int64) time.Time {
+	perSecond, start := int64(time.Second/unit), origin.Unix()
+	return func(count int64) time.Time { return time.Unix(start+count/perSecond, count%perSecond*int64(unit)) }
 }
 
 // elapsed reads times of day and durations.
 func elapsed(integer func(parquet.Value) int64, unit time.Duration) meaning {
-	return meaning{isClock: true, time: since(time.Time{}, integer, unit)}
+	m := timeOfInteger(integer, since(time.Time{}, unit))
+	m.isClock = true
+	return m
 }
 
 func physical(kind parquet.Kind, integer func(parquet.Value) int64) meaning {
@@ -81,18 +88,20 @@ func physical(kind parquet.Kind, integer func(parquet.Value) int64) meaning {
 		}
 	case parquet.Int32, parquet.Int64:
 		return meaning{
-			number: func(v parquet.Value) float64 { return float64(integer(v)) },
-			text:   func(text []byte, v parquet.Value) []byte { return strconv.AppendInt(text, integer(v), 10) },
+			isPlain: true,
+			number:  func(v parquet.Value) float64 { return float64(integer(v)) },
+			text:    func(text []byte, v parquet.Value) []byte { return strconv.AppendInt(text, integer(v), 10) },
 		}
 	case parquet.Float:
 		return meaning{
-			number: func(v parquet.Value) float64 { return float64(v.Float()) },
+			isPlain: true,
+			number:  func(v parquet.Value) float64 { return float64(v.Float()) },
 			text: func(text []byte, v parquet.Value) []byte {
 				return strconv.AppendFloat(text, float64(v.Float()), 'g', -1, 32)
 			},
 		}
 	case parquet.Double:
-		return meaning{number: parquet.Value.Double}
+		return meaning{isPlain: true, number: parquet.Value.Double}
 	case parquet.Int96:
 		return meaning{time: julian}
 	case parquet.ByteArray:
