@@ -304,7 +304,7 @@ func split(t *table.Table, column string) (names []string, rows [][]int, err err
 		return nil, nil, err
 	}
 	if len(labels.Levels) == 0 {
-		return nil, nil, fmt.Errorf("the column %s has no values", column)
+		return nil, nil, fmt.Errorf("%w: the column %s has no values", model.ErrNoRows, column)
 	}
 	all, err := memory.Make[int](len(labels.Codes))
 	if err != nil {

@@ -137,15 +137,18 @@ func (s *solver) gaps(ctx context.Context, rows []int, values []float64) ([]gap,
 	if err != nil {
 		return nil, err
 	}
+	nan := math.NaN()
+	gaps := slices.Repeat([]gap{{nan, [3]float64{nan, nan, nan}}}, len(rows))
 	p, err := Predict(ctx, s.result, t)
-	if err != nil {
+	if errors.Is(err, model.ErrNoRows) {
+		return gaps, nil
+	} else if err != nil {
 		return nil, err
 	}
 	if len(p.Curves) != 1 {
 		return nil, fmt.Errorf("to solve for %s, the model needs one ~ statement with a curve, but it has %d", s.predictor, len(p.Curves))
 	}
-	c, nan := p.Curves[0], math.NaN()
-	gaps := slices.Repeat([]gap{{nan, [3]float64{nan, nan, nan}}}, len(rows))
+	c := p.Curves[0]
 	for i, y := range c.Observed {
 		gaps[p.Rows[i]] = gap{y, [3]float64{c.Fitted[i] - y, c.PredictionLower[i] - y, c.PredictionUpper[i] - y}}
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
@@ -17,7 +18,9 @@ func predictGroups(ctx context.Context, r *Result, t *table.Table) (all *Predict
 	}
 	err = eachGroup(r, t, func(g *Result, rows []int) error {
 		part, err := Predict(ctx, g, t.Subset(rows))
-		if err != nil {
+		if errors.Is(err, model.ErrNoRows) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		for k, row := range part.Rows {
@@ -30,7 +33,7 @@ func predictGroups(ctx context.Context, r *Result, t *table.Table) (all *Predict
 		return nil, err
 	}
 	if all == nil {
-		return nil, errors.New("no group of these rows has a fit")
+		return nil, fmt.Errorf("%w: each lacks a predictor, or its group lacks a fit", model.ErrNoRows)
 	}
 	return all, nil
 }

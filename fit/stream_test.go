@@ -307,3 +307,80 @@ func TestARareFlagIsFittedInMemoryAndStreamed(t *testing.T) {
 		expectOutcome(t, must(fit.Fit(t.Context(), p, nil)), langevin.Unconfirmed, fit.Unbounded)
 	}
 }
+
+// Each rare label has 3,000 rows and one event, which an even sample would lack. So has the flag.
+func TestRareEventsAreFittedInMemoryAndStreamed(t *testing.T) {
+	const rows, each = 600_000, 3000
+	y, flag, labels := make([]float64, rows), make([]float64, rows), slices.Repeat([]string{"usual"}, rows)
+	for i := range rows {
+		if turn, place := i/(rows/each), i%(rows/each); place < 3 {
+			labels[i], flag[i] = string(rune('a'+place)), float64(max(1-place, 0))
+			if turn == 1000+place {
+				y[i] = 1
+			}
+		} else if place%10 == 0 {
+			y[i] = 1
+		}
+	}
+	data := must(table.New(table.Column{Name: "y", Numbers: y}, table.Column{Name: "flag", Numbers: flag}, table.Column{Name: "g", Labels: labels}))
+	for _, text := range []string{"y ~ poisson(c[g]); rate = c[\"a\"]", "y ~ poisson_log(c[g]); rate = exp(c[\"a\"])", "y ~ poisson_log(c + f*flag); rate = exp(c + f)"} {
+		m := must(model.Compile(text, nil))
+		for _, p := range []*model.Problem{must(m.Bind(data)), must(streamed(t, m, data)), must(spread(t, m, data))} {
+			r := must(fit.Fit(t.Context(), p, nil))
+			expect(t, text, parameter(t, r, "rate").Value, 1.0/each, 1e-5)
+		}
+	}
+}
+
+// Few of a label's rows would leave its frequency to chance.
+func TestARareLabelHasItsOwnGlobalMinimum(t *testing.T) {
+	const rows, rare = 600_000, 40
+	random := rand.New(rand.NewPCG(3, 4))
+	x, y, labels := make([]float64, rows), make([]float64, rows), slices.Repeat([]string{"usual"}, rows)
+	for i := range rows {
+		frequency := 2.0
+		if i%(rows/rare) == 77 {
+			frequency, labels[i] = 4.3, "rare"
+		}
+		x[i] = 10 * random.Float64()
+		y[i] = math.Sin(frequency*x[i]) + 0.4*random.NormFloat64()
+	}
+	data := must(table.New(table.Column{Name: "x", Numbers: x}, table.Column{Name: "y", Numbers: y}, table.Column{Name: "g", Labels: labels}))
+	m := must(model.Compile("y ~ sin(w[g]*x); 0 < w < 50", nil))
+	for _, p := range []*model.Problem{must(m.Bind(data)), must(streamed(t, m, data))} {
+		expect(t, "its frequency", parameter(t, must(fit.Fit(t.Context(), p, nil)), "w[rare]").Value, 4.3, 0.02)
+	}
+}
+
+func TestAJumpThatASamplePlacedIsNotConfirmed(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	x, y := make([]float64, 300_000), make([]float64, 300_000)
+	for i := range x {
+		x[i], y[i] = random.Float64(), random.NormFloat64()
+		if x[i] > 0.4 {
+			y[i] += 5
+		}
+	}
+	data := must(table.New(table.Column{Name: "x", Numbers: x}, table.Column{Name: "y", Numbers: y}))
+	m := must(model.Compile("y ~ a + b*(x > x0)", nil))
+	for _, p := range []*model.Problem{must(m.Bind(data)), must(streamed(t, m, data))} {
+		if r := must(fit.Fit(t.Context(), p, nil)); r.Status != langevin.Unconfirmed {
+			t.Errorf("it is %v", r.Status)
+		}
+	}
+}
+
+// Only the first parts have the highest class.
+func TestStreamedClassesAreThoseInMemory(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	x, y := make([]float64, 2000), make([]float64, 2000)
+	for i := range x {
+		x[i] = 1 - float64(i)/2000
+		y[i] = 1 + math.Floor(x[i]+2.2*random.Float64())
+	}
+	data, m := must(table.New(table.Column{Name: "x", Numbers: x}, table.Column{Name: "y", Numbers: y})), must(model.Compile("y ~ ordered_logistic(b*x, cut)", nil))
+	want, got := must(fit.Fit(t.Context(), must(m.Bind(data)), nil)), must(fit.Fit(t.Context(), must(streamed(t, m, data)), nil))
+	for i, w := range want.Parameters {
+		expect(t, w.Name, got.Parameters[i].Value, float64(w.Value), 1e-6)
+	}
+}

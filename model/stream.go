@@ -9,6 +9,7 @@ import (
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/formula/lower"
+	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/rank"
 	"github.com/langevin/langevin/objective"
@@ -19,7 +20,7 @@ import (
 type stream struct {
 	source
 	ctx context.Context
-	// head has a row of each combination of labels, so that every block lays the parameters out alike. It is nil if there are no labels.
+	// head has a row of each combination of labels, so that every block lays the parameters out alike. It is nil if none is needed.
 	head *table.Table
 	notes
 }
@@ -98,11 +99,23 @@ func (m *Model) survey(block *table.Table) (choice table.Choice, n notes, err er
 		values, _ := p.table.Numbers(place) // choosing the rows has read them
 		n.Summaries[place] = summarise(values)
 	}
-	responses := lower.BlanksIn(p.header, m.source).Responses
+	responses := p.numericResponses()
 	predictors := slices.DeleteFunc(slices.Clone(p.needs.Numbers), func(place int) bool {
 		return slices.Contains(responses, place) || place >= len(block.Names())
 	})
-	return table.Choice{Rows: p.origins, Labelled: p.needs.Labels, Spread: predictors}, n, nil
+	return table.Choice{Rows: p.origins, Labelled: p.needs.Labels, Spread: predictors, Responses: responses}, n, nil
+}
+
+// numericResponses returns their places.
+func (p *Problem) numericResponses() []int {
+	responses := lower.BlanksIn(p.header, p.model.source).Responses
+	var places []int
+	for _, place := range p.needs.Numbers {
+		if slices.Contains(responses, place) && p.header.Names[place] != syntax.RowNumber {
+			places = append(places, place)
+		}
+	}
+	return places
 }
 
 // mostLines limits those that are kept of the rows dropped.
@@ -125,9 +138,6 @@ func (m *Model) bindSample(s *stream, sample *table.Table, firsts []int) (*Probl
 	if sample == nil {
 		return nil, emptyError{errors.New(s.WhyEmpty)}
 	}
-	if firsts != nil {
-		s.head = sample.Subset(firsts)
-	}
 	p, err := m.choose(sample)
 	if err != nil {
 		return nil, err
@@ -138,6 +148,15 @@ func (m *Model) bindSample(s *stream, sample *table.Table, firsts []int) (*Probl
 	}
 	if p.binding.IsBoundedByRows() {
 		return nil, engine.NeedsAllRows("a distribution whose limits are fitted")
+	}
+	if p.binding.CountsClasses() { // which the greatest response does
+		for _, place := range p.numericResponses() {
+			values, _ := sample.Numbers(place) // choosing the rows has read them
+			firsts = append(firsts, slices.Index(values, s.Summaries[place].Greatest))
+		}
+	}
+	if firsts != nil {
+		s.head = sample.Subset(firsts)
 	}
 	return p.prepare(), nil
 }

@@ -90,19 +90,25 @@ func (c *Cluster) Ask(ctx context.Context, head *Table, indices []int, question 
 // Sample is as [Stream.Sample], with each part's Choice made as it answers a question. It takes two rounds, or
 // three if the rows that count depend on dates or on their numbers.
 func (c *Cluster) Sample(ctx context.Context, question []byte) (sample *Table, firsts []int, answers [][]byte, err error) {
-	m := message{Question: question}
+	m := message{Question: question, Samples: true}
 	for {
 		replies, err := c.round(ctx, m)
 		if err != nil {
 			return nil, nil, nil, err
 		}
 		counted := startsOf(replies, func(r reply) int { return r.Counted })
-		if m.Samples && slices.Equal(counted, c.outline.Counted) {
+		totals := map[string]int{}
+		for _, part := range replies {
+			for name, rows := range part.Totals {
+				totals[name] += rows
+			}
+		}
+		if slices.Equal(counted, c.outline.Counted) && maps.Equal(totals, m.Totals) {
 			sample, firsts, err = c.merge(replies, m.Level)
 			return sample, firsts, answersOf(replies), err
 		}
 		width := len(slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.outline.Selected.Numbers, c.outline.Selected.Labels)))))
-		c.outline.Counted, m.Samples, m.Level = counted, true, levelFor(counted[len(replies)], width)
+		c.outline.Counted, m.Totals, m.Level = counted, totals, levelFor(counted[len(replies)], width)
 	}
 }
 
@@ -137,11 +143,14 @@ func (c *Cluster) AskGroups(ctx context.Context, col int, question []byte) (g Gr
 		return g, nil, err
 	}
 	firstRows := map[string]int{}
+	if starts := startsOf(replies, func(r reply) int { return r.Digest.Rows }); starts[len(replies)] != slices.Max(c.outline.Starts) {
+		return g, nil, errChanged("the table")
+	}
 	for _, part := range replies {
 		g.Unlabelled += part.Unlabelled
 		for label, row := range part.FirstRows {
 			if _, isSplit := firstRows[label]; isSplit {
-				return g, nil, fmt.Errorf("the label %s in %s is spelled in two ways, so its rows could not be brought together", label, c.outline.Names[col])
+				return g, nil, errChanged(fmt.Sprintf("the group %q lies in two partitions, so the table", label))
 			}
 			firstRows[label] = row
 		}
@@ -185,10 +194,14 @@ func (c *Cluster) round(ctx context.Context, m message) ([]reply, error) {
 			c.digests = append(c.digests, r.Digest)
 		}
 		if len(replies)+1 != len(c.outline.Starts) || r.Digest != c.digests[i] || r.Digest.Rows != c.outline.Starts[i+1]-c.outline.Starts[i] {
-			return nil, fmt.Errorf("partition %d changed between two readings; if it is random or shuffled, persist the table first", i)
+			return nil, errChanged(fmt.Sprint("partition ", i))
 		}
 	}
 	return replies, nil
+}
+
+func errChanged(what string) error {
+	return fmt.Errorf("%s changed between two readings; if the table is random or shuffled, persist it first", what)
 }
 
 func (c *Cluster) learn(replies []reply) error {

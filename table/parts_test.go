@@ -123,8 +123,8 @@ func TestASampleIsEvenAndHasEveryLabel(t *testing.T) {
 		t.Fatal(err)
 	}
 	x, _ := sample.Numbers(0)
-	if len(firsts) != 2 || x[firsts[1]] != 77*each+5000 {
-		t.Errorf("the first rows of the labels are %v", firsts)
+	if len(firsts) != 2 || x[firsts[0]] != 77*each+5000 && x[firsts[1]] != 77*each+5000 {
+		t.Errorf("the rows that show the labels are %v", firsts)
 	}
 	stretch := math.Round(parts * each / float64(len(x)))
 	for i := 1; i < len(x); i++ {

@@ -2,13 +2,8 @@ package table
 
 import (
 	"context"
-	"encoding/binary"
-	"fmt"
 	"math/rand/v2"
 	"slices"
-	"sort"
-
-	"github.com/langevin/langevin/internal/rank"
 )
 
 // A Choice is the rows of a block that count, in order, and the columns whose labels must all be in a sample.
@@ -18,13 +13,12 @@ type Choice struct {
 	Labelled []int
 	// Spread lists the columns whose least and greatest numbers must be, as those of a rare flag are.
 	Spread []int
+	// Responses lists columns whose least and greatest must be too, for each combination of labels and at each end of a spread, as a rare event is.
+	Responses []int
 }
 
-// mostCombinations limits those of the labels in a stream.
-const mostCombinations = 1 << 13
-
-// Sample reads the stream once, and returns rows from all over it, with a few of each combination of labels.
-// Firsts lists the first of those for each combination. The sample is nil if no row counts.
+// Sample reads the stream once, and returns rows from all over it, with some of each combination of labels.
+// Firsts lists one of those for each combination. The sample is nil if no row counts.
 func (s *Stream) Sample(ctx context.Context, choose func(block *Table) (Choice, error)) (sample *Table, firsts []int, err error) {
 	r := newReservoir()
 	err = s.Each(ctx, nil, func(block *Table) error {
@@ -46,12 +40,12 @@ type reservoir struct {
 	rows     []keptRow
 	level    int
 	seen     int
-	met      map[string]int // the rows that were kept for each combination of labels
+	strata   strata
 	extremes map[side][]extreme
 }
 
 func newReservoir() *reservoir {
-	return &reservoir{met: map[string]int{}, extremes: map[side][]extreme{}}
+	return &reservoir{strata: strata{byName: map[string]*stratum{}}, extremes: map[side][]extreme{}}
 }
 
 func (r *reservoir) sample() (sample *Table, firsts []int, err error) {
@@ -62,7 +56,7 @@ func (r *reservoir) sample() (sample *Table, firsts []int, err error) {
 		return nil, nil, err
 	}
 	for i, kept := range r.rows {
-		if kept.rank == 1 {
+		if kept.stratum != nil && ticketOf(kept.index) == kept.stratum.tickets[0] {
 			firsts = append(firsts, i)
 		}
 	}
@@ -74,7 +68,8 @@ func (r *reservoir) sample() (sample *Table, firsts []int, err error) {
 
 type keptRow struct {
 	index int // among all that count
-	rank  int // from 1 among those that were kept for their labels, or 0
+	// stratum is nil unless it was kept for its labels.
+	stratum *stratum
 }
 
 // pick returns the row that stands for a stretch. It is one of the two that stand for its halves.
@@ -114,12 +109,17 @@ func (c Choice) counted(block *Table) int {
 	return len(c.Rows)
 }
 
-func (r *reservoir) add(block *Table, choice Choice) error {
-	seen := r.seen
-	o := offer{choice.counted(block), func(i int) int { return i }, func(i int) int { return seen + i }}
-	if choice.Rows != nil {
-		o.rowAt = func(i int) int { return choice.Rows[i] }
+// offer returns a block's rows that count, which come after so many others.
+func (c Choice) offer(block *Table, before int) offer {
+	o := offer{c.counted(block), func(i int) int { return i }, func(i int) int { return before + i }}
+	if c.Rows != nil {
+		o.rowAt = func(i int) int { return c.Rows[i] }
 	}
+	return o
+}
+
+func (r *reservoir) add(block *Table, choice Choice) error {
+	seen, o := r.seen, choice.offer(block, r.seen)
 	width := 0
 	for _, c := range block.columns {
 		if c.numbers != nil || c.labels != nil {
@@ -127,11 +127,11 @@ func (r *reservoir) add(block *Table, choice Choice) error {
 		}
 	}
 	r.level = max(r.level, levelFor(seen+o.count, width))
-	kept, err := r.keepLabels(block, choice.Labelled, o)
+	kept, err := r.strata.keep(block, choice, o)
 	if err != nil {
 		return err
 	}
-	kept = append(kept, r.keepExtremes(block, choice.Spread, o)...)
+	kept = append(kept, r.keepExtremes(block, choice, o)...)
 	for stretch := seen >> r.level; stretch<<r.level < seen+o.count; stretch++ {
 		if index := pick(stretch, r.level); seen <= index && index < seen+o.count {
 			kept = append(kept, keptRow{index: index})
@@ -148,11 +148,11 @@ func (r *reservoir) add(block *Table, choice Choice) error {
 // merge takes the rows that another reservoir of the same level has kept, with their indices, of the next so many.
 func (r *reservoir) merge(rows *Table, indices []int, choice Choice, count int) error {
 	o := offer{rows.rows, func(i int) int { return i }, func(i int) int { return indices[i] }}
-	kept, err := r.keepLabels(rows, choice.Labelled, o)
+	kept, err := r.strata.keep(rows, choice, o)
 	if err != nil {
 		return err
 	}
-	r.keepExtremes(rows, choice.Spread, o)
+	r.keepExtremes(rows, choice, o)
 	for _, index := range indices {
 		kept = append(kept, keptRow{index: index})
 	}
@@ -170,95 +170,10 @@ func (r *reservoir) hold(rows *Table, kept []keptRow, count int) error {
 	const mostTables = 64
 	r.tables, r.rows = append(r.tables, rows), append(r.rows, kept...)
 	r.seen += count
-	if len(r.rows) > 3*(r.seen>>r.level)/2+fewestSampledRows || len(r.tables) > mostTables {
+	if len(r.rows) > 3*(r.seen>>r.level)/2+fewestSampledRows+2*mostInStrata || len(r.tables) > mostTables {
 		return r.thin()
 	}
 	return nil
-}
-
-// keepLabels returns the first few rows of each combination.
-func (r *reservoir) keepLabels(block *Table, labelled []int, o offer) (kept []keptRow, err error) {
-	const each = 8
-	var columns []Labels
-	for _, col := range labelled {
-		labels, err := block.Labels(col)
-		if err != nil {
-			return nil, err
-		}
-		columns = append(columns, labels)
-	}
-	var codes, name []byte
-	isFull := map[string]bool{} // by the block's own codes
-	for i := 0; i < o.count && columns != nil; i++ {
-		codes = codes[:0]
-		for _, c := range columns {
-			codes = binary.LittleEndian.AppendUint32(codes, uint32(c.Codes[o.rowAt(i)]))
-		}
-		if isFull[string(codes)] {
-			continue
-		}
-		name = name[:0]
-		for _, c := range columns {
-			if code := c.Codes[o.rowAt(i)]; code != missingCode {
-				name = append(name, c.Levels[code]...)
-			}
-			name = append(name, 0)
-		}
-		if r.met[string(name)] == each {
-			isFull[string(codes)] = true
-			continue
-		}
-		if r.met[string(name)]++; len(r.met) > mostCombinations {
-			return nil, fmt.Errorf("a table that is streamed may have %d combinations of the labels that a model uses", mostCombinations)
-		}
-		kept = append(kept, keptRow{o.indexAt(i), r.met[string(name)]})
-	}
-	return kept, nil
-}
-
-// A side is one end of a column's range, and an extreme one of the rows furthest that way.
-type (
-	side struct {
-		col  int
-		sign float64
-	}
-	extreme struct {
-		reach float64
-		index int
-	}
-)
-
-// keepExtremes returns the rows of a block that are now among those.
-func (r *reservoir) keepExtremes(block *Table, spread []int, o offer) (kept []keptRow) {
-	const most, fewest, inAll = 16, 8, 512
-	each := min(max(inAll/max(2*len(spread), 1), fewest), most)
-	for _, col := range spread {
-		values := block.columns[col].numbers
-		low, high := rank.Extremes(values)
-		for _, sign := range [...]float64{-1, 1} {
-			furthest := r.extremes[side{col, sign}]
-			if o.count == 0 || len(furthest) == each && max(sign*low, sign*high) <= furthest[each-1].reach {
-				continue
-			}
-			i, step := 0, 1
-			if sign*values[o.rowAt(o.count-1)] > sign*values[o.rowAt(0)] { // so that sorted rows are no slower
-				i, step = o.count-1, -1
-			}
-			for ; 0 <= i && i < o.count; i += step {
-				if reach := sign * values[o.rowAt(i)]; len(furthest) < each || reach > furthest[each-1].reach {
-					at := sort.Search(len(furthest), func(k int) bool { return furthest[k].reach < reach })
-					furthest = slices.Insert(furthest, at, extreme{reach, o.indexAt(i)})[:min(len(furthest)+1, each)]
-				}
-			}
-			r.extremes[side{col, sign}] = furthest
-			for _, e := range furthest {
-				if e.index >= r.seen {
-					kept = append(kept, keptRow{index: e.index})
-				}
-			}
-		}
-	}
-	return kept
 }
 
 // thin makes one table of the rows that the present level keeps.
@@ -275,8 +190,14 @@ func (r *reservoir) thin() error {
 			isExtreme[e.index] = true
 		}
 	}
+	for _, s := range r.strata.byName {
+		s.trim(r.strata.quota())
+		for _, e := range s.extremes {
+			isExtreme[e.index] = true
+		}
+	}
 	for i, k := range r.rows {
-		if k.rank > 0 || isExtreme[k.index] || pick(k.index>>r.level, r.level) == k.index {
+		if k.stratum != nil && ticketOf(k.index) <= k.stratum.limit || isExtreme[k.index] || pick(k.index>>r.level, r.level) == k.index {
 			rows, kept = append(rows, i), append(kept, k)
 		}
 	}

@@ -15,9 +15,11 @@ type message struct {
 	Head     *packedRows
 	Question []byte
 	// It may ask for a sample at some Level, or for the rows to Keep.
-	Samples  bool
-	Level    int
-	Keep     []int
+	Samples bool
+	Level   int
+	Keep    []int
+	// Totals counts the rows of each combination of labels, for a sample.
+	Totals   map[string]int
 	Together string
 }
 
@@ -31,7 +33,8 @@ type reply struct {
 	Counted int
 	Kept    *packedRows
 	Indices []int
-	Choice  Choice // without its rows
+	Choice  Choice         // without its rows
+	Totals  map[string]int // of the part
 
 	// FirstRows has that of each label in the column that is kept together.
 	FirstRows  map[string]int
@@ -89,25 +92,34 @@ func (r *reply) fill(m *message, part Partition, respond Responder) error {
 	if r.Answer, choice, err = respond(m.Question, t); err != nil {
 		return err
 	}
-	r.Counted, r.Choice = choice.counted(t), Choice{Labelled: choice.Labelled, Spread: choice.Spread}
+	r.Counted, r.Choice = choice.counted(t), Choice{Labelled: choice.Labelled, Spread: choice.Spread, Responses: choice.Responses}
 	switch {
+	case m.Samples && m.Outline.Counted == nil:
+		return r.countStrata(t, choice)
 	case part.Index >= len(m.Outline.Counted):
 	case m.Samples:
-		return r.sample(t, choice, m.Outline.Counted[part.Index], m.Level)
+		return r.sample(t, choice, m.Outline.Counted[part.Index], m)
 	case m.Keep != nil:
 		r.Kept = pack(choice.rowsAt(t, lengthOf(head), m.Keep, m.Outline.Counted[part.Index]))
 	}
 	return nil
 }
 
-// sample takes the part's share, given how many rows count before it.
-func (r *reply) sample(t *Table, choice Choice, before, level int) error {
+func (r *reply) countStrata(t *Table, choice Choice) error {
 	own := newReservoir()
-	own.seen, own.level = before, level
+	_, err := own.strata.keep(t, Choice{Labelled: choice.Labelled}, choice.offer(t, 0))
+	r.Totals = own.strata.counts()
+	return err
+}
+
+// sample takes the part's share, given how many rows count before it.
+func (r *reply) sample(t *Table, choice Choice, before int, m *message) error {
+	own := newReservoir()
+	own.seen, own.level, own.strata.totals = before, m.Level, m.Totals
 	if err := own.add(t, choice); err != nil {
 		return err
 	}
-	r.Kept = pack(own.tables[0])
+	r.Kept, r.Totals = pack(own.tables[0]), own.strata.counts()
 	for _, kept := range own.rows {
 		r.Indices = append(r.Indices, kept.index)
 	}

@@ -154,7 +154,7 @@ func (p *predictor) byBlocks(paths []string, opts table.Options) (write func(io.
 		return nil, err
 	}
 	rows, err := p.files.open(p.command, paths, opts)
-	p.notes = predictionNotes{}
+	p.notes, p.streams = predictionNotes{}, true
 	return func(w io.Writer) error {
 		var heading []byte
 		var text bytes.Buffer
@@ -174,7 +174,7 @@ func (p *predictor) byBlocks(paths []string, opts table.Options) (write func(io.
 				records.Read() // which has just been written
 				heading = bytes.Clone(text.Bytes()[:records.InputOffset()])
 			} else if !bytes.HasPrefix(text.Next(len(heading)), heading) {
-				return errors.New("some stretches of the table have a response, and others none, so their columns differ; choose one kind with --where")
+				return errors.New("the groups in two stretches of the table have different columns; choose those of one kind with --where")
 			}
 			_, err = text.WriteTo(w)
 			return blame("output", err)
@@ -208,6 +208,9 @@ func (p *predictor) predict(t *table.Table) (write func(io.Writer) error, err er
 		}
 		prediction, err := fit.Predict(ctx, p.result, t)
 		p.notes.add(t.Len(), prediction)
+		if err == nil && (p.isPartition || p.streams) {
+			p.padObserved(prediction, t)
+		}
 		write = func(w io.Writer) error { return report.PredictionCSV(w, p.result, echoed, prediction) }
 		return err
 	})
@@ -215,6 +218,19 @@ func (p *predictor) predict(t *table.Table) (write func(io.Writer) error, err er
 		return nil, err
 	}
 	return write, nil
+}
+
+// padObserved gives every part of a table the same columns, though one may have only blanks for a response.
+func (p *predictor) padObserved(prediction *fit.Prediction, t *table.Table) {
+	hasResponse := false
+	for i, use := range p.result.Schema.Columns {
+		hasResponse = hasResponse || use.Response && slices.Contains(t.Names(), p.result.Columns[i])
+	}
+	for i, curve := range prediction.Curves {
+		if hasResponse && curve.Observed == nil {
+			prediction.Curves[i].Observed = slices.Repeat([]float64{math.NaN()}, len(prediction.Rows))
+		}
+	}
 }
 
 func (n *predictionNotes) addReadings(readings []fit.Reading) {

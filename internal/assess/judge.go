@@ -2,6 +2,7 @@ package assess
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
@@ -128,12 +129,37 @@ func (j jury) polish(z []float64, thoroughly bool) (c candidate) {
 			j.fromPlain(z)
 		}
 	}
+	if j.full != j.near {
+		j.full.enterDomain(z)
+	}
 	outcome := j.full.descend(z, finest, j.full.steps())
 	if thoroughly {
 		outcome.F = j.full.landOnBounds(z, j.full.refine(z, outcome).F)
 	}
 	c.Minimum, c.converged = landscape.Minimum{X: z, F: outcome.F}, outcome.Converged
 	return c
+}
+
+// enterDomain moves z a little towards a random point, if a row that the chains lacked is undefined there.
+// A rate of 0, for one, suits a sample in which an event never happens.
+func (p *polisher) enterDomain(z []float64) {
+	const draws = 8
+	if kernel.IsFinite(p.slope.Value(z)) {
+		return
+	}
+	drawer, towards := p.NewDrawer(rand.New(rand.NewPCG(1, 1))), make([]float64, p.Dim)
+	drawer.Select(p.Rows)
+	for range draws {
+		drawer.DrawAll(towards)
+		for _, share := range [...]float64{1e-3, 0.1} {
+			trial := make([]float64, p.Dim)
+			kernel.Combine(trial, z, 1-share, towards, share)
+			if p.Stop() || kernel.IsFinite(p.slope.Value(trial)) {
+				copy(z, trial)
+				return
+			}
+		}
+	}
 }
 
 func (j jury) toPlain(z []float64) {
@@ -248,7 +274,7 @@ func (p *polisher) isStationary(v *Verdict) bool {
 func Extend(l *landscape.Landscape, z []float64, beta float64, c Control) *Verdict {
 	const steps, near = 8, 0.01
 	x, grad, step := slices.Clone(z), make([]float64, l.Dim), make([]float64, l.Dim)
-	p := newPolisher(l, Control{Workers: 1, Stop: c.Stop}, l.Form, l.Rows, x)
+	p := newPolisher(l, Control{Workers: 1, Stop: c.Stop}, l.Form, l.EvenRows(), x)
 	curvature := p.curvature(x)
 	if curvature == nil || curvature.Rank() < l.Dim-len(l.Bounds.Simplexes) {
 		return nil

@@ -60,7 +60,7 @@ func Carry(l *landscape.Landscape, v *Verdict, workers int) (isSettled bool, err
 			c.step(m)
 		}
 		if first := all[0]; math.IsInf(first.F, 1) {
-			return false, fmt.Errorf("the model is not finite at %s, at the values that suit the rest of the table; leave that row out, or add bounds", first.sums.Undefined)
+			return false, fmt.Errorf("the model is not finite at %s, at the values that suit the rest of the table; leave that row out, or add bounds", cmp.Or(first.sums.Undefined, "some rows"))
 		}
 		open = slices.DeleteFunc(open, func(m *carried) bool { return m.isSettled || math.IsInf(m.F, 1) })
 	}

@@ -34,6 +34,8 @@ type Landscape struct {
 	Size  float64
 	// Rows are those on which chains are compared.
 	Rows engine.Rows
+	// even has those of them that were drawn evenly, if rare ones have been added.
+	even engine.Rows
 	// Budget is the work that a search may do, in estimated nanoseconds.
 	Budget float64
 	// Iterates says that the work of an evaluation varies, and may be great.

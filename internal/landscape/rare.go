@@ -6,10 +6,10 @@ import (
 	"github.com/langevin/langevin/internal/engine"
 )
 
-// includeRare adds to the chains' rows a few that feel each parameter which none of them does, as those with a rare label or flag.
+// includeRare adds to the chains' rows some that feel each parameter which few of them do, as those with a rare label or flag.
 // It would otherwise end anywhere, and perhaps where the polish could not bring it back from.
 func (l *Landscape) includeRare(points []Minimum) {
-	const mostParameters, tried, each, stretch = 400, 3, 16, 256
+	const mostParameters, tried, each, stretch = 400, 3, 128, 256
 	if l.Rows.Count == l.N || l.Dim > mostParameters {
 		return
 	}
@@ -34,8 +34,21 @@ func (l *Landscape) includeRare(points []Minimum) {
 		}
 		return slots
 	}
-	for _, slot := range felt(l.Rows) {
-		wanted[slot] = 0
+	const hands = 32 // into which the rows are dealt; a parameter that most feel is not rare
+	handsFelt := make([]int, l.Dim)
+	for hand := range hands {
+		var dealt []int
+		for i := hand; i < l.Rows.Count; i += hands {
+			dealt = append(dealt, l.Rows.At(i))
+		}
+		for _, slot := range felt(engine.Rows{Count: len(dealt), List: dealt}) {
+			handsFelt[slot]++
+		}
+	}
+	for slot, count := range handsFelt {
+		if count > hands*3/4 {
+			wanted[slot] = 0
+		}
 	}
 	rows := slices.Clone(l.Rows.List)
 	for first := 0; first < l.N && slices.Max(wanted) > 0; first += stretch {
@@ -50,5 +63,13 @@ func (l *Landscape) includeRare(points []Minimum) {
 		}
 	}
 	rows = slices.Compact(slices.Sorted(slices.Values(rows)))
-	l.Rows = engine.Rows{Count: len(rows), List: rows}
+	l.even, l.Rows = l.Rows, engine.Rows{Count: len(rows), List: rows}
+}
+
+// EvenRows are the chains' rows less the rare ones that were added, so their mean estimates that of all.
+func (l *Landscape) EvenRows() engine.Rows {
+	if l.even.Count > 0 {
+		return l.even
+	}
+	return l.Rows
 }

@@ -360,6 +360,8 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 		}
 		complete, compared.Rows.Count = complete && isSettled, s.Whole.N
 	}
+	// A jump has no slope to follow, so it stays where the chains' rows put it.
+	isJumpAstray := rows < s.Terms() && s.Form.Kinked && verdict.Undetermined != nil
 	r := &Result{Verdict: *verdict, Evidence: s.evidence(), Rows: rows, Plan: s.best.plan}
 	r.Add(s.tally)
 	for _, e := range s.ends {
@@ -371,7 +373,7 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
 	e := &r.Evidence
 	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, compared.Tolerance(r.F, s.best.converged), compared.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil || r.Unrepresentable
-	e.Unchallenged = e.Unchallenged || r.Unfinished
+	e.Unchallenged = e.Unchallenged || r.Unfinished || isJumpAstray
 	r.Confirmed = complete && e.Confirms() && !wasStopped
 	return r, nil
 }

@@ -25,6 +25,8 @@ _FOR_FIGURES = {"decimal", "header", "skip", "encoding", "sheet", "dates", "time
 def _flags(options: Mapping[str, object]) -> Iterator[str]:
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
+        if isinstance(value, Result):
+            value = value.values
         if isinstance(value, Mapping):
             yield from (f"{flag}={key}={each}" for key, each in value.items())
         elif name == "time_limit" and isinstance(value, int | float):
@@ -165,7 +167,7 @@ def _on_disk(*results: Result) -> Iterator[list[str]]:
 
 def _solve(command: str, model: str | os.PathLike[str], data: object, options: Mapping[str, object]) -> Result:
     if _dask.is_frame(data):
-        reply = run([command, "--json", *_flags(options), "--", os.fspath(model), "-"], _dask.names(data), carry=_dask.Carrier(data))
+        reply = _dask.solve([command, "--json", *_flags(options), "--", os.fspath(model), "-"], data)
         return Result(reply.stdout, reply.text)
     files, columns = source(data)
     reply = run([command, "--json", *_flags(options), "--", os.fspath(model), *files], columns)

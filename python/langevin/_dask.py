@@ -4,6 +4,7 @@ import io
 import itertools
 import sys
 import tempfile
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from ._frames import Column, column, row_numbers, times
-from ._process import Error, run_on_partition
+from ._process import Error, Reply, run, run_on_partition
 
 _RETRIES = 3  # of a task whose process has been killed
-_ROW = "\0row"  # a column's name that no user has
+_ROW, _KEY = "\0row", "\0key"  # names that no user's column has
 _TEXTS = {"outcome", "solutions"}  # among the columns of a prediction
 
 
@@ -23,9 +24,15 @@ def is_frame(data: object) -> bool:
     return frames is not None and isinstance(data, frames.DataFrame)
 
 
-def names(frame: Any) -> list[Column]:
-    """Return a frame's columns, without their rows."""
-    return [Column(str(name), memoryview(b"")) for name in frame.columns]
+def solve(args: Sequence[str], frame: Any) -> Reply:
+    """Run a command whose last argument, -, stands for a frame."""
+    names = [Column(str(name), memoryview(b"")) for name in frame.columns]
+    try:
+        return run(args, names, carry=Carrier(frame))
+    except Error as error:
+        if "needs all the rows in memory" in str(error):
+            error.args = (str(error).partition(";")[0] + "; if it fits on this machine, give frame.compute()",)
+        raise
 
 
 class Carrier:
@@ -48,7 +55,7 @@ class Carrier:
 
 def _answer(partition: Any, place: int, job: dict[str, object], labels: Sequence[str]) -> str:
     columns = []
-    for name, cells in partition.items():
+    for name, cells in partition.drop(columns=_KEY, errors="ignore").items():
         if name == _ROW:
             columns.append(row_numbers(cells))
         elif cells.dtype.kind == "M" and not hasattr(cells.dtype, "pyarrow_dtype") and str(name) not in labels:
@@ -73,18 +80,32 @@ def _number(partition: Any, starts: Any, partition_info: dict[str, int] | None =
 def _brought_together(frame: Any, by: str) -> list[Any]:
     """Return partitions that each hold the whole of some groups. Only the groups that lie in several are moved."""
     name = next(name for name in frame.columns if str(name) == by)
-    homes = frame[name].map_partitions(_distinct, meta=(name, object)).value_counts(sort=False)
-    scattered = list(homes[homes > 1].compute(retries=_RETRIES).index)
-    frame = _numbered(frame)
-    if not scattered:
-        return list(frame.to_delayed())
-    moves = frame[name].isin(scattered)
-    moved = frame[moves].shuffle(on=name, npartitions=min(frame.npartitions, len(scattered))).map_partitions(_in_order)
-    return [*frame[~moves].to_delayed(), *moved.to_delayed()]
+    frame = _numbered(frame).map_partitions(_with_keys, name)
+    homes = frame[_KEY].map_partitions(lambda keys: keys.drop_duplicates()).value_counts(sort=False)
+    scattered = [key for key in homes[homes > 1].compute(retries=_RETRIES).index if key]
+    moves = frame[_KEY].isin(scattered)
+    partitions = [*frame[~moves].to_delayed()]
+    if scattered:
+        moved = frame[moves].shuffle(on=_KEY, npartitions=min(frame.npartitions, len(scattered)))
+        partitions += moved.map_partitions(_in_order).to_delayed()
+    return partitions
 
 
-def _distinct(cells: Any) -> Any:
-    return cells.dropna().drop_duplicates().astype(object)
+def _with_keys(partition: Any, name: object) -> Any:
+    """Add a text that is the same for all cells that may be one label, or is empty. It does no harm if two labels share one."""
+    import pandas
+
+    codes, cells = partition[name].factorize()
+    keys = [*map(_key, cells), ""]
+    return partition.assign(**{_KEY: pandas.array(keys, "string").take(codes)})
+
+
+def _key(cell: Any) -> str:
+    text = "".join(letter for letter in unicodedata.normalize("NFC", str(cell)) if letter.isprintable() and letter != " ")
+    try:
+        return repr(float(text) + 0)
+    except ValueError:
+        return text
 
 
 def _in_order(partition: Any) -> Any:
@@ -123,5 +144,5 @@ def _dtypes(partition: Any, saved: str, flags: Sequence[str]) -> dict[str, str]:
 def _aligned(partition: Any, saved: str, flags: Sequence[str], dtypes: dict[str, str]) -> Any:
     predicted = _predicted(partition, saved, flags)
     if not set(predicted.columns) <= set(dtypes):
-        raise Error("the first partitions have no response, and later ones have; drop its column, or the rows without it")
+        raise Error("the groups in two partitions have different columns; predict those of one kind at a time")
     return predicted.reindex(index=partition[_ROW] + 1, columns=list(dtypes)).astype(dtypes).set_axis(partition.index)

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+_EXACT = 2**53  # larger integers are names, which rounding would merge
+
 
 class Column(NamedTuple):
     name: str
@@ -29,7 +31,7 @@ def source(data: Any) -> tuple[list[str], list[Column]]:
     paths = data if isinstance(data, list | tuple) else [data]
     if all(isinstance(path, str | os.PathLike) for path in paths):
         return [os.path.abspath(path) for path in paths], []
-    if hasattr(data, "columns") or hasattr(data, "keys"):
+    if (hasattr(data, "columns") or hasattr(data, "keys")) and getattr(data, "ndim", 2) != 1:
         return ["-"], [column(str(name), data[name]) for name in getattr(data, "columns", data)]
     raise TypeError(f"data must be a data frame, a dict of arrays or a path, not {type(data).__name__}")
 
@@ -64,13 +66,15 @@ def _column(name: str, given: Any) -> Column:
     if values.dtype.kind == "m":
         values = values / np.timedelta64(1, "s")
     missing = np.ma.getmaskarray(given) if np.ma.isMaskedArray(given) else np.zeros(len(values), bool)
-    if values.dtype.kind in "iu" and len(values) and max(-int(values.min()), int(values.max())) > 2**53:
-        values = values.astype(str)  # such numbers are names, which rounding would merge
+    if values.dtype.kind in "iu" and len(values) and max(-int(values.min()), int(values.max())) > _EXACT:
+        values = values.astype(str)
+    if values.dtype.kind == "f" and "int" in str(getattr(given, "dtype", "")).lower() and (np.abs(values) >= _EXACT).any():
+        values = np.array(given.to_list(), object)  # a missing value has turned them into floats
     if values.dtype.kind == "M":
         missing, values = missing | np.isnat(values), np.datetime_as_string(values)
     if values.dtype.kind == "O":
         missing = missing | np.asarray(given.isna() if hasattr(given, "isna") else [v is None or v != v for v in values], bool)
-        if all(hasattr(v, "__float__") for v in values[~missing]):
+        if all(hasattr(v, "__float__") and not (isinstance(v, int | np.integer) and abs(int(v)) > _EXACT) for v in values[~missing]):
             values = np.where(missing, np.nan, values).astype(float)
     if values.dtype.kind in "biuf":
         return Column(name, np.ascontiguousarray(np.where(missing, np.nan, values) if missing.any() else values, float).data)
@@ -82,7 +86,8 @@ def _column(name: str, given: Any) -> Column:
 
 def arrays(text: str) -> dict[str, NDArray[Any]]:
     """Return the columns of a CSV table, as numbers where they are."""
-    return {name: _array(cells) for name, *cells in zip(*csv.reader(io.StringIO(text, newline="")), strict=True)}
+    line, *rest = zip(*csv.reader(io.StringIO(text, newline="")), strict=True)
+    return {name: _array(cells) for name, *cells in [line, *rest, line]}  # a predictor may be called line too
 
 
 def _array(cells: list[str]) -> NDArray[Any]:

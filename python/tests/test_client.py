@@ -114,3 +114,9 @@ def test_no_process_is_left_behind(how, then):
     while program.exists():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+@pytest.mark.parametrize("hold", [list, lambda ids: pd.Series(ids, dtype="Int64"), pl.Series])
+def test_long_ids_stay_whole_beside_a_missing_one(hold):
+    ids = hold([2**60, 2**60 + 1, 2**60, 2**60 + 1, None])
+    assert langevin.fit("y ~ c[id]", {"id": ids, "y": [0, 5, 2, 7, 9]}).values == pytest.approx({f"c[{2**60}]": 1, f"c[{2**60 + 1}]": 6})

@@ -90,6 +90,20 @@ def test_predictions_keep_the_index():
         assert got[name][frame.t > 5].to_numpy() == pytest.approx(want[name], nan_ok=True)
 
 
+def test_partitions_of_blanks_are_predicted_as_the_whole_is():
+    result = langevin.fit("y ~ a + b*t", SHORT, by="site")
+    frame = SHORT.assign(y=SHORT.y.where(SHORT.t > 3), site=SHORT.site.where(SHORT.t < 7), t=SHORT.t.where(SHORT.site != "east"))
+    with pytest.warns(UserWarning, match="left out"):
+        want = pd.DataFrame(result.predict(frame)).set_index("line").sort_index()
+    got = result.predict(dd.from_pandas(frame, npartitions=4)).compute().dropna(subset="fitted")
+    assert got[["fitted", "residual"]].to_numpy() == pytest.approx(want[["fitted", "residual"]].to_numpy(), nan_ok=True)
+
+
+def test_two_spellings_of_a_label_are_one_group():
+    frame = SHORT.assign(site=np.where(SHORT.t < 5, "caf\u00e9", " cafe\u0301"))
+    assert langevin.fit("y ~ a*t", dd.from_pandas(frame, npartitions=2), by="site").groups["caf\u00e9"].data["rows"] == frame.y.count()
+
+
 def test_faults_name_their_row():
     frame = SHORT.assign(y=SHORT.y.astype(str))
     frame.loc[4321, "y"] = "12 mg"

@@ -45,8 +45,8 @@ type Binding struct {
 
 	layout *layout
 	// What the rows were held to, and whether their values went into the bounds.
-	demands      []demand
-	boundsByRows bool
+	demands                     []demand
+	boundsByRows, classesByRows bool
 }
 
 // Lowered is a model as a graph.
@@ -181,8 +181,8 @@ type lowerer struct {
 	conditions []graph.ID  // under which the density in hand counts
 	simplexOf  map[int]int // for a slot
 
-	demands      []demand
-	boundsByRows bool
+	demands                     []demand
+	boundsByRows, classesByRows bool
 }
 
 func (y *layout) newLowerer() *lowerer {
@@ -210,7 +210,7 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 		b.Looped = l.statements()
 	}
 	b.Spreads = slices.Compact(slices.Sorted(slices.Values(l.spreads)))
-	b.demands, b.boundsByRows = l.demands, l.boundsByRows
+	b.demands, b.boundsByRows, b.classesByRows = l.demands, l.boundsByRows, l.classesByRows
 	l.bounds = nil
 	if y.Treatment == Jointly {
 		l.reportDefinitions()

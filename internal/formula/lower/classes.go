@@ -110,7 +110,7 @@ func (l *lowerer) largest(id graph.ID, e syntax.Expr) (most float64) {
 	if n := l.g.At(id); n.Varies || n.Size > 1 {
 		syntax.Fail(e.Where(), "this needs to know how many values there can be, so those cannot depend on parameters")
 	}
-	l.boundsByRows = true
+	l.classesByRows = true
 	for _, values := range l.out.Module.Stretches(id) {
 		for _, v := range values {
 			if v > most {

@@ -23,11 +23,14 @@ func (b *Binding) Template() *Template {
 
 // SuitsAnyRows reports whether other rows would give the same graph, parameters and bounds.
 func (b *Binding) SuitsAnyRows() bool {
-	return len(b.layout.labels) == 0 && b.layout.rates == nil && !b.boundsByRows && b.layout.Order == nil
+	return len(b.layout.labels) == 0 && b.layout.rates == nil && !b.boundsByRows && !b.classesByRows && b.layout.Order == nil
 }
 
 // IsBoundedByRows reports whether the values in the rows went into the bounds.
 func (b *Binding) IsBoundedByRows() bool { return b.boundsByRows }
+
+// CountsClasses reports whether they set the number of classes.
+func (b *Binding) CountsClasses() bool { return b.classesByRows }
 
 // detached returns a copy with a graph of its own, and with room for data but none in it.
 func (b Binding) detached() Binding {
