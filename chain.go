@@ -79,6 +79,7 @@ func NewChain(objective Objective, opts ChainOptions) (c *Chain, err error) {
 	} else {
 		c.sum = engine.NewSum(problem.NewEvaluator, engine.Rows{Count: n}, dim, workers)
 		c.estimator = engine.NewEstimator(plan, c.sum, dim, batches)
+		c.estimator.Fuse(problem)
 	}
 	copy(c.x, opts.Start)
 	if opts.RandomStart {
@@ -182,8 +183,7 @@ func (c *Chain) Draw(ctx context.Context, count, steps int) (draws [][]float64, 
 }
 
 func (c *Chain) step() error {
-	value := c.estimator.Estimate(c.grad, c.x)
-	isFinite := engine.Advance(c.next, c.x, c.size, c.grad, c.spread, c.noise.Next())
+	value, isFinite := c.estimator.Step(c.next, c.x, c.grad, c.size, c.spread, c.noise)
 	if !kernel.IsFinite(value) || !isFinite && firstNotFinite(c.next) >= 0 {
 		return c.diagnose(value)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
@@ -204,4 +205,11 @@ func (e *evaluator) Eval(grad, x []float64) (float64, error) {
 		return 0, fmt.Errorf("x has %d values and its gradient %d, for %d parameters", len(x), len(grad), e.dim)
 	}
 	return e.f.Eval(&e.batch, grad, x), nil
+}
+
+func (e *evaluator) NewStepper(batch int) engine.Stepper {
+	if stepper := e.f.NewStepper(batch); stepper != nil {
+		return stepper
+	}
+	return nil
 }

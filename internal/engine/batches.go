@@ -20,6 +20,9 @@ type Batches struct {
 	// one a deck would miss the cache, so rows are drawn freely, and a filter catches repeats.
 	deck   []int
 	filter []uint64
+
+	// coming is the next batch, if that has been drawn already, and present the one before it.
+	coming, present []int
 }
 
 // NewBatches returns a source of subsets of the given size.
@@ -41,6 +44,7 @@ func NewBatches(from Rows, size int, stream kernel.Stream) *Batches {
 func (b *Batches) clone() *Batches {
 	twin := *b
 	twin.random, twin.deck, twin.filter = slices.Clone(b.random), slices.Clone(b.deck), slices.Clone(b.filter)
+	twin.coming, twin.present = slices.Clone(b.coming), nil
 	return &twin
 }
 
@@ -52,6 +56,23 @@ func bufferLength(count int) int {
 
 // Draw returns a batch that lasts until the next.
 func (b *Batches) Draw() Rows {
+	if len(b.coming) == 0 {
+		return b.draw()
+	}
+	b.present, b.coming = b.coming, b.present[:0]
+	return Rows{Count: b.size, List: b.present}
+}
+
+// drawAhead is Draw, and also shows the batch that will follow. They must be fewer than all the rows.
+func (b *Batches) drawAhead() (present, coming []int) {
+	if len(b.coming) == 0 {
+		b.coming = append(b.coming, b.draw().List...)
+	}
+	b.present, b.coming = b.coming, append(b.present[:0], b.draw().List...)
+	return b.present, b.coming
+}
+
+func (b *Batches) draw() Rows {
 	if b.size == b.from.Count {
 		return b.from
 	}

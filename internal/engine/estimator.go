@@ -33,7 +33,8 @@ type Estimator struct {
 	sum                    Terms
 	batches                *Batches
 	stratified             *stratifiedBatch
-	age                    int // steps since the snapshot
+	stepper                Stepper // nil unless steps are fused
+	age                    int     // steps since the snapshot
 	snapshot, full, before []float64
 }
 
@@ -58,13 +59,20 @@ func (e *Estimator) Estimate(grad, x []float64) float64 {
 		e.Evaluations += int64(e.sum.Rows().Count)
 		return e.sum.Eval(grad, x)
 	}
+	return e.estimateOn(e.batches.Draw(), grad, x)
+}
+
+func (e *Estimator) isSnapshotDue() bool {
+	return e.Method == SVRGLD && (e.age == 0 || e.age == e.Epoch)
+}
+
+func (e *Estimator) estimateOn(rows Rows, grad, x []float64) float64 {
 	e.Evaluations += int64(e.Batch)
 	if e.Method == SGLD {
-		return e.pick(e.batches.Draw(), 1).Eval(grad, x)
+		return e.pick(rows, 1).Eval(grad, x)
 	}
 	e.Evaluations += int64(e.Batch)
-	rows := e.batches.Draw()
-	if e.age == 0 || e.age == e.Epoch {
+	if e.isSnapshotDue() {
 		// At the snapshot itself the batch's two gradients cancel. They count all the same, as in the paper.
 		e.Evaluations += int64(e.sum.Rows().Count)
 		value := e.sum.Eval(e.full, x)

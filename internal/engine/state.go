@@ -28,14 +28,14 @@ type (
 		Snapshot, Full []float64
 		Stream         streamRecord
 		Unused         []uint64
-		Deck           []int
+		Deck, Coming   []int
 	}
 
 	// BatchesState is all that Batches need to go on.
 	BatchesState struct {
-		Stream streamRecord
-		Unused []uint64
-		Deck   []int
+		Stream       streamRecord
+		Unused       []uint64
+		Deck, Coming []int
 	}
 
 	streamRecord struct{ State [4][8]uint64 }
@@ -58,7 +58,7 @@ func (z *Noise) Restore(s NoiseState) bool {
 
 // State returns a copy of b's state.
 func (b *Batches) State() BatchesState {
-	return BatchesState{streamRecord(b.stream), slices.Clone(b.random[b.used:]), slices.Clone(b.deck)}
+	return BatchesState{streamRecord(b.stream), slices.Clone(b.random[b.used:]), slices.Clone(b.deck), slices.Clone(b.coming)}
 }
 
 // Restore takes up a state, and reports whether it suits b, whose rows are among n.
@@ -66,6 +66,10 @@ func (b *Batches) Restore(s BatchesState, n int) bool {
 	if len(s.Unused) > len(b.random) || len(s.Deck) != len(b.deck) || !AllBelow(s.Deck, n) {
 		return false
 	}
+	if len(s.Coming) != 0 && len(s.Coming) != b.size || !AllBelow(s.Coming, n) {
+		return false
+	}
+	b.coming = append(b.coming[:0], s.Coming...)
 	b.stream, b.used = kernel.Stream(s.Stream), len(b.random)-len(s.Unused)
 	copy(b.random[b.used:], s.Unused)
 	copy(b.deck, s.Deck)
@@ -78,7 +82,7 @@ func (e *Estimator) State() EstimatorState {
 	if e.batches != nil {
 		b = e.batches.State()
 	}
-	return EstimatorState{e.Evaluations, e.age, slices.Clone(e.snapshot), slices.Clone(e.full), b.Stream, b.Unused, b.Deck}
+	return EstimatorState{e.Evaluations, e.age, slices.Clone(e.snapshot), slices.Clone(e.full), b.Stream, b.Unused, b.Deck, b.Coming}
 }
 
 // Restore takes up a state, and reports whether it suits e, whose sum must be of all the rows.
@@ -89,7 +93,7 @@ func (e *Estimator) Restore(s EstimatorState) bool {
 	e.Evaluations, e.age = s.Evaluations, s.Age
 	copy(e.snapshot, s.Snapshot)
 	copy(e.full, s.Full)
-	return e.batches == nil || e.batches.Restore(BatchesState{s.Stream, s.Unused, s.Deck}, e.sum.Rows().Count)
+	return e.batches == nil || e.batches.Restore(BatchesState{s.Stream, s.Unused, s.Deck, s.Coming}, e.sum.Rows().Count)
 }
 
 // AllBelow reports whether each of some indices is at least 0, and less than count.

@@ -11,6 +11,8 @@ const (
 	xPool    = 4
 	xAddress = 5
 	xLane    = 6
+	xTable   = 7
+	xRowSize = 8
 	xZero    = 31
 )
 
@@ -24,6 +26,9 @@ const (
 	armLoadX            = 0xf9400000
 	armLoadEach         = 0x4d40cc00 // LD1R
 	armLoadHigh         = 0x4d408400 // LD1 to the second lane
+	armPrefetch         = 0xf9800000 // PRFM, for a load
+	armMoveImmediate    = 0xd2800000
+	armMulAddX          = 0x9b000000 // MADD
 	armAdd              = 0x8b000000
 	armAddImmediate     = 0x91000000
 	armCompareNegated   = 0xb1000000 // CMN
@@ -113,6 +118,8 @@ func (e arm64) instruction(s *step, _ bool, d int, args [3]location) {
 	switch s.op {
 	case opCell, opSetCell, opSetFrame, opLoad, opStore, opLoadPart, opStorePart, opTail:
 		e.transfer(s, d, a)
+	case opPick, opHint:
+		e.pick(s, d)
 	case opMulAdd:
 		e.move(false, register(d), args[2])
 		e.word(armMulAdd, b, a, d)
@@ -163,6 +170,23 @@ func (e arm64) transfer(s *step, d, value int) {
 		e.word(branchIf(armGreater, 8), 0, 0, 0)
 	}
 	e.access(both, 16, value, xAddress, s.imm)
+}
+
+func (e arm64) pick(s *step, d int) {
+	const addend = 10 // the place of that register
+	e.access(armLoadX, 8, xTable, xStreams, int32(8*e.picked.Stream))
+	e.word(armAddImmediate|uint32(s.offset)<<10, 0, xTable, xTable)
+	e.word(armMoveImmediate, 0, 8*e.picked.Columns, xRowSize)
+	e.access(armLoadX, 8, xAddress, xStreams, 8*s.stream)
+	e.word(armAdd, xLeft, xAddress, xAddress)
+	for lane, load := range [...]uint32{armLoadD, armLoadHigh} {
+		e.access(armLoadX, 8, xLane, xAddress, s.imm+int32(8*lane))
+		e.word(armMulAddX|xTable<<addend, xRowSize, xLane, xLane)
+		if s.op == opHint {
+			load, d = armPrefetch, 0
+		}
+		e.word(load, 0, xLane, d)
+	}
 }
 
 func (e arm64) blend(d, mask, yes, no int) {

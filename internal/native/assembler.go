@@ -47,6 +47,8 @@ type Assembler struct {
 	slots     int                // of the routine in hand
 	mostSlots int
 	reserved  int // slots that hold the caller's vectors
+	picked    Table
+	isJoining bool
 }
 
 // The pool starts with the masks of a loop's last rows: lanes that are set, and then lanes that are clear.
@@ -136,7 +138,7 @@ func (a *Assembler) Scalars(describe func(*Body)) Routine {
 	start, b := a.begin(), a.newBody(1, nil)
 	describe(b)
 	b.assemble()
-	a.encoder.end(false)
+	a.end(false)
 	return start
 }
 
@@ -159,8 +161,24 @@ func (a *Assembler) Loop(rows int, describe func(*Body)) Routine {
 	a.encoder.while(width*a.slotSize(), width*a.slotSize(), bulk.assemble)
 	a.encoder.while(8, a.slotSize(), rest.assemble)
 	l.epilogue(a)
-	a.encoder.end(true)
+	a.end(true)
 	return start
+}
+
+// Join makes one routine of all those that add adds, of which one at most may be a loop.
+func (a *Assembler) Join(add func()) Routine {
+	start := a.begin()
+	a.isJoining = true
+	add()
+	a.isJoining = false
+	a.end(true)
+	return start
+}
+
+func (a *Assembler) end(wide bool) {
+	if !a.isJoining {
+		a.encoder.end(wide)
+	}
 }
 
 func (a *Assembler) begin() Routine {

@@ -26,6 +26,10 @@ const (
 	opStorePart
 	opTail // which lanes are within the loop's rows
 
+	// These take the rows of the picked table that a stream lists at imm.
+	opPick // the cell at an offset in each
+	opHint // which only asks for the cache line of that
+
 	opAdd
 	opSub
 	opMul
@@ -63,7 +67,7 @@ const (
 )
 
 func (o op) hasResult() bool {
-	return o != opSetCell && o != opSetFrame && o != opStore && o != opStorePart && o != opSetMask
+	return o != opSetCell && o != opSetFrame && o != opStore && o != opStorePart && o != opSetMask && o != opHint
 }
 
 // Value is the result of a step. The zero Value is none.
@@ -74,6 +78,7 @@ type step struct {
 	args   [3]Value
 	imm    int32
 	stream int32
+	offset int32
 }
 
 // A Bundle is values that go through the same steps side by side, which keeps the processor's pipes full.

@@ -10,6 +10,8 @@ const (
 	rbx = 3 // the pool
 	rsi = 6 // the list of the streams' ends
 	rdi = 7 // the cells
+	r8  = 8 // where a picked row lies in its table
+	r9  = 9 // the table
 )
 
 // Vector register 15 is scratch under AVX2. Under AVX-512, one mask is, and another holds the tail.
@@ -60,6 +62,7 @@ var (
 	vgetmantpd, vgetexppd     = plain(map0F3A, 0x26), plain(map0F38, 0x42)
 	vshiftq                   = plain(map0F, 0x73)
 	vblendvpd, vblendmpd      = plain(map0F3A, 0x4b), plain(map0F38, 0x65)
+	vblendpd, valignq         = plain(map0F3A, 0x0d), plain(map0F3A, 0x03)
 	vpcmpeqq, vptestmq        = plain(map0F38, 0x29), plain(map0F38, 0x27)
 	vpmovq2m, vpmovm2q        = form{map0F38, withF3, 0x39, true}, form{map0F38, withF3, 0x38, true}
 	vgatherqpd, vpermt2pd     = wide(0x93), wide(0x7f)
@@ -139,7 +142,7 @@ func (x *x86) operands(reg int, last address) {
 	case last.index == noIndex:
 		x.bytes(hasOffset | field | byte(last.base))
 	default:
-		x.bytes(hasOffset|field|hasIndex, byte(last.scale<<6|last.index&7<<3|last.base))
+		x.bytes(hasOffset|field|hasIndex, byte(last.scale<<6|last.index&7<<3|last.base&7))
 	}
 	x.int32(last.offset)
 }
@@ -196,6 +199,8 @@ func (x *x86) instruction(s *step, narrow bool, d int, args [3]location) {
 	switch s.op {
 	case opCell, opSetCell, opSetFrame, opLoad, opStore, opLoadPart, opStorePart, opTail:
 		x.transfer(s, d, a, b)
+	case opPick, opHint:
+		x.pick(s, d)
 	case opMulAdd, opNegMulAdd:
 		x.fused(s.op, d, args)
 	case opLess, opLessEqual, opEqual, opBit:
@@ -279,6 +284,35 @@ func (x *x86) transfer(s *step, d, value, tail int) {
 		x.masked(vmovupdOut, value, 0, x.row(s), inTail)
 	default:
 		x.encode(vmaskmovpdOut, value, tail, x.row(s))
+	}
+}
+
+// pick goes lane by lane, which is quicker than a gather instruction.
+func (x *x86) pick(s *step, d int) {
+	const broadcasting, toNearestCache = 0x10, 1
+	x.bytes(0x4c, 0x8b) // MOV
+	x.operands(r9, offsetFrom(rsi, int32(8*x.picked.Stream)))
+	cell := address{isMemory: true, base: r9, index: r8, offset: s.offset}
+	last := laneCount[x.target] - 1
+	for lane := last; lane >= 0; lane-- {
+		entry := x.row(s)
+		entry.offset += int32(8 * lane)
+		x.bytes(0x4c, 0x69) // IMUL
+		x.operands(r8, entry)
+		x.int32(int32(8 * x.picked.Columns))
+		switch {
+		case s.op == opHint:
+			x.bytes(0x43, 0x0f, 0x18) // PREFETCH
+			x.operands(toNearestCache, cell)
+		case lane == last:
+			x.encode(vbroadcastsd, d, 0, cell)
+		case x.isEVEX():
+			x.masked(valignq, d, d, cell, broadcasting)
+			x.bytes(byte(last)) // which moves the others up a lane
+		default:
+			x.encode(vbroadcastsd, scratchVector, 0, cell)
+			x.withImmediate(vblendpd, d, d, direct(scratchVector), 1<<lane)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,14 @@ func TestAVX512Disassembles(t *testing.T) {
 	a := newAssembler(avx512)
 	x, pool := a.encoder, location{inPool, 640}
 	r := register
+	a.PickFrom(Table{Stream: 1, Columns: 3})
+	picking := func(first, others string) string {
+		text := "mov r9,[rsi+0x8]; imul r8,[rax+rcx*1+0x38],0x18; " + first
+		for lane := 6; lane >= 0; lane-- {
+			text += fmt.Sprintf("; imul r8,[rax+rcx*1+%#x],0x18; %s", 8*lane, others)
+		}
+		return text
+	}
 	var want []string
 	for _, c := range []struct {
 		step
@@ -45,6 +54,8 @@ func TestAVX512Disassembles(t *testing.T) {
 		{step{op: opLoadPart, stream: 2}, [3]location{}, "mov rax,[rsi+0x10]; vmovupd zmm29{k2}{z},[rax+rcx*1+0x0]"},
 		{step{op: opStorePart, stream: 2}, [3]location{r(30)}, "vmovupd [rax+rcx*1+0x0]{k2},zmm30"},
 		{step{op: opStore, stream: 2, imm: 64}, [3]location{r(11)}, "vmovupd [rax+rcx*1+0x40],zmm11"},
+		{step{op: opPick, stream: 2, offset: 16}, [3]location{}, picking("vbroadcastsd zmm29,[r9+r8*1+0x10]", "valignq zmm29,zmm29,QWORD BCST [r9+r8*1+0x10],0x7")},
+		{step{op: opHint, stream: 2}, [3]location{}, picking("prefetcht0 BYTE PTR [r9+r8*1+0x0]", "prefetcht0 BYTE PTR [r9+r8*1+0x0]")},
 	} {
 		x.instruction(&c.step, false, 29, c.args)
 		want = append(want, strings.Split(c.want, "; ")...)

@@ -27,10 +27,18 @@ func (p *Program) interleaved(count int) *kernel.Matrix {
 	if rows := p.interleaving.rows.Load(); rows != nil {
 		return rows
 	}
+	n, after := int64(p.data.Len), p.interleaving.gathered.Add(int64(count))
+	if isDue := after-int64(count) < n && n <= after; isDue {
+		p.interleave()
+	}
+	return nil
+}
+
+// interleave returns the copy, which it makes if need be, or nil if there is no room for it.
+func (p *Program) interleave() *kernel.Matrix {
 	n, width := p.data.Len, len(p.columns)
-	after := p.interleaving.gathered.Add(int64(count))
-	if isDue := after-int64(count) < int64(n) && int64(n) <= after; !isDue || 8*n*width > mostInterleaved {
-		return nil
+	if rows := p.interleaving.rows.Load(); rows != nil || 8*n*width > mostInterleaved {
+		return rows
 	}
 	cells, err := memory.Make[float64](n * width)
 	if err != nil {
@@ -41,8 +49,8 @@ func (p *Program) interleaved(count int) *kernel.Matrix {
 			cells[i*width+j] = v
 		}
 	}
-	p.interleaving.rows.Store(new(matrix(cells, n, width)))
-	return nil
+	p.interleaving.rows.CompareAndSwap(nil, new(matrix(cells, n, width)))
+	return p.interleaving.rows.Load()
 }
 
 // gatherRows takes all of a program's columns at once, if it has a copy of them by rows, and nothing has been gathered yet.

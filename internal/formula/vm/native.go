@@ -64,7 +64,7 @@ func (g *generator) generate() {
 		return
 	}
 	if p.native = p.assemble(g.runs); p.native != nil {
-		p.stages = stages
+		p.plain, p.stages = p.stages, stages
 		for i, r := range g.runs {
 			*r.routine = p.native.routines[i]
 		}

@@ -64,6 +64,7 @@ type tape struct {
 
 	generate func()     // nil unless it is hot
 	native   *generated // nil if all is on the tape
+	plain    []stage    // as they were before that
 
 	rowCost, fixedCost float64
 }
