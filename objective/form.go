@@ -23,6 +23,8 @@ type Form struct {
 	// Scoring, unless nil, has residuals in the plain parameters whose Gauss-Newton step is that of Fisher scoring for F, a likelihood.
 	// Those of its first statement are Pearson's.
 	Scoring *Form
+	// Branched, unless nil, returns a form with the same residuals, but with each row held to one side of every kink. They are [Branches].
+	Branched func() *Form
 	// NewAbreast, unless nil, is for a problem so small that its descents cost far less side by side. The first call
 	// may take a millisecond, and any may return nil.
 	NewAbreast func() Abreast

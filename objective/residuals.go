@@ -19,6 +19,13 @@ type Approximate interface {
 	Tolerate(slack float64)
 }
 
+// Branches are Residuals in which each row keeps to one side of every kink, wherever the parameters go.
+type Branches interface {
+	// Switches holds the selected rows to the sides that they take at x. It returns a number for each kink and row,
+	// whose sign tells the side, and which the caller may change.
+	Switches(x []float64) [][]float64
+}
+
 // Sparsity describes a Jacobian in which each residual has few of the parameters, as when each group
 // of rows has some to itself. A step of the descent then takes time linear in the rows and the groups.
 // Where two columns have the same parameter in a row, its derivative is their sum.

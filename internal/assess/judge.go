@@ -210,6 +210,7 @@ func (v *Verdict) evaluate(l *landscape.Landscape, workers int) error {
 // examine finds the parameters that lie on a bound, that F does not fix, and that run off to infinity.
 func (p *polisher) examine(v *Verdict, converged bool) {
 	const tight, vague = 0.1, 300 // a standard error over the value
+	const negligible = 1e-4
 	face, pooled := p.heldFace(v.X), map[int]int{}
 	for _, leader := range face.Leader {
 		pooled[leader]++
@@ -244,7 +245,9 @@ func (p *polisher) examine(v *Verdict, converged bool) {
 			if !determined {
 				v.Undetermined = append(v.Undetermined, i)
 			}
-			isLoose = !determined || math.Sqrt(variance*kernel.Dot(root, root)) >= mostError*math.Abs(v.X[i])
+			spread := math.Sqrt(variance * kernel.Dot(root, root))
+			isZero := math.Abs(v.X[i]) < negligible*min(spread, p.units[i]) // and so grows by any factor at no cost
+			isLoose = !determined || spread >= mostError*math.Abs(v.X[i]) && !isZero
 		}
 		if isLoose && v.X[i] != 0 {
 			loose = append(loose, i)

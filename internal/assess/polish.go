@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -175,6 +176,9 @@ func (p *polisher) sharpen(x []float64) *Curvature {
 	if c == nil {
 		return nil
 	}
+	if p.form.Exact && p.isAtFold(x, c) {
+		return cmp.Or(p.differenced(x, p.findEdge(x, p.heldFace(x).Basis()), foldedRise*p.Margin(p.value(x))), c)
+	}
 	grad, trial := make([]float64, p.Dim), make([]float64, p.Dim)
 	for step := 0; p.squares == nil && step < newtonSteps && !p.Stop(); step++ {
 		f := p.slope.Eval(grad, x)
@@ -196,8 +200,7 @@ func (p *polisher) inPlain(c *Curvature, z []float64) *Curvature {
 }
 
 func (p *polisher) curvature(x []float64) *Curvature {
-	// Differences change F by a small share of its size, or across kinks by a few margins.
-	const shortRise, floorOfValue, wideMargins = 1e-10, 1e-3, 6
+	const shortRise, floorOfValue = 1e-10, 1e-3 // differences change F by a small share of its size
 	if p.Dim > mostCurved {
 		return nil
 	}
@@ -213,11 +216,16 @@ func (p *polisher) curvature(x []float64) *Curvature {
 		}
 		return OfResiduals(triangle, basis, 2/float64(p.rows.Count))
 	}
+	return p.differenced(x, edge, shortRise*max(p.Size, floorOfValue*math.Abs(p.value(x))))
+}
+
+// differenced returns the whole Hessian along an edge, by steps that change F by about rise, or across kinks by a few margins.
+func (p *polisher) differenced(x []float64, edge edgeFace, rise float64) *Curvature {
+	const wideMargins = 6
 	gradient := func(grad, x []float64) bool {
 		return !p.Stop() && p.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
 	}
-	f := p.value(x)
-	return OfKinkedGradient(p.lagrangian(edge, gradient), x, basis, p.units, shortRise*max(p.Size, floorOfValue*math.Abs(f)), wideMargins*p.Margin(f))
+	return OfKinkedGradient(p.lagrangian(edge, gradient), x, edge.basis, p.units, rise, wideMargins*p.Margin(p.value(x)))
 }
 
 // inFitted returns some directions in those of the fitted parameters that any of them moves, and lists these. The slopes of the others need not be finite.

@@ -112,6 +112,7 @@ func (p *polisher) chooseCopy(x []float64) {
 		t.chooseSigns(b)
 		t.reverseShapes(b)
 		t.reverseWaves(b)
+		t.turnAxes(b)
 		amplitudes = append(amplitudes, p.form.Blocks[b].Amplitudes...)
 	}
 	if p.form.Waves != nil {
@@ -254,6 +255,26 @@ func (t *tidier) reverseWaves(b int) {
 			}
 			t.wrapPhases(x)
 		})
+	}
+}
+
+// turnAxes gives a shape such as an ellipse a quarter turn, for which two of its sizes change places.
+func (t *tidier) turnAxes(b int) {
+	const fewParameters = 8
+	block := &t.form.Blocks[b]
+	if block.Periodic || len(block.Shape) > fewParameters {
+		return
+	}
+	for _, angle := range block.Shape {
+		quarter := t.phases[angle] / 2
+		for k, i := range block.Shape {
+			for _, j := range block.Shape[:k] {
+				if quarter == 0 || math.Abs(t.x[angle]) <= quarter/2 || i == angle || j == angle {
+					continue
+				}
+				t.prefer(func(x []float64) { x[angle], x[i], x[j] = x[angle]-math.Copysign(quarter, x[angle]), x[j], x[i] })
+			}
+		}
 	}
 }
 

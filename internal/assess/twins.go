@@ -39,7 +39,7 @@ func (p *polisher) twins(x []float64, claim Claim) (twins [][]float64) {
 	t := p.newTidier(slices.Clone(x))
 	known := [][]float64{x}
 	isKnown := func(y []float64) bool {
-		return slices.ContainsFunc(known, func(k []float64) bool { return IsCopy(k, y) })
+		return slices.ContainsFunc(known, func(k []float64) bool { return IsCopy(k, y) || t.isTurned(k, y) })
 	}
 	add := func(y []float64) {
 		if !isKnown(y) && len(twins) < most {
@@ -69,6 +69,17 @@ func (p *polisher) twins(x []float64, claim Claim) (twins [][]float64) {
 		known = append(known, met)
 	}
 	return twins
+}
+
+// isTurned reports whether an angle differs by an odd number of quarter turns between two minima of one height. They are then one shape, told by its other axis.
+func (t *tidier) isTurned(x, y []float64) bool {
+	const tolerance = 1e-5
+	for slot, halfTurn := range t.phases {
+		if halfTurn != 0 && math.Abs(math.Remainder((x[slot]-y[slot])/halfTurn-0.5, 1)) < tolerance {
+			return true
+		}
+	}
+	return false
 }
 
 // areJoined reports whether F stays near f between two points, as it does along a level valley.

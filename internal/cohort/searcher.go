@@ -88,6 +88,7 @@ func (s *Searcher) hasScanned(round int) bool { return round > 0 || s.isLast(rou
 func (s *Searcher) runChains(round int, batches [][]lanes.Point) {
 	ends := s.Screen(s.chains[round][:0], s.open, batches)
 	s.Descend(ends, s.RoughGoal())
+	s.Recut(ends)
 	s.chains[round] = ends
 	for i, problem := range s.open {
 		s.groups[problem].chains[round] = ends[i*len(batches):][:len(batches)]

@@ -33,11 +33,13 @@ const (
 	roundingOfF = 1e-14
 )
 
-func (m *Model) compileStep() *stepProgram {
-	g, b, dim := m.g, m.newBuilder(), m.Dim
+func (m *Model) compileStep() *stepProgram { return m.newBuilder().stepOn(m.form) }
+
+func (b *builder) stepOn(form form) *stepProgram {
+	g, m, dim := b.g, b.Model, b.Dim
 	p := &stepProgram{x: b.reserve(dim), f: b.reserve(1), weight: b.reserve(dim), damping: b.reserve(1), held: b.reserve(dim), predicted: b.reserve(1)}
-	f, before := m.sum(m.term), g.Param(p.f)
-	gradient, gram := m.scoringEquations(m.form)
+	f, before := m.sum(form.term), g.Param(p.f)
+	gradient, gram := m.scoringEquations(form)
 
 	size := g.Apply(graph.Abs, f)
 	for i, row := range gram {
@@ -122,12 +124,16 @@ const (
 
 // Descend takes each start to the nearby minimum within the bounds. It takes no notice of orderings.
 func (w *Workspace) Descend(descents []Descent, goal Goal) {
+	w.descendBy(w.stepping(), descents, goal, nil)
+}
+
+// descendBy calls prepare, unless that is nil, as it puts each descent in a lane.
+func (w *Workspace) descendBy(p *stepProgram, descents []Descent, goal Goal, prepare func(m *spmd.Machine, lane, task int)) {
 	const roundingSquares = 1e-29 // the share of the data's squares that is left in an exact fit
 	homeward := 0.02              // the share of the way by which the model may miss
 	if w.IsSmooth {
 		homeward = 0.2
 	}
-	p := w.stepping()
 	m := w.machine(p.Program)
 	for i := range w.Dim {
 		clear(m.Vector(p.held + i))
@@ -143,6 +149,9 @@ func (w *Workspace) Descend(descents []Descent, goal Goal) {
 		put(m, 0, lane, d.X[:w.Dim])
 		put(m, p.weight, lane, none[:w.Dim])
 		f[lane], damping[lane], predicted[lane] = math.Inf(1), goal.Damping/fastestEasing, 1
+		if prepare != nil {
+			prepare(m, lane, task)
+		}
 	}
 	w.flow(m, len(descents), begin, func(lane, task, steps int) bool {
 		d, worthwhile := &descents[task], goal.Tolerance

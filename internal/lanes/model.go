@@ -53,6 +53,7 @@ type Model struct {
 	stepping  func() *stepProgram
 	examining func() *examineProgram
 	profiling func() *profileProgram
+	cutting   func() *cutProgram         // which is nil without a few kinks
 	lookingUp func() *dictionaryPrograms // nil unless the problems can share one
 }
 
@@ -133,6 +134,7 @@ func New(model *lower.Lowered, linear []int, bounds *region.Region, likeness Lik
 	m.gather = m.module.Lazy(func() vm.Spec { return vm.Spec{Lanes: m.sources, Transient: true} })
 	m.surveying, m.screening, m.stepping = lazily(m, m.compileSurvey), lazily(m, m.compileScreen), lazily(m, m.compileStep)
 	m.examining, m.profiling = lazily(m, m.compileExamination), lazily(m, m.compileProfile)
+	m.cutting = lazily(m, m.compileCuts)
 	if m.suitsDictionary() {
 		m.lookingUp = lazily(m, m.compileDictionary)
 	}

@@ -21,6 +21,7 @@ type Workspace struct {
 	queues   []queue
 
 	dictionary dictionary
+	cutter     cutter
 }
 
 // NewWorkspace returns one without problems.

@@ -163,6 +163,9 @@ func (e *Explorer) Close() {
 		if s.quick != s.full {
 			e.Jacobians.Return(s.quick.Jacobians()...)
 		}
+		if s.branched != nil {
+			e.Jacobians.Return(s.branched.Jacobians()...)
+		}
 	}
 	if e.scorer != nil {
 		e.Jacobians.Return(e.scorer.Jacobians()...)

@@ -35,6 +35,7 @@ var Default = Strategy{
 		{Name: "anneal", weight: on(nil, annealing), propose: (*Explorer).annealGradient, learn: (*Explorer).adaptTemperature},
 		{Name: "redraw", weight: where(1, hasTerms), propose: (*Explorer).refitTerms},
 		{Name: "redraw", weight: on(nil, redrawing), propose: (*Explorer).redrawPart},
+		{Name: "recut", weight: where(0.4, hasCuts), propose: (*Explorer).recut},
 		{Name: "volley", weight: where(0.3, hasVolleys), propose: (*Explorer).fireVolley},
 		{Name: "sweep", weight: where(1, (*Explorer).hasGroups), propose: (*Explorer).sweep},
 		{Name: "reshare", weight: where(1, sharesShapes), propose: (*Explorer).reshare},
@@ -45,6 +46,7 @@ var Default = Strategy{
 		{Name: "relocate", weight: on(nil, relocating), propose: (*Explorer).relocate},
 		{Name: "trade", weight: on(nil, where(2, (*Explorer).HasEqualities)), propose: (*Explorer).trade},
 
+		{Name: "recut", refutes: true, weight: where(1, hasCuts), propose: (*Explorer).recut},
 		{Name: "split", refutes: true, weight: where(0.5, hasKin), propose: (*Explorer).split},
 		{Name: "nudge", refutes: true, weight: where(0.3, isGuided), propose: (*Explorer).nudge},
 		{Name: "mirror", refutes: true, weight: on(nil, where(0.3, hasUnequalCopies)), propose: (*Explorer).mirror},

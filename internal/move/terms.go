@@ -38,6 +38,9 @@ type squares struct {
 	batches     *engine.Batches
 	grad        []float64
 	groups      *sweeper // nil unless they are searched one by one
+	// branched is nil until cuts are tried, which they are for each kink in turn.
+	branched *local.LevenbergMarquardt
+	kinkTurn int
 
 	// affordable is the most shapes that a screening may try.
 	affordable int
@@ -85,6 +88,9 @@ func (s *squares) spent() local.Tally {
 	tally := s.full.Spent()
 	if s.quick != s.full {
 		tally.Add(s.quick.Spent())
+	}
+	if s.branched != nil {
+		tally.Add(s.branched.Spent())
 	}
 	return tally
 }

@@ -92,6 +92,11 @@ var GroupKinds = []GroupKind{
 		return over(inversionTimes, func(x float64) float64 { return a * (1 - 1.9*math.Exp(-x/t1)) }),
 			func(signal float64) float64 { return math.Hypot(d.normal(15)(signal), d.normal(15)(0)) }
 	}},
+	{Name: "magnitude t1, bunched", Model: "y ~ abs(A - B*exp(-x/T1))", Rows: 8, Draw: func(d Dice) (rowCurve, func(float64) float64) {
+		a, b, t1 := d.between(400, 600), d.between(1.6, 2), d.logBetween(150, 2000)
+		return over(inversionSchemes[0], func(x float64) float64 { return a * (1 - b*math.Exp(-x/t1)) }),
+			func(signal float64) float64 { return math.Hypot(d.normal(15)(signal), d.normal(15)(0)) }
+	}},
 	{Name: "t2", Model: "y ~ S0*exp(-x/T2)", Rows: 8, Draw: func(d Dice) (rowCurve, func(float64) float64) {
 		s, t2 := d.between(500, 1500), d.logBetween(30, 200)
 		return over(evenly(10, 150, 8), func(x float64) float64 { return s * math.Exp(-x/t2) }), d.normal(15)

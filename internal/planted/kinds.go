@@ -26,6 +26,16 @@ var Kinds = []Kind{
 	{"chirps", chirp},
 	{"rippled bowls", rippledBowl},
 	{"clusters", morseCluster},
+	{"magnitude recoveries", magnitudeRecovery},
+	{"branches", branches},
+	{"transits", transit},
+	{"change points", changePoints},
+	{"moving averages", movingAverage},
+	{"chains of squares", chainOfSquares},
+	{"products of waves", productOfWaves},
+	{"nearly equal rates", nearlyEqualRates},
+	{"counted spots", countedSpots},
+	{"ringing groups", ringingGroups},
 }
 
 func normalMixture(m *maker) string {

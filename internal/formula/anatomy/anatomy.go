@@ -173,6 +173,7 @@ type body struct {
 	roots
 	form       *objective.Form
 	extras     []graph.ID
+	given      []graph.ID // the nodes that a probe supplies to its residuals
 	magnitudes *graph.Magnitudes
 	implicit   set // the parameters of equations that are solved
 	users      map[graph.ID][]graph.ID

@@ -14,7 +14,8 @@ import (
 func (b *body) findLinear() {
 	// A parameter clashes with each that its derivative depends on.
 	clashes := make([]set, b.dim)
-	for _, id := range b.g.Reach(nil, slices.Concat(b.residuals, b.extras)...) {
+	isGiven := func(id graph.ID) bool { return slices.Contains(b.given, id) }
+	for _, id := range b.g.Reach(isGiven, slices.Concat(b.residuals, b.extras)...) {
 		n := *b.g.At(id)
 		left, right := b.parameters(id), b.parameters(id)
 		switch n.Op {

@@ -34,6 +34,7 @@ func (b *body) prepare() *objective.Form {
 	b.f = b.Module.NewFunction(b.Assemble(b.rowTerm, b.penalty, b.prior))
 	b.filterDecays()
 	b.full, b.linear = b.newSystem(b.form.Fitted), b.newSystem(b.form.Linear)
+	b.form.Branched = b.branched()
 	for i := range b.form.Blocks {
 		b.screens = append(b.screens, b.newScreen(&b.form.Blocks[i]))
 	}
@@ -78,7 +79,7 @@ func (b *body) newSystem(slots []int) system {
 	}
 	program := func(care graph.Care) func() *vm.Program {
 		return b.Module.Lazy(func() vm.Spec {
-			spec := vm.Spec{Values: slices.Clone(b.extras), Hot: care == graph.Fast}
+			spec := vm.Spec{Values: slices.Clone(b.extras), Inputs: b.given, Hot: care == graph.Fast && b.given == nil, Transient: b.given != nil}
 			for _, residual := range b.residuals {
 				spec.Lanes = append(spec.Lanes, residual)
 				for _, slot := range slots {
@@ -126,6 +127,7 @@ type probe struct {
 	lanes        [][]float64
 	spare        [][]float64 // for columns that the caller does not want
 	frozen       [][]float64
+	inputs       [][]float64 // for the nodes that are given
 	scanner      periodogram.Scanner
 }
 
@@ -200,6 +202,7 @@ func (p *probe) Linearise(r []float64, columns [][]float64, x []float64, want ob
 		runner = &s.careful
 	}
 	m := runner.Machine()
+	m.Give(p.inputs)
 	m.Run(&p.batch, x, p.lanes)
 	if len(p.extras) == 0 {
 		return

@@ -118,6 +118,8 @@ const (
 	cappedCosh
 	excess
 	restored
+	// clearance is what its first argument must gain, to differ from the second in more than the last digits.
+	clearance
 )
 
 // Operation is all that is known of an Op.

@@ -183,8 +183,9 @@ func init() {
 			slopes: slopeIs(cappedCosh)},
 		cappedCosh: {Arity: 1, unary: capped(kernel.Cosh, -growthCap), Cost: elementary, Traits: Transcendental | UnitScale,
 			slopes: slopeIs(cappedSinh)},
-		excess:   {Arity: 1, unary: excessKernel, Inline: inlined(native.Sub, growthCap).then(inlined(native.Max, 0)), Cost: arithmetic},
-		restored: {Arity: 1, unary: expKernel, Inline: inlined(native.Exp, 1), Cost: elementary, Traits: terminal},
+		excess:    {Arity: 1, unary: excessKernel, Inline: inlined(native.Sub, growthCap).then(inlined(native.Max, 0)), Cost: arithmetic},
+		restored:  {Arity: 1, unary: expKernel, Inline: inlined(native.Exp, 1), Cost: elementary, Traits: terminal},
+		clearance: {Arity: 2, dimension: ofAlike, binary: eachOfTwo(clearanceOf), Inline: Inline{12, inlineClearance}, Cost: 4 * arithmetic},
 
 		// A function that only the language names needs no constant.
 

@@ -152,6 +152,8 @@ type lowerer struct {
 	looks          int   // at expressions, in search of something
 
 	withColumn, withDistribution findings
+	// gaps are those by which anything has been divided.
+	gaps []graph.Gap
 
 	surveying, deferring bool
 	deferred             []func()

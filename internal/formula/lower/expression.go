@@ -76,7 +76,7 @@ func (l *lowerer) number(e syntax.Expr, in *scope) graph.ID {
 		if op := complexOperators[e.Op]; op != nil && (l.isComplex(x) || l.isComplex(y)) {
 			return l.packed(op(algebra{g}, l.unpacked(x), l.unpacked(y)))
 		}
-		return l.binary(e.Op, l.real(x, e.X), l.real(y, e.Y))
+		return l.keepRatesApart(l.binary(e.Op, l.real(x, e.X), l.real(y, e.Y)))
 	case *syntax.Comparison:
 		all := g.Const(1)
 		for i, op := range e.Ops {
@@ -151,6 +151,7 @@ func (l *lowerer) binary(op syntax.Operator, x, y graph.ID) graph.ID {
 	case syntax.Times:
 		return g.Mul(x, y)
 	case syntax.Over:
+		l.noteGaps(y)
 		return g.Div(x, y)
 	case syntax.Power:
 		return g.Apply(graph.Pow, x, y)
@@ -159,6 +160,22 @@ func (l *lowerer) binary(op syntax.Operator, x, y graph.ID) graph.ID {
 	default:
 		return l.isZero(g.Mul(l.isZero(x), l.isZero(y)))
 	}
+}
+
+func (l *lowerer) noteGaps(divisor graph.ID) {
+	const most = 12 // since each costs a look at every later result
+	for _, gap := range l.g.Gaps(divisor) {
+		if l.gaps = append(slices.DeleteFunc(l.gaps, func(known graph.Gap) bool { return known == gap }), gap); len(l.gaps) > most {
+			l.gaps = l.gaps[1:]
+		}
+	}
+}
+
+func (l *lowerer) keepRatesApart(id graph.ID) graph.ID {
+	for _, gap := range l.gaps {
+		id = l.g.KeepApart(id, gap)
+	}
+	return id
 }
 
 func (l *lowerer) compare(op syntax.Operator, left, right syntax.Expr, in *scope) graph.ID {
