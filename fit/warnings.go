@@ -98,8 +98,8 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		if advice := s.shiftThatHelps(ctx); advice != "" {
 			r.warn(Unrepresentable, names, "the best fit needs a value of %s outside the range of float64, so the values shown are not it; %s", list(names), advice)
 		} else {
-			r.warn(Unbounded, names, "%s %s no best value: the objective goes on falling as %s on, to infinity or to a pole, so the values shown are only a point on the way. "+
-				"Add a bound, or write the limiting model", list(names), pick(len(names), "has", "have"), pick(len(names), "it runs", "they run"))
+			r.warn(Unbounded, names, "%s %s no best value: the objective goes on falling as %s on, to infinity or to a pole, so the values shown are only a point on the way%s. "+
+				"Add a bound, or write the limiting model", list(names), pick(len(names), "has", "have"), pick(len(names), "it runs", "they run"), s.onlyCombination(r, s.Unbounded))
 		}
 	}
 	if s.Unrepresentable {
@@ -112,8 +112,8 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 			"and the values shown may not be it. Write the model in a form that stays finite, such as in logarithms, or add a bound", list(names), pick(len(names), "changes", "change"))
 	}
 	if names := r.names(s.Undetermined); names != nil {
-		r.warn(Undetermined, names, "%s %s not determined: other values do exactly as well%s. Fix one with =, or remove it from the model",
-			list(names), pick(len(names), "is", "are"), pick(len(names), "", " if they change together"))
+		r.warn(Undetermined, names, "%s %s not determined: other values do exactly as well%s%s. Fix one with =, or remove it from the model",
+			list(names), pick(len(names), "is", "are"), pick(len(names), "", " if they change together"), s.onlyCombination(r, s.Undetermined))
 	}
 	if count := s.Evidence.Level; count > 1 {
 		r.warn(LevelMinima, nil, "%d chains ended level with each other within the noise, but at different points. Countless minima predict about equally well, so a longer "+

@@ -47,8 +47,12 @@ func (p *polisher) runaways(v *Verdict, loose []int) (unbounded []int, bottomles
 
 // levelWith is the highest F that is no rise from f.
 func (p *polisher) levelWith(f float64) float64 {
-	const ofValue, ofResolution = 1e-11, 1e-9
-	return f + ofValue*math.Abs(f) + ofResolution*p.Resolution(0)
+	const ofValue, ifSolved, ofResolution = 1e-11, 1e-8, 1e-9
+	share := ofValue
+	if p.Iterates {
+		share = ifSolved
+	}
+	return f + share*math.Abs(f) + ofResolution*p.Resolution(0)
 }
 
 // scaled is the least F with one parameter scaled, or the first found that is level with from.

@@ -204,12 +204,17 @@ func (l *Landscape) HasManyGroups() bool {
 	return l.Form.Sparsity != nil && len(l.Form.Blocks) > manyBlocks
 }
 
+// HasShapesByGroup reports whether each of many groups has a shape to place, which the residuals can do for all at once.
+func (l *Landscape) HasShapesByGroup() bool {
+	return local.SolvesByGroup(l.Form, l.Bounds) && slices.ContainsFunc(l.Form.Blocks, func(b objective.Block) bool { return b.Role != 0 })
+}
+
 // IsMostlyLinear reports whether residuals that only stand in for F have many linear parameters and no shapes to place.
 // Solving for those at every point is dear, so one descent must serve.
 func (l *Landscape) IsMostlyLinear() bool {
 	const fewCells = 32
 	hasShape := func(b objective.Block) bool { return b.Amplitudes != nil || b.Cells > fewCells }
-	return !l.Form.Exact && len(l.Form.Linear) > ManyLinear && !slices.ContainsFunc(l.Form.Blocks, hasShape)
+	return !l.Form.Exact && !l.HasShapesByGroup() && len(l.Form.Linear) > ManyLinear && !slices.ContainsFunc(l.Form.Blocks, hasShape)
 }
 
 // HasResiduals reports whether F is a sum of squares, or of a robust loss.

@@ -106,11 +106,22 @@ func (d *Drawer) gainFoothold(sum *engine.Sum, points []Minimum) []Minimum {
 	return d.finitePoints(sum, nil)
 }
 
+func (d *Drawer) raiseHeights(z []float64) {
+	d.ToPlain(z)
+	for _, slot := range d.Plain.Linear {
+		z[slot] = d.Bounds.Clamp(slot, math.Abs(z[slot]))
+	}
+	d.FromPlain(z)
+}
+
 func (d *Drawer) finitePoints(sum *engine.Sum, start []float64) (points []Minimum) {
 	const fewest, most, work = 100, 3000, 3e9
 	x, tries := make([]float64, d.Dim), min(max(int(work/d.Cost(sum.Rows().Count)), fewest), most)
 	for try := 0; len(points) < wantedPoints && try < tries; try++ {
 		d.DrawAll(x)
+		if try%2 == 1 && !d.Form.Exact && d.HasShapesByGroup() { // one of which would otherwise be sure to have a mean below 0
+			d.raiseHeights(x)
+		}
 		if try == tries/2 && start != nil {
 			d.Hint(x, start)
 		}

@@ -238,11 +238,13 @@ func (e *Explorer) DearStep() float64 {
 
 // Patience is how many moves in a row may fail before a chain ends.
 func (e *Explorer) Patience() int {
-	const ifLarge, least, perPart, perAtom, mostParts = 8, 12, 3, 4, 100
+	const ifSwept, ifLarge, least, perPart, perAtom, mostParts = 3, 8, 12, 3, 4, 100
 	switch {
 	case e.Slope == nil:
 		return e.patienceOnResiduals()
-	case e.IsLarge():
+	case e.scoresGroups():
+		return ifSwept
+	case e.IsLarge() || e.HasShapesByGroup(): // whose stand-in has swept them
 		return ifLarge
 	case e.IsCluster():
 		return least + perAtom*min(len(e.Parts), mostParts)

@@ -9,12 +9,13 @@ import (
 type scorer struct {
 	*local.LevenbergMarquardt
 	plain, point []float64
+	groups       *sweeper // nil unless they are searched one by one
 }
 
 func (e *Explorer) useScoring() {
 	if form := e.Form.Scoring; form != nil && len(form.Fitted) == e.Dim {
-		e.scorer = &scorer{e.NewLevenbergMarquardt(form, e.rows, 1), make([]float64, e.Dim), make([]float64, e.Dim)}
-		e.scorer.Stop = e.Stop
+		e.scorer = &scorer{LevenbergMarquardt: e.NewLevenbergMarquardt(form, e.rows, 1), plain: make([]float64, e.Dim), point: make([]float64, e.Dim)}
+		e.scorer.Stop, e.scorer.groups = e.Stop, newSweeper(e, e.scorer.LevenbergMarquardt)
 	}
 }
 
@@ -48,4 +49,26 @@ func (e *Explorer) descendOnLikelihood(x []float64, goal local.Goal) local.Outco
 		return outcome
 	}
 	return e.Slope.Descend(x, goal)
+}
+
+func (e *Explorer) scoresGroups() bool { return e.scorer != nil && e.scorer.groups != nil }
+
+// sweepLikelihood descends from new shapes in all the groups, and lets each keep the end at which its own deviance is lower.
+func (e *Explorer) sweepLikelihood(x []float64, _ float64) bool {
+	const rounds, steps = 3, 2 * sweepSteps
+	groups, plain := e.scorer.groups, e.scorer.plain
+	copy(plain, x)
+	e.ToPlain(plain)
+	deviances := groups.Squares(plain)
+	for range rounds {
+		copy(e.point, x)
+		for _, block := range groups.roles[e.Random.IntN(len(groups.roles))] {
+			e.Draw(e.point, block.Shape)
+		}
+		e.ToPlain(e.point)
+		groups.Keep(plain, deviances, e.point, groups.Descend(e.point, steps))
+	}
+	copy(x, plain)
+	e.FromPlain(x)
+	return true
 }

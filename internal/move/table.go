@@ -38,6 +38,7 @@ var Default = Strategy{
 		{Name: "recut", weight: where(0.4, hasCuts), propose: (*Explorer).recut},
 		{Name: "volley", weight: where(0.3, hasVolleys), propose: (*Explorer).fireVolley},
 		{Name: "sweep", weight: where(1, (*Explorer).hasGroups), propose: (*Explorer).sweep},
+		{Name: "sweep", weight: where(1, (*Explorer).scoresGroups), propose: (*Explorer).sweepLikelihood},
 		{Name: "reshare", weight: where(1, sharesShapes), propose: (*Explorer).reshare},
 		{Name: "track", weight: on(tracking, nil), propose: (*Explorer).track},
 		{Name: "restart", weight: on(nil, restarting), propose: (*Explorer).restart},
@@ -57,14 +58,14 @@ var Default = Strategy{
 	Shapes: 1024,
 }
 
-// on joins a move's weight on residuals and that on gradients. Either may be nil.
+// on joins a move's weight on residuals and that on gradients. Either may be nil. Groups that are scored have a move of their own.
 func on(residuals, gradients func(*Explorer) float64) func(*Explorer) float64 {
 	return func(e *Explorer) float64 {
 		weight := gradients
 		if e.squares != nil {
 			weight = residuals
 		}
-		if weight == nil {
+		if weight == nil || e.scoresGroups() {
 			return 0
 		}
 		return weight(e)
@@ -83,8 +84,10 @@ func where(weight float64, serves func(*Explorer) bool) func(*Explorer) float64 
 
 func hasTerms(e *Explorer) bool { return e.squares != nil && !e.hasGroups() }
 func hasKin(e *Explorer) bool   { return len(e.kin) > 0 }
-func isGuided(e *Explorer) bool { return e.Form.Guided && !e.hasGroups() }
-func isSmall(e *Explorer) bool  { return !e.IsLarge() && !e.IsCluster() && !e.hasGroups() }
+func isGuided(e *Explorer) bool { return e.Form.Guided && !e.hasGroups() && !e.scoresGroups() }
+func isSmall(e *Explorer) bool {
+	return !e.IsLarge() && !e.IsCluster() && !e.hasGroups() && !e.scoresGroups()
+}
 
 func hasUnequalCopies(e *Explorer) bool {
 	hasPhase := func(b objective.Block) bool { return b.Phase >= 0 }

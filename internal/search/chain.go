@@ -156,7 +156,7 @@ func (c *chain) planStages() {
 	manyHeights := len(c.Loose) > landscape.ManyLinear && len(c.Parts) > landscape.ManyLinear
 	// Rows that cannot be sampled have only the stand-in to spare them work, if it has all the parameters. The challengers still do without it.
 	replacesSample := c.Coupled && len(c.Form.Fitted) == c.Dim
-	if c.Form.Statements > 0 && !exact && (manyHeights || replacesSample || !c.isOddOneOut()) {
+	if c.Form.Statements > 0 && !exact && (manyHeights || replacesSample || c.HasShapesByGroup() || !c.isOddOneOut()) {
 		standIn := stage{c.stages[0].rows, true, 1}
 		if c.IsMostlyLinear() {
 			standIn.share = 0

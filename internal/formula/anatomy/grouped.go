@@ -79,6 +79,9 @@ func pool(model *lower.Lowered) (*lower.Lowered, []graph.Source) {
 		}
 	}
 	places = append(places, &out.RowTerm)
+	if out.Responses = slices.Clone(model.Responses); hasDeviance(&out) {
+		places = append(places, &out.Responses[0].Deviance, &out.Responses[0].Information)
+	}
 	roots := make([]graph.ID, len(places))
 	for i, place := range places {
 		roots[i] = *place
@@ -184,8 +187,9 @@ func (m *Grouped) isCheapToSolve(p linalg.Partition) bool {
 // BeatsUnrolling reports whether the groups are many, and the model has nothing that
 // only an unrolled one can use: a wave, or a term of all the rows that can be screened.
 func (m *Grouped) BeatsUnrolling() bool {
-	const manyGroups = 24 // below which dense vector kernels are as fast
-	if m.groups < manyGroups {
+	const manyGroups = 24  // below which dense vector kernels are as fast
+	const manyIfScored = 8 // since dense ones cannot compare the likelihoods of groups one by one
+	if m.groups < manyGroups && (m.groups < manyIfScored || !hasDeviance(m.pooled.Lowered)) {
 		return false
 	}
 	form := m.plain.form
@@ -208,12 +212,14 @@ func (m *Grouped) Forms() (plain, whitened *objective.Form) {
 	if m.pooled.g.HasProcedures() {
 		return plain, plain
 	}
+	plain.Scoring = m.devianceForm()
 	m.pooled.feeds = m.feeds
 	b := m.pooled.centre().whitenedBody()
 	if b == nil {
 		return plain, plain
 	}
 	whitened = m.lift(b)
+	whitened.Scoring = plain.Scoring
 	whitened.Coordinates = m.liftCoordinates(b.form.Coordinates.(*coordinates))
 	return plain, whitened
 }
