@@ -204,6 +204,7 @@ const (
 	AtLimit             Code = "at_limit"             // the search ended against overflow, underflow or rounding noise
 	AtBound             Code = "at_bound"             // it lies on a bound
 	NoMaximum           Code = "no_maximum"           // the likelihood is infinite where a scale is 0
+	Sampled             Code = "sampled"              // the sample of a long table cannot vouch for the minimum
 	RivalMinimum        Code = "rival_minimum"        // a different minimum fits almost as well
 	CorrelatedResiduals Code = "correlated_residuals" // the model misses something
 	LackOfFit           Code = "lack_of_fit"          // the residuals are larger than the stated noise allows

@@ -119,6 +119,10 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		r.warn(LevelMinima, nil, "%d chains ended level with each other within the noise, but at different points. Countless minima predict about equally well, so a longer "+
 			"search would gain little, and single parameters mean little. For error bars on predictions, use sample", count)
 	}
+	if s.Evidence.Sampled {
+		r.warn(Sampled, nil, "the search saw a sample of the rows, and some part of the model is too faint, too abrupt or too rare to be placed by that. The values were "+
+			"polished on all the rows, but a better minimum may lie elsewhere. Remove any term that the data do not need, or give a start for every parameter")
+	}
 	r.warnOfBounds(s.AtBound)
 	s.warnOfEdge(r)
 	s.warnOfEffects(r)

@@ -318,6 +318,8 @@ func writeVerdict(b *strings.Builder, r *fit.Result) {
 		verdict = "interrupted: this is only the best so far"
 	case slices.ContainsFunc(r.Warnings, func(w fit.Warning) bool { return w.Code == fit.LevelMinima }):
 		verdict = "unconfirmed: no one minimum stands out from the others that fit as well"
+	case !hasNoMinimum(r) && slices.ContainsFunc(r.Warnings, func(w fit.Warning) bool { return w.Code == fit.Sampled }):
+		verdict = "unconfirmed: the chains saw too few of the rows"
 	case hasNoMinimum(r):
 		verdict = "unconfirmed: there is no proper minimum to confirm"
 	default:

@@ -22,6 +22,8 @@ type Claim struct {
 	Collapsed []int
 	// Others are all the other minima that were met.
 	Others []landscape.Minimum
+	// Hint, unless nil, is a point that may suit all the rows better than it does the chains'.
+	Hint []float64
 }
 
 // Verdict is a minimum on all the rows, in the plain parameters, and what is wrong with it.
@@ -76,9 +78,15 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 		for _, z := range j.near.contenders(claim) {
 			ranked = append(ranked, j.polish(z, examines()))
 		}
+		if claim.Hint != nil && l.Bounds.Outside(claim.Hint) < 0 && kernel.IsFinite(j.full.value(claim.Hint)) {
+			ranked = append(ranked, j.polish(claim.Hint, examines()))
+		}
 	}
 	slices.SortStableFunc(ranked, func(a, b candidate) int { return landscape.ByValue(a.Minimum, b.Minimum) })
 	ranked = slices.CompactFunc(ranked, func(a, b candidate) bool { return math.Abs(a.F-b.F) <= l.Resolution(a.F) })
+	if lowest := ranked[0].F; j.full != j.near {
+		ranked = slices.DeleteFunc(ranked, func(c candidate) bool { return c.F > lowest+l.MarginOn(l.N, lowest) })
+	}
 
 	v := &Verdict{Minimum: ranked[0].Minimum}
 	v.Unbounded = slices.DeleteFunc(slices.Clone(claim.Collapsed), func(slot int) bool {

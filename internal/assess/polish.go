@@ -117,12 +117,7 @@ func (p *polisher) descendHolding(x []float64, goal local.Goal, slots ...int) fl
 		defer p.holder.Hold(nil)
 		return p.holder.Descend(x, goal).F
 	}
-	bounds := p.Bounds.Bounds
-	bounds.Lower, bounds.Upper = slices.Clone(bounds.Lower), slices.Clone(bounds.Upper)
-	for _, slot := range slots {
-		bounds.Lower[slot], bounds.Upper[slot] = x[slot], x[slot]
-	}
-	pinned, err := region.New(bounds, p.Dim)
+	pinned, err := pin(p.Bounds, x, slots)
 	if err != nil {
 		return math.Inf(1)
 	}
@@ -139,6 +134,16 @@ func (p *polisher) descendHolding(x []float64, goal local.Goal, slots ...int) fl
 	d := local.NewLBFGS(p.slope.Eval, pinned, p.units, history)
 	d.Floor, d.Stop = p.slope.Floor, p.Stop
 	return d.Descend(x, goal).F
+}
+
+// pin returns a region in which some parameters cannot leave their values at x.
+func pin(r *region.Region, x []float64, slots []int) (*region.Region, error) {
+	bounds := r.Bounds
+	bounds.Lower, bounds.Upper = slices.Clone(bounds.Lower), slices.Clone(bounds.Upper)
+	for _, slot := range slots {
+		bounds.Lower[slot], bounds.Upper[slot] = x[slot], x[slot]
+	}
+	return region.New(bounds, len(x))
 }
 
 // steps is how many a final descent may take: hundreds if they are cheap.

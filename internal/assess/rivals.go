@@ -21,6 +21,10 @@ func (p *polisher) contenders(claim Claim) [][]float64 {
 		return !slices.ContainsFunc(values, func(known float64) bool { return math.Abs(known-f) <= slack*p.Resolution(known) })
 	}
 	margin, tries := p.Margin(claim.F), 0
+	if p.Rows.Count < p.Terms() {
+		const ifSampled = 5 // since other rows may rank them otherwise
+		margin *= ifSampled
+	}
 	for _, other := range slices.SortedStableFunc(slices.Values(claim.Others), landscape.ByValue) {
 		if tries == mostTries || len(points) == most || !(other.F <= claim.F+2*margin) {
 			break

@@ -34,7 +34,7 @@ type carried struct {
 func Carry(l *landscape.Landscape, v *Verdict, workers int) (isSettled bool, err error) {
 	const mostPasses = 24
 	const dearCurvature = 500 // estimated nanoseconds a row, beside which a pass is cheap
-	c := carrier{l, v, workers}
+	c := carrier{holding(l, v.X, v.Unbounded), v, workers}
 	if v.OnEdge != nil {
 		return false, engine.NeedsAllRows("a minimum on an edge that is a formula")
 	}
@@ -67,6 +67,17 @@ func Carry(l *landscape.Landscape, v *Verdict, workers int) (isSettled bool, err
 	slices.SortStableFunc(all, func(a, b *carried) int { return landscape.ByValue(a.Minimum, b.Minimum) })
 	c.conclude(all[0], all[1:])
 	return all[0].isSettled && !c.hasLostItsWay(all[0]), nil
+}
+
+// holding returns the landscape with some parameters kept as they are at a plain point. A runaway has no step to take, and would spoil those of the rest.
+func holding(l *landscape.Landscape, x []float64, slots []int) *landscape.Landscape {
+	pinned, err := pin(l.Bounds, x, slots)
+	if slots == nil || err != nil {
+		return l
+	}
+	held := *l
+	held.Bounds, held.Form = pinned, l.Plain
+	return &held
 }
 
 type carrier struct {
@@ -116,10 +127,10 @@ func (c carrier) pass(open []*carried) error {
 
 // riseOfDifferences returns that in F over which a gradient is differenced.
 func (c carrier) riseOfDifferences() float64 {
-	const shortRise, wideMargins = 1e-9, 6
-	rise := shortRise
+	const shortRise, shortMargins, wideMargins = 1e-9, 1e-6, 6
+	rise := shortMargins * c.MarginOn(c.Whole.N, c.verdict.F)
 	if c.HasResiduals() || c.Kind == objective.General {
-		rise *= max(math.Abs(c.verdict.F), c.Resolution(c.verdict.F))
+		rise = shortRise * max(math.Abs(c.verdict.F), c.Resolution(c.verdict.F))
 	}
 	if c.Plain.Kinked { // so as to average over many
 		rise = max(rise, wideMargins*c.MarginOn(c.Whole.N, c.verdict.F))
@@ -163,7 +174,8 @@ func (c carrier) step(m *carried) {
 		if m.isSettled {
 			m.X, m.F = m.trial, m.F-gain
 		}
-		m.isSettled = m.isSettled || gain <= level*margin && gain > m.lastGain/2 // as among kinks
+		hasStalled := gain > m.lastGain/2 && gain <= level*margin
+		m.isSettled = m.isSettled || hasStalled && (c.Plain.Kinked || c.Kind != objective.Likelihood || gain > m.lastGain)
 	case gain <= settled*margin*slowly || gain > m.lastGain/slowly:
 		m.rough = nil
 	}
@@ -235,9 +247,11 @@ func (c carrier) conclude(best *carried, rivals []*carried) {
 		axis[i] = 1
 		_, isDetermined := v.Curvature.Root(axis)
 		axis[i] = 0
-		if leader == region.Fixed || leader != i || slices.Contains(leaders[i+1:], i) {
+		switch {
+		case slices.Contains(v.Unbounded, i):
+		case leader == region.Fixed || leader != i || slices.Contains(leaders[i+1:], i):
 			v.AtBound = append(v.AtBound, i)
-		} else if !isDetermined && !slices.Contains(v.Unbounded, i) {
+		case !isDetermined:
 			v.Undetermined = append(v.Undetermined, i)
 		}
 	}

@@ -34,6 +34,8 @@ type Landscape struct {
 	Size  float64
 	// Rows are those on which chains are compared.
 	Rows engine.Rows
+	// IsWidened says that fewer rows would show too little, so that every move must see all of those.
+	IsWidened bool
 	// even has those of them that were drawn evenly, if rare ones have been added.
 	even engine.Rows
 	// Budget is the work that a search may do, in estimated nanoseconds.

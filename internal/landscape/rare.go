@@ -62,6 +62,7 @@ func (l *Landscape) includeRare(points []Minimum) {
 			}
 		}
 	}
+	rows = append(rows, l.separatingRows(plain, each)...)
 	rows = slices.Compact(slices.Sorted(slices.Values(rows)))
 	l.even, l.Rows = l.Rows, engine.Rows{Count: len(rows), List: rows}
 }

@@ -70,6 +70,23 @@ func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Land
 	return l, nil
 }
 
+// Widened returns the landscape on many more rows, or nil if the chains have all of them already, or more would take too much memory.
+func (l *Landscape) Widened(seed uint64) *Landscape {
+	const growth, mostCells = 16, 1 << 23
+	size := min(growth*l.commonRows(), mostCells/l.Dim)
+	if l.Rows.Count == l.N || size < 2*l.Rows.Count {
+		return nil
+	}
+	wide := *l
+	wide.IsWidened, wide.Rows, wide.even = true, engine.Rows{Count: l.N}, engine.Rows{}
+	if 2*l.N > 3*size {
+		wide.even = engine.Stratified(wide.Rows, size, rand.New(rand.NewPCG(seed, math.MaxUint32)))
+		rows := slices.Compact(slices.Sorted(slices.Values(slices.Concat(wide.even.List, l.Rows.List)))) // with any rare ones
+		wide.Rows = engine.Rows{Count: len(rows), List: rows}
+	}
+	return &wide
+}
+
 // budgetFor allows more work where a gradient costs so much.
 func budgetFor(cost float64) float64 {
 	const gradients, fewestGradients = 2e4, 100

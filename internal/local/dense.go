@@ -37,7 +37,7 @@ const (
 
 func (e *denseEquations) accumulate(x []float64, slots []int, want objective.Want) (work float64) {
 	e.size = len(slots)
-	if e.rows.Count <= MostHeld {
+	if e.rows.Count <= e.mostHeld {
 		e.gramOf(e.gram, e.jacobians[0], x, slots, want)
 	} else {
 		e.accumulateInPieces(x, slots, want)

@@ -52,6 +52,12 @@ func (s *LevenbergMarquardt) Select(rows engine.Rows) {
 	}
 }
 
+// HoldAllRows keeps their whole Jacobian in memory, however many they are.
+func (s *LevenbergMarquardt) HoldAllRows() {
+	s.mostHeld = max(s.mostHeld, s.rows.Count)
+	s.Select(s.rows)
+}
+
 // tolerate lets approximate residuals be so far off.
 func (s *LevenbergMarquardt) tolerate(slack float64) {
 	for _, j := range s.jacobians {

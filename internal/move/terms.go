@@ -54,7 +54,9 @@ func (e *Explorer) useResiduals() {
 	const leastBatch, rowsPerParameter = 256, 16 // the metric needs its own rows
 	s := &squares{full: e.NewLevenbergMarquardt(e.Form, e.rows, 1), quickRows: e.rows, held: make([]bool, e.Dim), worth: make([]float64, len(e.Form.Blocks))}
 	s.quick = s.full
-	if s.groups = newSweeper(e, s.full); s.groups == nil && e.rows.Count > local.MostHeld {
+	if s.groups = newSweeper(e, s.full); e.IsWidened {
+		s.full.HoldAllRows()
+	} else if s.groups == nil && e.rows.Count > local.MostHeld {
 		s.quickRows = engine.Stratified(e.rows, local.MostHeld/2, e.Random)
 		s.quick = e.NewLevenbergMarquardt(e.Form, s.quickRows, 1)
 	}

@@ -24,13 +24,15 @@ type Evidence struct {
 	Rivalled bool `json:"rivalled,omitempty"`
 	// Unchallenged says that the attempts to refute F were not finished.
 	Unchallenged bool `json:"unchallenged,omitempty"`
+	// Sampled says that the chains saw too few of the rows to show, or to place, some part of the model.
+	Sampled bool `json:"sampled,omitempty"`
 	// Level, unless 0, counts the chains that ended within the noise of F, but at no one minimum, as those of a large network do.
 	Level int `json:"level,omitempty"`
 }
 
 // Confirms reports whether enough chains agree on a true minimum.
 func (e Evidence) Confirms() bool {
-	return e.Lacking() <= 0 && !e.Unbounded && !e.Plateau && !e.Unchallenged && e.Level == 0
+	return e.Lacking() <= 0 && !e.Unbounded && !e.Plateau && !e.Unchallenged && !e.Sampled && e.Level == 0
 }
 
 // Lacking is how many more chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.

@@ -48,6 +48,7 @@ type evidenceRecord struct {
 	Tolerance, Margin                      float64
 	Squares, Unbounded, Collapsed, Plateau bool
 	Thorough, Rivalled, Unchallenged       bool
+	Sampled                                bool
 	Level                                  int
 }
 

@@ -86,6 +86,7 @@ type search struct {
 	begun     atomic.Int64          // the number of chains, in this process or an earlier one
 
 	checked  *end
+	faint    finding
 	hopeless bool
 	isFlat   bool // whether it was given up for that
 
@@ -112,18 +113,33 @@ func Run(ctx context.Context, p engine.Problem, settings Settings) (*Result, err
 	}
 	l.Budget = cmp.Or(settings.Work, l.Budget)
 	settings.Workers, settings.Strategy = parallel.Workers(settings.Workers), cmp.Or(settings.Strategy, &Default)
-	s := &search{Landscape: l, Settings: settings, population: population{landscape: l, challenge: settings.Strategy.Challenge}, began: began.Add(-saved.Elapsed), progress: Progress{F: math.Inf(1)}}
+	s := newSearch(l, settings, began.Add(-saved.Elapsed), saved)
+	complete := s.explore(ctx)
+	if wide, err := s.widened(); err != nil {
+		return nil, err
+	} else if wide != nil {
+		s, complete = wide, wide.explore(ctx)
+	}
+	r, err := s.finish(ctx, complete)
+	if err == nil && ctx.Err() == nil && settings.Checkpoint != nil {
+		settings.Checkpoint.Conclude(searchRecord{Result: NewRecord(r)})
+	}
+	return r, err
+}
+
+func newSearch(l *landscape.Landscape, settings Settings, began time.Time, saved searchRecord) *search {
+	s := &search{Landscape: l, Settings: settings, population: population{landscape: l, challenge: settings.Strategy.Challenge}, began: began, progress: Progress{F: math.Inf(1)}}
 	s.leadByDynamics()
 	s.begun.Store(int64(saved.Chains))
-	complete := false
+	return s
+}
+
+// explore is runRounds, in which an evaluation may be abandoned.
+func (s *search) explore(ctx context.Context) (complete bool) {
 	if cause := halt.Try(func() { complete = s.runRounds(ctx) }); cause != nil {
 		s.abandoned.Store(&cause)
 	}
-	r, err := s.finish(ctx, complete)
-	if err == nil && ctx.Err() == nil && s.Checkpoint != nil {
-		s.Checkpoint.Conclude(searchRecord{Result: NewRecord(r)})
-	}
-	return r, err
+	return complete
 }
 
 // runRounds reports whether the search came to its own end, and was not cut short.
@@ -172,7 +188,7 @@ func (s *search) planRound() round {
 		return round{size: fewestLevel}
 	case len(s.ends) == 0:
 		return round{size: lacking}
-	case s.hopeless || s.isFlat || s.evidence().Level >= fewestLevel:
+	case s.hopeless || s.isFlat || s.evidence().Level >= fewestLevel || s.isLostInNoise():
 		return round{}
 	case !s.population.met:
 		lacking = min(lacking, whileInheriting)
@@ -321,7 +337,12 @@ func (s *search) judge(control assess.Control) (*assess.Verdict, error) {
 	if s.isCooled {
 		return s.judgeCooled(control)
 	}
-	return assess.Judge(s.Landscape, s.claim(), control)
+	claim := s.claim()
+	if s.Start != nil && s.Rows.Count < s.N && !s.IsConstrained() && !slices.ContainsFunc(s.Start, math.IsNaN) {
+		claim.Hint = slices.Clone(s.Start)
+		s.FromPlain(claim.Hint)
+	}
+	return assess.Judge(s.Landscape, claim, control)
 }
 
 func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
@@ -360,8 +381,7 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 		}
 		complete, compared.Rows.Count = complete && isSettled, s.Whole.N
 	}
-	// A jump has no slope to follow, so it stays where the chains' rows put it.
-	isJumpAstray := rows < s.Terms() && s.Form.Kinked && verdict.Undetermined != nil
+	mayMislead := !wasStopped && s.mayMislead(verdict)
 	r := &Result{Verdict: *verdict, Evidence: s.evidence(), Rows: rows, Plan: s.best.plan}
 	r.Add(s.tally)
 	for _, e := range s.ends {
@@ -373,7 +393,7 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	r.Collapsed = slices.Compact(slices.Sorted(slices.Values(r.Collapsed)))
 	e := &r.Evidence
 	e.F, e.Tolerance, e.Margin, e.Unbounded = r.F, compared.Tolerance(r.F, s.best.converged), compared.Margin(r.F), r.Unbounded != nil || r.AtLimit != nil || r.Unrepresentable
-	e.Unchallenged = e.Unchallenged || r.Unfinished || isJumpAstray
+	e.Unchallenged, e.Sampled = e.Unchallenged || r.Unfinished, mayMislead
 	r.Confirmed = complete && e.Confirms() && !wasStopped
 	return r, nil
 }
