@@ -55,6 +55,8 @@ type Form struct {
 	Warped bool
 	// Evolving says that the model runs forward in time, so that the first Neighbours have fewer minima than all.
 	Evolving bool
+	// Recurs says that each row goes on from the one before, by a rule that the parameters change.
+	Recurs bool
 	// Neighbours lists rows in order of the main predictor.
 	Neighbours []int
 }
@@ -108,6 +110,8 @@ type Wave struct {
 	// Alias moves x to the lowest frequency that takes the same steps from row to row,
 	// or half a turn more if halves is set, and reports whether that changed it. It may be nil.
 	Alias func(x []float64, halves bool) bool
+	// Lookalikes returns x at other frequencies, which gaps in the data make hard to tell from its own. It may be nil.
+	Lookalikes func(x []float64) [][]float64
 }
 
 // Probe evaluates a Form for one goroutine. Its two parts share one selection of rows.

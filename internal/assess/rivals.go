@@ -3,6 +3,7 @@ package assess
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/langevin/langevin/internal/landscape"
 )
@@ -18,15 +19,21 @@ func (p *polisher) contenders(claim Claim) [][]float64 {
 		return points
 	}
 	isNew := func(f, slack float64) bool {
-		return !slices.ContainsFunc(values, func(known float64) bool { return math.Abs(known-f) <= slack*p.Resolution(known) })
+		return !slices.ContainsFunc(values, func(known float64) bool {
+			return math.Abs(known-f) <= slack*p.Resolution(known) || known != claim.F && math.Abs(known-f) <= p.Tolerance(known, true)
+		})
 	}
 	margin, tries := p.Margin(claim.F), 0
 	if p.Rows.Count < p.Terms() {
 		const ifSampled = 5 // since other rows may rank them otherwise
 		margin *= ifSampled
 	}
-	for _, other := range slices.SortedStableFunc(slices.Values(claim.Others), landscape.ByValue) {
-		if tries == mostTries || len(points) == most || !(other.F <= claim.F+2*margin) {
+	others := slices.DeleteFunc(slices.Clone(claim.Others), func(m landscape.Minimum) bool { return !(m.F <= claim.F+2*margin) })
+	slices.SortStableFunc(others, landscape.ByValue)
+	// Those that agree with the claim are mostly it again, so they come last.
+	agreeing := sort.Search(len(others), func(i int) bool { return others[i].F > claim.F+p.Tolerance(claim.F, true) })
+	for _, other := range slices.Concat(others[agreeing:], others[:agreeing]) {
+		if tries == mostTries || len(points) == most {
 			break
 		}
 		if !isNew(other.F, sameHeight) {

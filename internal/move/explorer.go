@@ -192,6 +192,9 @@ func (e *Explorer) Watch(watch func(x []float64, f float64)) {
 // SeesF reports whether the explorer's values are those of F, and not of squares that stand in for it.
 func (e *Explorer) SeesF() bool { return e.Slope != nil || e.Form.Exact }
 
+// Value returns F, about as a descent from x would begin. It may solve for the linear parameters.
+func (e *Explorer) Value(x []float64) float64 { return e.descent.Value(x) }
+
 // Descend moves x to the nearby minimum.
 func (e *Explorer) Descend(x []float64, goal local.Goal) local.Outcome {
 	const change = 1e4 // resolutions, since the descent after a move is rough

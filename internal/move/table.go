@@ -48,6 +48,7 @@ var Default = Strategy{
 		{Name: "trade", weight: on(nil, where(2, (*Explorer).HasEqualities)), propose: (*Explorer).trade},
 
 		{Name: "recut", refutes: true, weight: where(1, hasCuts), propose: (*Explorer).recut},
+		{Name: "track", refutes: true, weight: where(1, isShortRecurrence), propose: (*Explorer).trackSeries},
 		{Name: "split", refutes: true, weight: where(0.5, hasKin), propose: (*Explorer).split},
 		{Name: "nudge", refutes: true, weight: where(0.3, isGuided), propose: (*Explorer).nudge},
 		{Name: "mirror", refutes: true, weight: on(nil, where(0.3, hasUnequalCopies)), propose: (*Explorer).mirror},

@@ -317,3 +317,24 @@ func (e *Explorer) LeastWorth(x []float64, f float64) float64 {
 	}
 	return least
 }
+
+func isShortRecurrence(e *Explorer) bool {
+	const mostRows = 400
+	return hasTerms(e) && e.Form.Recurs && e.N <= mostRows
+}
+
+// trackSeries fits the first rows from a draw, and follows that minimum as more join. Where a recurrence would
+// explode, its minima lie in valleys that narrow with every row, and that no draw on all of them could hit.
+func (e *Explorer) trackSeries(x []float64, _ float64) bool {
+	const growth, steps, tolerance = 1.15, 12, 1e-4
+	const finely, longest = 1e-8, 100
+	s := e.squares
+	e.DrawAll(x)
+	for size := float64(e.Dim) * e.LogUniform(1, 3); int(size) < e.N; size = max(growth*size, size+1) {
+		s.quick.Select(engine.Rows{Count: int(size)})
+		s.quick.Descend(x, local.To(tolerance, steps))
+	}
+	s.quick.Select(s.quickRows)
+	// Many such valleys have no bottom before rounding ends them, and are no answer.
+	return s.quick.Descend(x, local.To(finely, longest)).Converged
+}

@@ -144,5 +144,6 @@ func (s *sampler) assess() *Result {
 	}
 	r.Acceptance, r.Marginals = acceptance/transitions, diagnose.Summarize(r.Draws(s.Dim), s.Workers)
 	s.judge(r)
+	r.Modes = s.symmetries.fold(r.Modes)
 	return r
 }

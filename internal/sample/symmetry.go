@@ -7,6 +7,7 @@ import (
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/objective"
 )
 
 // An exchange of two terms' parameters leaves F as it was.
@@ -46,9 +47,29 @@ func (s symmetries) align(x []float64) {
 	}
 }
 
+// fold aligns some modes, and joins those that then lie in one place.
+func (s symmetries) fold(modes []Mode) (folded []Mode) {
+	const ofValue = 1e-3
+	isClose := func(u, v float64) bool { return math.Abs(u-v) <= ofValue*math.Abs(u) }
+	if s == nil {
+		return modes
+	}
+	for _, m := range modes {
+		m.X = slices.Clone(m.X)
+		s.align(m.X)
+		if i := slices.IndexFunc(folded, func(known Mode) bool { return slices.EqualFunc(known.X, m.X, isClose) }); i >= 0 {
+			folded[i].Weight += m.Weight
+		} else {
+			folded = append(folded, m)
+		}
+	}
+	return folded
+}
+
 // findSymmetries tries each pair of terms that look alike, at a point near the mode that is in no way special.
 func (s *sampler) findSymmetries() {
 	const mostTried, rounding, unnoticed = 400, 1e-12, 1e-9
+	const firstRows, mostRows = 2, 1 << 12
 	m, random := s.modes[0], rand.New(rand.NewPCG(s.Seed, firstStream-1))
 	z, u := make([]float64, s.free), make([]float64, s.free)
 	for i := range z {
@@ -64,13 +85,13 @@ func (s *sampler) findSymmetries() {
 	holds := func(e exchange) bool {
 		trial := slices.Clone(x)
 		e.apply(trial)
-		if s.Bounds.Outside(trial) >= 0 {
+		if s.Bounds.Outside(trial) >= 0 || !s.isAlikeInRows(x, trial, firstRows) {
 			return false
 		}
 		if math.IsNaN(f) {
 			f = s.whole.sum.Eval(nil, x)
 		}
-		return math.Abs(s.whole.sum.Eval(nil, trial)-f) <= rounding*math.Abs(f)+unnoticed/s.Beta && s.isAlikeInEachRow(x, trial)
+		return math.Abs(s.whole.sum.Eval(nil, trial)-f) <= rounding*math.Abs(f)+unnoticed/s.Beta && s.isAlikeInRows(x, trial, mostRows)
 	}
 	shares := []int{-1}
 	for slot := range s.Dim {
@@ -79,33 +100,68 @@ func (s *sampler) findSymmetries() {
 		}
 	}
 	tried := 0
-	for i, a := range s.Plain.Blocks {
-		for _, b := range s.Plain.Blocks[i+1:] {
-			e := exchange{A: a.All, B: b.All}
-			if len(e.A) != len(e.B) { // as where one term has the weight p, and the other 1 − p
-				e.A, e.B = a.Shape, b.Shape
-			}
-			e.Key = slices.Index(e.A, a.Position)
-			if a.Kind != b.Kind || a.Role != 0 && a.Role == b.Role || len(e.A) != len(e.B) || e.Key < 0 {
-				continue
-			}
-			if e.A[e.Key] > e.B[e.Key] {
-				e.A, e.B = e.B, e.A // so that the order is the one written
-			}
-			for _, e.Share = range shares {
-				tried++
-				if tried <= mostTried && holds(e) {
-					s.symmetries = append(s.symmetries, e)
-					break
-				}
+	for _, e := range slices.Concat(exchangesOfTerms(s.Plain.Blocks), exchangesWithinTerms(s.Plain.Blocks)) {
+		for _, e.Share = range shares {
+			if tried++; tried <= mostTried && !slices.Contains(e.A, e.Share) && !slices.Contains(e.B, e.Share) && holds(e) {
+				s.symmetries = append(s.symmetries, e)
+				break
 			}
 		}
 	}
 }
 
-// isAlikeInEachRow tells a relabelling from the exchange of two groups whose data happen to tie.
-func (s *sampler) isAlikeInEachRow(x, other []float64) bool {
-	const mostRows, rounding = 1 << 12, 1e-9
+func exchangesOfTerms(blocks []objective.Block) (all []exchange) {
+	for i, a := range blocks {
+		for _, b := range blocks[i+1:] {
+			if a.Kind != b.Kind || a.Role != 0 && a.Role == b.Role {
+				continue
+			}
+			candidates := []exchange{{A: a.All, B: b.All}}
+			if len(a.All) != len(b.All) || a.Inner != b.Inner { // as where one term has the weight p, and the other 1 − p
+				candidates = append(candidates, exchange{A: a.Shape, B: b.Shape})
+			}
+			for _, e := range candidates {
+				if e.Key = slices.Index(e.A, a.Position); len(e.A) != len(e.B) || e.Key < 0 {
+					continue
+				}
+				if e.A[e.Key] > e.B[e.Key] {
+					e.A, e.B = e.B, e.A // so that the order is the one written
+				}
+				all = append(all, e)
+			}
+		}
+	}
+	return all
+}
+
+// exchangesWithinTerms lists those of one or two pairs of a term's parameters, such as the rates of two decays under one amplitude.
+func exchangesWithinTerms(blocks []objective.Block) (all []exchange) {
+	const fewParameters, fewTerms = 6, 4
+	for _, block := range blocks {
+		if block.Role != 0 || len(block.Shape) > fewParameters || len(blocks) > fewTerms {
+			continue
+		}
+		var pairs []exchange
+		for k, i := range block.Shape {
+			for _, j := range block.Shape[k+1:] {
+				pairs = append(pairs, exchange{A: []int{i}, B: []int{j}})
+			}
+		}
+		all = append(all, pairs...)
+		for k, p := range pairs {
+			for _, q := range pairs[k+1:] {
+				if p.A[0] != q.A[0] && p.B[0] != q.A[0] && p.B[0] != q.B[0] {
+					all = append(all, exchange{A: slices.Concat(p.A, q.A), B: slices.Concat(p.B, q.B)})
+				}
+			}
+		}
+	}
+	return all
+}
+
+// isAlikeInRows tells a relabelling from the exchange of two groups whose data happen to tie. It looks at up to so many.
+func (s *sampler) isAlikeInRows(x, other []float64, mostRows int) bool {
+	const rounding = 1e-9
 	if s.Coupled {
 		return true
 	}

@@ -273,7 +273,7 @@ func (c *chain) conclude() {
 		c.noteCollapsed(c.explorer.SeekCollapse(c.X))
 	}
 	outcome := c.explorer.Descend(c.X, local.To(finalTolerance, longer*c.explorer.Steps()))
-	if c.leavesValley(outcome.F) {
+	if c.leavesValley(outcome.F) || c.leavesLookalike(outcome.F) {
 		outcome = c.explorer.Descend(c.X, local.To(finalTolerance, longer*c.explorer.Steps()))
 	}
 	c.improper = c.noteCollapsed(c.explorer.Collapsing(c.X, outcome))
@@ -286,17 +286,6 @@ func (c *chain) conclude() {
 	c.F, c.converged = outcome.F, outcome.Converged
 	c.final = c.explorer.Patience() == 0 || c.hasReachedBottom(c.F)
 	c.leave()
-}
-
-// leavesValley moves the chain's point, where F is f, if a flat direction leads lower. A guide's redraws do that job,
-// and in a cluster or a network such directions are symmetries.
-func (c *chain) leavesValley(f float64) bool {
-	if c.Form.Guided || c.IsCluster() || c.Redundant || c.Iterates || c.IsConstrained() {
-		return false
-	}
-	isLower, work := assess.FollowValleys(c.Landscape, c.X, f, c.stopped)
-	c.tally.Add(work)
-	return isLower
 }
 
 // noteCollapsed reports whether there are any such scales.

@@ -210,6 +210,7 @@ func (s *specimen) body(r roots) *body {
 			if s.g.At(id).Op.Is(graph.Implicit) {
 				b.implicit = b.implicit.union(s.parameters(id))
 				b.form.Evolving = b.form.Evolving || s.g.At(id).Op.Is(graph.Evolving)
+				b.form.Recurs = b.form.Recurs || s.g.At(id).Op == graph.Recurred
 			}
 		}
 		sketches := s.g.Sketch(b.magnitudes, r.laned()...)

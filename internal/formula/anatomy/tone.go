@@ -2,6 +2,7 @@ package anatomy
 
 import (
 	"math"
+	"math/cmplx"
 	"slices"
 	"sync"
 
@@ -16,7 +17,11 @@ type tone struct {
 	roots [][]float64 // of each statement's weights; nil where they are all alike
 	// observed has the peaks of the response itself, on all the rows.
 	observed func() chord
+	echoes   func() []echo
 }
+
+// An echo is a peak of the spectral window. Two waves that differ by its cycles across the data, and at their start by its angle, agree in most rows.
+type echo struct{ cycles, angle float64 }
 
 // A chord is peaks of a periodogram, the strongest first, and how finely they are known; all in cycles across the data.
 type chord struct {
@@ -72,12 +77,34 @@ func (s *specimen) newTone(band periodogram.Band, times []float64) *tone {
 		}
 		t.roots = append(t.roots, roots)
 	}
-	t.observed = func() chord { return chord{} }
+	t.observed, t.echoes = func() chord { return chord{} }, sync.OnceValue(t.findEchoes)
 	if response := s.observations()[0].Observed; s.g.At(response).HasLanes() && !s.g.At(response).Varies {
 		values := s.column(response)
 		t.observed = sync.OnceValue(func() chord { return t.scanResponse(values) })
 	}
 	return t
+}
+
+func (t *tone) findEchoes() (echoes []echo) {
+	const most, leastStrength, mostCycles, mostRows = 8, 0.6, 1 << 13, 1 << 13
+	band := t.band
+	if band.Lowest, band.Highest = 0, min(band.Highest, mostCycles); band.Steps > 0 && 2*float64(len(t.times)) > band.Steps {
+		return nil // the rows have no great gaps
+	}
+	var times []float64
+	for row := 0; row < len(t.times); row += len(t.times)/mostRows + 1 {
+		times = append(times, t.times[row])
+	}
+	for _, cycles := range new(periodogram.Scanner).Peaks(times, slices.Repeat([]float64{1}, len(times)), band, most) {
+		var sum complex128
+		for _, time := range times {
+			sum += cmplx.Rect(1, 2*math.Pi*cycles*(time-band.Start)/band.Span)
+		}
+		if cmplx.Abs(sum) > leastStrength*float64(len(times)) {
+			echoes = append(echoes, echo{cycles, cmplx.Phase(sum)})
+		}
+	}
+	return echoes
 }
 
 // narrowToBounds leaves in a band the frequencies that a parameter's bounds allow.

@@ -24,6 +24,9 @@ func (b *body) findWaves() {
 		isOtherFrequency := func(other int) bool { return other != slot && b.routes[other][0].anchor == frequency }
 		b.form.Warped = b.form.Warped || r.anchor == frequency && !b.g.HasProcedures() && slices.ContainsFunc(b.parameters(r.wave).list(), isOtherFrequency)
 		wave := &b.form.Waves[place]
+		if r.tone != nil && wave.Lookalikes == nil {
+			wave.Lookalikes = func(x []float64) [][]float64 { return b.lookalikes(r, b.form.Waves[place], x) }
+		}
 		turn, isPhase := b.phaseTurn(slot)
 		centre, isEpoch := b.epochCentre(r)
 		switch {
@@ -88,4 +91,20 @@ func (b *body) lowestAlias(r *route, wave objective.Wave, x []float64, halves bo
 		x[wave.Phase] += math.Remainder(first-at(r.data.lowRow), 2*math.Pi) / wave.Turn(x)
 	}
 	return true
+}
+
+func (b *body) lookalikes(r *route, wave objective.Wave, x []float64) (points [][]float64) {
+	for _, echo := range r.tone.echoes() {
+		for _, side := range [...]float64{-1, 1} {
+			d := drawer{body: b, x: slices.Clone(x)}
+			first := func() float64 { return d.read(r.argument, d.x, r.data.lowRow) }
+			before := first()
+			d.x[r.slot] = d.across(r, (d.swept(r)+side*2*math.Pi*echo.cycles)/r.turn)
+			if wave.Phase >= 0 {
+				d.x[wave.Phase] += math.Remainder(before-side*echo.angle-first(), 2*math.Pi) / wave.Turn(d.x)
+			}
+			points = append(points, d.x)
+		}
+	}
+	return points
 }

@@ -1,0 +1,62 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/langevin/langevin/internal/assess"
+	"github.com/langevin/langevin/internal/landscape"
+	"github.com/langevin/langevin/internal/local"
+)
+
+// Before it ends, every chain looks in the places that its moves would reach only by luck. Each of these moves its point, where F is f, if it finds a lower one.
+
+// leavesValley follows the flat directions. A guide's redraws do that job,
+// and in a cluster or a network such directions are symmetries.
+func (c *chain) leavesValley(f float64) bool {
+	if c.Form.Guided || c.IsCluster() || c.Redundant || c.Iterates || c.IsConstrained() {
+		return false
+	}
+	isLower, work := assess.FollowValleys(c.Landscape, c.X, f, c.stopped)
+	c.tally.Add(work)
+	return isLower
+}
+
+// leavesLookalike descends at the most promising of the neighbouring frequencies, and remembers those that come close.
+func (c *chain) leavesLookalike(f float64) (isLower bool) {
+	const tried, promising, tolerance = 3, 50, 1e-8 // the second in margins
+	var starts []landscape.Minimum
+	for _, z := range c.lookalikes() {
+		if value := c.explorer.Value(z); value < f+promising*c.Margin(f) {
+			starts = append(starts, landscape.Minimum{X: z, F: value})
+		}
+	}
+	slices.SortStableFunc(starts, landscape.ByValue)
+	for _, m := range starts[:min(len(starts), tried)] {
+		end := c.explorer.Descend(m.X, local.Goal{Tolerance: tolerance, Steps: c.explorer.Steps(), Beat: f + 2*c.Margin(f)})
+		if !end.Converged || c.explorer.Collapsing(m.X, end) != nil {
+			continue
+		}
+		if m.F = end.F; m.F < f-gainful*c.Resolution(f) {
+			c.X, m.X, f, m.F, isLower = m.X, c.X, m.F, f, true
+		}
+		c.remember(m.X, m.F, f)
+	}
+	return isLower
+}
+
+func (c *chain) lookalikes() (points [][]float64) {
+	for _, wave := range c.Plain.Waves {
+		if wave.Lookalikes == nil || c.HasEqualities() {
+			continue
+		}
+		x := slices.Clone(c.X)
+		c.ToPlain(x)
+		for _, other := range wave.Lookalikes(x) {
+			if c.Bounds.Outside(other) < 0 {
+				c.FromPlain(other)
+				points = append(points, other)
+			}
+		}
+	}
+	return points
+}
