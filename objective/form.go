@@ -88,6 +88,8 @@ type Block struct {
 	Turn  float64
 	// Periodic says that the guide draws its shapes better once it has listened to the residuals.
 	Periodic bool
+	// Pliant says that it can fit noise in many ways, as a peak, a wave or a decay can.
+	Pliant bool
 	// Position is the shape parameter by which a person would order such terms.
 	Position int
 	// Kind is equal for blocks that look alike.

@@ -27,8 +27,10 @@ func parts() []part {
 		{"anchors", ofForm(func(f *objective.Form) { f.Guided = false })},
 		{"projection", ofForm(withoutProjection)},
 	}
-	for _, m := range slices.CompactFunc(slices.Clone(search.Default.Moves), func(a, b move.Move) bool { return a.Name == b.Name }) {
-		all = append(all, part{m.Name, withoutMove(m.Name)})
+	for _, m := range search.Default.Moves {
+		if !slices.ContainsFunc(all, func(p part) bool { return p.name == m.Name }) {
+			all = append(all, part{m.Name, withoutMove(m.Name)})
+		}
 	}
 	return all
 }

@@ -14,14 +14,15 @@ import (
 // If those are a sample, they may then hide a far better place for it.
 func HasFaintTerm(l *landscape.Landscape, z []float64, stop func() bool) (isFaint bool, work local.Tally) {
 	const byChance = 15 // margins
-	if !slices.ContainsFunc(l.Form.Blocks, func(b objective.Block) bool { return b.Role == 0 }) {
+	isShape := func(b objective.Block) bool { return b.Role == 0 && b.Pliant }
+	if !slices.ContainsFunc(l.Form.Blocks, isShape) {
 		return false, work
 	}
 	p := newPolisher(l, Control{Workers: 1, Stop: stop}, l.Form, l.Rows, z)
 	f := p.slope.Value(z)
 	isFaint = slices.ContainsFunc(l.Form.Blocks, func(b objective.Block) bool {
 		limit := f + byChance*l.Margin(f)
-		return b.Role == 0 && p.valueWithout(b, z, limit) < limit
+		return isShape(b) && p.valueWithout(b, z, limit) < limit
 	})
 	return isFaint, p.spent()
 }

@@ -3,7 +3,6 @@ package assess
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/langevin/langevin/internal/landscape"
 )
@@ -29,10 +28,7 @@ func (p *polisher) contenders(claim Claim) [][]float64 {
 		margin *= ifSampled
 	}
 	others := slices.DeleteFunc(slices.Clone(claim.Others), func(m landscape.Minimum) bool { return !(m.F <= claim.F+2*margin) })
-	slices.SortStableFunc(others, landscape.ByValue)
-	// Those that agree with the claim are mostly it again, so they come last.
-	agreeing := sort.Search(len(others), func(i int) bool { return others[i].F > claim.F+p.Tolerance(claim.F, true) })
-	for _, other := range slices.Concat(others[agreeing:], others[:agreeing]) {
+	for _, other := range p.likeliestFirst(others, claim.F) {
 		if tries == mostTries || len(points) == most {
 			break
 		}
@@ -46,6 +42,25 @@ func (p *polisher) contenders(claim Claim) [][]float64 {
 		}
 	}
 	return points
+}
+
+// likeliestFirst sorts points by their chance of being minima other than that of height f. Many are only descents that were cut short,
+// so those come first that were met twice. Those that are all but level with f are mostly it again.
+func (p *polisher) likeliestFirst(points []landscape.Minimum, f float64) []landscape.Minimum {
+	const nearlyLevel, alike = 0.05, 100 // margins, and resolutions
+	slices.SortStableFunc(points, landscape.ByValue)
+	var twice, once, level []landscape.Minimum
+	for i, m := range points {
+		switch {
+		case m.F <= f+nearlyLevel*p.Margin(f):
+			level = append(level, m)
+		case i+1 < len(points) && points[i+1].F-m.F <= alike*p.Resolution(f):
+			twice = append(twice, m)
+		default:
+			once = append(once, m)
+		}
+	}
+	return slices.Concat(twice, once, level)
 }
 
 // isOnItsWay reports whether a plain point is no minimum, but one on the way to infinity or to a pole.

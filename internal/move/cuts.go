@@ -15,7 +15,7 @@ func hasCuts(e *Explorer) bool {
 
 // recut tries other cuts of one kink, and keeps the lowest end that differs from f.
 func (e *Explorer) recut(x []float64, f float64) bool {
-	const draws, steps, level = 4, 8, 1e-5
+	const draws, steps, level = 4, 8, roughly
 	s := e.squares
 	if s.branched == nil {
 		s.branched = e.NewLevenbergMarquardt(e.Form.Branched(), s.quickRows, 1)
@@ -37,7 +37,7 @@ func (e *Explorer) recut(x []float64, f float64) bool {
 			isFirst = false
 		}, s.branched.Estimate)
 		s.branched.Descend(start, local.To(roughly, steps))
-		if found := e.value(start); found < least && math.Abs(found-f) > level*f {
+		if found := s.quick.Descend(start, local.To(roughly/10, steps)).F; found < least && math.Abs(found-f) > level*f {
 			least = found
 			copy(e.next, start)
 		}

@@ -18,7 +18,10 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 	const grouped = "y ~ exp(-(x - m[g])^2*30) + exp(-(x - c)^2*30); 0 < m < 2.5; 0 < c < 2.5"
 	const tied = "1 + sum(k=1..4, x[k]^2 - 10*cos(2*pi*x[k])); sum(x) == 0; -5 < x < 5"
 	const signed = "y ~ c + a*sin(w*x + p); c + 9*a < 0.1"
-	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula, grouped, tied, signed}
+	const kinked, recurring = "y ~ a + b*x + c*max(x - m, 0)", "y ~ y - e; e = y - a*lag(e, 1, 0) - b*lag(e, 2, 0) - c*lag(e, 3, 0)"
+	const counted = "y ~ poisson(b[g] + a[g]*exp(-(x - m[g])^2*30))"
+	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula, grouped, tied, signed,
+		kinked, recurring, counted}
 	columns, err := chirp.Columns(200, 1)
 	if err != nil {
 		t.Fatal(err)
@@ -32,6 +35,14 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 				data = nil
 			} else if problems[k] == grouped {
 				data = tonesInGroups()
+			} else if problems[k] == recurring {
+				data = []table.Column{{Name: "y", Numbers: columns[0].Numbers[:12]}}
+			} else if problems[k] == counted {
+				data = tonesInGroups()
+				y := data[slices.IndexFunc(data, func(c table.Column) bool { return c.Name == "y" })].Numbers
+				for i, v := range y {
+					y[i] = math.Round(5 * math.Abs(v))
+				}
 			}
 			l, err := planted.Survey(problems[k], data)
 			if err != nil {

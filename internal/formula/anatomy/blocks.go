@@ -213,6 +213,9 @@ func (b *body) describe(block *objective.Block, kinds map[string]int) {
 		return unanchored
 	}
 	block.Position = slices.MaxFunc(block.Shape, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
+	if r := b.routes[block.Position][0]; r.data != nil && r.data.distinct > fewRows {
+		block.Pliant = r.anchor >= location || r.anchor >= exponent && block.Amplitudes != nil
+	}
 	plain := min(plainCells, max(float64(b.Module.Data.Len)*cellsPerRow, fewestCells))
 	plain *= min(math.Pow(growth, float64(max(len(block.Shape)-plainShape, 0))), mostGrowth)
 	if block.Periodic && frequencies == 1 && block.Amplitudes != nil && !block.Inner {

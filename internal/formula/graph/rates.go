@@ -85,3 +85,17 @@ func (g *Graph) KeepApart(id ID, gap Gap) ID {
 	isKept := func(id ID) bool { return id == gap.b || !g.At(id).Op.ElementWise() }
 	return g.substitute(map[ID]ID{gap.a: moved}, isKept, []ID{id})[0]
 }
+
+// AsWritten undoes KeepApart, for a reader of the formula's structure.
+func (g *Graph) AsWritten(roots ...ID) []ID {
+	zeros := map[ID]ID{}
+	for _, id := range g.Reach(nil, roots...) {
+		if n := g.At(id); n.Op == Hold && g.At(n.Args[0]).Op == clearance {
+			zeros[id] = g.Const(0)
+		}
+	}
+	if len(zeros) == 0 {
+		return roots
+	}
+	return g.Substitute(zeros, roots...)
+}
