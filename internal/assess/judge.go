@@ -217,8 +217,8 @@ func (v *Verdict) evaluate(l *landscape.Landscape, workers int) error {
 
 // examine finds the parameters that lie on a bound, that F does not fix, and that run off to infinity.
 func (p *polisher) examine(v *Verdict, converged bool) {
-	const tight, vague = 0.1, 300 // a standard error over the value
-	const negligible = 1e-4
+	const tight, vague, vagueIfLong = 0.1, 300, 10 // a standard error over the value
+	const negligible, manyRows = 1e-4, 10_000
 	face, pooled := p.heldFace(v.X), map[int]int{}
 	for _, leader := range face.Leader {
 		pooled[leader]++
@@ -231,6 +231,8 @@ func (p *polisher) examine(v *Verdict, converged bool) {
 	fixed := p.noteEdge(v)
 	mostError := float64(vague)
 	switch {
+	case converged && p.N > manyRows: // among which a few that pull a parameter away are soon lost in rounding
+		mostError = vagueIfLong
 	case converged:
 	case p.isStationary(v):
 		mostError = tight

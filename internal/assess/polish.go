@@ -181,8 +181,10 @@ func (p *polisher) sharpen(x []float64) *Curvature {
 	if c == nil {
 		return nil
 	}
-	if p.form.Exact && p.isAtFold(x, c) {
-		return cmp.Or(p.differenced(x, p.findEdge(x, p.heldFace(x).Basis()), foldedRise*p.Margin(p.value(x))), c)
+	if p.form.Exact {
+		if beside := p.besideFold(x, c); beside != nil {
+			return cmp.Or(p.differenced(beside, p.findEdge(x, p.heldFace(x).Basis()), foldedRise*p.Margin(p.value(x))), c)
+		}
 	}
 	grad, trial := make([]float64, p.Dim), make([]float64, p.Dim)
 	for step := 0; p.squares == nil && step < newtonSteps && !p.Stop(); step++ {

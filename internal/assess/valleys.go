@@ -12,20 +12,26 @@ import (
 
 // Where the Hessian is singular, a point may be no minimum, but lie in a valley that falls too gently for any descent to see.
 
-// FollowValleys looks along the flat directions at z, a minimum of value f. It moves z if it finds a lower one, and reports whether it did.
-func FollowValleys(l *landscape.Landscape, z []float64, f float64, stop func() bool) (isLower bool, work local.Tally) {
+// Valleys is what was found along the flat directions at a minimum.
+type Valleys struct {
+	Exist, LeadLower bool
+	local.Tally
+}
+
+// FollowValleys looks along those at z, a minimum of value f. It moves z to any lower point that it finds.
+func FollowValleys(l *landscape.Landscape, z []float64, f float64, stop func() bool) (v Valleys) {
 	const mostParameters, followed = 100, 2
 	if l.Dim > mostParameters || !kernel.IsFinite(f) {
-		return false, work
+		return v
 	}
 	p := newPolisher(l, Control{Workers: 1, Stop: stop}, l.Form, l.Rows, z)
 	flat := p.flatCoordinates(z)
-	for _, slot := range flat[:min(len(flat), followed)] {
-		if isLower = p.followValley(z, f, slot, 1) || p.followValley(z, f, slot, -1); isLower {
-			break
-		}
-	}
-	return isLower, p.spent()
+	v.Exist = flat != nil
+	v.LeadLower = slices.ContainsFunc(flat[:min(len(flat), followed)], func(slot int) bool {
+		return p.followValley(z, f, slot, 1) || p.followValley(z, f, slot, -1)
+	})
+	v.Tally = p.spent()
+	return v
 }
 
 // flatCoordinates lists those that F fixes far less than the others, the loosest first.
@@ -56,20 +62,33 @@ func (p *polisher) flatCoordinates(x []float64) (flat []int) {
 	return flat
 }
 
-// followValley drags a coordinate ever further to one side, the others following. Wherever F has left its level, it lets go.
+// followValley drags a coordinate to one side, the others following, and goes on by whichever has moved most. Its strides lengthen while F stays level.
+// Where F rises it lets go, since that may be a pass.
 func (p *polisher) followValley(x []float64, f float64, slot int, side float64) (isLower bool) {
-	const shortest, growth, strides = 1.0 / 32, 2, 7 // the first in units
-	const tolerance, steps, distinct = 1e-8, 30, 10
-	dragged, level := slices.Clone(x), distinct*p.Resolution(f)
-	for stride, reach := 0, shortest; stride < strides && !p.Stop(); stride, reach = stride+1, growth*reach {
-		dragged[slot] = p.Bounds.Clamp(slot, x[slot]+side*reach*p.units[slot])
-		if math.Abs(p.descendHolding(dragged, local.To(tolerance, steps), slot)-f) <= level {
-			continue
-		}
-		if freed := slices.Clone(dragged); p.descend(freed, tolerance, steps).F < f-level {
-			copy(x, freed)
+	const first, shortest, furthest, growth = 1.0 / 64, 1e-4, 2, 2 // in units
+	const fewest, perParameter, tolerance, steps, distinct = 16, 8, 1e-8, 30, 10
+	here, way, next := slices.Clone(x), make([]float64, p.Dim), make([]float64, p.Dim)
+	way[slot] = side * p.units[slot]
+	stride, level := first, distinct*p.Resolution(f)
+	for try := 0; try < fewest+perParameter*p.Dim && shortest < stride && stride <= furthest && !p.Stop(); try++ {
+		kernel.AddScaled(next, way, stride, here)
+		p.Bounds.Project(next)
+		found := p.descendHolding(next, local.To(tolerance, steps), slot)
+		if found < f-level || found > f+level && p.descend(next, tolerance, steps).F < f-level {
+			copy(x, next)
 			return true
 		}
+		if !(found <= f+level) || next[slot] == here[slot] {
+			stride /= growth * growth
+			continue
+		}
+		kernel.Sub(way, next, here)
+		kernel.Div(here, way, p.units)
+		kernel.Abs(here, here)
+		slot = slices.Index(here, slices.Max(here))
+		kernel.Affine(way, way, 1/here[slot], 0)
+		copy(here, next)
+		stride *= growth
 	}
 	return false
 }

@@ -38,6 +38,7 @@ type Landscape struct {
 	IsWidened bool
 	// even has those of them that were drawn evenly, if rare ones have been added.
 	even engine.Rows
+	rare []int
 	// Budget is the work that a search may do, in estimated nanoseconds.
 	Budget float64
 	// Iterates says that the work of an evaluation varies, and may be great.

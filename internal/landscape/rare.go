@@ -1,6 +1,7 @@
 package landscape
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"github.com/langevin/langevin/internal/engine"
@@ -50,7 +51,7 @@ func (l *Landscape) includeRare(points []Minimum) {
 			wanted[slot] = 0
 		}
 	}
-	rows := slices.Clone(l.Rows.List)
+	var rows []int
 	for first := 0; first < l.N && slices.Max(wanted) > 0; first += stretch {
 		count := min(stretch, l.N-first)
 		if felt(engine.Rows{First: first, Count: count}) == nil {
@@ -62,9 +63,26 @@ func (l *Landscape) includeRare(points []Minimum) {
 			}
 		}
 	}
-	rows = append(rows, l.separatingRows(plain, each)...)
-	rows = slices.Compact(slices.Sorted(slices.Values(rows)))
-	l.even, l.Rows = l.Rows, engine.Rows{Count: len(rows), List: rows}
+	if l.rare = append(rows, l.separatingRows(plain, each)...); l.rare != nil {
+		l.even, l.Rows = l.Rows, union(l.Rows.List, l.rare)
+	}
+}
+
+func union(a, b []int) engine.Rows {
+	rows := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+	return engine.Rows{Count: len(rows), List: rows}
+}
+
+// HasRareRows reports whether any were added to the chains' rows.
+func (l *Landscape) HasRareRows() bool { return l.rare != nil }
+
+// DrawFirstRows returns those on which a chain begins: an even sample, and up to as many of the rare ones.
+func (l *Landscape) DrawFirstRows(random *rand.Rand) engine.Rows {
+	few := engine.Stratified(engine.Rows{Count: l.N}, l.FirstRows(), random)
+	if l.rare == nil {
+		return few
+	}
+	return union(few.List, engine.Stratified(engine.Rows{Count: len(l.rare), List: l.rare}, min(len(l.rare), few.Count), random).List)
 }
 
 // EvenRows are the chains' rows less the rare ones that were added, so their mean estimates that of all.

@@ -81,8 +81,7 @@ func (l *Landscape) Widened(seed uint64) *Landscape {
 	wide.IsWidened, wide.Rows, wide.even = true, engine.Rows{Count: l.N}, engine.Rows{}
 	if 2*l.N > 3*size {
 		wide.even = engine.Stratified(wide.Rows, size, rand.New(rand.NewPCG(seed, math.MaxUint32)))
-		rows := slices.Compact(slices.Sorted(slices.Values(slices.Concat(wide.even.List, l.Rows.List)))) // with any rare ones
-		wide.Rows = engine.Rows{Count: len(rows), List: rows}
+		wide.Rows = union(wide.even.List, l.rare)
 	}
 	return &wide
 }

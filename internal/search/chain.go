@@ -139,7 +139,7 @@ func (c *chain) planStages() {
 		return
 	}
 	if c.Method != engine.GLD && c.Rows.Count > 2*c.FirstRows() && !c.IsWidened {
-		few := stage{engine.Stratified(engine.Rows{Count: c.N}, c.FirstRows(), c.kit.Random), exact, 1}
+		few := stage{c.DrawFirstRows(c.kit.Random), exact, 1}
 		if c.IsLarge() {
 			few.share = 0 // with so many parameters a sample has minima of its own, and serves only as a warm start
 		}

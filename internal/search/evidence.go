@@ -22,6 +22,8 @@ type Evidence struct {
 	Thorough bool `json:"thorough,omitempty"`
 	// Rivalled says that another minimum lies within Margin, as one that is a little lower then may.
 	Rivalled bool `json:"rivalled,omitempty"`
+	// Singular says that a function is flat there in some direction. Such a place draws chains from far and wide, however high it lies.
+	Singular bool `json:"singular,omitempty"`
 	// Unchallenged says that the attempts to refute F were not finished.
 	Unchallenged bool `json:"unchallenged,omitempty"`
 	// Sampled says that the chains saw too few of the rows to show, or to place, some part of the model.
@@ -37,10 +39,12 @@ func (e Evidence) Confirms() bool {
 
 // Lacking is how many more chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
 func (e Evidence) Lacking() int {
-	const least, mostIfThorough, most, perDissenter = 4, 10, 40, 3
+	const least, mostIfThorough, ifSingular, most, perDissenter = 4, 10, 16, 40, 3
 	switch {
 	case e.Plateau:
 		return most - e.Agreeing
+	case e.Singular && !e.Thorough:
+		return min(ifSingular+perDissenter*e.Dissenting, most) - e.Agreeing
 	case e.Squares:
 		return min(least+e.Dissenting/4, mostIfThorough) - e.Agreeing
 	case e.Thorough && e.Rivalled:

@@ -16,9 +16,10 @@ func (c *chain) leavesValley(f float64) bool {
 	if c.Form.Guided || c.IsCluster() || c.Redundant || c.Iterates || c.IsConstrained() {
 		return false
 	}
-	isLower, work := assess.FollowValleys(c.Landscape, c.X, f, c.stopped)
-	c.tally.Add(work)
-	return isLower
+	valleys := assess.FollowValleys(c.Landscape, c.X, f, c.stopped)
+	c.tally.Add(valleys.Tally)
+	c.singular = valleys.Exist && !valleys.LeadLower
+	return valleys.LeadLower
 }
 
 // leavesLookalike descends at the most promising of the neighbouring frequencies, and remembers those that come close.

@@ -18,6 +18,7 @@ type end struct {
 	collapsed  []int               // scales that fell to 0 somewhere on its way
 	improper   bool                // its own minimum is such a place
 	escaped    bool                // it ran to the edge of float64
+	singular   bool                // F is flat there in some direction
 	inherited  bool                // it began at another chain's end, so it is no witness
 	challenger bool                // that end was the best, and it tried to refute it
 	final      bool                // there is nothing lower to find
@@ -103,6 +104,7 @@ func (p *population) evidence() Evidence {
 		Plateau:      p.plateau,
 		Thorough:     p.landscape.IsThorough(),
 		Rivalled:     p.isRivalled(),
+		Singular:     p.best != nil && p.best.singular && p.landscape.N == 1,
 		Unchallenged: p.challengeDue() > 0,
 		Level:        p.levelEnds(),
 	}

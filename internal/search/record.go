@@ -43,13 +43,13 @@ type PointRecord struct {
 }
 
 type evidenceRecord struct {
-	F                                      float64
-	Agreeing, Dissenting                   int
-	Tolerance, Margin                      float64
-	Squares, Unbounded, Collapsed, Plateau bool
-	Thorough, Rivalled, Unchallenged       bool
-	Sampled                                bool
-	Level                                  int
+	F                                          float64
+	Agreeing, Dissenting                       int
+	Tolerance, Margin                          float64
+	Squares, Unbounded, Collapsed, Plateau     bool
+	Thorough, Rivalled, Singular, Unchallenged bool
+	Sampled                                    bool
+	Level                                      int
 }
 
 type curvatureRecord struct {
@@ -71,7 +71,7 @@ type chainRecord struct {
 	Minimum           PointRecord
 	Converged         bool
 	Collapsed         []int
-	Escaped           bool
+	Escaped, Singular bool
 	Improper          bool
 	Inherited         bool
 	Challenger, Final bool
@@ -158,7 +158,7 @@ func (r *Record) Suits(dim int) bool {
 func newChainRecord(c *chain, rest *walkRecord) *chainRecord {
 	return &chainRecord{
 		Minimum: recordPoint(c.Minimum), RunnersUp: recordPoints(c.runnersUp), Collapsed: slices.Clone(c.collapsed),
-		Converged: c.converged, Escaped: c.escaped, Improper: c.improper, Inherited: c.inherited,
+		Converged: c.converged, Escaped: c.escaped, Singular: c.singular, Improper: c.improper, Inherited: c.inherited,
 		Challenger: c.challenger, Final: c.final, Met: slices.Clone(c.met),
 		Plan: planRecord(c.plan), Tally: tallyRecord(c.tally), Legs: c.legs, Climb: rest,
 	}
@@ -167,7 +167,7 @@ func newChainRecord(c *chain, rest *walkRecord) *chainRecord {
 func (r *chainRecord) restore() end {
 	return end{
 		Minimum: landscape.Minimum(r.Minimum), runnersUp: restorePoints(r.RunnersUp), collapsed: r.Collapsed,
-		converged: r.Converged, escaped: r.Escaped, improper: r.Improper, inherited: r.Inherited,
+		converged: r.Converged, escaped: r.Escaped, singular: r.Singular, improper: r.Improper, inherited: r.Inherited,
 		challenger: r.Challenger, final: r.Final, met: r.Met,
 		plan: engine.Plan(r.Plan), tally: local.Tally(r.Tally),
 	}

@@ -58,6 +58,6 @@ func (s *search) widened() (*search, error) {
 // mayMislead reports whether the sample cannot vouch for a verdict on all the rows.
 func (s *search) mayMislead(v *assess.Verdict) bool {
 	// A jump has no slope to follow, so it stays where the sample put it. And a robust loss does not feel rows that the sample has left far off.
-	isAstray := s.Rows.Count < s.Terms() && v.Undetermined != nil && (s.Form.Kinked || s.Whole != nil && !s.Form.Exact)
+	isAstray := s.Rows.Count < s.Terms() && len(v.Undetermined) > 0 && (s.Form.Kinked || !s.Form.Exact && (s.Whole != nil || s.HasRareRows()))
 	return isAstray || s.isFaint()
 }
