@@ -206,3 +206,13 @@ func TestARunawayLeavesTheRestOfAStreamExact(t *testing.T) {
 	expect(t, "the mean", math.Exp(valueOf(t, r, "a")), total/count, 1e-8)
 	expect(t, "the error", parameter(t, r, "a").Stderr, 1/math.Sqrt(total), 1e-4)
 }
+
+func TestARemainderShowsItsPeriod(t *testing.T) {
+	for number := range 2 {
+		transit := trial(t, "transits", number)
+		r := must(fit.Fit(t.Context(), transit.Problem, nil))
+		if truth := must(transit.NewEvaluator().Eval(nil, transit.Truth)); float64(r.Objective) > truth || r.Status != langevin.Confirmed {
+			t.Errorf("trial %d is %v at %v, and the truth has %v", number, r.Status, r.Objective, truth)
+		}
+	}
+}

@@ -216,7 +216,7 @@ func (s *specimen) body(r roots) *body {
 		sketches := s.g.Sketch(b.magnitudes, r.laned()...)
 		b.residuals, b.rowTerm = sketches[:len(r.residuals)], sketches[len(r.residuals)]
 	}
-	written := s.g.AsWritten(b.laned()...)
+	written := s.g.AsWaves(s.g.AsWritten(b.laned()...)...)
 	b.residuals, b.rowTerm = written[:len(r.residuals)], written[len(r.residuals)]
 	b.findUsers()
 	b.findRoutes()

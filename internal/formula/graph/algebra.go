@@ -2,7 +2,6 @@ package graph
 
 import (
 	"math"
-	"slices"
 )
 
 // Apply returns an element-wise operation on args, simplified.
@@ -255,20 +254,4 @@ func (g *Graph) Terms(id ID) []ID {
 	}
 	collect(id, g.Const(1))
 	return terms
-}
-
-// Cycles returns the argument of a node that repeats, such as a sine or a remainder, in its periods. It is None for any other node.
-func (g *Graph) Cycles(id ID) ID {
-	n := *g.At(id)
-	if n.Op.Is(Periodic) {
-		return g.Scale(1/(2*math.Pi), n.Args[0])
-	}
-	for i := 0; n.Op == Add && i < len(n.Operands()); i++ {
-		for _, factor := range g.Reach(func(id ID) bool { return g.At(id).Op != Mul }, n.Args[i]) {
-			if whole := *g.At(factor); whole.Op == Floor && !slices.Contains(g.Reach(nil, n.Args[1-i]), factor) {
-				return whole.Args[0]
-			}
-		}
-	}
-	return None
 }
