@@ -37,6 +37,7 @@ func (p penalised) Eval(grad, x []float64) (float64, error) {
 }
 
 func TestAWrapperIsGuidedByItsFormulaButKeepsItsOwnValues(t *testing.T) {
+	skipIfShort(t)
 	const peaks = "y ~ c + sum(k=1..3, a[k]*exp(-((x - m[k])/s[k])^2))"
 	columns := must(planted.Case{Formula: peaks, Truth: []float64{2, 9, 14, 6, 23, 55, 68, 4, 7, 3}, Noise: 0.1}.Columns(300, 1))(t)
 	for i := range columns[1].Numbers {

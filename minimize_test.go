@@ -95,6 +95,7 @@ func TestNamesAndOrderOfTermsDoNotMatter(t *testing.T) {
 type plain struct{ langevin.Objective }
 
 func TestFunctionsAsFormulasAndAsPlainGo(t *testing.T) {
+	skipIfShort(t)
 	for _, f := range planted.Functions[:6] {
 		t.Run(f.Name, func(t *testing.T) {
 			p := must(planted.Bind(f.Formula, nil))(t)
@@ -364,5 +365,12 @@ func TestParametersByGroup(t *testing.T) {
 	r := minimize(t, must(planted.Bind("y ~ ka/(v[subject]*(ka - ke[subject]))*(exp(-ke[subject]*t) - exp(-ka*t))", columns))(t), nil)
 	if math.Abs(r.X[0]-absorption) > 1e-8 || r.Status != langevin.Confirmed {
 		t.Errorf("%v at %.4g, want ka = %v", r.Status, r.X, absorption)
+	}
+}
+
+// skipIfShort is for a test whose long tables or searches do no arithmetic that quicker ones lack.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long on the slower kernels")
 	}
 }

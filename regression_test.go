@@ -75,6 +75,7 @@ func TestEverydayRegressions(t *testing.T) {
 }
 
 func TestEachKindOfModelOnManyRows(t *testing.T) {
+	skipIfShort(t)
 	columns := regressionColumns(40_000)
 	for _, text := range []string{"left ~ a + b*t", "left ~ a*exp(-r*t)", "left ~ exp(a - r*t)", "left ~ a[g]*exp(-r*t)", "left ~ normal(a*exp(-r*t), s)", "won ~ bernoulli_logit(a + b*x3)"} {
 		p := must(planted.Bind(text, columns))(t)

@@ -229,6 +229,7 @@ func TestReadingOffACurve(t *testing.T) {
 }
 
 func TestLargeFitsWithKinksAreDetermined(t *testing.T) {
+	skipIfShort(t)
 	data := rowsOf(t, "g,year,x,y", 40000, func(i int, random *rand.Rand) []float64 {
 		g, year, x := float64(i%8), float64(1990+random.IntN(30)), random.NormFloat64()
 		return []float64{g, year, x, math.Round(10 * (g + 0.1*(year-2000) + x + random.ExpFloat64()))}

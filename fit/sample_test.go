@@ -77,9 +77,7 @@ func TestSampleSavesWhatItSummarises(t *testing.T) {
 }
 
 func TestSampleDoesNotSummariseAnImproperPosterior(t *testing.T) {
-	if testing.Short() {
-		t.Skip("its chains use up the budget")
-	}
+	skipIfShort(t)
 	r := reread(t, sampleWith(t, "y ~ a*b*x; slope = a*b", curveTable(t, 20, 0, 0.1, 0.05, math.Abs), nil))
 	if r.Status != langevin.Unconfirmed || !slices.Equal(codes(r), []fit.Code{fit.Improper}) {
 		t.Errorf("%v with the warnings %v", r.Status, r.Warnings)
