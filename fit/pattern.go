@@ -94,7 +94,7 @@ func (f *patternFinder) findResiduals(c model.Curve, weights []float64) bool {
 	}
 	// Clipping keeps a few outliers from making a pattern, or from hiding one.
 	kernel.Abs(sizes, r)
-	if _, largest := rank.Extremes(sizes); 2*countBelow(sizes, largest/clip) >= n-1 {
+	if _, largest := rank.Extremes(sizes); 2*countBelow(sizes, largest/clip) >= n-1 && !hasRareEvents(c.Observed) {
 		limit := clip * rank.Median(sizes)
 		kernel.Fill(sizes, limit)
 		kernel.Min(r, r, sizes)
@@ -103,6 +103,20 @@ func (f *patternFinder) findResiduals(c model.Curve, weights []float64) bool {
 	}
 	kernel.Affine(r, r, 1, -kernel.Sum(r)/float64(n))
 	return true
+}
+
+// hasRareEvents reports whether most of a response is exactly 0, or exactly 1. The other rows are then no outliers, but all of the noise.
+func hasRareEvents(observed []float64) bool {
+	var zeros, ones int
+	for _, y := range observed {
+		switch y {
+		case 0:
+			zeros++
+		case 1:
+			ones++
+		}
+	}
+	return 2*max(zeros, ones) > len(observed)
 }
 
 func countBelow(values []float64, limit float64) (count int) {

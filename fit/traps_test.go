@@ -68,6 +68,7 @@ func TestEqualRatesHaveTheirLimitAndErrors(t *testing.T) {
 		"y ~ D*ka/(ka - ke)*(exp(-ke*x) - exp(-ka*x))",
 		"y ~ D*(exp(-ke*x) - exp(-ka*x))/(1 - ke/ka)",
 		"A = D*ka/(ka - ke); y ~ A*exp(-ke*x) - A*exp(-ka*x)",
+		"y ~ ka/(V*ka - CL)*(exp(-CL/V*x) - exp(-ka*x)); ke = CL/V",
 		"y ~ D*te/(te - ta)*(exp(-x/te) - exp(-x/ta)); ke = 1/te",
 	} {
 		var errors []float64
@@ -81,6 +82,68 @@ func TestEqualRatesHaveTheirLimitAndErrors(t *testing.T) {
 		if least, most := slices.Min(errors), slices.Max(errors); !(most < 1.05*least && most < valueOf(t, limit, "k")) {
 			t.Errorf("%s: by seed, the error of ke is %v", text, errors)
 		}
+	}
+}
+
+func TestADifferenceOfEqualDecaysRunsAway(t *testing.T) {
+	data := curveTable(t, 14, 0.3, 0.8, 0.01, func(x float64) float64 { return math.Pow(x, 1.15) * math.Exp(-x/2) })
+	if r := fitPlain(t, "y ~ A*(exp(-ke*x) - exp(-ka*x))", data); r.Status != langevin.Unconfirmed || !slices.Contains(codes(r), fit.Unbounded) {
+		t.Errorf("it is %v with %v", r.Status, r.Warnings)
+	}
+}
+
+func TestSeparationIsUnboundedInAnySpelling(t *testing.T) {
+	for number := range 8 {
+		data := rowsOf(t, "x,y", 6+number, func(i int, random *rand.Rand) []float64 {
+			return []float64{float64(i) + random.Float64(), min(float64(i/4), 1)}
+		})
+		for _, chance := range []string{"1/(1 + exp(-(x - m)/s))", "Phi(a + b*x)", "1 - exp(-exp(a + b*x))"} {
+			if r := fitPlain(t, "y ~ bernoulli("+chance+")", data); r.Status == langevin.Confirmed {
+				t.Errorf("%s is confirmed on %d rows, with %v", chance, data.Len(), r.Warnings)
+			}
+		}
+	}
+}
+
+func TestAFlatBottomIsNoRunaway(t *testing.T) {
+	expectOutcome(t, minimizeText(t, "abs(x - 1) + abs(x - 3)"), langevin.Confirmed, fit.Undetermined)
+}
+
+// A few groups have only successes, and so run away. The slope must still get its sign.
+func TestASharedSlopePassesThroughZero(t *testing.T) {
+	skipIfShort(t)
+	data := rowsOf(t, "id,x,k", 1500, func(i int, random *rand.Rand) []float64 {
+		x, hits := random.NormFloat64(), 0.0
+		for range 4 {
+			if random.Float64() < 1/(1+math.Exp(0.7*x-math.Sin(float64(i/5)))) || i < 50 {
+				hits++
+			}
+		}
+		return []float64{float64(1 + i/5), x, hits}
+	})
+	got, want := fitPlain(t, "k ~ binomial_logit(4, b*(x - a[id]))", data), fitPlain(t, "k ~ binomial_logit(4, b*x + a[id])", data)
+	expect(t, "b", valueOf(t, got, "b"), valueOf(t, want, "b"), 1e-3)
+}
+
+func TestRareEventsShowNoPattern(t *testing.T) {
+	data := longColumns(20_000, []string{"x", "y"}, func(_ int, random *rand.Rand) []float64 {
+		x := random.NormFloat64()
+		return []float64{x, math.Floor(random.Float64() + 0.002*math.Exp(x/2))}
+	})
+	if r := fitPlain(t, "y ~ poisson(exp(a + b*x))", data); len(r.Warnings) > 0 {
+		t.Error(r.Warnings)
+	}
+}
+
+func TestAFastToneOfALongUnevenTableIsFound(t *testing.T) {
+	skipIfShort(t)
+	const frequency = 333.3
+	for _, jitter := range []float64{0, 1} {
+		data := longColumns(300_000, []string{"t", "y"}, func(i int, random *rand.Rand) []float64 {
+			at := (float64(i+i/9) + jitter*random.Float64()) / 1000
+			return []float64{at, math.Sin(2*math.Pi*frequency*at) + 0.2*math.Sin(at) + random.NormFloat64()/2}
+		})
+		expect(t, "f", valueOf(t, fitPlain(t, "y ~ a*sin(2*pi*f*t + p)", data), "f"), frequency, 1e-6)
 	}
 }
 

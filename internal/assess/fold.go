@@ -32,7 +32,8 @@ func (p *polisher) besideFold(x []float64, c *Curvature) []float64 {
 }
 
 func (p *polisher) foldsAlong(x, axis []float64, curvature float64) (step float64, folds bool) {
-	const ofMargin, understated, slack, shortenings = 1e-4, 300, 1.5, 12
+	const ofMargin, unseen = 1e-4, 1e-7 // the rises that are compared lie between these, in margins
+	const understated, faintest, slack, shortenings = 300, 1e-9, 1.5, 16
 	f, point := p.slope.Value(x), make([]float64, p.Dim)
 	rise := func(step float64) (mean float64) {
 		for _, side := range [...]float64{-1, 1} {
@@ -43,18 +44,14 @@ func (p *polisher) foldsAlong(x, axis []float64, curvature float64) (step float6
 		}
 		return mean
 	}
-	const faintest = 1e-9 // curvature that counts
-	wanted := ofMargin * p.Margin(f)
-	step = math.Sqrt(2 * wanted / max(understated*curvature, faintest))
+	step = math.Sqrt(2 * ofMargin * p.Margin(f) / max(understated*curvature, faintest))
 	far := rise(step)
-	if far <= wanted || leavesNothing(p.Landscape, f) {
-		return 0, false
-	}
-	for range shortenings {
+	for try := 0; try < shortenings && !(far < unseen*p.Margin(f)) && !leavesNothing(p.Landscape, f); try++ {
 		step /= 4
 		near := rise(step)
-		if near <= wanted {
-			return step, near > 0 && far < slack*16*near && far > 16*near/slack
+		isParabola := 16*near/slack < far && far < 16*near*slack
+		if near <= ofMargin*p.Margin(f) && isParabola {
+			return step, 2*near/(step*step) > max(understated*curvature, faintest)
 		}
 		far = near
 	}

@@ -181,7 +181,7 @@ func (p *polisher) sharpen(x []float64) *Curvature {
 	if c == nil {
 		return nil
 	}
-	if p.form.Exact {
+	if p.form.Guided && p.N > 1 {
 		if beside := p.besideFold(x, c); beside != nil {
 			return cmp.Or(p.differenced(beside, p.findEdge(x, p.heldFace(x).Basis()), foldedRise*p.Margin(p.value(x))), c)
 		}

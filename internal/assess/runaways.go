@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/local"
 )
@@ -33,6 +34,10 @@ func (p *polisher) runaways(v *Verdict, loose []int) (unbounded []int, bottomles
 			continue
 		}
 		out, steady := p.runOut(base, open, slot)
+		if out == nil && p.isRaggedlyLevel(base, open, slot) {
+			out = slices.Clone(base.X)
+			out[slot] *= 2 * followed
+		}
 		if out == nil || !p.risesInward(v, base, open, slot) {
 			continue
 		}
@@ -43,6 +48,12 @@ func (p *polisher) runaways(v *Verdict, loose []int) (unbounded []int, bottomles
 		return nil, false
 	}
 	return slices.Compact(slices.Sorted(slices.Values(unbounded))), bottomless
+}
+
+// isRaggedlyLevel reports whether F stays level a long way outward, give or take more rounding than usual.
+func (p *polisher) isRaggedlyLevel(base landscape.Minimum, open []int, slot int) bool {
+	const outward, ofResolution = 4, 0.01
+	return p.form.Exact && !p.form.Kinked && math.Abs(p.scaled(base, open, slot, outward).F-base.F) < ofResolution*p.Resolution(base.F)
 }
 
 // levelWith is the highest F that is no rise from f.
@@ -88,6 +99,8 @@ func (p *polisher) runOut(base landscape.Minimum, open []int, slot int) (first [
 			return nil, false
 		case gain < -p.Resolution(from.F) && next.X != nil && next.F > base.F:
 			return nil, false // the descent had only stopped short of a minimum
+		case first == nil && math.Abs(gain) <= rounding*p.Resolution(from.F) && p.risesFarOut(base, open, slot):
+			return nil, false // as beyond the flat bottom of a sum of absolute values
 		case !(gain > p.Resolution(from.F)):
 			if first == nil {
 				first = next.X
@@ -100,6 +113,12 @@ func (p *polisher) runOut(base landscape.Minimum, open []int, slot int) (first [
 		from, lastGain = next, gain
 	}
 	return first, steady
+}
+
+func (p *polisher) risesFarOut(base landscape.Minimum, open []int, slot int) bool {
+	const far = 1e3
+	f := p.scaled(base, open, slot, far).F
+	return (p.form.Kinked || !p.form.Guided) && len(open) == 1 && kernel.IsFinite(f) && f > base.F+p.Resolution(base.F)
 }
 
 // risesInward reports whether F rises as a parameter shrinks, as it would not along a valley that is flat by the model's form.

@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/objective"
 )
 
 // Escapes reports whether a descent that ended at z had run to the edge of float64, or into a pole. Slope may be nil.
@@ -50,6 +51,15 @@ func (p *polisher) unbounded(v *Verdict, free, loose []int, converged bool) (slo
 	if slots == nil && loose != nil {
 		slots, bottomless = p.runaways(v, loose)
 	}
+	if slots == nil && p.form.Guided {
+		slots = p.vanishing(v, free)
+	}
+	if slots == nil && v.OnEdge != nil && p.saturates(v) {
+		v.AtBound, v.OnEdge = nil, nil
+		for slot := range p.Dim {
+			slots = append(slots, slot)
+		}
+	}
 	if slots == nil && leavesNothing(p.Landscape, v.F) {
 		slots = slices.DeleteFunc(p.farOut(v.X), func(i int) bool { return slices.Contains(v.AtBound, i) })
 	}
@@ -57,6 +67,34 @@ func (p *polisher) unbounded(v *Verdict, free, loose []int, converged bool) (slo
 		return nil, bottomless
 	}
 	return slots, bottomless
+}
+
+// vanishing returns those of the free parameters that F leads to 0, where it leaps, as the width of a sigmoid that separates its rows.
+func (p *polisher) vanishing(v *Verdict, free []int) (slots []int) {
+	const small, smaller, larger = 0.1, 1e-3, 1e12 // the first in units
+	f := p.slope.Value(v.X)
+	for _, slot := range free {
+		isLevel := func(factor float64) bool {
+			x := slices.Clone(v.X)
+			x[slot] *= factor
+			return p.slope.Value(x) <= f+p.Resolution(f)
+		}
+		isCandidate := math.Abs(v.X[slot]) < small*max(p.units[slot], p.Units[slot]) && p.Dim <= mostCurved && !p.Bounds.Limits(slot) && !slices.Contains(p.form.Linear, slot)
+		if isCandidate && isLevel(smaller) && !isLevel(-1) && !isLevel(-smaller) && !isLevel(larger) {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
+}
+
+// saturates reports whether a probability is 1 only by rounding, so that the parameters can all grow at no cost.
+func (p *polisher) saturates(v *Verdict) bool {
+	f, x := p.slope.Value(v.X), make([]float64, p.Dim)
+	isLevel := func(factor float64) bool {
+		kernel.Affine(x, v.X, factor, 0)
+		return p.Bounds.Outside(x) < 0 && p.slope.Value(x) <= f+p.Resolution(f)
+	}
+	return p.Kind == objective.Likelihood && isLevel(2) && isLevel(10) && !isLevel(1e-12)
 }
 
 // poles returns the coordinates along which F falls to −∞ at x, as log|x − 1| does at 1, so that only rounding has stopped a descent.

@@ -273,7 +273,7 @@ func (c *chain) conclude() {
 		c.noteCollapsed(c.explorer.SeekCollapse(c.X))
 	}
 	outcome := c.explorer.Descend(c.X, local.To(finalTolerance, longer*c.explorer.Steps()))
-	if c.leavesValley(outcome.F) || c.leavesLookalike(outcome.F) {
+	if c.leavesValley(outcome.F) || c.leavesLookalike(outcome.F) || c.passesInfinity(outcome.F) {
 		outcome = c.explorer.Descend(c.X, local.To(finalTolerance, longer*c.explorer.Steps()))
 	}
 	c.improper = c.noteCollapsed(c.explorer.Collapsing(c.X, outcome))

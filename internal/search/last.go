@@ -1,11 +1,13 @@
 package search
 
 import (
+	"math"
 	"slices"
 
 	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/rank"
 )
 
 // Before it ends, every chain looks in the places that its moves would reach only by luck. Each of these moves its point, where F is f, if it finds a lower one.
@@ -60,4 +62,37 @@ func (c *chain) lookalikes() (points [][]float64) {
 		}
 	}
 	return points
+}
+
+// passesInfinity comes back from the far side of a runaway. That of a in b·(x − a) is on its way to the other sign of b.
+func (c *chain) passesInfinity(f float64) bool {
+	const vast, tolerance = 1e3, 1e-8 // the first in units
+	var far, faint []int
+	var sizes []float64
+	for i, z := range c.X {
+		switch size := math.Abs(z) / c.Units[i]; {
+		case c.Bounds.Clamp(i, -z) != -z:
+		case size > vast:
+			far, sizes = append(far, i), append(sizes, size)
+		case size < 1/vast:
+			faint = append(faint, i)
+		}
+	}
+	if far == nil || c.IsConstrained() || c.Iterates {
+		return false
+	}
+	beyond, factor := slices.Clone(c.X), -rank.Median(sizes)
+	for _, i := range far {
+		beyond[i] /= factor
+	}
+	for _, i := range faint {
+		beyond[i] = math.Copysign(min(math.Abs(beyond[i]*factor), c.Units[i]), -beyond[i])
+	}
+	c.Bounds.Project(beyond)
+	end := c.explorer.Descend(beyond, local.To(tolerance, c.explorer.Steps()))
+	if !(end.F < f-gainful*c.Resolution(f)) || c.explorer.Collapsing(beyond, end) != nil {
+		return false
+	}
+	copy(c.X, beyond)
+	return true
 }

@@ -59,10 +59,12 @@ func (s *specimen) column(id graph.ID) []float64 {
 	return s.Module.Sample(id, &all)
 }
 
-// measureSpacing reads a feature's grid from a whole column, since the sample of a long table is too sparse to show it.
+// measureSpacing reads a feature's grid and its ends from a whole column, since the sample of a long table is too sparse to show it.
 func (s *specimen) measureSpacing(f *feature, column []float64) {
 	if f.measured < len(column) {
 		f.measure(slices.Clone(column))
+		low, high := rank.Extremes(column)
+		f.lowRow, f.highRow = max(slices.Index(column, low), 0), max(slices.Index(column, high), 0)
 	}
 }
 

@@ -144,6 +144,12 @@ func (t *tone) scanResponse(response []float64) chord {
 	}
 	c := chord{new(periodogram.Scanner).Peaks(t.times, y, band, chordPeaks), 1 / share}
 	kernel.Affine(c.peaks, c.peaks, c.resolution, 0)
+	if share < 1 {
+		const sharpened = 8
+		kernel.Affine(y, response, 1, -kernel.Sum(response)/float64(len(y)))
+		c = chord{c.peaks[:min(len(c.peaks), sharpened)], 1}
+		periodogram.Sharpen(c.peaks, t.times, y, t.band, share)
+	}
 	return c
 }
 

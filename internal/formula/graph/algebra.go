@@ -198,6 +198,14 @@ func (g *Graph) simplifyRecip(a, _, _ ID) ID {
 	return None
 }
 
+// simplifySqrt shows the kink in the root of a square.
+func (g *Graph) simplifySqrt(a, _, _ ID) ID {
+	if n := g.At(a); n.Varies && n.Op == Mul && n.Args[0] == n.Args[1] {
+		return g.Apply(Abs, n.Args[0])
+	}
+	return None
+}
+
 func (g *Graph) simplifyPow(base, exponent, _ ID) ID {
 	if p, ok := g.Constant(exponent); ok {
 		return g.expandPower(base, p)

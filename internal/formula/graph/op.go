@@ -118,7 +118,7 @@ const (
 	cappedCosh
 	excess
 	restored
-	// clearance is what its first argument must gain, to differ from the second in more than the last digits.
+	// clearance is what a ratio must gain, to differ from 1 in more than the last digits.
 	clearance
 )
 

@@ -13,35 +13,28 @@ import (
 // leastGap is relative. It moves a value by about as much, and leaves it ten digits.
 const leastGap = 4e-6
 
-func clearanceOf(a, b float64) float64 {
-	return math.Copysign(max(leastGap*math.Abs(b)-math.Abs(a-b), 0), a-b)
+func clearanceOf(ratio float64) float64 {
+	return math.Copysign(max(leastGap-math.Abs(ratio-1), 0), ratio-1)
 }
 
 func inlineClearance(b *native.Body, args []native.Bundle) native.Bundle {
 	constant := func(v float64) native.Bundle { return native.Bundle{b.Constant(v)} }
-	gap, least := b.Apply(native.Sub, args[0], args[1]), b.Apply(native.Mul, b.Apply(native.Abs, args[1]), constant(leastGap))
-	lacking := b.Apply(native.Max, b.Apply(native.Sub, least, b.Apply(native.Abs, gap)), constant(0))
+	gap := b.Apply(native.Sub, args[0], constant(1))
+	lacking := b.Apply(native.Max, b.Apply(native.Sub, constant(leastGap), b.Apply(native.Abs, gap)), constant(0))
 	return b.Apply(native.Select, b.Apply(native.Less, gap, constant(0)), b.Apply(native.Mul, lacking, constant(-1)), lacking)
 }
 
-// A Gap is a node that is 0 where two others meet, as a − b and 1 − a/b are.
+// A Gap is a node that is a multiple of a − b.
 type Gap struct{ node, a, b ID }
 
 // Gaps lists those among the factors of a node.
 func (g *Graph) Gaps(product ID) (gaps []Gap) {
-	varies := func(id ID) bool { return g.At(id).Varies }
 	for _, id := range g.factors(product) {
-		n := *g.At(id)
-		if n.Op != Add {
-			continue
-		}
-		s, a := g.constantFactor(n.Args[0])
-		t, b := g.constantFactor(n.Args[1])
-		if ratio := g.At(b); g.Is(a, 1) && ratio.Op == Mul && g.At(ratio.Args[1]).Op == Recip {
-			a, b = ratio.Args[0], g.At(ratio.Args[1]).Args[0]
-		}
-		if s == -t && varies(a) && varies(b) {
-			gaps = append(gaps, Gap{id, a, b})
+		if n := *g.At(id); n.Op == Add && n.Varies {
+			s, a := g.constantFactor(n.Args[0])
+			if t, b := g.constantFactor(n.Args[1]); s == -t {
+				gaps = append(gaps, Gap{id, a, b})
+			}
 		}
 	}
 	return gaps
@@ -65,25 +58,35 @@ func (g *Graph) factors(id ID) []ID {
 	return g.Reach(func(id ID) bool { return g.At(id).Op != Mul && g.At(id).Op != Recip }, id)
 }
 
-// KeepApart returns id with the two sides of a gap kept apart, if it has the gap, and they are the rates of different exponentials in it.
+// KeepApart returns id with the two sides of a gap kept apart, if it has the gap, and that compares the rates of two exponentials in it.
 func (g *Graph) KeepApart(id ID, gap Gap) ID {
-	isSide := func(id ID) bool { return id == gap.a || id == gap.b }
-	nodes := g.Reach(func(id ID) bool { return isSide(id) || !g.At(id).Op.ElementWise() }, id)
-	hasOwnDecay := func(rate, other ID) bool {
-		return slices.ContainsFunc(nodes, func(id ID) bool {
-			if isSide(id) || g.At(id).Op != Exp {
-				return false
-			}
-			factors := g.factors(g.At(id).Args[0])
-			return slices.Contains(factors, rate) && !slices.Contains(factors, other)
-		})
-	}
-	if !slices.Contains(nodes, gap.node) || !hasOwnDecay(gap.a, gap.b) || !hasOwnDecay(gap.b, gap.a) {
+	isOpaque := func(id ID) bool { return !g.At(id).Op.ElementWise() || g.At(id).Op == Hold }
+	nodes := g.Reach(isOpaque, id)
+	if !slices.Contains(nodes, gap.node) {
 		return id
 	}
-	moved := g.Add(gap.a, g.Apply(Hold, g.Apply(clearance, gap.a, gap.b)))
-	isKept := func(id ID) bool { return id == gap.b || !g.At(id).Op.ElementWise() }
-	return g.substitute(map[ID]ID{gap.a: moved}, isKept, []ID{id})[0]
+	var exponents [][]ID // the factors of each
+	for _, id := range nodes {
+		if g.At(id).Op == Exp && g.At(id).HasLanes() {
+			exponents = append(exponents, g.factors(g.At(id).Args[0]))
+		}
+	}
+	// isOwnRate reports whether one exponential has a rate, and not another.
+	isOwnRate := func(rate, other ID) bool {
+		return g.At(rate).Varies && slices.ContainsFunc(exponents, func(factors []ID) bool { return slices.Contains(factors, rate) && !slices.Contains(factors, other) })
+	}
+	compared := slices.Concat(g.factors(gap.a), g.factors(gap.b))
+	for _, sides := range [...][2]ID{{gap.a, gap.b}, {gap.b, gap.a}} {
+		for _, rate := range g.Reach(func(id ID) bool { return g.At(id).Op != Mul }, sides[0]) {
+			hasPartner := func(other ID) bool { return isOwnRate(rate, other) && isOwnRate(other, rate) }
+			if g.At(rate).Op == Recip || !slices.ContainsFunc(compared, hasPartner) {
+				continue
+			}
+			share := g.Apply(Hold, g.Apply(clearance, g.Mul(sides[0], g.Apply(Recip, sides[1]))))
+			return g.substitute(map[ID]ID{rate: g.Mul(rate, g.Shift(1, share))}, isOpaque, []ID{id})[0]
+		}
+	}
+	return id
 }
 
 // AsWritten undoes KeepApart, for a reader of the formula's structure.

@@ -75,9 +75,10 @@ func init() {
 		Abs:  {Name: "abs", Arity: 1, dimension: powersOf(1), unary: kernel.Abs, Inline: inlined(native.Abs), Cost: arithmetic, slopes: slopeIs(Sign)},
 		Sign: {Name: "sign", Traits: Hideable | Stepping, Arity: 1, dimension: anyUnits, unary: kernel.Sign, Inline: inlined(native.Sign), Cost: arithmetic},
 		Sqrt: {Name: "sqrt", Arity: 1, dimension: powersOf(0.5), unary: kernel.Sqrt, Inline: inlined(native.Sqrt), Cost: elementary, Traits: Increasing | PositiveArgument | Singular,
-			scalar:  func(x *[3]float64) float64 { return math.Sqrt(x[0]) },
-			Inverse: func(y float64) float64 { return y * y },
-			slopes:  slopes{func(d *deriver, y, _, _ ID) ID { return d.Scale(0.5, d.Apply(Recip, y)) }}},
+			simplify: (*Graph).simplifySqrt,
+			scalar:   func(x *[3]float64) float64 { return math.Sqrt(x[0]) },
+			Inverse:  func(y float64) float64 { return y * y },
+			slopes:   slopes{func(d *deriver, y, _, _ ID) ID { return d.Scale(0.5, d.Apply(Recip, y)) }}},
 		Exp: {Name: "exp", Arity: 1, dimension: ofExponential, Inline: inlined(native.Exp, 1), Cost: elementary, Traits: Increasing | Transcendental | UnitScale,
 			unary:   expKernel,
 			Inverse: logOfSize,
@@ -185,7 +186,7 @@ func init() {
 			slopes: slopeIs(cappedSinh)},
 		excess:    {Arity: 1, unary: excessKernel, Inline: inlined(native.Sub, growthCap).then(inlined(native.Max, 0)), Cost: arithmetic},
 		restored:  {Arity: 1, unary: expKernel, Inline: inlined(native.Exp, 1), Cost: elementary, Traits: terminal},
-		clearance: {Arity: 2, dimension: ofAlike, binary: eachOfTwo(clearanceOf), Inline: Inline{12, inlineClearance}, Cost: 4 * arithmetic},
+		clearance: {Arity: 1, dimension: anyUnits, unary: eachOfOne(clearanceOf), Inline: Inline{8, inlineClearance}, Cost: 4 * arithmetic},
 
 		// A function that only the language names needs no constant.
 

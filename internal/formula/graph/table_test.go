@@ -70,12 +70,12 @@ var otherTwins = map[Op]twin{
 	Pow:       ofTwo(math.Pow), Digamma: ofOne(mathext.Digamma),
 	erfGap:    func(a, b, _ float64) float64 { return math.Erf(a) - math.Erf(b) },
 	cappedExp: ofOne(math.Exp), cappedSinh: ofOne(math.Sinh), cappedCosh: ofOne(math.Cosh), restored: ofOne(math.Exp),
-	clearance: func(a, b, _ float64) float64 {
-		if math.Abs(a-b) >= leastGap*math.Abs(b) {
+	clearance: ofOne(func(ratio float64) float64 {
+		if math.Abs(ratio-1) >= leastGap {
 			return 0
 		}
-		return b + math.Copysign(leastGap*b, a-b) - a
-	},
+		return 1 + math.Copysign(leastGap, ratio-1) - ratio
+	}),
 	excess:     func(a, _, _ float64) float64 { return math.Max(a-growthCap, 0) },
 	FaddeevaRe: faddeevaIntegral(math.Cos), FaddeevaIm: faddeevaIntegral(math.Sin),
 
