@@ -125,6 +125,7 @@ func TestOneSeedGivesOneResultOnAnyWorkers(t *testing.T) {
 }
 
 func TestEachMethodFindsANarrowPeakInManySortedRows(t *testing.T) {
+	skipIfShort(t)
 	p, truth, _ := needle.Problem(60_000, 1)
 	for method := range langevin.SVRGLD + 1 {
 		r := minimize(t, p, &langevin.Options{Method: method})
@@ -333,6 +334,7 @@ func TestRawColumnsServeALargeModelAsWellAsStandardOnes(t *testing.T) {
 }
 
 func TestPeaksUnderOtherLikelihoodsAndLosses(t *testing.T) {
+	skipIfShort(t)
 	const peaks = "c + sum(k=1..3, a[k]*exp(-((x - m[k])/s[k])^2))"
 	truth := []float64{5, 40, 15, 80, 20, 45, 70, 2, 6, 1.5}
 	columns := must(planted.Case{Formula: "y ~ " + peaks, Truth: truth, Noise: 0.1}.Columns(300, 1))(t)

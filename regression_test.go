@@ -50,6 +50,7 @@ func regressionColumns(n int) []table.Column {
 
 // Each of these has one minimum, so every chain should end where the gradient vanishes.
 func TestEverydayRegressions(t *testing.T) {
+	skipIfShort(t)
 	const mostSlope = 3e-4 // in the raw column, where the curvature is 10⁷, one of 5·10⁻⁵ is within the rounding of F
 	var terms []string
 	for j := range 24 {

@@ -234,6 +234,7 @@ func TestAStreamedRobustScaleIsThatInMemory(t *testing.T) {
 }
 
 func TestAStreamedPosteriorIsThatOfTheChains(t *testing.T) {
+	skipIfShort(t)
 	data, m := longTable(), must(model.Compile("y ~ normal(c + a*exp(-b*x), sd*s); b ~ lognormal(0, 1)", &model.Options{Posterior: true}))
 	want := must(fit.Sample(t.Context(), must(m.Bind(data)), nil))
 	got := must(fit.Sample(t.Context(), must(streamed(t, m, data)), nil))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/landscape"
@@ -72,12 +73,12 @@ func (p *polisher) unbounded(v *Verdict, free, loose []int, converged bool) (slo
 // vanishing returns those of the free parameters that F leads to 0, where it leaps, as the width of a sigmoid that separates its rows.
 func (p *polisher) vanishing(v *Verdict, free []int) (slots []int) {
 	const small, smaller, larger = 0.1, 1e-3, 1e12 // the first in units
-	f := p.slope.Value(v.X)
+	height := sync.OnceValue(func() float64 { return p.slope.Value(v.X) })
 	for _, slot := range free {
 		isLevel := func(factor float64) bool {
 			x := slices.Clone(v.X)
 			x[slot] *= factor
-			return p.slope.Value(x) <= f+p.Resolution(f)
+			return p.slope.Value(x) <= height()+p.Resolution(height())
 		}
 		isCandidate := math.Abs(v.X[slot]) < small*max(p.units[slot], p.Units[slot]) && p.Dim <= mostCurved && !p.Bounds.Limits(slot) && !slices.Contains(p.form.Linear, slot)
 		if isCandidate && isLevel(smaller) && !isLevel(-1) && !isLevel(-smaller) && !isLevel(larger) {

@@ -24,7 +24,7 @@ func inlineClearance(b *native.Body, args []native.Bundle) native.Bundle {
 	return b.Apply(native.Select, b.Apply(native.Less, gap, constant(0)), b.Apply(native.Mul, lacking, constant(-1)), lacking)
 }
 
-// A Gap is a node that is a multiple of a − b.
+// A Gap is a node that is a multiple of a − b, and compares two or more things that the parameters move.
 type Gap struct{ node, a, b ID }
 
 // Gaps lists those among the factors of a node.
@@ -32,12 +32,22 @@ func (g *Graph) Gaps(product ID) (gaps []Gap) {
 	for _, id := range g.factors(product) {
 		if n := *g.At(id); n.Op == Add && n.Varies {
 			s, a := g.constantFactor(n.Args[0])
-			if t, b := g.constantFactor(n.Args[1]); s == -t {
+			if t, b := g.constantFactor(n.Args[1]); s == -t && g.countVarying(slices.Concat(g.factors(a), g.factors(b))) > 1 {
 				gaps = append(gaps, Gap{id, a, b})
 			}
 		}
 	}
 	return gaps
+}
+
+// countVarying counts the factors that the parameters move, and that have none of their own.
+func (g *Graph) countVarying(factors []ID) (count int) {
+	for _, id := range factors {
+		if n := g.At(id); n.Varies && n.Op != Mul && n.Op != Recip {
+			count++
+		}
+	}
+	return count
 }
 
 func (g *Graph) constantFactor(id ID) (factor float64, rest ID) {
@@ -51,11 +61,18 @@ func (g *Graph) constantFactor(id ID) (factor float64, rest ID) {
 }
 
 // factors lists a node, and all that is multiplied or divided to make it.
-func (g *Graph) factors(id ID) []ID {
-	if op := g.At(id).Op; op != Mul && op != Recip {
-		return []ID{id}
+func (g *Graph) factors(id ID) (all []ID) {
+	var collect func(id ID, depth int)
+	collect = func(id ID, depth int) {
+		all = append(all, id)
+		if n := g.At(id); depth > 0 && (n.Op == Mul || n.Op == Recip) {
+			for _, arg := range n.Operands() {
+				collect(arg, depth-1)
+			}
+		}
 	}
-	return g.Reach(func(id ID) bool { return g.At(id).Op != Mul && g.At(id).Op != Recip }, id)
+	collect(id, rewriteDepth)
+	return all
 }
 
 // KeepApart returns id with the two sides of a gap kept apart, if it has the gap, and that compares the rates of two exponentials in it.

@@ -172,6 +172,10 @@ func (l *lowerer) noteGaps(divisor graph.ID) {
 }
 
 func (l *lowerer) keepRatesApart(id graph.ID) graph.ID {
+	const mostNodes = 1 << 13 // past which those looks would take longer than all the rest
+	if l.g.Len() > mostNodes {
+		return id
+	}
 	for _, gap := range l.gaps {
 		id = l.g.KeepApart(id, gap)
 	}
