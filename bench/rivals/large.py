@@ -131,7 +131,9 @@ def compare(title: str, task: Sum, langevin: Callable[..., str]) -> None:
         return float(spent.children) if (result.get("objective") or math.inf) <= target else math.inf
 
     rival = harness.fastest(lambda: parquet.read_table(path, use_threads=False), 3).cpu + adam_seconds(task, target)
-    first = next(filter(math.isfinite, (reach("--time-limit", f"{limit}ms") for limit in LIMITS_MS)), math.inf)
+    # Like the rival's reading, ours counts at its quickest of three, since the cost of fresh memory varies severalfold.
+    attempts = (min(reach("--time-limit", f"{limit}ms") for _ in range(3)) for limit in LIMITS_MS)
+    first = next(filter(math.isfinite, attempts), math.inf)
     harness.row(title, len(task.y), rival, first, harness.lead(rival / first), reach())
 
 
