@@ -34,7 +34,8 @@ func (s *solution) onlyCombination(r *Result, slots []int) string {
 		return err == nil && math.Abs(moved-f) <= s.Evidence.Tolerance
 	}
 	a, b := s.X[i], s.X[j]
-	if isLevel(2*a, b) || isLevel(a, 2*b) {
+	const nearby = 1.003
+	if isLevel(nearby*a, b) || isLevel(a, nearby*b) {
 		return ""
 	}
 	for _, c := range combinations {

@@ -279,3 +279,19 @@ func TestARemainderShowsItsPeriod(t *testing.T) {
 		}
 	}
 }
+
+// A Laplace location has the error s/√n.
+func TestTheErrorsOfALongLaplaceFitAreItsInformation(t *testing.T) {
+	skipIfShort(t)
+	const rows = 200_000
+	data := longColumns(rows, []string{"x", "y"}, func(i int, random *rand.Rand) []float64 {
+		x := float64(2*(i%2) - 1)
+		return []float64{x, 2 + x + random.ExpFloat64() - random.ExpFloat64()}
+	})
+	m := must(model.Compile("y ~ double_exponential(c + b*x, s)", nil))
+	for seed, p := range []*model.Problem{must(m.Bind(data)), must(m.Bind(data)), must(streamed(t, m, data))} {
+		r := must(fit.Fit(t.Context(), p, &fit.Options{Search: langevin.Options{Seed: uint64(seed)}}))
+		expect(t, "the error of c", parameter(t, r, "c").Stderr, 1/math.Sqrt(rows), 0.06)
+		expect(t, "the error of b", parameter(t, r, "b").Stderr, 1/math.Sqrt(rows), 0.06)
+	}
+}

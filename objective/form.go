@@ -51,6 +51,8 @@ type Form struct {
 	Waves  []Wave
 	// Kinked says that a parameter moves a kink or a jump, which leaves a minimum between each two rows.
 	Kinked bool
+	// Creased says that F's slope leaps wherever a row crosses a kink, whether of the residuals or of their loss.
+	Creased bool
 	// Warped says that a sine has more than one frequency in its argument, as a chirp or a modulated wave does.
 	Warped bool
 	// Evolving says that the model runs forward in time, so that the first Neighbours have fewer minima than all.

@@ -53,7 +53,6 @@ func (in *input) addFlags(c *cobra.Command, startUsage string) {
 	in.files.addFlags(c)
 	flags.Uint64Var(&in.seed, "seed", 1, "picks the random streams")
 	flags.IntVar(&in.workers, "workers", 0, "threads (default: all)")
-	c.MarkFlagsMutuallyExclusive("sigma", "weights")
 }
 
 // modelAndFile checks the arguments MODEL FILE…, of which the files may be optional.

@@ -228,11 +228,15 @@ func (p *polisher) curvature(x []float64) *Curvature {
 
 // differenced returns the whole Hessian along an edge, by steps that change F by about rise, or across kinks by a few margins.
 func (p *polisher) differenced(x []float64, edge edgeFace, rise float64) *Curvature {
-	const wideMargins = 6
+	const wideMargins, manyRows = 6, 20_000
 	gradient := func(grad, x []float64) bool {
 		return !p.Stop() && p.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
 	}
-	return OfKinkedGradient(p.lagrangian(edge, gradient), x, edge.basis, p.units, rise, wideMargins*p.Margin(p.value(x)))
+	slope, wide := p.lagrangian(edge, gradient), wideMargins*p.MarginOn(p.rows.Count, p.value(x))
+	if p.form.Creased && p.rows.Count >= manyRows && wide > 0 { // whose kinks lie so close that even a short step may cross some
+		return acrossKinks(slope, x, edge.basis, p.units, wide)
+	}
+	return OfKinkedGradient(slope, x, edge.basis, p.units, rise, wide)
 }
 
 // inFitted returns some directions in those of the fitted parameters that any of them moves, and lists these. The slopes of the others need not be finite.

@@ -132,7 +132,7 @@ func (c carrier) riseOfDifferences() float64 {
 	if c.HasResiduals() || c.Kind == objective.General {
 		rise = shortRise * max(math.Abs(c.verdict.F), c.Resolution(c.verdict.F))
 	}
-	if c.Plain.Kinked { // so as to average over many
+	if c.Plain.Kinked || c.Plain.Creased { // so as to average over many
 		rise = max(rise, wideMargins*c.MarginOn(c.Whole.N, c.verdict.F))
 	}
 	return rise
@@ -142,8 +142,9 @@ func (c carrier) riseOfDifferences() float64 {
 func (c carrier) step(m *carried) {
 	// In margins: a rise that counts as none, and a gain so small that the curvature has stopped changing.
 	const level, settled = 1e-3, 1e-8
-	const ofSize = 1e-20 // a gain that is lost in rounding
-	const slowly = 20    // the least factor by which a rough step must shrink the gain
+	const amongKinks = 5e-3 // the gain of a step that fails because the slope leaps from row to row
+	const ofSize = 1e-20    // a gain that is lost in rounding
+	const slowly = 20       // the least factor by which a rough step must shrink the gain
 	s, margin := m.sums, c.MarginOn(c.Whole.N, c.verdict.F)
 	if margin == 0 { // an exact fit
 		margin = c.Resolution(0)
@@ -154,7 +155,7 @@ func (c carrier) step(m *carried) {
 	}
 	if curvature == nil || !(s.F <= m.F+level*margin+1e-14*math.Abs(m.F)) {
 		kernel.Combine(m.trial, m.trial, 0.25, m.X, 0.75)
-		m.rough = nil
+		m.rough, m.isSettled = nil, c.Plain.Creased && m.rough == nil && m.lastGain <= amongKinks*margin
 		return
 	}
 	m.X, m.F, m.curvature = slices.Clone(m.trial), s.F, curvature
@@ -174,8 +175,8 @@ func (c carrier) step(m *carried) {
 		if m.isSettled {
 			m.X, m.F = m.trial, m.F-gain
 		}
-		hasStalled := gain > m.lastGain/2 && gain <= level*margin
-		m.isSettled = m.isSettled || hasStalled && (c.Plain.Kinked || c.Kind != objective.Likelihood || gain > m.lastGain)
+		hasStalled := gain > m.lastGain/2 && (gain <= level*margin || c.Plain.Creased && gain <= amongKinks*margin)
+		m.isSettled = m.isSettled || hasStalled && (c.Plain.Kinked || c.Plain.Creased || c.Kind != objective.Likelihood || gain > m.lastGain)
 	case gain <= settled*margin*slowly || gain > m.lastGain/slowly:
 		m.rough = nil
 	}

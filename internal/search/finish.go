@@ -71,14 +71,14 @@ func (s *search) finish(ctx context.Context, complete bool) (*Result, error) {
 	wasStopped := control.Stop()
 	compared := *s.population.landscape
 	rows := compared.Rows.Count
+	isSettled := true
 	if s.Whole != nil {
-		isSettled, err := s.carry(ctx, verdict)
-		if err != nil {
+		if isSettled, err = s.carry(ctx, verdict); err != nil {
 			return nil, err
 		}
 		complete, compared.Rows.Count = complete && isSettled, s.Whole.N
 	}
-	mayMislead := !wasStopped && s.mayMislead(verdict)
+	mayMislead := !wasStopped && (s.mayMislead(verdict) || !isSettled && !s.isCooled)
 	r := &Result{Verdict: *verdict, Evidence: s.evidence(), Rows: rows, Plan: s.best.plan}
 	r.Add(s.tally)
 	for _, e := range s.ends {

@@ -200,7 +200,7 @@ func (s *specimen) body(r roots) *body {
 		Fitted: s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
 	}
 	b.form.Lopsided = s.g.At(r.prior).Varies || s.g.At(r.penalty).Varies
-	b.form.Kinked = s.g.HasKinks(r.residuals...)
+	b.form.Kinked, b.form.Creased = s.g.HasKinks(r.residuals...), s.g.HasCreases(r.rowTerm)
 	b.magnitudes = s.magnitudesOf(r)
 	for slot := range s.dim {
 		b.form.Magnitudes = append(b.form.Magnitudes, b.magnitudes.Of(s.g.Param(slot)))

@@ -35,6 +35,14 @@ func (g *Graph) HasKinks(roots ...ID) bool {
 	})
 }
 
+// HasCreases reports whether the parameters move an abs, min or max of rows that shows in a node's slope.
+func (g *Graph) HasCreases(root ID) bool {
+	return slices.ContainsFunc(g.Reach(func(id ID) bool { return g.At(id).Op == Hold }, root), func(id ID) bool {
+		n := g.At(id)
+		return n.Varies && n.HasLanes() && (n.Op == Abs || n.Op.Is(Extremum))
+	})
+}
+
 // Exposure returns the factor of a mean that is data, and shares no column with the rest: the trials of n·p, or the time in exp(a + log(t)).
 // It is 1 if there is none.
 func (g *Graph) Exposure(mean ID) ID {
