@@ -63,6 +63,8 @@ func modelAndFile(needsFile bool) cobra.PositionalArgs {
 			return fmt.Errorf("usage: langevin %s", c.Use)
 		case len(args) > 2 && !exists(args[1]) && !hasParts(args[1]):
 			return fmt.Errorf("got %d arguments, but expected a model and its files; put the model in single quotes", len(args))
+		case c.Flags().Changed("sigma") && c.Flags().Changed("weights"):
+			return errors.New("give either --sigma or --weights, not both; a weight is 1/sigma²")
 		}
 		return nil
 	}
