@@ -184,15 +184,18 @@ func TestARunawayOfAnEquationNamesItsRatio(t *testing.T) {
 	}
 }
 
-func TestCountedSpotsShareAWidth(t *testing.T) {
-	for number := range 3 {
-		spots := trial(t, "counted spots", number)
-		r := must(fit.Fit(t.Context(), spots.Problem, nil))
-		if truth := must(spots.NewEvaluator().Eval(nil, spots.Truth)); float64(r.Objective) > truth || r.Status != langevin.Confirmed {
+func expectTrialsToBeatTheirTruth(t *testing.T, kind string, count int) {
+	t.Helper()
+	for number := range count {
+		p := trial(t, kind, number)
+		r := must(fit.Fit(t.Context(), p.Problem, nil))
+		if truth := must(p.NewEvaluator().Eval(nil, p.Truth)); float64(r.Objective) > truth || r.Status != langevin.Confirmed {
 			t.Errorf("trial %d is %v at %v, and the truth has %v", number, r.Status, r.Objective, truth)
 		}
 	}
 }
+
+func TestCountedSpotsShareAWidth(t *testing.T) { expectTrialsToBeatTheirTruth(t, "counted spots", 3) }
 
 // Two short seasons lie far apart, so one cycle more or less between them fits about as well.
 func TestANeighbouringPeriodIsARival(t *testing.T) {
@@ -270,15 +273,7 @@ func TestARunawayLeavesTheRestOfAStreamExact(t *testing.T) {
 	expect(t, "the error", parameter(t, r, "a").Stderr, 1/math.Sqrt(total), 1e-4)
 }
 
-func TestARemainderShowsItsPeriod(t *testing.T) {
-	for number := range 2 {
-		transit := trial(t, "transits", number)
-		r := must(fit.Fit(t.Context(), transit.Problem, nil))
-		if truth := must(transit.NewEvaluator().Eval(nil, transit.Truth)); float64(r.Objective) > truth || r.Status != langevin.Confirmed {
-			t.Errorf("trial %d is %v at %v, and the truth has %v", number, r.Status, r.Objective, truth)
-		}
-	}
-}
+func TestARemainderShowsItsPeriod(t *testing.T) { expectTrialsToBeatTheirTruth(t, "transits", 2) }
 
 // A Laplace location has the error s/√n.
 func TestTheErrorsOfALongLaplaceFitAreItsInformation(t *testing.T) {

@@ -42,6 +42,9 @@ func OfKinkedGradient(gradient Gradient, x []float64, basis [][]float64, units [
 	return acrossKinks(gradient, x, basis, units, wide)
 }
 
+// wideMargins is the usual rise of acrossKinks.
+const wideMargins = 6
+
 // acrossKinks takes differences by steps that change F by about a rise, which is so large that they average over many kinks.
 func acrossKinks(gradient Gradient, x []float64, basis [][]float64, units []float64, rise float64) *Curvature {
 	c, _ := newDifferencer(gradient, x, units).hessian(basis, stride{rise, 1.2, 1e6})

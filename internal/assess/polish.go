@@ -228,7 +228,7 @@ func (p *polisher) curvature(x []float64) *Curvature {
 
 // differenced returns the whole Hessian along an edge, by steps that change F by about rise, or across kinks by a few margins.
 func (p *polisher) differenced(x []float64, edge edgeFace, rise float64) *Curvature {
-	const wideMargins, manyRows = 6, 20_000
+	const manyRows = 20_000
 	gradient := func(grad, x []float64) bool {
 		return !p.Stop() && p.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
 	}

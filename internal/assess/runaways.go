@@ -117,8 +117,11 @@ func (p *polisher) runOut(base landscape.Minimum, open []int, slot int) (first [
 
 func (p *polisher) risesFarOut(base landscape.Minimum, open []int, slot int) bool {
 	const far = 1e3
+	if len(open) != 1 || p.form.Guided && !p.form.Kinked {
+		return false
+	}
 	f := p.scaled(base, open, slot, far).F
-	return (p.form.Kinked || !p.form.Guided) && len(open) == 1 && kernel.IsFinite(f) && f > base.F+p.Resolution(base.F)
+	return kernel.IsFinite(f) && f > base.F+p.Resolution(base.F)
 }
 
 // risesInward reports whether F rises as a parameter shrinks, as it would not along a valley that is flat by the model's form.

@@ -71,8 +71,11 @@ func Carry(l *landscape.Landscape, v *Verdict, workers int) (isSettled bool, err
 
 // holding returns the landscape with some parameters kept as they are at a plain point. A runaway has no step to take, and would spoil those of the rest.
 func holding(l *landscape.Landscape, x []float64, slots []int) *landscape.Landscape {
+	if slots == nil {
+		return l
+	}
 	pinned, err := pin(l.Bounds, x, slots)
-	if slots == nil || err != nil {
+	if err != nil {
 		return l
 	}
 	held := *l
@@ -127,7 +130,7 @@ func (c carrier) pass(open []*carried) error {
 
 // riseOfDifferences returns that in F over which a gradient is differenced.
 func (c carrier) riseOfDifferences() float64 {
-	const shortRise, shortMargins, wideMargins = 1e-9, 1e-6, 6
+	const shortRise, shortMargins = 1e-9, 1e-6
 	rise := shortMargins * c.MarginOn(c.Whole.N, c.verdict.F)
 	if c.HasResiduals() || c.Kind == objective.General {
 		rise = shortRise * max(math.Abs(c.verdict.F), c.Resolution(c.verdict.F))

@@ -84,10 +84,11 @@ func where(weight float64, serves func(*Explorer) bool) func(*Explorer) float64 
 }
 
 func hasTerms(e *Explorer) bool { return e.squares != nil && !e.hasGroups() }
+func sweeps(e *Explorer) bool   { return e.hasGroups() || e.scoresGroups() }
 func hasKin(e *Explorer) bool   { return len(e.kin) > 0 }
-func isGuided(e *Explorer) bool { return e.Form.Guided && !e.hasGroups() && !e.scoresGroups() }
+func isGuided(e *Explorer) bool { return e.Form.Guided && !sweeps(e) }
 func isSmall(e *Explorer) bool {
-	return !e.IsLarge() && !e.IsCluster() && !e.hasGroups() && !e.scoresGroups()
+	return !e.IsLarge() && !e.IsCluster() && !sweeps(e)
 }
 
 func hasUnequalCopies(e *Explorer) bool {
