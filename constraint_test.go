@@ -90,7 +90,6 @@ func (p program) allows(x []float64) bool {
 }
 
 func TestConstrainedMinimaAreExactAndConfirmed(t *testing.T) {
-	skipIfShort(t)
 	for _, p := range programs {
 		check := func(x []float64) {
 			if !p.allows(x) {

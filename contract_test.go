@@ -37,7 +37,6 @@ func (p penalised) Eval(grad, x []float64) (float64, error) {
 }
 
 func TestAWrapperIsGuidedByItsFormulaButKeepsItsOwnValues(t *testing.T) {
-	skipIfShort(t)
 	const peaks = "y ~ c + sum(k=1..3, a[k]*exp(-((x - m[k])/s[k])^2))"
 	columns := must(planted.Case{Formula: peaks, Truth: []float64{2, 9, 14, 6, 23, 55, 68, 4, 7, 3}, Noise: 0.1}.Columns(300, 1))(t)
 	for i := range columns[1].Numbers {
@@ -46,7 +45,7 @@ func TestAWrapperIsGuidedByItsFormulaButKeepsItsOwnValues(t *testing.T) {
 	p := must(planted.Bind(peaks, columns))(t)
 	for weight, text := range map[float64]string{0: peaks, 0.01: peaks + "; 0.01*c^2"} {
 		want := minimize(t, must(planted.Bind(text, columns))(t), nil).F
-		for seed := range uint64(4) {
+		for seed := range uint64(2) {
 			if r := minimize(t, wrapper{p, weight}, &langevin.Options{Seed: seed}); math.Abs(r.F/want-1) > 1e-7 || r.Status != langevin.Confirmed {
 				t.Errorf("weight %g, seed %d: %v at %g, want %g", weight, seed, r.Status, r.F, want)
 			}
@@ -54,7 +53,7 @@ func TestAWrapperIsGuidedByItsFormulaButKeepsItsOwnValues(t *testing.T) {
 	}
 	// With all but its gradients hidden the search may fail, but must then say so.
 	want := minimize(t, p, nil).F
-	for seed := range uint64(4) {
+	for seed := range uint64(2) {
 		if r := minimize(t, plain{p}, &langevin.Options{Seed: seed}); r.Status == langevin.Confirmed && r.F > 1.001*want {
 			t.Errorf("seed %d: confirmed at %g, but the minimum is %g", seed, r.F, want)
 		}

@@ -95,7 +95,6 @@ func TestNamesAndOrderOfTermsDoNotMatter(t *testing.T) {
 type plain struct{ langevin.Objective }
 
 func TestFunctionsAsFormulasAndAsPlainGo(t *testing.T) {
-	skipIfShort(t)
 	for _, f := range planted.Functions[:6] {
 		t.Run(f.Name, func(t *testing.T) {
 			p := must(planted.Bind(f.Formula, nil))(t)
@@ -125,7 +124,6 @@ func TestOneSeedGivesOneResultOnAnyWorkers(t *testing.T) {
 }
 
 func TestEachMethodFindsANarrowPeakInManySortedRows(t *testing.T) {
-	skipIfShort(t)
 	p, truth, _ := needle.Problem(60_000, 1)
 	for method := range langevin.SVRGLD + 1 {
 		r := minimize(t, p, &langevin.Options{Method: method})
@@ -334,7 +332,6 @@ func TestRawColumnsServeALargeModelAsWellAsStandardOnes(t *testing.T) {
 }
 
 func TestPeaksUnderOtherLikelihoodsAndLosses(t *testing.T) {
-	skipIfShort(t)
 	const peaks = "c + sum(k=1..3, a[k]*exp(-((x - m[k])/s[k])^2))"
 	truth := []float64{5, 40, 15, 80, 20, 45, 70, 2, 6, 1.5}
 	columns := must(planted.Case{Formula: "y ~ " + peaks, Truth: truth, Noise: 0.1}.Columns(300, 1))(t)
@@ -367,12 +364,5 @@ func TestParametersByGroup(t *testing.T) {
 	r := minimize(t, must(planted.Bind("y ~ ka/(v[subject]*(ka - ke[subject]))*(exp(-ke[subject]*t) - exp(-ka*t))", columns))(t), nil)
 	if math.Abs(r.X[0]-absorption) > 1e-8 || r.Status != langevin.Confirmed {
 		t.Errorf("%v at %.4g, want ka = %v", r.Status, r.X, absorption)
-	}
-}
-
-// skipIfShort is for a test whose long tables or searches do no arithmetic that quicker ones lack.
-func skipIfShort(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes long on the slower kernels")
 	}
 }

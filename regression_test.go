@@ -50,7 +50,6 @@ func regressionColumns(n int) []table.Column {
 
 // Each of these has one minimum, so every chain should end where the gradient vanishes.
 func TestEverydayRegressions(t *testing.T) {
-	skipIfShort(t)
 	const mostSlope = 3e-4 // in the raw column, where the curvature is 10⁷, one of 5·10⁻⁵ is within the rounding of F
 	var terms []string
 	for j := range 24 {
@@ -76,7 +75,6 @@ func TestEverydayRegressions(t *testing.T) {
 }
 
 func TestEachKindOfModelOnManyRows(t *testing.T) {
-	skipIfShort(t)
 	columns := regressionColumns(40_000)
 	for _, text := range []string{"left ~ a + b*t", "left ~ a*exp(-r*t)", "left ~ exp(a - r*t)", "left ~ a[g]*exp(-r*t)", "left ~ normal(a*exp(-r*t), s)", "won ~ bernoulli_logit(a + b*x3)"} {
 		p := must(planted.Bind(text, columns))(t)

@@ -107,7 +107,6 @@ func TestSampleFunnel(t *testing.T) {
 	// A funnel with a wide mouth can be sampled, and Neal's must at least not be confirmed wrongly.
 	mild := confirmedDraws(t, posteriorOf(t, "v^2/2 + sum(i=1..3, x[i]^2*exp(-v)/2 + v/2)"), langevin.SampleOptions{})
 	checkMoments(t, mild.Marginals[0], 0, 1, 0.07)
-	skipIfShort(t)
 	p := must(langevin.Sample(t.Context(), posteriorOf(t, "v^2/18 + sum(i=1..9, x[i]^2*exp(-v)/2 + v/2)"), nil))(t)
 	if p.Status == langevin.Confirmed {
 		checkMoments(t, p.Marginals[0], 0, 3, 0.07)
@@ -147,7 +146,6 @@ func TestSampleIsCalibrated(t *testing.T) {
 }
 
 func TestSampleNamesImproperPosteriors(t *testing.T) {
-	skipIfShort(t)
 	x, y := table.Column{Name: "x", Numbers: []float64{1, 2, 3, 4, 5, 6, 7, 8}}, table.Column{Name: "y", Numbers: []float64{1.2, 1.9, 3.3, 3.8, 5.1, 6.2, 6.7, 8.1}}
 	// With 8 rows, beta is 8, so the densities without data fall as 1/b and as 1/b^3.2.
 	for text, improper := range map[string]bool{

@@ -30,7 +30,7 @@ type groupColumns struct {
 	covariances matrix[float64]
 	// For the schema: the sums of each response and of its squares, and the range of each predictor.
 	sums, ranges matrix[[2]float64]
-	dropped      map[int][]int // lines
+	dropped      map[int][]table.Place
 	// notes is nil for a group without rivals or a hint.
 	notes []*groupNotes
 }
@@ -186,8 +186,21 @@ func (c *groupColumns) addSchema(v *groupView, group int) {
 	for i := range v.uses {
 		if use := &v.uses[i]; use.Range != nil {
 			use.Range, ranges = ranges[0][:], ranges[1:]
+		} else if use.Classes != nil {
+			use.Classes = binaryClasses(c.sums.of(group)[0][0], float64(v.Rows))
 		}
 	}
+}
+
+// binaryClasses returns those among some rows, of which so many are 1.
+func binaryClasses(ones, rows float64) []float64 {
+	switch ones {
+	case 0:
+		return []float64{0}
+	case rows:
+		return []float64{1}
+	}
+	return []float64{0, 1}
 }
 
 // addSummary gives the statistics of one statement, all of whose parameters count.

@@ -94,7 +94,6 @@ func (s simulation) coverage(tb testing.TB, rows, fits int) (names []string, sha
 }
 
 func TestIntervalsCoverTheTruthOnSixRows(t *testing.T) {
-	skipIfShort(t)
 	const fits, least, most = 200, 0.905, 0.996 // about three standard errors each way
 	for _, s := range simulations {
 		t.Run(s.name, func(t *testing.T) {

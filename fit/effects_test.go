@@ -107,7 +107,6 @@ func TestRandomEffectFindsItsTerm(t *testing.T) {
 }
 
 func TestEffectsThatCannotBeIntegratedSaySo(t *testing.T) {
-	skipIfShort(t)
 	data := grouped(t, 1, 12, 5, levels(3))
 	for _, text := range []string{"y ~ u[g]; u ~ student_t(4, m, s)", oneWay + "; u > 0"} {
 		if r := fitPlain(t, text, data); r.Effects != nil || !slices.Contains(codes(r), fit.JointMode) {

@@ -304,10 +304,3 @@ func TestManyPredictorsUnderALikelihood(t *testing.T) {
 		}
 	}
 }
-
-// skipIfShort is for a test whose long tables or searches do no arithmetic that quicker ones lack.
-func skipIfShort(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes long on the slower kernels")
-	}
-}

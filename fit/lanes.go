@@ -13,6 +13,7 @@ import (
 	"github.com/langevin/langevin/internal/lanes"
 	"github.com/langevin/langevin/internal/parallel"
 	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
 )
 
 // A laneJob is a job's groups as rows of one problem, which is compiled once for them all.
@@ -71,7 +72,7 @@ func (j *groupJob) compile(c *groupColumns, bind func(group int) (*model.Problem
 	for try := 0; one == nil && try < tries; try++ {
 		one, _ = bind((2*try + 1) * len(j.names) / (2 * tries))
 	}
-	if one == nil || one.Lanes(nil, lanes.Likeness{}) == nil || j.Options.AbsoluteSigma && j.model.Options().Sigma == "" || one.Layout().Discrete {
+	if one == nil || one.Lanes(nil, lanes.Likeness{}) == nil || j.Options.AbsoluteSigma && j.model.Options().Sigma == "" {
 		return nil
 	}
 	problem, err := analysed(one, nil)
@@ -104,12 +105,12 @@ func (l *laneJob) findRows() (ok bool) {
 		byName[name] = rows[i]
 	}
 	l.kept = convert(l.names, func(name string) []int { return byName[name] })
-	l.columns.dropped = map[int][]int{}
+	l.columns.dropped = map[int][]table.Place{}
 	missing := l.whole.DroppedRows()
 	for own := range l.columns.names {
 		for _, row := range l.rows[l.inJob(own)] {
 			if _, found := slices.BinarySearch(missing, row); found {
-				l.columns.dropped[own] = append(l.columns.dropped[own], l.table.Line(row))
+				l.columns.dropped[own] = append(l.columns.dropped[own], l.table.Place(row))
 			}
 		}
 	}

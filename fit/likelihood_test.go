@@ -202,7 +202,7 @@ func TestARuleDefinesEveryMember(t *testing.T) {
 
 	r = fitPlain(t, "y ~ sum(j=1..2, a[j]*x^j); twice[i] = 2*a[i]", data)
 	expect(t, "a counted member", valueOf(t, r, "twice[2]"), 2*valueOf(t, r, "a[2]"), 1e-12)
-	if _, err := need(model.Compile("y ~ a[g]*x; b[g] = a[g]*x", nil))(t).Bind(data); err == nil || !strings.Contains(err.Error(), "x differs between lines") {
+	if _, err := need(model.Compile("y ~ a[g]*x; b[g] = a[g]*x", nil))(t).Bind(data); err == nil || !strings.Contains(err.Error(), "x differs between line 2 and line 5") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -229,7 +229,6 @@ func TestReadingOffACurve(t *testing.T) {
 }
 
 func TestLargeFitsWithKinksAreDetermined(t *testing.T) {
-	skipIfShort(t)
 	data := rowsOf(t, "g,year,x,y", 40000, func(i int, random *rand.Rand) []float64 {
 		g, year, x := float64(i%8), float64(1990+random.IntN(30)), random.NormFloat64()
 		return []float64{g, year, x, math.Round(10 * (g + 0.1*(year-2000) + x + random.ExpFloat64()))}

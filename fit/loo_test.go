@@ -59,7 +59,6 @@ func TestOnlyNetworksAndFactorisationsAreRedundant(t *testing.T) {
 }
 
 func TestANetworkIsJudgedByItsPredictions(t *testing.T) {
-	skipIfShort(t)
 	const noise, text = 0.3, "y ~ normal(c + sum(k=1..20, v[k]*tanh(b[k] + w[k]*x)), s); c ~ normal(0, 1); v ~ normal(0, 1); b ~ normal(0, 1); w ~ normal(0, 1); s ~ exponential(1)"
 	curve := func(x float64) float64 { return math.Sin(2 * x) }
 	r := reread(t, sampleWith(t, text, curveTable(t, 60, -1.5, 0.05, noise, curve), nil))

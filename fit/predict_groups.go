@@ -51,7 +51,7 @@ func eachGroup(r *Result, t *table.Table, visit func(g *Result, rows []int) erro
 	for i, name := range names {
 		g := groups[name]
 		if g == nil || g.Groups != nil {
-			return fmt.Errorf("line %d: the fit never saw %q in %s, so it has no parameters for it", t.Line(rows[i][0]), name, r.By)
+			return fmt.Errorf("%v: the fit never saw %q in %s, so it has no parameters for it", t.Place(rows[i][0]), name, r.By)
 		}
 		if g.Error != "" {
 			continue

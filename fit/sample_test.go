@@ -77,8 +77,7 @@ func TestSampleSavesWhatItSummarises(t *testing.T) {
 }
 
 func TestSampleDoesNotSummariseAnImproperPosterior(t *testing.T) {
-	skipIfShort(t)
-	r := reread(t, sampleWith(t, "y ~ a*b*x; slope = a*b", curveTable(t, 20, 0, 0.1, 0.05, math.Abs), nil))
+	r := reread(t, sampleWith(t, "y ~ (a + b)*x; slope = a + b", curveTable(t, 20, 0, 0.1, 0.05, math.Abs), nil))
 	if r.Status != langevin.Unconfirmed || !slices.Equal(codes(r), []fit.Code{fit.Improper}) {
 		t.Errorf("%v with the warnings %v", r.Status, r.Warnings)
 	}

@@ -78,7 +78,6 @@ func inParts(data *table.Table, choose func(names []string) (table.Selection, er
 }
 
 func TestAStreamGivesTheFitInMemory(t *testing.T) {
-	skipIfShort(t)
 	data := longTable()
 	for _, c := range []struct {
 		text   string
@@ -119,7 +118,6 @@ func TestAStreamGivesTheFitInMemory(t *testing.T) {
 
 // The two cut the table in the same places, so they have the same sample too.
 func TestAClusterGivesTheFitOfAStream(t *testing.T) {
-	skipIfShort(t)
 	data := longTable()
 	for text, setup := range map[string]model.Options{
 		"y ~ c[g] + a*x; z ~ d*x":      {Weights: "1/s^2", Where: `g != "b" and $0 > 10`},
@@ -201,7 +199,6 @@ func TestAStreamedChainIsTheOneInMemory(t *testing.T) {
 
 // The label with three rows has a lopsided profile.
 func TestStreamedProfilesAreThoseInMemory(t *testing.T) {
-	skipIfShort(t)
 	data := longTable()
 	for text, passes := range map[string]int{"y ~ c + a*exp(-b*x); half = log(2)/b": 30, "k ~ poisson(c[g] + a*exp(-b*x))": 60} {
 		m, opts := must(model.Compile(text, nil)), &fit.Options{Profile: true}
@@ -219,7 +216,6 @@ func TestStreamedProfilesAreThoseInMemory(t *testing.T) {
 }
 
 func TestAStreamedRobustScaleIsThatInMemory(t *testing.T) {
-	skipIfShort(t)
 	data := longTable()
 	for _, loss := range []model.Loss{model.Huber, model.Tukey} {
 		m := must(model.Compile("y ~ c + a*x", &model.Options{Loss: loss}))
@@ -234,7 +230,6 @@ func TestAStreamedRobustScaleIsThatInMemory(t *testing.T) {
 }
 
 func TestAStreamedPosteriorIsThatOfTheChains(t *testing.T) {
-	skipIfShort(t)
 	data, m := longTable(), must(model.Compile("y ~ normal(c + a*exp(-b*x), sd*s); b ~ lognormal(0, 1)", &model.Options{Posterior: true}))
 	want := must(fit.Sample(t.Context(), must(m.Bind(data)), nil))
 	got := must(fit.Sample(t.Context(), must(streamed(t, m, data)), nil))
@@ -254,7 +249,6 @@ func TestAStreamedPosteriorIsThatOfTheChains(t *testing.T) {
 }
 
 func TestAStreamedNetworkIsFittedToAllItsRows(t *testing.T) {
-	skipIfShort(t)
 	kind := narrowed("wide network", 6)
 	kind.Formula = strings.Replace(kind.Formula, "1..32", "1..24", 1)
 	columns, truth := kind.Generate(300_000, 3)
@@ -289,7 +283,6 @@ func TestStreamedGroupsAreThoseInMemory(t *testing.T) {
 
 // Ten rows have the flag. Its best value is the logit of their share, less that of the rest.
 func TestARareFlagIsFittedInMemoryAndStreamed(t *testing.T) {
-	skipIfShort(t)
 	const rows = 700_000
 	y, flag := make([]float64, rows), make([]float64, rows)
 	for i := range rows {
@@ -314,7 +307,6 @@ func TestARareFlagIsFittedInMemoryAndStreamed(t *testing.T) {
 
 // Each rare label has 3,000 rows and one event, which an even sample would lack. So has the flag.
 func TestRareEventsAreFittedInMemoryAndStreamed(t *testing.T) {
-	skipIfShort(t)
 	const rows, each = 600_000, 3000
 	y, flag, labels := make([]float64, rows), make([]float64, rows), slices.Repeat([]string{"usual"}, rows)
 	for i := range rows {
@@ -339,7 +331,6 @@ func TestRareEventsAreFittedInMemoryAndStreamed(t *testing.T) {
 
 // Few of a label's rows would leave its frequency to chance.
 func TestARareLabelHasItsOwnGlobalMinimum(t *testing.T) {
-	skipIfShort(t)
 	const rows, rare = 600_000, 40
 	random := rand.New(rand.NewPCG(3, 4))
 	x, y, labels := make([]float64, rows), make([]float64, rows), slices.Repeat([]string{"usual"}, rows)
@@ -359,7 +350,6 @@ func TestARareLabelHasItsOwnGlobalMinimum(t *testing.T) {
 }
 
 func TestAJumpThatASamplePlacedIsNotConfirmed(t *testing.T) {
-	skipIfShort(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	x, y := make([]float64, 300_000), make([]float64, 300_000)
 	for i := range x {

@@ -111,7 +111,6 @@ func TestAFlatBottomIsNoRunaway(t *testing.T) {
 
 // A few groups have only successes, and so run away. The slope must still get its sign.
 func TestASharedSlopePassesThroughZero(t *testing.T) {
-	skipIfShort(t)
 	data := rowsOf(t, "id,x,k", 1500, func(i int, random *rand.Rand) []float64 {
 		x, hits := random.NormFloat64(), 0.0
 		for range 4 {
@@ -136,7 +135,6 @@ func TestRareEventsShowNoPattern(t *testing.T) {
 }
 
 func TestAFastToneOfALongUnevenTableIsFound(t *testing.T) {
-	skipIfShort(t)
 	const frequency = 333.3
 	for _, jitter := range []float64{0, 1} {
 		data := longColumns(300_000, []string{"t", "y"}, func(i int, random *rand.Rand) []float64 {
@@ -232,7 +230,6 @@ func longColumns(rows int, names []string, row func(i int, random *rand.Rand) []
 
 // The peak is 12 errors high in all the rows, and 3 in the usual sample of them.
 func TestAFaintPeakOfALongTableIsFound(t *testing.T) {
-	skipIfShort(t)
 	data := longColumns(250_000, []string{"x", "y"}, func(_ int, random *rand.Rand) []float64 {
 		x := 10 * random.Float64()
 		return []float64{x, 0.2*math.Exp(-(x-6)*(x-6)/0.01) + random.NormFloat64()}
@@ -257,7 +254,6 @@ func TestTheFewRowsThatPartTwoFlagsAreKept(t *testing.T) {
 
 // One label has only zeros. The other's level is the logarithm of its mean.
 func TestARunawayLeavesTheRestOfAStreamExact(t *testing.T) {
-	skipIfShort(t)
 	var total, count float64
 	data := longColumns(600_000, []string{"g", "y"}, func(i int, random *rand.Rand) []float64 {
 		if i%200_000 == 99 {
@@ -277,7 +273,6 @@ func TestARemainderShowsItsPeriod(t *testing.T) { expectTrialsToBeatTheirTruth(t
 
 // A Laplace location has the error s/√n.
 func TestTheErrorsOfALongLaplaceFitAreItsInformation(t *testing.T) {
-	skipIfShort(t)
 	const rows = 200_000
 	data := longColumns(rows, []string{"x", "y"}, func(i int, random *rand.Rand) []float64 {
 		x := float64(2*(i%2) - 1)

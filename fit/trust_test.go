@@ -210,7 +210,6 @@ func TestAProfileThatRunsThroughInfinityIsOpen(t *testing.T) {
 
 // All the rows of one label are successes, and the predictors' offset puts the other intercepts far below 0.
 func TestASeparatedLabelIsUnbounded(t *testing.T) {
-	skipIfShort(t)
 	data := rowsOf(t, "g,x1,x2,x3,x4,x5,y", 3000, func(i int, random *rand.Rand) []float64 {
 		row := []float64{float64(min(i/999, 3)), 30 + random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), 0}
 		if row[0] == 3 || random.Float64()*(1+math.Exp(15-row[1]/2)) < 1 {

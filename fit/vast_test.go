@@ -52,7 +52,6 @@ func TestTheDynamicsFindWhatADescentFromTheirEndConfirms(t *testing.T) {
 }
 
 func TestTheDynamicsDoNotDependOnUnitsOrWorkers(t *testing.T) {
-	skipIfShort(t)
 	kind := narrowed("mixed lines", 5)
 	kind.Formula = strings.Replace(kind.Formula, "dot(", "a[k] + dot(", 1)
 	columns, _ := kind.Generate(vastRows, 2)
@@ -73,7 +72,6 @@ func TestTheDynamicsDoNotDependOnUnitsOrWorkers(t *testing.T) {
 }
 
 func TestAWideNetworkStopsAtLevelMinima(t *testing.T) {
-	skipIfShort(t)
 	kind := narrowed("wide network", 6)
 	kind.Formula = strings.Replace(kind.Formula, "1..32", "1..12", 1)
 	columns, truth := kind.Generate(vastRows, 3)
@@ -101,7 +99,6 @@ func TestARunSaysThatItIsOnASaddle(t *testing.T) {
 }
 
 func TestTheDynamicsFindUnequalSharesAndScales(t *testing.T) {
-	skipIfShort(t)
 	shares, sds := []float64{0.6, 0.9, 1}, []float64{90, 300, 30}
 	data := rowsOf(t, "x1,x2,x3,x4,x5,x6,x7,y", vastRows, func(_ int, random *rand.Rand) (row []float64) {
 		k, _ := slices.BinarySearch(shares, random.Float64())

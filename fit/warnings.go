@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
 )
 
 func (r *Result) warn(code Code, names []string, format string, args ...any) {
@@ -49,16 +50,25 @@ func (r *Result) warnOfInput(p *model.Problem) {
 	r.warnOfFile(p)
 }
 
-// warnOfDropped is given the lines of all those rows, or of the first.
-func (r *Result) warnOfDropped(count int, dropped []int) {
+// places names so many rows, of which it is given all or the first.
+func places(count int, first []table.Place) string {
 	const shown = 6
+	prefix, words := "", convert(first, table.Place.String)
+	if first[0].File == "" {
+		words = convert(first, func(p table.Place) string { return strconv.Itoa(p.Line) })
+		prefix = pick(len(slices.Compact(slices.Clone(words))), "line ", "lines ")
+	}
+	if count > len(first) {
+		return fmt.Sprintf("%s%s and %d more", prefix, strings.Join(words[:shown], ", "), count-shown)
+	}
+	return prefix + list(slices.Compact(words))
+}
+
+func (r *Result) warnOfDropped(count int, dropped []table.Place) {
 	if count == 0 {
 		return
 	}
-	where := lines(dropped)
-	if count > len(dropped) {
-		where = fmt.Sprintf("lines %s and %d more", strings.Join(convert(dropped[:shown], strconv.Itoa), ", "), count-shown)
-	}
+	where := places(count, dropped)
 	r.warn(RowsDropped, nil, "%d %s left out for a missing value (%s)", count, pick(count, "row was", "rows were"), where)
 }
 

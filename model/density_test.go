@@ -179,7 +179,7 @@ func TestStatementsAndOptions(t *testing.T) {
 			t.Errorf("%s with %+v: F = %v on %d rows, want %v on %d", c.text, c.opts, evalAt(t, p, nil, c.x), n, c.want, c.n)
 		}
 	}
-	if dropped := bind(t, "y ~ a*x", data).Dropped(); !reflect.DeepEqual(dropped, []int{4}) {
+	if dropped := bind(t, "y ~ a*x", data).Dropped(); !reflect.DeepEqual(dropped, []table.Place{{Line: 4}}) {
 		t.Errorf("dropped lines %v", dropped)
 	}
 }

@@ -39,7 +39,7 @@ func (p *Problem) Model() *Model { return p.model }
 func (p *Problem) Table() *table.Table { return p.table }
 
 // Dropped returns the lines that were left out for a missing value.
-func (p *Problem) Dropped() []int {
+func (p *Problem) Dropped() []table.Place {
 	if p.stream != nil {
 		return p.stream.Lines
 	}

@@ -185,7 +185,7 @@ func (v *view) Labels(place int) (table.Labels, error) {
 			codes[code], labels.Levels = len(labels.Levels), append(labels.Levels, written.Levels[code])
 		}
 		if codes[code] < 0 {
-			return labels, fmt.Errorf("line %d: the fit never saw %q in %s, so it has no parameters for it", v.Line(row), written.Levels[code], c.Name)
+			return labels, fmt.Errorf("%v: the fit never saw %q in %s, so it has no parameters for it", v.Place(row), written.Levels[code], c.Name)
 		}
 		labels.Codes[row] = int32(codes[code])
 	}

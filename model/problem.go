@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ type Problem struct {
 	needs         table.Selection
 	withBlanks    []int // the columns in which a blank is a label
 	weights       []float64
-	dropped       []int // lines
+	dropped       []table.Place
 	droppedRows   []int // the same, in the table that was bound
 	origins       []int // there, of the rows that are left; nil while all are
 	relativeSigma bool
@@ -60,6 +61,9 @@ func (p *Problem) lower() (err error) {
 	}
 	settings.Where, settings.RelativeNoise, settings.Treatment = p.model.where, p.relativeSigma, p.treatment
 	settings.Until, settings.Whole = p.until, p.whole
+	if weights := p.model.options.Weights; weights != "" && p.table != nil {
+		settings.Weighing, _ = ofColumns(weights, p.header) // it has been read once
+	}
 	if settings.Uncertain, err = p.uncertain(); err != nil {
 		return err
 	}
@@ -159,6 +163,16 @@ func (p *Problem) Line(row int) int {
 		return row + 1
 	}
 	return p.table.Line(row)
+}
+
+// termName says where a row came from.
+func (p *Problem) termName(row int) string {
+	if p.table == nil {
+		return "the formula"
+	}
+	place := p.table.Place(row)
+	place.File = cmp.Or(place.File, "the file")
+	return place.String()
 }
 
 // Bounds returns those that the model states, and those that its distributions imply.

@@ -82,8 +82,8 @@ func (p *Problem) checkUnjudged(condition table.Selection) error {
 	for _, place := range responses {
 		values, _ := p.table.Numbers(place) // any mistake is told later
 		if row := slices.IndexFunc(values, math.IsNaN); row >= 0 && slices.Contains(condition.Numbers, place) {
-			return option.Errorf("Where", "line %d has no %s, so Options.Where cannot tell whether it stays, and other rows depend on it; "+
-				"give the condition as Options.Weights, which keeps the effect of every row", p.table.Line(row), Quote(p.table.Names()[place]))
+			return option.Errorf("Where", "%v has no %s, so Options.Where cannot tell whether it stays, and other rows depend on it; "+
+				"give the condition as Options.Weights, which keeps the effect of every row", p.table.Place(row), Quote(p.table.Names()[place]))
 		}
 	}
 	return nil
@@ -125,17 +125,17 @@ func (p *Problem) chooseAmongSeen(needs table.Selection, responses, amounts []in
 		return err
 	}
 	// A row that gives an amount is not missed.
-	jumps := map[int]bool{}
+	jumps := map[table.Place]bool{}
 	for _, place := range amounts {
 		values, err := p.seen.Numbers(place)
 		if err != nil {
 			return err
 		}
 		for row, v := range values {
-			jumps[p.seen.Line(row)] = jumps[p.seen.Line(row)] || !math.IsNaN(v)
+			jumps[p.seen.Place(row)] = jumps[p.seen.Place(row)] || !math.IsNaN(v)
 		}
 	}
-	if p.dropped = slices.DeleteFunc(p.dropped, func(line int) bool { return jumps[line] }); len(p.dropped) == 0 {
+	if p.dropped = slices.DeleteFunc(p.dropped, func(place table.Place) bool { return jumps[place] }); len(p.dropped) == 0 {
 		p.dropped = nil
 	}
 	return nil
@@ -210,7 +210,7 @@ func (p *Problem) dropMissing(columns table.Selection) error {
 	}
 	for row, drop := range missing {
 		if drop {
-			p.dropped, p.droppedRows = append(p.dropped, t.Line(row)), append(p.droppedRows, p.origin(row))
+			p.dropped, p.droppedRows = append(p.dropped, t.Place(row)), append(p.droppedRows, p.origin(row))
 		}
 	}
 	if count == t.Len() {
@@ -287,10 +287,10 @@ func (p *Problem) weigh() error {
 	for row, v := range values {
 		weight := options.weightOf(v)
 		if options.Sigma != "" && (!(v > 0) || weight == 0 || math.IsInf(weight, 0)) {
-			return fmt.Errorf("line %d: the sigma in %s is %g, but must be above 0, with a square that fits a float64", p.table.Line(row), name, v)
+			return fmt.Errorf("%v: the sigma in %s is %g, but must be above 0, with a square that fits a float64", p.table.Place(row), name, v)
 		}
 		if !(weight >= 0) || math.IsInf(weight, 0) {
-			return fmt.Errorf("line %d: the weight in %s is %g, but must be finite, and 0 or more", p.table.Line(row), name, v)
+			return fmt.Errorf("%v: the weight in %s is %g, but must be finite, and 0 or more", p.table.Place(row), name, v)
 		}
 		if weight > 0 {
 			p.weights = append(p.weights, weight)

@@ -35,7 +35,7 @@ type source interface {
 // notes are what the first pass learns of some rows.
 type notes struct {
 	Rows, Dropped int
-	Lines         []int // the first of those dropped
+	Lines         []table.Place // the first of those dropped
 	Summaries     map[int]Summary
 	// WhyEmpty says why some block had no row that counts.
 	WhyEmpty string

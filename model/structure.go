@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/anatomy"
@@ -20,7 +19,7 @@ func (p *Problem) Describe() objective.Description {
 	return p.describePosterior(p.describeDomain(objective.Description{
 		Of:         p,
 		Parameters: p.Parameters(),
-		Term:       func(row int) string { return fmt.Sprintf("line %d of the file", p.Line(row)) },
+		Term:       p.termName,
 		Kind:       kinds[p.Kind()],
 		Cost:       p.f.Cost,
 		Share:      p.share,

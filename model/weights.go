@@ -115,7 +115,7 @@ func (p *Problem) uncertain() (all []lower.Uncertain, err error) {
 			return nil, err
 		}
 		if row := slices.IndexFunc(values, func(v float64) bool { return !(v >= 0) || v-v != 0 }); row >= 0 {
-			return nil, fmt.Errorf("line %d: the error of %s is %g, but must be 0 or more", p.table.Line(row), name, values[row])
+			return nil, fmt.Errorf("%v: the error of %s is %g, but must be 0 or more", p.table.Place(row), name, values[row])
 		}
 		u.Sigma, _ = ofColumns(sigmas[name], p.header) // it has been read once
 		all = append(all, u)

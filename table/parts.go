@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -282,6 +283,9 @@ func (s *Stream) deliver(i int, t *Table, visit func(*Table) error) error {
 		}
 	}
 	t = t.arranged(s.first, part.Name)
+	if len(s.parts) > 1 {
+		t.files = []fileRun{{0, part.Name}}
+	}
 	for _, c := range t.columns {
 		if c.absent != nil {
 			return c.absent
@@ -293,7 +297,7 @@ func (s *Stream) deliver(i int, t *Table, visit func(*Table) error) error {
 		}
 	}
 	err := visit(t)
-	if err != nil && len(s.parts) > 1 {
+	if err != nil && len(s.parts) > 1 && !strings.Contains(err.Error(), part.Name) {
 		return fmt.Errorf("%s: %w", part.Name, err)
 	}
 	return err

@@ -25,6 +25,7 @@ func Stack(name string, labels []string, tables []*Table) (*Table, error) {
 			return nil, fmt.Errorf("%s is a LIBSVM file; join those into one first", labels[i])
 		}
 		part := t.arranged(tables[0], labels[i])
+		part.files = []fileRun{{0, labels[i]}}
 		if err := part.addConstant(Constant{name, labels[i]}, use{asLabels: true}); err != nil {
 			return nil, err
 		}
@@ -107,6 +108,9 @@ func concat(tables ...*Table) (*Table, error) {
 			all.origins = append(all.origins, lineRun{all.rows, 0, 1})
 		}
 		all.origins.extend(t.origins, all.rows, 0)
+		for _, file := range t.files {
+			all.addFile(all.rows+file.row, file.name)
+		}
 		all.uncounted = cmp.Or(all.uncounted, t.uncounted)
 		all.summaries, all.skipped = append(all.summaries, t.summaries...), all.skipped+t.skipped
 		all.rows += t.rows

@@ -26,6 +26,7 @@ type Table struct {
 	origins   lineIndex // each row's number before any subset was taken; nil if none was
 	uncounted error     // names a line that leaves those numbers in doubt
 	place     placer    // nil for text
+	files     []fileRun // nil unless the rows are from several
 	summaries []int
 	skipped   int
 	// isBlock says that there are other rows, which may have any label.
@@ -189,6 +190,9 @@ func (t *Table) Subset(rows []int) *Table {
 	for i, row := range rows {
 		sub.lines.add(i, t.Line(row))
 		sub.origins.add(i, t.origin(row))
+		if t.files != nil {
+			sub.addFile(i, t.Place(row).File)
+		}
 	}
 	for i, c := range t.columns {
 		if c.numbers != nil {

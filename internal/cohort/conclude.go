@@ -48,7 +48,10 @@ func (s *Searcher) misfitOf(m *Minimum) misfit {
 
 // LacksSignal reports whether a constant fits as well as a minimum does.
 func (s *Searcher) LacksSignal(m *Minimum) bool {
-	if s.HasNull {
+	switch {
+	case !s.IsExponential:
+		return false
+	case s.HasNull:
 		return s.isLikeConstant(m.Problem, s.heightOf(m))
 	}
 	plain := assess.Signal{Fit: m.Squares, Null: s.Surveys[m.Problem].Null, Rows: s.Rows(m.Problem), Parameters: s.Dim - len(s.Noise), HasShapes: s.cohort.HasShapes}

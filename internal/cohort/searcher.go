@@ -160,7 +160,7 @@ func (s *Searcher) weigh(problem, round int) {
 	}
 	isClear := e.Dissenting == 0 || round > 0 && e.Agreeing >= e.Dissenting || s.isLast(round)
 	g.evidence, g.isAgreed, g.noSignal = e, e.Confirms() && isClear, s.cohort.HasShapes && s.isLikeConstant(problem, best.F)
-	mayBeFlat := g.noSignal || s.cohort.HasShapes && !s.HasNull
+	mayBeFlat := g.noSignal || s.cohort.HasShapes && s.IsExponential && !s.HasNull
 	if mayBeFlat && s.hasScanned(round) || !g.noSignal && g.isAgreed {
 		s.finalists = append(s.finalists, *chosen)
 	}

@@ -18,7 +18,7 @@ func quickSlice(t *testing.T) (cases []*Case) {
 	}
 	for number := 0; number < most && len(unused) > 0; number++ {
 		c, before := Compose(number), len(unused)
-		if c.has(solved) && (c.loss != model.Squares || c.sigmaX != "") { // which takes seconds
+		if c.has(solved) && !(c.has(squares) && isPlain(c)) { // which can take a minute
 			continue
 		}
 		for name := range strings.SplitSeq(c.Name, " + ") {
@@ -34,14 +34,15 @@ func quickSlice(t *testing.T) (cases []*Case) {
 	return cases
 }
 
+// isPlain reports whether a case has only curves and a noise, which is fitted by least squares.
+func isPlain(c *Case) bool {
+	isExtra := func(f feature) bool { return slices.Contains(strings.Split(c.Name, " + "), f.name) }
+	return c.loss == model.Squares && c.sigmaX == "" && !slices.ContainsFunc(extras, isExtra)
+}
+
 func TestSpellingChangesNothing(t *testing.T) {
 	const frozenBaseline, closeMinima = 687, 360 // models on which a search easily stops short
-	const shortCount = 4
-	cases := quickSlice(t)
-	if testing.Short() {
-		cases = cases[:shortCount]
-	}
-	for _, c := range append(cases, Compose(frozenBaseline), Compose(closeMinima)) {
+	for _, c := range append(quickSlice(t), Compose(frozenBaseline), Compose(closeMinima)) {
 		t.Run(fmt.Sprint(c.seed, " ", c.Name), func(t *testing.T) {
 			t.Parallel()
 			for _, f := range c.Check(t.Context()) {

@@ -111,11 +111,10 @@ func (m *Model) halfHessian() (hessian triangle) {
 
 // scores returns a row's part of half F's gradient.
 func (m *Model) scores() (scores []graph.ID) {
-	g, f := m.g, m.exact
-	for i, slope := range m.slopes(f.residual) {
-		scores = append(scores, g.Mul(g.Mul(f.information, f.residual), slope))
-		if f.dispersion.Of != graph.None {
-			scores[i] = g.Add(scores[i], g.Mul(f.dispersion.Slope, m.slopes(f.dispersion.Of)[i]))
+	scores = zeros(m.g, m.Dim)
+	for _, score := range m.exact.scores() {
+		for i, slope := range m.slopes(score.Of) {
+			scores[i] = m.g.Add(scores[i], m.g.Mul(score.Slope, slope))
 		}
 	}
 	return scores

@@ -6,6 +6,7 @@
 package lanes
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -40,6 +41,8 @@ type Model struct {
 	IsLikelihood bool
 	// HasNull says that a survey finds F for the best constant, and HasPearson that the noise is stated.
 	HasNull, HasPearson bool
+	// IsExponential says that the noise is of an exponential family, as that of least squares is. Only then is a fit compared with a constant.
+	IsExponential bool
 	// IsSmooth says that no parameter moves a kink or a jump.
 	IsSmooth bool
 
@@ -80,16 +83,23 @@ type formulas struct {
 	sources     []graph.ID
 }
 
-// A form has a row's part of F, and its part of the Gram matrix: that of the slopes of residual, weighed by information,
-// and that of any dispersion.
+// A form has a row's part of F, the residual that screening makes small, and the coordinates that give its part of the Gram matrix.
 type form struct {
 	term, residual, information graph.ID
-	dispersion                  lower.Score
+	location, dispersion        lower.Score
 }
 
 // parts returns the nodes that the form has.
 func (f *form) parts() []*graph.ID {
-	return present(&f.term, &f.residual, &f.information, &f.dispersion.Of, &f.dispersion.Slope, &f.dispersion.Information)
+	l, d := &f.location, &f.dispersion
+	return present(&f.term, &f.residual, &f.information, &l.Of, &l.Slope, &l.Information, &d.Of, &d.Slope, &d.Information)
+}
+
+func (f *form) scores() []lower.Score {
+	if f.dispersion.Of == graph.None {
+		return []lower.Score{f.location}
+	}
+	return []lower.Score{f.location, f.dispersion}
 }
 
 func present(ids ...*graph.ID) []*graph.ID {
@@ -110,8 +120,8 @@ func rewrite(ids []*graph.ID, change func(roots ...graph.ID) []graph.ID) {
 	}
 }
 
-// New takes over an unrolled model. It returns nil unless that is one statement of least squares or of an exponential
-// family, with no more than bounds and orderings beside it.
+// New takes over an unrolled model. It returns nil unless that is one statement of least squares or of a likelihood
+// that can be scored, with no more than bounds and orderings beside it.
 func New(model *lower.Lowered, linear []int, bounds *region.Region, likeness Likeness) *Model {
 	g, dim := model.Module.Graph, model.Module.Dim
 	isSmall := dim <= MostParameters && len(model.Definitions) <= MostDefinitions
@@ -153,12 +163,14 @@ func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 	g, response := model.Module.Graph, model.Responses[0]
 	m.formulas = formulas{g: g, response: response, form: form{term: response.Term, information: g.Const(1)}, fixed: g.Const(0)}
 	switch {
-	case response.Information != graph.None && len(model.Centres) == 1:
+	case response.Location.Of != graph.None && response.Residual == graph.None && len(model.Centres) == 1:
 		m.IsLikelihood, m.HasNull, m.HasPearson = true, response.NullTerm != graph.None, response.Pearson != graph.None
-		m.curve, m.information, m.dispersion = model.Centres[0], response.Information, response.Dispersion
+		m.curve, m.location, m.dispersion = model.Centres[0], response.Location, response.Dispersion
+		m.information, m.IsExponential = cmp.Or(response.Information, response.Weight), response.Information != graph.None
 		m.splitTerm()
 	case len(model.Residuals) == 1 && response.Term == g.Square(model.Residuals[0].Difference):
-		m.curve, m.HasNull = model.Residuals[0], true
+		m.curve, m.HasNull, m.IsExponential = model.Residuals[0], true, true
+		m.location = lower.Score{Of: m.curve.Difference, Slope: m.curve.Difference, Information: g.Const(1)}
 	default:
 		return false
 	}
@@ -175,7 +187,7 @@ func (m *Model) readFormulas(model *lower.Lowered) (ok bool) {
 	}
 	roots := []graph.ID{m.fixed, m.curve.Observed, m.curve.Root, response.Weight, response.Variance, response.NullTerm, response.NullGain, response.LogWidth}
 	roots = slices.Concat(roots, m.definitions, valuesOf(slices.Concat(shown, quick, m.exact.parts())))
-	roots = slices.Concat(roots, m.slopes(m.residual), m.slopes(m.exact.residual))
+	roots = slices.Concat(roots, m.slopes(m.residual), m.slopes(m.exact.residual), m.slopes(m.exact.location.Of))
 	m.findSources(roots)
 	return spmd.Supports(g, m.sources, roots...)
 }
@@ -251,16 +263,15 @@ func (m *Model) normalEquations(columns []graph.ID, residual, weight graph.ID) (
 
 // scoringEquations returns half F's gradient, and the Gram matrix or Fisher's information.
 func (m *Model) scoringEquations(f form) (gradient []graph.ID, gram triangle) {
-	gradient, gram = m.normalEquations(m.slopes(f.residual), f.residual, f.information)
-	if f.dispersion.Of == graph.None {
-		return gradient, gram
-	}
-	columns := m.slopes(f.dispersion.Of)
-	_, own := m.normalEquations(columns, m.g.Const(0), f.dispersion.Information)
-	for i, column := range columns {
-		gradient[i] = m.g.Add(gradient[i], m.total(column, f.dispersion.Slope))
-		for j, entry := range own[i] {
-			gram[i][j] = m.g.Add(gram[i][j], entry)
+	gradient, gram = zeros(m.g, m.Dim), unpack(zeros(m.g, Packed(m.Dim, 0)))
+	for _, score := range f.scores() {
+		columns := m.slopes(score.Of)
+		_, own := m.normalEquations(columns, m.g.Const(0), score.Information)
+		for i, column := range columns {
+			gradient[i] = m.g.Add(gradient[i], m.total(column, score.Slope))
+			for j, entry := range own[i] {
+				gram[i][j] = m.g.Add(gram[i][j], entry)
+			}
 		}
 	}
 	return gradient, gram

@@ -93,7 +93,11 @@ type Limit struct {
 
 // Profile finds the value of each limit, to about a thousandth of a standard error.
 func (w *Workspace) Profile(limits []Limit) {
-	const mostSteps, settled = 16, 4e-3
+	const mostSteps = 16
+	settled := 4e-3
+	if !w.IsExponential { // whose information is further from the curvature, so that more is left after a short step
+		settled = 1e-4
+	}
 	p := w.profiling()
 	m := w.machine(p.Program)
 	level, side, size, value := m.Vector(p.level), m.Vector(p.side), m.Vector(p.size), m.Vector(p.value)

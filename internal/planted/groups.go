@@ -3,6 +3,7 @@ package planted
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -153,6 +154,21 @@ var GroupKinds = []GroupKind{
 			func(mean float64) float64 {
 				return d.poisson(distuv.Gamma{Alpha: precision, Beta: precision / mean, Src: d.Rand}.Rand())
 			}
+	}},
+	{Name: "answers", Model: "y ~ bernoulli_logit((x - m)/w)", Rows: 80, Draw: func(d Dice) (rowCurve, func(float64) float64) {
+		m, w := d.between(3, 7), d.between(0.8, 2)
+		return over(evenly(0, 10, 80), func(x float64) float64 { return 1 / (1 + math.Exp((m-x)/w)) }),
+			func(p float64) float64 { return distuv.Bernoulli{P: p, Src: d.Rand}.Rand() }
+	}},
+	{Name: "fatigue", Model: "y ~ weibull(k, A*x^-n)", Rows: 24, Draw: func(d Dice) (rowCurve, func(float64) float64) {
+		a, n, k := d.logBetween(1e3, 1e6), d.between(1, 4), d.between(1.5, 4)
+		return over(evenly(1, 5, 24), func(x float64) float64 { return a * math.Pow(x, -n) }),
+			func(scale float64) float64 { return distuv.Weibull{K: k, Lambda: scale, Src: d.Rand}.Rand() }
+	}},
+	{Name: "outliers", Model: "y ~ student_t(4, c + a/(1 + (x/m)^h), s)", Rows: 36, Draw: func(d Dice) (rowCurve, func(float64) float64) {
+		m, h := d.logBetween(0.1, 10), d.logBetween(0.7, 1.5)
+		return over(slices.Repeat(doseSeries, 3), func(x float64) float64 { return 5 + 90/(1+math.Pow(x/m, h)) }),
+			func(mean float64) float64 { return distuv.StudentsT{Mu: mean, Sigma: 3, Nu: 2.5, Src: d.Rand}.Rand() }
 	}},
 	{Name: "lifetimes", Model: "y ~ poisson(b + conv(z, a1*exp(-x/t1) + a2*exp(-x/t2)))", Rows: 128, Draw: func(d Dice) (rowCurve, func(float64) float64) {
 		a, b, fast, slow := d.between(300, 1000), d.between(100, 500), d.between(0.3, 0.6), d.between(2, 3.5)

@@ -29,6 +29,7 @@ func (s *specimen) measure(id graph.ID) (size, spread float64) {
 	if len(values) == 0 {
 		return 0, 0
 	}
+	values = withoutSentinels(values)
 	count, spread := float64(len(values)), slices.Max(values)-slices.Min(values)
 	kernel.Abs(values, values)
 	mean := kernel.Sum(values) / count
@@ -37,4 +38,16 @@ func (s *specimen) measure(id graph.ID) (size, spread float64) {
 	}
 	kernel.Log(values, values)
 	return max(math.Exp(kernel.Sum(values)/count), leastOfMean*mean), spread
+}
+
+// withoutSentinels drops a number such as 1e30 that stands for infinity, far beyond all the others.
+func withoutSentinels(values []float64) []float64 {
+	const remote = 1e12
+	greatest := max(slices.Max(values), -slices.Min(values))
+	isUsual := func(v float64) bool { return math.Abs(v) < greatest/remote }
+	isBetween := func(v float64) bool { return !isUsual(v) && math.Abs(v) != greatest }
+	if !slices.ContainsFunc(values, isUsual) || slices.ContainsFunc(values, isBetween) {
+		return values
+	}
+	return slices.DeleteFunc(values, func(v float64) bool { return !isUsual(v) })
 }

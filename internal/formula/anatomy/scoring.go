@@ -8,34 +8,65 @@ import (
 	"github.com/langevin/langevin/objective"
 )
 
-// scoringForm returns a form's Scoring, or nil unless F is all likelihoods whose information is known.
-// Each residual is weighed by a factor without a slope, so that JᵀJ is Fisher's information, and Jᵀr the gradient.
+// scoringForm returns a form's Scoring, or nil unless F is all likelihoods whose information is known, with any priors on single parameters.
 func (s *specimen) scoringForm() *objective.Form {
 	const mostParameters = 32 // past which the Gram matrix costs more than the steps that it saves
-	g := s.g
-	isAlone := len(s.Residuals) == 0 && len(s.Centres) == len(s.Responses) && !s.BareVaries && !g.At(s.Penalty).Varies && !g.At(s.Prior).Varies
-	if !isAlone || len(s.Centres) == 0 || s.dim > mostParameters || s.bounds.Simplexes != nil {
+	if len(s.Residuals) > 0 || len(s.Centres) != len(s.Responses) || len(s.Centres) == 0 || s.RowsBare || s.dim > mostParameters || s.bounds.Simplexes != nil {
 		return nil
 	}
-	held := func(id graph.ID) graph.ID { return g.Apply(graph.Hold, id) }
 	var ofCentres, ofNoises []graph.ID
-	for i, r := range s.Responses {
-		if r.Information == graph.None {
+	for _, r := range s.Responses {
+		if r.Location.Of == graph.None {
 			return nil
 		}
-		difference := g.Sub(s.Centres[i].Expected, s.Centres[i].Observed)
-		ofCentres = append(ofCentres, g.Mul(held(g.Apply(graph.Sqrt, r.Information)), difference))
-		if d := r.Dispersion; d.Of != graph.None {
-			root := held(g.Apply(graph.Sqrt, d.Information))
-			ofNoises = append(ofNoises, g.Add(held(g.Div(d.Slope, root)), g.Mul(root, g.Sub(d.Of, held(d.Of)))))
+		ofCentres = append(ofCentres, s.residualOf(r.Location))
+		if r.Dispersion.Of != graph.None {
+			ofNoises = append(ofNoises, s.residualOf(r.Dispersion))
 		}
 	}
-	b := &body{specimen: s, roots: roots{residuals: slices.Concat(ofCentres, ofNoises)}}
-	b.form = &objective.Form{Statements: len(b.residuals), Fitted: s.parametersOf(b.residuals...).list(), Size: 1}
+	extras, ok := s.priorResiduals()
+	if !ok {
+		return nil
+	}
+	b := &body{specimen: s, roots: roots{residuals: slices.Concat(ofCentres, ofNoises)}, extras: extras}
+	b.form = &objective.Form{Statements: len(b.residuals), Extras: len(extras), Fitted: s.parametersOf(slices.Concat(b.residuals, extras)...).list(), Size: 1}
 	b.filterDecays()
 	b.full, b.linear = b.newSystem(b.form.Fitted), b.newSystem(nil)
 	b.form.NewProbe = func() objective.Probe { return objective.Probe{Residuals: b.startProbe()} }
 	return b.form
+}
+
+// residualOf weighs a coordinate by a factor without a slope, so that JᵀJ is its information, and Jᵀr its part of the gradient.
+func (s *specimen) residualOf(score lower.Score) graph.ID {
+	const least = 1e-300 // so that a row which is certain counts for nothing
+	g := s.g
+	root := g.Apply(graph.Hold, g.Apply(graph.Sqrt, g.Shift(least, score.Information)))
+	return g.Add(g.Apply(graph.Hold, g.Div(score.Slope, root)), g.Mul(root, g.Sub(score.Of, g.Apply(graph.Hold, score.Of))))
+}
+
+// priorResiduals has one for each parameter with a prior or a penalty. It fails if those join parameters, or solve for anything.
+func (s *specimen) priorResiduals() (extras []graph.ID, ok bool) {
+	const farthest = 1e3 // widths, for the minimum of a prior that has a slope but hardly bends
+	g := s.g
+	prior := s.Assemble(g.Const(0), s.Penalty, s.Prior)
+	if !g.At(prior).Varies {
+		return nil, true
+	}
+	if slices.ContainsFunc(g.Reach(nil, prior), func(id graph.ID) bool { return g.At(id).Op.Is(graph.Procedure) }) {
+		return nil, false
+	}
+	for slot, slope := range s.jacobian(prior, graph.Careful) {
+		if g.Is(slope, 0) {
+			continue
+		}
+		if len(s.parameters(slope).minus(setOf(slot)).list()) > 0 {
+			return nil, false
+		}
+		least := g.Scale(float64(s.Module.Data.Terms())/(farthest*farthest), g.Square(slope))
+		bend := g.Apply(graph.Max, s.jacobian(slope, graph.Careful)[slot], least)
+		extras = append(extras, s.residualOf(lower.Score{Of: g.Param(slot), Slope: slope, Information: bend}))
+	}
+	return extras, true
 }
 
 // hasDeviance reports whether F is half the deviance of one statement, up to a constant.

@@ -23,6 +23,7 @@ type Settings struct {
 	Loss          Loss
 	Threshold     float64
 	Where         *Source // the condition that chose the rows, or nil
+	Weighing      *Source // the expression of the weights, or nil
 	Uncertain     []Uncertain
 	Treatment     Treatment
 	// Order, unless nil, lists the table's rows as the file has them. Only the first Counted have terms.
@@ -103,9 +104,10 @@ type Response struct {
 	Pearson, Deviance, Variance graph.ID
 	// Spread is the standard deviation of counts, whether or not it is estimated.
 	Spread graph.ID
-	// Information is the weight over the variance, in an exponential family. That has a Dispersion if its variance is estimated.
+	// Information is the weight over the variance, in an exponential family.
 	Information graph.ID
-	Dispersion  Score
+	// Location is set wherever Fisher scoring serves, and Dispersion if the noise is also estimated.
+	Location, Dispersion Score
 	// Where the noise is stated, NullTerm is the Term of the best constant centre, or of the best constant rate of counts.
 	NullTerm graph.ID
 	// Where a skewed one has its dispersion estimated, NullGain is the deviance that such a constant would add.

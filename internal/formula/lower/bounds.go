@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -102,7 +103,9 @@ func (y *layout) enforce(d demand, m *vm.Module) {
 			}
 			var culprit vm.Batch
 			culprit.Range(first+i, 1)
-			syntax.Fail(d.at, "%s, but it is %g on line %d of the file", d.text, m.Sample(d.value, &culprit)[0], y.table.Line(first+i))
+			place := y.table.Place(first + i)
+			place.File = cmp.Or(place.File, "the file")
+			syntax.Fail(d.at, "%s, but it is %g on %v", d.text, m.Sample(d.value, &culprit)[0], place)
 		}
 	}
 }

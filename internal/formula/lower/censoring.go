@@ -55,6 +55,9 @@ func censoring(by censor) func(*lowerer, question, *syntax.Call, *scope) graph.I
 
 // intervalCensored takes a row whose two ends are equal as exact.
 func (l *lowerer) intervalCensored(q question, call *syntax.Call, in *scope) graph.ID {
+	if q.y != graph.None && q.shift == graph.None {
+		q.typical = algebra{l.g}.tellingEnd(q.y, l.limitValue(call.Args[1], in))
+	}
 	return censoring(func(g algebra, y, upper graph.ID) (graph.ID, stretch) {
 		if q.shift != graph.None {
 			upper = g.Sub(upper, q.shift)
@@ -62,6 +65,15 @@ func (l *lowerer) intervalCensored(q question, call *syntax.Call, in *scope) gra
 		l.check(l.where(g.atMost(y, upper), 1), upper, call.Args[1].Where(), "the upper end of an interval cannot lie below the left side")
 		return g.less(y, upper), g.intersect(g.above(y, false), g.below(upper, true))
 	})(l, q, call, in)
+}
+
+// tellingEnd is the lower end of an interval, unless that is a number such as -1e30, which only says that it is open.
+func (g algebra) tellingEnd(low, high graph.ID) graph.ID {
+	const remote = 1e6
+	if g.At(high).Varies || !g.At(high).HasLanes() {
+		return low
+	}
+	return g.choose(g.less(g.Scale(remote, g.Apply(graph.Abs, high)), g.Neg(low)), high, low)
 }
 
 // limitValue is value, where inf is infinity unless it is a column or a definition.

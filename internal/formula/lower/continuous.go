@@ -9,7 +9,7 @@ import (
 func continuous() map[string]*distribution {
 	centreAndScale := []argument{{"centre", locationRole, anyNumber}, {"scale", scaleRole, positive}}
 	squareOfScale := func(g algebra, a []graph.ID) graph.ID { return g.Square(a[1]) }
-	gaussian := &scoring{squareOfScale, gaussianDispersion}
+	gaussian := &scoring{variance: squareOfScale, dispersion: gaussianDispersion}
 	return map[string]*distribution{
 		"normal": {
 			arguments: []argument{{"mean", locationRole, anyNumber}, {"sd", scaleRole, positive}},
@@ -40,6 +40,7 @@ func continuous() map[string]*distribution {
 			arguments: []argument{{"nu", shapeRole, positive}, {"centre", locationRole, anyNumber}, {"scale", scaleRole, positive}},
 			meaning:   "median",
 			support:   anyNumber, centre: centredOn(1), logWidth: widthAs(2, 1),
+			scoring: locationScale(lastTwo, studentStandard),
 			logDensity: func(g algebra, y, nu, centre, scale graph.ID) graph.ID {
 				half, width := g.Scale(0.5, g.Shift(1, nu)), g.Mul(scale, g.Apply(graph.Sqrt, nu))
 				return g.sum(g.Const(-math.Log(math.Pi)/2), g.lgammaRatio(g.Scale(0.5, nu), g.Const(0.5)), g.Neg(g.log(width)),
@@ -78,6 +79,7 @@ func continuous() map[string]*distribution {
 		"logistic": {
 			arguments: centreAndScale,
 			support:   anyNumber, centre: centredOn(0), logWidth: widthAs(1, 1),
+			scoring: locationScale(lastTwo, logisticStandard),
 			logDensity: func(g algebra, y, centre, scale, _ graph.ID) graph.ID {
 				return g.sum(g.Neg(g.log(scale)), g.logLogistic(g.standardise(y, centre, scale)))
 			},
@@ -88,6 +90,7 @@ func continuous() map[string]*distribution {
 			arguments: centreAndScale,
 			meaning:   "location",
 			support:   anyNumber, centre: centredOn(0), logWidth: widthAs(1, 1),
+			scoring: locationScale(lastTwo, extremeStandard(-1)),
 			logDensity: func(g algebra, y, centre, scale, _ graph.ID) graph.ID {
 				z := g.standardise(y, centre, scale)
 				return g.sum(g.Neg(g.log(scale)), g.Neg(z), g.ofHazard(true, g.Neg(z)))
@@ -129,7 +132,9 @@ func continuous() map[string]*distribution {
 			support:   positive, logWidth: widthAs(0, -0.5),
 			centre:   func(g algebra, a []graph.ID) graph.ID { return g.cancel(a[0], a[1]) },
 			saturate: func(g algebra, y graph.ID, a []graph.ID) { a[1] = g.Div(a[0], y) },
-			scoring:  &scoring{func(g algebra, a []graph.ID) graph.ID { return g.Div(g.Square(g.cancel(a[0], a[1])), a[0]) }, gammaDispersion},
+			scoring: &scoring{
+				variance:   func(g algebra, a []graph.ID) graph.ID { return g.Div(g.Square(g.cancel(a[0], a[1])), a[0]) },
+				dispersion: gammaDispersion},
 			logDensity: func(g algebra, y, shape, rate, _ graph.ID) graph.ID {
 				return g.sum(g.Mul(shape, g.log(rate)), g.Neg(g.lgamma(shape)), g.logPower(y, g.log(y), shape), g.Neg(g.Mul(rate, y)),
 					g.forbidNegative(shape))
@@ -153,6 +158,7 @@ func continuous() map[string]*distribution {
 			arguments: []argument{{"shape", shapeRole, positive}, {"scale", scaleRole, positive}},
 			meaning:   "scale",
 			support:   positive, centre: centredOn(1), logWidth: widthAs(0, -1),
+			scoring: locationScale(inLogs(1, 0), extremeStandard(1)),
 			logDensity: func(g algebra, y, shape, scale, _ graph.ID) graph.ID {
 				z := g.logRatio(y, scale)
 				return g.sum(g.log(shape), g.Neg(g.log(scale)), g.logPower(y, z, shape), g.ofHazard(true, g.Mul(shape, z)))
@@ -164,6 +170,7 @@ func continuous() map[string]*distribution {
 			arguments: []argument{{"scale", scaleRole, positive}, {"shape", shapeRole, positive}},
 			meaning:   "median",
 			support:   positive, centre: centredOn(0), logWidth: widthAs(1, -1),
+			scoring: locationScale(inLogs(0, 1), logisticStandard),
 			logDensity: func(g algebra, y, scale, shape, _ graph.ID) graph.ID {
 				return g.sum(g.log(shape), g.Neg(g.log(y)), g.logLogistic(g.Mul(shape, g.logRatio(y, scale))))
 			},
@@ -188,9 +195,11 @@ func continuous() map[string]*distribution {
 			centre:    func(g algebra, a []graph.ID) graph.ID { return g.Div(a[0], g.Add(a[0], a[1])) },
 			support:   openUnit,
 			logWidth:  func(g algebra, a []graph.ID) graph.ID { return g.Scale(-0.5, g.log(g.Add(a[0], a[1]))) },
+			scoring:   &scoring{location: betaLocation, dispersion: betaDispersion},
 			logDensity: func(g algebra, y, a, b, _ graph.ID) graph.ID {
 				return g.sum(g.lgamma(g.Add(a, b)), g.Neg(g.lgamma(a)), g.Neg(g.lgamma(b)),
-					g.logPower(y, g.log(y), a), g.logPower(y, g.Apply(graph.Log1p, g.Neg(y)), b), g.forbidNegative(g.Apply(graph.Min, a, b)))
+					g.logPower(y, g.log(y), a), g.logPower(y, g.Apply(graph.Log1p, g.Neg(y)), b),
+					g.onlyWhere(g.Mul(g.atMost(g.Const(0), a), g.atMost(g.Const(0), b)), g.Const(0)))
 			},
 			logTail: func(g algebra, above bool, y, a, b, _ graph.ID) graph.ID { return g.betaTail(above, a, b, g.logit(y)) }},
 		"dirichlet": {

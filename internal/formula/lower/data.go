@@ -16,7 +16,7 @@ import (
 // Table is what lowering reads of a table.
 type Table interface {
 	Len() int
-	Line(row int) int
+	Place(row int) table.Place
 	Numbers(place int) ([]float64, error)
 	Labels(place int) (table.Labels, error)
 	Sparse() *table.Sparse

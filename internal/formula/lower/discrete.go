@@ -38,7 +38,7 @@ func discrete() map[string]*distribution {
 			return g.betaTail(!above, g.Shift(1, y), g.Apply(graph.Max, g.Sub(n, y), g.Const(1)), g.logit(p))
 		}}
 	poisson.scoring, binomial.scoring = &scoring{variance: poisson.variance}, &scoring{variance: binomial.variance}
-	negativeBinomial.scoring = &scoring{negativeBinomial.variance, negativeBinomialDispersion}
+	negativeBinomial.scoring = &scoring{variance: negativeBinomial.variance, dispersion: negativeBinomialDispersion}
 	return map[string]*distribution{
 		"poisson":            &poisson,
 		"poisson_log":        poisson.linked(0, "log_rate", graph.Exp),
@@ -66,6 +66,10 @@ func discrete() map[string]*distribution {
 		"bernoulli_logit": {
 			arguments: []argument{{"logit", logitRole, anyNumber}},
 			support:   binary, classes: true,
+			centre: func(g algebra, a []graph.ID) graph.ID { return g.Apply(graph.Sigmoid, a[0]) },
+			scoring: &scoring{variance: func(g algebra, a []graph.ID) graph.ID {
+				return g.Mul(g.Apply(graph.Sigmoid, a[0]), g.Apply(graph.Sigmoid, g.Neg(a[0])))
+			}},
 			logDensity: func(g algebra, y, logit, _, _ graph.ID) graph.ID { return g.logTrial(y, logit) },
 			logTail:    func(g algebra, above bool, _, logit, _, _ graph.ID) graph.ID { return g.logisticTail(!above, logit) }},
 		"categorical_logit": {

@@ -17,6 +17,8 @@ type question struct {
 	window *stretch
 	// response is the whole left side. If that has been shifted, y is datum less shift.
 	response, datum, shift graph.ID
+	// typical, unless None, stands for y where the response is drawn, or fitted by least squares.
+	typical graph.ID
 	// alone says that no other distribution can account for y, and bare that the answer is the whole statement.
 	alone, bare bool
 	// isTruncated says that the answer will be renormalised.
@@ -149,7 +151,7 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 	if d.centre == nil || d.logScale && q.shift != graph.None {
 		return
 	}
-	observed, expected := q.y, d.centre(g, args)
+	observed, expected := cmp.Or(q.typical, q.y), d.centre(g, args)
 	switch {
 	case d.logScale:
 		observed = g.log(observed)
@@ -172,7 +174,7 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 		response.Spread = g.Apply(graph.Sqrt, d.variance(g, args))
 	}
 	if d.scoring != nil && q.bare && g.At(expected).Size == 1 && q.shift == graph.None && !response.Censored {
-		l.describeScoring(d.scoring, observed, args)
+		l.describeScoring(d.scoring, observed, expected, args)
 		if d.saturate != nil && response.Dispersion.Of != graph.None {
 			response.NullGain = g.Scale(2, g.Add(l.nullTerm(d, q.y, observed, args), g.Mul(response.Weight, d.densityAt(g, q.y, args))))
 		}

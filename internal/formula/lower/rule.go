@@ -105,7 +105,7 @@ func (l *lowerer) pin(labels map[*labelColumn]string, at syntax.Span) (restore f
 func pinnedValue[T comparable](l *lowerer, column []T, place int, at syntax.Span) T {
 	value := column[l.pinned[0]]
 	if i := slices.IndexFunc(l.pinned, func(row int) bool { return column[row] != value }); i >= 0 {
-		syntax.Fail(at, "%s differs between lines %d and %d, which belong to one member", l.header.Names[place], l.table.Line(l.pinned[0]), l.table.Line(l.pinned[i]))
+		syntax.Fail(at, "%s differs between %v and %v, which belong to one member", l.header.Names[place], l.table.Place(l.pinned[0]), l.table.Place(l.pinned[i]))
 	}
 	return value
 }

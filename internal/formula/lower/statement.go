@@ -135,6 +135,7 @@ func (l *lowerer) residual(r *syntax.Relation, observed, expected graph.ID, name
 		if g.At(response.Noise).Varies {
 			response.LogWidth = g.Apply(graph.Log, response.Noise)
 		}
+		algebra{g}.describeNoise(&response, observed, expected)
 		l.out.Likelihoods++
 		l.out.Centres = append(l.out.Centres, plain)
 	} else {
@@ -169,6 +170,7 @@ func (l *lowerer) failWithoutColumn(r *syntax.Relation) {
 func (l *lowerer) likelihood(r *syntax.Relation) {
 	q := densityOf(l.real(l.observed(r.Left), r.Left))
 	q.window = l.window(r, q.y)
+	l.checkWeighing(r)
 	l.addLikelihood(l.nameOf(r), r.Right, func() graph.ID { return l.ask(q, r.Right, nil) })
 }
 

@@ -44,8 +44,16 @@ func placesIn(s table.Selection) []int {
 }
 
 // conditionsOn returns the parts of the condition on rows that read all of a likelihood's left side.
-func (l *lowerer) conditionsOn(r *syntax.Relation) (parts []syntax.Expr) {
-	if l.Where == nil || l.isPrior(r) || !l.mentionsDistribution(r.Right, nil) {
+func (l *lowerer) conditionsOn(r *syntax.Relation) []syntax.Expr {
+	if l.Where == nil {
+		return nil
+	}
+	return l.partsOn(r, l.Where, conjuncts(l.Where.terms[0]))
+}
+
+// partsOn keeps those of some parts of a source that read all of a likelihood's left side.
+func (l *lowerer) partsOn(r *syntax.Relation, source *Source, parts []syntax.Expr) []syntax.Expr {
+	if l.isPrior(r) || !l.mentionsDistribution(r.Right, nil) {
 		return nil
 	}
 	stated, _ := l.expand(r.Right, nil)
@@ -53,10 +61,39 @@ func (l *lowerer) conditionsOn(r *syntax.Relation) (parts []syntax.Expr) {
 		return nil // choosing classes leaves a classifier of those
 	}
 	response := placesIn(l.columnsOf(r.Left, l.header))
-	return slices.DeleteFunc(conjuncts(l.Where.terms[0]), func(part syntax.Expr) bool {
-		read := placesIn(l.Where.columnsOf(part, l.header))
-		return l.Where.dropsBlanks(part) || slices.ContainsFunc(response, func(place int) bool { return !slices.Contains(read, place) })
+	return slices.DeleteFunc(parts, func(part syntax.Expr) bool {
+		read := placesIn(source.columnsOf(part, l.header))
+		return source.dropsBlanks(part) || slices.ContainsFunc(response, func(place int) bool { return !slices.Contains(read, place) })
 	})
+}
+
+// switches lists the conditions that multiply all of e.
+func switches(e syntax.Expr) []syntax.Expr {
+	switch e := e.(type) {
+	case *syntax.Comparison:
+		return conjuncts(e)
+	case *syntax.Binary:
+		switch e.Op {
+		case syntax.And, syntax.Times:
+			return append(switches(e.X), switches(e.Y)...)
+		case syntax.Or:
+			return []syntax.Expr{e}
+		}
+	}
+	return nil
+}
+
+// checkWeighing refuses weights that choose rows by their response, unless the model allows for that.
+func (l *lowerer) checkWeighing(r *syntax.Relation) {
+	if l.Weighing == nil {
+		return
+	}
+	parts := l.partsOn(r, l.Weighing, switches(l.Weighing.terms[0]))
+	isTruncation := func(e syntax.Expr, _ *scope) bool { return isCall(e, "truncated") }
+	if len(parts) > 0 && !l.mentions(r.Right, nil, isTruncation) {
+		syntax.Fail(r.Left.Where(), "Options.Weights chooses rows by their response, which would bias the likelihood. "+
+			"Give a window as Options.Where, which allows for it, or write truncated(distribution, low, high)")
+	}
 }
 
 // dropsBlanks reports whether a condition is of the form x != "".
