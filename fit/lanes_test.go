@@ -155,7 +155,7 @@ func TestLanesComposeWithOtherFeatures(t *testing.T) {
 		"logistic noise":     {text: "y ~ logistic(a*exp(-x/T), s)", change: varyZ},
 		"yearly maxima":      {text: "y ~ gumbel(a*exp(-x/T), s)", change: varyZ},
 		"log-logistic times": {text: "y ~ loglogistic(exp(a + b*x), k)", change: positives},
-		"shares":             {text: "y/2000 ~ beta(k*sigmoid(a + b*x), k*sigmoid(-a - b*x))", change: positives},
+		"shares":             {text: "y/2000 ~ beta(k*sigmoid(a + b*x), k*sigmoid(-a - b*x)); k > 0", change: positives},
 		"waiting times":      {text: "y ~ exponential(exp(a + b*x))", change: positives},
 		"weighted counts":    {text: "y ~ poisson_log(a + b*x)", options: model.Options{Weights: "z/5"}, change: counts},
 		"a running sum":      {text: "y ~ a*exp(-cumsum(z)/T)", change: varyZ},

@@ -192,7 +192,7 @@ func continuous() map[string]*distribution {
 			}},
 		"beta": {
 			arguments: []argument{{"a", shapeRole, positive}, {"b", shapeRole, positive}},
-			centre:    func(g algebra, a []graph.ID) graph.ID { return g.Div(a[0], g.Add(a[0], a[1])) },
+			centre:    func(g algebra, a []graph.ID) graph.ID { return g.share(a[0], a[1]) },
 			support:   openUnit,
 			logWidth:  func(g algebra, a []graph.ID) graph.ID { return g.Scale(-0.5, g.log(g.Add(a[0], a[1]))) },
 			scoring:   &scoring{location: betaLocation, dispersion: betaDispersion},

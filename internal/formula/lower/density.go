@@ -119,6 +119,19 @@ func (g algebra) cancel(a, b graph.ID) graph.ID {
 	return g.Div(a, b)
 }
 
+// share is a/(a + b), without any parameter that is a factor of both.
+func (g algebra) share(a, b graph.ID) graph.ID {
+	for _, id := range g.Reach(nil, a) {
+		if g.At(id).HasLanes() || !g.At(id).Varies {
+			continue
+		}
+		if restOfA, restOfB := g.withoutFactor(a, id), g.withoutFactor(b, id); restOfA != graph.None && restOfB != graph.None {
+			a, b = restOfA, restOfB
+		}
+	}
+	return g.Div(a, g.Add(a, b))
+}
+
 // withoutFactor is None if the product lacks it.
 func (g algebra) withoutFactor(product, factor graph.ID) graph.ID {
 	if product == factor {

@@ -128,7 +128,7 @@ func betaLocation(g algebra, y graph.ID, a []graph.ID) Score {
 	inA, inB := g.betaSlopes(y, a[0], a[1])
 	trigamma := func(x graph.ID) graph.ID { return g.Div(g.Add(x, g.ofShape(x)), g.Square(x)) }
 	total := g.Add(a[0], a[1])
-	return Score{g.Div(a[0], total), g.Mul(total, g.Sub(inA, inB)), g.Mul(g.Square(total), g.Add(trigamma(a[0]), trigamma(a[1])))}
+	return Score{g.share(a[0], a[1]), g.Mul(total, g.Sub(inA, inB)), g.Mul(g.Square(total), g.Add(trigamma(a[0]), trigamma(a[1])))}
 }
 
 func betaDispersion(g algebra, y graph.ID, a []graph.ID) Score {
