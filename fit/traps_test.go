@@ -285,3 +285,16 @@ func TestTheErrorsOfALongLaplaceFitAreItsInformation(t *testing.T) {
 		expect(t, "the error of b", parameter(t, r, "b").Stderr, 1/math.Sqrt(rows), 0.06)
 	}
 }
+
+func TestANarrowLineOfALongTableBeatsABroadHump(t *testing.T) {
+	const rows, centre, width = 400_000, 0.71234, 2e-5
+	data := longColumns(rows, []string{"x", "y"}, func(i int, random *rand.Rand) []float64 {
+		x := float64(i) / rows
+		return []float64{x, 0.35*math.Exp(-math.Pow((x-0.3)/0.1, 2)) + 60*math.Exp(-math.Pow((x-centre)/width, 2)) + random.NormFloat64()}
+	})
+	for seed := range uint64(3) {
+		r := fitWith(t, "y ~ c + a*exp(-((x - m)/w)^2)", data, nil, &fit.Options{Search: langevin.Options{Seed: seed}})
+		expect(t, "the centre", valueOf(t, r, "m"), centre, 1e-5)
+		expect(t, "the width", valueOf(t, r, "w"), width, 0.05)
+	}
+}

@@ -22,8 +22,8 @@ type Claim struct {
 	Collapsed []int
 	// Others are all the other minima that were met.
 	Others []landscape.Minimum
-	// Hint, unless nil, is a point that may suit all the rows better than it does the chains'.
-	Hint []float64
+	// Hints are plain points that may suit all the rows better than they do the chains'.
+	Hints [][]float64
 }
 
 // Verdict is a minimum on all the rows, in the plain parameters, and what is wrong with it.
@@ -78,8 +78,11 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 		for _, z := range j.near.contenders(claim) {
 			ranked = append(ranked, j.polish(z, examines()))
 		}
-		if claim.Hint != nil && l.Bounds.Outside(claim.Hint) < 0 && kernel.IsFinite(j.full.value(claim.Hint)) {
-			ranked = append(ranked, j.polish(claim.Hint, examines()))
+		for _, x := range claim.Hints {
+			z := slices.Clone(x)
+			if l.FromPlain(z); l.Bounds.Outside(z) < 0 && kernel.IsFinite(j.full.value(z)) {
+				ranked = append(ranked, j.polish(z, examines()))
+			}
 		}
 	}
 	slices.SortStableFunc(ranked, func(a, b candidate) int { return landscape.ByValue(a.Minimum, b.Minimum) })

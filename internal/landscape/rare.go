@@ -92,3 +92,10 @@ func (l *Landscape) EvenRows() engine.Rows {
 	}
 	return l.Rows
 }
+
+// Including returns the landscape with some more rows among the rare ones.
+func (l *Landscape) Including(rows []int) *Landscape {
+	more := *l
+	more.even, more.rare, more.Rows = l.EvenRows(), union(l.rare, rows).List, union(l.Rows.List, rows)
+	return &more
+}

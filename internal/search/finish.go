@@ -35,9 +35,11 @@ func (s *search) judge(control assess.Control) (*assess.Verdict, error) {
 		return s.judgeCooled(control)
 	}
 	claim := s.claim()
-	if s.Start != nil && s.Rows.Count < s.N && !s.IsConstrained() && !slices.ContainsFunc(s.Start, math.IsNaN) {
-		claim.Hint = slices.Clone(s.Start)
-		s.FromPlain(claim.Hint)
+	for _, hint := range [...][]float64{s.Start, s.earlier} {
+		isKnown := func(z []float64) bool { return slices.Equal(z, hint) }
+		if hint != nil && s.Rows.Count < s.N && !s.IsConstrained() && !slices.ContainsFunc(hint, math.IsNaN) && !slices.ContainsFunc(claim.Hints, isKnown) {
+			claim.Hints = append(claim.Hints, hint)
+		}
 	}
 	return assess.Judge(s.Landscape, claim, control)
 }

@@ -1,8 +1,11 @@
 package search
 
 import (
+	"context"
+
 	"github.com/langevin/langevin/internal/assess"
 	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/landscape"
 )
 
 // The chains of a long table see a sample of it. A term that is plain in all the rows may be lost in the noise of those.
@@ -32,27 +35,58 @@ func (s *search) isLostInNoise() bool {
 	return len(s.ends) >= enough && s.isFaint()
 }
 
-// widened returns a search on more rows that goes on from this one, or nil if it has no need or no means of one.
-func (s *search) widened() (*search, error) {
-	if s.halted.Load() || !s.isFaint() {
-		return nil, nil
+// wider are the ways in which a search goes on with more rows, in turn. Each returns nil if it has no need or no means.
+var wider = []struct {
+	name      string
+	landscape func(*search) *landscape.Landscape
+}{
+	{"widened", (*search).withManyMore},
+	{"strays", (*search).withStrays},
+}
+
+func (s *search) withManyMore() *landscape.Landscape {
+	if !s.isFaint() {
+		return nil
 	}
-	l := s.Widened(s.Seed)
-	if l == nil {
-		return nil, nil
+	return s.Widened(s.Seed)
+}
+
+func (s *search) withStrays() *landscape.Landscape {
+	if s.Rows.Count == s.N || s.isCooled || s.IsWidened || !kernel.IsFinite(s.best.F) {
+		return nil
 	}
-	settings := s.Settings
-	settings.Checkpoint = s.Checkpoint.Child("widened")
-	if settings.Start == nil {
-		settings.Start = s.unjudged().X
+	rows, work := assess.StrayRows(s.Landscape, s.best.X, s.halted.Load)
+	if s.tally.Add(work); rows == nil {
+		return nil
 	}
-	saved, err := loadSearch(settings.Checkpoint, l.Dim)
-	if err != nil {
-		return nil, err
+	return s.Including(rows)
+}
+
+// goOn returns the search that has seen enough of the rows, and whether that came to its own end.
+func (s *search) goOn(ctx context.Context, complete bool) (*search, bool, error) {
+	root := s.Checkpoint
+	for _, way := range wider {
+		if s.halted.Load() {
+			break
+		}
+		l := way.landscape(s)
+		if l == nil {
+			continue
+		}
+		settings, earlier := s.Settings, s.unjudged().X
+		settings.Checkpoint = root.Child(way.name)
+		if settings.Start == nil {
+			settings.Start = earlier
+		}
+		saved, err := loadSearch(settings.Checkpoint, l.Dim)
+		if err != nil {
+			return nil, false, err
+		}
+		next := newSearch(l, settings, s.began, saved)
+		next.tally, next.earlier = s.tally, earlier
+		s, complete = next, next.explore(ctx)
 	}
-	wide := newSearch(l, settings, s.began, saved)
-	wide.tally = s.tally
-	return wide, nil
+	return s, complete, nil
 }
 
 // mayMislead reports whether the sample cannot vouch for a verdict on all the rows.

@@ -85,6 +85,7 @@ type search struct {
 	abandoned atomic.Pointer[error] // why a chain was, if any was
 	begun     atomic.Int64          // the number of chains, in this process or an earlier one
 
+	earlier  []float64 // the plain best of a search on fewer rows, or nil
 	checked  *end
 	faint    finding
 	hopeless bool
@@ -114,11 +115,9 @@ func Run(ctx context.Context, p engine.Problem, settings Settings) (*Result, err
 	l.Budget = cmp.Or(settings.Work, l.Budget)
 	settings.Workers, settings.Strategy = parallel.Workers(settings.Workers), cmp.Or(settings.Strategy, &Default)
 	s := newSearch(l, settings, began.Add(-saved.Elapsed), saved)
-	complete := s.explore(ctx)
-	if wide, err := s.widened(); err != nil {
+	s, complete, err := s.goOn(ctx, s.explore(ctx))
+	if err != nil {
 		return nil, err
-	} else if wide != nil {
-		s, complete = wide, wide.explore(ctx)
 	}
 	r, err := s.finish(ctx, complete)
 	if err == nil && ctx.Err() == nil && settings.Checkpoint != nil {
