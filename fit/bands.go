@@ -80,7 +80,7 @@ func (f *forecaster) bandsFromCovariance(ctx context.Context, c *Curve, statemen
 	f.Slopes(ctx, statement, f.x, func(row int, slots []int, slopes []float64, unseen float64) {
 		variance := varianceOf(linalg.Sparse{Slots: slots, Slopes: slopes}) + unseen
 		narrow, wide := quantile*math.Sqrt(variance), quantile*math.Sqrt(variance+noise[row])
-		c.Lower[row], c.Upper[row] = c.Fitted[row]-narrow, c.Fitted[row]+narrow
+		c.Lower[row], c.Upper[row] = max(c.Fitted[row]-narrow, s.Range[0]), min(c.Fitted[row]+narrow, s.Range[1])
 		c.PredictionLower[row], c.PredictionUpper[row] = c.Fitted[row]-wide, c.Fitted[row]+wide
 	})
 }

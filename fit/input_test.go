@@ -14,7 +14,7 @@ import (
 
 func TestWeightsThatChooseByTheResponseAreRefused(t *testing.T) {
 	data := rowsOf(t, "y,w", 500, func(_ int, random *rand.Rand) []float64 { return []float64{90 + 10*random.NormFloat64(), 1} })
-	for _, weights := range []string{"y > 80", "80 < y < 110", "w*(y > 80)", "y < 80 or y > 100"} {
+	for _, weights := range []string{"y > 80", "80 < y < 110", "w*(y > 80)", "y < 80 or y > 100", "if(y < 80, 0, 1)", "1 - (y <= 80)", "max(0, y - 80)"} {
 		_, err := must(model.Compile("y ~ normal(m, s)", &model.Options{Weights: weights})).Bind(data)
 		if err == nil || !strings.Contains(err.Error(), "by their response") {
 			t.Errorf("%s gave %v", weights, err)
@@ -52,5 +52,52 @@ func TestDroppedRowsAreNamedWithTheirFile(t *testing.T) {
 	r := fitPlain(t, "y ~ a*x", must(table.Stack("file", []string{"first", "second"}, parts)))
 	if w := r.Warnings[0]; w.Code != fit.RowsDropped || !strings.Contains(w.Message, "line 3 of first and line 4 of second") {
 		t.Errorf("got %+v", w)
+	}
+}
+
+// Within a window, a Weibull distribution tends to a power law as its shape falls to 0.
+func TestAStallInAValleyIsNotConfirmed(t *testing.T) {
+	data := rowsOf(t, "t", 90, func(i int, _ *rand.Rand) []float64 {
+		return []float64{4 * math.Pow(3.75, math.Pow((float64(i)+0.5)/90, 1.15))}
+	})
+	for _, text := range []string{"t ~ weibull(k, s)", "-log(t) ~ gumbel(m, s)"} {
+		if r := fitWith(t, text, data, &model.Options{Where: "4 < t < 15"}, nil); r.Status == langevin.Confirmed || r.Warnings == nil {
+			t.Errorf("%s is %v at %+v", text, r.Status, r.Parameters)
+		}
+	}
+}
+
+func TestARareLabelHasItsOwnErrorUnderHeavyTails(t *testing.T) {
+	const rows, rare = 30_000, 8
+	data := longColumns(rows, []string{"flag", "y"}, func(i int, random *rand.Rand) []float64 {
+		return []float64{math.Floor(float64(rows+rare-1-i) / rows), 0.2 * random.NormFloat64()}
+	})
+	r := fitPlain(t, "y ~ student_t(2, if(flag, a, b), 0.2)", data)
+	information := 0.0
+	for _, y := range must(data.Column("y")).Numbers[:rare] {
+		z := (y - valueOf(t, r, "a")) / 0.2
+		information += 3 * (2 - z*z) / math.Pow(0.2*(2+z*z), 2)
+	}
+	expect(t, "the error", parameter(t, r, "a").Stderr, 1/math.Sqrt(information), 1e-3)
+}
+
+func TestWeightsCountInTheTestForASignal(t *testing.T) {
+	for _, groups := range []int{3, 40} { // one by one, and in lanes
+		data := rowsOf(t, "g,x,y,n", 8*groups, func(i int, random *rand.Rand) []float64 {
+			x, y := float64(i%4), float64(i/4%2)
+			return []float64{float64(i / 8), x, y, math.Round(200/(1+math.Exp((1-2*y)*(x-1.5))) + 3*random.Float64())}
+		})
+		m := must(model.Compile("y ~ bernoulli_logit(b*(x - a))", &model.Options{Weights: "n"}))
+		for _, g := range must(fit.ByGroup(t.Context(), m, data, fit.GroupOptions{By: "g"})).Groups {
+			expectOutcome(t, g, langevin.Confirmed)
+		}
+	}
+}
+
+func TestABandOfProbabilitiesStopsAtOne(t *testing.T) {
+	data := parseTable(t, "x,y\n1,0\n2,0\n3,1\n4,0\n5,1\n6,1\n7,1\n8,1\n")
+	c := must(fit.Predict(t.Context(), fitPlain(t, "y ~ bernoulli_logit(a + b*x)", data), data)).Curves[0]
+	if c.Lower[0] != 0 || c.Upper[7] != 1 || !(c.Lower[7] < c.Fitted[7]) {
+		t.Errorf("the band runs from %v to %v", c.Lower, c.Upper)
 	}
 }

@@ -52,7 +52,38 @@ func (s *solution) addIntervals(ctx context.Context, r *Result) error {
 		}
 		profiled, targets = profiled[count:], targets[count:]
 	}
-	return s.profile(ctx, profiled, targets)
+	if err := s.profile(ctx, profiled, targets); err != nil {
+		return err
+	}
+	s.withdrawIfStuck(r, profiled)
+	return nil
+}
+
+// withdrawIfStuck takes back the errors and the confirmation if most profiles could not leave the minimum to either side.
+// F is then no bowl, but a valley too narrow or too ragged for the arithmetic, and the search has merely stalled in it.
+// A few may be stuck only in their plain parameters, as the amplitudes of a wave in Julian days are. Those keep Student's intervals.
+func (s *solution) withdrawIfStuck(r *Result, profiled []*quantity) {
+	const stuck = 0.02 // standard errors
+	isStuck := func(q *quantity) bool { return q.slot < len(s.X) && q.Upper-q.Lower < stuck*q.Stderr && !s.isPenned(q) }
+	if some := slices.DeleteFunc(slices.Clone(profiled), func(q *quantity) bool { return !isStuck(q) }); len(some) == 0 || 2*len(some) < len(s.X) {
+		for _, q := range some {
+			s.span(q, -studentQuantile(q.dof), studentQuantile(q.dof))
+		}
+		return
+	}
+	for _, q := range s.quantities {
+		if isStuck(q) {
+			s.AtLimit = append(s.AtLimit, q.slot)
+		}
+		q.Stderr, q.Lower, q.Upper = missing, missing, missing
+	}
+	r.Status, r.Covariance = langevin.Unconfirmed, nil
+}
+
+// isPenned reports whether a bound or a constraint may be what ends a parameter's interval.
+func (s *solution) isPenned(q *quantity) bool {
+	bounds := s.problem.Bounds()
+	return Number(bounds.Upper[q.slot]-bounds.Lower[q.slot]) < q.Stderr || s.OnEdge != nil || bounds.Ordered != nil
 }
 
 // holdsParameters reports whether it is better to hold each parameter still, and descend afresh. That is surer on the curved

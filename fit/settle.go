@@ -78,12 +78,9 @@ func (w *laneWorker) record(m *cohort.Minimum) {
 		return
 	}
 	survey, weights := w.searcher.Surveys[m.Problem], gather(&w.weights, w.whole.Weights(), rows)
-	s := summary{f: m.F, total: survey.Null, logWeights: survey.LogWeights, count: float64(len(rows)), rows: int32(len(rows)),
+	s := summary{f: m.F, total: survey.Null, logWeights: survey.LogWeights, count: survey.Count, rows: int32(len(rows)),
 		pearson: m.Pearson, deviance: m.Deviance, sparseness: m.Sparseness / float64(len(rows)),
 		steps: int32(m.Steps), chains: uint8(m.Chains), agreeing: uint8(m.Agreeing), isSettled: true, hasErrors: m.IsRegular, isFlat: m.NoSignal}
-	if w.lanes.IsLikelihood && weights != nil { // they count rows
-		s.count = kernel.Sum(weights)
-	}
 	if !c.hasShapes {
 		s.isFlat = w.searcher.LacksSignal(m)
 	}

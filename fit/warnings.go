@@ -145,7 +145,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		return
 	}
 	switch {
-	case r.HasErrors() || s.Unbounded != nil || r.warns(LevelMinima):
+	case r.HasErrors() || s.Unbounded != nil || s.AtLimit != nil || r.warns(LevelMinima):
 	case r.DOF <= 0:
 		r.warn(NoErrors, nil, "there are no standard errors, since %d %s no degrees of freedom", r.Rows, pick(r.Rows, "row leaves", "rows leave"))
 	default:

@@ -198,6 +198,8 @@ type Statement struct {
 	// Meaning says what Expected is, such as "median", unless it is the mean. Limited says that the response is censored or truncated.
 	Meaning string
 	Limited bool
+	// Range has the least and the greatest value that Expected can take.
+	Range [2]float64
 	Curve
 	// Parts are the terms that add up to Expected, one for each turn of a sum.
 	Parts [][]float64
@@ -209,7 +211,7 @@ type Statement struct {
 func (f *Forecast) Statements(x []float64) (statements []Statement) {
 	for _, c := range f.lowered.Curves {
 		values := f.at(x, append([]graph.ID{c.Observed, c.Expected}, c.Parts...)...)
-		s := Statement{Name: c.Name, Meaning: c.Meaning, Limited: c.Limited, Curve: Curve{f.whereObserved(values[0]), values[1]}, Parts: values[2:]}
+		s := Statement{Name: c.Name, Meaning: c.Meaning, Limited: c.Limited, Range: c.Range, Curve: Curve{f.whereObserved(values[0]), values[1]}, Parts: values[2:]}
 		if c.Noise != graph.None {
 			s.Noise = f.at(x, c.Noise)[0]
 		}

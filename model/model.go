@@ -165,7 +165,7 @@ func (m *Model) Binder() func(part *table.Table) (*Problem, error) {
 
 // lowerBy lowers the problem by a template, unless that is nil. It returns the one for the next rows, if there can be one.
 func (p *Problem) lowerBy(template *lower.Template) (_ *lower.Template, err error) {
-	if template == nil {
+	if template == nil || p.hasZeroWeights && !template.HasCheckedWeights() {
 		if err = p.lower(); err != nil || p.table == nil {
 			return nil, err
 		}

@@ -19,21 +19,22 @@ import (
 // Problem is a model bound to a table: a langevin.Bounded objective with a term
 // for each row. It is safe for concurrent use.
 type Problem struct {
-	model         *Model
-	table         *table.Table // the rows that count
-	seen          *table.Table // those and any that only affect them, in the order of the file; or nil
-	counted       []int        // among those
-	header        lower.Header
-	needs         table.Selection
-	withBlanks    []int // the columns in which a blank is a label
-	weights       []float64
-	dropped       []table.Place
-	droppedRows   []int // the same, in the table that was bound
-	origins       []int // there, of the rows that are left; nil while all are
-	relativeSigma bool
-	treatment     lower.Treatment
-	share         float64 // of the job
-	endsIfFlat    bool
+	model          *Model
+	table          *table.Table // the rows that count
+	seen           *table.Table // those and any that only affect them, in the order of the file; or nil
+	counted        []int        // among those
+	header         lower.Header
+	needs          table.Selection
+	withBlanks     []int // the columns in which a blank is a label
+	weights        []float64
+	dropped        []table.Place
+	droppedRows    []int // the same, in the table that was bound
+	origins        []int // there, of the rows that are left; nil while all are
+	relativeSigma  bool
+	treatment      lower.Treatment
+	share          float64 // of the job
+	endsIfFlat     bool
+	hasZeroWeights bool
 	// Whole, unless 0, counts the rows of a stream. The table is a block of that, or else the sample, which knows the stream.
 	whole  int
 	stream *stream
@@ -61,7 +62,7 @@ func (p *Problem) lower() (err error) {
 	}
 	settings.Where, settings.RelativeNoise, settings.Treatment = p.model.where, p.relativeSigma, p.treatment
 	settings.Until, settings.Whole = p.until, p.whole
-	if weights := p.model.options.Weights; weights != "" && p.table != nil {
+	if weights := p.model.options.Weights; p.hasZeroWeights {
 		settings.Weighing, _ = ofColumns(weights, p.header) // it has been read once
 	}
 	if settings.Uncertain, err = p.uncertain(); err != nil {

@@ -302,5 +302,6 @@ func (p *Problem) weigh() error {
 	case len(values):
 		return nil
 	}
+	p.hasZeroWeights = true
 	return p.keepIf(len(p.weights), func(row int) bool { return values[row] != 0 })
 }

@@ -30,7 +30,10 @@ func (p *Problem) LacksSignal(x []float64) bool {
 	}
 	n, dim := p.Size()
 	r, rows := responses[0], langevin.Rows{Count: n}
-	s := assess.Signal{Rows: n, Parameters: dim, HasShapes: p.HasShapes()}
+	s := assess.Signal{Rows: float64(n), Parameters: dim, HasShapes: p.HasShapes()}
+	if r.Residual == nil {
+		s.Rows = kernel.Sum(r.Weight.At(x, rows))
+	}
 	switch {
 	case r.nullTerm != nil:
 		s.IsLikelihood, s.Fit, s.Null = true, 2*p.RowSum(x), 2*kernel.Sum(r.nullTerm.At(x, rows))

@@ -36,6 +36,8 @@ func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, firs
 	l, err := r.findLayout(head, first, s.line)
 	if err == errNoRows && !s.source.done {
 		return fmt.Errorf("%w in its first %d KiB, which is the limit", err, r.chunkSize>>10)
+	} else if err == errNoRows && countFilled(head) == 1 && s.table.place == nil {
+		return errOnlyHeader
 	} else if err != nil {
 		return err
 	}

@@ -23,6 +23,9 @@ type layout struct {
 
 var errNoRows = errors.New("the file has no rows of data")
 
+// errOnlyHeader is for a file that has one line of names, and nothing else.
+var errOnlyHeader = fmt.Errorf("%w", errNoRows)
+
 // errEmpty is for a file that surely holds nothing.
 var errEmpty = errors.New("the file is empty")
 

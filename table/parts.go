@@ -203,7 +203,7 @@ func (s *Stream) read(ctx context.Context, parts []Part, byBlocks bool, visit fu
 		}
 		last, err := part.Read(ctx, &opts)
 		switch {
-		case errors.Is(err, errEmpty) && !s.Separate && (hasRows || i < len(parts)-1): // as Spark writes
+		case (errors.Is(err, errEmpty) || errors.Is(err, errOnlyHeader)) && !s.Separate && (hasRows || i < len(parts)-1): // as Spark writes
 			err = nil
 		case err == nil:
 			err = take(last)

@@ -9,9 +9,11 @@ import (
 // Signal compares a fit with the best constant.
 type Signal struct {
 	// Fit and Null are their sums of squares, or twice their negative log likelihoods.
-	Fit, Null        float64
-	Rows, Parameters int
-	IsLikelihood     bool
+	Fit, Null float64
+	// Rows counts each of a likelihood's as often as its weight says.
+	Rows         float64
+	Parameters   int
+	IsLikelihood bool
 	// HasShapes says that the search for the fit had shapes to choose among, and so finds more in noise than its parameters suggest.
 	HasShapes bool
 }
@@ -27,9 +29,9 @@ func (s Signal) IsAbsent() bool {
 		// A gain in deviance of so much for each parameter is beyond any doubt.
 		plainGain = 20
 	)
-	level, extra, spare := usualLevel, float64(s.Parameters-1), float64(s.Rows-s.Parameters)
+	level, extra, spare := usualLevel, float64(s.Parameters-1), s.Rows-float64(s.Parameters)
 	if s.HasShapes {
-		level = levelWithShapes / min(max(float64(s.Rows)/rowsPerPlace, 1), mostPlaces)
+		level = levelWithShapes / min(max(s.Rows/rowsPerPlace, 1), mostPlaces)
 	}
 	switch gain := s.Null - s.Fit; {
 	case extra < 1 || spare < 1 || math.IsNaN(gain):
@@ -54,5 +56,5 @@ func (s Signal) Weighed(fit, null float64) Signal {
 
 // Gaining takes the deviance that the fit gains, over its dispersion, if that shows more. Squares miss a fall through decades.
 func (s Signal) Gaining(deviance float64) Signal {
-	return s.Weighed(float64(s.Rows), float64(s.Rows)+deviance)
+	return s.Weighed(s.Rows, s.Rows+deviance)
 }

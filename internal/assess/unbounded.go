@@ -52,6 +52,9 @@ func (p *polisher) unbounded(v *Verdict, free, loose []int, converged bool) (slo
 	if slots == nil && loose != nil {
 		slots, bottomless = p.runaways(v, loose)
 	}
+	if i := slices.IndexFunc(loose, func(i int) bool { return p.hasFaded(v.X, i) }); slots == nil && i >= 0 {
+		slots = []int{loose[i]}
+	}
 	if slots == nil && p.form.Guided {
 		slots = p.vanishing(v, free)
 	}
@@ -68,6 +71,12 @@ func (p *polisher) unbounded(v *Verdict, free, loose []int, converged bool) (slo
 		return nil, bottomless
 	}
 	return slots, bottomless
+}
+
+// hasFaded reports whether a scale has sunk so many decades that its logarithm must be on its way to −∞.
+func (p *polisher) hasFaded(x []float64, slot int) bool {
+	const faded = 1e-30
+	return p.Kind == objective.Likelihood && p.form.Magnitudes != nil && p.Bounds.Lower[slot] == 0 && x[slot] < faded*p.form.Magnitudes[slot]
 }
 
 // vanishing returns those of the free parameters that F leads to 0, where it leaps, as the width of a sigmoid that separates its rows.

@@ -54,14 +54,14 @@ func (s *Searcher) LacksSignal(m *Minimum) bool {
 	case s.HasNull:
 		return s.isLikeConstant(m.Problem, s.heightOf(m))
 	}
-	plain := assess.Signal{Fit: m.Squares, Null: s.Surveys[m.Problem].Null, Rows: s.Rows(m.Problem), Parameters: s.Dim - len(s.Noise), HasShapes: s.cohort.HasShapes}
+	plain := assess.Signal{Fit: m.Squares, Null: s.Surveys[m.Problem].Null, Rows: s.Surveys[m.Problem].Count, Parameters: s.Dim - len(s.Noise), HasShapes: s.cohort.HasShapes}
 	return plain.Weighed(m.Scatter, m.NullScatter).Gaining(m.NullGain).IsAbsent()
 }
 
 // isLikeConstant tells that of a descent which ends at f. It is false if only an examination can tell.
 func (s *Searcher) isLikeConstant(problem int, f float64) bool {
 	survey := s.Surveys[problem]
-	signal := assess.Signal{Fit: f, Null: survey.Null, Rows: s.Rows(problem), Parameters: s.Dim, IsLikelihood: s.IsLikelihood, HasShapes: s.cohort.HasShapes}
+	signal := assess.Signal{Fit: f, Null: survey.Null, Rows: survey.Count, Parameters: s.Dim, IsLikelihood: s.IsLikelihood, HasShapes: s.cohort.HasShapes}
 	if !s.IsLikelihood && survey.Null <= exact*survey.Size {
 		signal.Null = 0
 	}

@@ -15,11 +15,13 @@ type Survey struct {
 	Null, Fixed float64
 	// LogWeights is the sum of the logarithms of the weights.
 	LogWeights float64
+	// Count is that of the observations. A likelihood's weights count its rows.
+	Count float64
 }
 
 type surveyProgram struct {
 	*spmd.Program
-	size, null, fixed, logWeights int
+	size, null, fixed, logWeights, count int
 }
 
 func (m *Model) compileSurvey() *surveyProgram {
@@ -29,7 +31,12 @@ func (m *Model) compileSurvey() *surveyProgram {
 	if m.IsLikelihood && m.HasNull {
 		null = g.Sub(g.Scale(2, m.sum(m.response.NullTerm)), m.sum(m.fixed))
 	}
+	count := g.Count(graph.Rows)
+	if m.IsLikelihood {
+		count = m.sum(weight)
+	}
 	p := &surveyProgram{
+		count:      b.output(count),
 		size:       b.output(m.total(weight, g.Square(y))),
 		null:       b.output(null),
 		fixed:      b.output(m.sum(m.fixed)),
@@ -49,7 +56,7 @@ func (w *Workspace) survey() {
 	m := w.machine(p.Program)
 	w.Surveys = slices.Grow(w.Surveys[:0], w.Len())[:w.Len()]
 	w.flow(m, w.Len(), func(lane, problem int) { m.Load(lane, &w.table, problem) }, func(lane, problem, _ int) bool {
-		w.Surveys[problem] = Survey{m.Vector(p.size)[lane], m.Vector(p.null)[lane], m.Vector(p.fixed)[lane], m.Vector(p.logWeights)[lane]}
+		w.Surveys[problem] = Survey{m.Vector(p.size)[lane], m.Vector(p.null)[lane], m.Vector(p.fixed)[lane], m.Vector(p.logWeights)[lane], m.Vector(p.count)[lane]}
 		return true
 	})
 }

@@ -200,7 +200,7 @@ func (s *specimen) body(r roots) *body {
 		Fitted: s.parametersOf(slices.Concat(r.residuals, b.extras)...).list(),
 	}
 	b.form.Lopsided = s.g.At(r.prior).Varies || s.g.At(r.penalty).Varies
-	b.form.Kinked, b.form.Creased = s.g.HasKinks(r.residuals...), s.g.HasCreases(r.rowTerm)
+	b.form.Kinked, b.form.Creased = s.g.HasKinks(r.residuals...), s.hasCreases(r)
 	b.magnitudes = s.magnitudesOf(r)
 	for slot := range s.dim {
 		b.form.Magnitudes = append(b.form.Magnitudes, b.magnitudes.Of(s.g.Param(slot)))
@@ -225,6 +225,14 @@ func (s *specimen) body(r roots) *body {
 	b.findWaves()
 	b.roots = r
 	return b
+}
+
+// hasCreases passes over the tails of a distribution, whose abs, min and max only choose between equal formulas.
+func (s *specimen) hasCreases(r roots) bool {
+	if slices.ContainsFunc(s.Responses, func(r lower.Response) bool { return r.Censored || r.Truncated }) {
+		return slices.ContainsFunc(r.residuals, s.g.HasCreases)
+	}
+	return s.g.HasCreases(r.rowTerm)
 }
 
 // findUsers links each node to those above it, in the residuals where they reach it, and else in the row term.

@@ -37,7 +37,8 @@ func (g *Graph) HasKinks(roots ...ID) bool {
 
 // HasCreases reports whether the parameters move an abs, min or max of rows that shows in a node's slope.
 func (g *Graph) HasCreases(root ID) bool {
-	return slices.ContainsFunc(g.Reach(func(id ID) bool { return g.At(id).Op == Hold }, root), func(id ID) bool {
+	hasNoSlope := func(id ID) bool { return g.At(id).Op == Hold || g.At(id).Op == Less || g.At(id).Op == LessEqual }
+	return slices.ContainsFunc(g.Reach(hasNoSlope, root), func(id ID) bool {
 		n := g.At(id)
 		return n.Varies && n.HasLanes() && (n.Op == Abs || n.Op.Is(Extremum))
 	})

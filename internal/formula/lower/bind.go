@@ -23,7 +23,7 @@ type Settings struct {
 	Loss          Loss
 	Threshold     float64
 	Where         *Source // the condition that chose the rows, or nil
-	Weighing      *Source // the expression of the weights, or nil
+	Weighing      *Source // the expression of the weights, if that has left out some rows
 	Uncertain     []Uncertain
 	Treatment     Treatment
 	// Order, unless nil, lists the table's rows as the file has them. Only the first Counted have terms.
@@ -94,6 +94,8 @@ type Response struct {
 	Scatter graph.ID
 	// Meaning says what its centre is, unless that is the mean.
 	Meaning string
+	// support, unless nil, is that of the left side, which the centre cannot leave either.
+	support *domain
 	// Logarithmic says that the centre is that of the left side's logarithm.
 	Logarithmic bool
 	// Censored says that the left side is only a limit in some rows, and Truncated that it cannot lie beyond some.

@@ -160,6 +160,9 @@ func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 	}
 	l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Sub(expected, observed)})
 	response.Meaning, response.Logarithmic, response.Truncated = d.meaning, d.logScale, q.isTruncated
+	if !d.logScale && q.shift == graph.None {
+		response.support = &d.support
+	}
 	if q.isTruncated {
 		response.Meaning = cmp.Or(d.meaning, "mean") + " before truncation"
 	}

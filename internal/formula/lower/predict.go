@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -69,6 +70,8 @@ func (w *RowWise) Column(place int) graph.ID {
 
 // RowCurve is a statement that has a centre.
 type RowCurve struct {
+	// Range has the least and the greatest value that the centre can take.
+	Range [2]float64
 	Residual
 	Name string
 	// Meaning says what the centre is, unless that is the mean. Limited says that the left side is censored or truncated.
@@ -203,10 +206,13 @@ func (l *lowerer) rowWise() *RowWise {
 // curves returns that of a statement, if it has a centre. Lowering it again shows whether it has, and makes no new nodes.
 func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	l.out.Residuals, l.out.Centres = nil, nil
-	curve := RowCurve{Name: l.spelling(r.Left)}
+	curve := RowCurve{Name: l.spelling(r.Left), Range: [2]float64{math.Inf(-1), math.Inf(1)}}
 	if l.mentionsDistribution(r.Right, nil) {
 		l.likelihood(r)
 		curve.Spread, curve.Meaning, curve.Limited = l.response.Spread, l.response.Meaning, l.response.Censored || l.response.Truncated
+		if s := l.response.support; s != nil {
+			curve.Range = [2]float64{s.lower, s.upper}
+		}
 		if l.response.Logarithmic {
 			curve.Name = "log(" + curve.Name + ")"
 		}

@@ -21,6 +21,9 @@ func (b *Binding) Template() *Template {
 	return &Template{b.detached()}
 }
 
+// HasCheckedWeights reports whether its own rows had weights of 0, which the model must allow.
+func (template *Template) HasCheckedWeights() bool { return template.binding.layout.Weighing != nil }
+
 // SuitsAnyRows reports whether other rows would give the same graph, parameters and bounds.
 func (b *Binding) SuitsAnyRows() bool {
 	return len(b.layout.labels) == 0 && b.layout.rates == nil && !b.boundsByRows && !b.classesByRows && b.layout.Order == nil

@@ -67,28 +67,12 @@ func (l *lowerer) partsOn(r *syntax.Relation, source *Source, parts []syntax.Exp
 	})
 }
 
-// switches lists the conditions that multiply all of e.
-func switches(e syntax.Expr) []syntax.Expr {
-	switch e := e.(type) {
-	case *syntax.Comparison:
-		return conjuncts(e)
-	case *syntax.Binary:
-		switch e.Op {
-		case syntax.And, syntax.Times:
-			return append(switches(e.X), switches(e.Y)...)
-		case syntax.Or:
-			return []syntax.Expr{e}
-		}
-	}
-	return nil
-}
-
 // checkWeighing refuses weights that choose rows by their response, unless the model allows for that.
 func (l *lowerer) checkWeighing(r *syntax.Relation) {
 	if l.Weighing == nil {
 		return
 	}
-	parts := l.partsOn(r, l.Weighing, switches(l.Weighing.terms[0]))
+	parts := l.partsOn(r, l.Weighing, slices.Clone(l.Weighing.terms))
 	isTruncation := func(e syntax.Expr, _ *scope) bool { return isCall(e, "truncated") }
 	if len(parts) > 0 && !l.mentions(r.Right, nil, isTruncation) {
 		syntax.Fail(r.Left.Where(), "Options.Weights chooses rows by their response, which would bias the likelihood. "+
