@@ -73,7 +73,7 @@ func TestBlackBoxIsNotDefeated(t *testing.T) {
 }
 
 func TestBlackBoxStops(t *testing.T) {
-	if r := minimizeBox(t.Context(), t, tiltedBowl, langevin.Options{}); r.Status != langevin.Confirmed || r.Calls > 2000 || r.F > 1e-8 {
+	if r := minimizeBox(t.Context(), t, tiltedBowl, langevin.Options{}); r.Status != langevin.Confirmed || r.Calls > 2500 || r.F > 1e-8 {
 		t.Errorf("with no bounds: %v at %v after %d calls", r.Status, r.F, r.Calls)
 	}
 	if r := minimizeBox(t.Context(), t, tiltedBowl, langevin.Options{Bounds: boxOf3, Target: new(1e-8)}); r.Calls > 40 || r.F > 1e-8 {

@@ -32,6 +32,9 @@ func parts() []part {
 			all = append(all, part{m.Name, withoutMove(m.Name)})
 		}
 	}
+	for i, look := range search.Default.Looks {
+		all = append(all, part{look.Name, func(_ *engine.Problem, s *search.Strategy) { s.Looks = slices.Delete(slices.Clone(s.Looks), i, i+1) }})
+	}
 	return all
 }
 

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/langevin/langevin/internal/landscape"
 )
 
@@ -34,11 +36,15 @@ func (s *searcher) fromSample(turn int) point {
 		count = 1 // since the best of many is too often in the widest basin
 	}
 	points := s.sample(count)
-	if turn > 0 {
+	switch {
+	case turn%4 == 3: // short steps stay in a small basin
+		return s.descend(points[0], radius/10)
+	case turn > 0:
 		return s.descend(points[0], radius)
-	}
-	if s.start == nil {
-		return s.descend(points[0], firstRadius)
+	case s.start == nil:
+		middle := slices.Clone(s.corner) // people put their bounds around a guess
+		floats.AddScaled(middle, 0.5, s.widths)
+		return s.descend(slices.MinFunc([]point{points[0], s.at(middle)}, landscape.ByValue), firstRadius)
 	}
 	for i, v := range s.start {
 		if !math.IsNaN(v) {

@@ -42,6 +42,8 @@ var kinds = [...]kind{
 	{1.5, 100, true, (*searcher).adaptWidely},
 	{0.4, 110, false, (*searcher).adaptNearby},
 	{1, 300, true, (*searcher).evolve},
+	{3, 30, true, (*searcher).breed},
+	{1, 40, false, (*searcher).followFunnel},
 }
 
 type searcher struct {
@@ -54,8 +56,11 @@ type searcher struct {
 	// samples has the first finite values at random points, in order.
 	samples []float64
 	// record is the lowest end before this run, and ends has those of the fresh runs.
-	record float64
-	ends   []float64
+	record    float64
+	ends      []float64
+	witnesses search.Witnesses
+	// minima has the lowest ends of all runs.
+	minima []point
 	// hasOthers says that a fresh run has ended far from the best, however low.
 	hasOthers bool
 }
@@ -77,6 +82,7 @@ func Run(ctx context.Context, p engine.Problem, settings search.Settings, limits
 	}
 	s := &searcher{dim: p.Dim, start: settings.Start, record: math.Inf(1), random: rand.New(rand.NewPCG(settings.Seed, uint64(settings.Shard))),
 		oracle: oracle{ctx: ctx, bounds: p.Bounds, mostCalls: limits.MostCalls, target: limits.Target, part: settings.Checkpoint, best: point{F: math.Inf(1)}}}
+	s.witnesses.Tolerance = func(float64, bool) float64 { return s.tolerance() }
 	s.corner, s.widths = make([]float64, p.Dim), make([]float64, p.Dim)
 	s.edge = landscape.New(p, nil, 0).NewEdge(new(objective.Form), engine.Rows{Count: p.N}, s.widths, nil)
 	if settings.Shard > 0 {
@@ -131,6 +137,7 @@ func (s *searcher) explore(progress func(search.Progress)) (e search.Evidence) {
 		s.frame(turns[k])
 		end := kinds[k].run(s, turns[k])
 		turns[k]++
+		s.noteMinimum(end)
 		spent[k] += float64(1+s.calls-before) / kinds[k].share
 		if s.best.F < s.record-s.tolerance() {
 			lastGain = s.calls
@@ -138,6 +145,10 @@ func (s *searcher) explore(progress func(search.Progress)) (e search.Evidence) {
 		if s.record = s.best.F; kinds[k].isFresh && !math.IsInf(end.F, 1) {
 			const far = 0.05 // widths
 			s.ends, s.hasOthers = append(s.ends, end.F), s.hasOthers || s.distance(end, s.best) > far
+			s.witnesses.Add(search.Witness{F: end.F})
+		}
+		if s.best.F < s.witnesses.Best.F {
+			s.witnesses.Add(search.Witness{F: s.best.F, Inherited: true})
 		}
 		e = s.evidence(s.calls - lastGain)
 		if progress != nil {
@@ -188,14 +199,9 @@ func (s *searcher) closeness(ofRise float64) float64 {
 
 // evidence asks for a longer challenge once F has shown that it has other minima.
 func (s *searcher) evidence(callsSinceGain int) search.Evidence {
-	const ifSimple, ifRugged, fewestEnds, fewCoordinates = 100, 4000, 12, 5
-	e := search.Evidence{F: s.best.F, Tolerance: s.tolerance(), Thorough: s.dim <= fewCoordinates}
-	for _, end := range s.ends {
-		if end <= e.F+e.Tolerance {
-			e.Agreeing++
-		}
-	}
-	e.Dissenting = len(s.ends) - e.Agreeing
+	const ifSimple, ifRugged, fewestEnds, fewCoordinates = 400, 4000, 12, 5
+	e := s.witnesses.Evidence()
+	e.F, e.Tolerance, e.Thorough = s.best.F, s.tolerance(), s.dim <= fewCoordinates
 	e.Unchallenged = len(s.ends) < fewestEnds || callsSinceGain < ifSimple*s.dim || (e.Dissenting > 0 || s.hasOthers) && callsSinceGain < ifRugged*s.dim
 	e.Unbounded = e.F < -landscape.HugeF || slices.ContainsFunc(s.best.X, func(v float64) bool { return math.Abs(v) > farOut })
 	e.Plateau = e.Confirms() && s.isLevel()

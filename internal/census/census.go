@@ -146,40 +146,34 @@ func (c *census) descend(x []float64, tolerance float64) local.Outcome {
 
 // unanimous returns the one proper minimum that several descents all reach, or nil.
 func (c *census) unanimous(control assess.Control) (*search.Result, error) {
-	const witnesses, mostTries, tolerance = 6, 15, 1e-12
+	const mostTries, tolerance = 15, 1e-12
 	if !c.Form.Guided && c.Form.Coordinates == nil || c.Form.Exact || c.IsLarge() {
 		return nil, nil
 	}
 	// Unless the model has terms to place, there is no narrow basin that all could miss, and a descent that stalls higher up is no warning.
 	tolerant := !c.Form.Guided || c.Form.Statements > 0 && len(c.Form.Linear) == len(c.Form.Fitted)
 	best := assess.Claim{Minimum: landscape.Minimum{F: math.Inf(1)}}
-	var ends []float64
-	for agreeing := 0; agreeing < witnesses; {
+	witnesses, evidence := search.Witnesses{Tolerance: c.Tolerance}, search.Evidence{Brief: true}
+	for !evidence.Confirms() {
 		if c.tries == mostTries || c.Stop() {
 			return nil, nil
 		}
 		x := memory.Aligned(c.Dim)
 		c.scout(x, best.X)
 		end := c.descend(x, tolerance)
-		agrees := math.Abs(end.F-best.F) <= c.Tolerance(end.F, end.Converged || best.Converged) && kernel.IsFinite(end.F)
-		dissents := !end.Converged || best.X != nil && !agrees
-		if c.slope.Collapsing(x, end) != nil || dissents && !tolerant {
-			return nil, nil
-		}
-		if agrees {
-			agreeing++
-		} else if end.F < best.F {
-			agreeing = 1
-		}
-		if end.F < best.F {
+		if witnesses.Add(search.Witness{F: end.F, Converged: end.Converged}) && kernel.IsFinite(end.F) {
 			best = assess.Claim{Minimum: landscape.Minimum{X: x, F: end.F}, Converged: end.Converged}
 		}
-		ends = append(ends, end.F)
+		evidence = witnesses.Evidence()
+		evidence.Brief = true
+		if c.slope.Collapsing(x, end) != nil || (!end.Converged || evidence.Dissenting > 0) && !tolerant {
+			return nil, nil
+		}
 	}
 	if !best.Converged {
 		return nil, nil
 	}
-	if len(ends) > witnesses { // the others are not in the list of modes, so they do not count as tries
+	if evidence.Dissenting > 0 { // the others are not in the list of modes, so they do not count as tries
 		c.tries = 0
 	}
 	var verdict *assess.Verdict
@@ -192,7 +186,8 @@ func (c *census) unanimous(control assess.Control) (*search.Result, error) {
 			return nil, err
 		}
 	}
-	return &search.Result{Verdict: *verdict, Confirmed: verdict.Unbounded == nil, Evidence: search.Evidence{F: verdict.F, Agreeing: witnesses}}, nil
+	evidence.F, evidence.Unbounded = verdict.F, verdict.Unbounded != nil
+	return &search.Result{Verdict: *verdict, Confirmed: evidence.Confirms(), Evidence: evidence}, nil
 }
 
 // list finds the modes beside the best.

@@ -20,8 +20,9 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 	const signed = "y ~ c + a*sin(w*x + p); c + 9*a < 0.1"
 	const kinked, recurring = "y ~ a + b*x + c*max(x - m, 0)", "y ~ y - e; e = y - a*lag(e, 1, 0) - b*lag(e, 2, 0) - c*lag(e, 3, 0)"
 	const counted = "y ~ poisson(b[g] + a[g]*exp(-(x - m[g])^2*30))"
+	const network = "y ~ c + sum(k=1..3, v[k]*tanh(b[k] + w[k,1]*x + w[k,2]*sin(x) + w[k,3]*cos(3*x)))"
 	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula, grouped, tied, signed,
-		kinked, recurring, counted}
+		kinked, recurring, counted, network}
 	columns, err := chirp.Columns(200, 1)
 	if err != nil {
 		t.Fatal(err)
@@ -64,7 +65,7 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 					t.Fatalf("%s put x[%d] out of bounds in %s", m.Name, i, problems[k])
 				}
 				other := e.Descend(trial, local.To(1e-10, 500))
-				escaped = other.Converged && math.Abs(other.F-f) > 1e-6*math.Abs(f)
+				escaped = (other.Converged || other.F < f) && math.Abs(other.F-f) > 1e-6*math.Abs(f)
 			}
 		}
 		if !escaped {

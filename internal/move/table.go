@@ -28,6 +28,11 @@ type Strategy struct {
 	Draws, Shapes int
 }
 
+// makes reports whether it has a move, of which a start may make use too.
+func (s *Strategy) makes(name string) bool {
+	return slices.ContainsFunc(s.Moves, func(m Move) bool { return m.Name == name })
+}
+
 // Default is the strategy of every search. Leaving a move out of a copy measures what it earns.
 var Default = Strategy{
 	Moves: []Move{
@@ -35,6 +40,7 @@ var Default = Strategy{
 		{Name: "anneal", weight: on(nil, annealing), propose: (*Explorer).annealGradient, learn: (*Explorer).adaptTemperature},
 		{Name: "redraw", weight: where(1, hasTerms), propose: (*Explorer).refitTerms},
 		{Name: "redraw", weight: on(nil, redrawing), propose: (*Explorer).redrawPart},
+		{Name: "grow", weight: where(20, canGrow), propose: (*Explorer).grow},
 		{Name: "recut", weight: where(0.4, hasCuts), propose: (*Explorer).recut},
 		{Name: "volley", weight: where(0.3, hasVolleys), propose: (*Explorer).fireVolley},
 		{Name: "sweep", weight: where(1, (*Explorer).hasGroups), propose: (*Explorer).sweep},

@@ -41,6 +41,9 @@ type squares struct {
 	// branched is nil until cuts are tried, which they are for each kink in turn.
 	branched *local.LevenbergMarquardt
 	kinkTurn int
+	// grower is nil until spare terms are lent.
+	grower  *grower
+	canGrow bool
 
 	// affordable is the most shapes that a screening may try.
 	affordable int
@@ -53,7 +56,7 @@ type squares struct {
 func (e *Explorer) useResiduals() {
 	const leastBatch, rowsPerParameter = 256, 16 // the metric needs its own rows
 	s := &squares{full: e.NewLevenbergMarquardt(e.Form, e.rows, 1), quickRows: e.rows, held: make([]bool, e.Dim), worth: make([]float64, len(e.Form.Blocks))}
-	s.quick = s.full
+	s.quick, s.canGrow = s.full, e.growable() != nil
 	if s.groups = newSweeper(e, s.full); e.IsWidened {
 		s.full.HoldAllRows()
 	} else if s.groups == nil && e.rows.Count > local.MostHeld {
@@ -91,6 +94,9 @@ func (s *squares) spent() local.Tally {
 	if s.quick != s.full {
 		tally.Add(s.quick.Spent())
 	}
+	if s.grower != nil {
+		tally.Add(s.grower.Spent())
+	}
 	if s.branched != nil {
 		tally.Add(s.branched.Spent())
 	}
@@ -123,7 +129,9 @@ func (e *Explorer) startOnResiduals(x []float64) {
 		return
 	}
 	e.build(x, e.Shapes)
-	e.annealInGaussNewton(x, heat)
+	if e.makes("anneal") {
+		e.annealInGaussNewton(x, heat)
+	}
 }
 
 // build puts the model together a term at a time, each the best of up to so many shapes.

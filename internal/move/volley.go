@@ -19,7 +19,7 @@ const volleySize = 32
 
 // UseVolleys lets the chain make them, if the problem is small enough.
 func (k *Kit) UseVolleys() {
-	if k.Form.NewAbreast == nil || !slices.ContainsFunc(k.Moves, func(m Move) bool { return m.Name == "volley" }) {
+	if k.Form.NewAbreast == nil || !k.makes("volley") {
 		return
 	}
 	if descend := k.Form.NewAbreast(); descend != nil {

@@ -36,6 +36,16 @@ var Kinds = []Kind{
 	{"nearly equal rates", nearlyEqualRates},
 	{"counted spots", countedSpots},
 	{"ringing groups", ringingGroups},
+	{"dielectrics", dielectric},
+	{"soil water", soilWater},
+	{"sextets", sextet},
+	{"Prony series", prony},
+	{"glow curves", glowCurve},
+	{"yield curves", yieldCurve},
+	{"microlenses", microlens},
+	{"thin films", thinFilm},
+	{"mortality", mortality},
+	{"Ramsey fringes", ramsey},
 }
 
 func normalMixture(m *maker) string {

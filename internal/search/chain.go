@@ -26,6 +26,7 @@ type chain struct {
 	challenge float64 // the fruitless work after which a challenger gives up
 	allowance float64 // of work
 	isHard    bool    // as its round has it
+	isUnmet   bool    // whether no two earlier chains have ended alike
 	stages    []stage
 	explorer  *move.Explorer
 	trial     []float64
@@ -78,7 +79,7 @@ func (s *search) runChain(index int, r round, challenger bool) *end {
 
 func (s *search) newChain(index int, r round, challenger bool) *chain {
 	const firstHeir, mostEffort, ofBudget = 5, 8, 0.25
-	c := &chain{Landscape: s.Landscape, Settings: &s.Settings, search: s, index: index, effort: 1, isHard: r.isHard, trial: memory.Aligned(s.Dim)}
+	c := &chain{Landscape: s.Landscape, Settings: &s.Settings, search: s, index: index, effort: 1, isHard: r.isHard, isUnmet: r.donors != nil, trial: memory.Aligned(s.Dim)}
 	c.seen.F = math.Inf(1)
 	c.X, c.plan = memory.Aligned(s.Dim), engine.Plan{Method: engine.GLD}
 	if challenger {
@@ -273,7 +274,7 @@ func (c *chain) conclude() {
 		c.noteCollapsed(c.explorer.SeekCollapse(c.X))
 	}
 	outcome := c.explorer.Descend(c.X, local.To(finalTolerance, longer*c.explorer.Steps()))
-	if c.leavesValley(outcome.F) || c.leavesLookalike(outcome.F) || c.passesInfinity(outcome.F) {
+	if slices.ContainsFunc(c.Strategy.Looks, func(look Look) bool { return look.take(c, outcome.F) }) {
 		outcome = c.explorer.Descend(c.X, local.To(finalTolerance, longer*c.explorer.Steps()))
 	}
 	c.improper = c.noteCollapsed(c.explorer.Collapsing(c.X, outcome))

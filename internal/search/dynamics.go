@@ -78,7 +78,7 @@ func (p *population) levelEnds() (count int) {
 			count++
 		}
 	}
-	if p.best.converged && count <= p.agreeing {
+	if p.best.converged && count <= p.witnesses.Evidence().Agreeing {
 		return 0
 	}
 	return count

@@ -20,6 +20,8 @@ type Evidence struct {
 	Plateau bool `json:"plateau,omitempty"`
 	// Thorough says that the moves knew the objective's terms, or had so few coordinates that they could cover the region.
 	Thorough bool `json:"thorough,omitempty"`
+	// Brief says that each run was one descent, with no moves, on a problem that is not expected to have two minima.
+	Brief bool `json:"brief,omitempty"`
 	// Rivalled says that another minimum lies within Margin, as one that is a little lower then may.
 	Rivalled bool `json:"rivalled,omitempty"`
 	// Singular says that a function is flat there in some direction. Such a place draws chains from far and wide, however high it lies.
@@ -39,8 +41,17 @@ func (e Evidence) Confirms() bool {
 
 // Lacking is how many more chains must agree. The more other minima they have ended in, the likelier it is that a better one is still unseen.
 func (e Evidence) Lacking() int {
-	const least, mostIfThorough, ifSingular, most, perDissenter = 4, 10, 16, 40, 3
+	const (
+		least          = 4
+		ifBrief        = 6
+		mostIfThorough = 10
+		ifSingular     = 16
+		most           = 40
+		perDissenter   = 3
+	)
 	switch {
+	case e.Brief:
+		return ifBrief - e.Agreeing
 	case e.Plateau:
 		return most - e.Agreeing
 	case e.Singular && !e.Thorough:

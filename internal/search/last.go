@@ -10,7 +10,19 @@ import (
 	"github.com/langevin/langevin/internal/rank"
 )
 
-// Before it ends, every chain looks in the places that its moves would reach only by luck. Each of these moves its point, where F is f, if it finds a lower one.
+// Before it ends, every chain looks in the places that its moves would reach only by luck.
+
+// A Look moves a chain's point, where F is f, if it finds a lower one.
+type Look struct {
+	Name string
+	take func(c *chain, f float64) (isLower bool)
+}
+
+var looks = []Look{
+	{"valleys", (*chain).leavesValley},
+	{"lookalikes", (*chain).leavesLookalike},
+	{"returns", (*chain).passesInfinity},
+}
 
 // leavesValley follows the flat directions. A guide's redraws do that job,
 // and in a cluster or a network such directions are symmetries.

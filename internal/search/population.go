@@ -28,11 +28,8 @@ type end struct {
 	tally      local.Tally
 }
 
-func (e *end) beats(other *end) bool {
-	if e.improper != other.improper && !math.IsInf(e.F+other.F, 1) {
-		return other.improper
-	}
-	return e.F < other.F
+func (e *end) witness() Witness {
+	return Witness{F: e.F, Converged: e.converged, Inherited: e.inherited, Improper: e.improper, Escaped: e.escaped}
 }
 
 // A population is the chains that have ended, in order.
@@ -43,24 +40,15 @@ type population struct {
 	ends      []*end
 	best      *end
 	plateau   bool // whether the best is on one
-	// These count the chains that started afresh.
-	agreeing, dissenting int
-	// met says that two of those have ended alike, even at a worse minimum. The landscape is then small enough for more of them to cover.
+	witnesses Witnesses
+	// met says that two chains that started afresh have ended alike, even at a worse minimum. The landscape is then small enough for more of them to cover.
 	met   bool
 	tally local.Tally
 	// withstood is the work of the challengers that have failed to refute the best.
 	withstood float64
 }
 
-func (p *population) agree(a, b *end) bool {
-	switch {
-	case a.improper || b.improper:
-		return a.improper == b.improper
-	case a.F == b.F || a.escaped && b.escaped:
-		return true
-	}
-	return math.Abs(a.F-b.F) <= p.landscape.Tolerance(b.F, a.converged || b.converged)
-}
+func (p *population) agree(a, b *end) bool { return p.witnesses.Agree(a.witness(), b.witness()) }
 
 func (p *population) count(e *end) {
 	meets := func(other *end) bool { return !e.inherited && !other.inherited && p.agree(other, e) }
@@ -70,24 +58,13 @@ func (p *population) count(e *end) {
 	if e.challenger {
 		p.withstood += e.tally.Work
 	}
-	if p.best == nil || e.beats(p.best) {
+	if p.witnesses.Add(e.witness()) {
 		if p.best != nil && !p.agree(e, p.best) {
 			p.withstood = 0
 		}
 		p.best = e
 		p.plateau = !p.isCooled && !e.escaped && !e.improper && kernel.IsFinite(e.F) && assess.OnPlateau(p.landscape, e.X)
 	}
-	p.agreeing, p.dissenting = 0, 0
-	for _, other := range p.ends {
-		switch {
-		case other.inherited:
-		case p.agree(other, p.best):
-			p.agreeing++
-		default:
-			p.dissenting++
-		}
-	}
-	p.agreeing = max(p.agreeing, 1)
 }
 
 // agreesWithAChain reports whether any that is no challenger ended where e did.
@@ -96,18 +73,15 @@ func (p *population) agreesWithAChain(e *end) bool {
 }
 
 func (p *population) evidence() Evidence {
-	return Evidence{
-		Agreeing:     p.agreeing,
-		Dissenting:   p.dissenting,
-		Squares:      p.landscape.Form.Exact && !p.isCooled,
-		Collapsed:    p.best != nil && p.best.improper,
-		Plateau:      p.plateau,
-		Thorough:     p.landscape.IsThorough(),
-		Rivalled:     p.isRivalled(),
-		Singular:     p.best != nil && p.best.singular && p.landscape.N == 1,
-		Unchallenged: p.challengeDue() > 0,
-		Level:        p.levelEnds(),
-	}
+	e := p.witnesses.Evidence()
+	e.Squares = p.landscape.Form.Exact && !p.isCooled
+	e.Plateau = p.plateau
+	e.Thorough = p.landscape.IsThorough()
+	e.Rivalled = p.isRivalled()
+	e.Singular = p.best != nil && p.best.singular && p.landscape.N == 1
+	e.Unchallenged = p.challengeDue() > 0
+	e.Level = p.levelEnds()
+	return e
 }
 
 // isRivalled reports whether descents have met another minimum that fits the data about as well as the best.

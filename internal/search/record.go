@@ -43,13 +43,13 @@ type PointRecord struct {
 }
 
 type evidenceRecord struct {
-	F                                          float64
-	Agreeing, Dissenting                       int
-	Tolerance, Margin                          float64
-	Squares, Unbounded, Collapsed, Plateau     bool
-	Thorough, Rivalled, Singular, Unchallenged bool
-	Sampled                                    bool
-	Level                                      int
+	F                                                 float64
+	Agreeing, Dissenting                              int
+	Tolerance, Margin                                 float64
+	Squares, Unbounded, Collapsed, Plateau            bool
+	Thorough, Brief, Rivalled, Singular, Unchallenged bool
+	Sampled                                           bool
+	Level                                             int
 }
 
 type curvatureRecord struct {

@@ -49,12 +49,14 @@ type Strategy struct {
 	Wandering float64
 	// Heirs lets chains go on from the ends of others, while no two agree.
 	Heirs bool
+	// Looks are taken by each chain before it ends.
+	Looks []Look
 	// Challenge scales the work of trying to refute the best minimum.
 	Challenge float64
 }
 
 // Default is the strategy of every search that is not an experiment.
-var Default = Strategy{Strategy: move.Default, Cooling: cooling.Default, Wandering: 1.2, Heirs: true, Challenge: 1}
+var Default = Strategy{Strategy: move.Default, Cooling: cooling.Default, Wandering: 1.2, Heirs: true, Looks: looks, Challenge: 1}
 
 // Progress is the state of a running search.
 type Progress struct {
@@ -128,6 +130,7 @@ func Run(ctx context.Context, p engine.Problem, settings Settings) (*Result, err
 
 func newSearch(l *landscape.Landscape, settings Settings, began time.Time, saved searchRecord) *search {
 	s := &search{Landscape: l, Settings: settings, population: population{landscape: l, challenge: settings.Strategy.Challenge}, began: began, progress: Progress{F: math.Inf(1)}}
+	s.witnesses.Tolerance = l.Tolerance
 	s.leadByDynamics()
 	s.begun.Store(int64(saved.Chains))
 	return s
@@ -242,7 +245,7 @@ func (s *search) runRound(first int, r round) {
 			s.count(e)
 		}
 	}
-	s.report(func(p *Progress) { p.Chains, p.Agreeing = len(s.ends), s.agreeing })
+	s.report(func(p *Progress) { p.Chains, p.Agreeing = len(s.ends), s.witnesses.Evidence().Agreeing })
 	if slices.ContainsFunc(ends, func(e *end) bool { return e != nil && math.IsInf(e.F, 1) }) {
 		s.checkObjective()
 	}

@@ -76,6 +76,9 @@ func (c *chain) hasLostPatience(w *walk) bool {
 		misfitBudget = 1.0 / 100
 	)
 	share := c.stages[w.stage].share * c.effort
+	if c.isRugged() {
+		share *= ruggedEffort
+	}
 	patience := int(math.Ceil(share * float64(c.explorer.Patience())))
 	switch {
 	case c.challenger:
@@ -92,6 +95,14 @@ func (c *chain) hasLostPatience(w *walk) bool {
 		w.misses++ // so that the residuals are looked at once
 	}
 	return w.misses >= ifMisfit*patience
+}
+
+// Where no two chains of a network have met, a few long and warm walks get further than many short ones.
+const ruggedEffort, ruggedHeat = 8, 2
+
+func (c *chain) isRugged() bool {
+	const manyParameters = 50 // among which even the first chains are not expected to meet
+	return (c.isUnmet || c.index < cycle && c.Dim >= manyParameters) && c.explorer.Grows()
 }
 
 // keepsReturning reports whether moves that have scanned the shapes nearly all led back to the lowest point.
@@ -141,7 +152,11 @@ func (c *chain) hop(w *walk) {
 	// Metropolis's rule, at a temperature that lets the chain cross to the nearer of its neighbours.
 	threshold := min(w.F, collapsedF) - c.Resolution(min(w.F, collapsedF))
 	if c.explorer.Wanders() {
-		threshold += c.Strategy.Wandering * w.rise * c.kit.Random.ExpFloat64()
+		heat := c.Strategy.Wandering
+		if c.isRugged() {
+			heat *= ruggedHeat
+		}
+		threshold += heat * w.rise * c.kit.Random.ExpFloat64()
 	}
 	found := c.descend(c.trial, threshold, w.lowest)
 	if gap := found - w.F; gap > distinct*c.Resolution(w.F) && found < collapsedF {
