@@ -106,15 +106,6 @@ func TestRandomEffectFindsItsTerm(t *testing.T) {
 	}
 }
 
-func TestEffectsThatCannotBeIntegratedSaySo(t *testing.T) {
-	data := grouped(t, 1, 12, 5, levels(3))
-	for _, text := range []string{"y ~ u[g]; u ~ student_t(4, m, s)", oneWay + "; u > 0"} {
-		if r := fitPlain(t, text, data); r.Effects != nil || !slices.Contains(codes(r), fit.JointMode) {
-			t.Errorf("%s warns %v", text, r.Warnings)
-		}
-	}
-}
-
 func decays(random *rand.Rand) func(float64) float64 {
 	a, r := 2+6*random.Float64(), 1+5*random.Float64()
 	return func(x float64) float64 { return 1 + a*math.Exp(-r*x) + 0.05*random.NormFloat64() }

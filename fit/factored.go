@@ -76,7 +76,7 @@ func (s *solution) addFactoredErrors(r *Result) {
 func (s *solution) propagate(r *Result, gradients []linalg.Sparse, span func(*quantity)) {
 	dim := len(s.X)
 	between, isOpen := (*linalg.Factored)(r.Factored).Between(dim), make([]bool, dim)
-	for _, slot := range s.Undetermined {
+	for _, slot := range slices.Concat(s.Undetermined, s.Unbounded) {
 		isOpen[slot] = true
 	}
 	give := func(q quantity, gradient linalg.Sparse) {

@@ -25,6 +25,8 @@ type Options struct {
 	AbsoluteSigma bool
 	// Profile finds each parameter's interval from the profile of the likelihood, and not from its curvature.
 	Profile bool
+	// REML maximises the restricted likelihood of a linear model with random effects.
+	REML bool
 }
 
 // Start returns a point with the named values, and fill in its other coordinates.
@@ -69,10 +71,10 @@ type solution struct {
 	options        Options
 	estimatesScale bool // of a robust loss
 
-	// A fit with random effects has a marginal and an estimate, or else an obstacle.
+	// A fit with random effects has a marginal and an estimate, whose fixed parameters are those of its axes.
 	marginal *mixed.Model
 	estimate *mixed.Estimate
-	obstacle error
+	fixed    []float64
 
 	// These are set with the statistics.
 	responses  []model.Response
@@ -138,13 +140,17 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 
 func (s *solution) search(ctx context.Context, withStatistics bool) (err error) {
 	if withStatistics {
-		s.marginal, s.obstacle = s.problem.Marginal()
+		s.marginal, err = s.problem.Marginal(s.options.Search.Bounds)
 	}
 	switch {
-	case s.problem.IsStreamed() && (s.marginal != nil || s.obstacle != nil):
+	case s.problem.IsStreamed() && (s.marginal != nil || err != nil):
 		return engine.NeedsAllRows("a model with random effects")
-	case s.marginal != nil && s.obstacle == nil:
+	case err != nil:
+		return err
+	case s.marginal != nil:
 		return s.searchMarginal(ctx)
+	case s.options.REML:
+		return option.Errorf("REML", "REML is for a fit with random effects, and this has none")
 	case s.estimatesScale:
 		return s.searchWithScale(ctx)
 	}
@@ -160,7 +166,9 @@ func (s *solution) describe(ctx context.Context, r *Result, err error) error {
 		if r.Command == "fit" {
 			s.addStatistics(r)
 		}
-		if err == nil && s.quantities != nil {
+		if err == nil && s.estimate != nil {
+			err = s.profileMarginal(ctx, r)
+		} else if err == nil && s.quantities != nil {
 			err = s.addIntervals(ctx, r)
 		}
 		if err == nil {

@@ -30,7 +30,7 @@ type laneJob struct {
 
 // solveInLanes settles as many of the shard's groups as lanes can.
 func (j *groupJob) solveInLanes(ctx context.Context, c *groupColumns, bind func(group int) (*model.Problem, error)) error {
-	if search := j.Options.Search; j.Solve != nil || j.Options.Profile || search.Method != 0 || search.Bounds != nil || len(j.names) < cohort.Fewest {
+	if search := j.Options.Search; j.Solve != nil || j.Options.Profile || j.Options.REML || search.Method != 0 || search.Bounds != nil || len(j.names) < cohort.Fewest {
 		return nil
 	}
 	l := j.compile(c, bind)

@@ -212,8 +212,7 @@ const (
 	InertRows           Code = "inert_rows"           // some rows depend on no parameter
 	Misspelt            Code = "misspelt"             // a parameter looks like an unused column
 	NoErrors            Code = "no_errors"            // standard errors cannot be found
-	JointMode           Code = "joint_mode"           // random effects could not be integrated out
-	Approximate         Code = "approximate"          // the integral over them did not settle
+	Approximate         Code = "approximate"          // the integral over random effects is not true to 0.01
 	NoSignal            Code = "no_signal"            // a constant fits a group as well as the model does
 	LevelMinima         Code = "level_minima"         // countless minima fit about equally well
 	Saddle              Code = "saddle"               // a run could not leave its start

@@ -28,6 +28,8 @@ type Form struct {
 	// NewAbreast, unless nil, is for a problem so small that its descents cost far less side by side. The first call
 	// may take a millisecond, and any may return nil.
 	NewAbreast func() Abreast
+	// Nested is nil unless each value of F takes a search of its own.
+	Nested *Nested
 	// Lopsided says that a prior, a penalty or a constraint may tell apart points that have the same residuals.
 	Lopsided bool
 	// Size is the mean square of the weighted observations, or 0 if that is not known.

@@ -33,6 +33,7 @@ var asFlags = strings.NewReplacer(
 	"Options.Pointwise", "--save-log-lik",
 	"Options.Partial", "--partial",
 	"Options.Profile", "--profile",
+	"Options.REML", "--reml",
 	"Options.Replicates", "--save-replicates",
 	"Options.Save", "--save-draws",
 	"Options.Scale", "--scale",

@@ -25,7 +25,7 @@ func (p *polisher) refine(x []float64, stalled local.Outcome) local.Outcome {
 		worthwhile                 = 1e-12     // of F
 	)
 	steps := min(fewestSteps+perCoordinate*p.Dim, int(ofBudget*p.Budget/(p.slope.Cost+float64(p.Dim*p.Dim))))
-	if steps < leastAffordable*p.Dim || !kernel.IsFinite(stalled.F) || p.Stop() || p.steepest(x, stalled.F) == nil {
+	if steps < leastAffordable*p.Dim || p.form.Nested != nil || !kernel.IsFinite(stalled.F) || p.Stop() || p.steepest(x, stalled.F) == nil {
 		return stalled
 	}
 	best := stalled

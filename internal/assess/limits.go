@@ -11,7 +11,7 @@ import (
 // atLimit lists the coordinates in which x is held by the arithmetic and not by F: by overflow, underflow or rounding noise.
 func (p *polisher) atLimit(x []float64, c *Curvature) (slots []int) {
 	const tested = 8
-	if p.IsLarge() || p.findEdge(x, p.heldFace(x).Basis()).active != nil {
+	if p.IsLarge() || p.form.Nested != nil || p.findEdge(x, p.heldFace(x).Basis()).active != nil {
 		return nil
 	}
 	grad := make([]float64, p.Dim)

@@ -13,7 +13,7 @@ import (
 // A form's guide keeps its terms among the data, so this is for those that have none.
 func OnPlateau(l *landscape.Landscape, z []float64) bool {
 	const draws = 200
-	if l.Form.Guided || l.IsLarge() {
+	if l.IsInformed() || l.IsLarge() {
 		return false
 	}
 	sum := l.NewSum(l.Rows)

@@ -123,7 +123,7 @@ func (p *polisher) descendHolding(x []float64, goal local.Goal, slots ...int) fl
 	}
 	pinned.Project(x)
 	goal.Steps *= gradientSteps
-	if p.slope.Edge != nil { // beyond which x may lie, and along which it may have to go
+	if p.slope.Edge != nil || p.form.Nested != nil { // x may lie beyond an edge, and have to go along it
 		narrowed := *p.Landscape
 		narrowed.Bounds = pinned
 		d := narrowed.NewLBFGS(p.form, p.rows, p.units, p.Workers)
@@ -173,6 +173,9 @@ func (p *polisher) sharpen(x []float64) *Curvature {
 	newtonSteps, rounding := 2, 1e-15
 	if p.HasEqualities() { // the tangents hold only at x, and F varies within the tolerance
 		newtonSteps, rounding = 1, 10*engine.Met
+	}
+	if p.form.Nested != nil { // whose descent is as exact as its values
+		newtonSteps = 0
 	}
 	if p.squares != nil {
 		p.squares.Sharpen(x, p.steps()/4)
@@ -233,6 +236,12 @@ func (p *polisher) differenced(x []float64, edge edgeFace, rise float64) *Curvat
 		return !p.Stop() && p.Bounds.Outside(x) < 0 && kernel.IsFinite(p.slope.Eval(grad, x)+kernel.Sum(grad))
 	}
 	slope, wide := p.lagrangian(edge, gradient), wideMargins*p.MarginOn(p.rows.Count, p.value(x))
+	if p.form.Nested != nil { // which is smooth, but not to the last digits
+		const step = 3e-3 // standard errors
+		units, rise := make([]float64, p.Dim), step*step/float64(p.N)
+		kernel.Affine(units, p.units, math.Sqrt(rise/p.Size)/FirstStep, 0)
+		return OfGradient(slope, x, edge.basis, units, rise)
+	}
 	if p.form.Creased && p.rows.Count >= manyRows && wide > 0 { // whose kinks lie so close that even a short step may cross some
 		return acrossKinks(slope, x, edge.basis, p.units, wide)
 	}

@@ -50,6 +50,25 @@ func (p *polisher) runaways(v *Verdict, loose []int) (unbounded []int, bottomles
 	return slices.Compact(slices.Sorted(slices.Values(unbounded))), bottomless
 }
 
+// runsAlone reports whether F is level to one side of a parameter, and rises to the other, with the rest held.
+// So it is for an empty cell among factors that have no reference level, whose other levels would make up for any change.
+func (p *polisher) runsAlone(v *Verdict, slot int) bool {
+	const beyond = 2
+	reach, f := 0.0, p.value(v.X)
+	for _, i := range append(slices.Clip(v.Undetermined), slot) {
+		reach = max(reach, beyond*math.Abs(v.X[i]))
+	}
+	rise := func(step float64) float64 {
+		x := slices.Clone(v.X)
+		if x[slot] += step; p.Bounds.Outside(x) >= 0 || p.Stop() {
+			return math.NaN()
+		}
+		return p.value(x) - f
+	}
+	up, down := rise(reach), rise(-reach)
+	return min(up, down) <= p.Resolution(f) && max(up, down) > p.Margin(f)
+}
+
 // isRaggedlyLevel reports whether F stays level a long way outward, give or take more rounding than usual.
 func (p *polisher) isRaggedlyLevel(base landscape.Minimum, open []int, slot int) bool {
 	const outward, ofResolution = 4, 0.01

@@ -18,6 +18,8 @@ type Target struct {
 	Root  []float64
 	// Rises is how far F may rise, below the minimum's value and above it.
 	Rises [2]float64
+	// Accuracy, unless 0, is all that its ends need, in widths of the interval.
+	Accuracy float64
 }
 
 // ProfileTargets is Profile for functions of the parameters, given axes along each of which F has unit curvature at x.
@@ -52,8 +54,12 @@ func ProfileTargets(problem engine.Problem, x []float64, axes [][]float64, targe
 		slope := l.NewLBFGS(l.Form, l.Rows, units, 1)
 		slope.Sum.Tolerate(slack)
 		target, side := targets[i/2], i%2
+		if target.Rises[side] == 0 {
+			ends[i/2][side] = target.Value(make([]float64, len(x)), x)
+			return
+		}
 		width := float64(2*side-1) * math.Sqrt(2*target.Rises[side]) * kernel.Norm(target.Root)
-		ends[i/2][side] = newSpring(l, slope, target, axes, escapes, c).profileEnd(x, width, target.Rises[side], accuracy)
+		ends[i/2][side] = newSpring(l, slope, target, axes, escapes, c).profileEnd(x, width, target.Rises[side], max(accuracy, target.Accuracy))
 	}
 	if problem.Whole == nil {
 		parallel.For(2*len(targets), c.Workers, func(_, i int) { findEnd(l, i) })

@@ -52,6 +52,12 @@ func (p *polisher) unbounded(v *Verdict, free, loose []int, converged bool) (slo
 	if slots == nil && loose != nil {
 		slots, bottomless = p.runaways(v, loose)
 	}
+	if slots == nil && len(v.Undetermined) > 1 && p.Kind == objective.Likelihood {
+		slots = slices.DeleteFunc(slices.Clone(loose), func(i int) bool { return !p.runsAlone(v, i) })
+	}
+	if len(slots) == 0 {
+		slots = nil
+	}
 	if i := slices.IndexFunc(loose, func(i int) bool { return p.hasFaded(v.X, i) }); slots == nil && i >= 0 {
 		slots = []int{loose[i]}
 	}

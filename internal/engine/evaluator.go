@@ -17,6 +17,7 @@ type Evaluator interface {
 	Select(rows Rows)
 	Eval(grad, x []float64) float64
 	approximation() approximate // nil if it is exact
+	unstick(x []float64) bool
 }
 
 // NewEvaluator returns one of the whole of F, with a gradient.
@@ -55,6 +56,11 @@ func (e checked) Eval(grad, x []float64) float64 {
 	return value
 }
 
+func (e checked) unstick(x []float64) bool {
+	u, ok := e.Evaluator.(objective.Unsticking)
+	return ok && u.Unstick(x)
+}
+
 type converted struct {
 	Evaluator
 	coordinates objective.Coordinates
@@ -69,6 +75,17 @@ func (e *converted) Eval(grad, z []float64) float64 {
 		e.coordinates.PullBack(grad, e.x)
 	}
 	return value
+}
+
+func (e *converted) unstick(z []float64) bool {
+	copy(e.x, z)
+	e.coordinates.ToPlain(e.x)
+	if !e.Evaluator.unstick(e.x) {
+		return false
+	}
+	copy(z, e.x)
+	e.coordinates.FromPlain(z)
+	return true
 }
 
 type withPrior struct {

@@ -88,6 +88,9 @@ func (s *Sum) Eval(grad, x []float64) (value float64) {
 	return value
 }
 
+// Unstick is that of [objective.Unsticking], or else reports false.
+func (s *Sum) Unstick(x []float64) bool { return s.Pick(s.rows).unstick(x) }
+
 func (s *Sum) evalPiece(worker, i int) {
 	p, grad := &s.pieces[i], []float64(nil)
 	if s.wantGrad {

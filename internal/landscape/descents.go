@@ -15,6 +15,7 @@ type LBFGS struct {
 	// Cost is that of a gradient, and Evaluations is the work of all so far.
 	Cost        float64
 	Evaluations local.Tally
+	dense       *denseDescent // nil unless the objective is nested
 }
 
 // NewLBFGS returns a descent in the coordinates of a form.
@@ -24,6 +25,9 @@ func (l *Landscape) NewLBFGS(form *objective.Form, rows engine.Rows, units []flo
 	d.LBFGS = local.NewLBFGS(d.Eval, l.Bounds, units, historyFor(l.Dim, d.Cost))
 	d.Edge = l.NewEdge(form, rows, units, d.Eval)
 	d.Floor = floorOfSize * l.Size
+	if form.Nested != nil {
+		d.dense = l.newDenseDescent(d, form, units)
+	}
 	return d
 }
 

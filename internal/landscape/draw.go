@@ -74,6 +74,10 @@ func (d *Drawer) DrawAll(x []float64) {
 
 func (d *Drawer) drawEach(x []float64) {
 	const groupsStartAlike = 0.8
+	if nested := d.Form.Nested; nested != nil {
+		nested.Start(x, d.Random.IntN(nested.Starts), d.Random)
+		return
+	}
 	if !d.Form.Guided {
 		d.scatter(x, d.All)
 		return

@@ -112,6 +112,9 @@ func (e *Edge) notice(z []float64, f float64) {
 func (d *LBFGS) Descend(x []float64, goal local.Goal) local.Outcome {
 	const mostCollisions, fine = 12, 1e-9
 	e := d.Edge
+	if d.dense != nil {
+		return d.descendDensely(x, goal)
+	}
 	if e == nil {
 		return d.LBFGS.Descend(x, goal)
 	}

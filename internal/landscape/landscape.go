@@ -183,11 +183,14 @@ func (l *Landscape) IsCluster() bool { return l.N == 1 && len(l.Groups) > 0 && l
 func (l *Landscape) IsCoverable() bool { return l.Dim <= fewCoordinates }
 
 // IsThorough reports whether the moves can reach every part of the region that matters.
-func (l *Landscape) IsThorough() bool { return l.Form.Guided || l.IsCoverable() }
+func (l *Landscape) IsThorough() bool { return l.IsInformed() || l.IsCoverable() }
+
+// IsInformed reports whether the objective says where to look, so that no draw is blind.
+func (l *Landscape) IsInformed() bool { return l.Form.Guided || l.Form.Nested != nil }
 
 // IsLarge reports whether a change to a few coordinates would be lost in the cost of a descent.
 func (l *Landscape) IsLarge() bool {
-	return l.Dim > manyCoordinates || l.N > 1 && !l.Form.Guided && l.Dim > manyParameters
+	return l.Dim > manyCoordinates || l.N > 1 && !l.IsInformed() && l.Dim > manyParameters
 }
 
 // IsVast reports whether a sum has so many terms and parameters that a search should pass over it seldom.

@@ -29,7 +29,9 @@ func (e *UndefinedError) Error() string { return "F is not finite at any point t
 func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Landscape, error) {
 	const fewParameters, roughly = 4, 1e-3 // the second is the slack of integrals, which need only show their size
 	l := New(p, nil, 0)
-	l.Form = l.Whitened
+	if l.Form = l.Whitened; l.Form.Nested != nil {
+		return OfNested(p), nil
+	}
 	random := rand.New(rand.NewPCG(seed, math.MaxUint64))
 	if size := l.commonRows(); !allRows && l.N > 2*size {
 		l.Rows = engine.Stratified(l.Rows, size, random)
@@ -68,6 +70,14 @@ func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Land
 	l.measureUnits(points)
 	l.measureSize(points, few)
 	return l, nil
+}
+
+// OfNested returns the landscape of a nested objective, which knows its own scales.
+func OfNested(p engine.Problem) *Landscape {
+	l := New(p, p.Whitened.Magnitudes, p.Whitened.Size)
+	l.Form, l.Budget = l.Whitened, budgetFor(l.Cost(l.N))
+	l.findParts()
+	return l
 }
 
 // Widened returns the landscape on many more rows, or nil if the chains have all of them already, or more would take too much memory.

@@ -2,7 +2,7 @@ package mixed
 
 import (
 	"math"
-	"math/rand/v2"
+	"slices"
 
 	"github.com/langevin/langevin/internal/formula/vm"
 	"github.com/langevin/langevin/internal/kernel"
@@ -12,19 +12,41 @@ import (
 
 // A marginal is the negative log likelihood of some rows, with the effects integrated out, plus their share of the priors.
 type marginal struct {
-	model   *Model
-	parts   []*part
-	workers []*worker
-	rule    *rule // nil for Laplace's approximation
-	count   int   // of rows
-	// lowest is the least value so far. Newton's method sets out from the modes that gave it.
-	lowest      float64
-	evaluations int64
-	priors      *vm.Evaluator
+	model     *Model
+	parts     []*part
+	workers   []*worker
+	rule      *rule // nil for Laplace's approximation
+	count     int   // of rows
+	isFloored bool
+	priors    *vm.Evaluator
+	anchors   []*anchor
+	units     []float64 // in which the distance to those is measured
+	// known has the last few evaluations, since a judge asks again.
+	known []evaluation
+}
+
+type evaluation struct {
+	fixed, grad []float64
+	value       float64
+}
+
+func (j *job) newMarginal(components []linalg.Component, workers int) *marginal {
+	l := j.Model.newMarginal(components, workers)
+	if j.frame != nil {
+		l.units = j.frame.plainUnits
+	}
+	return l
+}
+
+// newRough returns one as the chains have it.
+func (j *job) newRough(components []linalg.Component, workers int) *marginal {
+	l := j.newMarginal(components, workers)
+	l.isFloored = true
+	return l
 }
 
 func (m *Model) newMarginal(components []linalg.Component, workers int) *marginal {
-	l := &marginal{model: m, parts: m.newParts(components), lowest: math.Inf(1)}
+	l := &marginal{model: m, parts: m.newParts(components)}
 	for _, p := range l.parts {
 		l.count += p.batch.Len()
 	}
@@ -49,23 +71,40 @@ func (l *marginal) each(fixed []float64, visit func(w *worker, i int)) {
 
 // eval returns the value, or +Inf, and overwrites grad unless it is nil.
 func (l *marginal) eval(grad, fixed []float64) float64 {
-	l.evaluations++
-	l.each(fixed, func(w *worker, _ int) { w.integrate(l.rule, grad != nil) })
+	const remembered = 4
+	for _, e := range l.known {
+		if slices.Equal(e.fixed, fixed) && (grad == nil || e.grad != nil) {
+			copy(grad, e.grad)
+			return e.value
+		}
+	}
+	value := l.integrate(grad, fixed)
+	if kernel.IsFinite(value) {
+		l.moor(fixed, value)
+	}
+	l.known = append(l.known[max(len(l.known)+1-remembered, 0):], evaluation{slices.Clone(fixed), slices.Clone(grad), value})
+	return value
+}
+
+// integrate is eval with no memory. It leaves the parts at their modes.
+func (l *marginal) integrate(grad, fixed []float64) float64 {
 	value := l.logPrior(grad, fixed)
+	if !kernel.IsFinite(value) {
+		return math.Inf(1)
+	}
+	from, _ := l.nearestAnchor(fixed)
+	l.each(fixed, func(w *worker, i int) { w.integrate(from.modes[i], l.rule, l.isFloored, grad != nil) })
 	for _, p := range l.parts {
 		value += p.value
-		if grad != nil {
-			kernel.Add(grad, grad, p.gradient)
+		kernel.Add(grad, grad, p.gradient)
+	}
+	for i, slope := range grad {
+		if !kernel.IsFinite(slope) && fixed[i] == l.model.bounds.Lower[i] { // as a variance has at 0, under its root
+			grad[i] = 0
 		}
 	}
 	if !kernel.IsFinite(value) {
 		return math.Inf(1)
-	}
-	if value < l.lowest {
-		l.lowest = value
-		for _, p := range l.parts {
-			copy(p.kept, p.z)
-		}
 	}
 	return value
 }
@@ -76,12 +115,8 @@ func (l *marginal) logPrior(grad, fixed []float64) float64 {
 	if l.priors == nil {
 		return 0
 	}
-	x, whole := make([]float64, l.model.dim), make([]float64, l.model.dim)
-	place(x, l.model.Fixed, fixed)
-	value := l.priors.Eval(new(vm.Batch), whole, x)
-	if grad != nil {
-		kernel.Affine(grad, pick(whole, l.model.Fixed), l.share(), 0)
-	}
+	value := l.model.ofFixed(func(grad, x []float64) float64 { return l.priors.Eval(new(vm.Batch), grad, x) })(grad, fixed)
+	kernel.Affine(grad, grad, l.share(), 0)
 	return l.share() * value
 }
 
@@ -92,23 +127,19 @@ func place(dst []float64, places []int, values []float64) {
 }
 
 // use changes the rule.
-func (l *marginal) use(r *rule) { l.rule, l.lowest = r, math.Inf(1) }
-
-// reseat looks for better modes of the effects, and returns the gain.
-func (l *marginal) reseat(fixed []float64, seed uint64, tries int) float64 {
-	if l.model.isQuadratic {
-		return 0
+func (l *marginal) use(r *rule) {
+	if r == l.rule {
+		return
 	}
-	gains := make([]float64, len(l.parts))
-	l.each(fixed, func(w *worker, i int) { gains[i] = w.reseat(rand.New(rand.NewPCG(seed, uint64(i))), tries) })
-	l.lowest = math.Inf(1)
-	return kernel.Sum(gains)
+	l.rule, l.known = r, nil
+	for _, a := range l.anchors {
+		a.value = math.Inf(1)
+	}
 }
 
-// standard returns all the parameters, with the effects of the last evaluation.
+// standard returns all the parameters, with the effects as they were last integrated.
 func (l *marginal) standard(fixed []float64) []float64 {
-	x := make([]float64, l.model.dim)
-	place(x, l.model.Fixed, fixed)
+	x := l.model.centred(fixed)
 	for _, p := range l.parts {
 		place(x, p.slots, p.z)
 	}
@@ -119,13 +150,16 @@ func (l *marginal) standard(fixed []float64) []float64 {
 //
 // The gradient has three parts: that of the terms with the effects held; that through the Hessian H, which is M:∂H
 // for a matrix M that is half of H⁻¹ in Laplace's approximation; and that through the mode, which moves by −H⁻¹∂(slope).
-func (w *worker) integrate(r *rule, withGradient bool) {
-	copy(w.z, w.kept)
+func (w *worker) integrate(start []float64, r *rule, isFloored, withGradient bool) {
+	copy(w.z, start)
 	w.settle()
-	w.value = 0
 	for i := range w.components {
-		w.value += w.components[i].height + w.components[i].logRoot
+		c := &w.components[i]
+		if c.value = c.height + c.logRoot; isFloored {
+			c.value += w.lift(c)
+		}
 	}
+	w.addUp()
 	clear(w.gradient)
 	clear(w.pull)
 	switch {
@@ -133,6 +167,7 @@ func (w *worker) integrate(r *rule, withGradient bool) {
 		return
 	case r != nil:
 		w.quadrature(r, withGradient)
+		w.addUp()
 	case withGradient:
 		w.invert()
 		w.heldSlopes(w.slope)
@@ -161,6 +196,13 @@ func (w *worker) integrate(r *rule, withGradient bool) {
 		kernel.Gather(w.coefficient(a), w.pull, members)
 	}
 	w.differentiate(slopesOfFirsts, w.slope)
+}
+
+func (p *part) addUp() {
+	p.value = 0
+	for i := range p.components {
+		p.value += p.components[i].value
+	}
 }
 
 // heldSlopes adds those of the terms at z to the gradient, and to slope.

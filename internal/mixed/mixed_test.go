@@ -52,7 +52,7 @@ func (s study) marginal(t *testing.T, text string) (_ *mixed.Model, names []stri
 	if err != nil {
 		t.Fatal(err)
 	}
-	marginal, err := p.Marginal()
+	marginal, err := p.Marginal(nil)
 	if marginal == nil || err != nil {
 		t.Fatalf("%s has no marginal: %v", text, err)
 	}

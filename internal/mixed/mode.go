@@ -132,26 +132,27 @@ func (w *worker) factorise(c *component) (isDefinite, ok bool) {
 	return false, false
 }
 
-// reseat sets out from random effects, lets each component keep the best mode that it finds, and returns the gain.
-func (w *worker) reseat(random *rand.Rand, tries int) (gain float64) {
+// reseat sets out from random effects, lets each component keep the best mode that it finds or has kept, and returns the gain.
+func (w *worker) reseat(kept []float64, random *rand.Rand, tries int) (gain float64) {
 	const reach, distinct = 1.5, 1e-6
-	copy(w.z, w.kept)
+	copy(w.z, kept)
 	w.settle()
 	var lowest []float64
-	for _, c := range w.components {
-		lowest = append(lowest, c.height+c.logRoot)
+	value := func(c *component) float64 { return c.height + c.logRoot + w.lift(c) }
+	for i := range w.components {
+		lowest = append(lowest, value(&w.components[i]))
 	}
-	copy(w.kept, w.z)
+	copy(kept, w.z)
 	for try := range tries {
 		for i := range w.z {
 			w.z[i] = reach * random.NormFloat64() * float64(min(try, 1))
 		}
 		w.settle()
 		for i := range w.components {
-			// A mode that is about to vanish is far wider than the prior, and seems to hold more mass than it does.
-			if c := &w.components[i]; c.height+c.logRoot < lowest[i]-distinct && c.logRoot > -1 {
-				gain, lowest[i] = gain+lowest[i]-c.height-c.logRoot, c.height+c.logRoot
-				copy(c.effectsIn(w.kept), c.effectsIn(w.z))
+			c := &w.components[i]
+			if found := value(c); found < lowest[i]-distinct {
+				gain, lowest[i] = gain+lowest[i]-found, found
+				copy(c.effectsIn(kept), c.effectsIn(w.z))
 			}
 		}
 	}

@@ -22,8 +22,9 @@ type part struct {
 	cells    [][]int32 // by pair of sources, and then by row
 	diagonal []int32   // the cell of each effect
 
-	// By effect: the mode at the best fixed parameters so far, and at the present ones.
-	kept, z []float64
+	z []float64 // the modes
+	// squares counts the cells of a full matrix for each component.
+	squares int
 	// By cell:
 	hessian, factor, inverse []float64
 
@@ -33,10 +34,11 @@ type part struct {
 
 type component struct {
 	*linalg.Bordered
-	firstRow, endRow, firstEffect, firstCell int
+	firstRow, endRow, firstEffect, firstCell, firstSquare int
 
 	// height is the negative log density at the mode, and logRoot half the logarithm of the Hessian's determinant there.
 	height, logRoot float64
+	value           float64   // its negative log likelihood
 	factored        []float64 // the Hessian that a large one was last factored for
 	isInverted      bool
 
@@ -47,16 +49,18 @@ type component struct {
 
 func (c *component) effectsIn(v []float64) []float64 { return v[c.firstEffect:][:c.Size] }
 func (c *component) cellsIn(v []float64) []float64   { return v[c.firstCell:][:c.Cells] }
+func (c *component) squareIn(v []float64) []float64  { return v[c.firstSquare:][:c.Size*c.Size] }
 
 func (m *Model) newParts(components []linalg.Component) (parts []*part) {
 	numberOf := make([]int32, m.dim)
 	for len(components) > 0 {
-		p := &part{gradient: make([]float64, len(m.Fixed)), members: make([][]int32, len(m.members)), cells: make([][]int32, len(m.pairs))}
+		p := &part{gradient: make([]float64, len(m.Fixed)+len(m.constants)), members: make([][]int32, len(m.members)), cells: make([][]int32, len(m.pairs))}
 		var rows []int
 		cells := 0
-		for ; len(components) > 0 && len(rows) < partRows; components = components[1:] {
+		for ; len(components) > 0 && (len(rows) < partRows || m.joinsRows); components = components[1:] {
 			from := components[0]
-			c := component{Bordered: from.Bordered, firstRow: len(rows), endRow: len(rows) + len(from.Rows), firstEffect: len(p.slots), firstCell: cells}
+			c := component{Bordered: from.Bordered, firstRow: len(rows), endRow: len(rows) + len(from.Rows), firstEffect: len(p.slots), firstCell: cells, firstSquare: p.squares}
+			p.squares += c.Size * c.Size
 			for i, slot := range from.Slots {
 				numberOf[slot], p.diagonal = int32(i), append(p.diagonal, int32(cells+c.Cell(i, i)))
 			}
@@ -66,7 +70,7 @@ func (m *Model) newParts(components []linalg.Component) (parts []*part) {
 		if p.batch.Range(rows[0], len(rows)); !slices.IsSorted(rows) || rows[len(rows)-1] != rows[0]+len(rows)-1 {
 			p.batch.List(rows, m.rows)
 		}
-		p.kept, p.z = make([]float64, len(p.slots)), make([]float64, len(p.slots))
+		p.z = make([]float64, len(p.slots))
 		p.hessian, p.factor, p.inverse = make([]float64, cells), make([]float64, cells), make([]float64, cells)
 		parts = append(parts, p)
 	}
@@ -97,7 +101,11 @@ type worker struct {
 	runners [2][naturalValues + 1]vm.Runner
 	machine *vm.Machine // that ran last
 
-	fixed, point    []float64 // the fixed parameters, and the same by source
+	fixed, point []float64 // the fixed parameters and then the constants; and the former by source
+	grids        []*grid   // by component
+	// Where rows are joined: the inputs for all of them, and the parameters that those are picked from.
+	throughout      [][]float64
+	bySlot          []float64
 	inputs, outputs [][]float64
 	// By effect:
 	slope, base, step, node, pull []float64
@@ -115,7 +123,7 @@ func (m *Model) newWorker() *worker {
 }
 
 func (w *worker) setFixed(fixed []float64) {
-	w.fixed = fixed
+	w.fixed = append(append(w.fixed[:0], fixed...), w.constants...)
 	for _, p := range w.plain {
 		w.point[p.source] = fixed[p.place]
 	}
@@ -126,7 +134,7 @@ func (w *worker) take(p *part, fixed []float64) {
 	w.part = p
 	w.setFixed(fixed)
 	for i := w.effects; i < len(p.members); i++ {
-		kernel.Gather(w.input(i, p.batch.Len()), fixed, p.members[i])
+		kernel.Gather(w.input(i, p.batch.Len()), w.fixed, p.members[i])
 	}
 	for _, v := range [...]*[]float64{&w.slope, &w.base, &w.step, &w.node, &w.pull} {
 		resize(v, len(p.z))
@@ -152,9 +160,27 @@ func (w *worker) setEffects(z []float64) {
 	for i, members := range w.part.members[:w.effects] {
 		kernel.Gather(w.input(i, len(members)), z, members)
 	}
+	if w.joinsRows {
+		x := resize(&w.bySlot, len(w.placeOf))
+		place(x, w.slots, z)
+		place(x, w.Fixed, w.fixed)
+		copy(x[w.dim:], w.constants)
+		w.setThroughout(x)
+	}
+}
+
+// setThroughout gives the operations across rows their inputs, from all the parameters and the constants. No coefficient passes through those.
+func (w *worker) setThroughout(x []float64) {
+	for len(w.throughout) < len(w.Model.members)+len(w.pairs) {
+		w.throughout = append(w.throughout, make([]float64, len(w.Model.members[0])))
+	}
+	for i, members := range w.Model.members {
+		kernel.Gather(w.throughout[i], x, members)
+	}
 }
 
 func (w *worker) run(t task, rows *vm.Batch) (lanes [][]float64) {
+	rows.Throughout = w.throughout
 	for care := range w.runners {
 		w.machine = w.runners[care][t].Machine()
 		count := w.machine.Program().Lanes()

@@ -3,107 +3,53 @@ package mixed
 import (
 	"math"
 
-	"gonum.org/v1/gonum/integrate/quad"
-
 	"github.com/langevin/langevin/internal/kernel"
 )
 
-// A rule is Gauss and Hermite's, in each of a component's effects.
-type rule struct {
-	order int
-	nodes [][]float64
-	// offsets has the logarithm of each node's weight, over the standard normal density there.
-	offsets []float64
-}
-
-// newRule returns nil if it would have too many nodes.
-func newRule(order, effects int) *rule {
-	const mostNodes, negligible = 700, 1e-9
-	if math.Pow(float64(order), float64(effects)) > mostNodes {
-		return nil
-	}
-	points, weights := make([]float64, order), make([]float64, order)
-	quad.Hermite{}.FixedLocations(points, weights, math.Inf(-1), math.Inf(1))
-	r := &rule{order: order}
-	var extend func(node []float64, weight float64)
-	extend = func(node []float64, weight float64) {
-		if len(node) == effects {
-			r.nodes, r.offsets = append(r.nodes, node), append(r.offsets, math.Log(weight)+kernel.Dot(node, node)/2)
-			return
-		}
-		for i, point := range points {
-			if next := weight * weights[i] / math.SqrtPi; next > negligible || effects == 1 {
-				extend(append(node[:len(node):len(node)], math.Sqrt2*point), next)
-			}
-		}
-	}
-	extend(nil, 1)
-	return r
-}
-
-// quadrature corrects the part's value. For a gradient, it adds the mean slopes of the terms to that and to pull, and leaves twice M in the inverse.
+// quadrature corrects the value of each component. For a gradient, it adds the mean slopes of the terms to that and to pull, and leaves twice M in the inverse.
 //
 // The nodes are z + Aξ, where A = L⁻ᵀ. With C the mean of ξ times the slopes along A's columns, M is A·W·Aᵀ,
 // where W is symmetric, and its lower triangle is that of (I − C)/2.
 func (w *worker) quadrature(r *rule, withGradient bool) {
-	size, count := len(r.nodes[0]), len(w.components)
-	clear(resize(&w.axes, count*size*size))
-	clear(resize(&w.skew, count*size*size))
+	clear(resize(&w.axes, w.squares))
+	clear(resize(&w.skew, w.squares))
+	w.grids = w.grids[:0]
 	for i := range w.components {
-		for j := range size {
-			axis := w.axes[(i*size+j)*size:][:size]
+		c := &w.components[i]
+		w.grids = append(w.grids, r.bySize[c.Size])
+		for j := range c.Size {
+			axis := c.squareIn(w.axes)[j*c.Size:][:c.Size]
 			axis[j] = 1
-			w.components[i].Colour(w.components[i].cellsIn(w.factor), axis)
+			c.Colour(c.cellsIn(w.factor), axis)
 		}
 	}
 	masses, totals := w.weighNodes(r)
-	for _, total := range totals {
-		w.value -= math.Log(total)
+	for i, total := range totals {
+		w.components[i].value -= math.Log(total)
 	}
 	if !withGradient {
 		return
 	}
-	for k, node := range r.nodes {
-		w.goTo(node)
-		weights := w.coefficient(0)
-		for i := range w.components {
-			c, share := &w.components[i], masses[k*count+i]/totals[i]
-			for row := c.firstRow; row < c.endRow; row++ {
-				weights[row] = share
-			}
-			for e := i * size; e < (i+1)*size; e++ {
-				w.slope[e] = share * w.node[e]
-			}
-		}
-		w.differentiate(slopesOfTerms, w.slope)
-		kernel.Add(w.pull, w.pull, w.slope)
-		for axis := range count * size {
-			along, first := 0.0, axis/size*size
-			for e, v := range w.axes[axis*size:][:size] {
-				along += v * w.slope[first+e]
-			}
-			for j, coordinate := range node {
-				w.skew[axis*size+j] += coordinate * along
-			}
-		}
+	for k := range r.count {
+		w.addSlopesAt(k, masses[k*len(totals):], totals)
 	}
 	for i := range w.components {
-		w.bend(&w.components[i], w.axes[i*size*size:], w.skew[i*size*size:])
+		w.bend(&w.components[i])
 	}
 }
 
 // weighNodes returns each component's mass at each node, node after node, and in all. They are shares of that by Laplace's approximation.
 func (w *worker) weighNodes(r *rule) (masses, totals []float64) {
 	count := len(w.components)
-	resize(&w.heights, (len(r.nodes)+1)*count)
+	resize(&w.heights, (r.count+1)*count)
 	masses, totals = w.heights[count:], w.heights[:count]
 	clear(totals)
-	for k, node := range r.nodes {
-		w.goTo(node)
+	for k := range r.count {
+		w.goTo(k, nil)
 		terms, own := w.run(termValues, &w.batch)[0], masses[k*count:][:count]
 		for i := range w.components {
 			c := &w.components[i]
-			if own[i] = r.offsets[k] + c.height - c.heightOf(terms, w.node); math.IsNaN(own[i]) {
+			if own[i] = w.grids[i].offsets[k] + c.height - c.heightOf(terms, w.node); math.IsNaN(own[i]) {
 				own[i] = math.Inf(-1)
 			}
 		}
@@ -113,75 +59,89 @@ func (w *worker) weighNodes(r *rule) (masses, totals []float64) {
 	return masses, totals
 }
 
-// goTo puts every component at one node.
-func (w *worker) goTo(node []float64) {
-	size := len(node)
+// goTo puts every component at its k'th node. One with a share of 0 stays at its mode, since its slopes need not exist out there.
+func (w *worker) goTo(k int, shares []float64) {
 	copy(w.node, w.z)
-	for first := 0; first < len(w.node); first += size {
-		for j, coordinate := range node {
-			for e, v := range w.axes[(first+j)*size:][:j+1] {
-				w.node[first+e] += coordinate * v
+	for i := range w.components {
+		if shares != nil && shares[i] == 0 {
+			continue
+		}
+		c := &w.components[i]
+		node, axes := c.effectsIn(w.node), c.squareIn(w.axes)
+		for j, coordinate := range w.grids[i].nodes[k] {
+			for e, v := range axes[j*len(node):][:j+1] {
+				node[e] += coordinate * v
 			}
 		}
 	}
 	w.setEffects(w.node)
 }
 
-// bend puts twice M in a component's inverse. Axes has the columns of A, and skew those of C.
-func (w *worker) bend(c *component, axes, skew []float64) {
-	size, cells := c.Size, c.cellsIn(w.inverse)
+// addSlopesAt turns the masses at a node into shares, and adds so much of its slopes.
+func (w *worker) addSlopesAt(k int, masses, totals []float64) {
+	const negligible = 1e-13
+	shares, matters := masses[:len(totals)], false
+	for i, total := range totals {
+		if shares[i] /= total; shares[i] < negligible {
+			shares[i] = 0
+		}
+		matters = matters || shares[i] != 0
+	}
+	if !matters {
+		return
+	}
+	w.goTo(k, shares)
+	weights := w.coefficient(0)
+	for i, share := range shares {
+		c := &w.components[i]
+		for row := c.firstRow; row < c.endRow; row++ {
+			weights[row] = share
+		}
+		for e := c.firstEffect; e < c.firstEffect+c.Size; e++ {
+			w.slope[e] = share * w.node[e]
+		}
+	}
+	w.differentiate(slopesOfTerms, w.slope)
+	kernel.Add(w.pull, w.pull, w.slope)
+	for i := range w.components {
+		c := &w.components[i]
+		slope, axes, skew, node := c.effectsIn(w.slope), c.squareIn(w.axes), c.squareIn(w.skew), w.grids[i].nodes[k]
+		for axis := range node {
+			along := 0.0
+			for e, v := range axes[axis*len(node):][:axis+1] {
+				along += v * slope[e]
+			}
+			for j := axis; j < len(node); j++ {
+				skew[axis*len(node)+j] += node[j] * along
+			}
+		}
+	}
+}
+
+// bend puts twice M in the cells of a component's inverse that its rows read. Axes has the columns of A, and skew those of C.
+func (w *worker) bend(c *component) {
+	size, axes, skew := c.Size, c.squareIn(w.axes), c.squareIn(w.skew)
+	twice := resize(&w.scratch, size*size+size)
+	clear(twice)
+	bent := twice[size*size:]
+	for i := range size {
+		copy(bent, axes[i*size:])
+		for j := range size {
+			for e, v := range axes[j*size:][:j+1] {
+				bent[e] -= skew[min(i, j)*size+max(i, j)] * v
+			}
+		}
+		for a, v := range axes[i*size:][:i+1] {
+			for b, other := range bent {
+				twice[a*size+b] += v * other
+			}
+		}
+	}
 	c.isInverted = false
-	for a := range size {
-		for b := range a + 1 {
-			sum := 0.0
-			for i := range size {
-				sum += axes[i*size+a] * axes[i*size+b]
-				for j := range size {
-					sum -= axes[i*size+a] * skew[min(i, j)*size+max(i, j)] * axes[j*size+b]
-				}
-			}
-			cells[c.Cell(a, b)] = sum
+	for k, pair := range w.pairs {
+		for row := c.firstRow; row < c.endRow; row++ {
+			a, b := int(w.part.members[pair[0]][row])-c.firstEffect, int(w.part.members[pair[1]][row])-c.firstEffect
+			w.inverse[w.cells[k][row]] = twice[a*size+b]
 		}
 	}
 }
-
-// chooseRules returns a rule that is fine enough to find the maximum with, and one for the value there, with about how far off that is.
-// That is 0 if it is exact, and NaN if there is no telling.
-func (l *marginal) chooseRules(fixed []float64) (coarse, fine *rule, uncertainty float64) {
-	const perComponent, work = 1e-3, 3e7 // a height, and rows times nodes
-	size, components := l.parts[0].components[0].Size, 0
-	for _, p := range l.parts {
-		components += len(p.components)
-		for _, c := range p.components {
-			if c.Size != size || c.Tail > 0 {
-				size = math.MaxInt8
-			}
-		}
-	}
-	if l.model.isQuadratic {
-		return nil, nil, 0
-	}
-	value, uncertainty := l.eval(nil, fixed), math.NaN()
-	for _, order := range [...]int{3, 5, 9, 15, 25} {
-		finer := newRule(order, size)
-		if finer == nil || fine != nil && float64(len(finer.nodes)*l.count) > work {
-			break
-		}
-		l.use(finer)
-		next := l.eval(nil, fixed)
-		if math.IsInf(next, 0) {
-			break
-		}
-		coarse, fine = fine, finer
-		if value, uncertainty = next, math.Abs(next-value); coarse != nil && uncertainty < perComponent*float64(components) {
-			if len(fine.nodes)*l.count > cheapWork {
-				return coarse, fine, uncertainty
-			}
-			break
-		}
-	}
-	return fine, fine, uncertainty
-}
-
-// cheapWork is the rows times nodes that are not worth saving.
-const cheapWork = 5e4

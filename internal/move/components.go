@@ -157,7 +157,7 @@ func (e *Explorer) mirror(x []float64, _ float64) bool {
 		if haveAmplitudes(term, like) {
 			landscape.Swap(x, term.Amplitudes, like.Amplitudes)
 		}
-	case term.Phase >= 0:
+	case term.Phase >= 0 && term.Amplitudes != nil:
 		x[term.Amplitudes[0]] *= -1
 		x[term.Phase] += math.Pi / term.Turn
 	default:

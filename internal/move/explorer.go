@@ -245,6 +245,8 @@ func (e *Explorer) Patience() int {
 	switch {
 	case e.Slope == nil:
 		return e.patienceOnResiduals()
+	case isNested(e):
+		return max(e.Form.Nested.Starts-1, min(e.Form.Nested.Guesses, 1))
 	case e.scoresGroups():
 		return ifSwept
 	case e.IsLarge() || e.HasShapesByGroup(): // whose stand-in has swept them
@@ -261,9 +263,12 @@ func (e *Explorer) Wanders() bool { return e.ScanGains == 0 || e.AnnealGains > 2
 
 // Start replaces x with a promising point.
 func (e *Explorer) Start(x []float64) {
-	if e.Slope == nil {
+	switch {
+	case e.Slope == nil:
 		e.startOnResiduals(x)
-	} else {
+	case isNested(e):
+		e.reseed(x, 0)
+	default:
 		e.restart(x, 0)
 	}
 	if hasVolleys(e) {

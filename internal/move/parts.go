@@ -40,6 +40,23 @@ func (e *Explorer) restart(x []float64, _ float64) bool {
 	return true
 }
 
+// reseed goes to the next of a nested objective's starts or, once those are in doubt or spent, to any of its guesses.
+func (e *Explorer) reseed(x []float64, _ float64) bool {
+	const ifUndefined = 20
+	nested := e.Form.Nested
+	start := e.nextTurn(nested.Starts)
+	if nested.Guesses > 0 && e.moves > 0 && (e.Doubt > 0 || nested.Starts == 1) {
+		start = nested.Starts + e.Random.IntN(nested.Guesses)
+	}
+	e.bestOf(x, 1, ifUndefined, func(x []float64) {
+		nested.Start(x, start, e.Random)
+		if e.Confine(x); e.Slope.Edge != nil {
+			e.Slope.Edge.Restore(x)
+		}
+	}, e.value)
+	return true
+}
+
 // crowd shrinks x towards the middle of the bounds, or the point nearest 0 where they are open.
 func (e *Explorer) crowd(x []float64, shrink float64) {
 	for i := range x {

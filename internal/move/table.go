@@ -51,6 +51,7 @@ var Default = Strategy{
 		{Name: "scan", weight: on(nil, scanning), propose: (*Explorer).scan, learn: (*Explorer).countScan},
 		{Name: "jump", weight: on(nil, jumping), propose: (*Explorer).jump},
 		{Name: "relocate", weight: on(nil, relocating), propose: (*Explorer).relocate},
+		{Name: "reseed", weight: where(1, isNested), propose: (*Explorer).reseed},
 		{Name: "trade", weight: on(nil, where(2, (*Explorer).HasEqualities)), propose: (*Explorer).trade},
 
 		{Name: "recut", refutes: true, weight: where(1, hasCuts), propose: (*Explorer).recut},
@@ -59,20 +60,21 @@ var Default = Strategy{
 		{Name: "nudge", refutes: true, weight: where(0.3, isGuided), propose: (*Explorer).nudge},
 		{Name: "mirror", refutes: true, weight: on(nil, where(0.3, hasUnequalCopies)), propose: (*Explorer).mirror},
 		{Name: "scatter", refutes: true, weight: where(0.5, (*Explorer).hasGroups), propose: (*Explorer).scatter},
+		{Name: "anneal", refutes: true, weight: where(1, isNested), propose: (*Explorer).annealGradient, learn: (*Explorer).adaptTemperature},
 		{Name: "fill", refutes: true, weight: where(0.25, isSmall), propose: (*Explorer).fill},
 	},
 	Draws:  32,
 	Shapes: 1024,
 }
 
-// on joins a move's weight on residuals and that on gradients. Either may be nil. Groups that are scored have a move of their own.
+// on joins a move's weight on residuals and that on gradients. Either may be nil. Groups that are scored, and nested objectives, have moves of their own.
 func on(residuals, gradients func(*Explorer) float64) func(*Explorer) float64 {
 	return func(e *Explorer) float64 {
 		weight := gradients
 		if e.squares != nil {
 			weight = residuals
 		}
-		if weight == nil || e.scoresGroups() {
+		if weight == nil || e.scoresGroups() || isNested(e) {
 			return 0
 		}
 		return weight(e)
@@ -94,8 +96,10 @@ func sweeps(e *Explorer) bool   { return e.hasGroups() || e.scoresGroups() }
 func hasKin(e *Explorer) bool   { return len(e.kin) > 0 }
 func isGuided(e *Explorer) bool { return e.Form.Guided && !sweeps(e) }
 func isSmall(e *Explorer) bool {
-	return !e.IsLarge() && !e.IsCluster() && !sweeps(e)
+	return !e.IsLarge() && !e.IsCluster() && !sweeps(e) && !isNested(e)
 }
+
+func isNested(e *Explorer) bool { return e.Form.Nested != nil }
 
 func hasUnequalCopies(e *Explorer) bool {
 	hasPhase := func(b objective.Block) bool { return b.Phase >= 0 }

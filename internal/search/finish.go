@@ -34,6 +34,9 @@ func (s *search) judge(control assess.Control) (*assess.Verdict, error) {
 	if s.isCooled {
 		return s.judgeCooled(control)
 	}
+	if s.Form.Nested != nil {
+		return s.judgeNested(control)
+	}
 	claim := s.claim()
 	for _, hint := range [...][]float64{s.Start, s.earlier} {
 		isKnown := func(z []float64) bool { return slices.Equal(z, hint) }

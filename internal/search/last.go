@@ -27,7 +27,7 @@ var looks = []Look{
 // leavesValley follows the flat directions. A guide's redraws do that job,
 // and in a cluster or a network such directions are symmetries.
 func (c *chain) leavesValley(f float64) bool {
-	if c.Form.Guided || c.IsCluster() || c.Redundant || c.Iterates || c.IsConstrained() {
+	if c.IsInformed() || c.IsCluster() || c.Redundant || c.Iterates || c.IsConstrained() {
 		return false
 	}
 	valleys := assess.FollowValleys(c.Landscape, c.X, f, c.stopped)

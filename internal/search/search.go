@@ -286,7 +286,7 @@ func (s *search) checkHope() {
 
 // checkObjective tells a chain that had no luck from an objective that has begun to give NaNs.
 func (s *search) checkObjective() {
-	if s.best.converged && !kernel.IsFinite(s.NewSum(s.Rows).Eval(nil, s.best.X)) {
+	if s.best.converged && s.Form.Nested == nil && !kernel.IsFinite(s.NewSum(s.Rows).Eval(nil, s.best.X)) {
 		engine.Must(engine.ErrLapsed)
 	}
 }

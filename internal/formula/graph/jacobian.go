@@ -27,6 +27,9 @@ func (s *Source) Slot(indices [][]int32, row int) int {
 	return int(s.Slots[indices[s.Index][row]])
 }
 
+// Value returns the node that it stands for.
+func (s *Source) Value() ID { return s.value }
+
 // Members returns the Slot of each of so many rows.
 func (s *Source) Members(indices [][]int32, rows int) []int32 {
 	members := make([]int32, rows)

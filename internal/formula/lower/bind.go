@@ -219,6 +219,7 @@ func (s *Source) Bind(t Table, header Header, needs table.Selection, settings Se
 	b.demands, b.boundsByRows, b.classesByRows = l.demands, l.boundsByRows, l.classesByRows
 	l.bounds = nil
 	if y.Treatment == Jointly {
+		l.checkRandom()
 		l.reportDefinitions()
 	}
 	const perCell, perNode = 3 * 8, 1 << 10 // bytes, in the programs for a value and for a gradient

@@ -164,7 +164,7 @@ func (l *lowerer) bound(c *syntax.Comparison) {
 // region applies the written bounds on top of those that the distributions imply.
 func (l *lowerer) region(names []string) *region.Region {
 	at := l.terms[0].Where()
-	for _, c := range l.Source.bounds {
+	for _, c := range l.otherBounds() {
 		switch l.Treatment {
 		case Jointly:
 			l.bound(c)

@@ -25,7 +25,7 @@ func (l *lowerer) addConstraints() {
 		return
 	}
 	var all []constraint
-	for _, c := range l.Source.bounds {
+	for _, c := range l.otherBounds() {
 		for i, op := range c.Ops {
 			low, high := c.Operands[i], c.Operands[i+1]
 			if op == syntax.Greater || op == syntax.GreaterEqual {
@@ -59,8 +59,6 @@ func (l *lowerer) addConstraint(c *syntax.Comparison, op syntax.Operator, low, h
 		syntax.Fail(c.Span, "an equation between parameters cannot use a column; fit with ~")
 	case g.At(excess).HasLanes():
 		syntax.Fail(c.Span, "a bound cannot use a column; choose rows with Options.Where")
-	case l.Treatment != Jointly:
-		syntax.Fail(c.Span, "beside random effects, a bound uses < or >, and each side is a parameter or a number")
 	case op == syntax.Equal:
 		l.out.Equations = append(l.out.Equations, excess)
 		return

@@ -119,17 +119,17 @@ func continuous() map[string]*distribution {
 				return g.sum(g.Const(-math.Log(2*math.Pi)), g.Neg(g.Apply(graph.LogScaledI0, kappa)), g.Mul(g.Scale(-2, kappa), g.Square(chord)))
 			}},
 		"exponential": {
-			arguments:  []argument{{"rate", rateRole, positive}},
-			centre:     func(g algebra, a []graph.ID) graph.ID { return g.Apply(graph.Recip, a[0]) },
-			scoring:    &scoring{variance: func(g algebra, a []graph.ID) graph.ID { return g.Square(g.Apply(graph.Recip, a[0])) }},
-			support:    nonNegative,
+			arguments: []argument{{"rate", rateRole, positive}},
+			centre:    func(g algebra, a []graph.ID) graph.ID { return g.Apply(graph.Recip, a[0]) },
+			scoring:   &scoring{variance: func(g algebra, a []graph.ID) graph.ID { return g.Square(g.Apply(graph.Recip, a[0])) }},
+			support:   nonNegative, standard: exponentialForm,
 			logDensity: func(g algebra, y, rate, _, _ graph.ID) graph.ID { return g.sum(g.log(rate), g.Neg(g.Mul(rate, y))) },
 			logTail: func(g algebra, above bool, y, rate, _, _ graph.ID) graph.ID {
 				return g.ofHazard(above, g.Add(g.log(rate), g.log(y)))
 			}},
 		"gamma": {
 			arguments: []argument{{"shape", shapeRole, positive}, {"rate", rateRole, positive}},
-			support:   positive, logWidth: widthAs(0, -0.5),
+			support:   positive, logWidth: widthAs(0, -0.5), standard: gammaForm,
 			centre:   func(g algebra, a []graph.ID) graph.ID { return g.cancel(a[0], a[1]) },
 			saturate: func(g algebra, y graph.ID, a []graph.ID) { a[1] = g.Div(a[0], y) },
 			scoring: &scoring{
@@ -145,7 +145,7 @@ func continuous() map[string]*distribution {
 		"inv_gamma": {
 			arguments: []argument{{"shape", shapeRole, positive}, {"scale", scaleRole, positive}},
 			meaning:   "harmonic mean",
-			support:   positive, logWidth: widthAs(0, -0.5),
+			support:   positive, logWidth: widthAs(0, -0.5), standard: inverseGammaForm,
 			centre: func(g algebra, a []graph.ID) graph.ID { return g.Div(a[1], a[0]) },
 			logDensity: func(g algebra, y, shape, scale, _ graph.ID) graph.ID {
 				return g.sum(g.Mul(shape, g.log(scale)), g.Neg(g.lgamma(shape)), g.Mul(g.Neg(g.Shift(1, shape)), g.log(y)), g.Neg(g.Div(scale, y)),
@@ -157,7 +157,7 @@ func continuous() map[string]*distribution {
 		"weibull": {
 			arguments: []argument{{"shape", shapeRole, positive}, {"scale", scaleRole, positive}},
 			meaning:   "scale",
-			support:   positive, centre: centredOn(1), logWidth: widthAs(0, -1),
+			support:   positive, centre: centredOn(1), logWidth: widthAs(0, -1), standard: powerForm(1, 0),
 			scoring: locationScale(inLogs(1, 0), extremeStandard(1)),
 			logDensity: func(g algebra, y, shape, scale, _ graph.ID) graph.ID {
 				z := g.logRatio(y, scale)
@@ -169,7 +169,7 @@ func continuous() map[string]*distribution {
 		"loglogistic": {
 			arguments: []argument{{"scale", scaleRole, positive}, {"shape", shapeRole, positive}},
 			meaning:   "median",
-			support:   positive, centre: centredOn(0), logWidth: widthAs(1, -1),
+			support:   positive, centre: centredOn(0), logWidth: widthAs(1, -1), standard: powerForm(0, 1),
 			scoring: locationScale(inLogs(0, 1), logisticStandard),
 			logDensity: func(g algebra, y, scale, shape, _ graph.ID) graph.ID {
 				return g.sum(g.log(shape), g.Neg(g.log(y)), g.logLogistic(g.Mul(shape, g.logRatio(y, scale))))
@@ -193,9 +193,9 @@ func continuous() map[string]*distribution {
 		"beta": {
 			arguments: []argument{{"a", shapeRole, positive}, {"b", shapeRole, positive}},
 			centre:    func(g algebra, a []graph.ID) graph.ID { return g.share(a[0], a[1]) },
-			support:   openUnit,
-			logWidth:  func(g algebra, a []graph.ID) graph.ID { return g.Scale(-0.5, g.log(g.Add(a[0], a[1]))) },
-			scoring:   &scoring{location: betaLocation, dispersion: betaDispersion},
+			support:   openUnit, standard: betaForm,
+			logWidth: func(g algebra, a []graph.ID) graph.ID { return g.Scale(-0.5, g.log(g.Add(a[0], a[1]))) },
+			scoring:  &scoring{location: betaLocation, dispersion: betaDispersion},
 			logDensity: func(g algebra, y, a, b, _ graph.ID) graph.ID {
 				return g.sum(g.lgamma(g.Add(a, b)), g.Neg(g.lgamma(a)), g.Neg(g.lgamma(b)),
 					g.logPower(y, g.log(y), a), g.logPower(y, g.Apply(graph.Log1p, g.Neg(y)), b),

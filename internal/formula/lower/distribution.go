@@ -29,6 +29,8 @@ type distribution struct {
 	// variance is that about the centre, if the arguments can fix it beforehand.
 	variance ofArguments
 	scoring  *scoring
+	// standard lets it be the distribution of random effects, if it has no location and scale.
+	standard *standardForm
 	// saturate moves the centre to y.
 	saturate func(g algebra, y graph.ID, arguments []graph.ID)
 

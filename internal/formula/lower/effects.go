@@ -8,7 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/syntax"
 )
 
-// A Treatment says what becomes of random effects: the members of a family whose distribution has an estimated scale.
+// A Treatment says what becomes of random effects: the members of a family whose distribution has an estimated scale, or that is said to be random.
 type Treatment uint8
 
 const (
@@ -21,111 +21,70 @@ const (
 )
 
 // Natural is what a standardised parameter stands for. Both may differ from row to row.
-type Natural struct{ Standard, Value graph.ID }
+// An effect's negative log density is that of a standard normal number, plus its Excess.
+type Natural struct{ Standard, Value, Excess graph.ID }
 
-// Hierarchy describes the random effects of a binding.
-type Hierarchy struct {
-	// Effects, Spreads and Correlations list parameters.
-	Effects, Spreads, Correlations []int
-	// Groupings are the places of the columns that pick effects.
-	Groupings []int
-	// Obstacle, unless empty, says why they cannot be integrated out.
-	Obstacle string
+// A law is the distribution of some random effects.
+type law struct {
+	*distribution
+	args []syntax.Expr
+	in   *scope
+	// limits are those of its support, of any truncation, and of the bounds that the model writes. Loose ones are no numbers.
+	limits         [2]float64
+	hasLooseLimits bool
 }
 
-// Hierarchy returns nil if the model has no random effects.
-func (b *Binding) Hierarchy() *Hierarchy {
-	y := *b.layout
-	y.store = y.store.clone()
-	l := y.newLowerer()
-	if y.effects = l.findEffects(); y.effects == nil || y.table == nil {
-		return nil
+func (l *lowerer) lawOf(name string, r *syntax.Relation) (w law) {
+	stated, in := l.untruncated(r.Right)
+	if w.distribution, w.in = l.distributionOf(stated), in; w.distribution == nil {
+		return w
 	}
-	h := &Hierarchy{Effects: y.effectSlots(), Spreads: b.Spreads}
-	for _, f := range y.order {
-		if f.name.Text == correlationName && len(f.dimensions) == 2 {
-			h.Correlations = f.slots(f.positions)
+	w.args, w.limits = stated.(*syntax.Call).Args, [2]float64{math.Inf(-1), math.Inf(1)}
+	narrow := func(low, high float64) {
+		if w.hasLooseLimits = w.hasLooseLimits || math.IsNaN(low) || math.IsNaN(high); !w.hasLooseLimits {
+			w.limits = [2]float64{max(w.limits[0], low), min(w.limits[1], high)}
 		}
-		if y.effects[f.name.Text] == nil {
-			continue
-		}
-		if obstacle := l.obstacleOf(f, b); obstacle != "" {
-			h.Obstacle = f.name.Text + " " + obstacle
-		}
-		for _, u := range f.uses {
-			for _, ix := range u.indices {
-				if ix.column != nil && !slices.Contains(h.Groupings, ix.column.place) {
-					h.Groupings = append(h.Groupings, ix.column.place)
-				}
+	}
+	if w.joint == nil {
+		narrow(w.support.lower, w.support.upper)
+	}
+	if outer, in := l.expand(r.Right, nil); outer != stated {
+		narrow(l.numberIn(outer.(*syntax.Call).Args[1], in), l.numberIn(outer.(*syntax.Call).Args[2], in))
+	}
+	for _, c := range l.Source.bounds {
+		for i := 0; i < len(c.Ops) && l.isLimit(c, name); i++ {
+			low, high := c.Operands[i], c.Operands[i+1]
+			if c.Ops[i] == syntax.Greater || c.Ops[i] == syntax.GreaterEqual {
+				low, high = high, low
+			}
+			if l.mentionsFamily(high, name) {
+				narrow(l.numberIn(low, nil), math.Inf(1))
+			} else if l.mentionsFamily(low, name) {
+				narrow(math.Inf(-1), l.numberIn(high, nil))
 			}
 		}
 	}
-	return h
+	return w
 }
 
-func (l *lowerer) obstacleOf(f *family, b *Binding) string {
-	r := l.effects[f.name.Text]
-	stated, _ := l.expand(r.Right, nil)
-	d := l.distributionOf(stated)
-	isBounded := func(slot int) bool {
-		return b.Region.Ties(slot) || !math.IsInf(b.Region.Upper[slot], 0) || b.Region.Lower[slot] > d.support.lower && !math.IsInf(b.Region.Lower[slot], 0)
+// isLimit reports whether a bound is an inequality on all the members of a family, and on nothing else.
+func (l *lowerer) isLimit(c *syntax.Comparison, name string) bool {
+	isOther := func(e syntax.Expr) bool {
+		return !slices.Equal(l.familiesOf(e), []string{name}) && math.IsNaN(l.numberIn(e, nil))
 	}
-	isOther := func(s syntax.Statement) bool {
-		return s != syntax.Statement(r) && l.isPrior(s) && slices.Contains(l.familiesOf(s.(*syntax.Relation).Left), f.name.Text)
-	}
-	_, isWhole := itemsOf(r.Left)[0].(*syntax.Name)
-	switch {
-	case d == nil || !d.gaussian && d.joint == nil:
-		return "has a distribution other than normal, lognormal and multi_normal"
-	case len(f.defined) > 0 || !isWhole && l.asFamilies(r.Left) == nil:
-		return "has members without that distribution"
-	case slices.ContainsFunc(l.terms, isOther):
-		return "has two distributions"
-	case slices.ContainsFunc(f.slots(f.positions), isBounded):
-		return "is bounded (a lognormal distribution keeps it positive without that)"
-	}
-	return ""
+	return l.mentionsFamily(c, name) && !slices.Contains(c.Ops, syntax.Equal) && !slices.ContainsFunc(c.Operands, isOther)
 }
 
-// familiesOf names those on a left side, or returns nil if it holds anything but all their members.
-func (l *lowerer) familiesOf(left syntax.Expr) (names []string) {
-	isNoColumn := func(e syntax.Expr) bool { return !l.mentionsColumn(e, nil) }
-	for _, item := range itemsOf(left) {
-		if m, ok := item.(*syntax.Member); ok && !slices.ContainsFunc(m.Indices, isNoColumn) {
-			item = m.Family
-		}
-		name, ok := item.(*syntax.Name)
-		if !ok || l.families[name.Text] != nil && len(l.families[name.Text].dimensions) == 0 {
-			return nil
-		}
-		names = append(names, name.Text)
-	}
-	return names
-}
-
-// findEffects returns the statement of each family whose distribution has a parameter other than in its location.
-func (l *lowerer) findEffects() (effects map[string]*syntax.Relation) {
-	for _, term := range l.terms {
-		if !l.isPrior(term) {
-			continue
-		}
-		r := term.(*syntax.Relation)
-		stated, in := l.expand(r.Right, nil)
-		spread := stated
-		if d := l.distributionOf(stated); d != nil && d.find(scaleRole) >= 0 {
-			spread = stated.(*syntax.Call).Args[d.find(scaleRole)]
-		}
-		for _, name := range l.familiesOf(r.Left) {
-			if l.families[name] == nil || !l.mentions(spread, in, l.isParameter) || isCall(stated, "dirichlet") {
-				continue
+// otherBounds returns those that are not part of the law of some effects.
+func (l *lowerer) otherBounds() []*syntax.Comparison {
+	return slices.DeleteFunc(slices.Clone(l.Source.bounds), func(c *syntax.Comparison) bool {
+		for name := range l.effects {
+			if l.mentionsFamily(c, name) {
+				return true
 			}
-			if effects == nil {
-				effects = map[string]*syntax.Relation{}
-			}
-			effects[name] = r
 		}
-	}
-	return effects
+		return false
+	})
 }
 
 func (y *layout) makesEffects(s syntax.Statement) bool {
@@ -162,19 +121,39 @@ func (l *lowerer) randomEffect(r *syntax.Relation, name *syntax.Name, indices []
 		syntax.Fail(r.Span, "the distribution of %s depends on %[1]s", name.Text)
 	}
 	defer func() { l.randomising-- }()
-	stated, in := l.expand(r.Right, nil)
-	args := stated.(*syntax.Call).Args
-	value := l.listOf(args[0], in)[k]
-	if standard != nil {
-		value = g.Add(value, g.Mul(l.listOf(args[1], in)[k], g.InnerProduct(l.correlationRoot(r)[k][:k+1], standard)))
+	law := l.lawOf(name.Text, r)
+	if standard == nil {
+		return l.centreOf(law, k)
 	}
-	if l.distributionOf(stated).logScale {
-		value = g.Apply(graph.Exp, value)
+	n := Natural{Standard: standard[k], Excess: g.Const(0)}
+	if law.joint != nil {
+		n.Value = g.Add(l.centreOf(law, k), g.Mul(l.listOf(law.args[1], law.in)[k], g.InnerProduct(l.correlationRoot(r)[k][:k+1], standard)))
+	} else {
+		args := l.values(law.args, law.in)
+		for i, a := range law.arguments {
+			if inverse := g.At(args[i]); a.domain == positive && inverse.Op == graph.Recip { // as in gamma(1/v, 1/v), where v may well be 0
+				l.confine(inverse.Args[0], 0, math.Inf(1))
+			}
+		}
+		n.Value, n.Excess = law.effect(g, n.Standard, args, law.limits)
 	}
-	if standard != nil && !slices.Contains(l.out.Natural, Natural{standard[k], value}) {
-		l.out.Natural = append(l.out.Natural, Natural{standard[k], value})
+	if !slices.Contains(l.out.Natural, n) {
+		l.out.Natural = append(l.out.Natural, n)
 	}
-	return value
+	return n.Value
+}
+
+// centreOf returns that of the k'th family of a law. It lowers no scale, so that the population's model has none.
+func (l *lowerer) centreOf(w law, k int) graph.ID {
+	g := algebra{l.g}
+	switch {
+	case w.joint != nil:
+		return l.listOf(w.args[0], w.in)[k]
+	case w.standard == nil:
+		return w.linkToSupport().apply(g, l.value(w.args[w.find(locationRole)], w.in))
+	}
+	centre, _ := w.place(g, l.values(w.args, w.in))
+	return w.linkToSupport().apply(g, centre)
 }
 
 // checkGrouping refuses members whose distribution uses columns, in rows that belong to others.
@@ -228,7 +207,7 @@ func (l *lowerer) noteCorrelations() {
 		root := l.correlationRoot(r)
 		for i, row := range l.correlations(itemsOf(r.Left)) {
 			for j, parameter := range row[:i] {
-				l.out.Natural = append(l.out.Natural, Natural{parameter, l.g.InnerProduct(root[i][:j+1], root[j])})
+				l.out.Natural = append(l.out.Natural, Natural{parameter, l.g.InnerProduct(root[i][:j+1], root[j]), l.g.Const(0)})
 			}
 		}
 	}

@@ -23,6 +23,7 @@ type Source struct {
 	functions   map[string]*syntax.Definition
 	members     []*syntax.Definition
 	dotted      map[string]bool // families that a dot indexes by column name
+	random      []*syntax.Name  // families that are said to be so
 	dynamics
 	isComplex bool
 	iterates  bool  // it has an integral, a root or differential equations
@@ -57,6 +58,7 @@ func Parse(text string, set map[string]float64) (s *Source, err error) {
 		}
 	}
 	s.findBounds()
+	s.findRandom()
 	if s.rates != nil && s.functions[experimentName] == nil {
 		s.findExperiments()
 	}

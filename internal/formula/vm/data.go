@@ -58,6 +58,8 @@ type Batch struct {
 	Work float64
 	// Slack is the relative error that procedures may leave. At 0 they do their best.
 	Slack float64
+	// Throughout is as [Spec.Throughout] has it.
+	Throughout [][]float64
 
 	columns []gathered[float64]
 	indices []gathered[int32]

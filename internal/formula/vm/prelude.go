@@ -66,7 +66,7 @@ func (m *Module) newPrelude(spec Spec, roots []graph.ID, hasLanes bool) *prelude
 		return nil
 	}
 	p := &prelude{whole: slices.ContainsFunc(m.Graph.Reach(isKnown, wanted...), func(id graph.ID) bool { return m.Graph.At(id).Op.Is(graph.Across) && !isKnown(id) })}
-	if p.whole || !hasLanes {
+	if p.whole && !spec.Throughout || !hasLanes {
 		spec.Given, spec.Inputs = nil, nil
 	}
 	p.given = len(spec.Given) + len(spec.Inputs)
@@ -209,9 +209,9 @@ func (o *overture) play(batch *Batch, x []float64, given [][]float64) [][]float6
 		o.run(batch, x, given)
 		return o.results
 	}
-	if o.results == nil || !slices.Equal(x, o.point) || batch.Slack != o.all.Slack {
+	if o.results == nil || o.given > 0 || !slices.Equal(x, o.point) || batch.Slack != o.all.Slack {
 		o.point, o.all.Work, o.all.Slack = append(o.point[:0], x...), 0, batch.Slack
-		o.run(&o.all, x, nil)
+		o.run(&o.all, x, batch.Throughout)
 		batch.Work += o.all.Work
 	}
 	if batch.pick != nil {

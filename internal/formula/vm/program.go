@@ -18,6 +18,8 @@ type Spec struct {
 	// Given are not computed, but supplied with Machine.Give, and nothing else is read of the data.
 	// Inputs are supplied so too, but beside the data.
 	Given, Inputs []graph.ID
+	// Throughout says that a batch also has the Inputs for all the rows, so that they can pass through operations across rows.
+	Throughout bool
 	// Hot says that it will run often enough to be worth machine code, whose sums differ from the tape's in their order.
 	Hot bool
 	// Transient says that it meets each row about once, so that no column is worth computing beforehand.

@@ -1,0 +1,124 @@
+package landscape
+
+import (
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
+)
+
+// A denseDescent serves a nested objective, which spares no work of its own to save an evaluation.
+type denseDescent struct {
+	*local.SQP
+	*objective.Nested
+	bounds *region.Region
+	axes   [][]float64 // that it sets out with, unless the objective has better ones
+	// A chain comes back to where it last came to rest, and to the lowest such place.
+	last, lowest rest
+}
+
+type rest struct {
+	x []float64
+	local.Outcome
+}
+
+func (l *Landscape) newDenseDescent(d *LBFGS, form *objective.Form, units []float64) *denseDescent {
+	dense := &denseDescent{Nested: form.Nested, bounds: l.Bounds, axes: l.Bounds.NewFace().Basis()}
+	if dense.SQP = local.NewSQP(d.Eval, nil, l.Bounds); d.Edge != nil {
+		dense.SQP = local.NewSQP(d.Eval, d.Edge, l.Bounds)
+	}
+	for _, axis := range dense.axes {
+		kernel.Affine(axis, axis, units[Involved(axis)[0]]/math.Sqrt(l.Size), 0)
+	}
+	return dense
+}
+
+// descendDensely goes on until the objective knows of no way out. Its accuracy is the objective's, whatever the goal.
+func (d *LBFGS) descendDensely(x []float64, goal local.Goal) local.Outcome {
+	const rounds, absolute = 6, 1e30 // a floor above any F
+	dense, grad := d.dense, d.Gradient()
+	for _, known := range [...]rest{dense.last, dense.lowest} {
+		if slices.Equal(x, known.x) && !known.Abandoned {
+			d.Eval(grad, x)
+			return known.Outcome
+		}
+	}
+	dense.Stop, dense.Floor, goal.Tolerance = d.Stop, absolute, dense.Accuracy/absolute
+	descend := func(x []float64, axes [][]float64) local.Outcome {
+		if d.Edge != nil {
+			d.Edge.Restore(x)
+		}
+		if axes == nil {
+			axes = Normalised(d.Eval, dense.axes, x, dense.bounds)
+		}
+		dense.SetAxes(cloned(axes))
+		return dense.Descend(x, grad, goal)
+	}
+	outcome := descend(x, dense.Axes)
+	for round := 0; round < rounds && kernel.IsFinite(outcome.F) && !outcome.Abandoned && (d.Stop == nil || !d.Stop()); round++ {
+		trial := slices.Clone(x)
+		if !d.Sum.Unstick(trial) && outcome.Converged {
+			break
+		}
+		next := descend(trial, nil)
+		if !(next.F <= outcome.F+dense.Accuracy) {
+			outcome.F = d.Eval(grad, x)
+			break
+		}
+		isLevel := next.F >= outcome.F-dense.Accuracy
+		if copy(x, trial); isLevel && !next.Converged && !outcome.Converged {
+			break
+		}
+		next.Converged = next.Converged || isLevel && outcome.Converged
+		outcome = next
+	}
+	d.Evaluations.Add(dense.Tally)
+	if dense.Tally, dense.last = (local.Tally{}), (rest{slices.Clone(x), outcome}); dense.lowest.x == nil || outcome.F < dense.lowest.F {
+		dense.lowest = dense.last
+	}
+	if d.Watch != nil {
+		d.Watch(x, outcome.F)
+	}
+	return outcome
+}
+
+func cloned(axes [][]float64) (copies [][]float64) {
+	for _, axis := range axes {
+		copies = append(copies, slices.Clone(axis))
+	}
+	return copies
+}
+
+// Normalised returns some directions, stretched so that the curvature of f along each is about 1 at x.
+func Normalised(f func(grad, x []float64) float64, directions [][]float64, x []float64, bounds *region.Region) (axes [][]float64) {
+	const tries, slack, mostChange, mostGrowth, probe = 8, 3, 100, 1e3, 0.02
+	centre, grad, point := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
+	if axes = cloned(directions); !kernel.IsFinite(f(centre, x)) {
+		return axes
+	}
+	for _, axis := range axes {
+		step, growth := math.Copysign(probe, -kernel.Dot(axis, centre)), 1.0
+		for range tries {
+			if kernel.AddScaled(point, axis, step, x); bounds.Outside(point) >= 0 {
+				step = -step
+				kernel.AddScaled(point, axis, step, x)
+			}
+			stretch := 1.0 / slack / slack
+			if bounds.Outside(point) < 0 && kernel.IsFinite(f(grad, point)+kernel.Sum(grad)) {
+				curvature := math.Abs((kernel.Dot(grad, axis) - kernel.Dot(centre, axis)) / step)
+				if curvature == 0 {
+					break
+				}
+				stretch = min(max(1/math.Sqrt(curvature), 1.0/mostChange), mostChange, mostGrowth/growth)
+			}
+			growth *= stretch
+			if kernel.Affine(axis, axis, stretch, 0); stretch < slack && stretch > 1.0/slack {
+				break
+			}
+		}
+	}
+	return axes
+}
