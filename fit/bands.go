@@ -77,22 +77,75 @@ func (f *forecaster) bandsFromCovariance(ctx context.Context, c *Curve, statemen
 		quantile = studentQuantile(float64(st.DOF+1)) * math.Sqrt(float64(st.DOF+len(f.x))/float64(st.DOF+1))
 	}
 	varianceOf := f.variances()
+	var ofNewGroups []int
 	f.Slopes(ctx, statement, f.x, func(row int, slots []int, slopes []float64, unseen float64) {
 		variance := varianceOf(linalg.Sparse{Slots: slots, Slopes: slopes}) + unseen
 		narrow, wide := quantile*math.Sqrt(variance), quantile*math.Sqrt(variance+noise[row])
 		c.Lower[row], c.Upper[row] = max(c.Fitted[row]-narrow, s.Range[0]), min(c.Fitted[row]+narrow, s.Range[1])
 		c.PredictionLower[row], c.PredictionUpper[row] = c.Fitted[row]-wide, c.Fitted[row]+wide
+		if unseen > 0 && !math.IsNaN(variance) {
+			ofNewGroups = append(ofNewGroups, row)
+		}
 	})
+	if ofNewGroups == nil || f.result.Effects.Exact {
+		return
+	}
+	simulator, simulated := *f, Curve{Fitted: f.blank(), Lower: f.blank(), Upper: f.blank(), PredictionLower: f.blank(), PredictionUpper: f.blank()}
+	simulator.draws = f.drawNewGroups()
+	simulator.bandsFromDraws(ctx, &simulated, statement)
+	for _, row := range ofNewGroups {
+		c.Lower[row], c.Upper[row] = simulated.Lower[row], simulated.Upper[row]
+		c.PredictionLower[row], c.PredictionUpper[row] = simulated.PredictionLower[row], simulated.PredictionUpper[row]
+	}
+}
+
+// drawNewGroups returns points with effects for the groups that the fit never saw, and with the other parameters drawn within their errors.
+func (f *forecaster) drawNewGroups() (points [][]float64) {
+	const fewest, most, cells, lopsided = 400, 4000, 4e6, 1e-3
+	effects, covariance, random := f.NewEffectDrawer(true), f.result.Factored, rand.New(rand.NewPCG(1, 2))
+	count := min(max(cells/(len(f.x)+effects.Count()), fewest), most)
+	var scores [][]float64
+	for range effects.Count() {
+		scores = append(scores, normalScores(count, random))
+	}
+	own := make([]float64, len(scores))
+	for k := range count {
+		x := slices.Clone(f.x)
+		for _, axis := range covariance.Shared {
+			kernel.AddScaled(x, axis, random.NormFloat64(), x)
+		}
+		for e, slot := range covariance.First {
+			if slot == covariance.Second[e] {
+				x[slot] += math.Sqrt(covariance.Own[e]) * random.NormFloat64()
+			}
+		}
+		for i, p := range f.result.Parameters { // an interval that is not symmetric shows a bound nearby
+			_, isEffect := slices.BinarySearch(f.result.Effects.Members, i)
+			if !isEffect && math.Abs(float64(p.Lower+p.Upper-2*p.Value)) > lopsided*float64(p.Stderr) {
+				x[i] = min(max(x[i], f.x[i]+float64(p.Lower-p.Value)), f.x[i]+float64(p.Upper-p.Value))
+			}
+		}
+		for i := range own {
+			own[i] = scores[i][k]
+		}
+		points = append(points, effects.Draw(x, own, random))
+	}
+	return points
+}
+
+// normalScores returns them in random order, which gives steadier quantiles than random numbers would.
+func normalScores(count int, random *rand.Rand) []float64 {
+	scores := make([]float64, count)
+	for i, place := range random.Perm(count) {
+		scores[i] = math.Sqrt2 * math.Erfinv(2*(float64(place)+0.5)/float64(count)-1)
+	}
+	return scores
 }
 
 func (f *forecaster) bandsFromDraws(ctx context.Context, c *Curve, statement int) {
 	const tailShare = (1 - coverage) / 2
 	count := len(f.draws)
-	// Normal scores in random order give steadier quantiles than random numbers would.
-	scores, sample := make([]float64, count), make([]float64, count)
-	for i, place := range rand.New(rand.NewPCG(1, 1)).Perm(count) {
-		scores[i] = math.Sqrt2 * math.Erfinv(2*(float64(place)+0.5)/float64(count)-1)
-	}
+	scores, sample := normalScores(count, rand.New(rand.NewPCG(1, 1))), make([]float64, count)
 	ends := func() (lower, upper float64) {
 		tail := int(tailShare * float64(count))
 		lower = rank.Select(sample, tail)

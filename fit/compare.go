@@ -24,8 +24,10 @@ type Comparison struct {
 	Samples []RankedSample `json:"samples,omitempty"`
 	// Tests set each least-squares fit against the one with the next fewer parameters.
 	// They hold only if the smaller model is a special case of the larger.
-	Tests    []FTest   `json:"f_tests"`
-	Warnings []Warning `json:"warnings"`
+	Tests []FTest `json:"f_tests"`
+	// RatioTests do the same for other likelihoods.
+	RatioTests []RatioTest `json:"likelihood_ratio_tests"`
+	Warnings   []Warning   `json:"warnings"`
 }
 
 // Ranked is one fit in a Comparison.
@@ -74,7 +76,7 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 	if len(results) < 2 || len(names) != len(results) {
 		return nil, errors.New("a comparison needs two or more results, and a name for each")
 	}
-	c := &Comparison{Format: format, Command: "compare", Rows: results[0].Rows, Models: []Ranked{}, Tests: []FTest{}, Warnings: []Warning{}}
+	c := &Comparison{Format: format, Command: "compare", Rows: results[0].Rows, Models: []Ranked{}, Tests: []FTest{}, RatioTests: []RatioTest{}, Warnings: []Warning{}}
 	for i, r := range results {
 		switch {
 		case r.HasGroups():
@@ -101,10 +103,14 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 		c.compareSamples(names, results)
 		return c, nil
 	}
+	if err := checkMarginals(names, results); err != nil {
+		return nil, err
+	}
 	for i, r := range results {
 		c.Models = append(c.Models, Ranked{Name: names[i], Model: r.Model, DOF: r.DOF, RSS: r.RSS, LogLikelihood: r.LogLikelihood, AIC: r.AIC, BIC: r.BIC})
 	}
 	c.test(results)
+	c.testRatios(results)
 	slices.SortStableFunc(c.Models, func(a, b Ranked) int { return cmp.Compare(a.AIC, b.AIC) })
 	bic := slices.MinFunc(c.Models, func(a, b Ranked) int { return cmp.Compare(a.BIC, b.BIC) }).BIC
 	var total Number
@@ -124,7 +130,7 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 func (c *Comparison) test(results []*Result) {
 	var order []int
 	for i, r := range results {
-		if r.Errors == FromResiduals && r.Responses == nil { // the test needs one variance
+		if r.suitsFTest() {
 			order = append(order, i)
 		}
 	}
@@ -140,3 +146,6 @@ func (c *Comparison) test(results []*Result) {
 		c.Tests = append(c.Tests, FTest{c.Models[order[k-1]].Name, c.Models[order[k]].Name, f, [2]int{added, left}, Number(p)})
 	}
 }
+
+// suitsFTest reports whether a fit has residuals with one variance.
+func (r *Result) suitsFTest() bool { return r.Errors == FromResiduals && r.Responses == nil }

@@ -70,7 +70,8 @@ func (s *solution) calibrateMarginal(p Parameter, slot int) calibration {
 	for _, family := range s.marginal.Families {
 		isAbove := slices.Contains(family.Above, slot) || slices.Contains(s.marginal.Correlations, slot)
 		if isAbove && slices.Contains(s.estimate.Variances, slot) {
-			rows = float64(len(family.Members))
+			place, _ := slices.BinarySearch(s.marginal.Fixed, slot)
+			rows, correlation = float64(len(family.Members)), s.estimate.Objective.Widens(place)
 		}
 	}
 	if s.isSpread(slot) {
@@ -81,7 +82,7 @@ func (s *solution) calibrateMarginal(p Parameter, slot int) calibration {
 }
 
 // profileMarginal finds intervals from the profile of the marginal likelihood: all that it can if the caller asks; and
-// otherwise those of the parameters of variance, where the model is not linear and normal, or a scale is 0.
+// otherwise those of the parameters of variance, and of what is defined by them, where no closed form serves.
 func (s *solution) profileMarginal(ctx context.Context, r *Result) (err error) {
 	const accuracy, gradientsEach, mostWork, plenty = 2e-3, 25, 2e9, 500 // the last in members
 	defer engine.Guard(&err)
@@ -94,7 +95,7 @@ func (s *solution) profileMarginal(ctx context.Context, r *Result) (err error) {
 		fewest = min(fewest, len(family.Members))
 	}
 	isAffordable := gradientsEach*problem.Cost(problem.N)*float64(len(s.estimate.Variances)) < mostWork && s.Unbounded == nil
-	byDefault := isAffordable && !s.estimate.Exact && fewest <= plenty
+	byDefault := isAffordable && fewest <= plenty
 	axes, root := slices.Clone(s.axes), math.Sqrt(float64(problem.N))
 	var profiled []*Parameter
 	var targets []assess.Target
@@ -106,7 +107,13 @@ func (s *solution) profileMarginal(ctx context.Context, r *Result) (err error) {
 		profiled = append(profiled, p)
 		targets = append(targets, assess.Target{Value: value, Accuracy: accuracy, Rises: [2]float64{lower * lower / 2 / root / root, upper * upper / 2 / root / root}})
 	}
-	isVariance := func(slot int) bool { return slices.Contains(s.estimate.Variances, slot) || s.problem.Bounds().Lower[slot] == 0 && !s.estimate.Exact }
+	isVariance := func(slot int) bool {
+		if s.estimate.Exact { // whose scales and correlations have closed forms
+			return slices.Contains(s.estimate.Variances, slot) && !s.isSpread(slot) && !slices.Contains(s.marginal.Correlations, slot)
+		}
+		return slices.Contains(s.estimate.Variances, slot) || s.problem.Bounds().Lower[slot] == 0
+	}
+	isOfVariance := func(slot int) bool { return isVariance(slot) || s.isSpread(slot) }
 	for place, slot := range s.marginal.Fixed {
 		p := &r.Parameters[slot]
 		isZero := slices.Contains(s.estimate.Variances, slot) && p.Value == 0 && slices.Contains(s.AtBound, slot) && (isAffordable || s.options.Profile)
@@ -126,7 +133,7 @@ func (s *solution) profileMarginal(ctx context.Context, r *Result) (err error) {
 	for i, d := range s.problem.Definitions(s.X) {
 		leansOn := linalg.Sparsen(d.Gradient).Slots
 		isOfFixed := !slices.ContainsFunc(leansOn, func(slot int) bool { return !s.isItself(slot) })
-		if p := &r.Definitions[i]; p.Stderr > 0 && isOfFixed && (s.options.Profile || byDefault && slices.ContainsFunc(leansOn, isVariance)) {
+		if p := &r.Definitions[i]; p.Stderr > 0 && isOfFixed && (s.options.Profile || byDefault && slices.ContainsFunc(leansOn, isOfVariance)) {
 			add(p, s.calibrateDefinition(r, d.Gradient, leansOn), s.definitionOfFixed(i))
 		}
 	}

@@ -8,8 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
@@ -90,6 +93,10 @@ func TestScaleOfZeroIsOnItsBound(t *testing.T) {
 		t.Errorf("s = %v, %v, %v", valueOf(t, r, "s"), r.Status, r.Warnings)
 	}
 	expect(t, "the error of m", parameter(t, r, "m").Stderr, math.Sqrt(35.0/12/60), 1e-4)
+	variance := parameter(t, fitPlain(t, "y ~ u[g]; u ~ normal(m, sqrt(v))", data), "v")
+	if s := parameter(t, r, "s"); variance.Value != 0 || s.Lower != 0 || !(math.Abs(float64(variance.Upper/s.Upper/s.Upper)-1) < 0.02) {
+		t.Errorf("the scale is %+v, and the variance %+v", s, variance)
+	}
 }
 
 // The population's two terms can change places, but only one has a random rate.
@@ -103,6 +110,27 @@ func TestRandomEffectFindsItsTerm(t *testing.T) {
 		expectOutcome(t, r, langevin.Confirmed)
 		expect(t, "m", valueOf(t, r, "m"), 12, 0.15)
 		expect(t, "k", valueOf(t, r, "k"), 1, 0.05)
+	}
+}
+
+func TestEffectsThatCannotBeIntegratedAreRefused(t *testing.T) {
+	data := grouped(t, 1, 12, 5, levels(3))
+	for text, want := range map[string]string{
+		"y ~ u[g]; u ~ 0.5*normal(m, s) + 0.5*normal(m, 3*s)": "not one for random effects",
+		oneWay + "; u[g0] = 10":                               "members without that distribution",
+		oneWay + "; u[g0] < u[g1]":                            "not on all its members",
+		oneWay + "; u < top":                                  "top is not",
+		oneWay + "; u[g0]^2":                                  "a prior or a penalty uses them",
+		"y ~ gamma(u[g], r); u ~ normal(m, s)":                "write the bound, as in u > 0",
+		"y ~ m + u[g]; random(u)":                             "random needs a family that has a distribution",
+	} {
+		p, err := need(model.Compile(text, nil))(t).Bind(data)
+		if err == nil {
+			_, err = fit.Fit(t.Context(), p, nil)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
 	}
 }
 
@@ -134,9 +162,9 @@ func TestManyGroupsHaveErrors(t *testing.T) {
 	}
 }
 
-// BenchmarkEffectsCoverage reports the share of simulated fits whose interval holds the truth.
+// BenchmarkEffectsCoverage reports the share of simulated fits whose interval holds the truth, and those that miss it to either side.
 func BenchmarkEffectsCoverage(b *testing.B) {
-	const fits = 400
+	const fits = 1000
 	lines := func(random *rand.Rand) func(float64) float64 {
 		u, v := random.NormFloat64(), random.NormFloat64()
 		return func(x float64) float64 { return 10 + 2*u + (3+2*(0.6*u+0.8*v))*x + 0.5*random.NormFloat64() }
@@ -149,6 +177,14 @@ func BenchmarkEffectsCoverage(b *testing.B) {
 		u := -1 + 1.5*random.NormFloat64()
 		return func(x float64) float64 { return math.Floor(random.Float64() + 1/(1+math.Exp(-u-2*x))) }
 	}
+	counts := func(share float64) func(*rand.Rand) func(float64) float64 {
+		return func(random *rand.Rand) func(float64) float64 {
+			u := 0.5 + 0.6*random.NormFloat64()
+			return func(x float64) float64 {
+				return math.Floor(random.Float64()+1-share) * distuv.Poisson{Lambda: math.Exp(u + x), Src: random}.Rand()
+			}
+		}
+	}
 	for _, kind := range []struct {
 		name, text string
 		group      func(*rand.Rand) func(float64) float64
@@ -158,6 +194,8 @@ func BenchmarkEffectsCoverage(b *testing.B) {
 		{"lines", "y ~ a[g] + b[g]*x; (a, b) ~ multi_normal((ma, mb), (sa, sb))", lines, map[string]float64{"mb": 3, "sb": 2, "cor[a,b]": 0.6}},
 		{"rates", "y ~ a*exp(-r[g]*x); r ~ lognormal(m, s)", rates, map[string]float64{"a": 5, "m": 1, "s": 0.4}},
 		{"choices", "y ~ bernoulli_logit(u[g] + b*x); u ~ normal(m, s)", choices, map[string]float64{"b": 2, "m": -1, "s": 1.5}},
+		{"counts", "y ~ poisson_log(u[g] + b*x); u ~ normal(m, s)", counts(0), map[string]float64{"b": 1, "m": 0.5, "s": 0.6}},
+		{"zeros", "y ~ p*poisson(0) + (1 - p)*poisson(exp(u[g] + b*x)); u ~ normal(m, s)", counts(0.3), map[string]float64{"p": 0.3, "m": 0.5, "s": 0.6}},
 	} {
 		for _, groups := range []int{10, 60} {
 			b.Run(fmt.Sprint(kind.name, groups), func(b *testing.B) {
@@ -165,9 +203,12 @@ func BenchmarkEffectsCoverage(b *testing.B) {
 				for seed := range uint64(fits) {
 					r := fitPlain(b, kind.text, grouped(b, seed, groups, 8, kind.group))
 					for name, truth := range kind.truth {
-						if p := parameter(b, r, name); float64(p.Lower) <= truth && truth <= float64(p.Upper) {
-							held[name] += 100.0 / fits
+						p := parameter(b, r, name)
+						side := map[bool]string{true: "-below", false: "-above"}[float64(p.Value) < truth]
+						if !(float64(p.Lower) > truth || truth > float64(p.Upper)) && (p.Lower.Exists() || p.Upper.Exists()) {
+							side = ""
 						}
+						held[name+side] += 100.0 / fits
 					}
 					if r.Status == langevin.Confirmed {
 						confirmed += 100.0 / fits

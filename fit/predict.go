@@ -108,10 +108,16 @@ type forecaster struct {
 }
 
 func newForecaster(r *Result, t *table.Table) (*forecaster, error) {
+	return newForecasterBy(r, t, func(*model.Layout) {})
+}
+
+// newForecasterBy changes the result's layout first.
+func newForecasterBy(r *Result, t *table.Table, change func(*model.Layout)) (*forecaster, error) {
 	layout, err := r.layout()
 	if err != nil {
 		return nil, err
 	}
+	change(&layout)
 	if t == nil {
 		return nil, errors.New("a prediction needs a data file")
 	}

@@ -137,6 +137,8 @@ type Statistics struct {
 	Factored *Factored `json:"factored_covariance,omitempty"`
 	// Effects is nil unless some parameters were integrated out.
 	Effects *Effects `json:"random_effects,omitempty"`
+	// Shrunk names the columns which pick members that have a prior, and yet are not integrated out. The likelihood is that given their values.
+	Shrunk []string `json:"shrunk,omitempty"`
 	// Responses has one for each statement y ~ e, if there are several.
 	Responses []Response `json:"responses,omitempty"`
 	Goodness  `json:"-"`

@@ -11,6 +11,9 @@ import (
 )
 
 func (s *solution) addStatistics(r *Result) {
+	if s.problem.Kind() == model.Likelihood {
+		r.Shrunk = s.problem.Shrunk()
+	}
 	if s.estimate != nil {
 		s.addMarginalStatistics(r)
 		return

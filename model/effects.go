@@ -88,3 +88,11 @@ func (p *Problem) Population() (_ *Problem, idle []string, err error) {
 	}
 	return population.prepare(), slices.DeleteFunc(idle, func(name string) bool { return name == "" }), nil
 }
+
+// Shrunk names, for package fit, the columns which pick members that have a prior, and yet are no random effects.
+func (p *Problem) Shrunk() (names []string) {
+	for _, place := range p.binding.Shrunk() {
+		names = append(names, p.header.Names[place])
+	}
+	return names
+}

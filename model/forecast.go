@@ -22,16 +22,17 @@ type Forecast struct {
 	// Weights come from the column of sigmas or weights, and are 1 if the model has none.
 	Weights []float64
 
-	model      *Model
-	truncated  bool
-	order      []int32
-	counted    int
-	treatment  lower.Treatment
-	fit        lower.Fitted
-	view       view
-	unobserved []bool
-	lowered    *lower.RowWise
-	slots      []int // of each lowered parameter in the layout, or else one of the following
+	model             *Model
+	truncated         bool
+	order             []int32
+	counted           int
+	treatment         lower.Treatment
+	wholeCorrelations bool
+	fit               lower.Fitted
+	view              view
+	unobserved        []bool
+	lowered           *lower.RowWise
+	slots             []int // of each lowered parameter in the layout, or else one of the following
 }
 
 // These stand for a member that the fit never saw.
@@ -50,7 +51,7 @@ func (l Layout) bind(t *table.Table, order []int32, counted int) (f *Forecast, e
 	}
 	f = &Forecast{order: order, counted: counted, model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, supposedPlace: -1}}
 	if l.Standardised {
-		f.treatment = lower.Standardised
+		f.treatment, f.wholeCorrelations = lower.Standardised, l.WholeCorrelations
 	}
 	if f.fit, err = l.fitted(); err != nil {
 		return nil, err
@@ -126,6 +127,7 @@ func (f *Forecast) lower() (err error) {
 		return err
 	}
 	settings := f.model.options.settings(f.Weights)
+	settings.WholeCorrelations = f.wholeCorrelations
 	if settings.Treatment, settings.Order, settings.Counted = f.treatment, f.order, f.counted; f.truncated {
 		settings.Where = f.model.where
 	}
@@ -141,13 +143,17 @@ func (f *Forecast) lower() (err error) {
 	return nil
 }
 
-// point returns x in the order of the lowered parameters.
+// point returns x in the order of the lowered parameters. New effects are at their centres, unless x has them after the parameters.
 func (f *Forecast) point(x []float64) []float64 {
 	point := slices.Repeat([]float64{math.NaN()}, len(f.slots))
+	drawn := x[min(len(f.fit.Parameters), len(x)):]
 	for i, slot := range f.slots {
-		if 0 <= slot && slot < len(x) {
+		switch {
+		case 0 <= slot && slot < len(x):
 			point[i] = x[slot]
-		} else if slot == newEffect {
+		case slot == newEffect && len(drawn) > 0:
+			point[i], drawn = drawn[0], drawn[1:]
+		case slot == newEffect:
 			point[i] = 0
 		}
 	}
@@ -198,6 +204,8 @@ type Statement struct {
 	// Meaning says what Expected is, such as "median", unless it is the mean. Limited says that the response is censored or truncated.
 	Meaning string
 	Limited bool
+	// IsSquares says that it is fitted by least squares, so that no parameter tells its noise.
+	IsSquares bool
 	// Range has the least and the greatest value that Expected can take.
 	Range [2]float64
 	Curve
@@ -207,11 +215,14 @@ type Statement struct {
 	Noise, Spread []float64
 }
 
+// ResponseCount counts the ~ and loglik statements. A complex one counts twice.
+func (f *Forecast) ResponseCount() int { return f.lowered.Responses }
+
 // Statements returns those that have a centre. Other methods take a statement by its place here.
 func (f *Forecast) Statements(x []float64) (statements []Statement) {
 	for _, c := range f.lowered.Curves {
 		values := f.at(x, append([]graph.ID{c.Observed, c.Expected}, c.Parts...)...)
-		s := Statement{Name: c.Name, Meaning: c.Meaning, Limited: c.Limited, Range: c.Range, Curve: Curve{f.whereObserved(values[0]), values[1]}, Parts: values[2:]}
+		s := Statement{Name: c.Name, Meaning: c.Meaning, Limited: c.Limited, IsSquares: c.IsSquares, Range: c.Range, Curve: Curve{f.whereObserved(values[0]), values[1]}, Parts: values[2:]}
 		if c.Noise != graph.None {
 			s.Noise = f.at(x, c.Noise)[0]
 		}

@@ -26,6 +26,8 @@ type Layout struct {
 	// Standardised says that points have random effects as standard normal numbers. Groupings names the columns that pick those, which may then have new labels.
 	Standardised bool
 	Groupings    []string
+	// WholeCorrelations says that their correlations are not partial ones.
+	WholeCorrelations bool
 	// Joined says that the model has operations across rows, so that it exists only at rows like the fitted ones. Bind need not be told.
 	Joined bool
 	// Left spells each left side that has a column. Discrete says that the only one is a column of classes. Bind needs neither.

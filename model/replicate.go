@@ -59,7 +59,11 @@ func (s *Simulator) Draw(x []float64, random *rand.Rand) []float64 {
 	for row := range brackets {
 		brackets[row] = bracket{chance: 1 - random.Float64(), low: math.Inf(-1), high: math.Inf(1), atHigh: 1, stride: s.stride}
 	}
-	copy(s.levels, s.Observed)
+	for row, observed := range s.Observed {
+		if s.levels[row] = observed; math.IsNaN(observed) {
+			s.levels[row] = 0
+		}
+	}
 	for step, open := 0, true; open && step < mostSteps; step++ {
 		s.machine.Run(&s.rows, point, [][]float64{s.logBelow})
 		open = false

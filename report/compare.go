@@ -37,6 +37,14 @@ func Comparison(w io.Writer, c *fit.Comparison) error {
 		field(&b, "F test", wrap(fmt.Sprintf("%s against %s: F(%d, %d) = %s, p = %s, if the first is a special case of the second.",
 			t.Smaller, t.Larger, t.DOF[0], t.DOF[1], digits(t.F, 4), digits(t.P, 2))))
 	}
+	for _, t := range c.RatioTests {
+		reference := fmt.Sprintf("χ²(%d)", t.DOF)
+		if t.Mixture {
+			reference = fmt.Sprintf("an even mixture of χ²(%d) and %s", t.DOF-1, reference)
+		}
+		field(&b, "Ratio test", wrap(fmt.Sprintf("%s against %s: %s on %s, p = %s, if the first is a special case of the second.",
+			t.Smaller, t.Larger, digits(t.Statistic, 4), reference, digits(t.P, 2))))
+	}
 	writeWarnings(&b, c.Warnings)
 	return writePlain(w, b.String())
 }

@@ -133,6 +133,14 @@ func (p *page) addResult(ctx context.Context, r *fit.Result, t *table.Table) err
 		return err
 	}
 	p.add(section{Title: "Predictive check", Layout: "halves", Note: "Each pale line is data simulated from one draw. If the model suits the data, their line lies among those."}, predictive...)
+	groups, err := newGrouping(r, t)
+	if err != nil {
+		return err
+	}
+	if groups != nil {
+		p.add(section{Title: "Predictive check", Layout: "halves", Note: "The bands hold 95% of the quantiles of data simulated with new groups. If the model suits the data, their lines stay within those."}, groups.quantileCharts(ctx)...)
+		p.add(section{Title: "Effects and covariates", Layout: "thirds", Note: "Each dot is a group. A trend says that the covariate belongs in the model."}, groups.covariateCharts()...)
+	}
 	if n := len(r.Parameters); hasDraws(r) {
 		p.add(section{Title: "Traces", Layout: "halves", Note: traceNote(r) + " Chains that have mixed lie on top of each other. " + firstOf(mostMarginals, n, "parameter")}, traceCharts(r)...)
 		p.add(section{Title: "Marginals", Layout: "thirds", Note: "The lines mark the median and the 95% interval."}, marginalCharts(r)...)

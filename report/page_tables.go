@@ -53,7 +53,10 @@ func parameterSection(r *fit.Result) section {
 			s.Head[3] = "95% profile interval"
 		}
 	}
-	shown := slices.Clone(r.Parameters[:min(len(r.Parameters), mostTableRows)])
+	var shown []fit.Parameter
+	for _, i := range leading(r, mostTableRows) {
+		shown = append(shown, r.Parameters[i])
+	}
 	for _, d := range r.Definitions[:min(len(r.Definitions), mostTableRows)] {
 		d.Name += " ="
 		shown = append(shown, d)
@@ -80,7 +83,8 @@ func rivalSection(r *fit.Result) section {
 		s.Head, objectives = append(s.Head, fmt.Sprint("Rival ", i+1)), append(objectives, digits(rival.Objective, 8))
 	}
 	s.addRow(objectives...)
-	for i, p := range r.Parameters[:min(len(r.Parameters), mostTableRows)] {
+	for _, i := range leading(r, mostTableRows) {
+		p := r.Parameters[i]
 		row := []string{p.Name, digits(p.Value, 6)}
 		for _, rival := range r.Rivals {
 			row = append(row, digits(rival.Values[i], 6))
@@ -90,20 +94,20 @@ func rivalSection(r *fit.Result) section {
 	return s
 }
 
-// correlations returns the lower triangle for the first parameters, or nil if it is unknown.
-func correlations(r *fit.Result) (triangle [][]float64) {
+// correlations returns the lower triangle for some parameters, or nil if it is unknown.
+func correlations(r *fit.Result, places []int) (triangle [][]float64) {
 	var draws []series
-	for i := range min(len(r.Parameters), mostCorrelated) {
-		row := make([]float64, i)
+	for k, i := range places {
+		row := make([]float64, k)
 		switch {
 		case hasDraws(r):
 			draws = append(draws, drawsOf(i, r.Sampling.Draws...))
 			for j := range row {
-				row[j] = stat.Correlation(draws[i], draws[j], nil)
+				row[j] = stat.Correlation(draws[k], draws[j], nil)
 			}
 		case r.Covariance != nil:
-			for j := range row {
-				row[j] = float64(r.Covariance[i][j]) / math.Sqrt(float64(r.Covariance[i][i])) / math.Sqrt(float64(r.Covariance[j][j]))
+			for j, other := range places[:k] {
+				row[j] = float64(r.Covariance[i][other]) / math.Sqrt(float64(r.Covariance[i][i])) / math.Sqrt(float64(r.Covariance[other][other]))
 			}
 		default:
 			return nil
@@ -132,14 +136,15 @@ func correlationCell(value float64) tableCell {
 // correlationSection is a matrix or, if that would be too wide, a list of the strongest pairs.
 func correlationSection(r *fit.Result) section {
 	s := section{Title: "Correlations", Head: []string{"Parameter"}, Note: "Near 1 or −1, the data fix a combination of two parameters better than either one."}
-	triangle := correlations(r)
+	places := leading(r, mostCorrelated)
+	triangle, name := correlations(r, places), func(i int) string { return r.Parameters[places[i]].Name }
 	if s.Matrix = len(triangle) <= mostInMatrix; s.Matrix {
 		for i := 1; i < len(triangle); i++ {
-			row := tableRow{Name: r.Parameters[i].Name}
+			row := tableRow{Name: name(i)}
 			for _, value := range triangle[i] {
 				row.Cells = append(row.Cells, correlationCell(value))
 			}
-			s.Head, s.Rows = append(s.Head, r.Parameters[i-1].Name), append(s.Rows, row)
+			s.Head, s.Rows = append(s.Head, name(i-1)), append(s.Rows, row)
 		}
 		return s
 	}
@@ -159,7 +164,7 @@ func correlationSection(r *fit.Result) section {
 		s.Note += fmt.Sprintf(" Only the first %d parameters are compared.", len(triangle))
 	}
 	for _, pair := range pairs[:min(len(pairs), mostInMatrix)] {
-		s.Rows = append(s.Rows, tableRow{r.Parameters[pair[1]].Name + ", " + r.Parameters[pair[0]].Name, []tableCell{correlationCell(triangle[pair[0]][pair[1]])}})
+		s.Rows = append(s.Rows, tableRow{name(pair[1]) + ", " + name(pair[0]), []tableCell{correlationCell(triangle[pair[0]][pair[1]])}})
 	}
 	return s
 }

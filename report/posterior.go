@@ -69,9 +69,9 @@ func writeMarginals(b *strings.Builder, r *fit.Result) {
 		rows = append(rows, []string{name, place(p.Mean), digits(p.SD, 3), place(p.Lower), place(p.Value), place(p.Upper),
 			decimals(p.RHat, 3), decimals(p.BulkESS, 0), decimals(p.TailESS, 0), digits(p.MCSE, 2)})
 	}
-	shown := r.Parameters[:min(len(r.Parameters), mostParameters)]
-	for _, p := range shown {
-		add(p.Name, p)
+	shown := leading(r, mostParameters)
+	for _, i := range shown {
+		add(r.Parameters[i].Name, r.Parameters[i])
 	}
 	for _, d := range r.Definitions {
 		add(d.Name+" =", d)

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
@@ -99,6 +100,23 @@ func ReadingsCSV(w io.Writer, r *fit.Result, t *table.Table, predictor string, r
 	return writeColumns(w, columns, len(rows))
 }
 
+// SimulationCSV writes each simulated data set after the last, beside the lines and the predictors of t.
+func SimulationCSV(w io.Writer, r *fit.Result, t *table.Table, s *fit.Simulation) error {
+	n := len(s.Rows)
+	columns := []csvColumn{{"replicate", func(line []byte, i int) []byte { return strconv.AppendInt(line, int64(1+i/n), 10) }}}
+	for _, c := range append([]csvColumn{lineColumn(t, s.Rows)}, predictorColumns(r, t, s.Rows, r.Predictors())...) {
+		columns = append(columns, csvColumn{c.name, func(line []byte, i int) []byte { return c.cell(line, i%n) }})
+	}
+	for _, response := range s.Responses {
+		name := response.Name
+		if place, err := model.FindColumn(r.Columns, name); err == nil {
+			name = r.Columns[place]
+		}
+		columns = append(columns, csvColumn{name, func(line []byte, i int) []byte { return appendExactly(line, response.Simulated[i/n][i%n]) }})
+	}
+	return writeColumns(w, columns, n*len(s.Responses[0].Simulated))
+}
+
 func lineColumn(t *table.Table, rows []int) csvColumn {
 	return csvColumn{"line", func(line []byte, i int) []byte { return strconv.AppendInt(line, int64(t.Line(rows[i])), 10) }}
 }
@@ -122,12 +140,17 @@ func writeColumns(w io.Writer, columns []csvColumn, rows int) error {
 }
 
 // echoes returns the group and the predictors but one, unless those are too many to read.
-func echoes(r *fit.Result, t *table.Table, rows []int, but string) (columns []csvColumn) {
+func echoes(r *fit.Result, t *table.Table, rows []int, but string) []csvColumn {
 	const most = 16
 	names := slices.DeleteFunc(r.Predictors(), func(name string) bool { return strings.EqualFold(name, but) })
 	if len(names) > most || t.Sparse() != nil {
 		names = nil
 	}
+	return predictorColumns(r, t, rows, names)
+}
+
+// predictorColumns returns the group, and those of the named columns that the table has.
+func predictorColumns(r *fit.Result, t *table.Table, rows []int, names []string) (columns []csvColumn) {
 	if r.By != "" && !slices.Contains(names, r.By) {
 		names = append([]string{r.By}, names...)
 	}

@@ -143,28 +143,42 @@ func writeParameters(b *strings.Builder, r *fit.Result) {
 	b.WriteByte('\n')
 }
 
-// shownParameters lists those that a table has room for. Random effects come last, and of too many, so do the members of long families.
-func shownParameters(r *fit.Result) []int {
-	const fewMembers = 12
-	isLate, counts := make([]bool, len(r.Parameters)), map[string]int{}
+// leading returns the places of up to so many parameters, in order.
+func leading(r *fit.Result, most int) []int {
+	order := inOrder(r, most)
+	return slices.Concat(order[:]...)[:min(len(r.Parameters), most)]
+}
+
+// inOrder returns the places of the population's parameters, of the random effects and, if there are too many in all, of the members of long families.
+func inOrder(r *fit.Result, most int) (order [3][]int) {
+	const fewMembers, fewGroups = 12, 4
+	familyOf := func(p fit.Parameter) string { family, _, _ := strings.Cut(p.Name, "["); return family }
+	counts := map[string]int{}
+	for _, p := range r.Parameters {
+		counts[familyOf(p)]++
+	}
 	for i, p := range r.Parameters {
-		family, _, _ := strings.Cut(p.Name, "[")
-		counts[family]++
-		isLate[i] = len(r.Parameters) > mostParameters && counts[family] > fewMembers
-	}
-	var order [3][]int
-	for i := range r.Parameters {
-		turn := 0
+		count, isEffect := counts[familyOf(p)], false
 		if r.Effects != nil {
-			if _, isEffect := slices.BinarySearch(r.Effects.Members, i); isEffect {
-				turn = 1
-			}
+			_, isEffect = slices.BinarySearch(r.Effects.Members, i)
+		} else if r.HasSampling() && count > fewGroups {
+			isEffect = slices.ContainsFunc(r.Schema.Columns, func(use fit.ColumnUse) bool { return len(use.Labels) == count })
 		}
-		if isLate[i] {
-			turn = 2
+		switch {
+		case len(r.Parameters) > most && count > fewMembers:
+			order[2] = append(order[2], i)
+		case isEffect:
+			order[1] = append(order[1], i)
+		default:
+			order[0] = append(order[0], i)
 		}
-		order[turn] = append(order[turn], i)
 	}
+	return order
+}
+
+// shownParameters lists those that a table of text has room for. Of too many, it leaves the long families out.
+func shownParameters(r *fit.Result) []int {
+	order := inOrder(r, mostParameters)
 	shown := slices.Concat(order[0], order[1])
 	return shown[:min(len(shown), mostParameters)]
 }
@@ -173,6 +187,8 @@ func cells(r *fit.Result, p fit.Parameter) []string {
 	switch {
 	case !r.HasStatistics():
 		return []string{p.Name, digits(p.Value, 10)}
+	case !p.Stderr.Exists() && p.Upper.Exists():
+		return []string{p.Name, digits(p.Value, 7), "none", digits(p.Lower, 3) + " to " + digits(p.Upper, 3)}
 	case !p.Stderr.Exists():
 		return []string{p.Name, digits(p.Value, 7), "none", reasonForNoError(r, p.Name)}
 	}
@@ -265,6 +281,13 @@ func writeQuality(b *strings.Builder, r *fit.Result) {
 	flush("Likelihood")
 	if e := st.Effects; e != nil {
 		field(b, "Effects", fmt.Sprintf("%d, integrated out %s", len(e.Members), integration(e)))
+		var shrinkages []string
+		for _, family := range e.Families {
+			shrinkages = append(shrinkages, fmt.Sprintf("%s %.0f%%", family.Name, 100*max(family.Shrinkage, 0)))
+		}
+		if shrinkages != nil {
+			field(b, "Shrinkage", wrap(strings.Join(shrinkages, ", ")))
+		}
 	}
 	if r.HasErrors() {
 		field(b, "Errors", errorsInWords(r))
@@ -273,6 +296,10 @@ func writeQuality(b *strings.Builder, r *fit.Result) {
 
 func integration(e *fit.Effects) string {
 	switch {
+	case e.Restricted != nil:
+		return "exactly, and the fixed effects too (REML)"
+	case e.Points > 0:
+		return fmt.Sprintf("by importance sampling, with %d points for each group", e.Points)
 	case e.Exact:
 		return "exactly"
 	case e.Nodes > 1:

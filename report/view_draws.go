@@ -45,7 +45,8 @@ func traceCharts(r *fit.Result) (charts []*chart) {
 	for _, row := range rows {
 		numbers = append(numbers, float64(1+row*r.Sampling.Length/len(chains[0])))
 	}
-	for i, p := range r.Parameters[:min(len(r.Parameters), mostMarginals)] {
+	for _, i := range leading(r, mostMarginals) {
+		p := r.Parameters[i]
 		c := &chart{X: linearAxis("Draw", 0.01, numbers)}
 		for k, chain := range chains {
 			c.add(layer{Mark: hairline, Color: hue(k).tint(0.8), X: numbers, Y: pick(drawsOf(i, chain), rows)})
@@ -59,7 +60,8 @@ func traceCharts(r *fit.Result) (charts []*chart) {
 
 // marginalCharts are histograms with the median and the 95% interval marked.
 func marginalCharts(r *fit.Result) (charts []*chart) {
-	for i, p := range r.Parameters[:min(len(r.Parameters), mostMarginals)] {
+	for _, i := range leading(r, mostMarginals) {
+		p := r.Parameters[i]
 		c := densityChart(p.Name, histogram(drawsOf(i, r.Sampling.Draws...), nil, blue.tint(0.45)))
 		for k, at := range []fit.Number{p.Value, p.Lower, p.Upper} {
 			c.add(layer{Mark: []mark{line, dashes, dashes}[k], Color: ink, X: series{float64(at), float64(at)}, Y: series{0, c.Y.Max}})
@@ -71,14 +73,16 @@ func marginalCharts(r *fit.Result) (charts []*chart) {
 
 func pairCharts(r *fit.Result) (charts []*chart) {
 	var columns []series
-	for i, p := range r.Parameters[:min(len(r.Parameters), mostPaired)] {
+	var names []string
+	for _, i := range leading(r, mostPaired) {
+		p := r.Parameters[i]
 		y := drawsOf(i, r.Sampling.Draws...)
 		y = pick(y, spread(len(y), pairDots))
 		for j, x := range columns {
-			charts = append(charts, &chart{X: linearAxis(r.Parameters[j].Name, 0.04, x), Y: linearAxis(p.Name, 0.04, y),
+			charts = append(charts, &chart{X: linearAxis(names[j], 0.04, x), Y: linearAxis(p.Name, 0.04, y),
 				Layers: []layer{{Mark: dots, Color: blue.tint(0.75), X: x, Y: y}}})
 		}
-		columns = append(columns, y)
+		columns, names = append(columns, y), append(names, p.Name)
 	}
 	return charts
 }

@@ -206,10 +206,10 @@ func TestCorrelationOfALine(t *testing.T) {
 	x := stepping("x", 30, 1)
 	s := fitScene(t, "y ~ a + b*x", nil, x, generated("y", 30, func(i int, noise float64) float64 { return float64(i) + noise }))
 	want := -stat.Mean(x.Numbers, nil) / math.Sqrt(stat.MomentAbout(2, x.Numbers, 0, nil))
-	if got := correlations(s.result)[1][0]; !near(got, want, 1e-9) {
+	if got := correlations(s.result, []int{0, 1})[1][0]; !near(got, want, 1e-9) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if got := correlations(drawsScene(t, "y ~ a + b*x").result)[1][0]; !near(got, want, 0.05) {
+	if got := correlations(drawsScene(t, "y ~ a + b*x").result, []int{0, 1})[1][0]; !near(got, want, 0.05) {
 		t.Errorf("from draws, got %v, want %v", got, want)
 	}
 }

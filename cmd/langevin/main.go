@@ -66,7 +66,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(fitCommand(), minimizeCommand(), sampleCommand(), runCommand(), planCommand(), predictCommand(), plotCommand(), compareCommand(), mergeCommand(), serveCommand())
+	root.AddCommand(fitCommand(), minimizeCommand(), sampleCommand(), runCommand(), planCommand(), predictCommand(), simulateCommand(), plotCommand(), compareCommand(), mergeCommand(), serveCommand())
 	addVersion(root)
 	root.SetArgs(withModelApart(root, args))
 	root.SetIn(stdin)

@@ -38,7 +38,7 @@ func (l *Landscape) newDenseDescent(d *LBFGS, form *objective.Form, units []floa
 
 // descendDensely goes on until the objective knows of no way out. Its accuracy is the objective's, whatever the goal.
 func (d *LBFGS) descendDensely(x []float64, goal local.Goal) local.Outcome {
-	const rounds, absolute = 6, 1e30 // a floor above any F
+	const rounds, slack, absolute = 6, 10, 1e30 // the last is a floor above any F
 	dense, grad := d.dense, d.Gradient()
 	for _, known := range [...]rest{dense.last, dense.lowest} {
 		if slices.Equal(x, known.x) && !known.Abandoned {
@@ -63,17 +63,21 @@ func (d *LBFGS) descendDensely(x []float64, goal local.Goal) local.Outcome {
 		if !d.Sum.Unstick(trial) && outcome.Converged {
 			break
 		}
+		unstuck := slices.Clone(trial)
 		next := descend(trial, nil)
-		if !(next.F <= outcome.F+dense.Accuracy) {
-			outcome.F = d.Eval(grad, x)
-			break
+		if next.F < outcome.F-slack*dense.Accuracy {
+			copy(x, trial)
+			outcome = next
+			continue
 		}
-		isLevel := next.F >= outcome.F-dense.Accuracy
-		if copy(x, trial); isLevel && !next.Converged && !outcome.Converged {
-			break
+		// It is all one minimum. A point that was put on a bound stays there, from which a descent may drift.
+		if level := outcome.F + slack*dense.Accuracy; d.Eval(nil, unstuck) <= level {
+			copy(x, unstuck)
+		} else if next.F <= level {
+			copy(x, trial)
 		}
-		next.Converged = next.Converged || isLevel && outcome.Converged
-		outcome = next
+		outcome.F, outcome.Converged = d.Eval(grad, x), outcome.Converged || next.Converged
+		break
 	}
 	d.Evaluations.Add(dense.Tally)
 	if dense.Tally, dense.last = (local.Tally{}), (rest{slices.Clone(x), outcome}); dense.lowest.x == nil || outcome.F < dense.lowest.F {

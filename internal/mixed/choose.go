@@ -17,10 +17,10 @@ type choice struct {
 	gain, uncertainty float64
 }
 
-// Work is counted in rows times nodes.
+// Work is counted in rows times nodes. A large component adds to it, since its nodes are full vectors.
 const (
 	cheapWork    = 5e4 // which is not worth saving
-	gradientWork = 2e6
+	gradientWork = 5e5 // which a descent can afford, as it can the nodes of a small rule
 	checkWork    = 3e6
 	mostWork     = 3e7
 )
@@ -54,7 +54,16 @@ type ladder struct {
 	rungs []rung
 }
 
-func (l *ladder) work(r *rule) float64 { return float64(r.count) * float64(l.count) }
+func (l *ladder) work(r *rule) float64 { return float64(r.count) * l.nodeWork() }
+
+func (l *marginal) nodeWork() float64 {
+	const cellsPerRow = 4
+	squares := 0
+	for _, p := range l.parts {
+		squares += p.squares
+	}
+	return float64(max(l.count, squares/cellsPerRow))
+}
 
 func (l *ladder) climb(r *rule, last rung) rung {
 	l.use(r)
@@ -103,11 +112,11 @@ func (l *marginal) chooseRules(fixed []float64, affordable float64, stop func() 
 	}
 	// Such rules can agree with each other and still miss a tail, so importance sampling checks them, and takes over where they fail.
 	best, wide, primes := gauss, rung{}, []int{31, 127, 509, 2039, 8191, 32749}
-	if sizes[len(sizes)-1] > 1 && float64(primes[2]*l.count) < checkWork {
+	if sizes[len(sizes)-1] > 1 && float64(primes[2])*l.nodeWork() < checkWork {
 		primes = primes[1:]
 	}
 	for _, prime := range primes {
-		if best.rule != nil && float64(prime)*float64(l.count) > affordable || stop() && best.rule != nil {
+		if best.rule != nil && float64(prime)*l.nodeWork() > affordable || stop() && best.rule != nil {
 			break
 		}
 		const chance = 3
@@ -128,7 +137,7 @@ func (l *marginal) chooseRules(fixed []float64, affordable float64, stop func() 
 
 // coarsest returns the cheapest rule that comes close to the best, or else the closest that a descent can afford.
 func (l *ladder) coarsest(own *rule, best rung, components int) rung {
-	const ifCheap, ifDear, perComponent, ifInUse = 1e-3, 0.05, 1e-3, 3
+	const ifCheap, ifDear, perComponent, ifInUse, smallRule = 1e-3, 0.05, 1e-3, 3, 130
 	allowed := ifCheap
 	if l.work(best.rule) > cheapWork {
 		allowed = max(ifDear, perComponent*float64(components))
@@ -142,7 +151,7 @@ func (l *ladder) coarsest(own *rule, best rung, components int) rung {
 	slices.SortStableFunc(l.rungs, func(a, b rung) int { return a.count - b.count })
 	closest := l.rungs[0]
 	for _, r := range l.rungs {
-		if closest.gapTo(best) > allowed && l.work(r.rule) <= gradientWork && r.gapTo(best) < closest.gapTo(best) {
+		if closest.gapTo(best) > allowed && (l.work(r.rule) <= gradientWork || r.count <= smallRule) && r.gapTo(best) < closest.gapTo(best) {
 			closest = r
 		}
 	}

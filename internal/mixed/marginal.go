@@ -98,15 +98,28 @@ func (l *marginal) integrate(grad, fixed []float64) float64 {
 		value += p.value
 		kernel.Add(grad, grad, p.gradient)
 	}
-	for i, slope := range grad {
-		if !kernel.IsFinite(slope) && fixed[i] == l.model.bounds.Lower[i] { // as a variance has at 0, under its root
-			grad[i] = 0
-		}
-	}
 	if !kernel.IsFinite(value) {
 		return math.Inf(1)
 	}
+	l.mendSlopes(grad, fixed)
 	return value
+}
+
+// mendSlopes takes them from just beside a bound on which they are 0 times ∞, as that in a variance is at 0.
+func (l *marginal) mendSlopes(grad, fixed []float64) {
+	const beside = 1e-14 // units
+	var point []float64
+	for i, slope := range grad {
+		if !kernel.IsFinite(slope) && fixed[i] == 0 && l.model.bounds.Lower[i] == 0 && l.units != nil {
+			if point == nil {
+				point = slices.Clone(fixed)
+			}
+			point[i] = beside * l.units[i]
+		}
+	}
+	if point != nil {
+		l.integrate(grad, point)
+	}
 }
 
 // logPrior returns minus the rows' share of that of the fixed parameters, and overwrites grad unless it is nil.

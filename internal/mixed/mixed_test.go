@@ -72,6 +72,11 @@ func TestGradientIsThatOfTheValue(t *testing.T) {
 		"count > 1 ~ bernoulli_logit(m + u[h] - u[k]/2); u ~ normal(0, s)":                                  1,
 		"count + 1 ~ gamma(exp(u[g]), rate); u ~ normal(m, s)":                                              9,
 		"y ~ right_censored(normal(u[g], noise), count == 0); u[g] ~ normal(m + b*(few == \"1\"), exp(ls))": 5,
+		"count ~ poisson_log(m + u[g] + v[g,h]); u ~ normal(0, su); v ~ normal(0, sv)":                      127,
+		"count ~ poisson(u[g]*exp(b[few]*x)); u ~ gamma(shape, r); b[0] = 0.3; b[1] = 2*b[2]":               31,
+		"count > 1 ~ bernoulli(p[g]); p ~ beta(a, b)":                                                       5,
+		"y ~ u[g]; u ~ student_t(nu, m, s); 0.2 < u < 3":                                                    9,
+		"y ~ u[g] + rho*lag(y - u[g], 1, 0, by=g); u ~ lognormal(m, s)":                                     3,
 	} {
 		m, names := newStudy().marginal(t, text)
 		eval, x, grad := m.Integral(order), make([]float64, len(names)), make([]float64, len(names))

@@ -98,7 +98,7 @@ func New(lowered *lower.Lowered, h *lower.Hierarchy, names []string, domain Doma
 	roots := []graph.ID{lowered.RowTerm}
 	for _, n := range lowered.Natural {
 		for plane := range int32(g.At(n.Standard).Size) {
-			roots = append(roots, planeOf(g, n.Standard, plane), planeOf(g, n.Value, plane), planeOf(g, n.Excess, plane))
+			roots = append(roots, g.Plane(n.Standard, plane), g.Plane(n.Value, plane), g.Plane(n.Excess, plane))
 		}
 	}
 	pooled := g.Pool(mostSteps, roots...)
@@ -114,13 +114,6 @@ func New(lowered *lower.Lowered, h *lower.Hierarchy, names []string, domain Doma
 
 // naturalRoots is how many each natural has, after the row's term: its standard number, its value and its excess.
 const naturalRoots = 3
-
-func planeOf(g *graph.Graph, id graph.ID, plane int32) graph.ID {
-	if g.At(id).Size == 1 {
-		return id
-	}
-	return g.Take(id, []int32{plane}, 0)
-}
 
 // sortSources returns those that vary by row, effects first.
 func (m *Model) sortSources(sources []graph.Source, module *vm.Module) (order []int, err error) {

@@ -1,6 +1,7 @@
 package mixed
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -51,6 +52,12 @@ func (j *job) Typical(place int) float64 {
 	x := make([]float64, len(j.Fixed))
 	j.starts[0]().between(x, 0.5)
 	return x[place]
+}
+
+// Widens returns 1 for a fixed parameter that spreads some effects out as it grows, −1 for one that draws them in, and else 0.
+func (j *job) Widens(place int) float64 {
+	s := j.starts[0]()
+	return float64(cmp.Compare(s.telling[place], s.vague[place]))
 }
 
 // drawStart puts x some standard errors from one of the population's minima or guesses, with scales of any size.
@@ -147,8 +154,9 @@ func (l *marginal) complete(fixed []float64, ratios [][]int, telling float64) {
 	mismatch := func() (sum float64) {
 		lanes := atCentre()[1+l.model.effects:]
 		for k, pair := range l.model.pairs {
-			if kernel.Abs(lanes[k], lanes[k]); pair[0] == pair[1] && kernel.Sum(lanes[k]) != 0 {
-				sum += math.Abs(math.Log(kernel.Sum(lanes[k]) / float64(len(list)) * perMember[pair[0]] / telling))
+			if kernel.Abs(lanes[k], lanes[k]); pair[0] == pair[1] {
+				const nothing = 1e-300
+				sum += math.Abs(math.Log(max(kernel.Sum(lanes[k]), nothing) / float64(len(list)) * perMember[pair[0]] / telling))
 			}
 		}
 		return sum

@@ -17,7 +17,7 @@ func (e *evaluator) Unstick(x []float64) bool {
 		return e.sum(l.marginal, nil, x)
 	}
 	snapped := e.snap(x, value)
-	return e.leaveZero(x, value) || l.reseat(x, e.Seed) > worthwhile || snapped
+	return e.outgrow(x, value) || e.leaveZero(x, value) || l.reseat(x, e.Seed) > worthwhile || snapped
 }
 
 // snap puts each parameter of variance on a bound that is as good, and reports whether it moved any. The likelihood is level there, so a descent only comes near.
@@ -56,6 +56,27 @@ func (e *evaluator) leaveZero(x []float64, value func([]float64) float64) bool {
 			if value(point) < f-gain {
 				copy(x, point)
 				return true
+			}
+		}
+	}
+	return false
+}
+
+// outgrow raises each scale that is too small to be felt until it is, and reports whether that gained. Its start may have been far too small.
+func (e *evaluator) outgrow(x []float64, value func([]float64) float64) bool {
+	const felt, factor, tries = 1e-4, 10, 40
+	for _, i := range e.spreads {
+		if !(x[i] > 0) || e.bounds.Lower[i] != 0 {
+			continue
+		}
+		point, f := slices.Clone(x), value(x)
+		for range tries {
+			point[i] *= factor
+			if change := value(point) - f; change < -felt {
+				copy(x, point)
+				return true
+			} else if !(change < felt) {
+				break
 			}
 		}
 	}

@@ -116,6 +116,9 @@ class Result:
     def predict(self, data: object, **options: object) -> Any:
         return predict(self, data, **options)
 
+    def simulate(self, data: object, **options: object) -> Any:
+        return simulate(self, data, **options)
+
     def plot(self, path: str | os.PathLike[str], **options: object) -> None:
         """Draw the figure, or the page, in a file that ends in .svg, .png, .pdf or .html."""
         if self._drawing is None and self.data.get("columns"):
@@ -204,6 +207,13 @@ def predict(result: Result, data: object, **options: object) -> Any:
     files, columns = source(data)
     with _on_disk(result) as (saved,):
         return arrays(run(["predict", *_flags(options), "--", saved, *files], columns).stdout)
+
+
+def simulate(result: Result, data: object, **options: object) -> Any:
+    """Draw count new data sets from a fit or a posterior, at the rows of data. It returns a dict of arrays, with one called replicate."""
+    files, columns = source(data)
+    with _on_disk(result) as (saved,):
+        return arrays(run(["simulate", *_flags(options), "--", saved, *files], columns).stdout)
 
 
 def _used_by(result: Result, frame: Any, options: Mapping[str, object]) -> Any:

@@ -215,3 +215,11 @@ func (g *Graph) Fold(op Op, x ID, along Axes) ID {
 	}
 	return result
 }
+
+// Plane returns one plane of a node, or the node itself if that is the same in all.
+func (g *Graph) Plane(id ID, plane int32) ID {
+	if g.At(id).Size == 1 {
+		return id
+	}
+	return g.Take(id, []int32{plane}, 0)
+}

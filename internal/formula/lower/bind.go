@@ -26,6 +26,8 @@ type Settings struct {
 	Weighing      *Source // the expression of the weights, if that has left out some rows
 	Uncertain     []Uncertain
 	Treatment     Treatment
+	// WholeCorrelations says that those of standardised effects are not partial ones.
+	WholeCorrelations bool
 	// Order, unless nil, lists the table's rows as the file has them. Only the first Counted have terms.
 	Order   []int32
 	Counted int

@@ -20,7 +20,7 @@ func (w *RowWise) Cumulatives() (all []Cumulative) {
 	level := l.g.Column(l.add(make([]float64, w.Module.Data.Len)))
 	for _, term := range l.terms {
 		r, ok := term.(*syntax.Relation)
-		if !ok || l.isPrior(r) {
+		if !ok || l.isPrior(r) || !l.Posterior && !l.mentionsDistribution(r.Right, nil) {
 			continue
 		}
 		if logBelow := attempt(func() graph.ID { return l.logBelow(r, level) }); logBelow != graph.None {

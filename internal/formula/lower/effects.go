@@ -34,6 +34,8 @@ type law struct {
 	hasLooseLimits bool
 }
 
+func (w law) exists() bool { return w.distribution != nil && (w.canBeRandom() || w.joint != nil) }
+
 func (l *lowerer) lawOf(name string, r *syntax.Relation) (w law) {
 	stated, in := l.untruncated(r.Right)
 	if w.distribution, w.in = l.distributionOf(stated), in; w.distribution == nil {
@@ -122,17 +124,22 @@ func (l *lowerer) randomEffect(r *syntax.Relation, name *syntax.Name, indices []
 	}
 	defer func() { l.randomising-- }()
 	law := l.lawOf(name.Text, r)
+	if f := l.families[name.Text]; !law.exists() || f != nil && len(f.defined) > 0 {
+		syntax.Fail(r.Span, "new members of %s cannot be drawn from this, so its groups must stay the same", name.Text)
+	}
 	if standard == nil {
 		return l.centreOf(law, k)
 	}
 	n := Natural{Standard: standard[k], Excess: g.Const(0)}
 	if law.joint != nil {
-		n.Value = g.Add(l.centreOf(law, k), g.Mul(l.listOf(law.args[1], law.in)[k], g.InnerProduct(l.correlationRoot(r)[k][:k+1], standard)))
+		scale := l.listOf(law.args[1], law.in)[k]
+		l.keepRootPositive(scale)
+		n.Value = g.Add(l.centreOf(law, k), g.Mul(scale, g.InnerProduct(l.correlationRoot(r)[k][:k+1], standard)))
 	} else {
 		args := l.values(law.args, law.in)
 		for i, a := range law.arguments {
-			if inverse := g.At(args[i]); a.domain == positive && inverse.Op == graph.Recip { // as in gamma(1/v, 1/v), where v may well be 0
-				l.confine(inverse.Args[0], 0, math.Inf(1))
+			if a.domain == positive {
+				l.keepRootPositive(args[i])
 			}
 		}
 		n.Value, n.Excess = law.effect(g, n.Standard, args, law.limits)
@@ -141,6 +148,14 @@ func (l *lowerer) randomEffect(r *syntax.Relation, name *syntax.Name, indices []
 		l.out.Natural = append(l.out.Natural, n)
 	}
 	return n.Value
+}
+
+// keepRootPositive bounds the v of a positive argument such as sqrt(v) or 1/v, since a variance may well be 0.
+func (l *lowerer) keepRootPositive(id graph.ID) {
+	for op := l.g.At(id).Op; op == graph.Sqrt || op == graph.Recip; op = l.g.At(id).Op {
+		id = l.g.At(id).Args[0]
+	}
+	l.confine(id, 0, math.Inf(1))
 }
 
 // centreOf returns that of the k'th family of a law. It lowers no scale, so that the population's model has none.
@@ -173,7 +188,7 @@ func (l *lowerer) checkGrouping(r *syntax.Relation, k int, indices []index) {
 // model speaks of them, their parameters are partial correlations, any values of which make a valid matrix.
 func (l *lowerer) correlationRoot(r *syntax.Relation) [][]graph.ID {
 	g, root := algebra{l.g}, l.correlations(itemsOf(r.Left))
-	if l.usesAsValue(correlationName) || slices.ContainsFunc(l.Source.statements, speaksOfCorrelations) {
+	if l.WholeCorrelations || l.usesAsValue(correlationName) || slices.ContainsFunc(l.Source.statements, speaksOfCorrelations) {
 		root, _ = g.cholesky(root)
 		return root
 	}

@@ -51,13 +51,7 @@ func (b *Binding) Hierarchy() *Hierarchy {
 			h.Spreads = append(h.Spreads, scale.slots(scale.positions)...)
 		}
 		h.Families = append(h.Families, Family{f.name.Text, f.slots(f.positions), l.parametersIn(append(slices.Concat(uses...), r.Right))})
-		for _, u := range f.uses {
-			for _, ix := range u.indices {
-				if ix.column != nil && !slices.Contains(h.Groupings, ix.column.place) {
-					h.Groupings = append(h.Groupings, ix.column.place)
-				}
-			}
-		}
+		h.Groupings = f.addGroupings(h.Groupings)
 	}
 	h.Spreads = slices.Compact(slices.Sorted(slices.Values(h.Spreads)))
 	return h
@@ -76,7 +70,7 @@ func (l *lowerer) obstacleOf(f *family, b *Binding) string {
 	isTie := func(c *syntax.Comparison) bool { return l.mentionsFamily(c, name) && !l.isLimit(c, name) }
 	_, isWhole := itemsOf(r.Left)[0].(*syntax.Name)
 	switch {
-	case law.distribution == nil || !law.canBeRandom() && law.joint == nil:
+	case !law.exists():
 		return "has a distribution that is not one for random effects: those have a location and a scale, or are multi_normal, gamma, inv_gamma, exponential, weibull, loglogistic or beta"
 	case len(f.defined) > 0 || !isWhole && l.asFamilies(r.Left) == nil:
 		return "has members without that distribution"
@@ -310,4 +304,33 @@ func (h *Hierarchy) AreIn(g *graph.Graph, id graph.ID) bool {
 		_, isEffect := slices.BinarySearch(h.Effects, int(g.At(id).Ref))
 		return g.At(id).Op == graph.Param && isEffect
 	})
+}
+
+// Shrunk returns the places of the columns which pick members that have a prior, and yet are no random effects.
+func (b *Binding) Shrunk() (places []int) {
+	l := b.layout.newLowerer()
+	effects := l.findEffects()
+	for _, term := range l.terms {
+		if !l.isPrior(term) {
+			continue
+		}
+		for _, name := range l.familiesOf(term.(*syntax.Relation).Left) {
+			if f := l.families[name]; f != nil && effects[name] == nil {
+				places = f.addGroupings(places)
+			}
+		}
+	}
+	return places
+}
+
+// addGroupings adds to some places those of the columns that index f.
+func (f *family) addGroupings(places []int) []int {
+	for _, u := range f.uses {
+		for _, ix := range u.indices {
+			if ix.column != nil && !slices.Contains(places, ix.column.place) {
+				places = append(places, ix.column.place)
+			}
+		}
+	}
+	return places
 }

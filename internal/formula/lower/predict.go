@@ -54,6 +54,7 @@ type RowWise struct {
 	Module      *vm.Module
 	Term        graph.ID
 	Curves      []RowCurve
+	Responses   int          // how many statements have one
 	Definitions []Definition // that use a column
 
 	lowerer *lowerer
@@ -68,6 +69,17 @@ func (w *RowWise) Column(place int) graph.ID {
 	return w.Module.Graph.Column(i)
 }
 
+// Excesses returns the standard numbers of the effects that are not normal, and the excess of each.
+func (w *RowWise) Excesses() (standards, excesses []graph.ID) {
+	l := w.lowerer
+	for _, n := range l.out.Natural {
+		for plane := int32(0); plane < int32(l.g.At(n.Standard).Size) && !l.g.Is(n.Excess, 0); plane++ {
+			standards, excesses = append(standards, l.g.Plane(n.Standard, plane)), append(excesses, l.g.Plane(n.Excess, plane))
+		}
+	}
+	return standards, excesses
+}
+
 // RowCurve is a statement that has a centre.
 type RowCurve struct {
 	// Range has the least and the greatest value that the centre can take.
@@ -75,10 +87,11 @@ type RowCurve struct {
 	Residual
 	Name string
 	// Meaning says what the centre is, unless that is the mean. Limited says that the left side is censored or truncated.
-	Meaning string
-	Limited bool
-	Noise   graph.ID // the sd of a normal likelihood, or None
-	Spread  graph.ID // that of counts, or None
+	Meaning   string
+	Limited   bool
+	IsSquares bool     // it is fitted by least squares, and has no noise of its own
+	Noise     graph.ID // the sd of a normal likelihood, or None
+	Spread    graph.ID // that of counts, or None
 	// Parts add up to the centre, and Slopes are its derivatives in Sources. All are nil for a very large model.
 	Parts, Slopes []graph.ID
 	Sources       []graph.Source
@@ -184,7 +197,7 @@ func (w *RowWise) differentiate() bool {
 
 func (l *lowerer) rowWise() *RowWise {
 	w := &RowWise{Module: l.out.Module, Term: l.statements().RowTerm, lowerer: l}
-	l.bounds = nil
+	l.bounds, w.Responses = nil, len(l.out.Responses)
 	for _, term := range l.terms {
 		if r, ok := term.(*syntax.Relation); ok && !l.isPrior(r) {
 			w.Curves = append(w.Curves, l.curves(r)...)
@@ -218,6 +231,7 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 		}
 	} else {
 		l.squares(r)
+		curve.IsSquares = !l.Posterior
 	}
 	right, in := l.expand(r.Right, nil)
 	switch d := l.distributionOf(right); {
