@@ -52,17 +52,20 @@ func (s *solution) fitPopulation(ctx context.Context, settings *mixed.Settings) 
 	}
 	minima, guesses := [][]float64{found.X}, [][]float64(nil)
 	if form := problem.Plain; form != nil && len(form.Linear) != len(form.Fitted) {
-		minima, guesses = withWorse(problem, equals(ctx, p, problem, found, opts), settings)
+		const descents = 16
+		glimpse := search.Glance(problem, settings.Seed, descents, settings.Stop)
+		minima, guesses = withWorse(problem, equals(ctx, p, problem, found, opts), glimpse)
+		settings.Tidy = func(x []float64) []float64 {
+			point := filled(reorder(x, fixed, own), found.X)
+			if glimpse.Tidy != nil {
+				glimpse.Tidy(point)
+			}
+			return filled(inFixed(point), x)
+		}
 	}
 	settings.Minima, settings.Guesses = convert(minima, inFixed), convert(guesses, inFixed)
 	if hint != nil {
-		start := reorder(hint, names, fixed)
-		for i, v := range start {
-			if math.IsNaN(v) {
-				start[i] = settings.Minima[0][i]
-			}
-		}
-		settings.Minima = append(settings.Minima, start)
+		settings.Minima = append(settings.Minima, filled(reorder(hint, names, fixed), settings.Minima[0]))
 	}
 	for _, axis := range found.Curvature.Axes() {
 		settings.Axes = append(settings.Axes, inFixed(axis))
@@ -81,10 +84,10 @@ func (s *solution) fitPopulation(ctx context.Context, settings *mixed.Settings) 
 
 // withWorse adds the population's other minima, since what suits all the groups at once may not suit each. Where
 // it has a term to place, such as a peak or a wave, that may even blur away; so it also returns points that no descent has touched.
-func withWorse(problem engine.Problem, minima [][]float64, settings *mixed.Settings) (all, guesses [][]float64) {
-	const descents, most = 16, 3
-	glimpse := search.Glance(problem, settings.Seed, descents, settings.Stop)
+func withWorse(problem engine.Problem, minima [][]float64, glimpse search.Glimpse) (all, guesses [][]float64) {
+	const most = 3
 	for _, m := range glimpse.Minima[:min(len(glimpse.Minima), 1+most)] {
+		glimpse.Tidy(m.X)
 		isKnown := func(x []float64) bool {
 			return !slices.ContainsFunc(problem.Plain.Fitted, func(slot int) bool { return !isClose(x[slot], m.X[slot]) })
 		}
@@ -107,6 +110,16 @@ func withNoiseOf(minimum, x []float64, fitted []int) []float64 {
 		joined[slot] = x[slot]
 	}
 	return joined
+}
+
+// filled takes from another point the values that are NaN in x, in place.
+func filled(x, other []float64) []float64 {
+	for i, v := range x {
+		if math.IsNaN(v) {
+			x[i] = other[i]
+		}
+	}
+	return x
 }
 
 func isClose(a, b float64) bool {

@@ -14,6 +14,8 @@ type Nested struct {
 	Accuracy float64
 	// Axes, unless nil, are directions along which F has about unit curvature near its minimum.
 	Axes [][]float64
+	// Tidy, unless nil, may turn the plain point x into an equal one that a person would write. It reports whether it did.
+	Tidy func(x []float64) bool
 	// Refine returns an objective that is truer near the plain point x, or nil if none is needed. Its form has the same
 	// coordinates, and the sum of its terms the same scale. A search explores the first objective, and finishes on the last.
 	Refine func(x []float64) Objective

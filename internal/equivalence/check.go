@@ -186,7 +186,7 @@ func (k *checker) checkAtTruth(a answer) {
 	x, e := k.truthFor(p), p.NewEvaluator()
 	grad := make([]float64, len(x))
 	f, _ := e.Eval(grad, x)
-	isComparable := k.loss == model.Squares && len(p.Describe().Equalities) == 0 && len(a.Parameters) == len(x) && !k.has(excluding)
+	isComparable := k.loss == model.Squares && len(p.Describe().Equalities) == 0 && len(a.Parameters) == len(x) && !k.has(excluding|mixed)
 	if isComparable && a.Status == langevin.Confirmed && f < float64(a.Objective)-rounding*math.Abs(f) {
 		k.note(Wrong, plain, "F is %v, but %v at the truth", a.Objective, f)
 	}

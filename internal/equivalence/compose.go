@@ -45,6 +45,7 @@ const (
 	censored                     // it is so where z3 is above censoredFrom
 	kinked                       // a minimum may lie on a kink, whose two sides give different errors
 	solved                       // it has an integral, a root or an equation
+	mixed                        // it has random effects
 	excluding                    // the truth breaks a constraint
 )
 
@@ -58,7 +59,7 @@ type Case struct {
 	parameters      map[string]quantity
 }
 
-// Compose returns the case with a number. It has a curve, and one or two more features.
+// Compose returns the case with a number. It has a curve, one or two more features, and at times random effects.
 func Compose(number int) *Case {
 	c := &Case{seed: uint64(number), parameters: map[string]quantity{}}
 	random := rand.New(rand.NewPCG(c.seed, 0))
@@ -74,9 +75,14 @@ func Compose(number int) *Case {
 	if second, ok := pick(&curves); ok {
 		c.add(second, "2")
 	}
+	const withEffects = 7 // one case in so many
+	if number%withEffects == withEffects-1 && !c.has(solved|ordered|kinked) {
+		c.add(effects[number/withEffects%len(effects)], "")
+		c.traits |= mixed
+	}
 	c.curveStatements = c.statements
 	noise, ok := pick(&noises)
-	if !ok {
+	if !ok || c.has(mixed) && (noise.loss != model.Squares || noise.sigmaX != "") {
 		noise = noises[0]
 	}
 	c.add(noise, "")

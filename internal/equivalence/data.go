@@ -39,7 +39,7 @@ func (c *Case) plant() ([]table.Column, error) {
 			marks.Labels[row] = "over"
 		}
 	}
-	columns = append(columns, marks)
+	columns = append(columns, marks, column("site", func(row int) float64 { return float64(row % sites) }))
 	mean := *c
 	mean.feature = feature{term: c.term, statements: c.curveStatements + "; y ~ MEAN"}
 	p, err := mean.bind(plain, columns)

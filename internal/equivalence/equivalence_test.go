@@ -13,7 +13,7 @@ import (
 func quickSlice(t *testing.T) (cases []*Case) {
 	const most = 1000
 	unused := map[string]bool{}
-	for _, f := range slices.Concat(curves, noises[1:], extras) {
+	for _, f := range slices.Concat(curves, noises[1:], extras, effects) {
 		unused[f.name] = true
 	}
 	for number := 0; number < most && len(unused) > 0; number++ {

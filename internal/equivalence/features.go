@@ -1,6 +1,7 @@
 package equivalence
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -136,10 +137,28 @@ var extras = []feature{
 	{name: "product inequality", statements: "<<@a*@c < PRODUCT||@a*@c/PRODUCT < 1>>"},
 	{name: "equation", statements: "<<@a + @c == LIMIT||@c = LIMIT - @a>>"},
 	{name: "prior", statements: "<<@c ~ normal({2.1 y}, {0.1 y})||@c ~ shifted(normal(0, {0.1 y}), {2.1 y})>>"},
-	{name: "penalty", statements: "<<0.01*(@c - {2.1 y})^2||(0.1*@c - {0.21 y})^2>>", suits: func(c *Case) bool { return withSquares(c) && c.sigma == "" }},
+	{name: "penalty", statements: "<<0.01*(@c - {2.1 y})^2||(0.1*@c - {0.21 y})^2>>", suits: func(c *Case) bool { return withSquares(c) && c.sigma == "" && !c.has(mixed) }},
 	{name: "definition", statements: "@ratio = <<@a/@c||1/(@c/@a)>>", truth: "ratio 1"},
 	{name: "condition on rows", where: "<<x > {0.5 x} and z2 < 0.9||not (x <= {0.5 x} or z2 >= 0.9)>>", suits: func(c *Case) bool { return !c.has(ordered) }},
 	{name: "condition on blanks", where: `<<mark == ""||z3 <= 0.9>>`, suits: func(c *Case) bool { return !c.has(ordered) }},
 	{name: "second response", statements: "z4 ~ normal(@a4*exp(-((x - @m4)/@w4)^2), @s4); @w4 > 0", truth: "a4 3; m4 7 x; w4 0.5 x; s4 0.1", suits: hasOwnNoise},
 	{name: "missing values", traits: gapped},
+}
+
+// effects vary from one of ten sites to the next.
+var effects = []feature{
+	{name: "random levels", term: "<<@v[site]||@sv*@z[site]>>", statements: "<<@v ~ normal(0, @sv)||@z ~ normal(0, 1)>>", truth: "sv 0.3 y" + bySite("v", 0, "y")},
+	{name: "random factors", term: "<<{1 y}*(@v[site] - 1)||{1 y}*expm1(@z[site])>>", truth: "sv 0.3" + bySite("v", 1, ""),
+		statements: "<<@v ~ lognormal(0, @sv)||@z[site] ~ normal(0, @sv)>>"},
+	{name: "gamma effects", term: "{1 y}*(@v[site] - 1)", truth: "sv 0.3" + bySite("v", 1, ""),
+		statements: "<<@v ~ gamma(1/@sv^2, 1/@sv^2)||@shape = @sv^-2; @v[site] ~ gamma(@shape, @shape)>>; @sv > 0"},
+}
+
+const sites = 10
+
+func bySite(family string, centre float64, unit string) (truth string) {
+	for site := range sites {
+		truth += fmt.Sprintf("; %s[%d] %.3f %s", family, site, centre+0.4*math.Sin(float64(2*site+1)), unit)
+	}
+	return truth
 }

@@ -70,7 +70,7 @@ func (c *Case) spellings() (all []spelling) {
 	add("seed", true, func(s *spelling) { s.seed = 2 + c.seed })
 	add("twin", true, func(s *spelling) { s.isTwin = true })
 	add("in a group", !c.has(counted), func(s *spelling) { s.groups = 2 })
-	add("in lanes", !c.has(counted|ordered|solved) && (withSquares(c) || c.has(unitless)), func(s *spelling) { s.groups = cohort.Fewest })
+	add("in lanes", !c.has(counted|ordered|solved|mixed) && (withSquares(c) || c.has(unitless)), func(s *spelling) { s.groups = cohort.Fewest })
 	return all
 }
 

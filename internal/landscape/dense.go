@@ -63,6 +63,10 @@ func (d *LBFGS) descendDensely(x []float64, goal local.Goal) local.Outcome {
 		if !d.Sum.Unstick(trial) && outcome.Converged {
 			break
 		}
+		if !outcome.Converged { // rounding along a constraint can keep it from the finest accuracy
+			const negligible = 1e-5 // in the sum
+			goal.Tolerance = max(dense.Accuracy, negligible/float64(d.Sum.Rows().Count)) / absolute
+		}
 		unstuck := slices.Clone(trial)
 		next := descend(trial, nil)
 		if next.F < outcome.F-slack*dense.Accuracy {

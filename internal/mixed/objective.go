@@ -32,6 +32,8 @@ type Population struct {
 	Determined []int
 	// Centred lists the parameters of its means.
 	Centred []int
+	// Tidy, unless nil, returns the copy of a point that a person would write.
+	Tidy func(x []float64) []float64
 }
 
 // Objective is the negative log marginal likelihood, as a function of the fixed parameters. Its terms are the sets of rows
@@ -160,7 +162,7 @@ func (o *Objective) cost() func(terms int) float64 {
 
 func (o *Objective) forms(objective.Bounds) (plain, whitened *objective.Form) {
 	const roughly, nearly, exactly = 1e-4, 1e-7, 1e-10 // gains in the sum
-	nested := objective.Nested{Starts: len(o.Minima), Guesses: len(o.Guesses), Start: o.drawStart, Accuracy: roughly, Axes: scaled(o.axes, math.Sqrt(o.terms())), Refine: o.refine}
+	nested := objective.Nested{Starts: len(o.Minima), Guesses: len(o.Guesses), Start: o.drawStart, Accuracy: roughly, Axes: scaled(o.axes, math.Sqrt(o.terms())), Tidy: o.tidy, Refine: o.refine}
 	if o != o.first {
 		if nested.Accuracy = nearly; o.isQuadratic {
 			nested.Accuracy = exactly
@@ -179,6 +181,28 @@ func (o *Objective) forms(objective.Bounds) (plain, whitened *objective.Form) {
 		o.frame.FromPlain(z)
 	}
 	return plain, whitened
+}
+
+// tidy takes the population's copy of x, if the effects do not tell the two apart.
+func (o *Objective) tidy(x []float64) bool {
+	const same = 1e-3
+	if o.Tidy == nil {
+		return false
+	}
+	other := o.Tidy(x)
+	if slices.EqualFunc(other, x, func(a, b float64) bool { return math.Abs(a-b) <= same*math.Abs(a) }) || o.bounds.Outside(other) >= 0 {
+		return false
+	}
+	value := func(x []float64) float64 {
+		l := o.newRough(o.components, o.Workers)
+		l.reseat(x, o.Seed)
+		return l.eval(nil, x)
+	}
+	if !(value(other) <= value(x)+same) {
+		return false
+	}
+	copy(x, other)
+	return true
 }
 
 // refine returns the objective on all the rows, with a rule that suits them at x; or nil if o is that.

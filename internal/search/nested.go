@@ -17,6 +17,12 @@ func (s *search) judgeNested(control assess.Control) (*assess.Verdict, error) {
 	const mostRefinements, steps = 4, 300
 	l, claim := s.Landscape, assess.Claim{Minimum: s.best.Clone(), Converged: s.best.converged}
 	var tally local.Tally
+	if x := slices.Clone(claim.X); l.Form.Nested.Tidy != nil {
+		if l.ToPlain(x); l.Form.Nested.Tidy(x) {
+			l.FromPlain(x)
+			claim.X = x
+		}
+	}
 	for range mostRefinements {
 		x := slices.Clone(claim.X)
 		l.ToPlain(x)
@@ -81,6 +87,8 @@ type Glimpse struct {
 	// Starts are those points, and Minima the different ones that they lead to, lowest first. All are plain.
 	Starts [][]float64
 	Minima []landscape.Minimum
+	// Tidy, which may be nil, turns a plain point into the copy of it that a person would write.
+	Tidy func(x []float64)
 }
 
 // Glance makes so many descents, on a sample of the rows if they are many.
@@ -89,6 +97,11 @@ func Glance(p engine.Problem, seed uint64, count int, stop func() bool) (g Glimp
 	l, err := landscape.Survey(p, seed, nil, false)
 	if err != nil {
 		return g
+	}
+	g.Tidy = func(x []float64) {
+		l.FromPlain(x)
+		assess.Tidy(l, x, stop)
+		l.ToPlain(x)
 	}
 	kit := move.NewKit(l, move.Default, seed, 0)
 	kit.Stop, kit.Halted = stop, stop
