@@ -102,26 +102,30 @@ func cloned(axes [][]float64) (copies [][]float64) {
 
 // Normalised returns some directions, stretched so that the curvature of f along each is about 1 at x.
 func Normalised(f func(grad, x []float64) float64, directions [][]float64, x []float64, bounds *region.Region) (axes [][]float64) {
-	const tries, slack, mostChange, mostGrowth, probe = 8, 3, 100, 1e3, 0.02
+	const tries, slack, mostChange, mostGrowth, probe = 5, 3, 100, 1e3, 0.02
 	centre, grad, point := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
 	if axes = cloned(directions); !kernel.IsFinite(f(centre, x)) {
 		return axes
 	}
-	for _, axis := range axes {
-		step, growth := math.Copysign(probe, -kernel.Dot(axis, centre)), 1.0
-		for range tries {
-			if kernel.AddScaled(point, axis, step, x); bounds.Outside(point) >= 0 {
-				step = -step
-				kernel.AddScaled(point, axis, step, x)
+	// curvature looks to either side, since a bound or a constraint may close one.
+	curvature := func(axis []float64) float64 {
+		downhill := math.Copysign(probe, -kernel.Dot(axis, centre))
+		for _, step := range [...]float64{downhill, -downhill} {
+			if kernel.AddScaled(point, axis, step, x); bounds.Outside(point) < 0 && kernel.IsFinite(f(grad, point)+kernel.Sum(grad)) {
+				return math.Abs((kernel.Dot(grad, axis) - kernel.Dot(centre, axis)) / step)
 			}
-			stretch := 1.0 / slack / slack
-			if bounds.Outside(point) < 0 && kernel.IsFinite(f(grad, point)+kernel.Sum(grad)) {
-				curvature := math.Abs((kernel.Dot(grad, axis) - kernel.Dot(centre, axis)) / step)
-				if curvature == 0 {
-					break
-				}
-				stretch = min(max(1/math.Sqrt(curvature), 1.0/mostChange), mostChange, mostGrowth/growth)
+		}
+		return math.Inf(1)
+	}
+	for k, axis := range axes {
+		growth := 1.0
+		for try := range tries {
+			found := curvature(axis)
+			if found == 0 || math.IsInf(found, 1) && try == tries-1 { // as where it leaves an equation
+				copy(axis, directions[k])
+				break
 			}
+			stretch := min(max(1/math.Sqrt(found), 1.0/mostChange), mostChange, mostGrowth/growth)
 			growth *= stretch
 			if kernel.Affine(axis, axis, stretch, 0); stretch < slack && stretch > 1.0/slack {
 				break
