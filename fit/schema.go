@@ -20,8 +20,10 @@ type Schema struct {
 	Response string `json:"response,omitempty"`
 	// Truncated says that the condition on rows put a window on a likelihood.
 	Truncated bool `json:"truncated,omitempty"`
-	// Joined says that the model has operations across rows.
+	// Joined says that the model has operations across rows, or reads records of doses.
 	Joined bool `json:"joined,omitempty"`
+	// History says that a subject's earlier rows bear on its readings, through differential equations.
+	History bool `json:"history,omitempty"`
 }
 
 // ColumnUse describes one column that a model reads.
@@ -48,7 +50,7 @@ func newSchema(p *model.Problem) Schema {
 		return Schema{}
 	}
 	layout := p.Layout()
-	s := Schema{Response: strings.Join(layout.Left, ";"), Truncated: layout.Truncated, Joined: layout.Joined}
+	s := Schema{Response: strings.Join(layout.Left, ";"), Truncated: layout.Truncated, Joined: layout.Joined, History: layout.History}
 	for _, c := range layout.Columns {
 		use := ColumnUse{Place: c.Place, Response: c.Response, Predictor: c.Predictor, Amount: c.Amount, Labels: c.Labels, Time: c.Time}
 		if c.Response && c.Numeric {
@@ -143,6 +145,20 @@ func (r *Result) Predictors() (names []string) {
 	return names
 }
 
+// Records returns the columns of a table that doses(…) reads, and the model does not name.
+func (r *Result) Records(t *table.Table) (names []string) {
+	r = r.representative()
+	if m, err := r.compile(); err == nil && r.Schema.Joined {
+		records := m.Records(t.Names())
+		for place, name := range t.Names() {
+			if !slices.Contains(r.Columns, name) && (slices.Contains(records.Numbers, place) || slices.Contains(records.Labels, place)) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // representative returns r or, if it holds groups, the first that has an answer.
 func (r *Result) representative() *Result {
 	for i := range r.GroupCount() {
@@ -173,6 +189,10 @@ func (r *Result) TableOptions() table.Options {
 			} else if ok {
 				s.Numbers = append(s.Numbers, place)
 			}
+		}
+		if m, err := one.compile(); err == nil {
+			records := m.Records(names)
+			s.Numbers, s.Labels = slices.Compact(slices.Sorted(slices.Values(append(s.Numbers, records.Numbers...)))), slices.Compact(slices.Sorted(slices.Values(append(s.Labels, records.Labels...))))
 		}
 		return s, nil
 	}

@@ -132,7 +132,13 @@ func simulate(ctx context.Context, r *Result, t *table.Table, o SimulateOptions,
 		}
 		x = effects.Draw(x, scores, random)
 		for i, draw := range draws {
-			s.Responses[i].Simulated = append(s.Responses[i].Simulated, draw(x, random))
+			values := draw(x, random)
+			for j, row := range f.Rows {
+				if f.NonReadings != nil && f.NonReadings[row] {
+					values[j] = math.NaN()
+				}
+			}
+			s.Responses[i].Simulated = append(s.Responses[i].Simulated, values)
 		}
 	}
 	return s, ctx.Err()

@@ -21,6 +21,8 @@ type Forecast struct {
 	Rows []int
 	// Weights come from the column of sigmas or weights, and are 1 if the model has none.
 	Weights []float64
+	// NonReadings says which rows of the table are records that have no response. It is nil unless the model has doses(…).
+	NonReadings []bool
 
 	model             *Model
 	truncated         bool
@@ -49,7 +51,11 @@ func (l Layout) bind(t *table.Table, order []int32, counted int) (f *Forecast, e
 	if t, err = l.Model.numbered(t); err != nil {
 		return nil, err
 	}
-	f = &Forecast{order: order, counted: counted, model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, supposedPlace: -1}}
+	t, nonReadings, err := l.Model.withoutNonReadings(t, l.Model.source.Header(t.Names()))
+	if err != nil {
+		return nil, err
+	}
+	f = &Forecast{NonReadings: nonReadings, order: order, counted: counted, model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, supposedPlace: -1}}
 	if l.Standardised {
 		f.treatment, f.wholeCorrelations = lower.Standardised, l.WholeCorrelations
 	}
@@ -98,8 +104,18 @@ func (f *Forecast) chooseRows() error {
 	if err != nil {
 		return err
 	}
+	isDose := f.model.source.DoseRows(f.view.Table, f.model.source.Header(f.view.Names()))
+	var labelled []int
+	for _, c := range f.view.columns {
+		if place, found := f.view.header.Place(c.Name); found && c.Labels != nil && c.Predictor && !slices.Contains(c.Labels, "") {
+			labelled = append(labelled, place)
+		}
+	}
+	if err := checkDoses(f.view.Table, isDose, labelled); err != nil {
+		return err
+	}
 	for row, skip := range incomplete {
-		if !skip {
+		if !skip || isDose != nil && isDose[row] {
 			f.Rows = append(f.Rows, row)
 		}
 	}

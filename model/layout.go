@@ -28,8 +28,10 @@ type Layout struct {
 	Groupings    []string
 	// WholeCorrelations says that their correlations are not partial ones.
 	WholeCorrelations bool
-	// Joined says that the model has operations across rows, so that it exists only at rows like the fitted ones. Bind need not be told.
+	// Joined says that the model has operations across rows or reads records, so that it exists only at rows like the fitted ones. Bind need not be told.
 	Joined bool
+	// History says that a subject's earlier rows bear on its readings, through differential equations. Bind need not be told.
+	History bool
 	// Left spells each left side that has a column. Discrete says that the only one is a column of classes. Bind needs neither.
 	Left     []string
 	Discrete bool
@@ -52,7 +54,8 @@ type Column struct {
 func (p *Problem) Layout() Layout {
 	sides := p.binding.Sides()
 	layout := Layout{Model: p.model, Parameters: p.Parameters(), Truncated: p.binding.Looped.Truncated, Left: sides.Left, Discrete: sides.Discrete}
-	layout.Joined = p.model.source.JoinsRows()
+	layout.Joined = p.model.source.JoinsRows() || p.model.source.HasRecords()
+	layout.History = p.model.source.HasHistory(p.header)
 	_, amounts := p.model.source.Spared(p.header)
 	has := func(places []int, place int) bool {
 		_, found := slices.BinarySearch(places, place)
@@ -106,6 +109,9 @@ type view struct {
 	supposedPlace int
 	supposed      []float64
 }
+
+// Raw returns the rows under their own names.
+func (v *view) Raw() *table.Table { return v.Table }
 
 func (v *view) column(place int) (Column, error) {
 	i, found := slices.BinarySearchFunc(v.columns, place, func(c Column, place int) int { return c.Place - place })

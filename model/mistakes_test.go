@@ -29,6 +29,7 @@ func TestMistakes(t *testing.T) {
 	for _, c := range []struct{ text, at, says string }{
 		{"y ~ a*Conc + b", "Conc", "did you mean conc?"},
 		{"Y ~ a*x + b", "Y", "did you mean y?"},
+		{"y ~ a*sum(k=3, k)", "k=3", "needs a range"},
 		{"Y ~ normal(a*x, s)", "Y", "did you mean y?"},
 		{"Y ~ normal(m*x, s)", "Y", "did you mean y?"},
 		{"y ~ a*exp(-b*time)", "time", "did you mean `Time (s)`?"},

@@ -28,8 +28,9 @@ type Problem struct {
 	withBlanks     []int // the columns in which a blank is a label
 	weights        []float64
 	dropped        []table.Place
-	droppedRows    []int // the same, in the table that was bound
-	origins        []int // there, of the rows that are left; nil while all are
+	droppedRows    []int                // the same, in the table that was bound
+	silent         map[table.Place]bool // the rows that are not missed as readings; nil unless subjects have histories
+	origins        []int                // there, of the rows that are left; nil while all are
 	relativeSigma  bool
 	treatment      lower.Treatment
 	share          float64 // of the job

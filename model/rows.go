@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -27,11 +28,23 @@ func (p *Problem) chooseRows() error {
 	if p.table.Len() == 0 {
 		return errors.New("the table has no rows")
 	}
-	if p.model.where != nil {
-		if err := p.applyCondition(); err != nil {
-			return err
-		}
+	var err error
+	if p.model.source.HasHistory(p.header) {
+		err = p.keepHistories()
+	} else if p.model.where != nil {
+		err = p.applyCondition()
 	}
+	if err == nil {
+		err = p.chooseComplete()
+	}
+	if err != nil || p.model.source == nil {
+		return err
+	}
+	return p.model.source.CheckRecords(p.table, p.Seen(), p.header, p.needs)
+}
+
+// chooseComplete leaves out the rows that lack a value.
+func (p *Problem) chooseComplete() error {
 	responses, amounts := p.model.source.Spared(p.header)
 	needs := p.needs
 	if p.model.source != nil && p.mayHaveBlanks() {
@@ -42,7 +55,7 @@ func (p *Problem) chooseRows() error {
 		}
 		needs, p.withBlanks = withoutValued(needs, blanks.Valued), blanks.Valued
 	}
-	if len(responses)+len(amounts) > 0 {
+	if len(responses)+len(amounts) > 0 || p.silent != nil {
 		return p.chooseAmongSeen(needs, responses, amounts)
 	}
 	if err := p.dropMissing(needs); err != nil {
@@ -60,7 +73,7 @@ func (p *Problem) applyCondition() error {
 	if err := p.checkLabels(blanks, p.meetingCondition); err != nil {
 		return err
 	}
-	if err := p.checkUnjudged(needs); err != nil {
+	if err := p.checkUnjudged(needs); err != nil && p.silent == nil {
 		return err
 	}
 	if err := p.dropMissing(withoutValued(needs, blanks.Valued)); err != nil {
@@ -111,7 +124,11 @@ func (p *Problem) chooseAmongSeen(needs table.Selection, responses, amounts []in
 	weighing, _ := p.model.options.needs(p.header) // they have been found once
 	own, _ := p.model.source.Needs(p.header)
 	weights := slices.DeleteFunc(weighing.Numbers, func(place int) bool { return slices.Contains(own.Numbers, place) })
-	if err := p.dropMissing(without(responses, amounts, weights)); err != nil {
+	isDose := p.model.source.DoseRows(p.table, p.header)
+	if err := checkDoses(p.table, isDose, needs.Labels); err != nil {
+		return err
+	}
+	if err := p.dropMissingBut(without(responses, amounts, weights), isDose); err != nil {
 		return err
 	}
 	p.seen = p.table
@@ -126,6 +143,7 @@ func (p *Problem) chooseAmongSeen(needs table.Selection, responses, amounts []in
 	}
 	// A row that gives an amount is not missed.
 	jumps := map[table.Place]bool{}
+	maps.Copy(jumps, p.silent)
 	for _, place := range amounts {
 		values, err := p.seen.Numbers(place)
 		if err != nil {
@@ -161,12 +179,18 @@ func (p *Problem) arranged() (_ *table.Table, order []int32) {
 }
 
 // dropMissing leaves out, and counts, the rows that lack a value in one of the columns.
-func (p *Problem) dropMissing(columns table.Selection) error {
+func (p *Problem) dropMissing(columns table.Selection) error { return p.dropMissingBut(columns, nil) }
+
+// dropMissingBut spares some rows, unless that is nil.
+func (p *Problem) dropMissingBut(columns table.Selection, isSpared []bool) error {
 	t := p.table
 	var missing []bool
 	var culprit string
 	count := 0
 	mark := func(place, row int) {
+		if isSpared != nil && isSpared[row] {
+			return
+		}
 		if missing == nil {
 			missing, culprit = make([]bool, t.Len()), t.Names()[place]
 		}

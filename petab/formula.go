@@ -1,9 +1,11 @@
 package petab
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,12 +39,19 @@ var forms = map[string]string{
 	"abs1": "abs(%s)", "floor1": "floor(%s)", "ceiling1": "ceil(%s)", "factorial1": "tgamma(%s + 1)", "min2": "min(%s, %s)", "max2": "max(%s, %s)",
 	"sin1": "sin(%s)", "cos1": "cos(%s)", "tan1": "tan(%s)", "sinh1": "sinh(%s)", "cosh1": "cosh(%s)", "tanh1": "tanh(%s)",
 	"arcsin1": "asin(%s)", "arccos1": "acos(%s)", "arctan1": "atan(%s)", "arcsinh1": "asinh(%s)", "arccosh1": "acosh(%s)", "arctanh1": "atanh(%s)",
+	"sec1": "(1/cos(%s))", "csc1": "(1/sin(%s))", "cot1": "(1/tan(%s))", "sech1": "(1/cosh(%s))", "csch1": "(1/sinh(%s))", "coth1": "(1/tanh(%s))",
+	"arcsec1": "acos(1/%s)", "arccsc1": "asin(1/%s)", "arccot1": "atan(1/%s)", "arcsech1": "acosh(1/%s)", "arccsch1": "asinh(1/%s)", "arccoth1": "atanh(1/%s)",
+	"implies2": "((not %s) or %s)", "quotient2": "(sign(%[1]s/%[2]s)*floor(abs(%[1]s/%[2]s)))", "rem2": "(sign(%[1]s)*mod(abs(%[1]s), abs(%[2]s)))",
+	"min1": "%s", "max1": "%s", "xor0": "0", "xor1": "(%s != 0)", "and1": "(%s != 0)", "or1": "(%s != 0)",
 }
 
-var constants = map[string]string{"true": "1", "false": "0", "pi": "pi", "exponentiale": "exp(1)", "infinity": "(1/0)"}
+// folded are the operators whose form for two arguments serves for more.
+var folded = []string{"min", "max", "xor"}
 
-// timeID stands for the time among the ids, none of which can be spelt so.
-const timeID = "<time>"
+var constants = map[string]string{"true": "1", "false": "0", "pi": "pi", "exponentiale": "exp(1)", "infinity": "(1/0)", "notanumber": "(0/0)"}
+
+// Among the ids, none of which can be spelt so, timeID stands for the time, and ratePrefix before one for its rate.
+const timeID, ratePrefix = "<time>", "<rate>"
 
 // formula spells MathML, with each id as name does. The result needs no brackets around it.
 func (t *translator) formula(e *element, name func(id string) string) string {
@@ -76,6 +85,10 @@ func (t *translator) formula(e *element, name func(id string) string) string {
 			}
 		}
 		return text + rest + end
+	case kind == "apply" && len(e.Children) == 1 && e.Children[0].name() == "apply":
+		return t.formula(e.Children[0], name)
+	case kind == "apply" && len(e.Children) == 2 && strings.HasSuffix(e.Children[0].get("definitionURL"), "/rateOf") && e.Children[1].name() == "ci":
+		return name(ratePrefix + strings.TrimSpace(e.Children[1].Text))
 	case kind == "apply" && len(e.Children) > 0:
 		return t.apply(e.Children[0], each(e.Children[1:]))
 	}
@@ -91,7 +104,9 @@ func (t *translator) apply(operator *element, args []string) string {
 		return t.function(strings.TrimSpace(operator.Text), args)
 	case isInfix && len(args) == 0:
 		return infix.empty
-	case isInfix:
+	case len(args) > 2 && slices.Contains(folded, operator.name()):
+		return t.apply(operator, append([]string{t.apply(operator, args[:2])}, args[2:]...))
+	case isInfix && form == "":
 		return "(" + strings.Join(args, infix.between) + ")"
 	case form == "":
 		t.model.refuse(fmt.Sprintf("<%s> %s of %d arguments", operator.name(), operator.get("definitionURL"), len(args)))
@@ -105,6 +120,16 @@ func (t *translator) apply(operator *element, args []string) string {
 
 func (t *translator) literal(e *element) string {
 	parts := strings.Fields(e.Text)
+	if base := cmp.Or(e.get("base"), "10"); base != "10" {
+		radix, _ := strconv.Atoi(base)
+		for i, part := range parts {
+			whole, err := strconv.ParseInt(part, max(radix, 1), 64)
+			if err != nil || e.get("type") == "e-notation" {
+				t.model.refuse(fmt.Sprintf("the number %q in base %s", e.Text, base))
+			}
+			parts[i] = strconv.FormatInt(whole, 10)
+		}
+	}
 	text := strings.Join(parts, "e")
 	if e.get("type") == "rational" && len(parts) == 2 {
 		return "(" + t.literal(&element{Text: parts[0]}) + "/" + t.literal(&element{Text: parts[1]}) + ")"
@@ -119,6 +144,9 @@ func (t *translator) literal(e *element) string {
 // function spells a call of one that the model defines.
 func (t *translator) function(id string, args []string) string {
 	lambda, name := t.model.find(id).math(), id+".function"
+	if lambda != nil && lambda.name() == "semantics" {
+		lambda = lambda.child("lambda")
+	}
 	if lambda == nil || len(lambda.Children) != len(args)+1 {
 		refuse("%s: %s is no function of %d arguments", t.model.path, id, len(args))
 	}

@@ -138,14 +138,48 @@ func TestFitOfAGeneratedProblem(t *testing.T) {
 	}
 }
 
+// The species starts at an amount of 6 in a size of 2, and is lost at 2k times its concentration.
+func TestSBMLMeansWhatItsSpecificationSays(t *testing.T) {
+	const k, end, clock = 0.4, "</model>", `<csymbol definitionURL="symbols/time"/>`
+	const law = `<cn type="e-notation">5<sep/>-1</cn>`
+	event := func(initially, since, target, value string) string {
+		return `<listOfEvents><event><trigger initialValue="` + initially + `"><math><apply><geq/>` + clock + `<cn>` + since + `</cn></apply></math></trigger><listOfEventAssignments>` +
+			`<eventAssignment variable="` + target + `"><math><cn>` + value + `</cn></math></eventAssignment></listOfEventAssignments></event></listOfEvents>` + end
+	}
+	rule := func(target string) string {
+		return `<listOfRules><rateRule variable="` + target + `"><math><cn>1</cn></math></rateRule></listOfRules>` + end
+	}
+	plain := 3 * math.Exp(-3*k)
+	for name, c := range map[string]struct {
+		old, replacement string
+		at3              float64
+	}{
+		"growth dilutes":          {end, rule("cell"), 6 * math.Pow(2.5, -2*k) / 5},
+		"a parameter has a rate":  {end, rule("k"), plain * math.Exp(-4.5)},
+		"an event sets a species": {end, event("true", "2", "time", "7"), 7 * math.Exp(-k)},
+		"an event resizes":        {end, event("true", "2", "cell", "4"), 1.5 * math.Exp(-2.5*k)},
+		"an event at the start":   {end, event("false", "0", "time", "6"), 2 * plain},
+		"an event that held":      {end, event("true", "0", "time", "6"), plain},
+		"a conversion factor":     {"<model>", `<model conversionFactor="k">`, 3 * math.Exp(-3*k*k)},
+		"a number in a base":      {law, `<apply><divide/><cn type="integer" base="16">10</cn><cn>32</cn></apply>`, plain},
+		"a rate of a constant":    {law, `<apply><plus/>` + law + `<apply><csymbol definitionURL="symbols/rateOf"/><ci>cell</ci></apply></apply>`, plain},
+		"a remainder":             {law, `<apply><apply><rem/><cn>2.5</cn><cn>-2</cn></apply></apply>`, plain},
+		"an unused package":       {"<sbml ", `<sbml xmlns:comp="comp" comp:required="true" `, plain},
+	} {
+		p, x := bind(t, write(t, c.old, c.replacement), map[string]float64{"k": k, "scale": 1})
+		if got := p.Curves(x, langevin.Rows{Count: 3})[0].Expected[2]; !(math.Abs(got/c.at3-1) < 1e-6) {
+			t.Errorf("%s: got %g, want %g", name, got, c.at3)
+		}
+	}
+}
+
 func TestWhatCannotBeTranslatedIsNamed(t *testing.T) {
 	for want, change := range map[string][2]string{
 		"PEtab 1":           {"format_version: 1", "format_version: 2.0.0"},
-		"events":            {"</model>", "<listOfEvents><event/></listOfEvents></model>"},
+		"with a delay":      {"</model>", "<listOfEvents><event><delay><math><cn>1</cn></math></delay></event></listOfEvents></model>"},
 		"algebraicRule":     {"</model>", "<listOfRules><algebraicRule/></listOfRules></model>"},
 		"fast reaction":     {`id="loss"`, `id="loss" fast="true"`},
 		"delay":             {"<ci>f</ci>", `<csymbol definitionURL="symbols/delay"/>`},
-		"size changes":      {"</model>", `<listOfRules><rateRule variable="cell"><math><cn>1</cn></math></rateRule></listOfRules></model>`},
 		"y.tsv, line 3":     {"\t12\t", "\ttwelve\t"},
 		"is no arithmetic":  {"seen*time", "seen; k = 1"},
 		"terms of itself":   {"</model>", `<listOfRules><assignmentRule variable="cell"><math><ci>cell</ci></math></assignmentRule></listOfRules></model>`},

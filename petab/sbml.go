@@ -3,6 +3,7 @@ package petab
 import (
 	"encoding/xml"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -54,8 +55,14 @@ func (e *element) get(attribute string) string {
 	return ""
 }
 
-func (e *element) is(attribute string) bool {
-	return e.get(attribute) == "true" || e.get(attribute) == "1"
+func (e *element) is(attribute string) bool { return isTrue(e.get(attribute)) }
+
+func isTrue(value string) bool { return value == "true" || value == "1" }
+
+// uses reports whether anything in an element is of a namespace.
+func (e *element) uses(space string) bool {
+	return e.XMLName.Space == space || slices.ContainsFunc(e.Attributes, func(a xml.Attr) bool { return a.Name.Space == space }) ||
+		slices.ContainsFunc(e.Children, func(child *element) bool { return child.uses(space) })
 }
 
 // child returns nil if there is none, or if e is nil.
@@ -95,6 +102,8 @@ type symbol struct {
 	initial, assigned, rate *element
 	// changes are what the reactions do to a species.
 	changes []change
+	// events are those that set it.
+	events []*element
 }
 
 type change struct {
@@ -104,8 +113,10 @@ type change struct {
 }
 
 type sbml struct {
-	path    string
-	symbols map[string]*symbol
+	path             string
+	symbols          map[string]*symbol
+	ids              []string // in the order of the file
+	conversionFactor string
 }
 
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -115,21 +126,14 @@ func readSBML(path string, text []byte) *sbml {
 	if err := xml.Unmarshal(text, &root); err != nil {
 		refuse("%s: %w", path, err)
 	}
-	m, model := &sbml{path, map[string]*symbol{}}, root.child("model")
-	switch {
-	case root.name() != "sbml" || model == nil || root.get("level") != "2" && root.get("level") != "3":
+	m, model := &sbml{path: path, symbols: map[string]*symbol{}}, root.child("model")
+	if root.name() != "sbml" || model == nil || root.get("level") != "2" && root.get("level") != "3" {
 		refuse("%s is no model in SBML of level 2 or 3", path)
-	case model.get("conversionFactor") != "":
-		m.refuse("a conversionFactor")
 	}
+	m.conversionFactor = model.get("conversionFactor")
 	for _, a := range root.Attributes {
-		if a.Name.Local == "required" && a.Value == "true" {
+		if a.Name.Local == "required" && isTrue(a.Value) && slices.ContainsFunc(root.Children, func(e *element) bool { return e.uses(a.Name.Space) }) {
 			m.refuse("the package " + a.Name.Space)
-		}
-	}
-	for _, list := range [...]string{"Events", "Constraints"} {
-		if model.list(list) != nil {
-			m.refuse(strings.ToLower(list))
 		}
 	}
 	for _, list := range [...]string{"FunctionDefinitions", "Compartments", "Species", "Parameters", "Reactions"} {
@@ -153,6 +157,9 @@ func readSBML(path string, text []byte) *sbml {
 			m.refuse("an " + rule.name())
 		}
 	}
+	for _, event := range model.list("Events") {
+		m.addEvent(event)
+	}
 	return m
 }
 
@@ -162,12 +169,10 @@ func (m *sbml) define(item *element) {
 	switch id := item.get("id"); {
 	case !identifier.MatchString(id) || m.symbols[id] != nil:
 		refuse("%s: the id %q of a %s is not valid, or not its own", m.path, id, item.name())
-	case item.get("conversionFactor") != "":
-		m.refuse("a conversionFactor")
 	case item.is("fast"):
 		m.refuse("the fast reaction " + id)
 	default:
-		m.symbols[id] = &symbol{element: item}
+		m.symbols[id], m.ids = &symbol{element: item}, append(m.ids, id)
 	}
 }
 
@@ -191,4 +196,10 @@ func (m *sbml) addChanges(reaction *element) {
 	}
 }
 
-func (s *symbol) hasFormula() bool { return s.initial != nil || s.assigned != nil || s.rate != nil }
+func (s *symbol) hasFormula() bool {
+	return s.initial != nil || s.assigned != nil || s.rate != nil || s.events != nil
+}
+
+func (s *symbol) isConcentration() bool {
+	return s.name() == "species" && !s.is("hasOnlySubstanceUnits")
+}

@@ -3,6 +3,8 @@ package petab
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,8 +20,14 @@ const (
 	longBefore moment = ".before"
 )
 
-// reserved are the ids that mean something else in the language, or are columns of the table.
-var reserved = []string{"and", "or", "not", "pi", "inf", "col", "exp", "log", "if", "experiment", "normal", "lognormal", timeColumn, measurementColumn, observableColumn}
+// reserved are the ids that mean something else in the language or in a translation, or are columns of the table.
+var reserved = func() []string {
+	ids := strings.Fields("and or not pi inf col if experiment when doses normal lognormal uniform double_exponential")
+	for _, form := range slices.Concat(slices.Collect(maps.Values(forms)), slices.Collect(maps.Values(plainFunctions))) {
+		ids = append(ids, regexp.MustCompile(`[a-z]\w+`).FindAllString(form, -1)...)
+	}
+	return append(ids, timeColumn, measurementColumn, observableColumn)
+}()
 
 func (t *translator) nameOf(id string) string {
 	if !identifier.MatchString(id) {
@@ -29,11 +37,6 @@ func (t *translator) nameOf(id string) string {
 		return id + ".id"
 	}
 	return id
-}
-
-func (t *translator) isState(id string) bool {
-	s := t.model.symbols[id]
-	return s != nil && s.assigned == nil && (s.rate != nil || s.changes != nil || s.name() == "species" && t.isSet(id) && !s.is("constant"))
 }
 
 // isSet reports whether any condition gives an id a value.
@@ -57,6 +60,8 @@ func (t *translator) value(id string, m moment) string {
 	switch {
 	case id == timeID:
 		return t.time(m)
+	case strings.HasPrefix(id, ratePrefix):
+		return t.rateOf(strings.TrimPrefix(id, ratePrefix), m)
 	case s != nil && s.assigned != nil:
 		if t.isSet(id) || t.parameters[id].cells != nil {
 			refuse("%s has an assignment rule, so no table can give it a value", id)
@@ -65,9 +70,11 @@ func (t *translator) value(id string, m moment) string {
 	case s != nil && s.name() == "reaction":
 		return t.define(id+string(m), func() string { return t.kinetics(s, m) })
 	case t.isState(id) && m == inRates:
-		return t.state(id)
+		return t.asSymbol(id, t.state(id), m)
 	case t.isState(id) && m == atRow:
-		return t.state(id) + "(" + timeColumn + ")"
+		return t.asSymbol(id, t.state(id)+"("+timeColumn+")", m)
+	case t.settles && s != nil && s.name() == "species" && !t.isState(id): // it stays as pre-equilibration left it
+		return t.initial(id, longBefore)
 	case m == atRow || m == inRates && !t.settles:
 		return t.initial(id, atStart)
 	case m != inRates:
@@ -131,6 +138,8 @@ func (t *translator) stated(id string, m moment) string {
 	switch {
 	case s == nil:
 		refuse("%s is neither in the SBML model nor in the table of parameters", id)
+	case s.assigned != nil || s.name() == "reaction":
+		return t.value(id, m)
 	case s.initial != nil:
 		return t.formula(s.initial, t.at(m))
 	}
@@ -142,11 +151,14 @@ func (t *translator) stated(id string, m moment) string {
 			return "(" + spell(value) + "*" + t.value(s.get("compartment"), m) + ")"
 		case attribute == "initialAmount" && !isAmount:
 			return "(" + spell(value) + "/" + t.value(s.get("compartment"), m) + ")"
-		case s.name() == "species":
+		case s.name() == "species" || t.isState(id):
 			return spell(value)
 		default:
 			return t.define(t.nameOf(id), func() string { return spell(value) })
 		}
+	}
+	if dimensions, ok := parseNumber(s.get("spatialDimensions")); ok && dimensions == 0 { // a point, whose species are amounts
+		return "1"
 	}
 	refuse("%s gives %s no value", t.model.path, id)
 	return ""
@@ -159,74 +171,15 @@ func (t *translator) kinetics(reaction *symbol, m moment) string {
 	}
 	locals := slices.Concat(law.list("Parameters"), law.list("LocalParameters"))
 	return t.formula(law.math(), func(id string) string {
-		i := slices.IndexFunc(locals, func(e *element) bool { return e.get("id") == id })
-		if i < 0 || t.model.symbols[id] == nil && t.parameters[id].cells != nil {
+		i := slices.IndexFunc(locals, func(e *element) bool { return e.get("id") == strings.TrimPrefix(id, ratePrefix) })
+		switch {
+		case i < 0:
 			return t.value(id, m)
+		case strings.HasPrefix(id, ratePrefix):
+			return "0"
+		case t.model.symbols[id] == nil && t.parameters[id].cells != nil && !t.isInObservables(id):
+			refuse("%s: %s is local to the reaction %s, so no table can give it a value; make it a parameter of the model", t.parameters[id].place, id, reaction.get("id"))
 		}
 		return t.literal(&element{Text: locals[i].get("value")})
 	})
-}
-
-// state returns the name of one, whose equations are written later.
-func (t *translator) state(id string) string {
-	if !slices.Contains(t.states, id) {
-		t.states = append(t.states, id)
-	}
-	return t.nameOf(id)
-}
-
-func (t *translator) equations(id string) (lines []string) {
-	name, rate := t.nameOf(id), t.rate(t.model.symbols[id])
-	if !t.settles {
-		return []string{fmt.Sprintf("d%s/d%s = %s", name, timeColumn, rate), fmt.Sprintf("%s(0) = %s", name, t.initial(id, atStart))}
-	}
-	if slices.ContainsFunc(t.measurements, func(r row) bool { return r.cells[preequilibration] == "" }) {
-		rate = fmt.Sprintf("if(%s < 0 and not %s, 0, %s)", timeColumn, t.flag("is.settled", func(r row) bool { return r.cells[preequilibration] != "" }), rate)
-	}
-	lines = []string{fmt.Sprintf("d%s/d%s = %s", name, timeColumn, rate), fmt.Sprintf("%s(-inf) = %s", name, t.initial(id, longBefore))}
-	if t.isSet(id) {
-		value := t.choice(id+".reset", t.overrides(id, atStart), t.unconditional(atStart), func() string { return name })
-		lines = append(lines, fmt.Sprintf("%s(0) += %s - %[1]s", name, value))
-	}
-	return lines
-}
-
-func (t *translator) rate(s *symbol) string {
-	if s.rate != nil {
-		return t.formula(s.rate, t.at(inRates))
-	}
-	var terms []string
-	for _, c := range s.changes {
-		share := ""
-		switch formula := c.reference.child("stoichiometryMath").math(); {
-		case formula != nil:
-			share = t.formula(formula, t.at(inRates)) + "*"
-		case c.reference.get("id") != "" && t.model.find(c.reference.get("id")).hasFormula():
-			share = t.value(c.reference.get("id"), inRates) + "*"
-		case cmp.Or(c.reference.get("stoichiometry"), "1") != "1":
-			share = t.literal(&element{Text: c.reference.get("stoichiometry")}) + "*"
-		}
-		terms = append(terms, c.sign+" "+share+t.value(c.reaction, inRates))
-	}
-	sum := strings.TrimPrefix(strings.Join(terms, " "), "+ ")
-	if sum == "" || s.is("hasOnlySubstanceUnits") {
-		return cmp.Or(sum, "0")
-	}
-	compartment := s.get("compartment")
-	if t.changesInTime(compartment, map[string]bool{}) {
-		t.model.refuse("the compartment " + compartment + ", whose size changes")
-	}
-	return "(" + sum + ")/" + t.value(compartment, inRates)
-}
-
-func (t *translator) changesInTime(id string, seen map[string]bool) (changes bool) {
-	s := t.model.symbols[id]
-	if s != nil && s.assigned != nil && !seen[id] {
-		seen[id] = true
-		t.formula(s.assigned, func(other string) string {
-			changes = changes || t.changesInTime(other, seen)
-			return other
-		})
-	}
-	return changes || id == timeID || t.isState(id) || s != nil && s.name() == "reaction"
 }

@@ -31,6 +31,7 @@ type translator struct {
 	isDone, set       map[string]bool
 	aliases           map[string]string
 	states, estimated []string
+	written           []*element // the events
 }
 
 func newTranslator(model *sbml, measurements []row) *translator {
@@ -133,9 +134,9 @@ func (t *translator) translate(nominal map[string]float64) string {
 	t.check()
 	lines := t.likelihood()
 	for i := 0; i < len(t.states); i++ {
-		lines = append(lines, t.equations(t.states[i])...)
+		lines = append(lines, slices.Concat(t.equations(t.states[i]), t.events(t.states[i]))...)
 	}
-	lines = append(lines, t.definitions...)
+	lines = slices.Concat(lines, t.experiments(), t.definitions)
 	for _, id := range t.estimated {
 		lines = append(lines, t.boundsAndPrior(t.parameters[id], t.nameOf(id))...)
 		if value, ok := parseNumber(t.parameters[id].cells["nominalValue"]); ok {

@@ -104,7 +104,7 @@ func ReadingsCSV(w io.Writer, r *fit.Result, t *table.Table, predictor string, r
 func SimulationCSV(w io.Writer, r *fit.Result, t *table.Table, s *fit.Simulation) error {
 	n := len(s.Rows)
 	columns := []csvColumn{{"replicate", func(line []byte, i int) []byte { return strconv.AppendInt(line, int64(1+i/n), 10) }}}
-	for _, c := range append([]csvColumn{lineColumn(t, s.Rows)}, predictorColumns(r, t, s.Rows, r.Predictors())...) {
+	for _, c := range append([]csvColumn{lineColumn(t, s.Rows)}, predictorColumns(r, t, s.Rows, append(r.Records(t), r.Predictors()...))...) {
 		columns = append(columns, csvColumn{c.name, func(line []byte, i int) []byte { return c.cell(line, i%n) }})
 	}
 	for _, response := range s.Responses {
@@ -146,7 +146,7 @@ func echoes(r *fit.Result, t *table.Table, rows []int, but string) []csvColumn {
 	if len(names) > most || t.Sparse() != nil {
 		names = nil
 	}
-	return predictorColumns(r, t, rows, names)
+	return predictorColumns(r, t, rows, append(r.Records(t), names...))
 }
 
 // predictorColumns returns the group, and those of the named columns that the table has.

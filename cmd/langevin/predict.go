@@ -107,7 +107,7 @@ func (p *predictor) tableOptions() (opts table.Options, err error) {
 	if p.where == "" {
 		return opts, nil
 	}
-	if p.result.Schema.Joined && p.where != p.result.Options.Where {
+	if p.result.Schema.Joined && !p.result.Schema.History && p.where != p.result.Options.Where {
 		return opts, errors.New("the model's rows depend on one another, so --where would change those that it keeps; predict them all, and choose among the output")
 	}
 	p.condition, err = model.CompileCondition(p.where)
@@ -145,7 +145,7 @@ func (p *predictor) whyNotByBlocks(paths []string) error {
 var errJoinedRows = errors.New("the model's rows depend on one another, so it needs them all in memory")
 
 func (p *predictor) joinsRows() bool {
-	return p.result.Schema.Joined || slices.ContainsFunc(p.result.Schema.Columns, func(use fit.ColumnUse) bool { return use.Amount })
+	return p.result.Schema.Joined || p.result.Schema.History || slices.ContainsFunc(p.result.Schema.Columns, func(use fit.ColumnUse) bool { return use.Amount })
 }
 
 // byBlocks is atOnce for a table beyond memory, which is read as the CSV is written.
@@ -189,6 +189,7 @@ func (p *predictor) byBlocks(paths []string, opts table.Options) (write func(io.
 // predict does the rows of a table that meet the condition, and returns a way to write them.
 func (p *predictor) predict(t *table.Table) (write func(io.Writer) error, err error) {
 	p.notes.skipped += t.Skipped() + len(t.Summaries())
+	whole := t
 	if p.condition != nil {
 		if t, err = p.condition.Filter(t); err != nil {
 			return nil, err
@@ -200,13 +201,15 @@ func (p *predictor) predict(t *table.Table) (write func(io.Writer) error, err er
 		echoed, _ = new(table.Options).NewPart(rows)
 	}
 	err = untilInterrupted(ctx, func() error {
-		if p.solve != "" {
+		if p.solve != "" && t != whole && p.joinsRows() {
+			return errors.New("the model's rows depend on one another, so --solve takes no --where")
+		} else if p.solve != "" {
 			readings, err := fit.Solve(ctx, p.result, t, p.solve)
 			p.notes.addReadings(readings)
 			write = func(w io.Writer) error { return report.ReadingsCSV(w, p.result, echoed, p.solve, readings) }
 			return err
 		}
-		prediction, err := fit.Predict(ctx, p.result, t)
+		prediction, err := fit.PredictAmong(ctx, p.result, whole, t)
 		p.notes.add(t.Len(), prediction)
 		if err == nil && (p.isPartition || p.streams) {
 			p.padObserved(prediction, t)

@@ -149,10 +149,18 @@ func (j *job) degreesOfFreedom(l *marginal, x []float64, errors [][]float64) []f
 		for _, axis := range errors {
 			size = math.Hypot(size, axis[i])
 		}
-		if point[i] = j.bounds.Fold(i, point[i]+step*size); point[i] == x[i] {
+		var slopes []float64
+		for _, side := range [...]float64{step, -step} { // an ordering may close one
+			if point[i] = j.bounds.Fold(i, x[i]+side*size); point[i] != x[i] {
+				if slopes = variances(point); slices.Max(slopes) > 0 {
+					break
+				}
+			}
+			slopes = nil
+		}
+		if slopes == nil {
 			continue
 		}
-		slopes := variances(point)
 		kernel.Sub(slopes, slopes, centre)
 		for k, axis := range errors {
 			kernel.AddScaled(changes[k], slopes, axis[i]/(point[i]-x[i]), changes[k])
@@ -164,7 +172,8 @@ func (j *job) degreesOfFreedom(l *marginal, x []float64, errors [][]float64) []f
 			uncertainty += change[i] * change[i]
 		}
 		if uncertainty > 0 {
-			dof[j.Fixed[i]] = 2 * centre[i] * centre[i] / uncertainty
+			// Where the scale is poorly known, this linear estimate falls far below the number of groups, which a balanced design would give.
+			dof[j.Fixed[i]] = max(2*centre[i]*centre[i]/uncertainty, float64(fewest)/2)
 		}
 	}
 	return dof

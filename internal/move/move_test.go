@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/langevin/langevin/internal/engine"
+	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/local"
+	"github.com/langevin/langevin/internal/mixed"
 	"github.com/langevin/langevin/internal/move"
 	"github.com/langevin/langevin/internal/planted"
 	"github.com/langevin/langevin/table"
@@ -20,9 +23,10 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 	const signed = "y ~ c + a*sin(w*x + p); c + 9*a < 0.1"
 	const kinked, recurring = "y ~ a + b*x + c*max(x - m, 0)", "y ~ y - e; e = y - a*lag(e, 1, 0) - b*lag(e, 2, 0) - c*lag(e, 3, 0)"
 	const counted = "y ~ poisson(b[g] + a[g]*exp(-(x - m[g])^2*30))"
+	const nested = "y ~ u[g]*sin(w*x + p); u ~ normal(m, s)"
 	const network = "y ~ c + sum(k=1..3, v[k]*tanh(b[k] + w[k,1]*x + w[k,2]*sin(x) + w[k,3]*cos(3*x)))"
 	problems := []string{chirp.Formula, planted.Cases[0].Formula, mixture, planted.Functions[1].Formula, planted.Functions[5].Formula, grouped, tied, signed,
-		kinked, recurring, counted, network}
+		kinked, recurring, counted, network, nested}
 	columns, err := chirp.Columns(200, 1)
 	if err != nil {
 		t.Fatal(err)
@@ -34,7 +38,7 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 			data := columns
 			if problems[k][0] != 'y' {
 				data = nil
-			} else if problems[k] == grouped {
+			} else if problems[k] == grouped || problems[k] == nested {
 				data = tonesInGroups()
 			} else if problems[k] == recurring {
 				data = []table.Column{{Name: "y", Numbers: columns[0].Numbers[:12]}}
@@ -45,7 +49,11 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 					y[i] = math.Round(5 * math.Abs(v))
 				}
 			}
-			l, err := planted.Survey(problems[k], data)
+			survey := planted.Survey
+			if problems[k] == nested {
+				survey = surveyMarginal
+			}
+			l, err := survey(problems[k], data)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -72,6 +80,35 @@ func TestEachMoveLeavesABasin(t *testing.T) {
 			t.Errorf("%s never led to another minimum", m.Name)
 		}
 	}
+}
+
+// surveyMarginal integrates the random effects out. Its first start is far from the best frequency, and its guess is not.
+func surveyMarginal(text string, columns []table.Column) (*landscape.Landscape, error) {
+	bound, err := planted.Bind(text, columns)
+	if err != nil {
+		return nil, err
+	}
+	m, err := bound.Marginal(nil)
+	if err != nil {
+		return nil, err
+	}
+	at := func(frequency float64) [][]float64 {
+		x := slices.Repeat([]float64{1}, len(m.Fixed))
+		x[slices.Index(m.Fixed, slices.Index(bound.Parameters(), "w"))] = frequency
+		return [][]float64{x}
+	}
+	marginal, err := m.Objective(mixed.Settings{Workers: 1, Stop: func() bool { return false }, Population: mixed.Population{Minima: at(1), Guesses: at(9)}})
+	if err != nil {
+		return nil, err
+	}
+	p, err := engine.Resolve(marginal, nil)
+	if err == nil {
+		err = p.Analyse()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return landscape.Survey(p, 1, nil, false)
 }
 
 func tonesInGroups() []table.Column {

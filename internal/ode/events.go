@@ -31,6 +31,15 @@ func (s *Solver) changed(t float64, y []float64) int {
 	return -1
 }
 
+// isBeforeSwitch reports whether no mode would change at a time within the last step.
+func (s *Solver) isBeforeSwitch(t float64) bool {
+	if t >= s.t {
+		return false
+	}
+	s.stepper.at(s.read[:s.States], t)
+	return s.changed(t, s.read) < 0
+}
+
 // isAtMark reports whether no other kind of mode would change.
 func (s *Solver) isAtMark() bool { return s.Marks > 0 && s.changed(s.t, s.y) >= s.Switches-s.Marks }
 
@@ -65,6 +74,8 @@ func (s *Solver) cross() {
 	mode := s.changed(s.t, s.y)
 	if s.Parameters == 0 || mode < 0 {
 		s.setModes()
+		clear(s.delay)
+		s.fire()
 		return
 	}
 	copy(s.one, s.call(s.Rates, s.t, s.y))
@@ -75,6 +86,7 @@ func (s *Solver) cross() {
 		clear(s.delay)
 	}
 	s.setModes()
+	s.fire()
 	s.allowForDelay()
 }
 
@@ -115,5 +127,6 @@ func (s *Solver) jump(e Event) {
 	}
 	s.y[e.State] += amount[0]
 	s.setModes()
+	s.fire()
 	s.allowForDelay()
 }

@@ -37,13 +37,16 @@ type Solver struct {
 	Point []float64
 	// Negligible has, for each parameter, a relative sensitivity that is too small to matter. The caller fills it in.
 	Negligible []float64
+	// Change is given the data of each such event, and must bring the point up to date.
+	Change func(data []float64)
 	// Until, unless nil, abandons a solution when it ends.
 	Until context.Context
 	// These count the work. What they leave out is in Work, as estimated nanoseconds.
 	Calls, Factorisations int
 	Work                  float64
 
-	t                float64
+	t, origin        float64
+	held             []float64 // the triggers' conditions
 	y                []float64 // the states, and then their sensitivities
 	peaks, floors    []float64 // of each state
 	prospects        []float64 // how high each may come, in its own units; 0 while nothing moves it
@@ -83,7 +86,8 @@ func NewSolver(system *System, programs Programs, pointLength int) *Solver {
 }
 
 // Solve visits readings with the states and their sensitivities. The readings must be in order of time and position. It passes over those after a failure.
-func (s *Solver) Solve(events []Event, readings []Reading, tolerance float64, visit func(Reading, []float64)) {
+// Origin, unless NaN, is the time to set out from.
+func (s *Solver) Solve(origin float64, events []Event, readings []Reading, tolerance float64, visit func(Reading, []float64)) {
 	const rough = 1e-7
 	s.readings, s.visit, s.tolerance, s.stepsLeft = readings, visit, max(tolerance, Finest), mostSteps
 	if tolerance > rough {
@@ -104,13 +108,19 @@ func (s *Solver) Solve(events []Event, readings []Reading, tolerance float64, vi
 			s.t = min(s.t, events[0].time)
 		}
 	}
+	if s.origin = s.Start; !math.IsNaN(origin) {
+		s.t, s.origin = origin, origin
+	}
+	if !math.IsInf(s.Start, -1) {
+		s.arm()
+	}
 	for _, e := range events {
 		isBefore := func(r Reading) bool { return r.Time < e.time || r.Time == e.time && r.Position <= e.Position }
 		if len(s.readings) == 0 || !s.advance(min(e.time, s.lastTime(e.time)), isBefore) {
 			return
 		}
-		if e.time <= s.t {
-			s.jump(e)
+		if e.time <= s.t && !s.happen(e) {
+			return
 		}
 	}
 	if len(s.readings) > 0 && s.advance(s.lastTime(s.t), func(r Reading) bool { return r.Time <= math.MaxFloat64 }) && len(s.readings) > 0 && s.settle() {
@@ -130,17 +140,6 @@ func (s *Solver) lastTime(other float64) float64 {
 		}
 	}
 	return other
-}
-
-func (s *Solver) schedule(events []Event) []Event {
-	for i, e := range events {
-		copy(s.Point[len(s.Point)-len(e.Data):], e.Data)
-		if events[i].time = s.Jumps[e.Jump](s.Point)[0]; math.IsNaN(events[i].time) {
-			s.stepsLeft = 0
-		}
-	}
-	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.Position, b.Position)) })
-	return events
 }
 
 func (s *Solver) call(p Program, t float64, y []float64) []float64 {
@@ -173,9 +172,9 @@ func (s *Solver) slope(dst []float64, t float64, y []float64) {
 // advance goes on to a time, and makes the readings that are due.
 func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
 	const fewestSteps = 30 // where the rates read the time, so that no pulse is stepped over
-	deliver := func() {
+	deliver := func(isDue func(Reading) bool, isPastSwitch bool) {
 		for ; len(s.readings) > 0 && s.readings[0].Time <= s.t && isDue(s.readings[0]); s.readings = s.readings[1:] {
-			if r := s.readings[0]; r.Time == s.t || r.Time <= s.Start {
+			if r := s.readings[0]; r.Time == s.t || r.Time <= s.origin || isPastSwitch {
 				s.visit(r, s.y)
 			} else {
 				s.stepper.at(s.read, r.Time)
@@ -189,7 +188,9 @@ func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
 		longest, s.breaks = (end-s.t)/fewestSteps, append(s.breaks, s.call(s.Breaks, s.t, s.y)...)
 	}
 	s.setModes()
-	deliver()
+	clear(s.delay)
+	s.fire()
+	deliver(isDue, false)
 	for isFresh, mark := true, math.Inf(-1); s.t < end; {
 		s.notePeaks()
 		if isFresh {
@@ -212,10 +213,11 @@ func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
 			copy(s.y, s.before)
 			continue
 		}
-		deliver()
-		if isFresh {
+		if isFresh { // a reading at which the condition of a trigger holds already sees what that sets
+			deliver(func(r Reading) bool { return isDue(r) && (s.Targets == nil || s.isBeforeSwitch(r.Time)) }, false)
 			s.cross()
-		} else if s.stepper == stepper(s.explicit) && s.explicit.isStiff(end) {
+			deliver(isDue, true)
+		} else if deliver(isDue, false); s.stepper == stepper(s.explicit) && s.explicit.isStiff(end) {
 			s.isStiff, isFresh = true, true
 		}
 	}

@@ -22,10 +22,13 @@ func (s *Solver) startSteady() bool {
 	if kept.isKnown && slices.EqualFunc(kept.inputs, s.Settling, isSame) {
 		copy(s.y, kept.y)
 		copy(s.peaks, kept.peaks)
-		s.isStiff = true
+		s.t, s.isStiff, s.isSettling = 0, true, true
+		s.arm()
+		s.isSettling = false
 		return kept.exists
 	}
 	s.t, s.isSettling = 0, true
+	s.arm()
 	kept.isKnown, kept.exists = true, s.settle()
 	s.isSettling = false
 	kept.inputs, kept.y, kept.peaks = kept.inputs[:0], append(kept.y[:0], s.y...), append(kept.peaks[:0], s.peaks...)

@@ -30,6 +30,8 @@ type System struct {
 	Jacobian, Forcing []Entry
 	// Linear lists the coefficients that are not always 0, if the equations are linear, and those change only at switches in time.
 	Linear []Coefficient
+	// Targets lists the states that each trigger sets.
+	Targets [][]int
 	// Start is −Inf for a start from the steady state.
 	Start float64
 	// Settling lists the places in a point that a steady start depends on.
@@ -71,17 +73,9 @@ type Programs struct {
 	Boundaries []Program
 	// Jumps give a time and then an amount, each with slopes.
 	Jumps []Program
-}
-
-// An Event is a jump of one state.
-type Event struct {
-	Jump, State int
-	// Data ends the point.
-	Data []float64
-	// Position settles the order among events and readings at one time.
-	Position float64
-
-	time float64
+	// Conditions gives that of each trigger, and Sets the values of its targets, each with slopes.
+	Conditions Program
+	Sets       []Program
 }
 
 // A Reading asks for the states at a time, which is +Inf for the steady state.

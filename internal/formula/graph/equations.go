@@ -10,36 +10,83 @@ type Equations struct {
 	Level        int
 	Rates, Inits []ID
 	Jumps        []Jump
+	Triggers     []Trigger
 	// Start is the time of the Inits, and Size is about that of the states.
 	Start, Size float64
 	// These are columns: a number for each row's experiment, and its place in the file.
 	Experiment, Position ID
+	Records
 }
 
-// A Jump adds an amount to a state. If its time reads columns, there is one for each row in which all its columns have values; and else one in each experiment.
-type Jump struct {
-	State        int
-	Time, Amount ID
+// Records are columns too, or else the constant 0.
+type Records struct {
+	// Clock has each row's time. The columns of the equations hold their values from there until the next row.
+	Clock ID
+	// Origin has the time at which a row's experiment starts, or NaN for the usual one.
+	Origin ID
+	// Interval is the time between the repeats of a row's jumps. Steady is 1 or 2 where they have gone on for ever: it replaces the states, or adds to them.
+	Interval, Steady ID
 }
+
+// A Trigger gives some states new values whenever its condition becomes true.
+type Trigger struct {
+	Condition ID
+	States    []int
+	Values    []ID
+}
+
+// A Jump adds an amount to a state. Count is a column that says how often it does so for each row, by that row's
+// own columns; or else the constant 0, for once in each experiment.
+type Jump struct {
+	State               int
+	Time, Amount, Count ID
+}
+
+// IsByRow reports whether a jump has a column of counts.
+func (g *Graph) IsByRow(j Jump) bool { return g.At(j.Count).Op != Const }
 
 // SystemOf returns the node that holds some equations.
 func (g *Graph) SystemOf(e Equations) ID {
-	var jumps []ID
+	var jumps, triggers []ID
 	for _, j := range e.Jumps {
-		jumps = append(jumps, g.Const(float64(j.State)), j.Time, j.Amount)
+		jumps = append(jumps, g.Const(float64(j.State)), j.Time, j.Amount, j.Count)
 	}
-	return g.procedure(system, e.Level, g.List(g.List(e.Rates...), g.List(e.Inits...), g.List(jumps...), g.Const(e.Start), g.Const(e.Size), e.Experiment, e.Position))
+	for _, t := range e.Triggers {
+		parts := []ID{t.Condition}
+		for i, state := range t.States {
+			parts = append(parts, g.Const(float64(state)), t.Values[i])
+		}
+		triggers = append(triggers, g.List(parts...))
+	}
+	return g.procedure(system, e.Level, g.List(g.List(e.Rates...), g.List(e.Inits...), g.List(jumps...), g.Const(e.Start), g.Const(e.Size), e.Experiment, e.Position,
+		e.Clock, e.Origin, e.Interval, e.Steady, g.List(triggers...)))
 }
 
 // Equations undoes SystemOf.
 func (g *Graph) Equations(system ID) Equations {
 	parts := g.Items(g.At(system).Args[0])
 	e := Equations{Level: int(g.At(system).Ref), Rates: g.Items(parts[0]), Inits: g.Items(parts[1]),
-		Start: g.At(parts[3]).Value(), Size: g.At(parts[4]).Value(), Experiment: parts[5], Position: parts[6]}
-	for jump := range slices.Chunk(g.Items(parts[2]), 3) {
-		e.Jumps = append(e.Jumps, Jump{int(g.At(jump[0]).Value()), jump[1], jump[2]})
+		Start: g.At(parts[3]).Value(), Size: g.At(parts[4]).Value(), Experiment: parts[5], Position: parts[6], Records: Records{parts[7], parts[8], parts[9], parts[10]}}
+	for jump := range slices.Chunk(g.Items(parts[2]), 4) {
+		e.Jumps = append(e.Jumps, Jump{int(g.At(jump[0]).Value()), jump[1], jump[2], jump[3]})
+	}
+	for _, trigger := range g.Items(parts[11]) {
+		items := g.Items(trigger)
+		t := Trigger{Condition: items[0]}
+		for set := range slices.Chunk(items[1:], 2) {
+			t.States, t.Values = append(t.States, int(g.At(set[0]).Value())), append(t.Values, set[1])
+		}
+		e.Triggers = append(e.Triggers, t)
 	}
 	return e
+}
+
+// Conditions lists those of the triggers.
+func (e Equations) Conditions() (conditions []ID) {
+	for _, t := range e.Triggers {
+		conditions = append(conditions, t.Condition)
+	}
+	return conditions
 }
 
 // Solution returns a state of a system at a time.
@@ -65,11 +112,14 @@ func solutionSlope(d *deriver, id, leaf ID) ID {
 	return slope
 }
 
-// sensitivitySlope makes the sensitivities states of a larger system. It is NaN if their parameter moves a jump or a switch.
+// sensitivitySlope makes the sensitivities states of a larger system. It is NaN if their parameter moves a switch, or if there are triggers.
 func sensitivitySlope(d *deriver, id, leaf ID) ID {
 	n := *d.At(id)
 	e, first := d.Equations(n.Args[0]), n.Args[2]
 	count := len(e.Rates)
+	if e.Triggers != nil {
+		return d.Const(math.NaN())
+	}
 	total := func(id ID) ID {
 		sum := d.forward(id, first)
 		for state := range count {
@@ -89,11 +139,22 @@ func sensitivitySlope(d *deriver, id, leaf ID) ID {
 	}
 	var jumps []Jump
 	for _, j := range e.Jumps {
-		if !d.Is(total(j.Time), 0) {
-			return d.Const(math.NaN())
+		// If it comes later, the states keep their old rates for longer.
+		delay, gain, moved := total(j.Time), total(j.Amount), []ID{d.Variable(e.Level, 0)}
+		pace := d.forward(j.Amount, moved[0])
+		for state, rate := range e.Rates[:count] {
+			moved = append(moved, d.Variable(e.Level, 1+state))
+			pace = d.Add(pace, d.Mul(rate, d.forward(j.Amount, moved[1+state])))
 		}
-		if gain := total(j.Amount); !d.Is(gain, 0) {
-			jumps = append(jumps, Jump{count + j.State, j.Time, d.Add(gain, d.Apply(Select, d.Apply(Equal, j.Amount, j.Amount), d.Const(0), j.Amount))})
+		moved[1+j.State] = d.Add(moved[1+j.State], j.Amount)
+		add := func(state int, amount ID) {
+			if !d.Is(amount, 0) {
+				jumps = append(jumps, Jump{count + state, j.Time, amount, j.Count})
+			}
+		}
+		add(j.State, d.Add(gain, d.Mul(delay, pace)))
+		for state, after := range d.Assign(e.Level, moved, e.Rates[:count]...) {
+			add(state, d.Mul(delay, d.Sub(e.Rates[state], after)))
 		}
 		jumps = append(jumps, j)
 	}
@@ -123,6 +184,12 @@ func sketchSolution(g *sketcher, id ID, args [3]ID) ID {
 		parts, size := g.Assign(e.Level, point, j.Time, j.Amount), sizeOf(1+j.State)
 		sum = g.Add(sum, g.Scale(own/size, g.withColumns(parts[1], size)))
 		sum = g.Add(sum, g.Scale(own, g.Apply(Less, g.withColumns(parts[0], 0), time)))
+	}
+	for _, t := range e.Triggers {
+		sum = g.Add(sum, g.Scale(own, g.Assign(e.Level, point, t.Condition)[0]))
+		for i, value := range g.Assign(e.Level, point, t.Values...) {
+			sum = g.Add(sum, g.Scale(own/sizeOf(1+t.States[i]), value))
+		}
 	}
 	return g.Add(sum, g.Scale(own, g.Apply(Less, args[1], g.Const(sizeOf(0)))))
 }
@@ -178,13 +245,16 @@ func (g *Graph) Extract(to *Graph, replace map[ID]ID, roots ...ID) (copies []ID)
 	return copies
 }
 
-// Settings lists the parts of equations whose columns must be the same throughout an experiment.
+// Settings lists the parts of equations whose columns are those of the experiment, and not of a row.
 func (g *Graph) Settings(e Equations) []ID {
 	parts := slices.Concat(e.Rates, e.Inits)
 	for _, j := range e.Jumps {
-		if !slices.ContainsFunc(g.Reach(nil, j.Time), func(id ID) bool { return g.At(id).Op == Column }) {
+		if !g.IsByRow(j) {
 			parts = append(parts, j.Time, j.Amount)
 		}
+	}
+	for _, t := range e.Triggers {
+		parts = append(append(parts, t.Condition), t.Values...)
 	}
 	return parts
 }

@@ -41,9 +41,10 @@ func (g *Graph) sideOf(id ID) ID {
 	return id
 }
 
-// Forcings returns the largest parts of some equations' rates that depend on the time, and on no state.
+// Forcings returns the largest parts of some equations' rates and conditions that depend on the time, and on no state.
 func (g *Graph) Forcings(e Equations) (parts []ID) {
-	nodes, time := g.Reach(nil, e.Rates...), g.Variable(e.Level, 0)
+	roots := append(e.Conditions(), e.Rates...)
+	nodes, time := g.Reach(nil, roots...), g.Variable(e.Level, 0)
 	hasState := make([]bool, g.Len())
 	for _, id := range nodes {
 		hasState[id] = g.At(id).Op == Variable && id != time
@@ -51,7 +52,7 @@ func (g *Graph) Forcings(e Equations) (parts []ID) {
 			hasState[id] = hasState[id] || hasState[arg]
 		}
 	}
-	for _, id := range g.Reach(func(id ID) bool { return !hasState[id] }, e.Rates...) {
+	for _, id := range g.Reach(func(id ID) bool { return !hasState[id] }, roots...) {
 		if !hasState[id] && g.Binds(id, e.Level) {
 			parts = append(parts, id)
 		}

@@ -119,3 +119,11 @@ func (g *Graph) AsWritten(roots ...ID) []ID {
 	}
 	return g.Substitute(zeros, roots...)
 }
+
+// ApartFrom returns a rate that is kept a little apart from another.
+func (g *Graph) ApartFrom(rate, other ID) ID {
+	if g.Is(rate, 0) || g.Is(other, 0) {
+		return rate
+	}
+	return g.Mul(rate, g.Shift(1, g.Apply(Hold, g.Apply(clearance, g.Mul(rate, g.Apply(Recip, other))))))
+}

@@ -164,7 +164,7 @@ func (s *Source) checkShadows(h Header) {
 // Spared returns the columns in which a row may lack a value and still be seen: the responses that nothing else reads, and the amounts of jumps, likewise.
 // Both are nil if rows have no effect on one another.
 func (s *Source) Spared(h Header) (responses, amounts []int) {
-	if s == nil || !s.JoinsRows() && !slices.ContainsFunc(s.changes, func(c *syntax.Change) bool { return c.IsJump }) {
+	if s == nil || !s.JoinsRows() && !s.StatesExperiments() && !slices.ContainsFunc(s.changes, func(c *syntax.Change) bool { return c.IsJump }) {
 		return nil, nil
 	}
 	rest := *s
@@ -183,12 +183,15 @@ func (s *Source) Spared(h Header) (responses, amounts []int) {
 		}
 		rest.changes = append(rest.changes, &own)
 	}
-	if amounts == nil && !s.JoinsRows() {
+	if amounts == nil && !s.JoinsRows() && !s.StatesExperiments() {
 		return nil, nil
 	}
 	needs, _ := rest.Needs(h) // it has passed once already
 	isNeeded := func(place int) bool {
 		return slices.Contains(needs.Numbers, place) || slices.Contains(needs.Labels, place)
 	}
-	return slices.DeleteFunc(responses, isNeeded), slices.DeleteFunc(amounts, isNeeded)
+	if amounts = slices.DeleteFunc(amounts, isNeeded); len(amounts) == 0 {
+		amounts = nil
+	}
+	return slices.DeleteFunc(responses, isNeeded), amounts
 }

@@ -1,9 +1,9 @@
 package lower
 
 import (
+	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/syntax"
@@ -17,9 +17,11 @@ const (
 
 // dynamics are the statements of differential equations.
 type dynamics struct {
-	rates   []*syntax.Rate
-	changes []*syntax.Change
-	// apart lists the columns of experiment(…).
+	rates    []*syntax.Rate
+	changes  []*syntax.Change
+	doses    []*dosing
+	triggers []*trigger
+	// apart lists the columns of experiment(…), or has a number if all the rows are one.
 	apart []syntax.Expr
 }
 
@@ -39,7 +41,7 @@ func (s *Source) findExperiments() {
 	}
 }
 
-// expressions lists all that the equations read.
+// expressions lists all that the equations read. What can read the time is a Rate.
 func (d dynamics) expressions() (all []syntax.Expr) {
 	for _, r := range d.rates {
 		all = append(all, r)
@@ -47,8 +49,23 @@ func (d dynamics) expressions() (all []syntax.Expr) {
 	for _, c := range d.changes {
 		all = append(all, c)
 	}
+	for _, dosing := range d.doses {
+		all = append(all, dosing.options()...)
+	}
+	for _, t := range d.triggers {
+		all = append(all, &syntax.Rate{Body: t.condition})
+		for _, set := range t.sets {
+			all = append(all, &syntax.Rate{Body: set.Value})
+		}
+	}
 	return all
 }
+
+// StatesExperiments reports whether the model tells which rows belong together.
+func (d dynamics) StatesExperiments() bool { return d.apart != nil || d.doses != nil }
+
+// HasRecords reports whether it reads NONMEM's.
+func (d dynamics) HasRecords() bool { return d.doses != nil }
 
 func (d dynamics) isState(name string) bool {
 	return slices.ContainsFunc(d.rates, func(r *syntax.Rate) bool { return syntax.NameOf(r.State).Text == name })
@@ -66,6 +83,12 @@ type equations struct {
 	graph.Equations
 	states []state
 	system graph.ID // None while they are open
+	// pumps has the place of the rate of infusion into each state that has one. Those follow the model's own.
+	pumps       map[int]int
+	records     *records // nil without doses(…)
+	experiments []int32
+	// groupings pick random effects that have been put at their centres.
+	groupings []*labelColumn
 }
 
 // stateOf resolves a name or a member.
@@ -154,23 +177,30 @@ func (l *lowerer) reading(r *syntax.Reading, in *scope) graph.ID {
 	if l.equations == nil {
 		l.equations = &equations{states: slices.Clone(l.states)}
 	}
-	if place := l.placeOf(r.State, in); place >= len(l.equations.Rates) {
-		l.lowerEquations(r.Span)
+	isNew := l.equations.system == graph.None
+	l.equations.system = cmp.Or(l.equations.system, l.g.Const(0)) // so that the time cannot read a state
+	time, known := l.limitValue(r.Time, in), len(l.equations.states)
+	if l.placeOf(r.State, in) >= known || isNew {
+		l.lowerEquations(r.Span, time)
 	}
-	time := l.limitValue(r.Time, in)
 	if l.g.At(time).Op == graph.Column && slices.Contains(l.g.Reach(nil, l.equations.Rates...), time) {
 		syntax.Fail(r.Time.Where(), "a rate uses this column too, where it would stand still at each row's value; for the time in a rate, write %s", l.rates[0].Clock)
+	}
+	if closed := l.inClosedForm(l.placeOf(r.State, in), time); closed != graph.None {
+		return closed
 	}
 	return l.g.Solution(l.equations.system, l.placeOf(r.State, in), time)
 }
 
 // lowerEquations lowers the rates of the states that are known, and of any that those read.
-func (l *lowerer) lowerEquations(at syntax.Span) {
+func (l *lowerer) lowerEquations(at syntax.Span, reading graph.ID) {
 	level, done := l.openLevel(at)
 	defer done()
 	eq, defined, hidden := l.equations, l.defined, l.hidden
 	defer func() { l.defined, l.hidden, l.readsClock = defined, hidden, false }()
 	eq.Equations, eq.system, l.hidden = graph.Equations{Level: level, Start: math.NaN()}, graph.None, nil
+	none := l.g.Const(0)
+	eq.Records, eq.pumps = graph.Records{Clock: none, Origin: none, Interval: none, Steady: none}, map[int]int{}
 	// A definition that reads a state means one thing in a rate, and another at the start.
 	within := func(readsClock bool, lower func() graph.ID) graph.ID {
 		l.defined, l.readsClock = map[*syntax.Definition]graph.ID{}, readsClock
@@ -203,22 +233,32 @@ func (l *lowerer) lowerEquations(at syntax.Span) {
 		}
 		for i := 0; c.IsJump && i < len(eq.states); i++ {
 			if _, in := find(l, []*syntax.Change{c}, changeTarget, eq.states[i]); in != nil || l.isTarget(c.State, eq.states[i]) {
-				eq.Jumps = append(eq.Jumps, graph.Jump{State: i, Time: time, Amount: within(false, func() graph.ID { return l.ofEquations(c.Body, in) })})
+				j := graph.Jump{State: i, Time: time, Amount: within(false, func() graph.ID { return l.ofEquations(c.Body, in) }), Count: none}
+				if len(l.columnsIn(time)) > 0 {
+					j.Count = l.countsOf(j)
+				}
+				eq.Jumps = append(eq.Jumps, j)
 			}
 		}
 	}
+	l.defined, l.readsClock = inRates, true
+	l.lowerTriggers()
+	l.defined, l.readsClock = map[*syntax.Definition]graph.ID{}, false
+	l.lowerDoses()
 	if len(eq.Rates) < len(eq.states) { // a jump has read a new one
 		done()
-		l.lowerEquations(at)
+		l.lowerEquations(at, reading)
 		l.levels++
 		return
 	}
 	if math.IsNaN(eq.Start) {
 		eq.Start = 0
 	}
-	l.separateExperiments(at)
-	if l.surveying {
+	l.addPumps()
+	if eq.Experiment, eq.Position = none, none; l.surveying {
 		l.states = eq.states
+	} else {
+		l.separateExperiments(at, reading)
 	}
 	eq.Size = l.sizeOfStates()
 	eq.system = l.g.SystemOf(eq.Equations)
@@ -251,55 +291,6 @@ func (l *lowerer) ofEquations(e syntax.Expr, in *scope) graph.ID {
 		}
 	}
 	return id
-}
-
-// separateExperiments numbers the sets of rows that agree in all that the rates and the initial values read.
-func (l *lowerer) separateExperiments(at syntax.Span) {
-	eq, g, all := l.equations, l.g, l.Data.All()
-	experiments := make([]int32, all)
-	split := func(value func(row int) float64) {
-		type key struct {
-			experiment int32
-			value      uint64
-		}
-		numbers := map[key]int32{}
-		for row, experiment := range experiments {
-			k := key{experiment, math.Float64bits(value(row))}
-			if _, known := numbers[k]; !known {
-				numbers[k] = int32(len(numbers))
-			}
-			experiments[row] = numbers[k]
-		}
-	}
-	byCodes := func(codes []int32) { split(func(row int) float64 { return float64(codes[row]) }) }
-	for _, column := range l.apart {
-		byCodes(l.labelColumn(l.header.require(column, l.text), column.Where()).Codes)
-	}
-	for _, id := range g.Reach(nil, g.Settings(eq.Equations)...) {
-		switch n := g.At(id); {
-		case n.Op == graph.Column:
-			split(func(row int) float64 { return l.Data.Columns[n.Ref][row] })
-		case n.Op == graph.Gather:
-			byCodes(l.Data.Indices[g.Lookups[n.Ref].Index])
-		}
-	}
-	by := len(l.Data.Indices)
-	if len(eq.Jumps) > 0 {
-		l.Data.Indices = append(l.Data.Indices, experiments)
-	}
-	for i, j := range eq.Jumps {
-		eq.Jumps[i].Time, eq.Jumps[i].Amount = l.separable(j.Time, by, at), l.separable(j.Amount, by, at)
-	}
-	positions := make([]int32, all)
-	for i := range positions {
-		if l.Data.Order == nil {
-			positions[i] = int32(i)
-		} else {
-			positions[l.Data.Order[i]] = int32(i)
-		}
-	}
-	key := " " + strconv.Itoa(len(l.codes))
-	eq.Experiment, eq.Position = l.codeColumn("experiments"+key, experiments), l.codeColumn("positions", positions)
 }
 
 // sizeOfStates is the largest number in the initial values and the amounts, or else in the first response.

@@ -118,6 +118,11 @@ func (l *lowerer) randomEffect(r *syntax.Relation, name *syntax.Name, indices []
 		}
 	}
 	l.checkGrouping(r, k, indices)
+	for _, ix := range indices {
+		if eq := l.equations; eq != nil && eq.system == graph.None && ix.column != nil && !slices.Contains(eq.groupings, ix.column) {
+			eq.groupings = append(eq.groupings, ix.column)
+		}
+	}
 	defer l.closeCounters(0)()
 	if l.randomising++; l.randomising > syntax.MaxNesting {
 		syntax.Fail(r.Span, "the distribution of %s depends on %[1]s", name.Text)

@@ -46,7 +46,7 @@ func (b *Binding) Hierarchy() *Hierarchy {
 		if obstacle := l.obstacleOf(f, b); obstacle != "" {
 			h.Obstacle = f.name.Text + " " + obstacle
 		}
-		uses := l.factorsOf(f, r)
+		uses := l.factorsOf(f, r, nil)
 		if scale := l.loneScale(uses); scale != nil && l.isNonCentred(f, r) {
 			h.Spreads = append(h.Spreads, scale.slots(scale.positions)...)
 		}
@@ -172,7 +172,7 @@ func (l *lowerer) untruncated(e syntax.Expr) (syntax.Expr, *scope) {
 	return stated, in
 }
 
-// isNonCentred reports whether a column indexes a family that is centred on 0, and used only times a factor made of single parameters.
+// isNonCentred reports whether a column indexes a family that is centred on 0, and used only times a factor whose parameters are single, or have no distribution.
 func (l *lowerer) isNonCentred(f *family, r *syntax.Relation) bool {
 	stated, in := l.expand(r.Right, nil)
 	d := l.distributionOf(stated)
@@ -185,12 +185,17 @@ func (l *lowerer) isNonCentred(f *family, r *syntax.Relation) bool {
 	if slices.ContainsFunc(itemsOf(centres), isMoved) || l.mentions(args[d.find(scaleRole)], in, l.isParameter) {
 		return false
 	}
-	isIndexed := func(e syntax.Expr, in *scope) bool { _, ok := e.(*syntax.Member); return ok && l.isParameter(e, in) }
+	isShrunk := func(e syntax.Expr, in *scope) bool {
+		member, ok := e.(*syntax.Member)
+		return ok && l.isParameter(e, in) && slices.ContainsFunc(l.terms, func(term syntax.Statement) bool {
+			return l.isPrior(term) && slices.Contains(l.familiesOf(term.(*syntax.Relation).Left), member.Family.Text)
+		})
+	}
 	isUnscaled := func(factors []syntax.Expr) bool {
 		product := &syntax.Tuple{Items: factors}
-		return !l.mentions(product, nil, l.isParameter) || l.mentions(product, nil, isIndexed)
+		return !l.mentions(product, nil, l.isParameter) || l.mentions(product, nil, isShrunk)
 	}
-	uses := l.factorsOf(f, r)
+	uses := l.factorsOf(f, r, func(term syntax.Expr) bool { return l.mentions(term, nil, l.isParameter) })
 	return uses != nil && !slices.ContainsFunc(uses, isUnscaled)
 }
 
@@ -205,7 +210,8 @@ func (l *lowerer) numberIn(e syntax.Expr, in *scope) float64 {
 }
 
 // factorsOf returns what multiplies or divides each use of a family, other than in its distribution, in bounds, or by a label.
-func (l *lowerer) factorsOf(f *family, r *syntax.Relation) (uses [][]syntax.Expr) {
+// The factors of a sum count too if both its terms pass a test, which may be nil.
+func (l *lowerer) factorsOf(f *family, r *syntax.Relation, adapts func(term syntax.Expr) bool) (uses [][]syntax.Expr) {
 	isOpen := func(index syntax.Expr) bool {
 		name, isName := index.(*syntax.Name)
 		return l.mentionsColumn(index, nil) || isName && !l.isLabel(name.Text)
@@ -231,6 +237,11 @@ func (l *lowerer) factorsOf(f *family, r *syntax.Relation) (uses [][]syntax.Expr
 				if factors = append(slices.Clip(factors), e.X); e.Op == syntax.Over {
 					factors = nil
 				}
+				walk(e.Y, factors)
+				return
+			}
+			if (e.Op == syntax.Plus || e.Op == syntax.Minus) && adapts != nil && adapts(e.X) && adapts(e.Y) {
+				walk(e.X, factors)
 				walk(e.Y, factors)
 				return
 			}

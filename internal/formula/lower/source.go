@@ -59,6 +59,7 @@ func Parse(text string, set map[string]float64) (s *Source, err error) {
 	}
 	s.findBounds()
 	s.findRandom()
+	s.findEvents()
 	if s.rates != nil && s.functions[experimentName] == nil {
 		s.findExperiments()
 	}
@@ -134,9 +135,17 @@ func (s *Source) define(d *syntax.Definition) {
 
 // checkCall refuses unknown functions and wrong numbers of arguments.
 func (s *Source) checkCall(e syntax.Expr) {
+	if named, ok := e.(*syntax.Named); ok && named.Name.Text != "by" {
+		syntax.Fail(named.Span, "a counter needs a range, as in %s=1..3; to compare, write ==", named.Name.Text)
+	}
 	call, ok := e.(*syntax.Call)
 	if !ok {
 		return
+	}
+	for _, arg := range call.Args {
+		if named, ok := arg.(*syntax.Named); ok {
+			s.checkCall(named)
+		}
 	}
 	name, count := call.Func.Text, len(call.Args)
 	usage, least, most := "", 0, 0

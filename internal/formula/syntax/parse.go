@@ -293,11 +293,8 @@ func (p *parser) argument() Expr {
 		last := p.expression(0)
 		return &Range{p.since(start.Span), counter, first, last}
 	}
-	if counter != nil && counter.Text == "by" {
-		return &Named{p.since(start.Span), counter, first}
-	}
 	if counter != nil {
-		Fail(p.since(start.Span), "a counter needs a range, as in %s=1..3; to compare, write ==", counter.Text)
+		return &Named{p.since(start.Span), counter, first}
 	}
 	return first
 }

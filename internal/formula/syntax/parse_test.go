@@ -128,7 +128,6 @@ func TestMistakesNameTheirCauseAndPlace(t *testing.T) {
 		{"a + b\n  -c < 1", "-", "could go on"},
 		{"0 < a < 5\n-log(a)", "-", "could go on"},
 		{"a + b = c", "a + b", "only a name"},
-		{"sum(k=3, k)", "k=3", "needs a range"},
 		{strings.Repeat("(", 2*syntax.MaxNesting), "(", "nested"},
 	} {
 		_, err := syntax.Parse(c.source)

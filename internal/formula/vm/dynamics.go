@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -13,8 +14,8 @@ type dynamics struct {
 	*ode.System
 	length, firstInput, firstConstant int
 
-	constants, initial, rates, linearised, modes, coefficients, breaks *Program
-	boundaries, jumps                                                  []*Program
+	constants, initial, rates, linearised, modes, coefficients, breaks, conditions *Program
+	boundaries, jumps, sets                                                        []*Program
 }
 
 // atoms lists what some parts of equations read from outside.
@@ -25,17 +26,17 @@ func atoms(g *graph.Graph, roots ...graph.ID) []graph.ID {
 	})
 }
 
-// inputsOf returns what is the same throughout an experiment, and the columns that jumps read in their own rows.
+// inputsOf returns what belongs to an experiment, and the columns that jumps read in their own rows.
 func inputsOf(g *graph.Graph, e graph.Equations) (inputs, columns []graph.ID) {
 	inputs = atoms(g, g.Settings(e)...)
 	for _, j := range e.Jumps {
 		for _, id := range atoms(g, j.Time, j.Amount) {
-			switch {
-			case slices.Contains(inputs, id) || slices.Contains(columns, id):
-			case g.At(id).Op == graph.Column:
-				columns = append(columns, id)
-			default:
-				inputs = append(inputs, id)
+			list := &inputs
+			if g.IsByRow(j) && g.At(id).Op == graph.Column {
+				list = &columns
+			}
+			if !slices.Contains(*list, id) {
+				*list = append(*list, id)
 			}
 		}
 	}
@@ -59,8 +60,12 @@ func newDynamics(from *graph.Graph, e graph.Equations, leaves []graph.ID, hot bo
 	for i := range 1 + n {
 		replace[from.Variable(e.Level, i)] = g.Param(i)
 	}
-	for i, id := range slices.Concat(inputs, columns) {
+	for i, id := range inputs {
 		replace[id] = g.Param(1 + n + i)
+	}
+	ofRow := maps.Clone(replace)
+	for i, id := range columns {
+		ofRow[id] = g.Param(1 + n + len(inputs) + i)
 	}
 	for _, leaf := range leaves {
 		w.slots = append(w.slots, 1+n+slices.Index(inputs, leaf))
@@ -69,7 +74,9 @@ func newDynamics(from *graph.Graph, e graph.Equations, leaves []graph.ID, hot bo
 	inits := from.Extract(g, replace, e.Inits...)
 	settling := w.Reach(nil, slices.Concat(inits, w.Substitute(map[graph.ID]graph.ID{g.Param(0): g.Const(math.Inf(-1))}, rates...))...)
 	forcing := from.Integrand(e.Level, from.Forcings(e)...)
-	rates, modes, boundaries := w.holdModes(rates, firstMode)
+	conditions := from.Extract(g, replace, e.Conditions()...)
+	rates, modes, boundaries := w.holdModes(append(rates, conditions...), firstMode)
+	rates = rates[:n]
 	for _, turn := range from.Extract(g, replace, forcing.Turns...) { // these change no rate, so their times need no slopes
 		modes, boundaries, d.Marks = append(modes, turn), append(boundaries, g.Const(0)), d.Marks+1
 	}
@@ -77,17 +84,24 @@ func newDynamics(from *graph.Graph, e graph.Equations, leaves []graph.ID, hot bo
 	d.Timed = slices.Contains(g.Reach(nil, slices.Concat(rates, w.curved(boundaries))...), g.Param(0))
 
 	linearised := w.linearise(rates)
-	parts := [][]graph.ID{w.initialValues(inits), rates, linearised, modes, w.coefficientsOf(linearised, modes), from.Extract(g, replace, forcing.Breaks...)}
+	parts := [][]graph.ID{w.initialValues(inits), rates, linearised, modes, w.coefficientsOf(linearised, modes), from.Extract(g, replace, forcing.Breaks...), conditions}
 	for _, boundary := range boundaries {
 		parts = append(parts, w.withSlopes(boundary))
 	}
 	for _, j := range e.Jumps {
-		both := from.Extract(g, replace, j.Time, j.Amount)
-		parts = append(parts, slices.Concat(w.withSlopes(both[0]), w.withSlopes(both[1])))
+		own := replace
+		if from.IsByRow(j) {
+			own = ofRow
+		}
+		parts = append(parts, w.eachWithSlopes(from.Extract(g, own, j.Time, j.Amount)))
+	}
+	for _, t := range e.Triggers {
+		parts, d.Targets = append(parts, w.eachWithSlopes(from.Extract(g, replace, t.Values...))), append(d.Targets, t.States)
 	}
 	programs := w.compile(parts, len(inputs), len(columns), hot)
 	d.initial, d.rates, d.linearised, d.modes, d.coefficients, d.breaks = programs[0], programs[1], programs[2], programs[3], programs[4], programs[5]
-	d.boundaries, d.jumps = programs[6:][:len(boundaries)], programs[6+len(boundaries):]
+	d.conditions, d.boundaries, programs = programs[6], programs[7:][:len(boundaries)], programs[7+len(boundaries):]
+	d.jumps, d.sets = programs[:len(e.Jumps)], programs[len(e.Jumps):]
 	for i := range inputs {
 		if slices.Contains(settling, g.Param(1+n+i)) {
 			d.Settling = append(d.Settling, d.firstInput+i)
@@ -151,6 +165,13 @@ func (w workshop) withSlopes(id graph.ID) []graph.ID {
 	values := append([]graph.ID{id}, slopes[:1+w.States]...)
 	for _, slot := range w.slots {
 		values = append(values, slopes[slot])
+	}
+	return values
+}
+
+func (w workshop) eachWithSlopes(ids []graph.ID) (values []graph.ID) {
+	for _, id := range ids {
+		values = append(values, w.withSlopes(id)...)
 	}
 	return values
 }
@@ -281,5 +302,6 @@ func (d *dynamics) newSolver() *ode.Solver {
 		return all
 	}
 	return ode.NewSolver(d.System, ode.Programs{Initial: scalarProgram(d.initial), Rates: scalarProgram(d.rates), Linearised: scalarProgram(d.linearised),
-		Coefficients: scalarProgram(d.coefficients), Breaks: scalarProgram(d.breaks), Modes: scalarProgram(d.modes), Boundaries: each(d.boundaries), Jumps: each(d.jumps)}, d.length)
+		Coefficients: scalarProgram(d.coefficients), Breaks: scalarProgram(d.breaks), Modes: scalarProgram(d.modes), Boundaries: each(d.boundaries), Jumps: each(d.jumps),
+		Conditions: scalarProgram(d.conditions), Sets: each(d.sets)}, d.length)
 }

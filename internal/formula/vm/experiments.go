@@ -38,18 +38,18 @@ type study struct {
 	*dynamics
 	outputs [][]output // by time
 	leaves  []int      // among the inputs
-	events  map[float64][]ode.Event
+	*timetable
 	// callCost estimates the nanoseconds of a call of the rates with all that goes with it, and factorCost those of a factorisation.
 	callCost, factorCost float64
 }
 
 func (m *Module) planSolutions(errand *errand, hot bool) {
-	const perCall, perProduct, usualCalls, likeClosedForm = 40, 0.3, 500, 50
+	const perCall, perProduct, usualCalls, likeClosedForm, ofStretch = 40, 0.3, 500, 50, 0.2
 	g := m.Graph
 	e := g.Equations(g.At(errand.results[0]).Args[0])
 	times, leaves := timesOf(g, errand.results)
 	inputs, _ := inputsOf(g, e)
-	s := &study{dynamics: newDynamics(g, e, leaves, hot), outputs: make([][]output, len(times)), events: m.eventsOf(e)}
+	s := &study{dynamics: newDynamics(g, e, leaves, hot), outputs: make([][]output, len(times)), timetable: m.newTimetable(e)}
 	for _, leaf := range leaves {
 		s.leaves = append(s.leaves, slices.Index(inputs, leaf))
 	}
@@ -67,40 +67,22 @@ func (m *Module) planSolutions(errand *errand, hot bool) {
 	if s.Linear != nil {
 		calls = likeClosedForm
 	}
-	errand.cost = calls * s.callCost * (1 + slices.Max(m.whole(e.Experiment))) / float64(m.Data.Len)
+	stretches := float64(len(s.courses))
+	for _, c := range s.courses {
+		stretches += float64(len(c.events)) * ofStretch
+	}
+	errand.cost = calls * s.callCost * stretches / float64(m.Data.Len)
 	errand.start = func() performer {
 		solver := s.newSolver()
 		solver.Until = m.Data.Until
-		return (&experimenter{study: s, solver: solver, constants: scalarProgram(s.constants)}).perform
+		x := &experimenter{study: s, solver: solver, constants: scalarProgram(s.constants)}
+		solver.Change = x.change
+		return x.perform
 	}
 }
 
 // whole returns a column on all the rows.
 func (m *Module) whole(id graph.ID) []float64 { return m.Data.Columns[m.Graph.At(id).Ref] }
-
-// eventsOf lists each experiment's jumps. One that reads no column of its own happens once in each.
-func (m *Module) eventsOf(e graph.Equations) map[float64][]ode.Event {
-	events, positions := map[float64][]ode.Event{}, m.whole(e.Position)
-	_, columns := inputsOf(m.Graph, e)
-	for i, j := range e.Jumps {
-		own := slices.DeleteFunc(atoms(m.Graph, j.Time, j.Amount), func(id graph.ID) bool { return !slices.Contains(columns, id) })
-		has := map[float64]bool{}
-		for row, experiment := range m.whole(e.Experiment) {
-			event := ode.Event{Jump: i, State: j.State, Position: positions[row]}
-			if has[experiment] || slices.ContainsFunc(own, func(id graph.ID) bool { return math.IsNaN(m.whole(id)[row]) }) {
-				continue
-			}
-			if len(own) == 0 {
-				event.Position, has[experiment] = -1, true
-			}
-			for _, id := range columns {
-				event.Data = append(event.Data, m.whole(id)[row])
-			}
-			events[experiment] = append(events[experiment], event)
-		}
-	}
-	return events
-}
 
 // An experimenter does a study for one machine.
 type experimenter struct {
@@ -134,6 +116,15 @@ func (x *experimenter) sort(arguments [][]float64) {
 	})
 }
 
+// change gives the inputs that vary in time their values.
+func (x *experimenter) change(values []float64) {
+	point := x.solver.Point
+	for i, value := range values {
+		point[x.firstInput+x.varying[i]] = value
+	}
+	copy(point[x.firstConstant:], x.constants(point))
+}
+
 func (x *experimenter) perform(results, arguments [][]float64, at setting) float64 {
 	const readingCost, negligible = 30, 1e-3
 	experiments, inputs, rows, s := arguments[0], arguments[2+len(x.outputs):], len(arguments[0]), x.solver
@@ -160,9 +151,10 @@ func (x *experimenter) perform(results, arguments [][]float64, at setting) float
 		for j, input := range x.leaves {
 			s.Negligible[j] = negligible / cmp.Or(math.Abs(inputs[input][row]), 1)
 		}
-		copy(s.Point[x.firstConstant:], x.constants(s.Point))
-		x.events = append(x.events[:0], x.study.events[experiments[row]]...)
-		s.Solve(x.events, rest[:count], at.slack, visit)
+		c := &x.courses[int(experiments[row])]
+		x.change(c.first)
+		x.events = append(x.events[:0], c.events...)
+		s.Solve(c.origin, x.events, rest[:count], at.slack, visit)
 		rest = rest[count:]
 	}
 	return s.Work + x.callCost*float64(s.Calls) + x.factorCost*float64(s.Factorisations) + readingCost*float64(len(x.readings))

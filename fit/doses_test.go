@@ -1,0 +1,64 @@
+package fit_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/langevin/langevin/fit"
+	"github.com/langevin/langevin/model"
+	"github.com/langevin/langevin/table"
+)
+
+// dosedTwice has subjects who each take two doses by mouth, 6 apart.
+func dosedTwice(t *testing.T, subjects int) *table.Table {
+	random, text := rand.New(rand.NewPCG(1, 2)), "ID,TIME,AMT,DV\n"
+	for id := range subjects {
+		ka, ke := 1.5, 0.2*math.Exp(0.3*random.NormFloat64())
+		after := func(time float64) float64 {
+			return 10 * ka / (ka - ke) * (math.Exp(-ke*max(time, 0)) - math.Exp(-ka*max(time, 0)))
+		}
+		for _, time := range []float64{0, 0.5, 1, 3, 6, 7, 9, 14} {
+			if time == 0 || time == 6 {
+				text += fmt.Sprintf("%d,%g,100,\n", id, time)
+			} else {
+				text += fmt.Sprintf("%d,%g,0,%g\n", id, time, after(time)+after(time-6)+0.2*random.NormFloat64())
+			}
+		}
+	}
+	return need(table.Read(t.Context(), strings.NewReader(text), nil))(t)
+}
+
+func fitTable(t *testing.T, text string, data *table.Table) *fit.Result {
+	return need(fit.Fit(t.Context(), need(need(model.Compile(text, nil))(t).Bind(data))(t), nil))(t)
+}
+
+const oral = "dgut/dt = -ka*gut; dblood/dt = ka*gut - ke*blood; doses(gut); DV ~ normal(blood(TIME)/V, s); "
+
+func TestAPopulationWithDosesEqualsItsClosedForm(t *testing.T) {
+	const effects = "ke = exp(u[ID]); u ~ normal(m, w); ka > 0.5; V > 0"
+	const closed = "f(d) = 100*ka/(ka - ke)*(exp(-ke*d) - exp(-ka*d)); DV ~ normal((f(TIME) + f(max(TIME - 6, 0)))/V, s); "
+	data := dosedTwice(t, 12)
+	got, want := fitTable(t, oral+effects, data), fitTable(t, closed+effects, data)
+	if math.Abs(float64(got.LogLikelihood-want.LogLikelihood)) > 1e-3 {
+		t.Errorf("the log likelihood is %g, want %g", got.LogLikelihood, want.LogLikelihood)
+	}
+}
+
+func TestChosenRowsKeepTheirDoses(t *testing.T) {
+	data := dosedTwice(t, 2)
+	r := fitTable(t, oral+"ka > ke; ke > 0", data)
+	all := need(fit.Predict(t.Context(), r, data))(t).Curves[0].Fitted
+	some := need(fit.PredictAmong(t.Context(), r, data, data.Subset([]int{5, 15})))(t).Curves[0].Fitted
+	if len(some) != 2 || some[0] != all[5] || some[1] != all[15] || !(some[0] > 1) {
+		t.Errorf("got %v of %v", some, all)
+	}
+	drawn := need(fit.Simulate(t.Context(), r, data, nil))(t).Responses[0].Simulated[0]
+	for row, amount := range column(t, data, "AMT") {
+		if math.IsNaN(drawn[row]) != (amount > 0) {
+			t.Errorf("row %d has the amount %g and the response %g", row, amount, drawn[row])
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package ode
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/langevin/langevin/internal/kernel"
+)
+
+// An Event is something that happens to an experiment at a time that no state decides.
+type Event struct {
+	Kind        Kind
+	Jump, State int
+	// Data ends the point of a jump, and is the caller's own in a change.
+	Data []float64
+	// Offset is added to the time that a jump's program gives. It is the time of any other event.
+	Offset float64
+	// Position settles the order among events and readings at one time.
+	Position float64
+	// A repeat comes after any reading at its time, which is meant as a trough, unless a lag has moved it from when it was Due.
+	IsRepeat bool
+	Due      float64
+	// A steady state is that of a Cycle of jumps, repeated with a Period. If that is 0, its first half holds for ever, and the second ends that.
+	Cycle  []Event
+	Period float64
+
+	time float64
+}
+
+// Kind is that of an event.
+type Kind uint8
+
+// The kinds.
+const (
+	Jump        Kind = iota // of one state
+	Change                  // of what the programs read
+	Steady                  // the states go to a steady state, from where they are
+	AddedSteady             // they gain the one that is reached from 0
+)
+
+// schedule puts events in order. It adds the jumps of earlier cycles that are still to come after a steady state.
+func (s *Solver) schedule(events []Event) []Event {
+	const mostPending = 1e4
+	for i := range events {
+		e := &events[i]
+		if e.time = s.timeOf(*e); e.IsRepeat && e.time == e.Due {
+			e.Position = math.Inf(1)
+		}
+	}
+	for _, e := range events {
+		for _, jump := range e.Cycle {
+			time := s.timeOf(jump)
+			behind := math.Floor((time - e.time) / e.Period)
+			for k := 1.0; e.Period > 0 && k <= min(behind, mostPending); k++ {
+				jump.time = max(time-k*e.Period, e.time)
+				events = append(events, jump)
+			}
+		}
+	}
+	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.Position, b.Position)) })
+	return events
+}
+
+func (s *Solver) timeOf(e Event) float64 {
+	if e.Kind != Jump {
+		return e.Offset
+	}
+	copy(s.Point[len(s.Point)-len(e.Data):], e.Data)
+	time := s.Jumps[e.Jump](s.Point)[0] + e.Offset
+	if math.IsNaN(time) {
+		s.stepsLeft = 0
+	}
+	return time
+}
+
+// happen reports whether the solution can go on.
+func (s *Solver) happen(e Event) bool {
+	switch e.Kind {
+	case Jump:
+		s.jump(e)
+		return true
+	case Change:
+		s.Change(e.Data)
+		return true
+	}
+	time, readings, before := s.t, s.readings, slices.Clone(s.y)
+	if s.readings = nil; e.Kind == AddedSteady {
+		clear(s.y)
+	}
+	exists := s.repeat(e)
+	if s.t, s.readings = time, readings; e.Kind == AddedSteady {
+		kernel.Add(s.y, s.y, before)
+	}
+	return exists
+}
+
+// repeat runs through the period before an event again and again, until it changes nothing.
+func (s *Solver) repeat(e Event) bool {
+	const mostPeriods = 5000
+	never, cycle := func(Reading) bool { return false }, slices.Clone(e.Cycle)
+	if e.Period == 0 {
+		exists := true
+		for i, jump := range cycle {
+			if jump.time = math.Inf(-1); i == len(cycle)/2 {
+				exists = s.settle()
+			}
+			s.jump(jump)
+		}
+		return exists
+	}
+	latest := 0.0
+	for i := range cycle {
+		delay := s.timeOf(cycle[i]) - e.time
+		behind := math.Floor(delay / e.Period)
+		cycle[i].Offset, cycle[i].time, latest = behind, e.time+delay-(behind+1)*e.Period, max(latest, behind)
+	}
+	slices.SortStableFunc(cycle, func(a, b Event) int { return cmp.Compare(a.time, b.time) })
+	earlier, last, allowed := make([]float64, len(s.y)), math.Inf(1), s.stepsLeft
+	for period := 0.0; period < mostPeriods && latest < mostPeriods; period++ {
+		copy(earlier, s.y)
+		s.t, s.stepsLeft = e.time-e.Period, allowed
+		for _, jump := range cycle {
+			if !s.advance(jump.time, never) {
+				return false
+			}
+			if jump.time = s.t; period >= jump.Offset {
+				s.jump(jump)
+			}
+		}
+		if !s.advance(e.time, never) {
+			return false
+		}
+		kernel.Sub(earlier, earlier, s.y)
+		change := s.norm(earlier, s.y)
+		// What is still to come is the rest of a geometric series.
+		if period > latest && (change < 1-change/last || change < 1e-3) || math.IsNaN(change) {
+			return !math.IsNaN(change)
+		}
+		last = change
+	}
+	return false
+}
