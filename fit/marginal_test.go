@@ -276,3 +276,42 @@ func TestSimulatedDataHaveTheFittedMoments(t *testing.T) {
 		t.Error("a response that feeds itself was simulated from the observed values")
 	}
 }
+
+func slopeWithLevels(random *rand.Rand) func(float64) float64 {
+	u := 3 + 1.5*random.NormFloat64()
+	return func(x float64) float64 { return u + x + random.NormFloat64() }
+}
+
+func TestAScaleOutsideABracketIsNonCentred(t *testing.T) {
+	data := grouped(t, 2, 20, 5, slopeWithLevels)
+	got, want := fitTable(t, "y ~ s*(m + z[g]) + b*x; z ~ normal(0, 1)", data), fitTable(t, "y ~ u[g] + b*x; u ~ normal(m, s)", data)
+	if math.Abs(float64(got.LogLikelihood-want.LogLikelihood)) > 1e-4 {
+		t.Errorf("the log likelihood is %g, want %g", got.LogLikelihood, want.LogLikelihood)
+	}
+}
+
+func TestAnOrderingOfScalesLeavesIntervalsNarrow(t *testing.T) {
+	r := fitTable(t, "y ~ u[g] + b*x; u ~ normal(m, s); s < sigma", grouped(t, 2, 20, 5, slopeWithLevels))
+	if m, _ := r.Parameter("m"); !(m.Upper-m.Value < 2.5*m.Stderr) {
+		t.Errorf("got %+v", m)
+	}
+}
+
+func TestWeightsScaleTheNoiseOfPredictionsWithEffects(t *testing.T) {
+	data := grouped(t, 2, 20, 5, slopeWithLevels)
+	m := need(model.Compile("y ~ u[g] + b*x; u ~ normal(m, s)", &model.Options{Weights: "1 + 3*x"}))(t)
+	r := need(fit.Fit(t.Context(), need(m.Bind(data))(t), nil))(t)
+	if spread := need(fit.Predict(t.Context(), r, data))(t).Curves[0].Spread; math.Abs(spread[0]/spread[4]-2) > 1e-9 {
+		t.Errorf("the noise is %g at a weight of 1, and %g at 4", spread[0], spread[4])
+	}
+}
+
+func TestAShapeThatRunsOffIsUnbounded(t *testing.T) {
+	text := "g,y\n"
+	for row := range 60 { // every group has the same mean
+		text += fmt.Sprintf("g%d,%d\n", row/3, 2+row%3)
+	}
+	if r := fitTable(t, "y ~ u[g]; u ~ gamma(k, k/m)", parseTable(t, text)); r.Status == langevin.Confirmed {
+		t.Errorf("confirmed at %v", r.Parameters[20:])
+	}
+}

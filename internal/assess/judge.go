@@ -10,6 +10,7 @@ import (
 	"github.com/langevin/langevin/internal/landscape"
 	"github.com/langevin/langevin/internal/local"
 	"github.com/langevin/langevin/internal/region"
+	"github.com/langevin/langevin/objective"
 )
 
 // Claim is the best that a search has found, in the chains' coordinates and on their rows.
@@ -220,8 +221,8 @@ func (v *Verdict) evaluate(l *landscape.Landscape, workers int) error {
 
 // examine finds the parameters that lie on a bound, that F does not fix, and that run off to infinity.
 func (p *polisher) examine(v *Verdict, converged bool) {
-	const tight, vague, vagueIfLong = 0.1, 300, 10 // a standard error over the value
-	const negligible, manyRows = 1e-4, 10_000
+	const tight, vague, vagueIfLong = 0.1, 300, 10         // a standard error over the value
+	const negligible, manyRows, farOut = 1e-4, 10_000, 1e3 // the last in units
 	face, pooled := p.heldFace(v.X), map[int]int{}
 	for _, leader := range face.Leader {
 		pooled[leader]++
@@ -260,7 +261,11 @@ func (p *polisher) examine(v *Verdict, converged bool) {
 			}
 			spread := math.Sqrt(variance * kernel.Dot(root, root))
 			isZero := math.Abs(v.X[i]) < negligible*min(spread, p.units[i]) // and so grows by any factor at no cost
-			isLoose = !determined || spread >= mostError*math.Abs(v.X[i]) && !isZero
+			allowed := mostError
+			if p.Kind == objective.Likelihood && math.Abs(v.X[i]) > farOut*p.Units[i] { // where a narrow, bent valley looks more curved than it is
+				allowed = 0
+			}
+			isLoose = !determined || spread >= allowed*math.Abs(v.X[i]) && !isZero
 		}
 		if isLoose && v.X[i] != 0 {
 			loose = append(loose, i)

@@ -144,6 +144,8 @@ type layout struct {
 	// For rows other than the fitted ones: the indices of the fit's members, as in "17,3", by family, and which rows lack a response.
 	fitted     map[string][]string
 	unobserved []bool
+	// precisions are the weights where the terms go without them, since they still scale the noise of a plain statement.
+	precisions []float64
 }
 
 // A lowerer makes one graph. The first, a survey, only finds out how the families are indexed.

@@ -42,7 +42,14 @@ func (l *lowerer) noise(r *syntax.Relation) graph.ID {
 
 // rowNoise returns that of each row's response.
 func (l *lowerer) rowNoise(r *syntax.Relation) graph.ID {
-	return l.g.Div(l.noise(r), l.g.Apply(graph.Sqrt, l.rowWeight()))
+	weight := l.rowWeight()
+	if l.precisions != nil {
+		if _, ok := l.codes["precisions"]; !ok {
+			l.codes["precisions"] = l.add(l.precisions)
+		}
+		weight = l.g.Column(l.codes["precisions"])
+	}
+	return l.g.Div(l.noise(r), l.g.Apply(graph.Sqrt, weight))
 }
 
 // sharesNoise reports whether one parameter serves all plain statements, and not a member for each.

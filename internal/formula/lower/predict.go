@@ -124,6 +124,9 @@ func (s *Source) RowWise(fit Fitted, t Table, unobserved []bool, settings Settin
 	y.RelativeNoise = y.fitted[noiseScaleName] != nil || slices.Contains(fit.Parameters, noiseScaleName)
 	names := y.findParameters()
 	if !y.Posterior || !y.KnownNoise {
+		if !y.KnownNoise {
+			y.precisions = y.Weights
+		}
 		y.Weights, y.KnownNoise = nil, false
 	}
 	l, isSmall := y.newChecker(), len(fit.Parameters) <= mostRowParameters || fit.Grouped
