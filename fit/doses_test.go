@@ -62,3 +62,13 @@ func TestChosenRowsKeepTheirDoses(t *testing.T) {
 		}
 	}
 }
+
+func TestGroupsNeverPartReadingsFromTheirDoses(t *testing.T) {
+	data, m := dosedTwice(t, 2), need(model.Compile(oral+"ka > ke; ke > 0", nil))(t)
+	if r, err := fit.ByGroup(t.Context(), m, data, fit.GroupOptions{By: "ID"}); err != nil || r.GroupCount() != 2 {
+		t.Errorf("by subject: %v", err)
+	}
+	if _, err := fit.ByGroup(t.Context(), m, data, fit.GroupOptions{By: "AMT"}); err == nil || !strings.Contains(err.Error(), "from their doses") {
+		t.Errorf("by amount: %v", err)
+	}
+}

@@ -57,6 +57,9 @@ func ByGroup(ctx context.Context, m *model.Model, t *table.Table, opts GroupOpti
 		return nil, err
 	}
 	place, _ := model.FindColumn(t.Names(), opts.By) // split has found it
+	if err := m.CheckGroups(t, place); err != nil {
+		return nil, err
+	}
 	opts.By = t.Names()[place]
 	r := blankResult(m)
 	r.Options, r.By, r.Shard.Shard = Setup(m.Options()), opts.By, opts.Shard

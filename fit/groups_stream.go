@@ -29,6 +29,9 @@ func ByGroupOfStream(ctx context.Context, m *model.Model, rows *table.Stream, op
 	}
 	find := func(names []string) (int, error) { return model.FindColumn(names, opts.By) }
 	err := rows.EachGroups(ctx, find, func(t *table.Table) error {
+		if m.IsDosed(t.Names()) { // since a subject's doses may lie in another group
+			return engine.NeedsAllRows("a model with doses")
+		}
 		place, _ := find(t.Names())
 		labels, err := t.Labels(place)
 		unlabelled += len(labels.Codes) - len(slices.DeleteFunc(slices.Clone(labels.Codes), func(code int32) bool { return code < 0 }))

@@ -42,6 +42,8 @@ func TestDosesAgreeWithClosedForms(t *testing.T) {
 		{records + "doses(A, fraction=p)", "", "time,amt,rate,y; 0,10,5,; 4,0,0,1", []float64{infused(5, 2*p) * left(4-2*p)}},
 		{records + "doses(A, duration=p)", "", "time,amt,rate,y; 0,10,-2,; 4,0,0,1", []float64{infused(10/p, p) * left(4-p)}},
 		{records + "doses(A, rate=4*p)", "", "time,amt,rate,y; 0,10,-1,; 4,0,0,1", []float64{infused(4*p, 2.5/p) * left(4-2.5/p)}},
+		{decay + "doses(A)", "", "time,amt,ii,addl,y; 8.01,10,12,2,; 20.01,0,0,0,1", []float64{10 * p * left(12)}},
+		{decay + "doses(A, duration=d)", "", "time,amt,rate,d,y; 0,10,-2,2,; 4,0,0,,1", []float64{p * infused(5, 2) * left(2)}},
 		{decay + "A(time) += amt", "time > 2", "time,amt,y; 0,10,; 1,,1; 3,,1", []float64{10 * p * left(3)}},
 		{"dA/dt = -k*w*A; y ~ p*A(time); doses(A)", "", "time,amt,w,y; 0,10,1,; 1,0,2,1; 3,0,2,1", []float64{10 * p * left(1), 10 * p * left(5)}},
 		{records + "A(0) = 10; when(A < 5, A = A + p)", "", "time,y; 1,1; 3,1", []float64{10 * left(1), (5 + p) * left(3-math.Ln2/k)}},
@@ -86,6 +88,13 @@ func TestWhoGotWhichDoseIsNeverGuessed(t *testing.T) {
 		{fmt.Sprintf(records, ""), "time,amt,evid,y; 0,10,7,; 1,0,0,1", "EVID must be"},
 		{fmt.Sprintf(records, ""), "time,amt,y; 0,10,; 2,0,1; 0,5,; 1,0,1", "TIME goes back"},
 		{fmt.Sprintf(records, ", cmt=1"), "time,amt,cmt,y; 0,10,2,; 1,0,1,1", "CMT 2"},
+		{plain, "time,amt,y; -12,10,; 1,,1; 2,,1", "before the states start"},
+		{fmt.Sprintf(records, ", duration=2"), "time,amt,y; 0,10,; 1,0,1", "no column RATE"},
+		{fmt.Sprintf(records, ", lag=-2"), "time,amt,y; 0,10,; 1,0,1", "cannot be negative"},
+		{fmt.Sprintf(records, ""), "date,time,amt,y; 1,0,10,; 2,1,0,1", "column date"},
+		{fmt.Sprintf(records, ""), "C,time,amt,y; C,0,10,; .,1,0,1", "marked C"},
+		{"dA/dt = -k[occ]*A; y ~ A(time); doses(A)", "occ,time,amt,y; .,0,10,; 1,1,0,1", "lacks occ"},
+		{"dA/dt = -k*(2 + sin(t))*A; y ~ A(time); doses(A)", "time,amt,ii,ss,y; 0,10,6,1,; 1,0,0,0,1", "no steady state"},
 		{"dA/dt = -k*A; y ~ A(time); when(t == 1, A = 2)", "time,y; 1,1; 2,1", "write >= for =="},
 	} {
 		if _, err := bindRows(t, c.text, "", c.rows); err == nil || !strings.Contains(err.Error(), c.want) {

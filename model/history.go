@@ -91,10 +91,28 @@ func checkDoses(t *table.Table, isDose []bool, labelled []int) error {
 	for _, place := range labelled {
 		labels, _ := t.Labels(place) // any mistake is told later
 		for row, code := range labels.Codes {
-			if code < 0 && isDose != nil && isDose[row] {
+			if isDose != nil && isDose[row] && (code < 0 || labels.Levels[code] == ".") { // NONMEM's blank
 				return fmt.Errorf("%v gives a dose, but lacks %s", t.Place(row), Quote(t.Names()[place]))
 			}
 		}
+	}
+	return nil
+}
+
+// IsDosed reports, for package fit, whether the rows of a file with these columns give doses.
+func (m *Model) IsDosed(names []string) bool {
+	return m.source != nil && m.source.IsDosed(m.source.Header(m.namesFor(names)))
+}
+
+// CheckGroups refuses, for package fit, to group a table by a column that would part a subject's readings from its doses.
+func (m *Model) CheckGroups(t *table.Table, place int) error {
+	h := m.source.Header(m.namesFor(t.Names()))
+	if !m.source.HasHistory(h) {
+		return nil
+	}
+	if row := m.source.PartedRow(t, h, place); row >= 0 {
+		return fmt.Errorf("%v differs in %s from an earlier row of its subject, so groups would part readings from their doses. Choose the readings with Options.Where, or index the parameters, as in CL[%[2]s]",
+			t.Place(row), Quote(t.Names()[place]))
 	}
 	return nil
 }

@@ -144,6 +144,9 @@ func (p *Problem) chooseAmongSeen(needs table.Selection, responses, amounts []in
 	// A row that gives an amount is not missed.
 	jumps := map[table.Place]bool{}
 	maps.Copy(jumps, p.silent)
+	if p.model.source.HasRecords() { // which say for themselves whether they are readings
+		amounts = nil
+	}
 	for _, place := range amounts {
 		values, err := p.seen.Numbers(place)
 		if err != nil {

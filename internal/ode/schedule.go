@@ -44,7 +44,7 @@ func (s *Solver) schedule(events []Event) []Event {
 	const mostPending = 1e4
 	for i := range events {
 		e := &events[i]
-		if e.time = s.timeOf(*e); e.IsRepeat && e.time == e.Due {
+		if e.time = s.timeOf(*e); e.IsRepeat && coincide(e.time, e.Due) {
 			e.Position = math.Inf(1)
 		}
 	}
@@ -58,9 +58,19 @@ func (s *Solver) schedule(events []Event) []Event {
 			}
 		}
 	}
+	for i, e := range events { // 8.01 + 12 is not quite 20.01
+		next, _ := slices.BinarySearchFunc(s.readings, e.time, func(r Reading, time float64) int { return cmp.Compare(r.Time, time) })
+		for _, r := range s.readings[max(next-1, 0):min(next+1, len(s.readings))] {
+			if e.Kind == Jump && coincide(r.Time, e.time) {
+				events[i].time = r.Time
+			}
+		}
+	}
 	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.Position, b.Position)) })
 	return events
 }
+
+func coincide(a, b float64) bool { return math.Abs(a-b) <= 4*rounding*min(math.Abs(a), math.Abs(b)) }
 
 func (s *Solver) timeOf(e Event) float64 {
 	if e.Kind != Jump {

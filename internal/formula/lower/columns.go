@@ -183,6 +183,12 @@ func (s *Source) Spared(h Header) (responses, amounts []int) {
 		}
 		rest.changes = append(rest.changes, &own)
 	}
+	rest.doses = nil
+	for _, d := range s.doses {
+		for _, option := range d.options() {
+			amounts = append(amounts, s.columnsOf(option, h).Numbers...)
+		}
+	}
 	if amounts == nil && !s.JoinsRows() && !s.StatesExperiments() {
 		return nil, nil
 	}

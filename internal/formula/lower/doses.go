@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -136,6 +137,9 @@ func (l *lowerer) lowerDoses() {
 		eq.Interval = column(r.interval)
 	}
 	if slices.Max(r.steady) > 0 {
+		if slices.Contains(l.g.Reach(nil, eq.Rates...), l.g.Variable(eq.Level, 0)) {
+			syntax.Fail(l.doses[0].Span, "the rates read the time, so a dose with SS has no steady state; write out the earlier doses with ADDL")
+		}
 		eq.Steady = column(r.steady)
 	}
 	isTaken := make([]bool, len(r.time))
@@ -178,7 +182,13 @@ func (l *lowerer) lowerDosing(d *dosing, rows []int) {
 		if l.confine(id, 0, math.Inf(1)); g.At(id).Free != 0 {
 			syntax.Fail(e.Where(), "this cannot use a state")
 		}
+		if n := g.At(id); n.Op == graph.Const && n.Value() < 0 || n.Op == graph.Column && slices.ContainsFunc(rows, func(row int) bool { return l.Data.Columns[n.Ref][row] < 0 }) {
+			syntax.Fail(e.Where(), "this cannot be negative")
+		}
 		return id
+	}
+	if infusion := cmp.Or(d.rate, d.duration); infusion != nil && findRecord(l.rawTable().Names(), rateColumn) < 0 {
+		syntax.Fail(infusion.Where(), "this is for the doses with RATE = -1 (a rate) or -2 (a duration), but there is no column RATE")
 	}
 	start, amount := g.Add(eq.Clock, option(d.lag, 0)), g.Mul(g.Column(l.add(r.amount)), option(d.fraction, 1))
 	ownRate, duration := option(d.rate, 0), option(d.duration, 0)
@@ -352,6 +362,28 @@ func (s *Source) Subjects(t *table.Table, h Header) []int32 {
 		}
 	}
 	return refined(subjects, starts)
+}
+
+// PartedRow returns the first at which a column changes within a series that has doses, or -1. If nothing else tells the subjects apart, a column
+// whose values run side by side, each with doses, is taken to do so.
+func (s *Source) PartedRow(t *table.Table, h Header, place int) int {
+	labels, err := t.Labels(place)
+	isDose := s.DoseRows(t, h)
+	if err != nil || isDose == nil {
+		return -1
+	}
+	values, isNamed := asNumbers(labels.Codes), findRecord(t.Names(), subjectColumns...) >= 0 || s.apart != nil
+	for _, rows := range byNumber(s.Subjects(t, h), nil) {
+		i, isDosed := slices.IndexFunc(rows, func(row int) bool { return values[row] != values[rows[0]] }), map[float64]bool{}
+		for _, row := range rows {
+			isDosed[values[row]] = isDosed[values[row]] || isDose[row]
+		}
+		dosed := slices.Collect(maps.Values(isDosed))
+		if i >= 0 && slices.Contains(dosed, true) && (isNamed || comesInBlocks(rows, values) || slices.Contains(dosed, false)) {
+			return rows[i]
+		}
+	}
+	return -1
 }
 
 // seriesIn cuts some rows wherever the time starts again, if each part then looks like a subject's, with doses and other rows. Otherwise it returns nil.

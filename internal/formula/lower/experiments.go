@@ -260,6 +260,11 @@ func (s *separation) checkPooling() {
 		}
 		isDose := func(row int) bool { return s.Data.Columns[g.At(j.Count).Ref][row] > 0 }
 		times := s.Data.Columns[g.At(s.columnsIn(j.Time)[0]).Ref]
+		for row, time := range times {
+			if isDose(row) && time < s.equations.Start && s.equations.records == nil && g.At(j.Time).Op == graph.Column {
+				syntax.Fail(s.at, "%v gives a dose at %g, before the states start at %g; start them earlier, as in X(%[2]g) = 0", t.Place(row), time, s.equations.Start)
+			}
+		}
 		for _, rows := range s.members() {
 			doses := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return !isDose(row) })
 			if i := slices.IndexFunc(rows, func(row int) bool { return subjects != nil && subjects[row] != subjects[rows[0]] }); i >= 0 && len(doses) > 0 {

@@ -1,10 +1,12 @@
 package lower
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/langevin/langevin/table"
 )
@@ -16,12 +18,14 @@ const (
 	compartmentColumn, rateColumn       = "CMT", "RATE"
 	intervalColumn, repeatsColumn       = "II", "ADDL"
 	steadyColumn                        = "SS"
+	commentColumn                       = "C"    // if it is the first
 	modelledRate, modelledDuration      = -1, -2 // values of RATE
 	doseEvent, resetEvent, resetAndDose = 1, 3, 4
 )
 
 var (
 	numericRecords = []string{timeColumn, amountColumn, eventColumn, missingColumn, compartmentColumn, rateColumn, intervalColumn, repeatsColumn, steadyColumn}
+	dateColumns    = []string{"DATE", "DAT1", "DAT2", "DAT3"}
 	// subjectColumns are the usual names of one that tells subjects apart.
 	subjectColumns = []string{idColumn, "subject", "subj", "subjid", "usubjid", "subject_id", "patient", "patient_id", "animal", "individual"}
 )
@@ -45,6 +49,9 @@ func (s *Source) Records(names []string) (selection table.Selection) {
 	}
 	switch {
 	case s.doses != nil:
+		if len(names) > 0 && names[0] == commentColumn {
+			selection.Labels = []int{0}
+		}
 		add(&selection.Labels, idColumn)
 		add(&selection.Labels, subjectColumns...)
 		for _, name := range numericRecords {
@@ -64,7 +71,9 @@ type records struct {
 	time, amount, event, missing, compartment, rate, interval, repeats, steady []float64
 }
 
-func (r *records) isDose(row int) bool { return r.event[row] == doseEvent || r.event[row] == resetAndDose }
+func (r *records) isDose(row int) bool {
+	return r.event[row] == doseEvent || r.event[row] == resetAndDose
+}
 
 // restarts reports whether nothing before a row has any effect after it.
 func (r *records) restarts(row int) bool { return r.event[row] >= resetEvent || r.steady[row] == 1 }
@@ -92,6 +101,9 @@ func readRecords(t *table.Table) (*records, error) {
 			}
 		}
 	}
+	if err := r.checkColumns(t); err != nil {
+		return nil, err
+	}
 	hasEvents := findRecord(t.Names(), eventColumn) >= 0
 	for row, amount := range r.amount {
 		isInfusion := amount == 0 && r.steady[row] != 0 && r.rate[row] != 0 // that has gone on for ever
@@ -110,6 +122,7 @@ func readRecords(t *table.Table) (*records, error) {
 			{!(amount >= 0) || math.IsInf(amount, 0), "AMT cannot be negative"},
 			{r.rate[row] < 0 && !isAmong(r.rate[row], modelledRate, modelledDuration), "RATE must be 0 or more, -1 or -2"},
 			{r.interval[row] < 0, "II cannot be negative"},
+			{r.compartment[row] < 0, "a negative CMT, which turns a compartment off, is not supported"},
 			{r.repeats[row] != math.Floor(r.repeats[row]) || r.repeats[row] < 0 || r.repeats[row] > mostRepeats, "ADDL must be a whole number from 0 to 100,000"},
 			{!r.isDose(row) && (amount != 0 || r.steady[row] != 0), "it has an AMT or an SS, but its EVID says that it is no dose"},
 			{r.isDose(row) && amount == 0 && !isInfusion && r.rate[row] != 0, "it has a RATE, but no AMT"},
@@ -122,6 +135,25 @@ func readRecords(t *table.Table) (*records, error) {
 		}
 	}
 	return r, nil
+}
+
+// checkColumns refuses those to which NONMEM would give another meaning.
+func (r *records) checkColumns(t *table.Table) error {
+	if place := findRecord(t.Names(), dateColumns...); place >= 0 {
+		return fmt.Errorf("doses does not read the column %s. Put the whole time in TIME, as hours or as a date with a time, and rename that column", t.Names()[place])
+	}
+	if _, isTime := t.Axis(findRecord(t.Names(), intervalColumn)); isTime {
+		return errors.New("II must be a number, in the unit of TIME")
+	}
+	if axis, isTime := t.Axis(findRecord(t.Names(), timeColumn)); isTime && axis.Unit != time.Hour && t.Len() > 0 && max(slices.Max(r.interval), slices.Max(r.rate)) > 0 {
+		return errors.New("beside dates or clock times, II and RATE go by the hour; give --time-unit h")
+	}
+	if labels, err := t.Labels(0); err == nil && t.Names()[0] == commentColumn {
+		if code := slices.Index(labels.Levels, commentColumn); code >= 0 && slices.Contains(labels.Codes, int32(code)) {
+			return fmt.Errorf("%v is marked C, as a comment; delete such rows, or rename that column if they count", t.Place(slices.Index(labels.Codes, int32(code))))
+		}
+	}
+	return nil
 }
 
 // unheeded are the columns that change what a row means, and what it then is.

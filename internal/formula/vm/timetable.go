@@ -102,8 +102,8 @@ func (m *Module) addJumps(events []ode.Event, e graph.Equations, row int, column
 	}
 	if steady := m.optional(e.Steady); steady != nil && steady[row] != 0 && firsts != nil {
 		kind := map[float64]ode.Kind{1: ode.Steady, 2: ode.AddedSteady}[steady[row]]
-		events = append(events, ode.Event{Kind: kind, Cycle: firsts, Period: interval, Offset: m.whole(e.Clock)[row], Position: firsts[0].Position})
-		if interval == 0 { // a steady infusion ends at its row
+		events = append(events, ode.Event{Kind: kind, Cycle: firsts, Period: interval, Offset: m.whole(e.Clock)[row], Position: firsts[0].Position - 0.5}) // so that its own row shows the trough
+		if interval == 0 {                                                                                                                                 // a steady infusion ends at its row
 			return events
 		}
 	}
