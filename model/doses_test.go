@@ -88,6 +88,7 @@ func TestWhoGotWhichDoseIsNeverGuessed(t *testing.T) {
 		{fmt.Sprintf(records, ""), "time,amt,evid,y; 0,10,7,; 1,0,0,1", "EVID must be"},
 		{fmt.Sprintf(records, ""), "time,amt,y; 0,10,; 2,0,1; 0,5,; 1,0,1", "TIME goes back"},
 		{fmt.Sprintf(records, ", cmt=1"), "time,amt,cmt,y; 0,10,2,; 1,0,1,1", "CMT 2"},
+		{"dA/dt = -k*w*A; A(0) = 1; y ~ A(time)", "time,w,y; 1,1,1; 2,1,1; 3,2,1; 4,2,1; 1,2,1; 2,2,1; 3,1,1; 4,1,1", "follow one another in time"},
 		{plain, "time,amt,y; -12,10,; 1,,1; 2,,1", "before the states start"},
 		{fmt.Sprintf(records, ", duration=2"), "time,amt,y; 0,10,; 1,0,1", "no column RATE"},
 		{fmt.Sprintf(records, ", lag=-2"), "time,amt,y; 0,10,; 1,0,1", "cannot be negative"},

@@ -95,6 +95,9 @@ type groupQuestion struct {
 }
 
 func (k *call) solveSpreadGroups(ctx context.Context, c *cobra.Command, l loaded) (*fit.Result, error) {
+	if l.model.IsDosed(l.cluster.Names()) { // since a subject's doses may lie in another group
+		return nil, engine.NeedsAllRows("a model with doses")
+	}
 	began := time.Now()
 	col, _ := model.FindColumn(l.cluster.Names(), k.in.by) // it has been selected
 	question := groupQuestion{k.argsForPartitions(c, l.model), l.cluster.Names()[col], k.in.options.Where}

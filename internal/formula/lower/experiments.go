@@ -224,6 +224,8 @@ func (s *separation) courseIn(rows []int, values []float64) course {
 		}
 	}
 	switch {
+	case !s.isStated && s.changesAlongSeries(rows, values):
+		return inTurn
 	case 2*clashes > times:
 		return sideBySide
 	case isInOrder || comesInBlocks(sorted, values):
@@ -232,6 +234,20 @@ func (s *separation) courseIn(rows []int, values []float64) course {
 		return sideBySide
 	}
 	return tangled
+}
+
+// changesAlongSeries reports whether the rows are one time course after another, within some of which a value changes.
+func (s *separation) changesAlongSeries(rows []int, values []float64) (changes bool) {
+	const fewestRows = 4 // on average, which those of a shuffled file are not
+	series := 1
+	for i := 1; i < len(rows); i++ {
+		if s.clock[rows[i]] <= s.clock[rows[i-1]] {
+			series++
+		} else {
+			changes = changes || values[rows[i]] != values[rows[i-1]]
+		}
+	}
+	return changes && len(rows) >= fewestRows*series
 }
 
 // comesInBlocks reports whether no value comes back after another.
