@@ -31,17 +31,13 @@ func dosedTwice(t *testing.T, subjects int) *table.Table {
 	return need(table.Read(t.Context(), strings.NewReader(text), nil))(t)
 }
 
-func fitTable(t *testing.T, text string, data *table.Table) *fit.Result {
-	return need(fit.Fit(t.Context(), need(need(model.Compile(text, nil))(t).Bind(data))(t), nil))(t)
-}
-
 const oral = "dgut/dt = -ka*gut; dblood/dt = ka*gut - ke*blood; doses(gut); DV ~ normal(blood(TIME)/V, s); "
 
 func TestAPopulationWithDosesEqualsItsClosedForm(t *testing.T) {
 	const effects = "ke = exp(u[ID]); u ~ normal(m, w); ka > 0.5; V > 0"
 	const closed = "f(d) = 100*ka/(ka - ke)*(exp(-ke*d) - exp(-ka*d)); DV ~ normal((f(TIME) + f(max(TIME - 6, 0)))/V, s); "
 	data := dosedTwice(t, 12)
-	got, want := fitTable(t, oral+effects, data), fitTable(t, closed+effects, data)
+	got, want := fitPlain(t, oral+effects, data), fitPlain(t, closed+effects, data)
 	if math.Abs(float64(got.LogLikelihood-want.LogLikelihood)) > 1e-3 {
 		t.Errorf("the log likelihood is %g, want %g", got.LogLikelihood, want.LogLikelihood)
 	}
@@ -49,7 +45,7 @@ func TestAPopulationWithDosesEqualsItsClosedForm(t *testing.T) {
 
 func TestChosenRowsKeepTheirDoses(t *testing.T) {
 	data := dosedTwice(t, 2)
-	r := fitTable(t, oral+"ka > ke; ke > 0", data)
+	r := fitPlain(t, oral+"ka > ke; ke > 0", data)
 	all := need(fit.Predict(t.Context(), r, data))(t).Curves[0].Fitted
 	some := need(fit.PredictAmong(t.Context(), r, data, data.Subset([]int{5, 15})))(t).Curves[0].Fitted
 	if len(some) != 2 || some[0] != all[5] || some[1] != all[15] || !(some[0] > 1) {

@@ -284,14 +284,14 @@ func slopeWithLevels(random *rand.Rand) func(float64) float64 {
 
 func TestAScaleOutsideABracketIsNonCentred(t *testing.T) {
 	data := grouped(t, 2, 20, 5, slopeWithLevels)
-	got, want := fitTable(t, "y ~ s*(m + z[g]) + b*x; z ~ normal(0, 1)", data), fitTable(t, "y ~ u[g] + b*x; u ~ normal(m, s)", data)
+	got, want := fitPlain(t, "y ~ s*(m + z[g]) + b*x; z ~ normal(0, 1)", data), fitPlain(t, "y ~ u[g] + b*x; u ~ normal(m, s)", data)
 	if math.Abs(float64(got.LogLikelihood-want.LogLikelihood)) > 1e-4 {
 		t.Errorf("the log likelihood is %g, want %g", got.LogLikelihood, want.LogLikelihood)
 	}
 }
 
 func TestAnOrderingOfScalesLeavesIntervalsNarrow(t *testing.T) {
-	r := fitTable(t, "y ~ u[g] + b*x; u ~ normal(m, s); s < sigma", grouped(t, 2, 20, 5, slopeWithLevels))
+	r := fitPlain(t, "y ~ u[g] + b*x; u ~ normal(m, s); s < sigma", grouped(t, 2, 20, 5, slopeWithLevels))
 	if m, _ := r.Parameter("m"); !(m.Upper-m.Value < 2.5*m.Stderr) {
 		t.Errorf("got %+v", m)
 	}
@@ -311,7 +311,7 @@ func TestAShapeThatRunsOffIsUnbounded(t *testing.T) {
 	for row := range 60 { // every group has the same mean
 		text += fmt.Sprintf("g%d,%d\n", row/3, 2+row%3)
 	}
-	if r := fitTable(t, "y ~ u[g]; u ~ gamma(k, k/m)", parseTable(t, text)); r.Status == langevin.Confirmed {
+	if r := fitPlain(t, "y ~ u[g]; u ~ gamma(k, k/m)", parseTable(t, text)); r.Status == langevin.Confirmed {
 		t.Errorf("confirmed at %v", r.Parameters[20:])
 	}
 }

@@ -46,6 +46,7 @@ func (s *Solver) repeat(e Event) bool {
 		return s.advance(e.time, never)
 	}
 	earlier, last := make([]float64, len(s.y)), math.Inf(1)
+	isLinear := s.modal != nil && s.Targets == nil
 	for period := 0.0; period < mostPeriods && latest < mostPeriods; period++ {
 		if copy(earlier, s.y); !pass(period) {
 			return false
@@ -56,13 +57,13 @@ func (s *Solver) repeat(e Event) bool {
 		if period > latest && (change < 1-change/last || change < 1e-3) || math.IsNaN(change) {
 			return !math.IsNaN(change)
 		}
-		if last = change; period == latest+1 && s.modal != nil && s.Targets == nil {
+		if last = change; period == latest+1 && isLinear {
 			copy(earlier, s.y)
 			if s.solveCycle(func() bool { return pass(period) }) {
 				return true
 			}
 			copy(s.y, earlier) // passes may still settle, as where something is conserved
-		} else if period > latest+mostIdle && s.modal != nil && s.Targets == nil {
+		} else if period > latest+mostIdle && isLinear {
 			return false
 		}
 	}
