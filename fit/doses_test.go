@@ -68,3 +68,20 @@ func TestGroupsNeverPartReadingsFromTheirDoses(t *testing.T) {
 		t.Errorf("by amount: %v", err)
 	}
 }
+
+func TestAPopulationsTroughsDoNotDependOnRounding(t *testing.T) {
+	logLikelihood := func(first float64) float64 {
+		random, text := rand.New(rand.NewPCG(1, 2)), "ID,TIME,AMT,II,ADDL,DV\n"
+		for id := range 8 {
+			k := 0.1 * math.Exp(0.2*random.NormFloat64())
+			text += fmt.Sprintf("%d,%.2f,100,12,2,\n", id, first)
+			for _, since := range []float64{1, 5, 12} {
+				text += fmt.Sprintf("%d,%.2f,0,0,0,%g\n", id, first+since, 100*math.Exp(-k*since)+random.NormFloat64())
+			}
+		}
+		return float64(fitPlain(t, "dA/dt = -exp(u[ID])*A; u ~ normal(m, w); doses(A); DV ~ normal(A(TIME), s)", parseTable(t, text)).LogLikelihood)
+	}
+	if got, want := logLikelihood(8.01), logLikelihood(8); !(math.Abs(got-want) < 1e-4) {
+		t.Errorf("the log likelihood is %g, want %g", got, want)
+	}
+}

@@ -200,8 +200,9 @@ func (s series) leftAt(g algebra, rate graph.ID) graph.ID {
 	if s.interval == graph.None {
 		return g.Mul(g.Mul(g.Mul(s.count, begun), s.amount), g.Apply(graph.Exp, g.Mul(rate, g.Apply(graph.Max, s.elapsed, zero))))
 	}
-	// A repeat at the very time of a reading has not yet been given.
-	given := g.Apply(graph.Hold, g.Neg(g.Apply(graph.Floor, g.Neg(g.Div(s.elapsed, s.interval)))))
+	// A repeat at the very time of a reading has not yet been given, however that time is rounded.
+	const slack = 1e-9 // of an interval
+	given := g.Apply(graph.Hold, g.Neg(g.Apply(graph.Floor, g.Shift(slack, g.Neg(g.Div(s.elapsed, s.interval))))))
 	given = g.Apply(graph.Min, g.choose(begun, g.Apply(graph.Max, given, one), g.Mul(given, s.isSteady)), s.count)
 	amount := g.Mul(s.amount, g.less(zero, s.count))
 	if g.Is(rate, 0) { // the endless past of an infusion's starts cancels that of its ends
