@@ -95,6 +95,9 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 			return nil, fmt.Errorf("%s has the loss %v, but %s has %v; fits can be compared only under one loss", names[i], r.Options.Loss, names[0], results[0].Options.Loss)
 		case !maps.Equal(r.Options.SigmaX, results[0].Options.SigmaX):
 			return nil, fmt.Errorf("%s and %s differ in the errors of their predictors, so their likelihoods cannot be compared", names[0], names[i])
+		case r.frequencies() != results[0].frequencies():
+			return nil, fmt.Errorf("%s and %s count their rows differently, so their likelihoods cannot be compared: a weight on a stated distribution repeats its row, "+
+				"and one on a formula is a precision. State a distribution in both, with the same Options.Weights", names[0], names[i])
 		case r.Status != langevin.Confirmed:
 			c.Warnings = append(c.Warnings, Warning{Code: Unsettled, Message: fmt.Sprintf("%s is %v, so its model may be able to fit better", names[i], r.Status)})
 		}
@@ -149,3 +152,11 @@ func (c *Comparison) test(results []*Result) {
 
 // suitsFTest reports whether a fit has residuals with one variance.
 func (r *Result) suitsFTest() bool { return r.Errors == FromResiduals && r.Responses == nil }
+
+// frequencies returns the weights if they say how many times each row counts, as they do on a stated distribution, and else "".
+func (r *Result) frequencies() string {
+	if r.HasSampling() || r.RSS.Exists() {
+		return ""
+	}
+	return r.Options.Weights
+}

@@ -20,6 +20,12 @@ func TestWeightsThatChooseByTheResponseAreRefused(t *testing.T) {
 			t.Errorf("%s gave %v", weights, err)
 		}
 	}
+	for _, weights := range []string{"y > 85", "80 < y < 110", "w*(y > 85)", "y > 80 and y != 90", "if(y < 85, 0, 1)"} {
+		_, err := must(model.Compile("y ~ truncated(normal(m, s), 80, inf)", &model.Options{Weights: weights})).Bind(data)
+		if err == nil || !strings.Contains(err.Error(), "not at the limits of truncated") {
+			t.Errorf("%s beside a truncation at 80 gave %v", weights, err)
+		}
+	}
 	got := fitWith(t, "y ~ truncated(normal(m, s), 80, inf)", data, &model.Options{Weights: "y > 80"}, nil)
 	want := fitWith(t, "y ~ normal(m, s)", data, &model.Options{Where: "y > 80"}, nil)
 	expect(t, "m", valueOf(t, got, "m"), valueOf(t, want, "m"), 1e-6)
@@ -100,4 +106,27 @@ func TestABandOfProbabilitiesStopsAtOne(t *testing.T) {
 	if c.Lower[0] != 0 || c.Upper[7] != 1 || !(c.Lower[7] < c.Fitted[7]) {
 		t.Errorf("the band runs from %v to %v", c.Lower, c.Upper)
 	}
+}
+
+func TestWeightsMayMatchTheTruncationOfCounts(t *testing.T) {
+	data := rowsOf(t, "n", 60, func(i int, _ *rand.Rand) []float64 { return []float64{float64(i % 9)} })
+	for weights, matches := range map[string]bool{"n > 3": true, "n >= 4": true, "3.5 < n": true, "n > 4": false} {
+		_, err := must(model.Compile("n ~ truncated(poisson(r), 4, inf)", &model.Options{Weights: weights})).Bind(data)
+		if (err == nil) != matches {
+			t.Errorf("%s gave %v", weights, err)
+		}
+	}
+}
+
+func TestFrequenciesAreNotComparedWithPrecisions(t *testing.T) {
+	data := rowsOf(t, "x,y,w", 40, func(i int, random *rand.Rand) []float64 {
+		return []float64{float64(i), float64(i) + random.NormFloat64(), float64(1 + i%3)}
+	})
+	weighted := &model.Options{Weights: "w"}
+	precisions, frequencies := fitWith(t, "y ~ a + b*x", data, weighted, nil), fitWith(t, "y ~ normal(a + b*x, s)", data, weighted, nil)
+	if _, err := fit.Compare([]string{"a", "b"}, []*fit.Result{precisions, frequencies}); err == nil || !strings.Contains(err.Error(), "count their rows differently") {
+		t.Errorf("got %v", err)
+	}
+	need(fit.Compare([]string{"a", "b"}, []*fit.Result{precisions, fitPlain(t, "y ~ normal(a + b*x, s)", data)}))(t)
+	need(fit.Compare([]string{"a", "b"}, []*fit.Result{frequencies, fitWith(t, "y ~ normal(b*x, s)", data, weighted, nil)}))(t)
 }

@@ -341,3 +341,18 @@ func TestAConditionCannotJudgeARowWithoutItsResponse(t *testing.T) {
 	}
 	expect(t, "the slope", valueOf(t, fitWith(t, text, data, &model.Options{Weights: "y > 0"}, nil), "a"), 2, 1e-9)
 }
+
+// Whatever the line, the scale's profile is that of the mean absolute residual: its error is s/√n, and its interval is nearly four of those wide.
+func TestAScaleBesideKinksHasItsOwnError(t *testing.T) {
+	for _, rows := range []int{30, 50, 400} {
+		data := rowsOf(t, "x,y", rows, func(_ int, random *rand.Rand) []float64 {
+			x := 10 * random.Float64()
+			return []float64{x, 1 + 2*x + (random.ExpFloat64()-random.ExpFloat64())/2}
+		})
+		s := parameter(t, fitPlain(t, "y ~ double_exponential(a + b*x, s)", data), "s")
+		expect(t, "the error of s", s.Stderr, float64(s.Value)/math.Sqrt(float64(rows)), 0.02)
+		if width := (s.Upper - s.Lower) / s.Stderr; width < 3.9 || width > 5 {
+			t.Errorf("on %d rows the interval is %.2f errors wide", rows, width)
+		}
+	}
+}

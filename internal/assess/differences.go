@@ -46,8 +46,11 @@ func OfKinkedGradient(gradient Gradient, x []float64, basis [][]float64, units [
 const wideMargins = 6
 
 // acrossKinks takes differences by steps that change F by about a rise, which is so large that they average over many kinks.
+// Along a direction that has none, such as a scale's, a step so long would overstate the curvature, and it takes a short one.
 func acrossKinks(gradient Gradient, x []float64, basis [][]float64, units []float64, rise float64) *Curvature {
-	c, _ := newDifferencer(gradient, x, units).hessian(basis, stride{rise, 1.2, 1e6})
+	d := newDifferencer(gradient, x, units)
+	d.shortensIfSmooth = true
+	c, _ := d.hessian(basis, stride{rise, 1.2, 1e6})
 	return c
 }
 
@@ -61,12 +64,12 @@ type differencer struct {
 	gradient                     Gradient
 	x, units                     []float64
 	point, centre, change, other []float64
-	defined                      bool
+	defined, shortensIfSmooth    bool
 }
 
 func newDifferencer(gradient Gradient, x, units []float64) *differencer {
 	vector := func() []float64 { return make([]float64, len(x)) }
-	d := &differencer{gradient, x, units, vector(), vector(), vector(), vector(), false}
+	d := &differencer{gradient, x, units, vector(), vector(), vector(), vector(), false, false}
 	d.defined = gradient(d.centre, x)
 	return d
 }
@@ -123,9 +126,32 @@ func (d *differencer) hessian(basis [][]float64, s stride) (_ *Curvature, isBrok
 		if math.Abs(kernel.Dot(d.change, direction))*step*step < unfelt*s.rise {
 			continue
 		}
+		if d.shortensIfSmooth {
+			d.shortenIfSmooth(direction, step)
+		}
 		for i, other := range basis {
 			hessian.Set(i, j, kernel.Dot(d.change, other))
 		}
 	}
 	return ofMatrix(hessian, basis)
+}
+
+// shortenIfSmooth replaces the difference over a step by one over a far shorter step, if the curvature settles as the step shrinks.
+func (d *differencer) shortenIfSmooth(direction []float64, step float64) {
+	const (
+		shorter   = 32
+		agreement = 0.01
+		unkinked  = 0.8 // the share of the curvature over a middling step that the short one must show
+	)
+	wide := slices.Clone(d.change)
+	along := func(step float64) float64 {
+		if !d.difference(direction, step) {
+			return math.NaN()
+		}
+		return kernel.Dot(d.change, direction)
+	}
+	middling, shortest, short := along(step/4), along(step/shorter/shorter), along(step/shorter)
+	if isSmooth := math.Abs(shortest-short) < agreement*short && short > unkinked*middling; !isSmooth {
+		copy(d.change, wide)
+	}
 }

@@ -78,9 +78,12 @@ type spring struct {
 	slope   *landscape.LBFGS
 	descent *local.SQP
 	axes    [][]float64
+	valley  []float64 // the cheapest way to raise the target by 1, at the minimum
 	// It pulls towards anchor, and F is measured from floor.
 	anchor, floor float64
 	gradient      []float64
+	stiffened     [][]float64 // the axes that a descent sets out with
+	hasStalled    bool
 }
 
 func newSpring(l *landscape.Landscape, slope *landscape.LBFGS, target Target, axes, escapes [][]float64, c Control) *spring {
@@ -96,6 +99,7 @@ func newSpring(l *landscape.Landscape, slope *landscape.LBFGS, target Target, ax
 	for j, axis := range axes {
 		kernel.AddScaled(direction, axis, s.Root[j]/square, direction)
 	}
+	s.valley = direction
 	stiffened := make([][]float64, len(axes))
 	for j, axis := range axes {
 		stiffened[j] = make([]float64, l.Dim)
@@ -104,8 +108,18 @@ func newSpring(l *landscape.Landscape, slope *landscape.LBFGS, target Target, ax
 	for _, escape := range escapes {
 		stiffened = append(stiffened, slices.Clone(escape))
 	}
-	s.descent.SetAxes(stiffened)
+	s.stiffened = stiffened
+	s.resetAxes()
 	return s
+}
+
+// resetAxes makes the descent forget the curvature that it has learnt.
+func (s *spring) resetAxes() {
+	axes := make([][]float64, len(s.stiffened))
+	for j, axis := range s.stiffened {
+		axes[j] = slices.Clone(axis)
+	}
+	s.descent.SetAxes(axes)
 }
 
 func (s *spring) energy(grad, x []float64) float64 {
@@ -126,7 +140,7 @@ func (s *spring) profileEnd(x []float64, width, rise, accuracy float64) float64 
 	walk.settle = func(inner, _ station, at float64) station {
 		point := slices.Clone(inner.x)
 		s.anchor = at
-		s.descent.Descend(point, grad, local.To(tolerance, steps))
+		s.settle(point, grad, local.To(tolerance, steps), rise)
 		visited = append(visited, station{point, at, s.Value(s.gradient, point), math.Sqrt(max(s.slope.Value(point)-s.floor, 0) / rise)})
 		return visited[len(visited)-1]
 	}
@@ -142,6 +156,37 @@ func (s *spring) profileEnd(x []float64, width, rise, accuracy float64) float64 
 		return math.Copysign(math.Inf(1), width)
 	}
 	return end
+}
+
+// settle descends from x, which it overwrites. A descent can stall on a crease, so once one has, each starts again from nearby, while that gains.
+func (s *spring) settle(x, grad []float64, goal local.Goal, rise float64) {
+	const (
+		mostRestarts = 12
+		ofWidth      = 0.02 // how far each start lies from the best so far
+		worthwhile   = 1e-4 // of the rise
+	)
+	first := s.descent.Descend(x, grad, goal)
+	if s.hasStalled = s.hasStalled || !first.Converged; !s.hasStalled {
+		return
+	}
+	best := first.F
+	for restart, failures := 0, 0; restart < mostRestarts && failures < 2; restart++ {
+		point := make([]float64, len(x))
+		kernel.AddScaled(point, s.valley, (s.anchor-s.Value(s.gradient, x))*stiffness/(1+stiffness), x)
+		for j, axis := range s.axes {
+			kernel.AddScaled(point, axis, ofWidth*math.Sqrt(rise)*scatter(j+restart*len(s.axes)), point)
+		}
+		s.Bounds.Project(point)
+		s.resetAxes()
+		f := s.descent.Descend(point, grad, goal).F
+		if !(f < best-worthwhile*rise) {
+			failures++
+		}
+		if f < best {
+			best = f
+			copy(x, point)
+		}
+	}
 }
 
 const mostSteepening = 100

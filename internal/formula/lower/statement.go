@@ -170,7 +170,7 @@ func (l *lowerer) failWithoutColumn(r *syntax.Relation) {
 func (l *lowerer) likelihood(r *syntax.Relation) {
 	q := densityOf(l.real(l.observed(r.Left), r.Left))
 	q.window = l.window(r, q.y)
-	l.checkWeighing(r)
+	l.checkWeighing(r, q.y)
 	l.addLikelihood(l.nameOf(r), r.Right, func() graph.ID { return l.ask(q, r.Right, nil) })
 }
 

@@ -67,17 +67,87 @@ func (l *lowerer) partsOn(r *syntax.Relation, source *Source, parts []syntax.Exp
 	})
 }
 
-// checkWeighing refuses weights that choose rows by their response, unless the model allows for that.
-func (l *lowerer) checkWeighing(r *syntax.Relation) {
-	if l.Weighing == nil {
+// checkWeighing refuses weights that choose rows by their response, y, unless they do so just as the distribution is truncated.
+func (l *lowerer) checkWeighing(r *syntax.Relation, y graph.ID) {
+	if l.Weighing == nil || len(l.partsOn(r, l.Weighing, slices.Clone(l.Weighing.terms))) == 0 {
 		return
 	}
-	parts := l.partsOn(r, l.Weighing, slices.Clone(l.Weighing.terms))
-	isTruncation := func(e syntax.Expr, _ *scope) bool { return isCall(e, "truncated") }
-	if len(parts) > 0 && !l.mentions(r.Right, nil, isTruncation) {
-		syntax.Fail(r.Left.Where(), "Options.Weights chooses rows by their response, which would bias the likelihood. "+
-			"Give a window as Options.Where, which allows for it, or write truncated(distribution, low, high)")
+	const advice = "Give a window as Options.Where, which allows for it, or write truncated(distribution, low, high)"
+	kept, isWhole, isTruncated := l.truncationIn(r.Right)
+	if !isTruncated {
+		syntax.Fail(r.Left.Where(), "Options.Weights chooses rows by their response, which would bias the likelihood. %s", advice)
 	}
+	ends := []graph.ID{y}
+	if call, in := l.findCall(r.Right, "interval_censored"); call != nil {
+		ends = append(ends, l.value(call.Args[1], in))
+	}
+	for _, part := range l.limitingParts(r) {
+		isImplied := func(end graph.ID) bool {
+			side, ok := l.sideOfWindow(part, end)
+			return ok && algebra{l.g}.contains(side, kept, isWhole)
+		}
+		if !slices.ContainsFunc(ends, isImplied) {
+			syntax.Fail(r.Left.Where(), "in Options.Weights, %s chooses rows by their response, but not at the limits of truncated, which would bias the likelihood. %s with the same limits",
+				l.Weighing.text[part.Where().From:part.Where().To], advice)
+		}
+	}
+}
+
+// limitingParts returns the factors and conjuncts of the weights that read a column of a likelihood's left side.
+func (l *lowerer) limitingParts(r *syntax.Relation) []syntax.Expr {
+	var split func(e syntax.Expr) []syntax.Expr
+	split = func(e syntax.Expr) []syntax.Expr {
+		if product, ok := e.(*syntax.Binary); ok && product.Op == syntax.Times {
+			return append(split(product.X), split(product.Y)...)
+		}
+		return conjuncts(e)
+	}
+	response := placesIn(l.columnsOf(r.Left, l.header))
+	if call, _ := l.findCall(r.Right, "interval_censored"); call != nil {
+		response = append(response, placesIn(l.columnsOf(call.Args[1], l.header))...)
+	}
+	return slices.DeleteFunc(split(l.Weighing.terms[0]), func(part syntax.Expr) bool {
+		read := placesIn(l.Weighing.columnsOf(part, l.header))
+		return l.Weighing.dropsBlanks(part) || !slices.ContainsFunc(response, func(place int) bool { return slices.Contains(read, place) })
+	})
+}
+
+// findCall returns the first call of a function in an expression or its definitions, or nil.
+func (l *lowerer) findCall(e syntax.Expr, name string) (call *syntax.Call, in *scope) {
+	l.mentions(e, nil, func(e syntax.Expr, within *scope) bool {
+		if isCall(e, name) {
+			call, in = e.(*syntax.Call), within
+		}
+		return call != nil
+	})
+	return call, in
+}
+
+// truncationIn returns the values that a stated distribution is truncated to, and whether it has only whole ones.
+func (l *lowerer) truncationIn(stated syntax.Expr) (kept stretch, isWhole, ok bool) {
+	call, in := l.findCall(stated, "truncated")
+	if call == nil || len(call.Args) != 3 {
+		return kept, false, false
+	}
+	isWhole = l.mentions(call.Args[0], in, func(e syntax.Expr, _ *scope) bool {
+		d := l.distributionOf(e)
+		return d != nil && d.support.whole
+	})
+	g := algebra{l.g}
+	return g.intersect(g.above(l.limitValue(call.Args[1], in), true), g.below(l.limitValue(call.Args[2], in), true)), isWhole, true
+}
+
+// contains reports whether one stretch plainly has all of another.
+func (g algebra) contains(outer, inner stretch, isWhole bool) bool {
+	atMost := func(a, b graph.ID) bool {
+		x, isConstant := g.Constant(a)
+		y, isOtherConstant := g.Constant(b)
+		return a == b || math.IsInf(x, -1) || math.IsInf(y, 1) || isConstant && isOtherConstant && x <= y
+	}
+	if isWhole {
+		return atMost(outer.lowWhole, inner.lowWhole) && atMost(inner.highWhole, outer.highWhole)
+	}
+	return atMost(outer.low, inner.low) && atMost(inner.high, outer.high)
 }
 
 // dropsBlanks reports whether a condition is of the form x != "".
