@@ -95,6 +95,9 @@ func Compare(names []string, results []*Result) (*Comparison, error) {
 			return nil, fmt.Errorf("%s has the loss %v, but %s has %v; fits can be compared only under one loss", names[i], r.Options.Loss, names[0], results[0].Options.Loss)
 		case !maps.Equal(r.Options.SigmaX, results[0].Options.SigmaX):
 			return nil, fmt.Errorf("%s and %s differ in the errors of their predictors, so their likelihoods cannot be compared", names[0], names[i])
+		case r.censoring() != results[0].censoring():
+			return nil, fmt.Errorf("%s has %s, but %s has %s; a censored row has a probability and any other a density, so fits can be compared only if their censoring is written alike",
+				names[i], r.censoring(), names[0], results[0].censoring())
 		case r.frequencies() != results[0].frequencies():
 			return nil, fmt.Errorf("%s and %s count their rows differently, so their likelihoods cannot be compared: a weight on a stated distribution repeats its row, "+
 				"and one on a formula is a precision. State a distribution in both, with the same Options.Weights", names[0], names[i])
@@ -159,4 +162,11 @@ func (r *Result) frequencies() string {
 		return ""
 	}
 	return r.Options.Weights
+}
+
+func (r *Result) censoring() string {
+	if m, err := r.compile(); err == nil && m.Censorings() != nil {
+		return list(m.Censorings())
+	}
+	return "no censoring"
 }

@@ -58,7 +58,7 @@ func (s *solution) determined(r *Result) (all []*quantity) {
 		_, isFixed := s.Curvature.Inverse(gradients[i : i+1])
 		leansOn := func(slot int) bool { return gradient[slot] != 0 }
 		q := &quantity{slot: i, gradient: gradient, root: s.along(nil, gradient)}
-		if !isFixed[0] || slices.ContainsFunc(s.Unbounded, leansOn) || slices.Contains(s.AtBound, i) || !(kernel.Norm(q.root) > 0) {
+		if !isFixed[0] || slices.ContainsFunc(s.Unbounded, leansOn) || s.isHeld(i) || !(kernel.Norm(q.root) > 0) {
 			continue
 		}
 		if i < dim {

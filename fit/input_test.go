@@ -130,3 +130,13 @@ func TestFrequenciesAreNotComparedWithPrecisions(t *testing.T) {
 	need(fit.Compare([]string{"a", "b"}, []*fit.Result{precisions, fitPlain(t, "y ~ normal(a + b*x, s)", data)}))(t)
 	need(fit.Compare([]string{"a", "b"}, []*fit.Result{frequencies, fitWith(t, "y ~ normal(b*x, s)", data, weighted, nil)}))(t)
 }
+
+func TestFitsWithOtherCensoringAreNotCompared(t *testing.T) {
+	data := rowsOf(t, "t,d", 40, func(i int, random *rand.Rand) []float64 { return []float64{random.ExpFloat64(), float64(i % 2)} })
+	censored := fitPlain(t, "t ~ right_censored(weibull(k, s), d == 0)", data)
+	for text, isAlike := range map[string]bool{"t ~ weibull(k, s)": false, "t ~ right_censored(weibull(k, s), d == 1)": false, "t ~ right_censored(exponential(r), d==0)": true} {
+		if _, err := fit.Compare([]string{"a", "b"}, []*fit.Result{censored, fitPlain(t, text, data)}); (err == nil) != isAlike {
+			t.Errorf("%s gave %v", text, err)
+		}
+	}
+}

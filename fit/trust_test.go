@@ -221,3 +221,21 @@ func TestASeparatedLabelIsUnbounded(t *testing.T) {
 	expectOutcome(t, r, langevin.Unconfirmed, fit.Unbounded)
 	expect(t, "the slope", parameter(t, r, "v[x1]").Value, 0.5, 0.3)
 }
+
+func TestParametersThatAnOrderingJoinsKeepTheirCommonError(t *testing.T) {
+	data := curveTable(t, 40, 0, 0.25, 0.1, func(x float64) float64 { return 2*x + math.Floor(x/5) })
+	joined, line := fitPlain(t, "y ~ a*(x < 5) + c*(x >= 5) + b*x; c < a", data), fitPlain(t, "y ~ a + b*x", data)
+	for _, name := range []string{"a", "c"} {
+		expect(t, "the error of "+name, parameter(t, joined, name).Stderr, float64(parameter(t, line, "a").Stderr), 0.02)
+	}
+}
+
+func TestTheSolverMeetsAPeakInAState(t *testing.T) {
+	data := curveTable(t, 40, 1, 2.5, 0.01, func(x float64) float64 { return 0.02*x + 1 + math.Erf((x/2-35)/0.1/math.Sqrt2) })
+	for _, peak := range []string{"gaussian(T, 55, 0.1)", "exp(-(T - 55)^2/0.02)/sqrt(0.02*pi)", "5/cosh(10*(T - 55))^2", "5*sigmoid(100*(T - 54.9))*sigmoid(100*(55.1 - T))"} {
+		r := fitPlain(t, "dT/dt = 0.5; T(0) = 20; dH/dt = b + a/2*"+peak+"; y ~ H(x)", data)
+		if a := parameter(t, r, "a"); !(math.Abs(float64(a.Value)-2) < 0.1 && a.Stderr < 0.1) {
+			t.Errorf("%s has an area of %v ± %v", peak, a.Value, a.Stderr)
+		}
+	}
+}

@@ -133,7 +133,7 @@ func (s *solution) warn(ctx context.Context, r *Result) {
 		r.warn(Sampled, nil, "the search saw a sample of the rows, and some part of the model is too faint, too abrupt or too rare to be placed by that. The values were "+
 			"polished on all the rows, but a better minimum may lie elsewhere. Remove any term that the data do not need, or give a start for every parameter")
 	}
-	r.warnOfBounds(s.AtBound)
+	r.warnOfBounds(slices.DeleteFunc(slices.Clone(s.AtBound), func(slot int) bool { return !s.isHeld(slot) }))
 	s.warnOfEdge(r)
 	s.warnOfEffects(r)
 	for _, other := range s.Others {

@@ -119,3 +119,6 @@ func (p *Problem) Definitions(x []float64) []Definition {
 	}
 	return definitions
 }
+
+// Censorings spells, for package fit, each way in which the model takes a left side to be only a limit.
+func (m *Model) Censorings() []string { return m.source.Censorings() }

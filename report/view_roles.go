@@ -66,8 +66,10 @@ func (v *viewer) findRoles(k int, curve fit.Curve) (r roles) {
 	if v.result.Schema.Joined {
 		return v.rolesInOrder()
 	}
+	values := func(name string) int { return len(slices.Compact(sortedFinite(v.numbers(name)))) }
 	if low, high := extent(curve.Fitted); curve.Limited && low == high { // the predictors only say which rows are limits
-		sets := v.split(slices.Concat(v.labelled, v.numeric), mostSeries)
+		flags := slices.DeleteFunc(slices.Clone(v.numeric), func(name string) bool { return values(name) > mostSeries }) // and not times of entry
+		sets := v.split(slices.Concat(v.labelled, flags), mostSeries)
 		if sets == nil {
 			sets = v.split(nil, 1)
 		}
@@ -76,7 +78,6 @@ func (v *viewer) findRoles(k int, curve fit.Curve) (r roles) {
 	if len(v.numeric) == 0 || len(v.numeric) > mostPredictors {
 		return roles{sets: v.split(v.labelled, mostSeries)}
 	}
-	values := func(name string) int { return len(slices.Compact(sortedFinite(v.numbers(name)))) }
 	others := slices.Clone(v.numeric)
 	if len(others) > 1 {
 		others = slices.DeleteFunc(others, func(name string) bool {

@@ -120,7 +120,13 @@ func (r *reader) readRows(ctx context.Context, s *stream, l *layout, head []byte
 
 // mayLieAbove reports whether rows can come before a table's header: if it has none, has it twice, or is not read by its names.
 func (r *reader) mayLieAbove(l *layout, above []byte) bool {
-	return l.margin == 0 || bytes.Count(above, l.heading) > 1 || r.Select != nil && r.isByPlace(l.names)
+	headings := 0
+	for line := range bytes.Lines(above) {
+		if l.isHeading(line) {
+			headings++
+		}
+	}
+	return l.margin == 0 || headings > 1 || r.Select != nil && r.isByPlace(l.names)
 }
 
 // usesByContent keeps as labels the columns that have text in head, and the

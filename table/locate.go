@@ -177,7 +177,7 @@ func (r *reader) lastRow(text []byte, all []*candidate, chosen *candidate, secti
 		switch {
 		case mayRival && c.used() >= chosen.used() && !c.isSetting(all) && (isHeaded || !isAlike) && (c.block.start < sections || !r.isByPlace(c.names)):
 			return 0, c
-		case isHeaded && !isAlike:
+		case isHeaded && !isAlike && !chosen.isHeading(c.heading):
 			extend(c.top)
 			from = c.end
 		}

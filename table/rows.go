@@ -14,6 +14,7 @@ var (
 	errQuotedRows   = errors.New("a quote that opens here takes in lines that could be rows; double it, or delete it")
 	errSubtotal     = errors.New("this row totals some others; delete it, or start it with # and a space")
 	errRowApart     = errors.New("this could be a row of the table, or a setting above it; give the lines to pass over as Options.Skip")
+	errRowUnlike    = errors.New("this could be a row of the table, but its cells are not set apart as the others' are; make it like them, or start it with # and a space")
 	errRowOrComment = errors.New("this could be a comment, or a row whose first cell starts with #; " +
 		"put a space after the # of a comment, or quotes around such a cell")
 )
@@ -25,9 +26,19 @@ func (l *layout) couldBeRow(line []byte, numeric []int) bool {
 	}
 	hasRow := func(d delimiter) bool {
 		r := d.recordOf(line)
+		if r.width() == 1 && len(l.names) > 1 { // it may be quoted whole
+			r = d.recordOf(withoutQuotes(line))
+		}
 		return (d == l.delimiter || r.width() == len(l.names)) && r.fills(numeric)
 	}
 	return hasRow(l.delimiter) || slices.ContainsFunc(delimiters[:], hasRow)
+}
+
+// isHeading reports whether a line has the table's names, whatever separates them.
+func (l *layout) isHeading(line []byte) bool {
+	isName := func(cell []byte, name string) bool { return tidy(string(cell)) == name }
+	hasNames := func(d delimiter) bool { return slices.EqualFunc(d.recordOf(line).cells, l.names, isName) }
+	return len(line) > 0 && (bytes.Equal(line, l.heading) || slices.ContainsFunc(delimiters[:], hasNames))
 }
 
 // fills reports whether some columns hold numbers, times or missing values, and are not all missing.
@@ -78,20 +89,30 @@ func isSubtotal(record []byte) bool {
 
 // holdsRows reports whether several lines of one record could each be a row, but for their quotes.
 func (l *layout) holdsRows(record []byte, numeric []int) bool {
+	isRow := func(line []byte) bool {
+		r := l.delimiter.recordOf(line)
+		return len(r.cells) >= len(l.names) && r.fills(numeric)
+	}
 	rows := 0
-	for line := range bytes.Lines(bytes.ReplaceAll(record, []byte(`"`), nil)) {
-		if r := l.delimiter.recordOf(line); len(r.cells) >= len(l.names) && r.fills(numeric) {
+	for line := range bytes.Lines(record) {
+		if withDittos := bytes.ReplaceAll(line, []byte(`"`), []byte("~")); isRow(withoutQuotes(line)) || isRow(withDittos) {
 			rows++
 		}
 	}
 	return rows > 1
 }
 
-// checkUnderHeader refuses a comment between a header and the data that could be a row. The text starts on the given line.
+func withoutQuotes(line []byte) []byte { return bytes.ReplaceAll(line, []byte(`"`), nil) }
+
+// checkUnderHeader refuses a line between a header and the data that could be a row. The text starts on the given line.
 func (l *layout) checkUnderHeader(text []byte, line int, numeric []int) error {
 	for own := range bytes.Lines(text) {
-		if line > l.headerLine && l.delimiter.isComment(own, 0) && l.couldBeRow(own, numeric) {
+		switch {
+		case line <= l.headerLine || !l.couldBeRow(own, numeric):
+		case l.delimiter.isComment(own, 0):
 			return &lineError{line, errRowOrComment}
+		case l.margin > 0 && l.delimiter.recordOf(own).count[numberCell] == 0:
+			return &lineError{line, errRowUnlike}
 		}
 		line++
 	}

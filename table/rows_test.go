@@ -25,6 +25,8 @@ func respelling(respell func(string) string) mishap {
 	}
 }
 
+var inEuropean = strings.NewReplacer(",", ";", ".", ",").Replace
+
 var mishaps = []mishap{
 	inserting(""),
 	inserting("paused"),
@@ -41,6 +43,10 @@ var mishaps = []mishap{
 	respelling(func(row string) string { return strings.ReplaceAll(row, ",", "\t") }),
 	respelling(func(row string) string { return strings.ReplaceAll(row, ",", " ") }),
 	respelling(func(row string) string { return row + ",ok" }),
+	respelling(func(row string) string { return `"` + row + `"` }),
+	respelling(inEuropean),
+	func(rows []string, at int) []string { return inserting("id;t;v")(respelling(inEuropean)(rows, at), at) },
+	func(rows []string, at int) []string { return append([]string{`"` + rows[0] + `"`}, rows[1:]...) },
 }
 
 func TestEveryRowIsReadOrNamed(t *testing.T) {
@@ -156,6 +162,8 @@ func TestRowsThatQuotesOrHashesWouldHide(t *testing.T) {
 	for _, text := range []string{
 		"x,y,note\n1,2,\"5 inch\n2,3,\n3,4,tube 3\"\n4,5,\n",
 		"note,x,y\n\",1,2\n\",2,3\na,3,4\nb,4,5\n",
+		"x y note\n1 2 \"\n2 3 \"\n3 4 a\n4 5 b\n",
+		"note x y\n\" 1 2\n\" 2 3\na 3 4\nb 4 5\n",
 		"id,x,y\n#A0,1,2\nB1,2,3\nB2,3,4\n",
 	} {
 		_, err := Read(t.Context(), strings.NewReader(text), nil)

@@ -172,6 +172,7 @@ func (s *Solver) slope(dst []float64, t float64, y []float64) {
 // advance goes on to a time, and makes the readings that are due.
 func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
 	const fewestSteps = 30 // where the rates read the time, so that no pulse is stepped over
+	const ofStep = 1e-9    // a mark so near a step's start is where the last step ended, but for rounding
 	deliver := func(isDue func(Reading) bool, isPastSwitch bool) {
 		for ; len(s.readings) > 0 && s.readings[0].Time <= s.t && isDue(s.readings[0]); s.readings = s.readings[1:] {
 			if r := s.readings[0]; r.Time == s.t || r.Time <= s.origin || isPastSwitch {
@@ -207,8 +208,9 @@ func (s *Solver) advance(end float64, isDue func(Reading) bool) bool {
 		if !s.stepper.step(limit) {
 			return false
 		}
+		least := before + ofStep*(s.t-before)
 		isFresh = s.Switches > 0 && s.findSwitch(before)
-		if isFresh && s.isAtMark() && before >= mark && s.t > before { // the step may have passed over a pulse, so it must end here
+		if isFresh && s.isAtMark() && before >= mark && s.t > least { // the step may have passed over a pulse, so it must end here
 			mark, s.t = s.t, before
 			copy(s.y, s.before)
 			continue

@@ -1,6 +1,9 @@
 package graph
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Where algebra cannot place a step or a kink, as it cannot those of mod(u, 1) < 0.1, a solver must find it by halving.
 // A mark is a node that is constant between jumps. If all the marks of a step are alike at two points, it does not lie between them.
@@ -41,21 +44,50 @@ func (g *Graph) sideOf(id ID) ID {
 	return id
 }
 
-// Forcings returns the largest parts of some equations' rates and conditions that depend on the time, and on no state.
-func (g *Graph) Forcings(e Equations) (parts []ID) {
-	roots := append(e.Conditions(), e.Rates...)
-	nodes, time := g.Reach(nil, roots...), g.Variable(e.Level, 0)
-	hasState := make([]bool, g.Len())
-	for _, id := range nodes {
+// withStates marks the parts of some equations' rates and conditions that depend on a state.
+func (g *Graph) withStates(e Equations) (roots []ID, hasState []bool) {
+	time := g.Variable(e.Level, 0)
+	roots, hasState = append(e.Conditions(), e.Rates...), make([]bool, g.Len())
+	for _, id := range g.Reach(nil, roots...) {
 		hasState[id] = g.At(id).Op == Variable && id != time
 		for _, arg := range g.At(id).Operands() {
 			hasState[id] = hasState[id] || hasState[arg]
 		}
 	}
+	return roots, hasState
+}
+
+// Forcings returns the largest parts of some equations' rates and conditions that depend on the time, and on no state.
+func (g *Graph) Forcings(e Equations) (parts []ID) {
+	roots, hasState := g.withStates(e)
 	for _, id := range g.Reach(func(id ID) bool { return !hasState[id] }, roots...) {
 		if !hasState[id] && g.Binds(id, e.Level) {
 			parts = append(parts, id)
 		}
 	}
 	return parts
+}
+
+// Crests returns marks that jump where the states pass a narrow feature of the rates, as a rising temperature passes a melting peak:
+// at the centre of a bell, and at either end of a steep rise.
+func (g *Graph) Crests(e Equations) (marks []ID) {
+	_, hasState := g.withStates(e)
+	isOffset := func(id ID) bool {
+		return slices.ContainsFunc(g.Reach(nil, id), func(id ID) bool { return hasState[id] && g.At(id).Op == Add })
+	}
+	for _, id := range g.Reach(nil, e.Rates...) {
+		n := *g.At(id)
+		if !hasState[id] || !n.Op.Is(UnitScale) && n.Op != FaddeevaRe || n.Op == Atan2 || !isOffset(n.Args[0]) {
+			continue
+		}
+		marks = append(marks, g.Apply(Less, n.Args[0], g.Const(-saturated)), g.Apply(Less, n.Args[0], g.Const(saturated)))
+		for _, part := range g.Reach(nil, n.Args[0]) {
+			square := *g.At(part)
+			isSquare := square.Op == Mul && square.Args[0] == square.Args[1] || square.Op == Pow
+			if hasState[part] && isSquare && isOffset(square.Args[0]) {
+				marks = append(marks, g.Apply(Less, square.Args[0], g.Const(0)))
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(marks)))
 }

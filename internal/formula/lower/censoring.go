@@ -2,6 +2,8 @@ package lower
 
 import (
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/syntax"
@@ -122,4 +124,21 @@ func (l *lowerer) shifted(q question, call *syntax.Call, in *scope) graph.ID {
 func (l *lowerer) isCensoring(e syntax.Expr, _ *scope) bool {
 	d := l.distributionOf(e)
 	return d != nil && d.censors
+}
+
+// Censorings spells, in order, each way in which the model takes a left side to be only a limit.
+func (s *Source) Censorings() (all []string) {
+	for _, statement := range s.statements {
+		syntax.Walk(statement, func(e syntax.Expr) {
+			call, ok := e.(*syntax.Call)
+			if !ok || len(call.Args) != 2 {
+				return
+			}
+			if d := distributions[call.Func.Text]; d != nil && d.censors {
+				second := call.Args[1].Where()
+				all = append(all, call.Func.Text+"(…, "+strings.Join(strings.Fields(s.text[second.From:second.To]), "")+")")
+			}
+		})
+	}
+	return slices.Compact(slices.Sorted(slices.Values(all)))
 }

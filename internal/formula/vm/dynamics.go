@@ -77,7 +77,7 @@ func newDynamics(from *graph.Graph, e graph.Equations, leaves []graph.ID, hot bo
 	conditions := from.Extract(g, replace, e.Conditions()...)
 	rates, modes, boundaries := w.holdModes(append(rates, conditions...), firstMode)
 	rates = rates[:n]
-	for _, turn := range from.Extract(g, replace, forcing.Turns...) { // these change no rate, so their times need no slopes
+	for _, turn := range from.Extract(g, replace, append(forcing.Turns, from.Crests(e)...)...) { // these change no rate, so their times need no slopes
 		modes, boundaries, d.Marks = append(modes, turn), append(boundaries, g.Const(0)), d.Marks+1
 	}
 	d.Switches, d.length = len(modes), firstMode+len(modes)
