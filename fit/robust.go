@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/langevin/langevin"
+	"github.com/langevin/langevin/internal/assess"
+	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/internal/rank"
@@ -60,42 +62,94 @@ func (s *solution) searchWithScale(ctx context.Context) error {
 	return s.searchAs(ctx, original, loss, scale)
 }
 
+// scaleSettled is the change in a scale, as a share of it, that is not worth another fit.
+const scaleSettled = 1e-4
+
 // settleScale fits and finds the scale by turns. It begins with a guess at that or, if this is 0, with least squares.
 func (s *solution) settleScale(ctx context.Context, p *model.Problem, guess float64, isLate func() bool) (scale float64, err error) {
-	const rounds, settled, rounding = 30, 1e-4, 1e-13
-	loss := p.Model().Options().Loss
-	redescends := loss == model.Cauchy || loss == model.Tukey
-	fitAt := func(scale float64) error {
-		switch {
-		case scale == 0:
-			return s.searchAs(ctx, p, model.Squares, 0)
-		case redescends:
-			return s.searchAs(ctx, p, model.Tukey, highBreakdown/model.Tukey.Constant()*scale)
-		}
-		return s.searchAs(ctx, p, loss, scale)
-	}
+	const rounds = 30
 	scale = math.Inf(1)
 	for round := range rounds {
-		if err := fitAt(guess); err != nil {
+		loss, threshold := lossForScale(p, guess)
+		if err := s.searchAs(ctx, p, loss, threshold); err != nil {
 			return 0, err
 		}
-		r, size := s.allResiduals()
-		next := medianSize(r) / normalMAD
-		if redescends {
-			free := len(s.X) - len(p.Bounds().Simplexes) - len(p.Describe().Equalities)
-			rows, _ := p.Size()
-			next = tukeyScale(r, next, float64(free*rows)/float64(p.Rows()))
-		}
-		if !(next > rounding*size) {
+		next, err := s.scaleOfResiduals(p)
+		if err != nil {
 			s.Result = nil
-			return 0, errors.New("half the rows or more fit exactly, so the residual scale is 0; give a scale, or use no robust loss")
+			return 0, err
 		}
 		// A search that spends its whole budget is too dear to repeat for the last digits of a scale.
 		tooDear := round >= 2 && s.Status != langevin.Confirmed || isLate()
-		if converged := math.Abs(next-scale) < settled*next || redescends && next > scale; converged || tooDear {
+		if converged := math.Abs(next-scale) < scaleSettled*next || redescends(p) && next > scale; converged || tooDear {
 			return min(scale, next), nil
 		}
-		scale, guess = next, next
+		scale = s.followScale(ctx, p, next, isLate)
+		guess = scale
+	}
+	return scale, nil
+}
+
+func redescends(p *model.Problem) bool {
+	loss := p.Model().Options().Loss
+	return loss == model.Cauchy || loss == model.Tukey
+}
+
+// lossForScale returns the loss, and its own scale, by whose fit a guess at the residuals' is improved.
+func lossForScale(p *model.Problem, guess float64) (model.Loss, float64) {
+	switch {
+	case guess == 0:
+		return model.Squares, 0
+	case redescends(p):
+		return model.Tukey, highBreakdown / model.Tukey.Constant() * guess
+	}
+	return p.Model().Options().Loss, guess
+}
+
+// followScale takes those turns by descents alone, which cost far less than searches, and returns the scale that they settle on.
+// The next search then has only to find no other minimum.
+func (s *solution) followScale(ctx context.Context, p *model.Problem, scale float64, isLate func() bool) float64 {
+	const rounds = 100
+	if s.Curvature == nil || p.IsStreamed() {
+		return scale
+	}
+	near, axes := *s, s.Curvature.Axes()
+	near.Result = &langevin.Result{Minimum: langevin.Minimum{X: slices.Clone(s.X)}}
+	for round := 0; round < rounds && !isLate() && ctx.Err() == nil; round++ {
+		var err error
+		if near.problem, err = p.WithLoss(lossForScale(p, scale)); err != nil {
+			break
+		}
+		problem, err := engine.Resolve(near.problem, s.options.Search.Bounds)
+		if err != nil {
+			break
+		}
+		assess.Follow(problem, near.X, axes, func() bool { return ctx.Err() != nil })
+		next, err := near.scaleOfResiduals(p)
+		if err != nil { // which a search will find too, unless this minimum is not the lowest
+			break
+		}
+		copy(s.X, near.X)
+		if math.Abs(next-scale) < scaleSettled/10*next {
+			return next
+		}
+		scale = next
+	}
+	return scale
+}
+
+// scaleOfResiduals estimates it at the solution's point, as suits the loss of the original problem.
+func (s *solution) scaleOfResiduals(original *model.Problem) (float64, error) {
+	const rounding = 1e-13
+	r, size := s.allResiduals()
+	scale := medianSize(r) / normalMAD
+	if redescends(original) {
+		free := len(s.X) - len(original.Bounds().Simplexes) - len(original.Describe().Equalities)
+		rows, _ := original.Size()
+		scale = tukeyScale(r, scale, float64(free*rows)/float64(original.Rows()))
+	}
+	if !(scale > rounding*size) {
+		return 0, errors.New("half the rows or more fit exactly, so the residual scale is 0; give a scale, or use no robust loss")
 	}
 	return scale, nil
 }

@@ -20,7 +20,7 @@ type Form struct {
 	Squares bool
 	// Close says that they have the same basins as F, so that F need only be polished from their minimum.
 	Close bool
-	// Scoring, unless nil, has residuals in the plain parameters whose Gauss-Newton step is that of Fisher scoring for F, a likelihood.
+	// Scoring, unless nil, has residuals in the plain parameters whose Gauss-Newton step is that of Fisher scoring for F, a likelihood or a robust loss.
 	// Those of its first statement are Pearson's or, if it has a Sparsity, the roots of the deviance.
 	Scoring *Form
 	// Branched, unless nil, returns a form with the same residuals, but with each row held to one side of every kink. They are [Branches].

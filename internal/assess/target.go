@@ -25,12 +25,7 @@ type Target struct {
 // ProfileTargets is Profile for functions of the parameters, given axes along each of which F has unit curvature at x.
 // A spring draws the function towards each value in turn. Wherever that comes to rest, F is the least for the value there.
 func ProfileTargets(problem engine.Problem, x []float64, axes [][]float64, targets []Target, c Control) [][2]float64 {
-	units := make([]float64, len(x))
-	for _, axis := range axes {
-		for i, v := range axis {
-			units[i] = math.Hypot(units[i], v)
-		}
-	}
+	units := spreads(axes, len(x))
 	held := completeUnits(problem, units, x, targets[0].Rises[0])
 	l := landscape.New(problem, units, 1)
 	// The others may leave their bounds and edges as the target moves, and the axes only run along those.
@@ -67,6 +62,17 @@ func ProfileTargets(problem engine.Problem, x []float64, axes [][]float64, targe
 		problem.InStep(2*len(targets), c.Workers, func(i int, whole engine.Problem) { findEnd(landscape.New(whole, units, 1), i) })
 	}
 	return ends
+}
+
+// spreads returns how far each coordinate moves along some axes together.
+func spreads(axes [][]float64, dim int) []float64 {
+	all := make([]float64, dim)
+	for _, axis := range axes {
+		for i, v := range axis {
+			all[i] = math.Hypot(all[i], v)
+		}
+	}
+	return all
 }
 
 // stiffness is that of the spring, over the profile's own at the minimum.

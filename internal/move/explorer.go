@@ -56,7 +56,7 @@ type Explorer struct {
 	// Slope is nil on residuals, and squares on gradients.
 	Slope   *landscape.LBFGS
 	squares *squares
-	scorer  *scorer // nil unless F is a likelihood whose information is known
+	scorer  *scorer // nil unless F is a robust loss, or a likelihood whose information is known
 
 	rows      engine.Rows
 	descent   local.Descender

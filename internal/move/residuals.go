@@ -19,7 +19,8 @@ func (e *Explorer) residualsInOrder(x []float64) []float64 {
 		form, x = form.Scoring, slices.Clone(x)
 		e.ToPlain(x)
 	}
-	if len(rows) < fewRows || !e.Form.Exact && e.Form.Scoring == nil {
+	isScored := e.Form.Scoring != nil && e.Kind == objective.Likelihood // a robust loss hides what it leaves
+	if len(rows) < fewRows || !e.Form.Exact && !isScored {
 		return nil
 	}
 	if e.ordered == nil {

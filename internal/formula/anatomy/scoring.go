@@ -1,6 +1,7 @@
 package anatomy
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/langevin/langevin/internal/formula/graph"
@@ -8,18 +9,19 @@ import (
 	"github.com/langevin/langevin/objective"
 )
 
-// scoringForm returns a form's Scoring, or nil unless F is all likelihoods whose information is known, with any priors on single parameters.
+// scoringForm returns a form's Scoring, or nil unless F is all robust losses or likelihoods whose information is known, with any priors on single parameters.
 func (s *specimen) scoringForm() *objective.Form {
 	const mostParameters = 32 // past which the Gram matrix costs more than the steps that it saves
-	if len(s.Residuals) > 0 || len(s.Centres) != len(s.Responses) || len(s.Centres) == 0 || s.RowsBare || s.dim > mostParameters || s.bounds.Simplexes != nil {
+	if len(s.Responses) == 0 || s.RowsBare || s.dim > mostParameters || s.bounds.Simplexes != nil {
 		return nil
 	}
 	var ofCentres, ofNoises []graph.ID
 	for _, r := range s.Responses {
-		if r.Location.Of == graph.None {
+		location := cmp.Or(r.Location, r.Reweighted)
+		if location.Of == graph.None {
 			return nil
 		}
-		ofCentres = append(ofCentres, s.residualOf(r.Location))
+		ofCentres = append(ofCentres, s.residualOf(location))
 		if r.Dispersion.Of != graph.None {
 			ofNoises = append(ofNoises, s.residualOf(r.Dispersion))
 		}

@@ -112,6 +112,8 @@ type Response struct {
 	Information graph.ID
 	// Location is set wherever Fisher scoring serves, and Dispersion if the noise is also estimated.
 	Location, Dispersion Score
+	// Reweighted is set under a robust loss. Its step is that of iteratively reweighted least squares.
+	Reweighted Score
 	// Where the noise is stated, NullTerm is the Term of the best constant centre, or of the best constant rate of counts.
 	NullTerm graph.ID
 	// Where a skewed one has its dispersion estimated, NullGain is the deviance that such a constant would add.

@@ -40,6 +40,24 @@ func (loss Loss) Term(g *graph.Graph, r graph.ID, threshold float64) graph.ID {
 	return g.Scale(threshold*threshold, rho)
 }
 
+// score gives a residual the curvature of the parabola that touches the loss there, and lies above it elsewhere.
+func (loss Loss) score(g *graph.Graph, r graph.ID, threshold float64) Score {
+	z := g.Square(g.Scale(1/threshold, r))
+	var weight graph.ID
+	switch loss {
+	case Huber:
+		weight = g.Apply(graph.Recip, g.Apply(graph.Sqrt, g.Apply(graph.Max, z, g.Const(1))))
+	case SoftL1:
+		weight = g.Apply(graph.Recip, g.Apply(graph.Sqrt, g.Shift(1, z)))
+	case Cauchy:
+		weight = g.Apply(graph.Recip, g.Shift(1, z))
+	case Tukey:
+		weight = g.Square(g.Complement(g.Apply(graph.Min, z, g.Const(1))))
+	}
+	weight = g.Scale(2, weight)
+	return Score{Of: r, Slope: g.Mul(weight, r), Information: weight}
+}
+
 // Curves returns the loss of each residual, and half its first and second derivatives.
 func (loss Loss) Curves(residuals []float64, threshold float64) (rho, psi, slope []float64) {
 	g, n := graph.New(), len(residuals)

@@ -141,6 +141,9 @@ func (l *lowerer) residual(r *syntax.Relation, observed, expected graph.ID, name
 	} else {
 		l.out.Residuals = append(l.out.Residuals, plain)
 		response.Term = l.Loss.Term(g, difference, l.Threshold)
+		if l.Loss != Squares {
+			response.Reweighted = l.Loss.score(g, difference, l.Threshold)
+		}
 		if l.Uncertain != nil && !l.surveying {
 			response.Term = l.orthogonal(r, plain, &response)
 		}

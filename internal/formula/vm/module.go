@@ -72,6 +72,18 @@ func (m *Module) hoist(roots []graph.ID) {
 		_, id = g.Factor(id)
 		m.Keep(id)
 	}
+	if !g.HasProcedures() {
+		return
+	}
+	// An integral or a root varies with its own variable, even if it has no parameter.
+	isParameter := func(id graph.ID) bool { return g.At(id).Op == graph.Param }
+	for _, id := range g.Reach(nil, roots...) {
+		n := g.At(id)
+		isClosed := (n.Op == graph.Integral || n.Op == graph.Root) && n.Free == 0 && n.HasLanes()
+		if isClosed && !slices.ContainsFunc(g.Reach(nil, id), isParameter) {
+			m.Keep(id)
+		}
+	}
 }
 
 // Keep returns a node that depends on the data alone as a column that programs
