@@ -87,6 +87,7 @@ func (s *solution) searchMarginal(ctx context.Context) (err error) {
 		s.axes = append(s.axes, axis)
 	}
 	s.estimate, s.Result = marginal.Conclude(s.fixed, s.axes), found
+	s.axes = s.estimate.Errors
 	s.X, s.F, s.Rows, s.Curvature = s.estimate.X, s.F*perRow, marginal.Rows(), nil
 	for i, other := range s.Others {
 		s.Others[i] = langevin.Minimum{X: marginal.Natural(other.X), F: other.F * perRow}

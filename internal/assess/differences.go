@@ -155,3 +155,31 @@ func (d *differencer) shortenIfSmooth(direction []float64, step float64) {
 		copy(d.change, wide)
 	}
 }
+
+// alongOwnAxes measures a curvature again along its principal axes, if some of those seem flat. Between parameters that are
+// correlated to six digits, as a line's are on calendar years, only that tells a long valley from a level one.
+func alongOwnAxes(c *Curvature, gradient Gradient, x, units []float64, rise float64) *Curvature {
+	const (
+		leastValue = 1e-8 // that is not the bend of a level valley
+		agreement  = 0.1
+		longer     = 3
+	)
+	if c == nil || c.Rank() == len(c.Axes) {
+		return c
+	}
+	d := newDifferencer(gradient, x, units)
+	for k, axis := range c.Axes {
+		if c.Values[k] > 0 {
+			continue
+		}
+		step := d.fit(axis, stride{rise, longer, 1 / leastValue})
+		value := kernel.Dot(d.change, axis)
+		if !(value > leastValue) || !d.difference(axis, longer*step) || !(math.Abs(kernel.Dot(d.change, axis)-value) < agreement*value) {
+			return c
+		}
+	}
+	if again, _ := d.hessian(c.Axes, stride{rise, longer, 1 / leastValue}); again != nil && again.Rank() > c.Rank() {
+		return again
+	}
+	return c
+}

@@ -240,7 +240,7 @@ func (p *polisher) differenced(x []float64, edge edgeFace, rise float64) *Curvat
 		const step = 3e-3 // standard errors
 		units, rise := make([]float64, p.Dim), step*step/float64(p.N)
 		kernel.Affine(units, p.units, math.Sqrt(rise/p.Size)/FirstStep, 0)
-		return OfGradient(slope, x, edge.basis, units, rise)
+		return alongOwnAxes(OfGradient(slope, x, edge.basis, units, rise), slope, x, units, rise)
 	}
 	if p.form.Creased && p.rows.Count >= manyRows && wide > 0 { // whose kinks lie so close that even a short step may cross some
 		return acrossKinks(slope, x, edge.basis, p.units, wide)

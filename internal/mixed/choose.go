@@ -13,6 +13,8 @@ import (
 // A choice has a rule that is fine enough to find the maximum with, and one for the value there, with about how far off that is. Nil is Laplace's approximation.
 type choice struct {
 	coarse, fine *rule
+	// middling is the finest of importance sampling that a few gradients can afford, or else the first.
+	middling *rule
 	// gain is what the fine one adds to the sum.
 	gain, uncertainty float64
 }
@@ -96,7 +98,7 @@ func (l *marginal) chooseRules(fixed []float64, affordable float64, stop func() 
 	case l.model.isQuadratic:
 		return choice{}
 	case stop():
-		return choice{l.rule, l.rule, 0, math.NaN()}
+		return choice{l.rule, l.rule, l.rule, 0, math.NaN()}
 	case sizes[len(sizes)-1] > mostSampled:
 		return choice{uncertainty: l.errorOfLaplace(fixed)}
 	}
@@ -115,12 +117,16 @@ func (l *marginal) chooseRules(fixed []float64, affordable float64, stop func() 
 	if sizes[len(sizes)-1] > 1 && float64(primes[2])*l.nodeWork() < checkWork {
 		primes = primes[1:]
 	}
+	var middling *rule
 	for _, prime := range primes {
 		if best.rule != nil && float64(prime)*l.nodeWork() > affordable || stop() && best.rule != nil {
 			break
 		}
 		const chance = 3
 		wide, best = d.climb(importance(prime, sizes), wide), gauss
+		if middling == nil || d.work(wide.rule) <= checkWork/2 {
+			middling = wide.rule
+		}
 		if gauss.rule == nil || wide.gap < gauss.gap && gauss.gap > settled || gauss.gapTo(wide) > settled+chance*wide.gap {
 			best = wide
 		}
@@ -129,10 +135,10 @@ func (l *marginal) chooseRules(fixed []float64, affordable float64, stop func() 
 		}
 	}
 	if !kernel.IsFinite(kernel.Sum(best.values)) {
-		return choice{own, own, 0, math.NaN()}
+		return choice{own, own, own, 0, math.NaN()}
 	}
 	coarse := d.coarsest(own, best, components)
-	return choice{coarse.rule, best.rule, kernel.Sum(best.values) - kernel.Sum(coarse.values), best.gap}
+	return choice{coarse.rule, best.rule, middling, kernel.Sum(best.values) - kernel.Sum(coarse.values), best.gap}
 }
 
 // coarsest returns the cheapest rule that comes close to the best, or else the closest that a descent can afford.

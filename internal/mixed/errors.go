@@ -17,6 +17,8 @@ type Estimate struct {
 	Standard   []float64
 	Gradients  []linalg.Sparse
 	Covariance *linalg.Factored
+	// Errors are the axes of the fixed parameters' covariance, or nil.
+	Errors [][]float64
 	// DOF has the degrees of freedom with which each parameter's variance is known, and Variances lists the parameters of variance.
 	DOF       []float64
 	Variances []int
@@ -50,6 +52,11 @@ func (j *job) Conclude(fixed []float64, errors [][]float64) *Estimate {
 		}
 	}
 	e.LogLikelihood = l.logPrior(nil, fixed) - value - o.gain
+	if e.Points > 0 && len(errors) > 0 {
+		l.use(o.middling)
+		errors = j.withoutRipples(l, fixed, errors)
+	}
+	e.Errors = errors
 	l.use(nil)
 	l.integrate(nil, fixed)
 	e.Standard = l.standard(fixed)
@@ -60,6 +67,18 @@ func (j *job) Conclude(fixed []float64, errors [][]float64) *Estimate {
 		l.eval(nil, fixed)
 	}
 	return e
+}
+
+// withoutRipples finds some axes of error again. Where it takes importance sampling to find the integral, the nodes of any rule follow each group's mode, and ripple
+// the likelihood as they pass its other modes. That hardly moves the value, but can swamp the curvature.
+func (j *job) withoutRipples(l *marginal, fixed []float64, errors [][]float64) [][]float64 {
+	const step = 0.3 // standard errors
+	l.holdsNodes, l.known = true, nil
+	defer func() { l.holdsNodes, l.known = false, nil }()
+	if found := j.curvatureOver(step, l, fixed, errors); found != nil && found.Rank() == len(errors) {
+		return roots(found)
+	}
+	return errors
 }
 
 // Natural returns all the parameters, with the effects at their modes given the fixed ones.
@@ -83,6 +102,10 @@ func roots(c *assess.Curvature) (axes [][]float64) {
 // curvature returns the Hessian along some axes, along each of which it should be near 1; or nil.
 func (j *job) curvature(l *marginal, fixed []float64, axes [][]float64) *assess.Curvature {
 	const step = 3e-3
+	return j.curvatureOver(step, l, fixed, axes)
+}
+
+func (j *job) curvatureOver(step float64, l *marginal, fixed []float64, axes [][]float64) *assess.Curvature {
 	if len(axes) == 0 {
 		return new(assess.Curvature)
 	}

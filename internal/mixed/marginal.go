@@ -18,9 +18,11 @@ type marginal struct {
 	rule      *rule // nil for Laplace's approximation
 	count     int   // of rows
 	isFloored bool
-	priors    *vm.Evaluator
-	anchors   []*anchor
-	units     []float64 // in which the distance to those is measured
+	// holdsNodes leaves out of the gradient what comes of the rule's nodes moving. For the exact integral, that is 0.
+	holdsNodes bool
+	priors     *vm.Evaluator
+	anchors    []*anchor
+	units      []float64 // in which the distance to those is measured
 	// known has the last few evaluations, since a judge asks again.
 	known []evaluation
 }
@@ -93,7 +95,7 @@ func (l *marginal) integrate(grad, fixed []float64) float64 {
 		return math.Inf(1)
 	}
 	from, _ := l.nearestAnchor(fixed)
-	l.each(fixed, func(w *worker, i int) { w.integrate(from.modes[i], l.rule, l.isFloored, grad != nil) })
+	l.each(fixed, func(w *worker, i int) { w.integrate(l, from.modes[i], grad != nil) })
 	for _, p := range l.parts {
 		value += p.value
 		kernel.Add(grad, grad, p.gradient)
@@ -163,12 +165,12 @@ func (l *marginal) standard(fixed []float64) []float64 {
 //
 // The gradient has three parts: that of the terms with the effects held; that through the Hessian H, which is M:∂H
 // for a matrix M that is half of H⁻¹ in Laplace's approximation; and that through the mode, which moves by −H⁻¹∂(slope).
-func (w *worker) integrate(start []float64, r *rule, isFloored, withGradient bool) {
+func (w *worker) integrate(l *marginal, start []float64, withGradient bool) {
 	copy(w.z, start)
 	w.settle()
 	for i := range w.components {
 		c := &w.components[i]
-		if c.value = c.height + c.logRoot; isFloored {
+		if c.value = c.height + c.logRoot; l.isFloored {
 			c.value += w.lift(c)
 		}
 	}
@@ -178,14 +180,14 @@ func (w *worker) integrate(start []float64, r *rule, isFloored, withGradient boo
 	switch {
 	case !kernel.IsFinite(w.value):
 		return
-	case r != nil:
-		w.quadrature(r, withGradient)
+	case l.rule != nil:
+		w.quadrature(l.rule, withGradient)
 		w.addUp()
 	case withGradient:
 		w.invert()
 		w.heldSlopes(w.slope)
 	}
-	if !withGradient {
+	if !withGradient || l.holdsNodes {
 		return
 	}
 	w.setEffects(w.z)

@@ -190,7 +190,7 @@ func (s *linearSystem) ratesOfPair(i, j int) []graph.ID {
 type series struct {
 	amount, elapsed graph.ID
 	// Count is 0 in a row that has no such series. The others are None unless some have them.
-	count, interval, isSteady graph.ID
+	count, interval, isSteady, isLagged graph.ID
 }
 
 // leftAt returns what is left of it in a mode.
@@ -200,9 +200,10 @@ func (s series) leftAt(g algebra, rate graph.ID) graph.ID {
 	if s.interval == graph.None {
 		return g.Mul(g.Mul(g.Mul(s.count, begun), s.amount), g.Apply(graph.Exp, g.Mul(rate, g.Apply(graph.Max, s.elapsed, zero))))
 	}
-	// A repeat at the very time of a reading has not yet been given, however that time is rounded.
+	// A repeat at the very time of a reading has not yet been given, however that time is rounded, unless a lag has brought it there.
 	const slack = 1e-9 // of an interval
-	given := g.Apply(graph.Hold, g.Neg(g.Apply(graph.Floor, g.Shift(slack, g.Neg(g.Div(s.elapsed, s.interval))))))
+	tie := g.choose(s.isLagged, g.Const(-slack), g.Const(slack))
+	given := g.Apply(graph.Hold, g.Neg(g.Apply(graph.Floor, g.Sub(tie, g.Div(s.elapsed, s.interval)))))
 	given = g.Apply(graph.Min, g.choose(begun, g.Apply(graph.Max, given, one), g.Mul(given, s.isSteady)), s.count)
 	amount := g.Mul(s.amount, g.less(zero, s.count))
 	if g.Is(rate, 0) { // the endless past of an infusion's starts cancels that of its ends
@@ -267,6 +268,8 @@ func (l *lowerer) seriesBefore(j graph.Jump, time, origin graph.ID) (all []serie
 		s.count = moved(j.Count, func(count float64, exists bool) float64 { return map[bool]float64{true: count}[exists] })
 		if isRepeated {
 			s.interval, s.isSteady = moved(eq.Interval, func(v float64, _ bool) float64 { return cmp.Or(v, 1) }), g.Const(0)
+			due := moved(time, func(v float64, _ bool) float64 { return v })
+			s.isLagged = g.Apply(graph.Less, due, own[0])
 		}
 		if isSteady {
 			s.isSteady = moved(eq.Steady, func(v float64, _ bool) float64 { return min(v, 1) })
