@@ -8,7 +8,7 @@ import (
 
 // A Component is some parameters that rows join to each other and to no others, with those rows and the shape of their Hessian.
 type Component struct {
-	*Bordered
+	*Supernodal
 	Slots, Rows []int
 }
 
@@ -51,8 +51,14 @@ func Components(members [][]int32, rows []int, dim int) []Component {
 	for _, slot := range partition.Shared {
 		inTail[slot], tails[of(slot)] = int32(len(tails[of(slot)])), append(tails[of(slot)], slot)
 	}
-	near := neighbours(picked, blockOf, inTail, len(partition.Groups))
-	lone := map[int]*Bordered{} // by size, since most are one block alone
+	near, bare := neighbours(picked, blockOf, inTail, len(partition.Groups))
+	cliques := make([][][]int32, len(components))
+	for row, clique := range bare {
+		if i := of(int(picked[0][row])); clique != nil {
+			cliques[i] = append(cliques[i], clique)
+		}
+	}
+	lone := map[int]*Supernodal{} // by size, since most are one block alone
 	for i := range components {
 		c := &components[i]
 		var sizes []int
@@ -60,28 +66,52 @@ func Components(members [][]int32, rows []int, dim int) []Component {
 		for _, b := range blocks[i] {
 			c.Slots, sizes, meets = append(c.Slots, partition.Groups[b]...), append(sizes, len(partition.Groups[b])), append(meets, near[b])
 		}
-		c.Slots = append(c.Slots, tails[i]...)
-		if c.Bordered = lone[len(c.Slots)]; c.Bordered == nil || tails[i] != nil {
-			c.Bordered = newBordered(sizes, meets, len(tails[i]))
+		if tails[i] != nil {
+			c.Supernodal = newSupernodal(c.addTail(tails[i], sizes, meets, cliques[i]))
+			continue
 		}
-		if tails[i] == nil {
-			lone[len(c.Slots)] = c.Bordered
+		if lone[len(c.Slots)] == nil {
+			lone[len(c.Slots)] = newSupernodal(sizes, meets)
 		}
+		c.Supernodal = lone[len(c.Slots)]
 	}
 	return components
 }
 
-// neighbours lists the places in the tail that each block shares a row with.
-func neighbours(members [][]int32, blockOf []int, inTail []int32, blocks int) [][]int32 {
-	near := make([][]int32, blocks)
+// addTail orders the parameters that join a component's blocks, and puts their supernodes after those.
+// The blocks, and some further cliques, meet places in the tail, which it turns into indices.
+func (c *Component) addTail(tail, sizes []int, meets, cliques [][]int32) ([]int, [][]int32) {
+	members, near := minimumDegree(len(tail), slices.Concat(meets, cliques))
+	indexOf := make([]int32, len(tail))
+	for _, own := range members {
+		for _, place := range own {
+			indexOf[place], c.Slots = int32(len(c.Slots)), append(c.Slots, tail[place])
+		}
+		sizes = append(sizes, len(own))
+	}
+	meets = append(meets, near...)
+	for _, places := range meets {
+		for k, place := range places {
+			places[k] = indexOf[place]
+		}
+		slices.Sort(places)
+	}
+	return sizes, meets
+}
+
+// neighbours lists the places in the tail that each block shares a row with, and those in each row that has no block.
+func neighbours(members [][]int32, blockOf []int, inTail []int32, blocks int) (near, bare [][]int32) {
+	near, bare = make([][]int32, blocks), make([][]int32, len(members[0]))
 	for row := range members[0] {
-		b := -1
+		list := &bare[row]
 		for _, column := range members {
-			b = max(b, blockOf[column[row]])
+			if b := blockOf[column[row]]; b >= 0 {
+				list = &near[b]
+			}
 		}
 		for _, column := range members {
-			if b >= 0 && blockOf[column[row]] < 0 {
-				near[b] = append(near[b], inTail[column[row]])
+			if blockOf[column[row]] < 0 {
+				*list = append(*list, inTail[column[row]])
 			}
 		}
 	}
@@ -89,5 +119,5 @@ func neighbours(members [][]int32, blockOf []int, inTail []int32, blocks int) []
 		slices.Sort(near[b])
 		near[b] = slices.Compact(near[b])
 	}
-	return near
+	return near, bare
 }

@@ -3,6 +3,7 @@ package linalg
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin/internal/halt"
 	"github.com/langevin/langevin/internal/kernel"
@@ -93,15 +94,81 @@ func backward(v []float64, l kernel.Matrix) {
 	}
 }
 
-// invert sets the lower triangle of inverse to that of (LLᵀ)⁻¹. It uses upper, of the same size, for L⁻ᵀ.
-func invert(until context.Context, inverse, l, upper kernel.Matrix) {
+// forwardLong overwrites v with L⁻¹v.
+func forwardLong(v []float64, l kernel.Matrix) {
+	if len(v) <= panel {
+		forward(v, l, 0)
+		return
+	}
+	for i := range v {
+		v[i] = (v[i] - kernel.Dot(l.Row(i)[:i], v[:i])) / l.Row(i)[i]
+	}
+}
+
+// forwardRows overwrites b with L⁻¹b.
+func forwardRows(b, l kernel.Matrix) {
+	for i := range b.Rows {
+		row, pivots := b.Row(i), l.Row(i)
+		for j := range i {
+			subtractScaled(row, b.Row(j), pivots[j])
+		}
+		kernel.Affine(row, row, 1/pivots[i], 0)
+	}
+}
+
+// backwardRows overwrites b with L⁻ᵀb.
+func backwardRows(b, l kernel.Matrix) {
+	for i := b.Rows - 1; i >= 0; i-- {
+		row, pivots := b.Row(i), l.Row(i)
+		kernel.Affine(row, row, 1/pivots[i], 0)
+		for j := range i {
+			subtractScaled(b.Row(j), row, pivots[j])
+		}
+	}
+}
+
+func packed(cells []float64, rows, cols int) kernel.Matrix {
+	return kernel.Matrix{Data: cells, Rows: rows, Cols: cols, Stride: cols}
+}
+
+// zeros returns so many, in a scratch slice that grows as it needs to.
+func zeros(scratch *[]float64, count int) []float64 {
+	*scratch = slices.Grow((*scratch)[:0], count)[:count]
+	clear(*scratch)
+	return *scratch
+}
+
+// invert sets the lower triangle of inverse to that of (LLᵀ)⁻¹, by way of L⁻ᵀ.
+func invert(until context.Context, inverse, l kernel.Matrix, room *[]float64) {
+	const small = 8 // below which a product of matrices costs more to set up than to do
+	if n := l.Rows; n < small {
+		upper := zeros(room, n*n)
+		for i := range n {
+			row := upper[i*n+i : (i+1)*n]
+			row[0] = 1
+			forward(row, l, i)
+			for j := range i + 1 {
+				sum := 0.0
+				for c, v := range row {
+					sum += v * upper[j*n+i+c]
+				}
+				inverse.Row(i)[j] = sum
+			}
+		}
+		return
+	}
+	invertLarge(until, inverse, l, room)
+}
+
+func invertLarge(until context.Context, inverse, l kernel.Matrix, room *[]float64) {
 	const band = 4 * panel // rows of L⁻ᵀ that are taken to start in one column
 	n := l.Rows
-	clear(upper.Data)
+	stride := (n+7)&^7 | 8
+	cells := zeros(room, n*(stride+panel))
+	upper, scratch := kernel.Matrix{Data: cells, Rows: n, Cols: n, Stride: stride}, cells[n*stride:]
 	for i := range n {
 		upper.Row(i)[i] = 1
 	}
-	scratch := make([]float64, n*panel)
 	for first := 0; first < n; first += panel {
 		width := min(panel, n-first)
 		halt.Check(until)

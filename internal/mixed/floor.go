@@ -13,12 +13,11 @@ const (
 // lift returns what the floor adds to a component's logRoot. It leaves twice M in the inverse: H⁻¹K⁻¹, where K = I + (floor·H⁻¹)⁸.
 func (w *worker) lift(c *component) float64 {
 	const unseen = 0.25 // an eigenvalue of floor·H⁻¹
-	if c.Tail > 0 || c.Size > mostFloored || w.isQuadratic || math.IsInf(c.height, 1) {
+	if !c.IsDense() || c.Size > mostFloored || w.isQuadratic || math.IsInf(c.height, 1) {
 		return 0
 	}
 	n, inverse := c.Size, c.cellsIn(w.inverse)
-	c.Invert(inverse, c.cellsIn(w.factor), &w.scratch)
-	c.isInverted = true
+	w.invertOne(c)
 	var power, next [mostFloored * mostFloored]float64
 	squares := 0.0
 	for i := range n {

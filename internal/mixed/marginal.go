@@ -168,6 +168,9 @@ func (l *marginal) standard(fixed []float64) []float64 {
 func (w *worker) integrate(l *marginal, start []float64, withGradient bool) {
 	copy(w.z, start)
 	w.settle()
+	if l.isFloored || withGradient && l.rule == nil {
+		w.invertAbreast()
+	}
 	for i := range w.components {
 		c := &w.components[i]
 		if c.value = c.height + c.logRoot; l.isFloored {
@@ -229,9 +232,24 @@ func (w *worker) heldSlopes(slope []float64) {
 
 func (w *worker) invert() {
 	for i := range w.components {
-		if c := &w.components[i]; !c.isInverted {
-			c.Invert(c.cellsIn(w.inverse), c.cellsIn(w.factor), &w.scratch)
-			c.isInverted = true
-		}
+		w.invertOne(&w.components[i])
+	}
+}
+
+func (w *worker) invertOne(c *component) {
+	if !c.isInverted {
+		c.Invert(c.cellsIn(w.inverse), c.cellsIn(w.factor), &w.scratch)
+		c.isInverted = true
+	}
+}
+
+// invertAbreast does them all at once, if the components are abreast. It must follow settle.
+func (w *worker) invertAbreast() {
+	if !w.isAbreast {
+		return
+	}
+	w.abreast.Invert(w.inverse)
+	for i := range w.components {
+		w.components[i].isInverted = true
 	}
 }

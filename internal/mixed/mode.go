@@ -49,12 +49,15 @@ func (w *worker) settle() {
 	}
 	for pass, left := 0, len(w.components); left > 0; pass++ {
 		terms := w.measure()
+		if w.isAbreast {
+			w.stepAbreast()
+		}
 		for i := range w.components {
 			c := &w.components[i]
 			if c.isDone {
 				continue
 			}
-			if w.advance(c, c.heightOf(terms, w.z)); !c.isDone && pass == mostPasses {
+			if w.advance(i, c.heightOf(terms, w.z)); !c.isDone && pass == mostPasses {
 				c.height, c.isDone = math.Inf(1), true
 			}
 			if c.isDone {
@@ -64,13 +67,36 @@ func (w *worker) settle() {
 	}
 }
 
+// stepAbreast factors the Hessians of all the components at once, and solves for their steps.
+func (w *worker) stepAbreast() {
+	w.abreast.Resize(w.components[0].Size, len(w.components))
+	w.abreast.Factor(w.factor, resize(&w.logRoots, len(w.components)), w.hessian)
+	w.abreast.Solve(resize(&w.newton, len(w.z)), w.slope)
+}
+
+// findStep sets a component's, and its factor.
+func (w *worker) findStep(i int) (isDefinite, ok bool) {
+	c := &w.components[i]
+	step := c.effectsIn(w.step)
+	if w.isAbreast && kernel.IsFinite(w.logRoots[i]) {
+		c.logRoot, c.isInverted = w.logRoots[i], false
+		copy(step, c.effectsIn(w.newton))
+		return true, true
+	}
+	isDefinite, ok = w.factorise(c)
+	copy(step, c.effectsIn(w.slope))
+	c.Solve(c.cellsIn(w.factor), step)
+	return isDefinite, ok
+}
+
 // advance takes a component's next step, given its height at z.
-func (w *worker) advance(c *component, height float64) {
+func (w *worker) advance(i int, height float64) {
 	const (
 		sharp, near       = 1e-17, 1e-7 // decrements
 		shrink, shortest  = 0.25, 1e-7
 		longest, rounding = 2, 1e-13
 	)
+	c := &w.components[i]
 	z, base, step, slope := c.effectsIn(w.z), c.effectsIn(w.base), c.effectsIn(w.step), c.effectsIn(w.slope)
 	isFirst, hasStalled := math.IsInf(c.height, 1), c.length == 0
 	switch {
@@ -86,9 +112,7 @@ func (w *worker) advance(c *component, height float64) {
 		kernel.AddScaled(z, step, -c.length, base)
 		return
 	}
-	isDefinite, ok := w.factorise(c)
-	copy(step, slope)
-	c.Solve(c.cellsIn(w.factor), step)
+	isDefinite, ok := w.findStep(i)
 	var decrement, size float64
 	for i, v := range step {
 		decrement, size = decrement+v*slope[i], max(size, math.Abs(v))
@@ -112,7 +136,7 @@ func (w *worker) advance(c *component, height float64) {
 func (w *worker) factorise(c *component) (isDefinite, ok bool) {
 	const least, growth, most = 1e-3, 4, 1e12
 	hessian, factor := c.cellsIn(w.hessian), c.cellsIn(w.factor)
-	if c.Tail > 0 && slices.Equal(hessian, c.factored) {
+	if !c.IsDense() && slices.Equal(hessian, c.factored) {
 		return true, true
 	}
 	c.factored, c.isInverted = c.factored[:0], false
@@ -124,7 +148,7 @@ func (w *worker) factorise(c *component) (isDefinite, ok bool) {
 		if c.logRoot = c.Factor(factor); math.IsNaN(c.logRoot) {
 			continue
 		}
-		if c.Tail > 0 && share == 0 {
+		if !c.IsDense() && share == 0 {
 			c.factored = append(c.factored, hessian...)
 		}
 		return share == 0, true
@@ -137,6 +161,7 @@ func (w *worker) reseat(kept []float64, random *rand.Rand, tries int) (gain floa
 	const reach, distinct = 1.5, 1e-6
 	copy(w.z, kept)
 	w.settle()
+	w.invertAbreast()
 	var lowest []float64
 	value := func(c *component) float64 { return c.height + c.logRoot + w.lift(c) }
 	for i := range w.components {
@@ -148,6 +173,7 @@ func (w *worker) reseat(kept []float64, random *rand.Rand, tries int) (gain floa
 			w.z[i] = reach * random.NormFloat64() * float64(min(try, 1))
 		}
 		w.settle()
+		w.invertAbreast()
 		for i := range w.components {
 			c := &w.components[i]
 			if found := value(c); found < lowest[i]-distinct {

@@ -22,7 +22,7 @@ import (
 const (
 	mostFixed   = 200
 	mostInRow   = 24   // effects
-	mostCrossed = 6000 // effects outside the finest grouping, that rows join into one set
+	mostCrossed = 6100 // effects that all meet each other, or as much work
 	mostSteps   = 50_000
 )
 

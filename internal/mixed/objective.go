@@ -109,8 +109,8 @@ func checkSize(components []linalg.Component) error {
 	const copies = 5
 	cells := 0
 	for _, c := range components {
-		if cells += c.Cells; c.Tail > mostCrossed {
-			return fmt.Errorf("the groupings cross, and all but the largest have %d effects between them; the limit is %d", c.Tail, mostCrossed)
+		if cells += c.Cells; c.Products > mostCrossed*mostCrossed*mostCrossed/6 {
+			return fmt.Errorf("the groupings cross so much that their factor is like that of %.0f effects which all meet; the limit is %d", math.Cbrt(6*c.Products), mostCrossed)
 		}
 	}
 	return memory.Require(8 * copies * int64(cells))
@@ -149,13 +149,13 @@ func (o *Objective) Describe() objective.Description {
 
 // cost estimates the nanoseconds of a gradient.
 func (o *Objective) cost() func(terms int) float64 {
-	const passes, passesAtNode, perEffect, perProduct = 10, 1.5, 300, 0.02
+	const passes, passesAtNode, perEffect, perProduct = 10, 1.5, 300, 0.12
 	work := passes * o.programs[0][termsAndDerivatives]().Cost(o.count)
 	if o.coarse != nil {
 		work *= 1 + passesAtNode/passes*float64(o.coarse.count)
 	}
 	for _, c := range o.components {
-		work += perEffect*float64(c.Size) + perProduct*math.Pow(float64(c.Tail), 3)
+		work += perEffect*float64(c.Size) + perProduct*c.Products
 	}
 	return func(terms int) float64 { return work * float64(terms) / o.terms() }
 }

@@ -22,6 +22,9 @@ type part struct {
 	cells    [][]int32 // by pair of sources, and then by row
 	diagonal []int32   // the cell of each effect
 
+	// isAbreast says that the components are many, small and alike, so that each takes a lane of a vector.
+	isAbreast bool
+
 	z []float64 // the modes
 	// squares counts the cells of a full matrix for each component.
 	squares int
@@ -33,7 +36,7 @@ type part struct {
 }
 
 type component struct {
-	*linalg.Bordered
+	*linalg.Supernodal
 	firstRow, endRow, firstEffect, firstCell, firstSquare int
 
 	// height is the negative log density at the mode, and logRoot half the logarithm of the Hessian's determinant there.
@@ -59,7 +62,7 @@ func (m *Model) newParts(components []linalg.Component) (parts []*part) {
 		cells := 0
 		for ; len(components) > 0 && (len(rows) < partRows || m.joinsRows); components = components[1:] {
 			from := components[0]
-			c := component{Bordered: from.Bordered, firstRow: len(rows), endRow: len(rows) + len(from.Rows), firstEffect: len(p.slots), firstCell: cells, firstSquare: p.squares}
+			c := component{Supernodal: from.Supernodal, firstRow: len(rows), endRow: len(rows) + len(from.Rows), firstEffect: len(p.slots), firstCell: cells, firstSquare: p.squares}
 			p.squares += c.Size * c.Size
 			for i, slot := range from.Slots {
 				numberOf[slot], p.diagonal = int32(i), append(p.diagonal, int32(cells+c.Cell(i, i)))
@@ -70,11 +73,19 @@ func (m *Model) newParts(components []linalg.Component) (parts []*part) {
 		if p.batch.Range(rows[0], len(rows)); !slices.IsSorted(rows) || rows[len(rows)-1] != rows[0]+len(rows)-1 {
 			p.batch.List(rows, m.rows)
 		}
+		p.isAbreast = areAlike(p.components)
 		p.z = make([]float64, len(p.slots))
 		p.hessian, p.factor, p.inverse = make([]float64, cells), make([]float64, cells), make([]float64, cells)
 		parts = append(parts, p)
 	}
 	return parts
+}
+
+func areAlike(components []component) bool {
+	const fewest, mostEffects = 8, 8
+	first := components[0].Supernodal
+	differs := func(c component) bool { return c.Supernodal != first }
+	return len(components) >= fewest && first.Size <= mostEffects && first.IsDense() && !slices.ContainsFunc(components, differs)
 }
 
 func (p *part) addRows(m *Model, c *component, rows []int, numberOf []int32) {
@@ -110,6 +121,10 @@ type worker struct {
 	// By effect:
 	slope, base, step, node, pull []float64
 	scratch, heights, axes, skew  []float64
+
+	// Where the components are abreast: Newton's step for each effect, and each component's logRoot.
+	abreast          linalg.Abreast
+	newton, logRoots []float64
 }
 
 func (m *Model) newWorker() *worker {
