@@ -356,3 +356,11 @@ func TestAScaleBesideKinksHasItsOwnError(t *testing.T) {
 		}
 	}
 }
+
+func TestATruncatedScaleHasTheIntervalOfItsOwnLikelihood(t *testing.T) {
+	data := rowsOf(t, "t", 100, func(_ int, random *rand.Rand) []float64 { return []float64{math.Sqrt(1 + random.ExpFloat64())} })
+	got := parameter(t, fitPlain(t, "t ~ truncated(weibull(k, l), 1, inf)", data), "k")
+	want := parameter(t, fitPlain(t, "loglik(log(k/l) + (k - 1)*log(t/l) - (t/l)^k + (1/l)^k); k > 0; l > 0", data), "k")
+	expect(t, "the lower end", got.Lower, float64(want.Lower), 1e-3)
+	expect(t, "the upper end", got.Upper, float64(want.Upper), 1e-3)
+}

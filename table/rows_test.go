@@ -178,3 +178,13 @@ func TestEveryIDMayHaveAHash(t *testing.T) {
 		t.Errorf("read %s", show(got))
 	}
 }
+
+func TestAFooterOfExtremesIsNamed(t *testing.T) {
+	const rows = "site,v\nA,3.5\nB,1.25\nC,7.5\nD,2.5\nE,4.75\n"
+	for footer, line := range map[string]int{"\nMin,1.25\nMax,7.5\n": 9, "Median,3.5\nCount,5\n": 8, "Max,6.5\n": 0} {
+		_, err := Read(t.Context(), strings.NewReader(rows+footer), &Options{Select: named("v")})
+		if found, _ := errors.AsType[*Error](err); (found == nil) != (line == 0) || found != nil && found.Line != line {
+			t.Errorf("%q gives %v", footer, err)
+		}
+	}
+}

@@ -216,6 +216,9 @@ func (t *Table) dropSummaries(labels [2]string) error {
 	}
 	switch {
 	case f.columns == nil || f.rows >= t.rows:
+		if slices.Contains(companionLabels, label) && !isOrdinary && f.endsInCompanion(mostSummaries) {
+			return &lineError{t.Line(t.rows - 1), errSummary}
+		}
 		if slices.Contains(totalLabels, label) && slices.ContainsFunc(f.columns, endsInSum) {
 			return &lineError{t.Line(t.rows - 1), errors.New("this row totals the others; delete it, or start it with # and a space")}
 		}
@@ -233,8 +236,8 @@ func (t *Table) dropSummaries(labels [2]string) error {
 // refuseSummary is for the last block of a table, against which alone a row that is named like one cannot be checked.
 func (t *Table) refuseSummary(labels [2]string) error {
 	label := strings.ToLower(strings.TrimRight(labels[1], ":."))
-	if labels[0] != labels[1] && (slices.Contains(meanLabels, label) || slices.Contains(totalLabels, label)) {
-		return &lineError{t.Line(t.rows - 1), errors.New("this row seems to sum up the others; delete it, or start it with # and a space")}
+	if labels[0] != labels[1] && slices.Contains(slices.Concat(meanLabels, totalLabels, companionLabels), label) {
+		return &lineError{t.Line(t.rows - 1), errSummary}
 	}
 	return nil
 }
@@ -242,7 +245,25 @@ func (t *Table) refuseSummary(labels [2]string) error {
 var (
 	totalLabels = []string{"total", "totals", "grand total", "sum"}
 	meanLabels  = []string{"mean", "means", "average", "avg"}
+	// No row that is named so is left out unasked, since it may hold its statistic by chance.
+	companionLabels = []string{"min", "minimum", "max", "maximum", "median", "count", "n"}
 )
+
+var errSummary = errors.New("this row seems to sum up the others; delete it and any like it, or start each with # and a space")
+
+// endsInCompanion reports whether the last row holds one, of the rows above a footer of up to so many.
+func (f *footing) endsInCompanion(longest int) bool {
+	if f.columns == nil {
+		return false
+	}
+	last := len(f.columns[0]) - 1
+	for rows := max(last+1-longest, 2); rows <= last; rows++ {
+		if above := (footing{columns: f.columns, rows: rows}); !math.IsNaN(above.chance(last, companions)) {
+			return true
+		}
+	}
+	return false
+}
 
 // endsInSum reports whether the last number is about the sum of the others.
 func endsInSum(numbers []float64) bool {

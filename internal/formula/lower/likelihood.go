@@ -144,7 +144,7 @@ func (l *lowerer) keepInside(q question, low, high, inside, logDensity graph.ID,
 // describe notes the centre and the noise of the distribution that alone accounts for a response.
 func (l *lowerer) describe(d *distribution, q question, args []graph.ID) {
 	g, response := algebra{l.g}, &l.response
-	response.Opaque = false
+	response.Opaque = q.isTruncated || q.shift != graph.None // whose scale is then not the size of the noise
 	if d.logWidth != nil && g.At(d.logWidth(g, args)).Varies {
 		response.LogWidth = d.logWidth(g, args)
 	}
