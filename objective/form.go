@@ -59,6 +59,13 @@ type Form struct {
 	Warped bool
 	// Evolving says that the model runs forward in time, so that the first Neighbours have fewer minima than all.
 	Evolving bool
+	// Accuracy, unless 0, is the relative error of values that come from a solver. That error is smooth, so a descent may go far below
+	// the solver's tolerance; and it is the solver's work that varies, so neither a loose tolerance nor a dear step says much of a point.
+	Accuracy float64
+	// Logarithmic says that a parameter whose lower bound is above 0 may lie in any decade, and so is drawn and moved by factors.
+	Logarithmic bool
+	// MostDraws, unless 0, is how many are worth ranking. The height of a draw then says little of how a descent from it will end.
+	MostDraws int
 	// Recurs says that each row goes on from the one before, by a rule that the parameters change.
 	Recurs bool
 	// Neighbours lists rows in order of the main predictor.

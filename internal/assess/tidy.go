@@ -131,10 +131,8 @@ func (p *polisher) chooseCopy(x []float64) {
 
 // same reports whether the trial is inside the bounds, with F at most a share above the minimum's.
 func (t *tidier) same(share float64) bool {
-	const floorOfSize, ofSolver = 1e-17, 1e-6
-	if t.form.Evolving { // two ways to one solution differ by the solver's error
-		share = max(share, ofSolver)
-	}
+	const floorOfSize = 1e-17
+	share = max(share, t.form.Accuracy)
 	return t.Bounds.Outside(t.trial) < 0 && t.value(t.trial) <= t.f+share*math.Abs(t.f)+floorOfSize*t.Size
 }
 

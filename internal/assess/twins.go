@@ -11,20 +11,26 @@ import (
 
 // Twins are minima of equal height that are no copies of each other.
 
-// IsCopy reports whether one plain point is another relabelled, or with signs or half turns changed. Both should be tidy.
+// IsCopy reports whether one plain point is another relabelled, or with signs, half turns or the two shares of a whole changed. Both should be tidy.
 func IsCopy(a, b []float64) bool {
-	const ofValue, ofLargest = 1e-3, 1e-9
+	const ofValue, ofLargest, ofShare = 1e-3, 1e-9, 1e-5
 	floor := ofLargest * max(slices.Max(a), -slices.Min(a))
 	isClose := func(u, v float64) bool { return math.Abs(u-v) <= ofValue*max(u, v)+floor }
 	var sizes, others []float64
+	hasShare, isAllInPlace := false, true // shares change places only along with their terms
 	for i, u := range a {
+		if 0 < u && u < 1 && math.Abs(u+b[i]-1) < ofShare && !isClose(u, b[i]) {
+			hasShare = true
+			continue
+		}
+		isAllInPlace = isAllInPlace && isClose(math.Abs(u), math.Abs(b[i]))
 		if gap := min(math.Abs(u-b[i]), math.Abs(u+b[i])); !isWholeTurns(gap) && !isWholeTurns(math.Abs(u)+math.Abs(b[i])) {
 			sizes, others = append(sizes, math.Abs(u)), append(others, math.Abs(b[i]))
 		}
 	}
 	slices.Sort(sizes)
 	slices.Sort(others)
-	return slices.EqualFunc(sizes, others, isClose)
+	return slices.EqualFunc(sizes, others, isClose) && (!hasShare || !isAllInPlace)
 }
 
 // isWholeTurns reports whether an angle is a few half turns, more exactly than chance would have it.

@@ -181,5 +181,5 @@ func (p *Problem) TermName(i int) string {
 
 // IsLogarithmic reports whether a parameter is a positive rate or the like, which may lie in any decade, and so is drawn and moved by factors.
 func IsLogarithmic(form *objective.Form, bounds *region.Region, slot int) bool {
-	return form.Evolving && bounds.Lower[slot] > 0
+	return form.Logarithmic && bounds.Lower[slot] > 0
 }

@@ -49,7 +49,7 @@ func Survey(p engine.Problem, seed uint64, start []float64, allRows bool) (*Land
 	if l.Iterates { // since a single step can run far past a chain's share
 		l.Budget = min(l.Budget, MostBudget/2)
 	}
-	if !l.Form.Evolving {
+	if l.Form.Accuracy == 0 {
 		sum.Tolerate(roughly)
 	}
 	points := d.finitePoints(sum, start)

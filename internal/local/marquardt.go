@@ -253,7 +253,7 @@ func (s *LevenbergMarquardt) try(x []float64, accuracy float64) float64 {
 func (s *LevenbergMarquardt) Descend(x []float64, goal Goal) Outcome {
 	count, accuracy := float64(s.rows.Count), max(goal.Tolerance/10, finestAccuracy)
 	switch {
-	case s.form.Evolving && (goal.Tolerance >= fineTolerance || s.form.Close): // a solver's errors are smooth, and well within its tolerance
+	case s.form.Accuracy > 0 && (goal.Tolerance >= fineTolerance || s.form.Close):
 		s.tolerate(max(goal.Tolerance, FineSlack))
 		goal.Tolerance = max(goal.Tolerance, fineTolerance)
 	case goal.Tolerance > fineTolerance:

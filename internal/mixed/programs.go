@@ -38,6 +38,7 @@ type compiler struct {
 func (m *Model) compile(c *compiler) {
 	c.care = graph.Careful
 	c.addExcesses()
+	c.pooled.Roots[0] = c.g.AsJets(c.pooled.Roots[0])[0]
 	m.isQuadratic = !slices.ContainsFunc(c.g.Reach(nil, c.derivatives()[slopesOfSeconds]...), func(id graph.ID) bool {
 		return c.g.At(id).Op == graph.Param && slices.Contains(c.order[:m.effects], int(c.g.At(id).Ref))
 	})
@@ -76,7 +77,7 @@ func (c *compiler) byRow(roots ...graph.ID) []graph.ID {
 	for i, source := range c.order {
 		inputs[c.g.Param(source)] = c.g.Input(i)
 	}
-	return c.g.Substitute(inputs, roots...)
+	return c.g.Substitute(inputs, c.g.SolveJets(c.care, roots...)...)
 }
 
 func (c *compiler) spec(coefficients int, lanes ...graph.ID) vm.Spec {
@@ -93,10 +94,15 @@ func (c *compiler) weighted(terms []graph.ID) vm.Spec {
 		sum = g.Add(sum, g.Mul(g.Input(len(c.order)+i), term))
 	}
 	slopes := c.slopes(sum)
-	spec := c.spec(len(terms), pick(slopes, c.order)...)
+	lanes := pick(slopes, c.order)
 	for _, p := range c.plain {
-		spec.Values = append(spec.Values, g.Total(c.byRow(slopes[p.source])[0], graph.Rows))
+		lanes = append(lanes, slopes[p.source])
 	}
+	spec := c.spec(len(terms), lanes...) // all at once, so that they share one solution of any equations
+	for _, slope := range spec.Lanes[len(c.order):] {
+		spec.Values = append(spec.Values, g.Total(slope, graph.Rows))
+	}
+	spec.Lanes = spec.Lanes[:len(c.order)]
 	return spec
 }
 

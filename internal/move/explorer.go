@@ -230,10 +230,10 @@ func (e *Explorer) Steps() int {
 }
 
 // DearStep is the work of a step far beyond the usual, as where an integrand has hundreds of waves. It is 0 for
-// differential equations, whose stiff regions may well hold the minimum.
+// a solver, whose stiff regions may well hold the minimum.
 func (e *Explorer) DearStep() float64 {
 	const gradients = 10
-	if !e.Iterates || e.Form.Evolving {
+	if !e.Iterates || e.Form.Accuracy > 0 {
 		return 0
 	}
 	return gradients * e.Cost(e.rows.Count)

@@ -47,7 +47,7 @@ func (e *Explorer) LeavesOnlyNoise(x []float64) bool {
 	const significant, spike = 2.5, 8 // in standard errors, and a square beyond the usual largest
 	const rowsPerParameter = 8
 	r := e.residualsInOrder(x)
-	if len(r) < rowsPerParameter*e.Dim || e.Plain.Waves != nil || e.Form.Evolving || e.Form.Sparsity != nil {
+	if len(r) < rowsPerParameter*e.Dim || e.Plain.Waves != nil || e.Form.MostDraws > 0 || e.Form.Sparsity != nil {
 		return false
 	}
 	n, squares := float64(len(r)), kernel.Dot(r, r)
@@ -58,7 +58,7 @@ func (e *Explorer) LeavesOnlyNoise(x []float64) bool {
 // HasFewShapes reports whether so few parameters are left, once the linear ones are solved for, that one redraw scans much of their range.
 func (e *Explorer) HasFewShapes() bool {
 	const few = 3
-	return e.squares != nil && e.squares.full.Searched() <= few && !e.Form.Evolving && !e.hasGroups()
+	return e.squares != nil && e.squares.full.Searched() <= few && e.Form.MostDraws == 0 && !e.hasGroups()
 }
 
 // IsSharp reports whether a minimum of the residuals, of value f, is smooth, has no long valley, and has only terms

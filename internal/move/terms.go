@@ -82,9 +82,8 @@ func (e *Explorer) useResiduals() {
 // affordableShapes are fewer where each row is dear, as an integral is. Screening would otherwise cost many descents.
 func (e *Explorer) affordableShapes(rows int) int {
 	const usualRow, fewest = 100, 192 // estimated nanoseconds of a gradient, and shapes
-	const ifEvolving = 48             // where a draw says little of how a descent from it will end
-	if e.Form.Evolving {
-		return ifEvolving
+	if most := e.Form.MostDraws; most > 0 {
+		return most
 	}
 	return max(int(float64(Default.Shapes)*usualRow*float64(rows)/e.Cost(rows)), fewest)
 }
@@ -275,7 +274,7 @@ func (e *Explorer) refitTerms(x []float64, f float64) bool {
 func (e *Explorer) shapesToRefit(b int) int {
 	const manyParameters, few = 4, 8
 	block := &e.Form.Blocks[b]
-	if block.Amplitudes == nil && len(block.Shape) >= manyParameters && e.Plain.Waves == nil && !e.Form.Evolving {
+	if block.Amplitudes == nil && len(block.Shape) >= manyParameters && e.Plain.Waves == nil && e.Form.MostDraws == 0 {
 		return few
 	}
 	return e.Shapes

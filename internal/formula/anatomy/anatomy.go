@@ -188,6 +188,13 @@ type body struct {
 	screens      []screen // for each block
 }
 
+const (
+	// solverAccuracy is how far two ways to one solution of differential equations may differ.
+	solverAccuracy = 1e-6
+	// drawsOfRates is about as many of their solutions as a descent takes.
+	drawsOfRates = 48
+)
+
 func (s *specimen) body(r roots) *body {
 	b := &body{specimen: s, roots: r, users: map[graph.ID][]graph.ID{}}
 	extras, isWalled, ok := b.penaltyResiduals()
@@ -212,6 +219,9 @@ func (s *specimen) body(r roots) *body {
 				b.form.Evolving = b.form.Evolving || s.g.At(id).Op.Is(graph.Evolving)
 				b.form.Recurs = b.form.Recurs || s.g.At(id).Op == graph.Recurred
 			}
+		}
+		if b.form.Evolving {
+			b.form.Accuracy, b.form.Logarithmic, b.form.MostDraws = solverAccuracy, true, drawsOfRates
 		}
 		sketches := s.g.Sketch(b.magnitudes, r.laned()...)
 		b.residuals, b.rowTerm = sketches[:len(r.residuals)], sketches[len(r.residuals)]

@@ -86,6 +86,7 @@ const (
 	Recurred    // one variable of a recurrence
 	Solved      // a state of differential equations, at a time
 	Sensitivity // its slope in a leaf
+	jet         // one of its derivatives of any order, until those that are wanted are known
 	system
 	recurrence
 	update

@@ -147,6 +147,7 @@ func init() {
 		Recurred:             {Arity: 1, dimension: ofRecurred, Traits: Procedure | Across | Implicit, forward: recurrenceSlope, sketch: sketchRecurred},
 		Solved:               {Arity: 2, dimension: ofSolution, Traits: Procedure | Implicit | Evolving, forward: solutionSlope, sketch: sketchSolution},
 		Sensitivity:          {Arity: 3, Traits: Procedure | Implicit | Evolving, forward: sensitivitySlope},
+		jet:                  {Arity: 3, Traits: Procedure | Implicit | Evolving, forward: jetSlope},
 		system:               {Arity: 1, Traits: holding | binding},
 		Pace:                 {Arity: 1, unary: kernel.Tanh, Cost: elementary, Traits: Transcendental},
 		recurrence:           {Arity: 1, Traits: holding | binding},
