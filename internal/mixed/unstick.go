@@ -64,12 +64,16 @@ func (e *evaluator) leaveZero(x []float64, value func([]float64) float64) bool {
 
 // outgrow raises each scale that is too small to be felt until it is, and reports whether that gained. Its start may have been far too small.
 func (e *evaluator) outgrow(x []float64, value func([]float64) float64) bool {
-	const felt, factor, tries = 1e-4, 10, 40
+	const felt, nudge, factor, tries = 1e-4, 1.05, 10, 40
 	for _, i := range e.spreads {
 		if !(x[i] > 0) || e.bounds.Lower[i] != 0 {
 			continue
 		}
 		point, f := slices.Clone(x), value(x)
+		if point[i] *= nudge; value(point)-f > felt { // which spares a search for modes far away
+			continue
+		}
+		point[i] = x[i]
 		for range tries {
 			point[i] *= factor
 			if change := value(point) - f; change < -felt {

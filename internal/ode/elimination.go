@@ -130,3 +130,12 @@ func (f *factor) solve(b []float64, width int) {
 		kernel.Affine(row, row, inverse, 0)
 	}
 }
+
+// isStable reports whether the determinant is above 0. Over a long step it is not, at a saddle with one direction that grows.
+func (f *factor) isStable() bool {
+	isPositive := true
+	for _, inverse := range f.values[:len(f.order)] {
+		isPositive = isPositive == (inverse > 0)
+	}
+	return isPositive
+}

@@ -2,9 +2,9 @@ package ode
 
 import (
 	"math"
+	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
-	"github.com/langevin/langevin/internal/memory"
 )
 
 // A tableau is an explicit Runge-Kutta method. Its last stage is at the new point, and any after that serve the dense output.
@@ -18,6 +18,17 @@ type tableau struct {
 	// The dense output is a polynomial in θ, with a row of these for each nested factor. That is θ, or else θ and 1 − θ in turn.
 	dense      [][]float64
 	alternates bool
+	flat       []float64 // dense, row after row
+}
+
+func init() {
+	for _, t := range [...]*tableau{fifth, eighth} {
+		t.flat = slices.Concat(t.dense...)
+	}
+}
+
+func (t *tableau) denseMatrix() kernel.Matrix {
+	return kernel.Matrix{Data: t.flat, Rows: len(t.dense), Cols: len(t.nodes), Stride: len(t.nodes)}
 }
 
 const mostStages = 16
@@ -29,16 +40,29 @@ type explicit struct {
 	slopes        kernel.Matrix
 	before, trial []float64
 	amounts       [1 + mostStages]float64
+	// polynomial has the dense output's coefficients, a row for each factor.
+	polynomial kernel.Matrix
+	// await, unless nil, has the stages taken beside those of other solvers, and reports whether they were.
+	await func() bool
 
 	began, taken, next float64 // the last step's start and length, and the next's length
-	isFresh, isDense   bool
+	trying             float64 // the length of the step whose stages are wanted
+	isFresh            bool
+	hasAllStages       bool
+	hasPolynomial      bool
 	strain             int // rises with each step that stability limits
 }
 
-func newExplicit(s *Solver) *explicit {
+// stageRows counts the vectors that a step fills: its slopes, and then before and trial.
+const stageRows = 1 + mostStages + 2
+
+// newExplicit takes room for those.
+func newExplicit(s *Solver, room []float64) *explicit {
+	const mostFactors = 7
 	size := len(s.y)
-	e := &explicit{Solver: s, before: make([]float64, size), trial: make([]float64, size)}
-	e.slopes = kernel.Matrix{Data: memory.Aligned((1 + mostStages) * size), Rows: 1 + mostStages, Cols: size, Stride: size}
+	all := kernel.Matrix{Data: room, Rows: stageRows, Cols: size, Stride: size}
+	e := &explicit{Solver: s, slopes: all, before: all.Row(stageRows - 2), trial: all.Row(stageRows - 1)}
+	e.polynomial = kernel.Matrix{Data: make([]float64, mostFactors*size), Cols: size, Stride: size}
 	return e
 }
 
@@ -52,20 +76,24 @@ func (e *explicit) restart(length float64) {
 
 // combine sets dst to a multiple of the step's start, plus the step times some amounts of the slopes.
 func (e *explicit) combine(dst []float64, start, length float64, amounts []float64) {
-	const short = 4
 	e.amounts[0] = start
 	for i, amount := range amounts {
 		e.amounts[1+i] = length * amount
 	}
-	all := e.amounts[:1+len(amounts)]
+	addUp(dst, e.amounts[:1+len(amounts)], e.slopes)
+}
+
+// addUp sets dst to some amounts of the first rows of a matrix.
+func addUp(dst, amounts []float64, m kernel.Matrix) {
+	const short = 4
 	if len(dst) > short {
-		kernel.Product(asRow(dst), asRow(all), e.slopes, nil)
+		kernel.Product(asRow(dst), asRow(amounts), m, nil)
 		return
 	}
 	for j := range dst {
-		sum, column := 0.0, e.slopes.Data[j:]
-		for i, amount := range all {
-			sum += amount * column[i*e.slopes.Stride]
+		sum, column := 0.0, m.Data[j:]
+		for i, amount := range amounts {
+			sum += amount * column[i*m.Stride]
 		}
 		dst[j] = sum
 	}
@@ -74,6 +102,20 @@ func (e *explicit) combine(dst []float64, start, length float64, amounts []float
 func (e *explicit) stage(i int, length float64, at []float64) {
 	e.combine(at, 1, length, e.weights[i])
 	e.slope(e.slopes.Data[(1+i)*len(at):][:len(at)], e.began+e.nodes[i]*length, at)
+}
+
+// takeStages leaves the new point in trial, and that of the stage before the last in before. It reports whether it could.
+func (e *explicit) takeStages(length float64) bool {
+	e.trying, e.hasPolynomial = length, false
+	e.hasAllStages = e.await != nil || len(e.nodes) == e.stages
+	if e.await != nil {
+		return e.await()
+	}
+	for i := 1; i < e.stages-1; i++ {
+		e.stage(i, length, e.before)
+	}
+	e.stage(e.stages-1, length, e.trial)
+	return true
 }
 
 func (e *explicit) step(limit float64) bool {
@@ -85,13 +127,12 @@ func (e *explicit) step(limit float64) bool {
 		copy(e.slopes.Row(1), e.slopes.Row(1+last))
 	}
 	copy(e.slopes.Row(0), e.y)
-	e.began, e.isFresh, e.isDense = e.t, false, len(e.nodes) == e.stages
+	e.began, e.isFresh = e.t, false
 	for growth := float64(mostGrowth); e.mayTry(e.next); growth = 1 {
 		length, end := reach(e.t, e.next, limit)
-		for i := 1; i < last; i++ {
-			e.stage(i, length, e.before)
+		if !e.takeStages(length) {
+			return false
 		}
-		e.stage(last, length, e.trial)
 		rate := e.fastestRate(last)
 		e.combine(e.before, 0, length, e.errors[0])
 		excess := e.norm(e.before, e.trial)
@@ -145,20 +186,30 @@ func (e *explicit) isStiff(end float64) bool {
 }
 
 func (e *explicit) at(dst []float64, t float64) {
-	for i := e.stages; !e.isDense && i < len(e.nodes); i++ {
+	if !e.hasPolynomial {
+		e.findPolynomial()
+	}
+	share, weight := (t-e.began)/e.taken, e.taken
+	for k := range e.dense {
+		if e.alternates && k%2 == 1 {
+			weight *= 1 - share
+		} else {
+			weight *= share
+		}
+		e.amounts[k] = weight
+	}
+	addUp(dst, e.amounts[:len(e.dense)], e.polynomial)
+	for i, first := range e.slopes.Data[:len(dst)] {
+		dst[i] += first
+	}
+}
+
+func (e *explicit) findPolynomial() {
+	for i := e.stages; !e.hasAllStages && i < len(e.nodes); i++ {
 		e.stage(i, e.taken, e.before)
 	}
-	e.isDense = true
-	var amounts [mostStages]float64
-	share := (t - e.began) / e.taken
-	for k := len(e.dense) - 1; k >= 0; k-- {
-		factor := share
-		if e.alternates && k%2 == 1 {
-			factor = 1 - share
-		}
-		for i, weight := range e.dense[k] {
-			amounts[i] = (amounts[i] + weight) * factor
-		}
-	}
-	e.combine(dst, 1, e.taken, amounts[:len(e.nodes)])
+	slopes := e.slopes
+	slopes.Data, e.polynomial.Rows = slopes.Data[slopes.Stride:], len(e.dense)
+	kernel.Product(e.polynomial, e.denseMatrix(), slopes, nil)
+	e.hasAllStages, e.hasPolynomial = true, true
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/halt"
+	"github.com/langevin/langevin/internal/memory"
 )
 
 // Finest is the relative tolerance unless a looser one is asked for.
@@ -42,8 +43,8 @@ type Solver struct {
 	// Until, unless nil, abandons a solution when it ends.
 	Until context.Context
 	// These count the work. What they leave out is in Work, as estimated nanoseconds.
-	Calls, Factorisations int
-	Work                  float64
+	Calls, SharedCalls, Factorisations int
+	Work                               float64
 
 	t, origin        float64
 	held             []float64 // the triggers' conditions
@@ -78,7 +79,7 @@ func NewSolver(system *System, programs Programs, pointLength int) *Solver {
 	s := &Solver{System: system, Programs: programs, Point: make([]float64, pointLength), y: make([]float64, size), read: make([]float64, size),
 		peaks: make([]float64, n), prospects: make([]float64, n), floors: make([]float64, n), one: make([]float64, n), other: make([]float64, n),
 		sums: make([]float64, 2*system.Parameters), Negligible: make([]float64, system.Parameters), delay: make([]float64, system.Parameters)}
-	s.explicit = newExplicit(s)
+	s.explicit = newExplicit(s, memory.Aligned(stageRows*size))
 	if system.Linear != nil {
 		s.modal = newModal(s)
 	}

@@ -16,6 +16,8 @@ type dynamics struct {
 
 	constants, initial, rates, linearised, modes, coefficients, breaks, conditions *Program
 	boundaries, jumps, sets                                                        []*Program
+	// inLanes compiles the rates of the states and their sensitivities for so many experiments at once.
+	inLanes func(lanes int) *Program
 }
 
 // atoms lists what some parts of equations read from outside.
@@ -219,7 +221,7 @@ func (w workshop) coefficientsOf(linearised, modes []graph.ID) (values []graph.I
 			fixed = append(fixed, n.Args[0])
 		}
 	}
-	if n > mostStates || w.Timed || slices.ContainsFunc(w.Reach(nil, fixed...), isState) {
+	if n > mostStates || w.Timed || w.repeatsRate(jacobian) || slices.ContainsFunc(w.Reach(nil, fixed...), isState) {
 		return nil
 	}
 	add := func(of graph.ID, row, parameter int32) {
@@ -237,6 +239,20 @@ func (w workshop) coefficientsOf(linearised, modes []graph.ID) (values []graph.I
 		add(forcing[k], entry.Row, entry.Column)
 	}
 	return values
+}
+
+// repeatsRate reports whether one state feeds another that decays at the very same rate, which leaves too few eigenvectors.
+func (w workshop) repeatsRate(jacobian []graph.ID) bool {
+	own := make([]graph.ID, w.States)
+	for k, entry := range w.System.Jacobian {
+		if entry.Row == entry.Column {
+			own[entry.Row] = jacobian[k]
+		}
+	}
+	return slices.ContainsFunc(w.System.Jacobian, func(e ode.Entry) bool {
+		isExchange := slices.Contains(w.System.Jacobian, ode.Entry{Row: e.Column, Column: e.Row})
+		return own[e.Row] != graph.None && own[e.Row] == own[e.Column] && !isExchange
+	})
 }
 
 // compile lays the point out, and takes the costly functions of the inputs alone out of the programs.
@@ -274,7 +290,31 @@ func (w workshop) compile(parts [][]graph.ID, inputs, columns int, hot bool) (pr
 	for i, roots := range parts {
 		programs = append(programs, compile(roots, hot && 1 <= i && i <= 3)) // the rates, their slopes and the modes are wanted at every step
 	}
+	linearised := w.Extract(g, replace, parts[2]...)
+	w.inLanes = func(lanes int) *Program { return w.dynamics.compileLanes(g, linearised, lanes) }
 	return programs
+}
+
+// compileLanes takes the program of a point that gives the rates, the Jacobian and the forcing.
+func (d *dynamics) compileLanes(g *graph.Graph, linearised []graph.ID, lanes int) *Program {
+	n, p := d.States, d.Parameters
+	spec, inputs := Spec{Hot: true}, map[graph.ID]graph.ID{}
+	for i := range d.length + n*p {
+		spec.Inputs, inputs[g.Param(i)] = append(spec.Inputs, g.Input(i)), g.Input(i)
+	}
+	values := g.Substitute(inputs, linearised...)
+	spec.Lanes = append(values[:n:n], slices.Repeat([]graph.ID{g.Const(0)}, n*p)...)
+	slopes := spec.Lanes[n:]
+	for k, entry := range d.Forcing {
+		slopes[int(entry.Row)*p+int(entry.Column)] = values[n+len(d.Jacobian)+k]
+	}
+	for k, entry := range d.Jacobian {
+		for j := range p {
+			cell := &slopes[int(entry.Row)*p+j]
+			*cell = g.Add(*cell, g.Mul(values[n+k], g.Input(d.length+int(entry.Column)*p+j)))
+		}
+	}
+	return (&Module{Graph: g, Data: &Data{Len: lanes}}).compile(spec)
 }
 
 // scalarProgram runs one that has only values. It makes its machine when it is first called.
@@ -294,14 +334,26 @@ func scalarProgram(p *Program) ode.Program {
 	}
 }
 
-func (d *dynamics) newSolver() *ode.Solver {
+// newPrograms returns those that the solvers of one goroutine can share.
+func (d *dynamics) newPrograms() ode.Programs {
 	each := func(programs []*Program) (all []ode.Program) {
 		for _, p := range programs {
 			all = append(all, scalarProgram(p))
 		}
 		return all
 	}
-	return ode.NewSolver(d.System, ode.Programs{Initial: scalarProgram(d.initial), Rates: scalarProgram(d.rates), Linearised: scalarProgram(d.linearised),
+	return ode.Programs{Initial: scalarProgram(d.initial), Rates: scalarProgram(d.rates), Linearised: scalarProgram(d.linearised),
 		Coefficients: scalarProgram(d.coefficients), Breaks: scalarProgram(d.breaks), Modes: scalarProgram(d.modes), Boundaries: each(d.boundaries), Jumps: each(d.jumps),
-		Conditions: scalarProgram(d.conditions), Sets: each(d.sets)}, d.length)
+		Conditions: scalarProgram(d.conditions), Sets: each(d.sets)}
+}
+
+// laneProgram runs one of inLanes.
+func laneProgram(p *Program) ode.LaneProgram {
+	m := p.NewMachine()
+	var all Batch
+	all.Range(0, p.data.Len)
+	return func(rates, point [][]float64) {
+		m.Give(point)
+		m.Run(&all, nil, rates)
+	}
 }

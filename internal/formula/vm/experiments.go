@@ -2,8 +2,10 @@ package vm
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/kernel"
@@ -41,6 +43,25 @@ type study struct {
 	*timetable
 	// callCost estimates the nanoseconds of a call of the rates with all that goes with it, and factorCost those of a factorisation.
 	callCost, factorCost float64
+	// abreast is nil unless the experiments are solved in lanes.
+	abreast func() *Program
+}
+
+// sharedCost is that of a call in lanes, over that of one alone.
+const sharedCost = 0.3
+
+// lanesFor returns how many experiments to solve at once, or 0 if one by one is better.
+// Closed forms take no steps, and a steady start is found once for all.
+func (s *study) lanesFor(experiments int) int {
+	const (
+		fewest, most = 5, 32
+		vector       = 8
+		mostEntries  = 96 // past which those of one experiment fill the vectors
+	)
+	if experiments < fewest || s.Linear != nil || math.IsInf(s.Start, -1) || s.States*(1+s.Parameters) > mostEntries {
+		return 0
+	}
+	return min((experiments+vector-1)/vector*vector, most)
 }
 
 func (m *Module) planSolutions(errand *errand, hot bool) {
@@ -72,11 +93,13 @@ func (m *Module) planSolutions(errand *errand, hot bool) {
 		stretches += float64(len(c.events)) * ofStretch
 	}
 	errand.cost = calls * s.callCost * stretches / float64(m.Data.Len)
+	if lanes := s.lanesFor(len(s.courses)); lanes > 0 && hot {
+		s.abreast = sync.OnceValue(func() *Program { return s.inLanes(lanes) })
+		errand.cost *= sharedCost
+	}
 	errand.start = func() performer {
-		solver := s.newSolver()
-		solver.Until = m.Data.Until
-		x := &experimenter{study: s, solver: solver, constants: scalarProgram(s.constants)}
-		solver.Change = x.change
+		x := &experimenter{study: s, programs: s.newPrograms(), constants: scalarProgram(s.constants), until: m.Data.Until}
+		x.alone = x.newSolver()
 		return x.perform
 	}
 }
@@ -87,12 +110,48 @@ func (m *Module) whole(id graph.ID) []float64 { return m.Data.Columns[m.Graph.At
 // An experimenter does a study for one machine.
 type experimenter struct {
 	*study
-	solver    *ode.Solver
+	programs  ode.Programs
 	constants ode.Program
+	until     context.Context
+	alone     *ode.Solver
+	lanes     *ode.Abreast // made when first wanted
 	// The readings are in order of experiment, for the columns that are known. A Place is a row, plus the rows times which time it is.
-	readings []ode.Reading
-	known    [][]float64
-	events   []ode.Event
+	readings     []ode.Reading
+	byExperiment [][]ode.Reading
+	known        [][]float64
+	events       [][]ode.Event // room for each lane's
+}
+
+func (x *experimenter) newSolver() *ode.Solver {
+	s := ode.NewSolver(x.System, x.programs, x.length)
+	s.Until = x.until
+	s.Change = func(values []float64) { // of the inputs that vary in time
+		for i, value := range values {
+			s.Point[x.firstInput+x.varying[i]] = value
+		}
+		copy(s.Point[x.firstConstant:], x.constants(s.Point))
+	}
+	x.events = append(x.events, nil)
+	return s
+}
+
+// solvers returns those for the experiments at hand, and a way to share these out among them.
+func (x *experimenter) solvers() ([]*ode.Solver, func(count int, solve func(lane, experiment int))) {
+	if x.abreast == nil || x.lanesFor(len(x.byExperiment)) == 0 {
+		return []*ode.Solver{x.alone}, func(count int, solve func(lane, experiment int)) {
+			for i := range count {
+				solve(0, i)
+			}
+		}
+	}
+	if x.lanes == nil {
+		solvers := make([]*ode.Solver, x.abreast().data.Len)
+		for lane := range solvers {
+			solvers[lane] = x.newSolver()
+		}
+		x.lanes = ode.NewAbreast(solvers, laneProgram(x.abreast()))
+	}
+	return x.lanes.Solvers, x.lanes.Each
 }
 
 func (x *experimenter) sort(arguments [][]float64) {
@@ -114,20 +173,19 @@ func (x *experimenter) sort(arguments [][]float64) {
 	slices.SortFunc(x.readings, func(a, b ode.Reading) int {
 		return cmp.Or(cmp.Compare(experiments[a.Place%rows], experiments[b.Place%rows]), cmp.Compare(a.Time, b.Time), cmp.Compare(a.Position, b.Position))
 	})
-}
-
-// change gives the inputs that vary in time their values.
-func (x *experimenter) change(values []float64) {
-	point := x.solver.Point
-	for i, value := range values {
-		point[x.firstInput+x.varying[i]] = value
+	x.byExperiment = x.byExperiment[:0]
+	for rest := x.readings; len(rest) > 0; {
+		count := 1
+		for count < len(rest) && experiments[rest[count].Place%rows] == experiments[rest[0].Place%rows] {
+			count++
+		}
+		x.byExperiment, rest = append(x.byExperiment, rest[:count]), rest[count:]
 	}
-	copy(point[x.firstConstant:], x.constants(point))
 }
 
-func (x *experimenter) perform(results, arguments [][]float64, at setting) float64 {
+func (x *experimenter) perform(results, arguments [][]float64, at setting) (work float64) {
 	const readingCost, negligible = 30, 1e-3
-	experiments, inputs, rows, s := arguments[0], arguments[2+len(x.outputs):], len(arguments[0]), x.solver
+	experiments, inputs, rows := arguments[0], arguments[2+len(x.outputs):], len(arguments[0])
 	x.sort(arguments[:2+len(x.outputs)])
 	for _, column := range results {
 		kernel.Fill(column, math.NaN())
@@ -138,13 +196,14 @@ func (x *experimenter) perform(results, arguments [][]float64, at setting) float
 			results[o.result][row] = y[o.cell]
 		}
 	}
-	s.Calls, s.Factorisations, s.Work = 0, 0, 0
-	s.Forget()
-	for rest := x.readings; len(rest) > 0; {
-		row, count := rest[0].Place%rows, 1
-		for count < len(rest) && experiments[rest[count].Place%rows] == experiments[row] {
-			count++
-		}
+	solvers, each := x.solvers()
+	for _, s := range solvers {
+		s.Calls, s.SharedCalls, s.Factorisations, s.Work = 0, 0, 0, 0
+		s.Forget()
+	}
+	each(len(x.byExperiment), func(lane, experiment int) {
+		s, readings := solvers[lane], x.byExperiment[experiment]
+		row := readings[0].Place % rows
 		for i, column := range inputs {
 			s.Point[x.firstInput+i] = column[row]
 		}
@@ -152,10 +211,12 @@ func (x *experimenter) perform(results, arguments [][]float64, at setting) float
 			s.Negligible[j] = negligible / cmp.Or(math.Abs(inputs[input][row]), 1)
 		}
 		c := &x.courses[int(experiments[row])]
-		x.change(c.first)
-		x.events = append(x.events[:0], c.events...)
-		s.Solve(c.origin, x.events, rest[:count], at.slack, visit)
-		rest = rest[count:]
+		s.Change(c.first)
+		x.events[lane] = append(x.events[lane][:0], c.events...)
+		s.Solve(c.origin, x.events[lane], readings, at.slack, visit)
+	})
+	for _, s := range solvers {
+		work += s.Work + x.callCost*(float64(s.Calls)+sharedCost*float64(s.SharedCalls)) + x.factorCost*float64(s.Factorisations)
 	}
-	return s.Work + x.callCost*float64(s.Calls) + x.factorCost*float64(s.Factorisations) + readingCost*float64(len(x.readings))
+	return work + readingCost*float64(len(x.readings))
 }
