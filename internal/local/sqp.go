@@ -271,6 +271,7 @@ func (d *SQP) Descend(x, grad []float64, goal Goal) Outcome {
 		tries, shrink, decrease = 25, 0.25, 1e-4
 		calmSteps               = 2
 		window, hope            = 5, 3
+		ragged                  = 4 * window // tries in a window, which show that F has jumps
 	)
 	f := d.eval(grad, x)
 	if !kernel.IsFinite(f) {
@@ -278,7 +279,7 @@ func (d *SQP) Descend(x, grad []float64, goal Goal) Outcome {
 	}
 	trial, change := make([]float64, len(x)), make([]float64, len(x))
 	values, _ := d.linearise(x)
-	calm, earlier := 0, f
+	calm, earlier, tried := 0, f, 0
 	for count := 1; count <= goal.Steps && (d.Stop == nil || !d.Stop()); count++ {
 		d.Steps++
 		worthwhile := goal.Tolerance * max(math.Abs(f), d.Floor)
@@ -298,7 +299,7 @@ func (d *SQP) Descend(x, grad []float64, goal Goal) Outcome {
 			if math.IsInf(promised, 1) && gain > -d.blur(length) {
 				promised = gain / length
 			}
-			next = d.eval(change, trial)
+			next, tried = d.eval(change, trial), tried+1
 			if next < f-decrease*max(gain, 0) && kernel.IsFinite(next+kernel.Sum(change)) {
 				break
 			}
@@ -322,10 +323,10 @@ func (d *SQP) Descend(x, grad []float64, goal Goal) Outcome {
 		kernel.AddScaled(change, bend, 1/length, trial)
 		d.update(step, d.inAxes(change))
 		if count%window == 0 {
-			if f-hope*(earlier-f) > goal.Beat {
+			if f-hope*(earlier-f) > goal.Beat || tried > ragged && f > goal.Beat {
 				return Outcome{F: f, Abandoned: true}
 			}
-			earlier = f
+			earlier, tried = f, 0
 		}
 	}
 	return Outcome{F: f}
