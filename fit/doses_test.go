@@ -85,3 +85,46 @@ func TestAPopulationsTroughsDoNotDependOnRounding(t *testing.T) {
 		t.Errorf("the log likelihood is %g, want %g", got, want)
 	}
 }
+
+// saturated has subjects whose one dose is cleared at a rate that levels off, and who are read at times of their own.
+func saturated(t *testing.T, subjects int) *table.Table {
+	random, text := rand.New(rand.NewPCG(1, 2)), "ID,TIME,AMT,DV,dose\n"
+	for id := range subjects {
+		dose, most := 50+10*float64(id%5), 10*math.Exp(0.2*random.NormFloat64())
+		text += fmt.Sprintf("%d,0,%g,,%[2]g\n", id, dose)
+		left, time := dose, 0.0
+		for range 5 {
+			next := left * (0.5 + 0.3*random.Float64())
+			time, left = time+(left-next+20*math.Log(left/next))/most, next
+			text += fmt.Sprintf("%d,%g,0,%g,%g\n", id, time, left+random.NormFloat64(), dose)
+		}
+	}
+	return need(table.Read(t.Context(), strings.NewReader(text), nil))(t)
+}
+
+func TestSubjectsInLanesAgreeWithTheClosedForm(t *testing.T) {
+	const equations = "dA/dt = -Vm*A/(K + A); doses(A); DV ~ normal(A(TIME), s); K > 0; "
+	const closed = "DV ~ normal(K*lambertw(dose/K*exp((dose - Vm*TIME)/K)), s); 1 < K < 1e3; "
+	for subjects, rate := range map[int]string{40: "0 < Vm < 100", 9: "Vm = exp(u[ID]); u ~ normal(m, w)"} {
+		data := saturated(t, subjects)
+		got, want := fitPlain(t, equations+rate, data), fitPlain(t, closed+rate, data)
+		expect(t, "the log likelihood", got.LogLikelihood, float64(want.LogLikelihood), 1e-5)
+		expect(t, "the error of K", parameter(t, got, "K").Stderr, float64(parameter(t, want, "K").Stderr), 0.01)
+	}
+}
+
+func TestALaggedRepeatComesBeforeAReadingInAPopulationToo(t *testing.T) {
+	random, text := rand.New(rand.NewPCG(1, 2)), "ID,TIME,AMT,II,ADDL,DV\n"
+	for id := range 8 {
+		k := 0.1 * math.Exp(0.2*random.NormFloat64())
+		text += fmt.Sprintf("%d,0,100,12,1,\n", id)
+		for _, time := range []float64{2, 5, 13, 20} {
+			left := 100 * (math.Exp(-k*(time-1)) + math.Floor(time/13)*math.Exp(-k*(time-13)))
+			text += fmt.Sprintf("%d,%g,0,0,0,%g\n", id, time, left+random.NormFloat64())
+		}
+	}
+	r := fitPlain(t, "dA/dt = -exp(u[ID])*A; u ~ normal(m, w); doses(A, lag=1); DV ~ normal(A(TIME), s)", parseTable(t, text))
+	if s := valueOf(t, r, "s"); !(s < 2) {
+		t.Errorf("the noise is %g, and was made with 1", s)
+	}
+}

@@ -315,3 +315,15 @@ func TestAShapeThatRunsOffIsUnbounded(t *testing.T) {
 		t.Errorf("confirmed at %v", r.Parameters[20:])
 	}
 }
+
+func TestCorrelatedSlopesDoNotDependOnTheOriginOfTime(t *testing.T) {
+	data := grouped(t, 1, 20, 10, func(random *rand.Rand) func(float64) float64 {
+		level, slope := 2*random.NormFloat64(), 1+random.NormFloat64()
+		return func(x float64) float64 { return level + slope*x + 0.3*random.NormFloat64() }
+	})
+	const effects = "; (a[g], b[g]) ~ multi_normal((ma, mb), (sa, sb))"
+	got, want := fitPlain(t, "y ~ a[g] + b[g]*(x + 500)"+effects, data), fitPlain(t, "y ~ a[g] + b[g]*x"+effects, data)
+	for _, name := range []string{"sigma", "mb", "sb"} {
+		expect(t, "the error of "+name, parameter(t, got, name).Stderr, float64(parameter(t, want, name).Stderr), 0.01)
+	}
+}

@@ -239,3 +239,10 @@ func TestTheSolverMeetsAPeakInAState(t *testing.T) {
 		}
 	}
 }
+
+func TestAMixtureWithItsSharesSwappedIsNoRival(t *testing.T) {
+	data := rowsOf(t, "z", 200, func(i int, random *rand.Rand) []float64 {
+		return []float64{3 + 5*float64(min(i%4, 1)) + random.NormFloat64()}
+	})
+	expectOutcome(t, fitPlain(t, "z ~ p*normal(a, s) + (1 - p)*normal(b, s)", data), langevin.Confirmed)
+}

@@ -20,6 +20,8 @@ type Form struct {
 	Squares bool
 	// Close says that they have the same basins as F, so that F need only be polished from their minimum.
 	Close bool
+	// Complete, unless nil, sets all the parameters that are not Fitted to their best values, given the rest.
+	Complete func(x []float64)
 	// Scoring, unless nil, has residuals in the plain parameters whose Gauss-Newton step is that of Fisher scoring for F, a likelihood or a robust loss.
 	// Those of its first statement are Pearson's or, if it has a Sparsity, the roots of the deviance.
 	Scoring *Form

@@ -208,3 +208,12 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestThePrintedModelKeepsItsBounds(t *testing.T) {
+	path := write(t, "scale\tlog10\t1e-5\t1e5", "scale\tlin\t-3\t-0.5")
+	p, _ := bind(t, path, nil)
+	slot := slices.Index(p.Parameters(), "scale")
+	if b := p.Bounds(); b.Lower[slot] != -3 || b.Upper[slot] != -0.5 {
+		t.Errorf("%s bounds the scale by %v and %v", must(petab.Read(path, nil)).Model, b.Lower[slot], b.Upper[slot])
+	}
+}

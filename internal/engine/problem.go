@@ -132,7 +132,7 @@ func (p *Problem) asGuide(form *objective.Form) *objective.Form {
 		return nil
 	}
 	guide := *form
-	guide.Lopsided, guide.Scoring, guide.NewAbreast = true, nil, nil
+	guide.Lopsided, guide.Scoring, guide.NewAbreast, guide.Complete = true, nil, nil, nil
 	isOwn := !p.inherited && p.Prior == nil
 	guide.Squares = isOwn && (form.Exact || form.Squares)
 	guide.Exact, guide.Close, guide.NewEvaluator, guide.Waves = false, false, nil, slices.Clone(form.Waves)

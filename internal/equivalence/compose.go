@@ -46,6 +46,7 @@ const (
 	kinked                       // a minimum may lie on a kink, whose two sides give different errors
 	solved                       // it has an integral, a root or an equation
 	mixed                        // it has random effects
+	dosed                        // some rows are records of doses, and have no response
 	excluding                    // the truth breaks a constraint
 )
 

@@ -40,13 +40,26 @@ func (c *Case) plant() ([]table.Column, error) {
 		}
 	}
 	columns = append(columns, marks, column("site", func(row int) float64 { return float64(row % sites) }))
+	var readings []int
+	amounts := column("AMT", func(int) float64 { return math.NaN() })
+	for row := range rows {
+		if c.has(dosed) && row%(rows/3) == 0 {
+			amounts.Numbers[row], columns[1].Numbers[row], columns[7].Numbers[row] = 1, math.NaN(), math.NaN()
+		} else {
+			readings = append(readings, row)
+		}
+	}
+	if c.has(dosed) {
+		columns = append(columns, table.Column{Name: timeColumn, Numbers: columns[0].Numbers}, amounts)
+	}
 	mean := *c
 	mean.feature = feature{term: c.term, statements: c.curveStatements + "; y ~ MEAN"}
 	p, err := mean.bind(plain, columns)
 	if err != nil {
 		return nil, err
 	}
-	for row, centre := range p.Curves(c.truthFor(p), langevin.Rows{Count: rows})[0].Expected {
+	for i, centre := range p.Curves(c.truthFor(p), langevin.Rows{Count: len(readings)})[0].Expected {
+		row := readings[i]
 		columns[1].Numbers[row] = c.draw(random, centre)
 		if c.has(gapped) && row%7 == 3 {
 			columns[1].Numbers[row] = math.NaN()
@@ -67,6 +80,9 @@ func (c *Case) truthFor(p *model.Problem) (x []float64) {
 	return x
 }
 
+// timeColumn is x again, under the name that records of doses need.
+const timeColumn = "TIME"
+
 // groupColumn tells a case's own rows from the others of a spelling that has groups.
 const groupColumn = "part"
 
@@ -78,6 +94,9 @@ func (c *Case) columnsOf(s spelling, planted []table.Column) []table.Column {
 		for _, v := range planted[i].Numbers {
 			columns[i].Numbers = append(columns[i].Numbers, v*unit)
 		}
+	}
+	if i := slices.IndexFunc(columns, func(c table.Column) bool { return c.Name == timeColumn }); i >= 0 {
+		columns[i].Numbers = columns[0].Numbers
 	}
 	if s.groups > 0 {
 		for i := range columns {

@@ -63,6 +63,11 @@ var curves = []feature{
 	{name: "steady start", traits: solved, suits: never, truth: "a 5 y; k 0.5 x^-1",
 		term: "<<@A(x)||@a/(1 + @k*x)>>", statements: "<<d@A/dt = @k*(if(t < 0, @a, 0) - @A^2/@a); @A(-inf) = 0; ||>>@k > 0; @a > 0"},
 
+	{name: "doses", traits: solved | dosed | ordered, suits: never, truth: "a 4 y; k 0.5 x^-1",
+		term: "@A(TIME)", statements: "d@A/dt = -@k*@A; <<doses(@A, fraction=@a)||@A(TIME) += @a*AMT>>"},
+	{name: "lagged doses", traits: solved | dosed | ordered | kinked, suits: never, truth: "a 8 y; k 0.4 x^-1; L 0.9 x", term: "@a*@B(TIME)",
+		statements: "d@A/dt = -@A/{0.5 x}; d@B/dt = @A/{0.5 x} - @k*@B/(1 + @B); <<doses(@A, lag=@L)||@A(TIME + @L) += AMT>>; 0 < @L < {2 x}; @k > 0"},
+
 	{name: "pulsed equation", traits: solved, suits: never, truth: "a 9 y; k 0.4 x^-1",
 		term: "@A(x)", statements: "d@A/dt = @k*(@a*<<(sin(pi*t/{1 x}) > 0)||(mod(t/{1 x}, 2) < 1)>> - @A); @k > 0"},
 	{name: "rectified integral", traits: solved, suits: never, truth: "a 1 y",

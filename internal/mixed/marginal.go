@@ -43,7 +43,11 @@ func (j *job) newMarginal(components []linalg.Component, workers int) *marginal 
 // newRough returns one as the chains have it.
 func (j *job) newRough(components []linalg.Component, workers int) *marginal {
 	l := j.newMarginal(components, workers)
+	const slack = 2e-9 // at which a hopeless solution is given up sooner
 	l.isFloored = true
+	for _, p := range l.parts {
+		p.batch.Slack = slack
+	}
 	return l
 }
 

@@ -1,6 +1,7 @@
 package mixed
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -43,12 +44,17 @@ func (w *worker) doubleWhereSame(values []float64, pair [2]int) {
 // settle moves z to the nearby mode by Newton's method, in each component by itself. The height of one that has none is +Inf.
 func (w *worker) settle() {
 	const mostPasses = 100
+	const dearest = 10 * mostPasses // times the least work of a pass, as where equations are far too stiff
+	began := w.batch.Work
 	for i := range w.components {
 		c := &w.components[i]
 		c.height, c.decrement, c.isDone = math.Inf(1), math.Inf(1), false
 	}
 	for pass, left := 0, len(w.components); left > 0; pass++ {
+		before := w.batch.Work
 		terms := w.measure()
+		w.leastWork = min(cmp.Or(w.leastWork, math.Inf(1)), w.batch.Work-before)
+		isLast := pass == mostPasses || w.batch.Work-began > dearest*w.leastWork
 		if w.isAbreast {
 			w.stepAbreast()
 		}
@@ -57,7 +63,7 @@ func (w *worker) settle() {
 			if c.isDone {
 				continue
 			}
-			if w.advance(i, c.heightOf(terms, w.z)); !c.isDone && pass == mostPasses {
+			if w.advance(i, c.heightOf(terms, w.z)); !c.isDone && isLast {
 				c.height, c.isDone = math.Inf(1), true
 			}
 			if c.isDone {

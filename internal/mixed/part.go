@@ -31,6 +31,8 @@ type part struct {
 	// By cell:
 	hessian, factor, inverse []float64
 
+	leastWork float64 // of a pass of Newton's method
+
 	value    float64
 	gradient []float64
 }
@@ -118,6 +120,7 @@ type worker struct {
 	throughout      [][]float64
 	bySlot          []float64
 	inputs, outputs [][]float64
+	plainTerms      []float64
 	// By effect:
 	slope, base, step, node, pull []float64
 	scratch, heights, axes, skew  []float64
@@ -215,11 +218,26 @@ func (w *worker) run(t task, rows *vm.Batch) (lanes [][]float64) {
 		for i := 0; t < termValues && i < len(w.plain); i++ {
 			sum += w.machine.Value(i)
 		}
-		if t == termValues || !math.IsNaN(sum) {
+		if t == termValues || !math.IsNaN(sum) || t == termsAndDerivatives && care == 0 && w.areUndefined(lanes, rows) {
 			break
 		}
 	}
 	return lanes
+}
+
+// areUndefined reports whether the term itself is not finite in every row in which one of some lanes is NaN, so that more care would not help.
+func (w *worker) areUndefined(lanes [][]float64, rows *vm.Batch) bool {
+	m, terms := w.runners[0][termValues].Machine(), resize(&w.plainTerms, rows.Len())
+	m.Give(w.inputs)
+	m.Run(rows, w.point, [][]float64{terms})
+	for _, lane := range lanes {
+		for row, v := range lane {
+			if math.IsNaN(v) && kernel.IsFinite(terms[row]) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // differentiate runs a weighted program. It adds the derivatives in the fixed parameters to the part's gradient, and those in the effects to slope.

@@ -95,7 +95,9 @@ func (e *Explorer) improve(x []float64, params []int) {
 // Complete draws the parameters that a least-squares stand-in left out.
 func (e *Explorer) Complete(x []float64) {
 	rest := slices.DeleteFunc(slices.Clone(e.All), func(slot int) bool { return slices.Contains(e.Form.Fitted, slot) })
-	if len(rest) > 0 {
+	if e.Form.Complete != nil {
+		e.Form.Complete(x)
+	} else if len(rest) > 0 {
 		e.improve(x, rest)
 	}
 }

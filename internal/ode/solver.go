@@ -89,11 +89,12 @@ func NewSolver(system *System, programs Programs, pointLength int) *Solver {
 // Solve visits readings with the states and their sensitivities. The readings must be in order of time and position. It passes over those after a failure.
 // Origin, unless NaN, is the time to set out from.
 func (s *Solver) Solve(origin float64, events []Event, readings []Reading, tolerance float64, visit func(Reading, []float64)) {
-	const rough = 1e-7
+	const perEvent = 30 // steps
 	s.readings, s.visit, s.tolerance, s.stepsLeft = readings, visit, max(tolerance, Finest), mostSteps
-	if tolerance > rough {
+	if tolerance > Finest {
 		s.stepsLeft /= 10
 	}
+	s.stepsLeft += perEvent * len(events)
 	clear(s.peaks)
 	clear(s.prospects)
 	s.highest, s.hasStepped = 0, false

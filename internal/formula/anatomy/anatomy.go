@@ -39,7 +39,8 @@ type specimen struct {
 	plain           roots
 	unframed        set // parameters that whitening must leave alone
 	sample          vm.Batch
-	noiseLevels     map[int]float64 // typical values of the parameters that only set the noise
+	noiseLevels     map[int]float64       // typical values of the parameters that only set the noise
+	solvedNoises    map[graph.ID]graph.ID // the best values of those that have a closed form
 	features        map[graph.ID]*feature
 	jacobians       map[derivative][]graph.ID
 	needs           []set // the parameters of each node
@@ -81,7 +82,7 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 	if s.hasProcedures { // whose arguments no change of coordinates can see into
 		isClose := s.weighByScatter()
 		plain = s.body(s.plain).prepare()
-		plain.Close = isClose
+		plain.Close, plain.Complete = isClose, s.completion(plain.Fitted)
 		nodes := s.g.Reach(nil, model.RowTerm)
 		if i := slices.IndexFunc(nodes, func(id graph.ID) bool { return s.g.At(id).Op.Is(graph.Evolving) }); i >= 0 {
 			plain.Neighbours = s.neighbours(s.g.At(nodes[i]).Args[1])

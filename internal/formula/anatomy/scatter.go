@@ -21,20 +21,23 @@ func (s *specimen) weighByScatter() (isClose bool) {
 		return false
 	}
 	var centres []graph.ID
-	s.plain.residuals = nil
-	for i, centre := range s.Centres {
-		noise := s.Responses[i].Scatter
+	for _, centre := range s.Centres {
 		centres = append(centres, centre.Expected)
-		s.plain.residuals = append(s.plain.residuals, g.Div(g.Sub(centre.Expected, centre.Observed), noise))
-		if g.At(noise).Varies {
-			log := g.Apply(graph.Log, noise)
-			above := g.Shift(-math.Log(leastNoise*math.Sqrt(s.size)), log)
-			s.plain.residuals = append(s.plain.residuals, g.Apply(graph.Sqrt, g.Scale(2, above)), g.Sub(log, g.Apply(graph.Hold, log)))
-		}
 	}
-	s.noiseLevels = map[int]float64{}
+	s.plain.residuals, s.noiseLevels = nil, map[int]float64{}
+	s.solvedNoises = s.solveNoises(s.parametersOf(centres...))
 	for i, centre := range s.Centres {
 		s.findNoiseLevels(s.Responses[i].Scatter, centre.Observed, s.parametersOf(centres...))
+		noise := g.Substitute(s.solvedNoises, s.Responses[i].Scatter)[0]
+		s.plain.residuals = append(s.plain.residuals, g.Div(g.Sub(centre.Expected, centre.Observed), noise))
+		if !g.At(noise).Varies {
+			continue
+		}
+		log := g.Apply(graph.Log, noise)
+		above := g.Shift(-math.Log(leastNoise*math.Sqrt(s.size)), log)
+		if s.plain.residuals = append(s.plain.residuals, g.Apply(graph.Sqrt, g.Scale(2, above))); !s.parameters(noise).empty() {
+			s.plain.residuals = append(s.plain.residuals, g.Sub(log, g.Apply(graph.Hold, log)))
+		}
 	}
 	s.size, s.variation = 0, 0
 	return !s.BareVaries && !g.At(s.Prior).Varies && !slices.ContainsFunc(s.Responses, s.hasFewCounts)
@@ -96,4 +99,66 @@ func (s *specimen) balanceStandIns() {
 		}
 	}
 	s.Lowered = &balanced
+}
+
+// solveNoises returns, for each parameter that is all the noise of some rows and nothing else, its best value given the others. That has no slope,
+// since F has none in it there.
+func (s *specimen) solveNoises(others set) map[graph.ID]graph.ID {
+	g, solved := s.g, map[graph.ID]graph.ID{}
+	if s.Module.Data.Order != nil { // a sum across rows would take in those that have no term
+		return nil
+	}
+	overAll := func(id graph.ID) graph.ID { return g.Across(graph.Whole, graph.Span{By: graph.Plain}, id) }
+	for slot := range s.dim {
+		squares, count, isAlone := g.Const(0), g.Const(0), !others.has(slot) && !s.bounds.Ties(slot)
+		for i := 0; i < len(s.Centres) && isAlone; i++ {
+			noise := s.Responses[i].Scatter
+			slope := s.jacobian(noise, graph.Careful)[slot]
+			if isAlone = !g.At(slope).Varies && s.isAllOf(noise, slope, slot); !isAlone || g.Is(slope, 0) {
+				continue
+			}
+			isOwn := g.Apply(graph.Less, g.Const(0), slope)
+			squares = g.Add(squares, g.Apply(graph.Select, isOwn, g.Square(g.Div(g.Sub(s.Centres[i].Expected, s.Centres[i].Observed), slope)), g.Const(0)))
+			count = g.Add(count, g.Mul(isOwn, g.Ones(graph.Rows)))
+		}
+		if isAlone && !g.Is(count, 0) {
+			best := g.Apply(graph.Sqrt, g.Div(overAll(g.Apply(graph.Hold, squares)), overAll(count)))
+			solved[g.Param(slot)] = g.Apply(graph.Hold, g.Apply(graph.Min, g.Apply(graph.Max, best, g.Const(s.bounds.Lower[slot])), g.Const(s.bounds.Upper[slot])))
+		}
+	}
+	return solved
+}
+
+// isAllOf reports whether a noise is a parameter times its slope, in every row where that is not 0.
+func (s *specimen) isAllOf(noise, slope graph.ID, slot int) bool {
+	x := make([]float64, s.dim)
+	for i := range x {
+		x[i] = 2 + math.Sin(float64(i))
+	}
+	values := s.Module.Evaluate(x, noise, slope)
+	for row, own := range values[1] {
+		if own != 0 && !(math.Abs(values[0][row]/(own*x[slot])-1) < 1e-12) {
+			return false
+		}
+	}
+	return true
+}
+
+// completion returns a form's Complete, given the parameters that it fits.
+func (s *specimen) completion(fitted []int) func(x []float64) {
+	if len(s.solvedNoises) == 0 || len(fitted)+len(s.solvedNoises) < s.dim {
+		return nil
+	}
+	var slots []int
+	var values []graph.ID
+	for slot := range s.dim {
+		if value, isSolved := s.solvedNoises[s.g.Param(slot)]; isSolved {
+			slots, values = append(slots, slot), append(values, value)
+		}
+	}
+	return func(x []float64) {
+		for k, column := range s.Module.Evaluate(x, values...) {
+			x[slots[k]] = column[0]
+		}
+	}
 }
