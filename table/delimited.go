@@ -30,6 +30,8 @@ type delimited struct {
 	allowText bool  // text is no fault: it makes its column labels
 	// lastLabels are the first cells of the last two rows so far.
 	lastLabels [2]string
+	// means lists the lines of the rows that are called so.
+	means []int
 }
 
 func (r *reader) readDelimited(ctx context.Context, s *stream, head []byte, first sample) error {
@@ -115,7 +117,10 @@ func (r *reader) readRows(ctx context.Context, s *stream, l *layout, head []byte
 	case r.hasHanded:
 		return s.table.refuseSummary(d.lastLabels)
 	}
-	return s.table.dropSummaries(d.lastLabels)
+	if err := s.table.dropSummaries(d.lastLabels); err != nil || d.fields[0].asLabels && r.Select != nil {
+		return err // a caller who reads the first column knows what its rows are called
+	}
+	return s.table.refuseMeans(d.means)
 }
 
 // mayLieAbove reports whether rows can come before a table's header: if it has none, has it twice, or is not read by its names.
@@ -193,6 +198,7 @@ type delimitedParser struct {
 	*delimited
 	buffers     []buffer
 	lastRecords [2][]byte // each with what follows it
+	ownMeans    []int     // in the chunk
 }
 
 func (d *delimited) newParser() *delimitedParser {
@@ -219,6 +225,7 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 		}
 	}
 	previous, last := 0, 0
+	p.ownMeans = p.ownMeans[:0]
 	for i := 0; i < len(text); {
 		if p.isNoRow(text, i) {
 			filler := text[i : endOfLine(text, i)+1]
@@ -246,6 +253,9 @@ func (p *delimitedParser) parse(text []byte, b *batch) {
 		if lines > 1 && p.holdsRows(text[i:next], p.numeric) {
 			b.fault = errQuotedRows
 			break
+		}
+		if p.delimiter.isCalledMean(text, i) {
+			p.ownMeans = append(p.ownMeans, b.lines)
 		}
 		b.addRow()
 		b.lines += lines
@@ -370,6 +380,9 @@ func (p *delimitedParser) reserve(b *batch, at position) error {
 		if err := p.fields[i].reserve(&p.buffers[i], b.rows, at); err != nil {
 			return p.withLaterColumns(err, i, b.rows, at)
 		}
+	}
+	for _, line := range p.ownMeans {
+		p.means = append(p.means, at.line+line)
 	}
 	for _, record := range p.lastRecords[max(2-b.rows, 0):] {
 		raw, _, _ := p.delimiter.cell(record, 0)

@@ -61,6 +61,9 @@ func (t *Table) pixels() (*Table, error) {
 		if col == 0 && math.IsNaN(numbers[0]) && isOrdered(numbers[1:]) {
 			return nil, t.errAt(0, 0, errors.New("this empty corner may have the axes beside it and under it; to pass over those, give this line as Options.Header"))
 		}
+		if col == 0 && countsRows(numbers) {
+			return nil, t.errAt(0, 0, errors.New("this column counts the rows, so it may hold no pixels; leave its heading empty to pass over it, or delete it"))
+		}
 		for row, v := range numbers {
 			x[row*width+i], y[row*width+i], z[row*width+i] = float64(i), float64(row), v
 		}
@@ -76,4 +79,15 @@ func isOrdered(numbers []float64) bool {
 	reversed := slices.Clone(numbers)
 	slices.Reverse(reversed)
 	return !slices.ContainsFunc(numbers, math.IsNaN) && (slices.IsSorted(numbers) || slices.IsSorted(reversed))
+}
+
+// countsRows reports whether some numbers go up by 1 from 0 or 1, for too long to be chance.
+func countsRows(numbers []float64) bool {
+	const fewest = 5
+	for row, v := range numbers {
+		if v != numbers[0]+float64(row) {
+			return false
+		}
+	}
+	return len(numbers) >= fewest && (numbers[0] == 0 || numbers[0] == 1)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/langevin/langevin/internal/memory"
 	"github.com/langevin/langevin/table/internal/decoded"
@@ -177,13 +178,21 @@ func (r *reader) lastRow(text []byte, all []*candidate, chosen *candidate, secti
 		switch {
 		case mayRival && c.used() >= chosen.used() && !c.isSetting(all) && (isHeaded || !isAlike) && (c.block.start < sections || !r.isByPlace(c.names)):
 			return 0, c
-		case isHeaded && !isAlike && !chosen.isHeading(c.heading):
+		case isHeaded && !isAlike && !chosen.isHeading(c.heading) && !c.extendsNamesOf(chosen):
 			extend(c.top)
 			from = c.end
 		}
 	}
 	extend(len(text))
 	return end, nil
+}
+
+// extendsNamesOf reports whether a table has, where another's columns in use are, their names with more after them, such as units.
+func (c *candidate) extendsNamesOf(other *candidate) bool {
+	differs := func(col int) bool {
+		return col >= len(c.names) || !strings.HasPrefix(c.names[col], other.names[col]+" ")
+	}
+	return len(other.selected.Numbers) > 0 && !slices.ContainsFunc(other.selected.Numbers, differs)
 }
 
 // isByPlace reports whether the columns in use would be found without their names.

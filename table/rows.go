@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"unicode"
 )
 
 // One rule keeps rows from being lost: a line that could be a row of the table is either read, or named in an error.
@@ -29,7 +30,7 @@ func (l *layout) couldBeRow(line []byte, numeric []int) bool {
 		if r.width() == 1 && len(l.names) > 1 { // it may be quoted whole
 			r = d.recordOf(withoutQuotes(line))
 		}
-		return (d == l.delimiter || r.width() == len(l.names)) && r.fills(numeric)
+		return (d == l.delimiter || r.width() == len(l.names)) && r.fills(numeric) || r.width() == len(l.names) && r.lacksOne(numeric)
 	}
 	return hasRow(l.delimiter) || slices.ContainsFunc(delimiters[:], hasRow)
 }
@@ -46,6 +47,16 @@ func (r record) fills(columns []int) bool {
 	isValue := func(col int) bool { return r.kinds[col] == numberCell || r.kinds[col] == textCell }
 	lacks := func(col int) bool { return col >= len(r.cells) || r.isWord(col) && !isLimit(r.cells[col]) }
 	return !slices.ContainsFunc(columns, lacks) && (slices.ContainsFunc(columns, isValue) || len(columns) == 0 && r.count[numberCell] > 0)
+}
+
+// lacksOne reports whether some columns hold numbers, but for one that is spoilt: by a flag, as in 2.72*, or by anything among many.
+func (r record) lacksOne(columns []int) bool {
+	const many = 4
+	spoilt := slices.DeleteFunc(slices.Clone(columns), func(col int) bool { return r.kinds[col] == numberCell })
+	if len(spoilt) != 1 || len(columns) < 2 || r.kinds[spoilt[0]] != textCell {
+		return false
+	}
+	return len(columns) >= many || kindOf(bytes.TrimRightFunc(r.cells[spoilt[0]], func(c rune) bool { return !unicode.IsDigit(c) })) == numberCell
 }
 
 // mimics reports whether r has as many numbers as a row, as it would if it had only lost or gained a label.

@@ -45,6 +45,9 @@ var mishaps = []mishap{
 	respelling(func(row string) string { return row + ",ok" }),
 	respelling(func(row string) string { return `"` + row + `"` }),
 	respelling(inEuropean),
+	func(rows []string, at int) []string {
+		return inserting("Rerun")(respelling(func(row string) string { return row + "*" })(rows, at), at)
+	},
 	func(rows []string, at int) []string { return inserting("id;t;v")(respelling(inEuropean)(rows, at), at) },
 	func(rows []string, at int) []string { return append([]string{`"` + rows[0] + `"`}, rows[1:]...) },
 }
@@ -186,5 +189,22 @@ func TestAFooterOfExtremesIsNamed(t *testing.T) {
 		if found, _ := errors.AsType[*Error](err); (found == nil) != (line == 0) || found != nil && found.Line != line {
 			t.Errorf("%q gives %v", footer, err)
 		}
+	}
+}
+
+func TestRowsThatAreCalledMeansAreNotData(t *testing.T) {
+	const rows = "A,1,3.5\nB,2,1.25\nC,4,7.5\n"
+	for _, text := range []string{rows + "Mean,2.33,4.08\n" + rows, rows + "Mean,2.33,4.08\n%CV,65,77\n"} {
+		_, err := Read(t.Context(), strings.NewReader("id,t,v\n"+text), &Options{Select: named("t", "v")})
+		if found, _ := errors.AsType[*Error](err); found == nil || found.Line != 5 {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
+
+func TestAGridsRowNumbersAreNoPixels(t *testing.T) {
+	_, err := Read(t.Context(), strings.NewReader("Row,A,B\n1,7,3\n2,5,9\n3,4,4\n4,8,2\n5,6,1\n"), &Options{Grid: true})
+	if err == nil || !strings.Contains(err.Error(), "counts the rows") {
+		t.Errorf("got %v", err)
 	}
 }

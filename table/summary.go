@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"slices"
@@ -285,4 +286,22 @@ func (t *Table) firstRows(n int) *Table {
 		rows[row] = row
 	}
 	return t.Subset(rows)
+}
+
+// isCalledMean reports whether the first cell of the record at text[i:] says so.
+func (d delimiter) isCalledMean(text []byte, i int) bool {
+	if first := text[i] | ' '; first != 'm' && first != 'a' && first != '"' {
+		return false
+	}
+	raw, _, _ := d.cell(text, i)
+	label := bytes.TrimRight(content(raw), ":.")
+	return slices.ContainsFunc(meanLabels, func(mean string) bool { return len(mean) == len(label) && strings.EqualFold(mean, string(label)) })
+}
+
+// refuseMeans names the first of some lines that is still a row, unless most rows are called so.
+func (t *Table) refuseMeans(lines []int) error {
+	if len(lines) == 0 || 2*len(lines) > t.rows || lines[0] > t.Line(t.rows-1) {
+		return nil
+	}
+	return &lineError{lines[0], errSummary}
 }
