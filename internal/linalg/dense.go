@@ -12,7 +12,8 @@ import (
 // panel is how many columns are eliminated one by one, between products of matrices.
 const panel = 32
 
-func corner(m kernel.Matrix, row, col, rows, cols int) kernel.Matrix {
+// Corner returns a part of a matrix.
+func Corner(m kernel.Matrix, row, col, rows, cols int) kernel.Matrix {
 	return kernel.Matrix{Data: m.Data[row*m.Stride+col:], Rows: rows, Cols: cols, Stride: m.Stride}
 }
 
@@ -52,9 +53,10 @@ func forwardAll(rows, l kernel.Matrix, first int, scratch []float64) {
 }
 
 // Cholesky overwrites the lower triangle of a with L, where a = LLᵀ, and reports whether a was positive definite.
-func Cholesky(a kernel.Matrix) bool { return cholesky(context.Background(), a) }
+func Cholesky(a kernel.Matrix) bool { return CholeskyUntil(context.Background(), a) }
 
-func cholesky(until context.Context, a kernel.Matrix) bool {
+// CholeskyUntil is Cholesky, abandoned when a context ends.
+func CholeskyUntil(until context.Context, a kernel.Matrix) bool {
 	n := a.Rows
 	var scratch []float64
 	if n > panel {
@@ -64,7 +66,7 @@ func cholesky(until context.Context, a kernel.Matrix) bool {
 		width := min(panel, n-first)
 		if first > 0 {
 			halt.Check(until)
-			subtractDots(corner(a, first, first, n-first, width), corner(a, first, 0, n-first, first), corner(a, first, 0, width, first), scratch)
+			subtractDots(Corner(a, first, first, n-first, width), Corner(a, first, 0, n-first, first), Corner(a, first, 0, width, first), scratch)
 		}
 		for i := range width {
 			row := a.Data[(first+i)*a.Stride+first:][:i+1]
@@ -79,14 +81,14 @@ func cholesky(until context.Context, a kernel.Matrix) bool {
 			row[i] = math.Sqrt(square)
 		}
 		if below := first + width; below < n {
-			forwardAll(corner(a, below, first, n-below, width), a, first, scratch)
+			forwardAll(Corner(a, below, first, n-below, width), a, first, scratch)
 		}
 	}
 	return true
 }
 
-// backward overwrites v with L⁻ᵀv.
-func backward(v []float64, l kernel.Matrix) {
+// Backward overwrites v with L⁻ᵀv.
+func Backward(v []float64, l kernel.Matrix) {
 	for j := len(v) - 1; j >= 0; j-- {
 		row := l.Data[j*l.Stride:][:j+1]
 		v[j] /= row[j]
@@ -94,8 +96,8 @@ func backward(v []float64, l kernel.Matrix) {
 	}
 }
 
-// forwardLong overwrites v with L⁻¹v.
-func forwardLong(v []float64, l kernel.Matrix) {
+// Forward overwrites v with L⁻¹v.
+func Forward(v []float64, l kernel.Matrix) {
 	if len(v) <= panel {
 		forward(v, l, 0)
 		return
@@ -157,30 +159,39 @@ func invert(until context.Context, inverse, l kernel.Matrix, room *[]float64) {
 		}
 		return
 	}
-	invertLarge(until, inverse, l, room)
+	stride := (l.Rows+7)&^7 | 8
+	*room = slices.Grow((*room)[:0], l.Rows*stride)
+	upper := kernel.Matrix{Data: (*room)[:l.Rows*stride], Rows: l.Rows, Cols: l.Rows, Stride: stride}
+	InvertFactor(until, upper, l)
+	SquareUpper(until, inverse, upper)
 }
 
-func invertLarge(until context.Context, inverse, l kernel.Matrix, room *[]float64) {
+// InvertFactor sets upper to L⁻ᵀ.
+func InvertFactor(until context.Context, upper, l kernel.Matrix) {
 	const band = 4 * panel // rows of L⁻ᵀ that are taken to start in one column
 	n := l.Rows
-	stride := (n+7)&^7 | 8
-	cells := zeros(room, n*(stride+panel))
-	upper, scratch := kernel.Matrix{Data: cells, Rows: n, Cols: n, Stride: stride}, cells[n*stride:]
 	for i := range n {
+		clear(upper.Row(i))
 		upper.Row(i)[i] = 1
 	}
+	scratch := make([]float64, n*panel)
 	for first := 0; first < n; first += panel {
 		width := min(panel, n-first)
 		halt.Check(until)
 		for top := 0; top < first; top += band {
 			rows := min(band, first-top)
-			subtractDots(corner(upper, top, first, rows, width), corner(upper, top, top, rows, first-top), corner(l, first, top, width, first-top), scratch)
+			subtractDots(Corner(upper, top, first, rows, width), Corner(upper, top, top, rows, first-top), Corner(l, first, top, width, first-top), scratch)
 		}
-		forwardAll(corner(upper, 0, first, first+width, width), l, first, scratch)
+		forwardAll(Corner(upper, 0, first, first+width, width), l, first, scratch)
 	}
+}
+
+// SquareUpper sets the lower triangle of dst to that of an upper triangle times its transpose.
+func SquareUpper(until context.Context, dst, upper kernel.Matrix) {
+	n := upper.Rows
 	for top := 0; top < n; top += panel {
 		halt.Check(until)
 		rows := min(panel, n-top)
-		kernel.Dots(corner(inverse, top, 0, rows, top+rows), corner(upper, top, top, rows, n-top), corner(upper, 0, top, top+rows, n-top))
+		kernel.Dots(Corner(dst, top, 0, rows, top+rows), Corner(upper, top, top, rows, n-top), Corner(upper, 0, top, top+rows, n-top))
 	}
 }

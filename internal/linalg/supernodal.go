@@ -124,7 +124,7 @@ func (m *Supernodal) Factor(cells []float64) float64 {
 	for k := range m.nodes {
 		s := &m.nodes[k]
 		l := s.square(cells)
-		if !cholesky(m.Until, l) {
+		if !CholeskyUntil(m.Until, l) {
 			return math.NaN()
 		}
 		for i := range s.size {
@@ -171,7 +171,7 @@ func (m *Supernodal) Solve(factor, v []float64) {
 	for k := range m.nodes {
 		s := &m.nodes[k]
 		own := v[s.first:][:s.size]
-		forwardLong(own, s.square(factor))
+		Forward(own, s.square(factor))
 		for i := 0; i < s.size && len(s.near) > 0; i++ {
 			subtractAt(v, s.near, s.edge(factor).Row(i), own[i])
 		}
@@ -189,7 +189,7 @@ func (m *Supernodal) Colour(factor, v []float64) {
 				own[i] -= entry * v[s.near[p]]
 			}
 		}
-		backward(own, s.square(factor))
+		Backward(own, s.square(factor))
 	}
 }
 

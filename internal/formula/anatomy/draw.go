@@ -8,6 +8,7 @@ import (
 
 	"github.com/langevin/langevin/internal/engine"
 	"github.com/langevin/langevin/internal/formula/graph"
+	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/kernel"
 )
 
@@ -86,6 +87,29 @@ func (d *drawer) draw(x []float64, params []int, focus int, random *rand.Rand) {
 			terms, x[rest[0].slot] = 1, d.within(rest[0])
 		}
 		rest = rest[terms:]
+	}
+	for _, r := range d.Responses {
+		for i := 0; r.Correlation != nil && i < len(r.Correlation.Polynomials); i++ {
+			d.drawPolynomial(r.Correlation.Polynomials[i], params)
+		}
+	}
+}
+
+// drawPolynomial draws partial correlations, any of which leave its roots outside the unit circle. Near that they matter most.
+func (d *drawer) drawPolynomial(p lower.Polynomial, params []int) {
+	const widest = 0.98
+	d.drawn = d.drawn[:0]
+	for k := range p.Coefficients {
+		partial := widest * math.Sin(math.Pi*(d.random.Float64()-0.5)) / math.Sqrt(float64(1+k/fewTerms))
+		for i, j := 0, k-1; i <= j; i, j = i+1, j-1 {
+			d.drawn[i], d.drawn[j] = d.drawn[i]-partial*d.drawn[j], d.drawn[j]-partial*d.drawn[i]
+		}
+		d.drawn = append(d.drawn, partial)
+	}
+	for k, id := range p.Coefficients {
+		if n := d.g.At(id); n.Op == graph.Param && slices.Contains(params, int(n.Ref)) {
+			d.x[n.Ref] = d.bounds.Clamp(int(n.Ref), -p.Sign*d.drawn[k])
+		}
 	}
 }
 

@@ -27,7 +27,13 @@ func (s *specimen) weighByScatter() (isClose bool) {
 	s.plain.residuals, s.noiseLevels = nil, map[int]float64{}
 	s.solvedNoises = s.solveNoises(s.parametersOf(centres...))
 	for i, centre := range s.Centres {
-		s.findNoiseLevels(s.Responses[i].Scatter, centre.Observed, s.parametersOf(centres...))
+		if c := s.Responses[i].Correlation; c == nil {
+			s.findNoiseLevels(s.Responses[i].Scatter, centre.Observed, s.parametersOf(centres...))
+		} else {
+			for _, size := range c.Sizes {
+				s.findNoiseLevels(size, centre.Observed, s.parameters(c.Mean))
+			}
+		}
 		noise := g.Substitute(s.solvedNoises, s.Responses[i].Scatter)[0]
 		s.plain.residuals = append(s.plain.residuals, g.Div(g.Sub(centre.Expected, centre.Observed), noise))
 		if !g.At(noise).Varies {
@@ -105,7 +111,8 @@ func (s *specimen) balanceStandIns() {
 // since F has none in it there.
 func (s *specimen) solveNoises(others set) map[graph.ID]graph.ID {
 	g, solved := s.g, map[graph.ID]graph.ID{}
-	if s.Module.Data.Order != nil { // a sum across rows would take in those that have no term
+	// A sum across rows would take in those that have no term.
+	if s.Module.Data.Order != nil || slices.ContainsFunc(s.Responses, func(r lower.Response) bool { return r.Correlation != nil }) {
 		return nil
 	}
 	overAll := func(id graph.ID) graph.ID { return g.Across(graph.Whole, graph.Span{By: graph.Plain}, id) }

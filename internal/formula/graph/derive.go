@@ -80,7 +80,7 @@ func (d *deriver) propagate() (partials []Partial) {
 			partials = append(partials, Partial{int(n.Ref), n.Size, adjoint})
 		case n.Op.ElementWise():
 			d.elementWise(id, n, adjoint)
-		case n.Op.Is(Procedure):
+		case n.Op.Is(Procedure) && (!d.overLanes || ops[n.Op].pullback == nil):
 			d.pullProcedure(id, adjoint)
 		case ops[n.Op].pullback != nil:
 			ops[n.Op].pullback(d, n, adjoint)

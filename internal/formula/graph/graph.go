@@ -9,6 +9,8 @@ package graph
 import (
 	"math"
 	"slices"
+
+	"github.com/langevin/langevin/internal/noise"
 )
 
 // ID names a node. Arguments always have lower IDs than their users.
@@ -68,6 +70,8 @@ type Graph struct {
 	hasProcedures bool
 	leaves        map[ID][]ID
 	slopes        map[slopeKey]ID // that were taken forwards
+
+	processes []*noise.Process // of correlated noise
 
 	Spans    []Span      // of operations across rows
 	Vectors  [][]float64 // of Vector nodes

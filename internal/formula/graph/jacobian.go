@@ -253,6 +253,6 @@ func (g *Graph) Clone() *Graph {
 	c.nodes, c.known, c.axes = slices.Clone(g.nodes), maps.Clone(g.known), slices.Clip(g.axes)
 	c.Vectors, c.Tables, c.Lookups = slices.Clip(g.Vectors), slices.Clip(g.Tables), slices.Clip(g.Lookups)
 	c.Pairings, c.Nests, c.Spans = slices.Clip(g.Pairings), slices.Clip(g.Nests), slices.Clip(g.Spans)
-	c.slopes, c.leaves = nil, nil
+	c.slopes, c.leaves, c.processes = nil, nil, slices.Clip(g.processes)
 	return &c
 }

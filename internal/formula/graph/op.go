@@ -87,6 +87,14 @@ const (
 	Solved      // a state of differential equations, at a time
 	Sensitivity // its slope in a leaf
 	jet         // one of its derivatives of any order, until those that are wanted are known
+	// These are of correlated noise. The slopes are as its inputs change.
+	Surprisal // a row's negative log density, given the rows before
+	Innovation
+	Spread
+	InnovationSlope
+	SpreadSlope
+	Score // the slope of all the rows' surprisal in this one's residual, or in one of its inputs
+	correlated
 	system
 	recurrence
 	update
@@ -149,7 +157,7 @@ type Operation struct {
 	simplify func(g *Graph, a, b, c ID) ID
 
 	slopes   slopes                               // of an element-wise operation
-	pullback func(d *deriver, n Node, adjoint ID) // of any other but a procedure
+	pullback func(d *deriver, n Node, adjoint ID) // of any other; a procedure needs none
 	// dimension is nil for a function of pure numbers.
 	dimension dimensionRule
 
@@ -194,6 +202,7 @@ const (
 	Implicit  // solves equations, and so is linear in none of their parameters
 	Evolving  // follows from a start in time
 	Across    // needs all the rows
+	Noisy     // its first argument is some correlated noise
 	binding   // its Ref is the level of the variables that it binds
 	holding   // only holds the arguments of a procedure
 )

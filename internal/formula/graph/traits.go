@@ -29,7 +29,8 @@ func (g *Graph) IsLinked(id ID) bool {
 
 // HasKinks reports whether the parameters move a kink or a jump in some nodes.
 func (g *Graph) HasKinks(roots ...ID) bool {
-	return slices.ContainsFunc(g.Reach(nil, roots...), func(id ID) bool {
+	isSmooth := func(id ID) bool { return g.At(id).Op == correlated }
+	return slices.ContainsFunc(g.Reach(isSmooth, roots...), func(id ID) bool {
 		n := g.At(id)
 		return n.Varies && (n.Op.Is(Threshold|Stepping) || n.Op == Abs)
 	})

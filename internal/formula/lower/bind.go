@@ -94,6 +94,8 @@ type Response struct {
 	Opaque   bool
 	// Scatter is the standard deviation about its centre, where that and the centre are all, or nearly all, that the statement says.
 	Scatter graph.ID
+	// Correlation is nil if its rows are independent. Otherwise its centre and Scatter are those given the rows before.
+	Correlation *Correlation
 	// Meaning says what its centre is, unless that is the mean.
 	Meaning string
 	// support, unless nil, is that of the left side, which the centre cannot leave either.

@@ -30,11 +30,12 @@ type store struct {
 	// labelled lists the columns that the model reads as labels.
 	labelled []int
 
-	numbers  map[int]int // from a place in the table to one in Data
-	codes    map[string]int
-	labels   map[int]*labelColumn
-	indexes  map[string]int
-	matrices map[[2]int]int
+	numbers   map[int]int // from a place in the table to one in Data
+	codes     map[string]int
+	labels    map[int]*labelColumn
+	indexes   map[string]int
+	matrices  map[[2]int]int
+	processes map[processKey]laidOut
 }
 
 type labelColumn struct {
@@ -57,7 +58,7 @@ func (c *labelColumn) rowsOf(label string) []int {
 
 func newStore(t Table, header Header, labelled []int) *store {
 	s := &store{Data: &vm.Data{Len: 1}, table: t, header: header, labelled: labelled, numbers: map[int]int{},
-		codes: map[string]int{}, labels: map[int]*labelColumn{}, indexes: map[string]int{}, matrices: map[[2]int]int{}}
+		codes: map[string]int{}, labels: map[int]*labelColumn{}, indexes: map[string]int{}, matrices: map[[2]int]int{}, processes: map[processKey]laidOut{}}
 	if t != nil {
 		s.Data.Len = t.Len()
 	}
@@ -69,6 +70,7 @@ func (s store) clone() *store {
 	data := *s.Data
 	data.Columns, data.Indices, s.Data = slices.Clone(data.Columns), slices.Clone(data.Indices), &data
 	s.numbers, s.codes, s.labels, s.indexes = maps.Clone(s.numbers), maps.Clone(s.codes), maps.Clone(s.labels), maps.Clone(s.indexes)
+	s.processes = maps.Clone(s.processes)
 	return &s
 }
 

@@ -38,6 +38,7 @@ type distribution struct {
 	gaussian bool // the noise about the centre is normal, and the scale is its sd
 	censors  bool // the left side may be only a limit
 	classes  bool // the left side names a class, and is no quantity
+	reach    reach
 
 	// lower takes the place of the formulas where the arguments are not all numbers.
 	lower func(l *lowerer, q question, call *syntax.Call, in *scope) graph.ID
@@ -94,7 +95,7 @@ var (
 var distributions = map[string]*distribution{}
 
 func init() {
-	for _, some := range [...]map[string]*distribution{continuous(), discrete(), wrappers()} {
+	for _, some := range [...]map[string]*distribution{continuous(), discrete(), wrappers(), correlatedNoises()} {
 		maps.Copy(distributions, some)
 	}
 }

@@ -51,7 +51,7 @@ func (l *lowerer) number(e syntax.Expr, in *scope) graph.ID {
 	case *syntax.Imaginary:
 		return g.Pair(g.Const(0), g.Const(e.Value))
 	case *syntax.Named:
-		syntax.Fail(e.Span, "by= is the last argument of lag, cumsum, total, cumint, conv or interp")
+		syntax.Fail(e.Span, "by= is the last argument of lag, cumsum, total, cumint, conv, interp, arma or gp")
 	case *syntax.Reading:
 		return l.reading(e, in)
 	case *syntax.Name:
@@ -86,7 +86,7 @@ func (l *lowerer) number(e syntax.Expr, in *scope) graph.ID {
 	case *syntax.Call:
 		return l.call(e, in)
 	case *syntax.Tuple:
-		syntax.Fail(e.Span, "unexpected comma; decimals take a point, and a list in brackets belongs to multi_normal")
+		syntax.Fail(e.Span, "unexpected comma; decimals take a point, and a list in brackets belongs to multi_normal, or is a kernel's axis")
 	case *syntax.Text:
 		syntax.Fail(e.Span, "quoted text can only be compared with a column; to name a column, write `%s`", e.Value)
 	}
@@ -248,7 +248,7 @@ func init() {
 		}, true, ofOneRow},
 		"voigt": {"(x, sigma, gamma)", 3, 3, (*lowerer).voigt, false, ofOneRow},
 	}
-	for _, some := range [...]map[string]function{formulas(), procedures()} {
+	for _, some := range [...]map[string]function{formulas(), procedures(), kernelFunctions()} {
 		maps.Copy(functions, some)
 	}
 	for op, info := range graph.Operations() {

@@ -173,6 +173,9 @@ func (s *Source) checkCall(e syntax.Expr) {
 }
 
 func (s *Source) reachOf(e syntax.Expr) reach {
+	if d := s.distributionOf(e); d != nil {
+		return d.reach
+	}
 	if call, ok := e.(*syntax.Call); ok && s.functions[call.Func.Text] == nil {
 		return functions[call.Func.Text].reach
 	}

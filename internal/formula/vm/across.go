@@ -22,7 +22,7 @@ func acrossArguments(g *graph.Graph, ids []graph.ID) (arguments []graph.ID) {
 
 // bySequence makes a performer for all the rows out of one for a sequence of them.
 func (d *Data) bySequence(by int, start func() performer) func() performer {
-	sequences := d.sequences(by)
+	sequences := d.Sequences(by)
 	if sequences == nil {
 		return start
 	}
@@ -46,8 +46,8 @@ func (d *Data) bySequence(by int, start func() performer) func() performer {
 	}
 }
 
-// sequences lists, for each value of an index column, its rows in the order of the file. It is nil if that is all of them as they stand.
-func (d *Data) sequences(by int) (sequences [][]int32) {
+// Sequences lists, for each value of an index column, its rows in the order of the file. It is nil if that is all of them as they stand.
+func (d *Data) Sequences(by int) (sequences [][]int32) {
 	switch {
 	case by == graph.Plain && d.Order == nil:
 		return nil

@@ -20,13 +20,16 @@ type planner struct {
 }
 
 func plannerOf(op graph.Op) planner {
+	if op.Is(graph.Noisy) {
+		return planner{sameFirst, noiseArguments, (*Module).planNoise}
+	}
 	switch op {
 	case graph.Integral:
 		return planner{sameLimits, integralArguments, (*Module).planIntegrals}
 	case graph.Root:
 		return planner{alone, rootArguments, (*Module).planRoot}
 	case graph.Solved, graph.Sensitivity:
-		return planner{sameEquations, solutionArguments, (*Module).planSolutions}
+		return planner{sameFirst, solutionArguments, (*Module).planSolutions}
 	case graph.Recurred:
 		return planner{sameSystem, recurrenceArguments, (*Module).planRecurrence}
 	}
@@ -56,6 +59,8 @@ func (m *Module) errands(ids []graph.ID, hot bool) (errands []errand) {
 		op := m.Graph.At(id).Op
 		if op == graph.Sensitivity {
 			op = graph.Solved
+		} else if op.Is(graph.Noisy) {
+			op = graph.Surprisal
 		}
 		k := key{op, plannerOf(op).key(m.Graph, id)}
 		if _, known := places[k]; !known {

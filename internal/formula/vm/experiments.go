@@ -12,7 +12,7 @@ import (
 	"github.com/langevin/langevin/internal/ode"
 )
 
-func sameEquations(g *graph.Graph, id graph.ID) [3]graph.ID { return [3]graph.ID{g.At(id).Args[0]} }
+func sameFirst(g *graph.Graph, id graph.ID) [3]graph.ID { return [3]graph.ID{g.At(id).Args[0]} }
 
 // timesOf lists those at which some solutions are read, and the leaves that they have sensitivities to.
 func timesOf(g *graph.Graph, ids []graph.ID) (times, leaves []graph.ID) {
