@@ -144,7 +144,8 @@ func (c *Comparison) test(results []*Result) {
 	for k := 1; k < len(order); k++ {
 		small, large := results[order[k-1]], results[order[k]]
 		added, left := small.DOF-large.DOF, large.DOF
-		if added == 0 || left <= 0 || large.RSS > small.RSS || small.Options.Sigma != large.Options.Sigma || small.Options.Weights != large.Options.Weights {
+		if added == 0 || left <= 0 || large.RSS > small.RSS || small.Options.Sigma != large.Options.Sigma || small.Options.Weights != large.Options.Weights ||
+			!slices.EqualFunc(small.Options.Covariance, large.Options.Covariance, slices.Equal) {
 			continue
 		}
 		f := (small.RSS - large.RSS) / Number(added) / (large.RSS / Number(left))

@@ -93,13 +93,13 @@ func solve(ctx context.Context, p *model.Problem, opts *Options, withStatistics 
 		s.options = *opts
 	}
 	setup := p.Model().Options()
-	if s.options.AbsoluteSigma && (setup.Sigma == "" || setup.Loss != model.Squares) {
-		return nil, option.Errorf("AbsoluteSigma", "absolute sigma needs a sigma column, and no robust loss")
+	if s.options.AbsoluteSigma && (!setup.StatesNoise() || setup.Loss != model.Squares) {
+		return nil, option.Errorf("AbsoluteSigma", "absolute sigma needs a sigma column or a covariance, and no robust loss")
 	}
 	if s.options.Profile && p.Kind() == model.Expression {
 		return nil, option.Errorf("Profile", "a profile needs a likelihood, so it cannot be made of a bare expression")
 	}
-	if withStatistics && setup.Sigma != "" && !s.options.AbsoluteSigma && !setup.Posterior && p.Kind() == model.Likelihood {
+	if withStatistics && setup.StatesNoise() && !s.options.AbsoluteSigma && !setup.Posterior && p.Kind() == model.Likelihood {
 		if p, err = s.scaleSigmas(); err != nil {
 			return nil, err
 		}

@@ -30,7 +30,7 @@ func (s *solution) addGoodness(st *Statistics) {
 	switch kind := s.problem.Kind(); {
 	case kind == model.Expression || kind == model.Robust || s.Unrepresentable:
 		return
-	case setup.Sigma != "":
+	case setup.StatesNoise():
 		st.Pearson, st.Deviance = st.RSS, st.RSS
 	case slices.ContainsFunc(s.responses, func(r model.Response) bool { return r.Pearson == nil }):
 		return

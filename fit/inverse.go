@@ -79,7 +79,7 @@ type solver struct {
 
 func newSolver(r *Result, t *table.Table, predictor string) (*solver, error) {
 	names := r.Predictors()
-	if r.Schema.Joined || slices.ContainsFunc(r.Schema.Columns, func(use ColumnUse) bool { return use.Amount }) {
+	if r.Schema.Joined || r.Schema.Kept != nil || slices.ContainsFunc(r.Schema.Columns, func(use ColumnUse) bool { return use.Amount }) {
 		return nil, errors.New("the model's rows depend on one another, so none can be solved for by itself")
 	}
 	place, err := model.FindColumn(names, predictor)

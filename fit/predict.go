@@ -37,6 +37,9 @@ type Curve struct {
 	PredictionLower, PredictionUpper []float64
 	// Population is the curve with all random effects at their centres, or nil if there are none.
 	Population []float64
+	// Under correlated noise Fitted is the mean given the data, and Formula is the formula's part of that. Whitened
+	// then has residuals that are independent and standard normal, if the model holds. Otherwise both are nil.
+	Formula, Whitened []float64
 	// Spread is the standard deviation that a normal likelihood or one of counts gives the response, or nil.
 	Spread []float64
 	// Parts are the terms that add up to Fitted, one for each turn of a sum.
@@ -163,12 +166,19 @@ func (f *forecaster) curve(ctx context.Context, statement int, s model.Statement
 	if slices.ContainsFunc(s.Observed, func(v float64) bool { return !math.IsNaN(v) }) {
 		c.Observed = s.Observed
 	}
-	if len(f.draws) > 0 {
+	switch {
+	case s.Whitened != nil:
+		f.condition(ctx, &c, statement, s)
+	case len(f.draws) > 0:
 		f.bandsFromDraws(ctx, &c, statement)
-	} else if f.result.Factored != nil || f.result.HasStatistics() && len(f.result.Covariance) == len(f.x) {
+	case f.hasCovariance():
 		f.bandsFromCovariance(ctx, &c, statement, s)
 	}
 	return c
+}
+
+func (f *forecaster) hasCovariance() bool {
+	return f.result.Factored != nil || f.result.HasStatistics() && len(f.result.Covariance) == len(f.x)
 }
 
 // classify gives each row the class under which its term is least.

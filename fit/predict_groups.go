@@ -91,6 +91,10 @@ func (p *Prediction) join(next *Prediction) *Prediction {
 		if a.Population != nil || b.Population != nil {
 			extend(&a.Population, b.Population)
 		}
+		if a.Formula != nil {
+			extend(&a.Formula, b.Formula)
+			extend(&a.Whitened, b.Whitened)
+		}
 		extend(&a.Fitted, b.Fitted)
 		extend(&a.Lower, b.Lower)
 		extend(&a.Upper, b.Upper)

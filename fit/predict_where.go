@@ -40,7 +40,7 @@ func (p *Prediction) keep(entries []int) {
 	all := []*[]float64{&p.Terms}
 	for i := range p.Curves {
 		c := &p.Curves[i]
-		all = append(all, &c.Observed, &c.Fitted, &c.Lower, &c.Upper, &c.PredictionLower, &c.PredictionUpper, &c.Population, &c.Spread)
+		all = append(all, &c.Observed, &c.Fitted, &c.Lower, &c.Upper, &c.PredictionLower, &c.PredictionUpper, &c.Population, &c.Spread, &c.Formula, &c.Whitened)
 		for k := range c.Parts {
 			all = append(all, &c.Parts[k])
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/langevin/langevin/internal/memory"
+	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
@@ -28,7 +29,10 @@ func Replicate(ctx context.Context, r *Result, t *table.Table, count int) (all [
 	if len(r.Sampling.Draws) == 0 || !r.Options.Posterior {
 		return nil, errors.New("replicating data needs the draws of a posterior")
 	}
-	f, err := newForecaster(r, t)
+	if r.Options.Covariance != nil {
+		return nil, r.whyNotSimulated()
+	}
+	f, err := newForecasterBy(r, t, func(layout *model.Layout) { layout.Simulated = true })
 	if err != nil {
 		return nil, err
 	}

@@ -106,14 +106,15 @@ func (r *Result) Parameter(name string) (p Parameter, found bool) {
 
 // Setup records the options that the model was compiled with.
 type Setup struct {
-	Set       map[string]float64 `json:"set,omitempty"`
-	Where     string             `json:"where,omitempty"`
-	Sigma     string             `json:"sigma,omitempty"`
-	Weights   string             `json:"weights,omitempty"`
-	SigmaX    map[string]string  `json:"sigma_x,omitempty"`
-	Loss      model.Loss         `json:"loss,omitempty"`
-	Scale     float64            `json:"scale,omitempty"`
-	Posterior bool               `json:"posterior,omitempty"`
+	Set        map[string]float64 `json:"set,omitempty"`
+	Where      string             `json:"where,omitempty"`
+	Sigma      string             `json:"sigma,omitempty"`
+	Covariance [][]float64        `json:"covariance,omitempty"`
+	Weights    string             `json:"weights,omitempty"`
+	SigmaX     map[string]string  `json:"sigma_x,omitempty"`
+	Loss       model.Loss         `json:"loss,omitempty"`
+	Scale      float64            `json:"scale,omitempty"`
+	Posterior  bool               `json:"posterior,omitempty"`
 }
 
 // Statistics describe a fit.

@@ -153,7 +153,7 @@ func (r *Result) checkModel(ctx context.Context, p *model.Problem, posterior *la
 		r.Warnings = append(r.Warnings, as.Warnings...)
 	}
 	var err error
-	if (opts.LOO || r.Rows <= fewRows) && !r.IsShard() && !r.Schema.Joined && !p.IsStreamed() {
+	if (opts.LOO || r.Rows <= fewRows) && !r.IsShard() && p.HasLeftOut() && !p.IsStreamed() {
 		err = r.addLOO(ctx, p)
 	}
 	if opts.Pointwise != nil && err == nil {

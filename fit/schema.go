@@ -24,6 +24,8 @@ type Schema struct {
 	Joined bool `json:"joined,omitempty"`
 	// History says that a subject's earlier rows bear on its readings, through differential equations.
 	History bool `json:"history,omitempty"`
+	// Kept has the fitted rows of each column, if the noise is correlated.
+	Kept []KeptColumn `json:"kept,omitempty"`
 }
 
 // ColumnUse describes one column that a model reads.
@@ -50,7 +52,7 @@ func newSchema(p *model.Problem) Schema {
 		return Schema{}
 	}
 	layout := p.Layout()
-	s := Schema{Response: strings.Join(layout.Left, ";"), Truncated: layout.Truncated, Joined: layout.Joined, History: layout.History}
+	s := Schema{Response: strings.Join(layout.Left, ";"), Truncated: layout.Truncated, Joined: layout.Joined, History: layout.History, Kept: keep(p.KeptRows())}
 	for _, c := range layout.Columns {
 		use := ColumnUse{Place: c.Place, Response: c.Response, Predictor: c.Predictor, Amount: c.Amount, Labels: c.Labels, Time: c.Time}
 		if c.Response && c.Numeric {
@@ -95,7 +97,7 @@ func (r *Result) layout() (layout model.Layout, err error) {
 	for _, p := range r.Parameters {
 		layout.Parameters = append(layout.Parameters, p.Name)
 	}
-	layout.Truncated, layout.Grouped = r.Schema.Truncated, r.Factored != nil
+	layout.Truncated, layout.Grouped, layout.Kept = r.Schema.Truncated, r.Factored != nil, r.Schema.keptColumns()
 	if r.Effects != nil {
 		layout.Standardised, layout.Groupings = true, r.Effects.Groupings
 	}

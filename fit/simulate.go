@@ -97,6 +97,8 @@ func (r *Result) whyNotSimulated() error {
 		return errors.New("only a result of fit, or a posterior from sample, says how data scatter")
 	case r.Options.Loss != model.Squares || r.Options.SigmaX != nil:
 		return errors.New("a robust loss, or errors in a predictor, give no distribution to draw from; state one, such as student_t")
+	case r.Options.Covariance != nil:
+		return errors.New("a stated covariance says nothing of new rows, so it cannot be simulated; describe the noise by arma or gp")
 	case i >= 0:
 		return fmt.Errorf("%s stands on both sides of ~, so a new value of it would change the other rows; that cannot be simulated", r.Columns[i])
 	}
@@ -108,7 +110,7 @@ func simulate(ctx context.Context, r *Result, t *table.Table, o SimulateOptions,
 		return nil, err
 	}
 	f, err := newForecasterBy(r, t, func(layout *model.Layout) {
-		if r.HasSampling() && !o.SameGroups {
+		if layout.Simulated = true; r.HasSampling() && !o.SameGroups {
 			layout.Standardised, layout.WholeCorrelations = true, true
 		}
 	})

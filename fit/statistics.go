@@ -145,7 +145,9 @@ func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
 			st.LogLikelihood += normalLogLikelihood(float64(n), squares, false)
 		}
 	}
-	st.LogLikelihood += Number(sums.logWeights / 2)
+	if st.LogLikelihood += Number(sums.logWeights / 2); s.problem.Model().Options().Covariance != nil {
+		st.RSquared = missing // the rows before would take the credit
+	}
 	if !s.hasOneVariance() && !s.options.AbsoluteSigma || st.Errors == FromLoss || s.problem.Model().Options().SigmaX != nil || s.problem.HidesJacobian() {
 		return func() []source { return s.separateSources(st) }
 	}

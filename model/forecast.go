@@ -10,6 +10,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/linalg"
 	"github.com/langevin/langevin/table"
 )
@@ -24,17 +25,18 @@ type Forecast struct {
 	// NonReadings says which rows of the table are records that have no response. It is nil unless the model has doses(…).
 	NonReadings []bool
 
-	model             *Model
-	truncated         bool
-	order             []int32
-	counted           int
-	treatment         lower.Treatment
-	wholeCorrelations bool
-	fit               lower.Fitted
-	view              view
-	unobserved        []bool
-	lowered           *lower.RowWise
-	slots             []int // of each lowered parameter in the layout, or else one of the following
+	model                *Model
+	given                *Forecast // on whose rows correlated noise is conditioned
+	truncated, simulated bool
+	order                []int32
+	counted              int
+	treatment            lower.Treatment
+	wholeCorrelations    bool
+	fit                  lower.Fitted
+	view                 view
+	unobserved           []bool
+	lowered              *lower.RowWise
+	slots                []int // of each lowered parameter in the layout, or else one of the following
 }
 
 // These stand for a member that the fit never saw.
@@ -55,7 +57,7 @@ func (l Layout) bind(t *table.Table, order []int32, counted int) (f *Forecast, e
 	if err != nil {
 		return nil, err
 	}
-	f = &Forecast{NonReadings: nonReadings, order: order, counted: counted, model: l.Model, truncated: l.Truncated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, supposedPlace: -1}}
+	f = &Forecast{NonReadings: nonReadings, order: order, counted: counted, model: l.Model, truncated: l.Truncated, simulated: l.Simulated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, supposedPlace: -1}}
 	if l.Standardised {
 		f.treatment, f.wholeCorrelations = lower.Standardised, l.WholeCorrelations
 	}
@@ -70,7 +72,7 @@ func (l Layout) bind(t *table.Table, order []int32, counted int) (f *Forecast, e
 	if order != nil {
 		f.Rows, f.unobserved = f.Rows[:counted], f.unobserved[:counted]
 	}
-	return f, nil
+	return f, f.follow(l)
 }
 
 // Forecast returns that of the problem's own rows.
@@ -135,6 +137,9 @@ func (f *Forecast) weigh() (err error) {
 	if f.Weights, err = f.model.options.rowWeights(&f.view, f.fit.Header); f.Weights == nil {
 		f.Weights = slices.Repeat([]float64{1}, len(f.Rows))
 	}
+	if f.model.options.Covariance != nil { // which says nothing of other rows
+		kernel.Fill(f.Weights, math.NaN())
+	}
 	return err
 }
 
@@ -143,7 +148,7 @@ func (f *Forecast) lower() (err error) {
 		return err
 	}
 	settings := f.model.options.settings(f.Weights)
-	settings.WholeCorrelations = f.wholeCorrelations
+	settings.WholeCorrelations, settings.Simulated = f.wholeCorrelations, f.simulated
 	if settings.Treatment, settings.Order, settings.Counted = f.treatment, f.order, f.counted; f.truncated {
 		settings.Where = f.model.where
 	}
@@ -189,7 +194,7 @@ func (f *Forecast) whereObserved(values []float64) []float64 {
 	return values
 }
 
-// Terms returns each row's fᵢ, unweighted.
+// Terms returns each row's fᵢ, unweighted. Under correlated noise that is given all the other rows.
 func (f *Forecast) Terms(x []float64) []float64 { return f.whereObserved(f.at(x, f.lowered.Term)[0]) }
 
 // Definitions returns those that use a column.
@@ -229,6 +234,8 @@ type Statement struct {
 	Parts [][]float64
 	// Noise is the standard deviation of a normal likelihood, or nil. Spread is the same, or else that of counts.
 	Noise, Spread []float64
+	// Whitened is nil unless the noise is correlated. It then has residuals that are independent and standard normal, and Expected is the formula's part alone.
+	Whitened []float64
 }
 
 // ResponseCount counts the ~ and loglik statements. A complex one counts twice.
@@ -244,6 +251,9 @@ func (f *Forecast) Statements(x []float64) (statements []Statement) {
 		}
 		if s.Spread = s.Noise; c.Spread != graph.None {
 			s.Spread = f.at(x, c.Spread)[0]
+		}
+		if c.Correlation != nil {
+			s.Whitened = f.whitened(c.Correlation, x)
 		}
 		statements = append(statements, s)
 	}

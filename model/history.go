@@ -106,6 +106,9 @@ func (m *Model) IsDosed(names []string) bool {
 
 // CheckGroups refuses, for package fit, to group a table by a column that would part a subject's readings from its doses.
 func (m *Model) CheckGroups(t *table.Table, place int) error {
+	if err := m.checkCovarianceOf(t); err != nil {
+		return err
+	}
 	h := m.source.Header(m.namesFor(t.Names()))
 	if !m.source.HasHistory(h) {
 		return nil

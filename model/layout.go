@@ -32,6 +32,9 @@ type Layout struct {
 	Joined bool
 	// History says that a subject's earlier rows bear on its readings, through differential equations. Bind need not be told.
 	History bool
+	// Kept has the fitted rows of each column, if correlated noise is conditioned on them. Simulated says that such noise is to be drawn afresh.
+	Kept      []table.Column
+	Simulated bool
 	// Left spells each left side that has a column. Discrete says that the only one is a column of classes. Bind needs neither.
 	Left     []string
 	Discrete bool
@@ -54,7 +57,7 @@ type Column struct {
 func (p *Problem) Layout() Layout {
 	sides := p.binding.Sides()
 	layout := Layout{Model: p.model, Parameters: p.Parameters(), Truncated: p.binding.Looped.Truncated, Left: sides.Left, Discrete: sides.Discrete}
-	layout.Joined = p.model.source.JoinsRows() || p.model.source.HasRecords()
+	layout.Joined = p.model.source.JoinsMeans() || p.model.source.GoesAlongRows() || p.model.source.HasRecords()
 	layout.History = p.model.source.HasHistory(p.header)
 	_, amounts := p.model.source.Spared(p.header)
 	has := func(places []int, place int) bool {

@@ -25,6 +25,8 @@ type Options struct {
 	Where string
 	// Sigma is a column, or an expression of columns, that gives the standard deviations by which residuals are divided.
 	Sigma string
+	// Covariance is that of the noise, in place of Sigma. It has a row and a column for each row of the table, and must not change while the model is in use.
+	Covariance [][]float64
 	// Weights is one by which terms are multiplied. Rows of weight 0 are left out.
 	Weights string
 	// SigmaX gives such an expression for each predictor that has errors too. The fit is then by orthogonal distances.
@@ -52,11 +54,11 @@ func (o Options) check() error {
 	case int(o.Loss) >= len(losses):
 		return option.Errorf("Loss", "unknown loss %d", o.Loss)
 	}
-	return nil
+	return o.checkCovariance()
 }
 
 func (o Options) settings(weights []float64) lower.Settings {
-	return lower.Settings{Weights: weights, KnownNoise: o.Sigma != "", Posterior: o.Posterior,
+	return lower.Settings{Weights: weights, KnownNoise: o.StatesNoise(), Posterior: o.Posterior,
 		Loss: lower.Loss(o.Loss), Threshold: cmp.Or(o.Scale, 1) * o.Loss.Constant()}
 }
 
@@ -85,6 +87,9 @@ func Compile(text string, opts *Options) (*Model, error) {
 	var err error
 	if m.source, err = lower.Parse(text, m.options.Set); err != nil {
 		return nil, err
+	}
+	if m.options.Covariance != nil {
+		m.source.ExpectCovariance()
 	}
 	if m.options.Where != "" {
 		if m.where, err = lower.ParseExpression(m.options.Where); err != nil {
@@ -135,6 +140,9 @@ func union(a, b []int) []int {
 // Bind returns the model's objective on a table, which is nil for a model without data.
 // It leaves out rows with a missing value in a column that it uses.
 func (m *Model) Bind(t *table.Table) (*Problem, error) {
+	if err := m.checkCovarianceOf(t); err != nil {
+		return nil, err
+	}
 	p, err := m.choose(t)
 	if err == nil {
 		err = p.lower()

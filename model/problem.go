@@ -12,6 +12,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/noise"
 	"github.com/langevin/langevin/objective"
 	"github.com/langevin/langevin/table"
 )
@@ -53,7 +54,14 @@ type Problem struct {
 
 func (p *Problem) lower() (err error) {
 	var rows lower.Table
+	var covariance *noise.Process
+	if p.model.options.Covariance != nil {
+		if covariance, err = p.factorCovariance(); err != nil {
+			return err
+		}
+	}
 	settings := p.model.options.settings(p.weights)
+	settings.Covariance = covariance
 	if p.table != nil {
 		rows, settings.Order = p.arranged()
 		settings.Counted = p.table.Len()

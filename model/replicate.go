@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
@@ -17,16 +18,22 @@ type Simulator struct {
 	Censored bool
 
 	forecast         *Forecast
+	correlation      *lower.Correlation // or else it has a distribution function, and the following
 	machine          *vm.Machine
 	rows             vm.Batch
 	levels, logBelow []float64
 	stride           float64
 }
 
-// Simulators returns one for each ~ statement that has a distribution function.
+// Simulators returns one for each ~ statement that has a distribution function. If the layout is Simulated, correlated noise has one too.
 func (f *Forecast) Simulators(x []float64) (all []*Simulator) {
 	for _, c := range f.lowered.Cumulatives() {
 		all = append(all, f.newSimulator(c, x))
+	}
+	for _, c := range f.lowered.Curves {
+		if c.Correlation != nil && f.simulated {
+			all = append(all, &Simulator{Name: strings.Join(strings.Fields(c.Name), ""), Observed: f.whereObserved(f.at(x, c.Observed)[0]), forecast: f, correlation: c.Correlation})
+		}
 	}
 	return all
 }
@@ -55,6 +62,9 @@ func (f *Forecast) newSimulator(c lower.Cumulative, x []float64) *Simulator {
 // distribution function, which serves mixtures, shifts and truncations alike.
 func (s *Simulator) Draw(x []float64, random *rand.Rand) []float64 {
 	const mostSteps = 1200 // enough to halve a bracket down to the least number
+	if s.correlation != nil {
+		return s.forecast.drawCorrelated(s.correlation, x, random)
+	}
 	point, brackets := s.forecast.point(x), make([]bracket, len(s.levels))
 	for row := range brackets {
 		brackets[row] = bracket{chance: 1 - random.Float64(), low: math.Inf(-1), high: math.Inf(1), atHigh: 1, stride: s.stride}

@@ -49,6 +49,10 @@ func PredictionCSV(w io.Writer, r *fit.Result, t *table.Table, p *fit.Prediction
 		if c.Observed != nil {
 			add(prefix+"residual", floats.SubTo(make([]float64, len(c.Fitted)), c.Observed, c.Fitted))
 		}
+		add(prefix+"formula", c.Formula)
+		if c.Observed != nil {
+			add(prefix+"whitened", c.Whitened)
+		}
 		add(prefix+"population", c.Population)
 		add(prefix+"lower", c.Lower)
 		add(prefix+"upper", c.Upper)

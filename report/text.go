@@ -311,6 +311,9 @@ func integration(e *fit.Effects) string {
 func errorsInWords(r *fit.Result) string {
 	switch r.Errors {
 	case fit.FromSigma:
+		if r.Options.Covariance != nil {
+			return "from the covariance, taken as it stands"
+		}
 		return "from the sigmas in " + r.Options.Sigma + ", taken as they stand"
 	case fit.FromLoss:
 		return "from the robust loss, by Huber's formula"
@@ -322,6 +325,8 @@ func errorsInWords(r *fit.Result) string {
 	switch {
 	case r.Options.Sigma != "":
 		return "scaled by the residuals, with " + r.Options.Sigma + " as relative sigmas (see Options.AbsoluteSigma)"
+	case r.Options.Covariance != nil:
+		return "scaled by the residuals, with the covariance known up to a factor (see Options.AbsoluteSigma)"
 	case r.Options.Weights != "":
 		return "scaled by the residuals, with " + r.Options.Weights + " as relative weights"
 	}

@@ -69,6 +69,11 @@ func (v *viewer) againstPredictor(k int, curve fit.Curve, residuals []float64, s
 		if smooth.Population != nil {
 			lines = append(lines, layer{Mark: dashes, Label: "Population", Color: ink, X: grid, Y: smooth.Population})
 		}
+		if smooth.Formula != nil && alone {
+			lines = append(lines, layer{Mark: dashes, Label: "Formula", Color: ink, X: grid, Y: smooth.Formula})
+		} else if smooth.Formula != nil {
+			lines = append(lines, layer{Mark: dashes, Color: hue(i), X: grid, Y: smooth.Formula})
+		}
 		lines = append(lines, layer{Mark: line, Color: hue(i), X: grid, Y: smooth.Fitted})
 		if alone && slices.ContainsFunc(smooth.Fitted, finite) {
 			lines[len(lines)-1].Label = "Fit"
@@ -165,7 +170,7 @@ func (v *viewer) onGrid(r *fit.Result, k int, grid []float64, set rowSet) (fit.C
 // pickFrom returns a curve's lines and bands at some of its places.
 func pickFrom(c fit.Curve, places []int) fit.Curve {
 	c.Parts = nil
-	for _, values := range [...]*[]float64{&c.Fitted, &c.Lower, &c.Upper, &c.PredictionLower, &c.PredictionUpper, &c.Population} {
+	for _, values := range [...]*[]float64{&c.Fitted, &c.Lower, &c.Upper, &c.PredictionLower, &c.PredictionUpper, &c.Population, &c.Formula} {
 		if *values != nil {
 			*values = pick(*values, places)
 		}

@@ -14,8 +14,13 @@ func (v *viewer) residuals(c fit.Curve) (residuals series, label string) {
 	if c.Limited {
 		return slices.Repeat(series{math.NaN()}, len(c.Observed)), ""
 	}
-	if v.result.Options.SigmaX != nil {
-		return v.distances(), "Distance / σ"
+	switch {
+	case c.Whitened != nil:
+		return c.Whitened, "Whitened residual"
+	case v.result.Options.Covariance != nil:
+		return v.ownResiduals(), "Whitened residual"
+	case v.result.Options.SigmaX != nil:
+		return v.ownResiduals(), "Distance / σ"
 	}
 	if low, high := extent(c.Spread); weights == nil && low < high {
 		for i, observed := range c.Observed {
@@ -38,8 +43,8 @@ func (v *viewer) residuals(c fit.Curve) (residuals series, label string) {
 	return residuals, "Residual × √w"
 }
 
-// distances returns the residuals of a fit with errors in its predictors, or NaN where they cannot be had.
-func (v *viewer) distances() series {
+// ownResiduals returns those that a fit squares, under a covariance or errors in its predictors; or NaN where they cannot be had.
+func (v *viewer) ownResiduals() series {
 	r, distances := v.result, slices.Repeat(series{math.NaN()}, v.rows.Len())
 	m, err := model.Compile(r.Model, new(model.Options(r.Options)))
 	if err != nil {

@@ -30,7 +30,8 @@ type Table struct {
 	summaries []int
 	skipped   int
 	// isBlock says that there are other rows, which may have any label.
-	isBlock bool
+	isBlock  bool
+	isSubset bool
 }
 
 // A column holds numbers, labels, both or neither.
@@ -186,7 +187,7 @@ func (t *Table) column(col int) (column, error) {
 // Subset returns a table of the given rows, which keep their line numbers.
 // Label levels that no longer occur are dropped.
 func (t *Table) Subset(rows []int) *Table {
-	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries, skipped: t.skipped, uncounted: t.uncounted, isBlock: t.isBlock}
+	sub := &Table{names: t.names, columns: slices.Clone(t.columns), rows: len(rows), place: t.place, summaries: t.summaries, skipped: t.skipped, uncounted: t.uncounted, isBlock: t.isBlock, isSubset: true}
 	for i, row := range rows {
 		sub.lines.add(i, t.Line(row))
 		sub.origins.add(i, t.origin(row))
@@ -210,6 +211,9 @@ func (t *Table) Subset(rows []int) *Table {
 	}
 	return sub
 }
+
+// IsSubset reports whether the table was made by Subset.
+func (t *Table) IsSubset() bool { return t.isSubset }
 
 func gather[T any](values []T, indices []int) []T {
 	gathered := make([]T, len(indices))

@@ -37,6 +37,13 @@ func (in *input) describe(c *cobra.Command, l loaded) job.Description {
 	if l.cluster != nil {
 		d["the data"] = "a cluster with the digest " + l.cluster.Digest()
 	}
+	if matrix := in.options.Covariance; matrix != nil {
+		sum := sha256.New()
+		for _, row := range matrix {
+			binary.Write(sum, binary.LittleEndian, row) // a hash cannot fail
+		}
+		d["--covariance"] = fmt.Sprintf("a matrix with the digest %x", sum.Sum(nil))
+	}
 	return d.With("--set", spell(in.options.Set)).With("--start", spell(in.startValues)).With("--start random", in.startsAtRandom)
 }
 

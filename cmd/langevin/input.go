@@ -21,15 +21,16 @@ import (
 
 // input is the flags that say what the problem is.
 type input struct {
-	options model.Options
-	set     []string
-	start   []string
-	sigmaX  []string
-	files   fileFlags
-	by      string
-	seed    uint64
-	workers int
-	streams bool
+	options        model.Options
+	set            []string
+	start          []string
+	sigmaX         []string
+	files          fileFlags
+	by             string
+	seed           uint64
+	workers        int
+	streams        bool
+	covariancePath string
 	// mayStartAtRandom is set by the commands whose start is not a mere hint.
 	mayStartAtRandom bool
 
@@ -45,6 +46,7 @@ func (in *input) addFlags(c *cobra.Command, startUsage string) {
 	flags.StringVar(&in.options.Where, "where", "", "use only the rows that meet a `condition`, such as 'dose > 0'")
 	flags.StringArrayVar(&in.set, "set", nil, "override a constant of the model, as in `N=3`")
 	flags.StringVar(&in.options.Sigma, "sigma", "", "divide each residual by the standard deviation in a `column`, or an expression of columns")
+	flags.StringVar(&in.covariancePath, "covariance", "", "a `file` with the noise's covariance matrix, in place of --sigma")
 	flags.StringArrayVar(&in.sigmaX, "sigma-x", nil, "the standard deviation of a predictor, as `x=EXPRESSION`, for a fit by orthogonal distances")
 	flags.StringVar(&in.options.Weights, "weights", "", "multiply each row's term by the weight in a `column`, or an expression of columns")
 	flags.TextVar(&in.options.Loss, "loss", model.Squares, "a robust `loss`: huber, soft_l1, cauchy or tukey")
@@ -89,6 +91,9 @@ func (in *input) sources(args []string) []string {
 			paths = []string{"/dev/stdin"}
 		}
 	}
+	if in.covariancePath != "" {
+		paths = append(paths, in.covariancePath)
+	}
 	for _, text := range append([]string{args[0]}, in.start...) {
 		if path, ok := strings.CutPrefix(text, "@"); ok {
 			paths = append(paths, path)
@@ -100,6 +105,11 @@ func (in *input) sources(args []string) []string {
 func (in *input) load(c *cobra.Command, args []string, line *progressLine) (m *model.Model, t *table.Table, err error) {
 	if in.options.Set, err = assignments("--set", in.set); err != nil {
 		return nil, nil, err
+	}
+	if in.covariancePath != "" {
+		if in.options.Covariance, err = readCovariance(c.Context(), in.covariancePath); err != nil {
+			return nil, nil, blame("data", err)
+		}
 	}
 	if in.options.SigmaX, err = predictorErrors(in.sigmaX); err != nil {
 		return nil, nil, err

@@ -40,6 +40,7 @@ var asFlags = strings.NewReplacer(
 	"Options.Shard", "--shard",
 	"Options.Sheet", "--sheet",
 	"Options.Sigma", "--sigma",
+	"Options.Covariance", "--covariance",
 	"Options.Start", "--start",
 	"Options.StepSize", "--step-size",
 	"Options.Steps", "--steps",

@@ -19,7 +19,7 @@ func fitCommand() *cobra.Command {
   langevin fit 'y ~ c + sum(k=1..3, a[k]*exp(-((x - m[k])/s[k])^2))' spectrum.csv --sigma err
   langevin fit @model.txt data.csv --loss tukey --out result.json
   langevin fit problem.yaml`
-	c.Flags().BoolVar(&opts.AbsoluteSigma, "absolute-sigma", false, "take --sigma as it stands, and do not rescale the errors by the residuals")
+	c.Flags().BoolVar(&opts.AbsoluteSigma, "absolute-sigma", false, "take --sigma or --covariance as it stands, and do not rescale the errors by the residuals")
 	c.Flags().BoolVar(&opts.Profile, "profile", false, "find intervals from the profile likelihood")
 	c.Flags().BoolVar(&opts.REML, "reml", false, "maximise the restricted likelihood of a linear model with random effects")
 	return c

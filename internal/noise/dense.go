@@ -20,6 +20,9 @@ type Kernel interface {
 	Gradient(dst []float64, distances [][]float64, arguments, weights []float64)
 }
 
+// MostDenseRows limits a sequence whose covariance is factored whole.
+const MostDenseRows = 6000
+
 // Dense is a process with any covariance. Its inputs are the independent variance and the kernel's arguments, each of which is the same throughout a sequence.
 type Dense struct {
 	Sequences

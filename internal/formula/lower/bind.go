@@ -8,6 +8,7 @@ import (
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/syntax"
 	"github.com/langevin/langevin/internal/formula/vm"
+	"github.com/langevin/langevin/internal/noise"
 	"github.com/langevin/langevin/internal/region"
 	"github.com/langevin/langevin/objective"
 	"github.com/langevin/langevin/table"
@@ -17,6 +18,10 @@ import (
 type Settings struct {
 	Weights    []float64 // one for each row, or nil
 	KnownNoise bool      // the weights are 1/σ²
+	// Covariance, unless nil, is a stated one. The σ of each row is then that given the rows before it.
+	Covariance *noise.Process
+	// Simulated says that correlated noise is to be drawn in every row, with or without a response.
+	Simulated bool
 	// RelativeNoise says that, beside a prior, those are known only up to a factor.
 	RelativeNoise bool
 	Posterior     bool // y ~ e is a normal likelihood

@@ -44,8 +44,10 @@ func correlatedNoises() map[string]*distribution {
 				return l.correlated(q, call, in, lower)
 			}}
 	}
+	arma := of((*lowerer).arma, argument{"sd", shapeRole, positive}, argument{"p", shapeRole, count}, argument{"q", shapeRole, count})
+	arma.alongRows = true
 	return map[string]*distribution{
-		"arma": of((*lowerer).arma, argument{"sd", shapeRole, positive}, argument{"p", shapeRole, count}, argument{"q", shapeRole, count}),
+		"arma": arma,
 		"gp":   of((*lowerer).gaussianProcess, argument{"kernel", shapeRole, anyNumber}, argument{"sd", shapeRole, nonNegative}),
 	}
 }
@@ -105,6 +107,34 @@ func (l *lowerer) describeCorrelated(r *Response, observed graph.ID, c *Correlat
 	return g.OfNoise(graph.Surprisal, c.Noise, c.Residuals)
 }
 
+// givenEarlierRows returns what a stated covariance expects of each row of a plain statement. Its weights are the inverse variances of that.
+func (l *lowerer) givenEarlierRows(r *syntax.Relation, observed, mean graph.ID) graph.ID {
+	g := l.g
+	if len(l.out.Responses) > 0 {
+		syntax.Fail(r.Span, "Options.Covariance has one row for each of the table's, so it needs one real response")
+	}
+	stated := g.Correlated(l.Covariance, []graph.ID{g.Const(0)}, g.Apply(graph.Recip, g.Apply(graph.Sqrt, l.rowWeight())))
+	return g.Sub(observed, g.OfNoise(graph.Innovation, stated, g.Sub(observed, l.separable(mean, graph.Plain, r.Span))))
+}
+
+// leftOut returns the terms of all the statements, each given every other row.
+func (l *lowerer) leftOut(terms graph.ID) graph.ID {
+	g, replace := algebra{l.g}, map[graph.ID]graph.ID{}
+	for _, id := range g.Reach(nil, terms) {
+		if n := *g.At(id); n.Op == graph.Surprisal {
+			errors, variances := g.LeftOut(n.Args[0], n.Args[1])
+			replace[id] = g.Neg(g.logGaussian(errors, g.Const(0), g.Apply(graph.Sqrt, variances)))
+		}
+	}
+	return g.Substitute(replace, terms)[0]
+}
+
+// Noise returns the process and the inputs of a curve's correlation.
+func (w *RowWise) Noise(c *Correlation) (p *noise.Process, inputs []graph.ID) {
+	w.Module.Inspect(func(g *graph.Graph) { p, inputs = g.Noise(c.Noise) })
+	return p, inputs
+}
+
 // noiseArgument lowers an argument of some noise, and keeps it in its domain.
 func (l *lowerer) noiseArgument(c *covariance, e syntax.Expr, in *scope, a argument, of *syntax.Name) graph.ID {
 	id := l.separable(l.closed(e, in), c.by, e.Where())
@@ -116,7 +146,7 @@ func (l *lowerer) noiseArgument(c *covariance, e syntax.Expr, in *scope, a argum
 // sequences returns the rows of each group, in the order of the file.
 func (l *lowerer) sequences(by int) (s noise.Sequences) {
 	for row := range l.Data.All() {
-		s.Observed = append(s.Observed, row < l.Data.Len && (l.unobserved == nil || !l.unobserved[row]))
+		s.Observed = append(s.Observed, row < l.Data.Len && (l.Simulated || l.unobserved == nil || !l.unobserved[row]))
 	}
 	if s.Rows = l.Data.Sequences(by); s.Rows == nil {
 		s.Rows = [][]int32{make([]int32, l.Data.All())}

@@ -34,11 +34,12 @@ type distribution struct {
 	// saturate moves the centre to y.
 	saturate func(g algebra, y graph.ID, arguments []graph.ID)
 
-	logScale bool // the centre is that of the left side's logarithm
-	gaussian bool // the noise about the centre is normal, and the scale is its sd
-	censors  bool // the left side may be only a limit
-	classes  bool // the left side names a class, and is no quantity
-	reach    reach
+	logScale  bool // the centre is that of the left side's logarithm
+	gaussian  bool // the noise about the centre is normal, and the scale is its sd
+	censors   bool // the left side may be only a limit
+	classes   bool // the left side names a class, and is no quantity
+	alongRows bool // its noise is correlated by the order of the rows
+	reach     reach
 
 	// lower takes the place of the formulas where the arguments are not all numbers.
 	lower func(l *lowerer, q question, call *syntax.Call, in *scope) graph.ID

@@ -12,10 +12,8 @@ import (
 	"github.com/langevin/langevin/internal/noise"
 )
 
-const (
-	mostDenseRows = 6000 // in one group
-	mostProducts  = 32   // of kernels, when their sums are multiplied out
-)
+// mostProducts limits those of kernels, when their sums are multiplied out.
+const mostProducts = 32
 
 // kernelFunctions are those by which kernels are known to the rest of the language.
 func kernelFunctions() map[string]function {
@@ -221,9 +219,9 @@ func (l *lowerer) layOutDense(c *covariance, sum []product, s noise.Sequences) l
 		}
 		covariance = pair.Add(covariance, term)
 	}
-	if longest := dense.Longest(); longest > mostDenseRows {
+	if longest := dense.Longest(); longest > noise.MostDenseRows {
 		syntax.Fail(c.arguments[0].Where(), "this kernel needs a dense factor, which is limited to %d rows in a group, but one has %d. "+
-			"Sums of matern12, matern32, matern52 and sho along one axis have no limit; or split the rows with by=", mostDenseRows, longest)
+			"Sums of matern12, matern32, matern52 and sho along one axis have no limit; or split the rows with by=", noise.MostDenseRows, longest)
 	}
 	require(int(dense.Bytes()), c.arguments[0].Where())
 	dense.NewKernel, dense.PairCost = vm.CompileKernel(pair.Graph, covariance, len(axes), inputs)

@@ -49,9 +49,10 @@ func (b *Binding) Sides() (sides Sides) {
 // RowWise is a model lowered for reading row by row.
 type RowWise struct {
 	// Names are those of the fit's parameters, and of any members that only these rows use.
-	Names       []string
-	Effects     []int // those that are standardised random effects
-	Module      *vm.Module
+	Names   []string
+	Effects []int // those that are standardised random effects
+	Module  *vm.Module
+	// Term is each row's, given all the others.
 	Term        graph.ID
 	Curves      []RowCurve
 	Responses   int          // how many statements have one
@@ -92,6 +93,8 @@ type RowCurve struct {
 	IsSquares bool     // it is fitted by least squares, and has no noise of its own
 	Noise     graph.ID // the sd of a normal likelihood, or None
 	Spread    graph.ID // that of counts, or None
+	// Correlation is nil if its rows are independent. Otherwise its centre is the formula's part alone.
+	Correlation *Correlation
 	// Parts add up to the centre, and Slopes are its derivatives in Sources. All are nil for a very large model.
 	Parts, Slopes []graph.ID
 	Sources       []graph.Source
@@ -199,7 +202,7 @@ func (w *RowWise) differentiate() bool {
 }
 
 func (l *lowerer) rowWise() *RowWise {
-	w := &RowWise{Module: l.out.Module, Term: l.statements().RowTerm, lowerer: l}
+	w := &RowWise{Module: l.out.Module, Term: l.leftOut(l.statements().RowTerm), lowerer: l}
 	l.bounds, w.Responses = nil, len(l.out.Responses)
 	for _, term := range l.terms {
 		if r, ok := term.(*syntax.Relation); ok && !l.isPrior(r) {
@@ -226,6 +229,7 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	if l.mentionsDistribution(r.Right, nil) {
 		l.likelihood(r)
 		curve.Spread, curve.Meaning, curve.Limited = l.response.Spread, l.response.Meaning, l.response.Censored || l.response.Truncated
+		curve.Correlation = l.response.Correlation
 		if s := l.response.support; s != nil {
 			curve.Range = [2]float64{s.lower, s.upper}
 		}
@@ -252,7 +256,9 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	if len(found) != 1 {
 		return nil
 	}
-	curve.Residual = found[0]
+	if curve.Residual = found[0]; curve.Correlation != nil {
+		curve.Expected = curve.Correlation.Mean
+	}
 	return []RowCurve{curve}
 }
 

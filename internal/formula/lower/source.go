@@ -28,6 +28,9 @@ type Source struct {
 	isComplex bool
 	iterates  bool  // it has an integral, a root or differential equations
 	reach     reach // the furthest of its functions
+	// joinsMeans says that one of those goes across rows, and noises lists the distributions that do.
+	joinsMeans bool
+	noises     []*distribution
 }
 
 // Parse reads a model, in which set overrides constants.
@@ -163,6 +166,11 @@ func (s *Source) checkCall(e syntax.Expr) {
 		count--
 	}
 	s.reach, s.iterates = max(s.reach, s.reachOf(call)), s.iterates || s.reachOf(call) == ofVariable
+	if d := s.distributionOf(call); d != nil && d.reach == ofAllRows {
+		s.noises = append(s.noises, d)
+	} else if s.reachOf(call) == ofAllRows {
+		s.joinsMeans = true
+	}
 	if count < least || count > most {
 		syntax.Fail(call.Span, "wrong number of arguments: write %s%s", name, usage)
 	}
@@ -184,6 +192,20 @@ func (s *Source) reachOf(e syntax.Expr) reach {
 
 // JoinsRows reports whether the model has operations across rows.
 func (s *Source) JoinsRows() bool { return s.reach == ofAllRows }
+
+// JoinsMeans is JoinsRows for all but the noise.
+func (s *Source) JoinsMeans() bool { return s.joinsMeans }
+
+// IsCorrelated reports whether the model has noise that joins rows.
+func (s *Source) IsCorrelated() bool { return s.noises != nil }
+
+// GoesAlongRows reports whether any of that goes by their order.
+func (s *Source) GoesAlongRows() bool {
+	return slices.ContainsFunc(s.noises, func(d *distribution) bool { return d.alongRows })
+}
+
+// ExpectCovariance must come before any use of a source that will be bound with one.
+func (s *Source) ExpectCovariance() { s.reach = ofAllRows }
 
 // checkRecursion refuses functions that call themselves, or that grow past all bounds when written out.
 func (s *Source) checkRecursion() {

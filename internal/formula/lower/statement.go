@@ -124,6 +124,9 @@ func (l *lowerer) squares(r *syntax.Relation) {
 
 func (l *lowerer) residual(r *syntax.Relation, observed, expected graph.ID, name string) {
 	g := l.g
+	if l.Covariance != nil {
+		expected = l.givenEarlierRows(r, observed, expected)
+	}
 	root := g.Apply(graph.Sqrt, l.rowWeight())
 	difference := g.Mul(root, g.Sub(expected, observed))
 	plain := Residual{observed, expected, root, difference}
@@ -188,6 +191,9 @@ func (l *lowerer) ownLikelihood(call *syntax.Call) {
 }
 
 func (l *lowerer) addLikelihood(name string, e syntax.Expr, logDensity func() graph.ID) {
+	if l.Covariance != nil {
+		syntax.Fail(e.Where(), "Options.Covariance cannot be used with a stated distribution; write y ~ formula")
+	}
 	if l.KnownNoise {
 		syntax.Fail(e.Where(), "Options.Sigma cannot be used with a stated distribution; put the column in it, as in normal(mean, err)")
 	}
