@@ -243,7 +243,7 @@ func (c *groupColumns) addWarnings(r *Result, group int) {
 		}
 	}
 	r.warnOfMisfit(s.count-float64(len(r.Parameters)), func() float64 { return s.sparseness })
-	r.warnOfPattern(s.pattern, c.orderings)
+	r.warnOfPattern(s.pattern, c.orderings, "")
 	if s.isFlat {
 		r.warnOfNoSignal(c.hasShapes)
 	}

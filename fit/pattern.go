@@ -26,21 +26,94 @@ const (
 // orderings returns the predictors along which patterns are sought.
 func (r *Result) orderings(p *model.Problem) []table.Column {
 	// A response is a predictor too where its own past is used.
-	names := slices.DeleteFunc(r.Predictors(), func(name string) bool { return r.Schema.Columns[slices.Index(r.Columns, name)].Response })
+	// Labels have no order, even if they are numbers.
+	names := slices.DeleteFunc(r.Predictors(), func(name string) bool {
+		use := r.Schema.Columns[slices.Index(r.Columns, name)]
+		return use.Response || use.Labels != nil && use.Range == nil
+	})
 	columns := slices.DeleteFunc(numericColumns(p), func(c table.Column) bool { return !slices.Contains(names, c.Name) })
 	return columns[:min(len(columns), mostOrderings)]
 }
 
-func (r *Result) warnOfPattern(p pattern, orderings []table.Column) {
+// warnOfPattern offers a model that would cure it, unless that is "".
+func (r *Result) warnOfPattern(p pattern, orderings []table.Column, cure string) {
 	if p.correlation == 0 {
 		return
+	}
+	if cure != "" && r.Options.Sigma != "" {
+		cure = ". If it is the noise, leave out Options.Sigma and fit: " + cure
+	} else if cure != "" {
+		cure = ". If it is the noise, fit: " + cure
 	}
 	order, correlation := "the rows", float64(p.correlation)
 	if p.along != inFileOrder {
 		order = model.Quote(orderings[p.along].Name)
 	}
 	r.warn(CorrelatedResiduals, nil, "neighbouring residuals are alike (correlation %.2f in order of %s), so the model misses something "+
-		"or the noise is not independent; the standard errors are too small, perhaps %.1f times", correlation, order, math.Sqrt((1+correlation)/(1-correlation)))
+		"or the noise is not independent; the standard errors are too small, perhaps %.1f times%s", correlation, order, math.Sqrt((1+correlation)/(1-correlation)), cure)
+}
+
+// explain warns of a pattern in the rows of a problem, in the way that leads to its cure.
+func (r *Result) explain(p pattern, problem *model.Problem, orderings []table.Column) {
+	if p.correlation == 0 {
+		return
+	}
+	if p.along != inFileOrder {
+		r.warnOfPattern(p, orderings, cureAlong(problem, orderings[p.along]))
+		return
+	}
+	by := groupingInRuns(problem)
+	if i := slices.IndexFunc(orderings, func(c table.Column) bool { return comesInRuns(c.Numbers) }); i >= 0 && by == "" {
+		r.warn(GroupedResiduals, nil, "the rows come in runs along %s, as those of subjects do, and each run departs from the fit in its own way, so the standard errors are "+
+			"too small. Give the runs their own effects, as in … + u[id]; u ~ normal(0, su), where the column id names them", model.Quote(orderings[i].Name))
+		return
+	}
+	r.warnOfPattern(p, orderings, problem.WithCorrelatedNoise("", by))
+}
+
+// cureAlong prefers an autoregression, where the rows are evenly spaced and in order.
+func cureAlong(problem *model.Problem, c table.Column) string {
+	const unevenness = 0.15 // as months have
+	x := c.Numbers
+	step, isEven := (x[len(x)-1]-x[0])/float64(len(x)-1), true
+	for i := 1; i < len(x) && isEven; i++ {
+		isEven = math.Abs(x[i]-x[i-1]-step) < unevenness*math.Abs(step)
+	}
+	if cure := problem.WithCorrelatedNoise("", ""); isEven && cure != "" {
+		return cure
+	}
+	return problem.WithCorrelatedNoise(c.Name, "")
+}
+
+const fewestRuns, shortestRun = 3, 3
+
+// comesInRuns reports whether some values climb, and start again from near the bottom, several times.
+func comesInRuns(x []float64) bool {
+	low, high := rank.Extremes(x)
+	runs := 1
+	for i := 1; i < len(x); i++ {
+		if x[i] < x[i-1] && x[i] > (low+high)/2 {
+			return false
+		} else if x[i] < x[i-1] {
+			runs++
+		}
+	}
+	return runs >= fewestRuns && len(x) >= shortestRun*runs
+}
+
+// groupingInRuns returns the finest of the model's columns of labels whose rows lie together, or "".
+func groupingInRuns(p *model.Problem) (name string) {
+	most := 1
+	for _, c := range p.Layout().Columns {
+		if c.Labels == nil {
+			continue
+		}
+		labels, _ := p.Table().Labels(c.Place) // binding has read them
+		if runs := len(slices.Compact(slices.Clone(labels.Codes))); runs == len(labels.Levels) && runs > most && len(labels.Codes) >= shortestRun*runs {
+			name, most = c.Name, runs
+		}
+	}
+	return name
 }
 
 // A patternFinder keeps the order of each predictor, since groups often have the same.

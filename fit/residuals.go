@@ -32,8 +32,8 @@ func (s *solution) checkResiduals(r *Result) {
 		predictors = append(predictors, picked(column.Numbers, rows))
 	}
 	for _, c := range curves {
-		r.warnOfPattern(finder.strongest(c, weights, predictors), orderings)
-		if r.warns(CorrelatedResiduals) {
+		if p := finder.strongest(c, weights, predictors); p.correlation != 0 {
+			r.explain(p, s.problem, orderings)
 			return
 		}
 	}

@@ -30,6 +30,7 @@ func (p *Problem) Describe() objective.Description {
 		Forms:      p.forms,
 		Until:      p.within,
 		Whole:      p.describeWhole(),
+		Abridged: p.abridged,
 	}))
 }
 
@@ -78,20 +79,13 @@ func (p *Problem) HidesJacobian() bool {
 }
 
 // isLinear reports whether the rows meet the parameters only in means that are sums of them times data.
-func (p *Problem) isLinear() (isLinear bool) {
+func (p *Problem) isLinear() bool {
 	m := p.binding.Looped
-	means := slices.Concat(m.Residuals, m.Centres)
-	isLinear = len(means) > 0 && (p.Kind() == LeastSquares || len(m.Responses) == len(means) && m.Responses[0].Scatter != graph.None)
-	m.Module.Inspect(func(g *graph.Graph) {
-		for _, mean := range means {
-			for _, id := range g.Reach(nil, mean.Expected) {
-				n := g.At(id)
-				isProduct := n.Op == graph.Mul && !(g.At(n.Args[0]).Varies && g.At(n.Args[1]).Varies)
-				isLinear = isLinear && (!n.Varies || isProduct || slices.Contains(linearOps, n.Op))
-			}
-		}
-	})
-	return isLinear
+	var means []graph.ID
+	for _, r := range slices.Concat(m.Residuals, m.Centres) {
+		means = append(means, r.Expected)
+	}
+	return len(means) > 0 && (p.Kind() == LeastSquares || len(m.Responses) == len(means) && m.Responses[0].Scatter != graph.None) && p.areLinear(means...)
 }
 
 var linearOps = []graph.Op{graph.Param, graph.Add, graph.Dot, graph.Take, graph.Put, graph.Gather}

@@ -127,6 +127,8 @@ type Description struct {
 	// but may leave its gradient to be found by differences.
 	Inequalities, Equalities []func(grad, x []float64) float64
 
+	// Abridged is for this module's own objectives. It returns a shorter one with the same parameters, on which a search may be done first, or nil.
+	Abridged func() Objective
 	// Whole, unless nil, says that the terms are a sample of a longer sum. A search explores these, and finishes on that.
 	Whole *Whole
 

@@ -79,7 +79,7 @@ func IsInherited(d objective.Description, o objective.Objective) bool {
 func (p *Problem) adopt(d objective.Description) {
 	p.inherited = IsInherited(d, p.source)
 	if p.inherited {
-		d.Kind = objective.General
+		d.Kind, d.Abridged = objective.General, nil
 		if n, dim := d.Of.Size(); n != p.N || dim != p.Dim {
 			d = objective.Description{}
 		}

@@ -132,7 +132,7 @@ func (k *checker) logLikelihood(a answer) float64 {
 // doubts lists the warnings that are about the minimum itself.
 func doubts(r *fit.Result) (codes []fit.Code) {
 	for _, w := range r.Warnings {
-		if !slices.Contains([]fit.Code{fit.CorrelatedResiduals, fit.LackOfFit, fit.Misspelt, fit.RivalMinimum, fit.InertRows, fit.RowsDropped}, w.Code) {
+		if !slices.Contains([]fit.Code{fit.CorrelatedResiduals, fit.GroupedResiduals, fit.LackOfFit, fit.Misspelt, fit.RivalMinimum, fit.InertRows, fit.RowsDropped}, w.Code) {
 			codes = append(codes, w.Code)
 		}
 	}

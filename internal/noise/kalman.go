@@ -26,14 +26,15 @@ func (s *StateSpace) Process() *Process {
 	rows, states, entries := float64(s.count()), float64(s.States), float64(len(s.Entries))
 	ofMean, ofCovariance := rows*(perRow+perProduct*(entries+2*states)), rows*(perRow+perProduct*states*(2*entries+2*states))
 	costs := Costs{Factorise: ofCovariance, Column: ofMean, Turn: 2 * ofCovariance, Scores: 2 * (ofCovariance + ofMean)}
-	return &Process{Costs: costs, newFactor: s.newFilter}
+	return &Process{Costs: costs, Remembers: true, newFactor: s.newFilter}
 }
 
 // A filter holds the steps of the covariance along the rows. Once those have settled, rows share one.
 type filter struct {
 	*StateSpace
 	inputs, slopes [][]float64
-	stepOf         []int32 // by place in the sequences
+	known          [][]float64 // a copy of the inputs that the steps were made for
+	stepOf         []int32     // by place in the sequences
 	steps          []float64
 	// The slopes of the steps, as the inputs turn: of each one's gain, and of its variance.
 	turnOf []int32
@@ -138,7 +139,13 @@ func isSettled(step, last []float64) bool {
 
 func (f *filter) Factorise(_ context.Context, inputs [][]float64) {
 	d, size, left, place := f.States, f.stepSize(), f.vectors[0], 0
-	f.inputs, f.steps = inputs, f.steps[:0]
+	if f.inputs = inputs; slices.EqualFunc(inputs, f.known, slices.Equal) {
+		return
+	}
+	f.steps, f.known = f.steps[:0], slices.Grow(f.known[:0], len(inputs))[:len(inputs)]
+	for k, column := range inputs {
+		f.known[k] = append(f.known[k][:0], column...)
+	}
 	for _, rows := range f.Rows {
 		clear(f.covariance)
 		calm := 0 // steps in a row that have changed nothing

@@ -110,6 +110,9 @@ func Run(ctx context.Context, p engine.Problem, settings Settings) (*Result, err
 	if p.Coupled {
 		settings.Method = engine.GLD
 	}
+	if r := runAbridged(ctx, p, settings, began); r != nil {
+		return r, nil
+	}
 	l, err := landscape.Survey(p, settings.Seed, settings.Start, settings.Method == engine.GLD)
 	if err != nil {
 		return nil, err

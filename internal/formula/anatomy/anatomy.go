@@ -194,6 +194,7 @@ const (
 	solverAccuracy = 1e-6
 	// drawsOfRates is about as many of their solutions as a descent takes.
 	drawsOfRates = 48
+	drawsOfNoise = 24
 )
 
 func (s *specimen) body(r roots) *body {
@@ -223,6 +224,9 @@ func (s *specimen) body(r roots) *body {
 		}
 		if b.form.Evolving {
 			b.form.Accuracy, b.form.Logarithmic, b.form.MostDraws = solverAccuracy, true, drawsOfRates
+		}
+		if b.isDrawnForNoiseAlone() {
+			b.form.MostDraws = drawsOfNoise
 		}
 		sketches := s.g.Sketch(b.magnitudes, r.laned()...)
 		b.residuals, b.rowTerm = sketches[:len(r.residuals)], sketches[len(r.residuals)]

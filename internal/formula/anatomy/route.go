@@ -268,9 +268,9 @@ func (b *body) degree(id graph.ID) float64 {
 }
 
 // isPolynomial reports whether the parameters in id meet the rows only through sums and products.
-func (b *body) isPolynomial(id graph.ID) bool {
-	return !slices.ContainsFunc(b.g.Reach(nil, id), func(id graph.ID) bool {
-		n := b.g.At(id)
+func (s *specimen) isPolynomial(id graph.ID) bool {
+	return !slices.ContainsFunc(s.g.Reach(nil, id), func(id graph.ID) bool {
+		n := s.g.At(id)
 		return n.HasLanes() && n.Varies && n.Op != graph.Add && n.Op != graph.Mul
 	})
 }

@@ -169,3 +169,8 @@ func (s *specimen) completion(fitted []int) func(x []float64) {
 		}
 	}
 }
+
+// isDrawnForNoiseAlone reports whether there is correlated noise, about means that are sums of parameters times data. Each draw then costs a factor.
+func (s *specimen) isDrawnForNoiseAlone() bool {
+	return !slices.ContainsFunc(s.Responses, func(r lower.Response) bool { return r.Correlation == nil || !s.isPolynomial(r.Correlation.Mean) })
+}

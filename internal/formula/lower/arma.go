@@ -42,12 +42,13 @@ func (l *lowerer) arma(c *covariance) {
 	for _, autocovariance := range g.autocovariances(ar, ma, states) {
 		inputs = append(inputs, g.Mul(variance, autocovariance))
 	}
-	process := l.layOutOnce(c, func(s noise.Sequences) laidOut {
-		l.checkSteady(sd, s, c.arguments[0])
-		return laidOut{Process: (&noise.StateSpace{Sequences: s, States: states, Entries: entries, Heads: []int{0}}).Process()}
+	process := l.layOutOnce(c, func(s *noise.Sequences) laidOut {
+		l.checkSteady(sd, *s, c.arguments[0])
+		return laidOut{Process: (&noise.StateSpace{Sequences: *s, States: states, Entries: entries, Heads: []int{0}}).Process()}
 	})
 	all := slices.Concat(ar, ma)
 	c.Noise = g.Correlated(process.Process, inputs, g.Mul(sd, g.Apply(graph.Sqrt, g.Shift(1, g.InnerProduct(all, all)))))
+	c.Enough = enoughFiltered
 	c.Independent, c.AlongRows, c.Sizes, c.Polynomials = sd, true, []graph.ID{sd}, []Polynomial{{ar, -1}, {ma, 1}}
 }
 

@@ -25,6 +25,9 @@ type Correlation struct {
 	Polynomials []Polynomial
 	// Sizes are the standard deviations of its parts.
 	Sizes []graph.ID
+	// Neighbours lists the observed rows so that close ones come together. Enough of them usually show what the noise is like.
+	Neighbours []int32
+	Enough     int
 }
 
 // A covariance is one call's, while that is being lowered.
@@ -191,13 +194,21 @@ type processKey struct {
 // A laidOut process has, if it is a filter along an axis, the column of the steps to each row.
 type laidOut struct {
 	*noise.Process
-	steps int
+	steps      int
+	neighbours []int32
 }
 
-func (l *lowerer) layOutOnce(c *covariance, layOut func(noise.Sequences) laidOut) laidOut {
+// These are the rows that are enough for a filter, and for a dense factor, which can afford fewer.
+const enoughFiltered, enoughDense = 2000, 320
+
+func (l *lowerer) layOutOnce(c *covariance, layOut func(*noise.Sequences) laidOut) laidOut {
 	key := processKey{c.call, l.response.Name}
 	if _, known := l.processes[key]; !known {
-		l.processes[key] = layOut(l.sequences(c.by))
+		s := l.sequences(c.by)
+		process := layOut(&s)
+		process.neighbours = slices.DeleteFunc(slices.Concat(s.Rows...), func(row int32) bool { return !s.Observed[row] })
+		l.processes[key] = process
 	}
+	c.Neighbours = l.processes[key].neighbours
 	return l.processes[key]
 }

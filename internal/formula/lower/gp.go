@@ -111,16 +111,20 @@ func (l *lowerer) gaussianProcess(c *covariance) {
 		return len(p.factors) > 1 || p.factors[0].transition == nil || len(p.factors[0].axis) > 1 || p.factors[0].axis[0] != sum[0].factors[0].axis[0]
 	})
 	layOut, inputs := l.layOutDense, denseInputs
-	if isFiltered {
-		layOut, inputs = l.layOutFilter, filterInputs
+	if c.Enough = enoughDense; isFiltered {
+		layOut, inputs, c.Enough = l.layOutFilter, filterInputs, enoughFiltered
 	}
-	process := l.layOutOnce(c, func(s noise.Sequences) laidOut {
+	process := l.layOutOnce(c, func(s *noise.Sequences) laidOut {
 		for i := 0; i < len(s.Rows) && l.fitted == nil; i++ { // a row without a response tells nothing
 			s.Rows[i] = slices.DeleteFunc(slices.Clone(s.Rows[i]), func(row int32) bool { return !s.Observed[row] })
 		}
 		s.Rows = slices.DeleteFunc(s.Rows, func(rows []int32) bool { return len(rows) == 0 })
-		l.checkKernels(sum, s)
-		return layOut(c, sum, s)
+		l.checkKernels(sum, *s)
+		places := l.inAllRows(sum[0].factors[0].axis[0])
+		for _, rows := range s.Rows {
+			slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(places[a], places[b]) })
+		}
+		return layOut(c, sum, *s)
 	})
 	c.Sizes = []graph.ID{c.Independent}
 	likeness := c.Independent
@@ -148,11 +152,10 @@ func (l *lowerer) checkKernels(sum []product, s noise.Sequences) {
 	}
 }
 
-// layOutFilter sorts the rows along the axis, and gives each kernel its own states.
+// layOutFilter gives each kernel its own states.
 func (l *lowerer) layOutFilter(c *covariance, sum []product, s noise.Sequences) laidOut {
 	times, steps := l.inAllRows(sum[0].factors[0].axis[0]), make([]float64, l.Data.All())
 	for _, rows := range s.Rows {
-		slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(times[a], times[b]) })
 		for i := 1; i < len(rows); i++ {
 			if steps[rows[i]] = times[rows[i]] - times[rows[i-1]]; steps[rows[i]] == 0 && l.g.Is(c.Independent, 0) && l.fitted == nil {
 				syntax.Fail(c.arguments[1].Where(), "%s and %s are at the same place, which an sd of 0 cannot allow for; make it a parameter, or keep groups apart with by=",
@@ -168,7 +171,7 @@ func (l *lowerer) layOutFilter(c *covariance, sum []product, s noise.Sequences) 
 		}
 		space.Heads, space.States = append(space.Heads, first), first+size
 	}
-	return laidOut{space.Process(), l.add(steps)}
+	return laidOut{Process: space.Process(), steps: l.add(steps)}
 }
 
 func filterInputs(g algebra, sum []product, process laidOut) (entries []graph.ID) {
