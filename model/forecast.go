@@ -101,7 +101,7 @@ func (f *Forecast) chooseRows() error {
 		if c.Predictor && !c.Amount {
 			predictors = append(predictors, c.Name)
 		}
-		return c.Predictor && !c.Amount
+		return c.Predictor && !c.Amount && (c.Labels != nil || !f.model.source.KeepsGaps())
 	})
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func (f *Forecast) weigh() (err error) {
 }
 
 func (f *Forecast) lower() (err error) {
-	if f.unobserved, err = f.view.missing(func(c Column) bool { return c.Response }); err != nil {
+	if f.unobserved, err = f.view.missing(func(c Column) bool { return c.Response || f.model.source.KeepsGaps() }); err != nil {
 		return err
 	}
 	settings := f.model.options.settings(f.Weights)

@@ -55,7 +55,7 @@ func (p *Problem) chooseComplete() error {
 		}
 		needs, p.withBlanks = withoutValued(needs, blanks.Valued), blanks.Valued
 	}
-	if len(responses)+len(amounts) > 0 || p.silent != nil {
+	if len(responses)+len(amounts) > 0 || p.silent != nil || p.model.source.KeepsGaps() {
 		return p.chooseAmongSeen(needs, responses, amounts)
 	}
 	if err := p.dropMissing(needs); err != nil {
@@ -128,7 +128,11 @@ func (p *Problem) chooseAmongSeen(needs table.Selection, responses, amounts []in
 	if err := checkDoses(p.table, isDose, needs.Labels); err != nil {
 		return err
 	}
-	if err := p.dropMissingBut(without(responses, amounts, weights), isDose); err != nil {
+	needed := without(responses, amounts, weights)
+	if p.model.source.KeepsGaps() {
+		needed.Numbers = nil
+	}
+	if err := p.dropMissingBut(needed, isDose); err != nil {
 		return err
 	}
 	p.seen = p.table

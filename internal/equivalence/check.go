@@ -238,6 +238,9 @@ func (k *checker) checkPrediction(ctx context.Context, a answer, r *fit.Result) 
 			return errors.New("a curve is missing")
 		}
 		got, row := predicted.Curves[i], 0
+		if got.Formula != nil { // the problem's own curve is given only the rows before
+			continue
+		}
 		for place, fitted := range got.Fitted {
 			if math.IsNaN(got.Observed[place]) {
 				continue

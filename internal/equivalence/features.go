@@ -117,6 +117,8 @@ var noises = []feature{
 	{name: "Huber", statements: "y ~ MEAN", loss: model.Huber, draw: contaminated, traits: squares},
 	{name: "Tukey", statements: "y ~ MEAN", loss: model.Tukey, draw: contaminated, traits: squares},
 	{name: "normal", statements: "<<y ~ normal(MEAN, @s)||loglik(-((y - (MEAN))/@s)^2/2 - log(@s*sqrt(2*pi))); @s > 0>>", truth: "s 0.1 y", draw: normal},
+	{name: "process", statements: "y ~ gp(MEAN, <<matern12(x, {0.03 y}, {0.2 x})||matern12(x, {0.03 y}, {0.4 x})*matern12(x, 1, {0.4 x})>>, @s)", truth: "s 0.1 y", draw: normal, suits: withoutRates},
+	{name: "series", statements: "y ~ <<arma(MEAN, @s, 1, 0); ar[1] = 0.2||gp(MEAN, matern12($0, @s/sqrt(0.96), 1/log(5)), 0); @s > 0>>", truth: "s 0.1 y", draw: normal, traits: ordered, suits: withoutRates},
 	{name: "proportional", statements: "@mu = MEAN; y ~ normal(@mu, <<@s*@mu||@mu*@s>>)", truth: "s 0.02", draw: lognormal},
 	{name: "lognormal", statements: "y ~ lognormal(log(MEAN), @s)", truth: "s 0.02", draw: lognormal},
 	{name: "gamma", statements: "y ~ gamma(@s, @s/(MEAN))", truth: "s 2500", draw: lognormal},

@@ -89,7 +89,7 @@ func (l *lowerer) checkWholeStatement(q question, call *syntax.Call) {
 		syntax.Fail(call.Span, "%s joins the rows, so it must stand alone on the right of ~: it cannot be mixed, censored, truncated or chosen by if. Put any condition in its arguments", name)
 	case !l.g.At(q.y).HasLanes() && !l.surveying || l.g.At(q.y).Varies:
 		syntax.Fail(call.Span, "%s is the noise of a column, and cannot be a prior; write its left side from columns alone", name)
-	case l.Weights != nil && !l.KnownNoise:
+	case l.Weights != nil && !l.KnownNoise && l.fitted == nil:
 		syntax.Fail(call.Span, "Options.Weights cannot be used with %s, whose rows do not count one by one; let its sd vary by row, or choose rows with Options.Where", name)
 	}
 }

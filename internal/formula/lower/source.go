@@ -204,6 +204,11 @@ func (s *Source) GoesAlongRows() bool {
 	return slices.ContainsFunc(s.noises, func(d *distribution) bool { return d.alongRows })
 }
 
+// KeepsGaps reports whether a row that lacks a number still has a place, in a series of which nothing else depends on it.
+func (s *Source) KeepsGaps() bool {
+	return s != nil && s.GoesAlongRows() && !s.joinsMeans && s.rates == nil
+}
+
 // ExpectCovariance must come before any use of a source that will be bound with one.
 func (s *Source) ExpectCovariance() { s.reach = ofAllRows }
 
