@@ -246,3 +246,15 @@ func TestAMixtureWithItsSharesSwappedIsNoRival(t *testing.T) {
 	})
 	expectOutcome(t, fitPlain(t, "z ~ p*normal(a, s) + (1 - p)*normal(b, s)", data), langevin.Confirmed)
 }
+
+// A few nights over years have an alias at one day, on whose far side the period lies.
+func TestFewNightsFindAPeriodUnderADay(t *testing.T) {
+	const period = 0.9116
+	data := rowsOf(t, "x,y", 28, func(i int, random *rand.Rand) []float64 {
+		x := float64(35*i+random.IntN(35)) + 0.3*random.Float64()
+		return []float64{x, 10*math.Sin(2*math.Pi*x/period) + 2*random.NormFloat64()}
+	})
+	for _, bound := range []string{"P > 0", "0.5 < P < 100"} {
+		expect(t, bound, valueOf(t, fitPlain(t, "y ~ c + K*sin(2*pi*x/P + phase); "+bound, data), "P"), period, 1e-3)
+	}
+}

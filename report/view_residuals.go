@@ -16,9 +16,9 @@ func (v *viewer) residuals(c fit.Curve) (residuals series, label string) {
 	}
 	switch {
 	case c.Whitened != nil:
-		return c.Whitened, "Whitened residual"
+		return c.Whitened, "Whitened"
 	case v.result.Options.Covariance != nil:
-		return v.ownResiduals(), "Whitened residual"
+		return v.ownResiduals(), "Whitened"
 	case v.result.Options.SigmaX != nil:
 		return v.ownResiduals(), "Distance / σ"
 	}

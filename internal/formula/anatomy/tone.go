@@ -44,7 +44,7 @@ func (b *body) findTone(r *route) *tone {
 	b.measureSpacing(r.data, times)
 	low, high := slices.Min(times), slices.Max(times)
 	band := periodogram.Band{Start: low, Span: high - low, Highest: r.data.highestCycles(), Steps: r.data.steps}
-	if b.g.HasProcedures() { // they smooth fast waves away, and are slow on them
+	if b.g.Smooths() { // they smooth fast waves away, and are slow on them
 		r.data.cells = min(r.data.cells, r.data.distinct)
 		band.Highest = r.data.cells / 2
 	}
@@ -61,7 +61,8 @@ func (b *body) findTone(r *route) *tone {
 // highestCycles is the most that the rows can hold. Uneven ones have no limit but chance, which few rows would leave too much to.
 func (f *feature) highestCycles() float64 {
 	const perRow, inAnyCase = 8, 4000
-	cycles := max(f.cells/2, min(f.distinct*(f.distinct-fewRows)/2, max(perRow*f.distinct, inAnyCase)))
+	beyondChance := math.Exp2((f.distinct - 3) / 2) // among so many waves, the luckiest explains about half of pure noise
+	cycles := max(f.cells/2, min(beyondChance, max(perRow*f.distinct, inAnyCase)))
 	if f.steps > 0 {
 		return min(cycles, f.steps/2)
 	}
@@ -107,8 +108,9 @@ func (t *tone) findEchoes() (echoes []echo) {
 	return echoes
 }
 
-// narrowToBounds leaves in a band the frequencies that a parameter's bounds allow.
+// narrowToBounds gives a band the frequencies that a parameter's bounds allow. One that allows countless cycles only means to keep a sign.
 func (b *body) narrowToBounds(band *periodogram.Band, r *route) {
+	const mostAskedFor = 1 << 14
 	lower, upper := b.bounds.Lower[r.slot], b.bounds.Upper[r.slot]
 	if lower < 0 && upper > 0 {
 		return
@@ -120,6 +122,9 @@ func (b *body) narrowToBounds(band *periodogram.Band, r *route) {
 		return math.Abs(d.swept(r)) / (2 * math.Pi)
 	}
 	if one, other := cyclesAt(lower), cyclesAt(upper); kernel.IsFinite(one + other) {
+		if band.Steps == 0 && max(one, other) < mostAskedFor && !b.g.Smooths() {
+			band.Highest = math.Inf(1)
+		}
 		band.Lowest, band.Highest = min(one, other), min(band.Highest, max(one, other)+1)
 	}
 }

@@ -79,3 +79,8 @@ func (g *Graph) Exposure(mean ID) ID {
 	}
 	return exposure
 }
+
+// Smooths reports whether the graph has procedures other than those of correlated noise, which pass a fast wave as it is.
+func (g *Graph) Smooths() bool {
+	return slices.ContainsFunc(g.nodes, func(n Node) bool { return n.Op.Is(Procedure) && !n.Op.Is(Noisy) && n.Op != correlated })
+}
