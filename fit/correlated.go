@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/langevin/langevin/internal/kernel"
 	"github.com/langevin/langevin/internal/linalg"
 	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
@@ -46,6 +47,11 @@ func (f *forecaster) condition(ctx context.Context, c *Curve, statement int, s m
 		at, spread = f.overDraws(ctx, c, statement)
 	} else if f.hasCovariance() {
 		spread = f.throughParameters(ctx, statement, at.Mean)
+		f.Slopes(ctx, statement, f.x, func(row int, _ []int, _ []float64, unseen float64) {
+			if spread[row] += unseen; unseen > 0 { // its group's effects are still in its residual
+				c.Whitened[row] = math.NaN()
+			}
+		})
 	}
 	c.Fitted = at.Mean
 	for row, mean := range at.Mean {
@@ -63,27 +69,22 @@ func (f *forecaster) throughParameters(ctx context.Context, statement int, means
 		if math.IsNaN(change) { // it is only to be seen where it matters
 			change = step * max(math.Abs(f.x[slot]), step)
 		}
+		x, moved := slices.Clone(f.x), means
 		for _, change := range [...]float64{change, -change} { // since it may be on a bound
-			x := slices.Clone(f.x)
-			if x[slot] += change; x[slot] == f.x[slot] {
+			x[slot] = f.x[slot] + change
+			if moved = f.Conditional(statement, x, false).Mean; slices.ContainsFunc(moved, kernel.IsFinite) {
 				break
 			}
-			moved := f.Conditional(statement, x, false).Mean
-			if math.IsNaN(moved[0]) {
-				continue
+		}
+		for row, mean := range means {
+			if moved[row] != mean {
+				gradients[row].Add(slot, (moved[row]-mean)/(x[slot]-f.x[slot]))
 			}
-			for row, mean := range means {
-				if moved[row] != mean {
-					gradients[row].Add(slot, (moved[row]-mean)/(x[slot]-f.x[slot]))
-				}
-			}
-			break
 		}
 	}
 	variances := make([]float64, len(means))
-	f.Slopes(ctx, statement, f.x, func(row int, _ []int, _ []float64, unseen float64) { variances[row] = unseen })
 	for row, gradient := range gradients {
-		variances[row] += varianceOf(gradient)
+		variances[row] = varianceOf(gradient)
 	}
 	return variances
 }

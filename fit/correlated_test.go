@@ -354,3 +354,35 @@ func TestRowsSortedBySubjectAreNoPattern(t *testing.T) {
 		}
 	}
 }
+
+func TestAProcessWithoutNoisePassesThroughItsRows(t *testing.T) {
+	data := autoregression(t, 50)
+	r := fitPlain(t, "y ~ gp(a + b*x, matern12(x, h, l), 0)", data)
+	alone, both := need(fit.Predict(t.Context(), r, parseTable(t, "x\n400\n")))(t).Curves[0], need(fit.Predict(t.Context(), r, parseTable(t, "x\n5\n400\n")))(t).Curves[0]
+	expect(t, "a fitted row", both.Fitted[0], need(data.Numbers(1))(t)[5], 1e-9)
+	expect(t, "another's band", both.Upper[1], alone.Upper[0], 1e-9)
+}
+
+// interleavedSeries has four groups that take turns, each with its own level and its own autoregression.
+func interleavedSeries(t *testing.T) *table.Table {
+	var noise [4]float64
+	return rowsOf(t, "g,x,y", 200, func(i int, random *rand.Rand) []float64 {
+		noise[i%4] = 0.7*noise[i%4] + 0.5*random.NormFloat64()
+		return []float64{float64(i % 4), float64(i / 4), float64(3*(i%4)+i/4) + noise[i%4]}
+	})
+}
+
+func TestANewGroupIsPredictedFromTheFormula(t *testing.T) {
+	for _, text := range []string{"y ~ arma(a + b*x, s, 1, 0, by=g)", "y ~ gp(a + u[g] + b*x, matern12(x, h, l), 0, by=g); u ~ normal(0, su)"} {
+		r := fitPlain(t, text, interleavedSeries(t))
+		for _, rows := range []string{"g,x\nnew,50\nnew,51\n", "x\n50\n51\n"} {
+			expect(t, text, need(fit.Predict(t.Context(), r, parseTable(t, rows)))(t).Curves[0].Fitted[0], valueOf(t, r, "a")+50*valueOf(t, r, "b"), 1e-9)
+		}
+	}
+}
+
+func TestAPatternWithinInterleavedGroupsIsFound(t *testing.T) {
+	if r := fitPlain(t, "y ~ a[g] + b*x", interleavedSeries(t)); len(r.Warnings) != 1 || !strings.HasSuffix(r.Warnings[0].Message, "y ~ arma(a[g] + b*x, s, 1, 0, by=g)") {
+		t.Errorf("the warnings are %v", r.Warnings)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distmv"
@@ -325,5 +326,35 @@ func TestCorrelatedSlopesDoNotDependOnTheOriginOfTime(t *testing.T) {
 	got, want := fitPlain(t, "y ~ a[g] + b[g]*(x + 500)"+effects, data), fitPlain(t, "y ~ a[g] + b[g]*x"+effects, data)
 	for _, name := range []string{"sigma", "mb", "sb"} {
 		expect(t, "the error of "+name, parameter(t, got, name).Stderr, float64(parameter(t, want, name).Stderr), 0.01)
+	}
+}
+
+// Each reading puts a kink in its subject's likelihood, where the lag passes it. Some modes lie on one.
+func TestRandomLagsAreIntegratedOut(t *testing.T) {
+	const subjects, readings = 8, 6
+	curve := func(x, height, lag float64) float64 { return -height * math.Expm1(-max(x-lag, 0)) }
+	for _, usual := range []float64{0.55, 0.7, 0.95} {
+		lag := 0.0
+		data := rowsOf(t, "id,x,y", subjects*readings, func(i int, random *rand.Rand) []float64 {
+			if i%readings == 0 {
+				lag = usual * math.Exp(0.35*random.NormFloat64())
+			}
+			x := float64(1+i%readings) / 2
+			return []float64{float64(i / readings), x, curve(x, 4, lag) + 0.15*random.NormFloat64()}
+		})
+		r := fitPlain(t, "y ~ normal(-A*expm1(-max(x - lag*exp(u[id]), 0)), s); u ~ normal(0, w); lag > 0", data)
+		expectFound(t, r, map[string]float64{"A": 4, "lag": usual, "s": 0.15, "w": 0.35})
+		x, y, want := need(data.Numbers(1))(t), need(data.Numbers(2))(t), 0.0
+		height, centre, noise, effect := valueOf(t, r, "A"), valueOf(t, r, "lag"), distuv.Normal{Sigma: valueOf(t, r, "s")}, distuv.Normal{Sigma: valueOf(t, r, "w")}
+		for subject := range subjects {
+			want += math.Log(quad.Fixed(func(u float64) float64 {
+				density := effect.Prob(u)
+				for row := subject * readings; row < (subject+1)*readings; row++ {
+					density *= noise.Prob(y[row] - curve(x[row], height, centre*math.Exp(u)))
+				}
+				return density
+			}, -2, 2, 2000, nil, 0))
+		}
+		expect(t, "the likelihood", math.Exp(float64(r.LogLikelihood)-want), 1, 0.03)
 	}
 }

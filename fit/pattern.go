@@ -47,7 +47,9 @@ func (r *Result) warnOfPattern(p pattern, orderings []table.Column, cure string)
 	}
 	order, correlation := "the rows", float64(p.correlation)
 	if p.along != inFileOrder {
-		order = model.Quote(orderings[p.along].Name)
+		if order = model.Quote(orderings[p.along].Name); orderings[p.along].Labels != nil {
+			order = "the rows of each " + order
+		}
 	}
 	r.warn(CorrelatedResiduals, nil, "neighbouring residuals are alike (correlation %.2f in order of %s), so the model misses something "+
 		"or the noise is not independent; the standard errors are too small, perhaps %.1f times%s", correlation, order, math.Sqrt((1+correlation)/(1-correlation)), cure)
@@ -58,12 +60,18 @@ func (r *Result) explain(p pattern, problem *model.Problem, orderings []table.Co
 	if p.correlation == 0 {
 		return
 	}
-	if p.along != inFileOrder {
+	by, groups := groupingInRuns(problem), 1
+	switch {
+	case p.along != inFileOrder && orderings[p.along].Labels == nil:
 		r.warnOfPattern(p, orderings, cureAlong(problem, orderings[p.along]))
 		return
+	case p.along != inFileOrder:
+		by = orderings[p.along].Name
 	}
-	by := groupingInRuns(problem)
-	if i := slices.IndexFunc(orderings, func(c table.Column) bool { return comesInRuns(c.Numbers) }); i >= 0 && by == "" {
+	if by != "" {
+		groups = len(r.Schema.Columns[slices.Index(r.Columns, by)].Labels)
+	}
+	if i := slices.IndexFunc(orderings, func(c table.Column) bool { return c.Labels == nil && countRuns(c.Numbers) > groups }); i >= 0 {
 		r.warn(GroupedResiduals, nil, "the rows come in runs along %s, as those of subjects do, and each run departs from the fit in its own way, so the standard errors are "+
 			"too small. Give the runs their own effects, as in … + u[id]; u ~ normal(0, su), where the column id names them", model.Quote(orderings[i].Name))
 		return
@@ -77,7 +85,7 @@ func cureAlong(problem *model.Problem, c table.Column) string {
 	x := c.Numbers
 	step, isEven := (x[len(x)-1]-x[0])/float64(len(x)-1), true
 	for i := 1; i < len(x) && isEven; i++ {
-		isEven = math.Abs(x[i]-x[i-1]-step) < unevenness*math.Abs(step)
+		isEven = math.Abs(x[i]-x[i-1]-step) < unevenness*step
 	}
 	if cure := problem.WithCorrelatedNoise("", ""); isEven && cure != "" {
 		return cure
@@ -85,20 +93,41 @@ func cureAlong(problem *model.Problem, c table.Column) string {
 	return problem.WithCorrelatedNoise(c.Name, "")
 }
 
-const fewestRuns, shortestRun = 3, 3
+const fewestRuns, shortestRun, longRun = 3, 3, 10
 
-// comesInRuns reports whether some values climb, and start again from near the bottom, several times.
-func comesInRuns(x []float64) bool {
+// countRuns returns how often some values climb, if they start again from near the bottom several times; and else 0.
+func countRuns(x []float64) int {
 	low, high := rank.Extremes(x)
 	runs := 1
 	for i := 1; i < len(x); i++ {
 		if x[i] < x[i-1] && x[i] > (low+high)/2 {
-			return false
+			return 0
 		} else if x[i] < x[i-1] {
 			runs++
 		}
 	}
-	return runs >= fewestRuns && len(x) >= shortestRun*runs
+	if runs < fewestRuns || len(x) < shortestRun*runs {
+		return 0
+	}
+	return runs
+}
+
+// interleavedGroups returns each of the model's columns of labels whose rows do not lie together. Its numbers put those in order, and it has their levels.
+func interleavedGroups(p *model.Problem) (columns []table.Column) {
+	for _, c := range p.Layout().Columns {
+		if c.Labels == nil || c.Numeric || len(columns) == mostOrderings {
+			continue
+		}
+		labels, _ := p.Table().Labels(c.Place) // binding has read them
+		if len(slices.Compact(slices.Clone(labels.Codes))) > len(labels.Codes)/2 && len(labels.Codes) >= longRun*len(labels.Levels) {
+			keys := make([]float64, len(labels.Codes))
+			for row, code := range labels.Codes {
+				keys[row] = float64(code) + float64(row)/float64(len(keys))
+			}
+			columns = append(columns, table.Column{Name: c.Name, Numbers: keys, Labels: labels.Levels})
+		}
+	}
+	return columns
 }
 
 // groupingInRuns returns the finest of the model's columns of labels whose rows lie together, or "".

@@ -16,11 +16,12 @@ import (
 // addIntervals improves on Student's intervals, where a likelihood needs that or the caller asks for profiles.
 // A profile's interval is the values that a likelihood-ratio test, or for least squares an F test, does not reject.
 func (s *solution) addIntervals(ctx context.Context, r *Result) error {
-	const fewRows, fewQuantities, cheap = 1000, 24, 1e5 // the last in nanoseconds for a gradient
+	const fewRows, fewQuantities = 1000, 24
+	const cheap, affordable = 1e5, 2e7 // nanoseconds for a gradient; the lengths of correlated noise are seldom near normal
 	n := s.problem.Rows()
 	isLikelihood := s.problem.Kind() == model.Likelihood
 	byDefault := isLikelihood && n <= fewRows && !s.problem.IsStreamed() && len(s.quantities) <= fewQuantities && s.Unbounded == nil && !s.Unrepresentable &&
-		s.problem.Describe().Cost(n) < cheap
+		(s.problem.Describe().Cost(n) < cheap || r.Schema.Kept != nil && s.problem.Describe().Cost(n) < affordable)
 	var calibrate func(*quantity) calibration
 	if isLikelihood {
 		calibrate = s.calibrator()

@@ -258,3 +258,11 @@ func TestFewNightsFindAPeriodUnderADay(t *testing.T) {
 		expect(t, bound, valueOf(t, fitPlain(t, "y ~ c + K*sin(2*pi*x/P + phase); "+bound, data), "P"), period, 1e-3)
 	}
 }
+
+func TestAnEpochAmongJulianDatesIsConfirmed(t *testing.T) {
+	data := rowsOf(t, "x,y", 28, func(i int, random *rand.Rand) []float64 {
+		x := 2458000 + float64(35*i+random.IntN(35)) + 0.3*random.Float64()
+		return []float64{x, 10*math.Sin(2*math.Pi*x/2.846) + 2*random.NormFloat64()}
+	})
+	expectFound(t, fitPlain(t, "y ~ c + K*sin(2*pi*(x - t0)/P)", data), map[string]float64{"P": 2.846, "K": 10})
+}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -32,6 +33,9 @@ func (p *Problem) HasOwnMeans() bool {
 	return !p.model.source.JoinsMeans() && !p.model.source.HasRecords() && !p.model.source.HasHistory(p.header) && amounts == nil
 }
 
+// unnamedGroup is the one of all the rows of a table that lacks their column. No cell has such spaces.
+const unnamedGroup = " a new group "
+
 func (v *view) copyOf(c Column) (column table.Column, err error) {
 	if column.Name = c.Name; c.Labels == nil {
 		column.Numbers, err = v.Numbers(c.Place)
@@ -42,6 +46,9 @@ func (v *view) copyOf(c Column) (column table.Column, err error) {
 		if column.Labels = append(column.Labels, ""); code >= 0 {
 			column.Labels[len(column.Labels)-1] = labels.Levels[code]
 		}
+		if int(code) >= len(c.Labels) && labels.Levels[code] == "" {
+			column.Labels[len(column.Labels)-1] = unnamedGroup
+		}
 	}
 	return column, err
 }
@@ -49,7 +56,12 @@ func (v *view) copyOf(c Column) (column table.Column, err error) {
 // follow sets the forecast on which correlated noise is conditioned: that of the kept rows, with these after them. A series that has readings of its own needs no others.
 func (f *Forecast) follow(l Layout) error {
 	f.given = f
-	if l.Kept == nil || l.Simulated || l.Model.source.GoesAlongRows() && slices.Contains(f.unobserved, false) {
+	switch isOwn := l.Kept == nil || l.Model.source.GoesAlongRows() && slices.Contains(f.unobserved, false); {
+	case l.Simulated || !l.Model.source.IsCorrelated():
+		return nil
+	case isOwn && !l.isStacked && slices.Contains(f.slots, newEffect) && slices.Contains(f.unobserved, false):
+		return errors.New("a new group's readings would tell of its random effects as well as of its noise, which a prediction cannot part; fit them with the other rows, or leave the readings out")
+	case isOwn:
 		return nil
 	}
 	var stacked []table.Column
@@ -64,7 +76,7 @@ func (f *Forecast) follow(l Layout) error {
 		stacked = append(stacked, table.Column{Name: c.Name, Numbers: slices.Concat(l.Kept[i].Numbers, own.Numbers), Labels: slices.Concat(l.Kept[i].Labels, own.Labels)})
 	}
 	t, err := table.New(stacked...)
-	if l.Kept = nil; err == nil {
+	if l.Kept, l.isStacked = nil, true; err == nil {
 		f.given, err = l.Bind(t)
 	}
 	return err

@@ -58,6 +58,7 @@ func (l Layout) bind(t *table.Table, order []int32, counted int) (f *Forecast, e
 		return nil, err
 	}
 	f = &Forecast{NonReadings: nonReadings, order: order, counted: counted, model: l.Model, truncated: l.Truncated, simulated: l.Simulated, view: view{Table: t, columns: l.Columns, header: lower.NewHeader(t.Names()), groupings: l.Groupings, supposedPlace: -1}}
+	f.view.groupings = append(slices.Clip(l.Groupings), l.Model.source.GroupingsOfNoise()...)
 	if l.Standardised {
 		f.treatment, f.wholeCorrelations = lower.Standardised, l.WholeCorrelations
 	}

@@ -38,6 +38,8 @@ type Layout struct {
 	// Left spells each left side that has a column. Discrete says that the only one is a column of classes. Bind needs neither.
 	Left     []string
 	Discrete bool
+
+	isStacked bool // it is being bound to the kept rows and some others
 }
 
 // Column is one that a model reads.

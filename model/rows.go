@@ -29,6 +29,11 @@ func (p *Problem) chooseRows() error {
 		return errors.New("the table has no rows")
 	}
 	var err error
+	if p.model.source != nil && p.model.source.GoesAlongRows() {
+		if _, err := p.table.RowNumbers(); err != nil {
+			return fmt.Errorf("arma takes a step for each row, and %w", err)
+		}
+	}
 	if p.model.source.HasHistory(p.header) {
 		err = p.keepHistories()
 	} else if p.model.where != nil {

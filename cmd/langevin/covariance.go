@@ -12,6 +12,11 @@ import (
 // readCovariance reads a file of numbers as a grid, and gathers its cells into rows.
 func readCovariance(ctx context.Context, path string) (matrix [][]float64, err error) {
 	t, err := table.ReadFile(ctx, path, &table.Options{Grid: true})
+	if err != nil { // a first line such as 0,1,2 numbers the columns, if the rest is square
+		if numbered, again := table.ReadFile(ctx, path, &table.Options{Grid: true, Header: 1}); again == nil {
+			t, err = numbered, nil
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("--covariance: %w", err)
 	}

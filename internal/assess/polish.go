@@ -237,7 +237,8 @@ func (p *polisher) differenced(x []float64, edge edgeFace, rise float64) *Curvat
 	}
 	slope, wide := p.lagrangian(edge, gradient), wideMargins*p.MarginOn(p.rows.Count, p.value(x))
 	if p.form.Nested != nil { // which is smooth, but not to the last digits
-		const step = 3e-3 // standard errors
+		const shortest, perAccuracy = 3e-3, 300 // standard errors
+		step := max(shortest, perAccuracy*p.form.Nested.Accuracy*float64(p.N))
 		units, rise := make([]float64, p.Dim), step*step/float64(p.N)
 		kernel.Affine(units, p.units, math.Sqrt(rise/p.Size)/FirstStep, 0)
 		return alongOwnAxes(OfGradient(slope, x, edge.basis, units, rise), slope, x, units, rise)

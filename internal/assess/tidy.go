@@ -25,11 +25,18 @@ func TidyBy(l *landscape.Landscape, descent Holder, x []float64, hasTwins bool) 
 	return p.twins(x, Claim{})
 }
 
-// FoldAliases gives z the lowest alias of each frequency. Chains can then agree where the rows'
+// FoldAliases gives z the lowest alias of each frequency, and a phase that is far off its nearest. Chains can then agree where the rows'
 // times are rounded, so that each alias fits a little differently.
 func FoldAliases(l *landscape.Landscape, z []float64, stop func() bool) {
 	x := slices.Clone(z)
 	l.ToPlain(x)
+	isFarOff := func(wave objective.Wave) bool {
+		const mostRadians = 1e5 // past which its rounding can pass for a better fit
+		return wave.Phase >= 0 && math.Abs((x[wave.Phase]-wave.Centre)*wave.Turn(x)) > mostRadians
+	}
+	if slices.ContainsFunc(l.Plain.Waves, isFarOff) {
+		inPlain(l, z, stop, (*polisher).wrapPhases)
+	}
 	if slices.ContainsFunc(l.Plain.Waves, func(wave objective.Wave) bool { return wave.Alias != nil && wave.Alias(x, false) }) {
 		inPlain(l, z, stop, func(p *polisher, x []float64) { p.newTidier(x).lowerAliases() })
 	}

@@ -89,7 +89,7 @@ func (w *worker) findStep(i int) (isDefinite, ok bool) {
 		copy(step, c.effectsIn(w.newton))
 		return true, true
 	}
-	isDefinite, ok = w.factorise(c)
+	isDefinite, ok = w.factorise(c, 0)
 	copy(step, c.effectsIn(w.slope))
 	c.Solve(c.cellsIn(w.factor), step)
 	return isDefinite, ok
@@ -98,9 +98,10 @@ func (w *worker) findStep(i int) (isDefinite, ok bool) {
 // advance takes a component's next step, given its height at z.
 func (w *worker) advance(i int, height float64) {
 	const (
-		sharp, near       = 1e-17, 1e-7 // decrements
-		shrink, shortest  = 0.25, 1e-7
-		longest, rounding = 2, 1e-13
+		sharp, near          = 1e-17, 1e-7 // decrements
+		shrink, shortest     = 0.25, 1e-7
+		longest, rounding    = 2, 1e-13
+		zigzag, flat, slight = 0.02, 1, 1e-9 // a length, and gains
 	)
 	c := &w.components[i]
 	z, base, step, slope := c.effectsIn(w.z), c.effectsIn(w.base), c.effectsIn(w.step), c.effectsIn(w.slope)
@@ -118,19 +119,29 @@ func (w *worker) advance(i int, height float64) {
 		kernel.AddScaled(z, step, -c.length, base)
 		return
 	}
+	// Steps that must be cut again and again zigzag over a kink. They then set out short, until they gain nothing.
+	length := 1.0
+	if !isFirst && c.length < zigzag && c.decrement*zigzag < flat {
+		length, hasStalled = c.length/shrink, hasStalled || c.height-height < slight
+	}
 	isDefinite, ok := w.findStep(i)
+	if hasStalled && !isFirst && ok && !isDefinite { // a kink holds it there, though one side bends down
+		const mirrored = 2 // the share that turns a negative diagonal over
+		_, ok = w.factorise(c, mirrored)
+		isDefinite = true
+	}
 	var decrement, size float64
 	for i, v := range step {
 		decrement, size = decrement+v*slope[i], max(size, math.Abs(v))
 	}
 	c.isDone = decrement < sharp*float64(c.Size) || decrement < near && decrement > c.decrement/4 || hasStalled && !isFirst
-	c.height, c.decrement, c.length = height, decrement, 1
+	c.height, c.decrement, c.length = height, decrement, length
 	switch {
 	case !ok || math.IsNaN(decrement) || c.isDone && !isDefinite:
 		c.height, c.isDone = math.Inf(1), true
 	case !c.isDone:
 		if size > longest && !w.isQuadratic {
-			c.length = longest / size
+			c.length = min(length, longest/size)
 		}
 		for i, v := range z {
 			base[i], z[i] = v, v-c.length*step[i]
@@ -138,15 +149,15 @@ func (w *worker) advance(i int, height float64) {
 	}
 }
 
-// factorise factors a component's Hessian or, if that is not positive definite, the Hessian with enough added to its diagonal.
-func (w *worker) factorise(c *component) (isDefinite, ok bool) {
+// factorise factors a component's Hessian or, if that is not positive definite, the Hessian with enough added to its diagonal, from a first share of that.
+func (w *worker) factorise(c *component, firstShare float64) (isDefinite, ok bool) {
 	const least, growth, most = 1e-3, 4, 1e12
 	hessian, factor := c.cellsIn(w.hessian), c.cellsIn(w.factor)
 	if !c.IsDense() && slices.Equal(hessian, c.factored) {
 		return true, true
 	}
 	c.factored, c.isInverted = c.factored[:0], false
-	for share := 0.0; share < most; share = max(growth*share, least) {
+	for share := firstShare; share < most; share = max(growth*share, least) {
 		copy(factor, hessian)
 		for _, cell := range w.diagonal[c.firstEffect:][:c.Size] {
 			w.factor[cell] += share * (1 + math.Abs(w.factor[cell]))

@@ -161,11 +161,13 @@ func (o *Objective) cost() func(terms int) float64 {
 }
 
 func (o *Objective) forms(objective.Bounds) (plain, whitened *objective.Form) {
-	const roughly, nearly, exactly = 1e-4, 1e-7, 1e-10 // gains in the sum
+	const rippled, roughly, nearly, exactly = 1e-3, 1e-4, 1e-7, 1e-10 // gains in the sum
 	nested := objective.Nested{Starts: len(o.Minima), Guesses: len(o.Guesses), Start: o.drawStart, Accuracy: roughly, Axes: scaled(o.axes, math.Sqrt(o.terms())), Tidy: o.tidy, Refine: o.refine}
 	if o != o.first {
 		if nested.Accuracy = nearly; o.isQuadratic {
 			nested.Accuracy = exactly
+		} else if o.coarse.isForKinks() {
+			nested.Accuracy = rippled
 		}
 	}
 	nested.Accuracy /= o.terms()

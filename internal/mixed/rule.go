@@ -19,6 +19,12 @@ type rule struct {
 	bySize map[int]*grid
 }
 
+// isForKinks reports whether a rule, which may be nil, samples single effects. Those need that only where they have kinks or several modes.
+// Its nodes then jump with the mode, which ripples the integral.
+func (r *rule) isForKinks() bool {
+	return r != nil && r.order == 0 && len(r.bySize) == 1 && r.bySize[1] != nil
+}
+
 // A grid is the nodes for components of one size. Offsets has the logarithm of each one's weight, over the standard normal density there.
 type grid struct {
 	nodes   [][]float64

@@ -169,6 +169,9 @@ func (f *filter) Factorise(_ context.Context, inputs [][]float64) {
 			f.multiplyTransposed(f.covariance, f.transition, moved)
 			f.unexplained(left, f.covariance)
 			variance := f.value(left) + inputs[0][row]
+			if !isObserved { // it may be known exactly
+				variance = max(variance, 2*leastShare*whole)
+			}
 			if step[0] = 1 / variance; !(variance > leastShare*whole) {
 				step[0] = math.NaN()
 			}

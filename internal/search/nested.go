@@ -51,7 +51,7 @@ func (s *search) judgeNested(control assess.Control) (*assess.Verdict, error) {
 		return nil, err
 	}
 	v.Add(tally)
-	v.Unfinished = v.Unfinished || !claim.Converged && v.Unbounded == nil && !(v.F < claim.F-l.Tolerance(v.F, true))
+	v.Unfinished = v.Unfinished || !claim.Converged && v.Unbounded == nil && !(v.F < claim.F-l.Tolerance(v.F, true)) && !isWithinRipples(l, v)
 	shares := float64(l.N) / float64(s.N)
 	v.F *= shares
 	for i := range v.Others {
@@ -61,6 +61,18 @@ func (s *search) judgeNested(control assess.Control) (*assess.Verdict, error) {
 		kernel.Affine(v.Curvature.Values, v.Curvature.Values, shares, 0)
 	}
 	return v, nil
+}
+
+// isWithinRipples reports whether Newton's step would gain too little to show in a nested objective's values.
+func isWithinRipples(l *landscape.Landscape, v *assess.Verdict) bool {
+	const ripple = 5e-3 // in the sum
+	if v.Curvature == nil || v.Curvature.Rank() < l.Dim {
+		return false
+	}
+	grad, step := make([]float64, l.Dim), make([]float64, l.Dim)
+	engine.NewSum(l.NewEvaluator, l.Rows, l.Dim, 1).Eval(grad, v.X)
+	v.Curvature.Solve(step, grad)
+	return kernel.Dot(step, grad)/2 < ripple/float64(l.N)
 }
 
 // rivalsOn returns the other minima, at the heights that they may have in a truer landscape where the best has f.

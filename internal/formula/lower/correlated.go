@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/syntax"
@@ -211,4 +212,24 @@ func (l *lowerer) layOutOnce(c *covariance, layOut func(*noise.Sequences) laidOu
 	}
 	c.Neighbours = l.processes[key].neighbours
 	return l.processes[key]
+}
+
+// GroupingsOfNoise names the columns that keep groups of correlated noise apart, and pick no parameters.
+func (s *Source) GroupingsOfNoise() (names []string) {
+	var indices []string
+	spell := func(e syntax.Expr) string { return strings.Trim(s.text[e.Where().From:e.Where().To], "`") }
+	for _, statement := range s.statements {
+		syntax.Walk(statement, func(e syntax.Expr) {
+			if m, ok := e.(*syntax.Member); ok {
+				for _, index := range m.Indices {
+					indices = append(indices, spell(index))
+				}
+			} else if s.distributionOf(e) != nil {
+				if by, ok := e.(*syntax.Call).Args[len(e.(*syntax.Call).Args)-1].(*syntax.Named); ok {
+					names = append(names, spell(by.Value))
+				}
+			}
+		})
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(indices, name) })
 }
