@@ -73,11 +73,12 @@ func TestComplexFunctions(t *testing.T) {
 	for text, f := range map[string]func(complex128) complex128{
 		"sqrt(z)": cmplx.Sqrt, "exp(z)": cmplx.Exp, "log(z)": cmplx.Log, "sin(z)": cmplx.Sin, "cos(z)": cmplx.Cos,
 		"sinh(z)": cmplx.Sinh, "cosh(z)": cmplx.Cosh, "tanh(z)": cmplx.Tanh, "conj(z)": cmplx.Conj,
-		"z^0.8":            func(z complex128) complex128 { return cmplx.Pow(z, 0.8) },
-		"z^-3":             func(z complex128) complex128 { return 1 / (z * z * z) },
-		"2^z":              func(z complex128) complex128 { return cmplx.Pow(2, z) },
-		"(z + 1)/(z - 2i)": func(z complex128) complex128 { return (z + 1) / (z - 2i) },
-		"abs(z)*arg(z)":    func(z complex128) complex128 { return complex(cmplx.Abs(z)*cmplx.Phase(z), 0) },
+		"faddeeva(z/4) + faddeeva(-z/4)": func(z complex128) complex128 { return 2 * cmplx.Exp(-z*z/16) },
+		"z^0.8":                          func(z complex128) complex128 { return cmplx.Pow(z, 0.8) },
+		"z^-3":                           func(z complex128) complex128 { return 1 / (z * z * z) },
+		"2^z":                            func(z complex128) complex128 { return cmplx.Pow(2, z) },
+		"(z + 1)/(z - 2i)":               func(z complex128) complex128 { return (z + 1) / (z - 2i) },
+		"abs(z)*arg(z)":                  func(z complex128) complex128 { return complex(cmplx.Abs(z)*cmplx.Phase(z), 0) },
 	} {
 		closedForm{fmt.Sprintf("z = a + 0.3 - 0.7i*a; re(%s) + 2*im(%[1]s)", text), func(a float64) float64 {
 			w := f(complex(a+0.3, -0.7*a))

@@ -28,6 +28,8 @@ type ask struct {
 	Numbers  []string     `json:"numbers"`
 	Labels   []string     `json:"labels"`
 	Together string       `json:"together"`
+	// Points takes the place of all those in the ask of a callback. It has their coordinates, as the bytes of float64s.
+	Points []byte `json:"points,omitempty"`
 }
 
 type partitionJob struct {
@@ -76,7 +78,7 @@ func (k *call) loadCluster(c *cobra.Command, args []string, client *request, lin
 	}
 	l.cluster, err = table.NewCluster(names, opts, func(ctx context.Context, r table.Request) ([][]byte, error) {
 		job := partitionJob{Version: version(), Request: r.Bytes, HasGroups: r.Together != ""}
-		answered, err := client.exchange(ctx, ask{job, r.Numbers, r.Labels, r.Together})
+		answered, err := client.exchange(ctx, ask{job, r.Numbers, r.Labels, r.Together, nil})
 		if err != nil {
 			return nil, err
 		}

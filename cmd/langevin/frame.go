@@ -34,6 +34,8 @@ type columnHeader struct {
 	CodeBytes int
 	// IsRowNumbers says that this is no column, but the frame's rows.
 	IsRowNumbers bool
+	// Each number stands for so many rows, and all of them come so many Times over.
+	Each, Times int
 }
 
 func readFrame(from io.Reader, headers []columnHeader) (f frame, err error) {
@@ -45,7 +47,7 @@ func readFrame(from io.Reader, headers []columnHeader) (f frame, err error) {
 		case h.PerSecond > 0:
 			c.Times, err = h.readTimes(from)
 		default:
-			c.Numbers, err = readCells[float64](from, h.Bytes)
+			c.Numbers, err = h.readNumbers(from)
 		}
 		if err != nil {
 			return f, fmt.Errorf("column %q: %w", h.Name, err)
@@ -70,6 +72,18 @@ func readCells[T byte | int32 | int64 | float64](from io.Reader, bytes int) ([]T
 	cells := make([]T, bytes/size)
 	_, err := io.ReadFull(from, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), bytes))
 	return cells, err
+}
+
+func (h columnHeader) readNumbers(from io.Reader) ([]float64, error) {
+	sent, err := readCells[float64](from, h.Bytes)
+	if err != nil || h.Each <= 1 && h.Times <= 1 {
+		return sent, err
+	}
+	numbers, err := memory.Make[float64](len(sent) * h.Each * h.Times)
+	for row := range numbers {
+		numbers[row] = sent[row/h.Each%len(sent)]
+	}
+	return numbers, err
 }
 
 func (h columnHeader) readLabels(from io.Reader) ([]string, error) {

@@ -24,6 +24,8 @@ type request struct {
 	IsSpread bool
 	Job      *partitionJob
 	Replies  [][]byte
+	// Callback takes the place of Args. Its asks have points, and their Replies the values there.
+	Callback *callback
 
 	// frame stands for the file "-", and text gets the result as a person would see it.
 	frame frame
@@ -102,6 +104,9 @@ func readRequests(from *bufio.Reader, requests chan<- *request) error {
 
 func (r *request) answer(ctx context.Context) reply {
 	defer allowGrowth(usualGrowth) // which a command may change
+	if r.Callback != nil {
+		return r.Callback.do(ctx, r)
+	}
 	if r.Job != nil {
 		return r.Job.do(ctx, r.frame)
 	}

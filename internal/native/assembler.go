@@ -3,6 +3,8 @@ package native
 import (
 	"encoding/binary"
 	"math"
+	"os"
+	"runtime"
 	"slices"
 
 	"github.com/langevin/langevin/internal/kernel"
@@ -60,8 +62,11 @@ const (
 // Available reports whether code can be generated for this processor and system.
 func Available() bool {
 	_, known := targets[kernel.InstructionSet()]
-	return known && hasPages
+	return known && hasPages && isAllowed
 }
+
+// macOS ends a process under its hardened runtime at the first instruction that was generated, and nothing tells beforehand.
+var isAllowed = runtime.GOOS != "darwin" && os.Getenv("LANGEVIN_NO_JIT") == ""
 
 // NewAssembler returns one for this processor, if that is [Available].
 func NewAssembler() *Assembler { return newAssembler(targets[kernel.InstructionSet()]) }

@@ -1,233 +1,163 @@
-"""The commands, and what they return."""
+"""The commands that solve a model, which is a text or a Python function."""
 
-import base64
-import html
+import inspect
 import json
 import math
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _dask
-from ._frames import Column, arrays, source
-from ._process import Error, run
+from ._frames import named_columns, source
+from ._functions import Floats, Problem, bears_out, call_back, translations
+from ._maps import Maps, fit_along
+from ._options import flags
+from ._process import Error
+from ._process import run as run_command
+from ._result import Result
+from ._trace import with_numpy_for_math
+
+Model = str | os.PathLike[str] | Callable[..., Any]
 
 # These say how a file is read, and how a figure is drawn, so a later figure needs them too.
 _FOR_FIGURES = {"decimal", "header", "skip", "encoding", "sheet", "dates", "time_unit", "x", "log", "xlabel", "ylabel", "title"}
 
 
-def _flags(options: Mapping[str, object]) -> Iterator[str]:
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        if isinstance(value, Result):
-            value = value.values
-        if isinstance(value, Mapping):
-            yield from (f"{flag}={key}={each}" for key, each in value.items())
-        elif name == "time_limit" and isinstance(value, int | float):
-            yield f"{flag}={value:f}s"
-        elif value is not None:
-            yield f"{flag}={value}"
-
-
-def _preformatted(text: str) -> str:
-    return f"<pre>{html.escape(text)}</pre>"
-
-
-class Result:
-    """A fit, a minimum or a sample. Its attribute data is the whole of the JSON result."""
-
-    def __init__(self, saved: str, text: str = "", drawing: tuple[list[str], list[Column]] | None = None) -> None:
-        self._saved, self._text, self._drawing = saved, text, drawing
-        self.data: dict[str, Any] = json.loads(saved)
-
-    @property
-    def status(self) -> str:
-        """Either confirmed or unconfirmed."""
-        return str(self.data["status"])
-
-    @property
-    def values(self) -> dict[str, float]:
-        return self._each("value")
-
-    @property
-    def errors(self) -> dict[str, float]:
-        """The standard errors, with NaN where there is none."""
-        return self._each("stderr")
-
-    @property
-    def intervals(self) -> dict[str, tuple[float, float]]:
-        upper = self._each("upper")
-        return {name: (lower, upper[name]) for name, lower in self._each("lower").items()}
-
-    @property
-    def warnings(self) -> list[str]:
-        return [warning["message"] for warning in self.data.get("warnings") or []]
-
-    @property
-    def groups(self) -> dict[str, "Result"]:
-        """The result of each group, after by=."""
-        return {group["group"]: Result(json.dumps(group)) for group in self.data.get("groups") or []}
-
-    @property
-    def draws(self) -> dict[str, NDArray[np.float64]]:
-        """The stored draws of a sample, by chain and then by draw."""
-        chains = self.data.get("sampling", {}).get("draws")
-        if not chains:
-            raise Error("this result has no draws")
-        shortest = min(map(len, chains))
-        draws = np.array([chain[:shortest] for chain in chains], dtype=float)
-        return dict(zip(self.values, np.moveaxis(draws, 2, 0), strict=False))
-
-    def _each(self, field: str) -> dict[str, float]:
-        if self.data.get("groups"):
-            raise Error("each group has values of its own; see groups, or to_pandas()")
-        return {p["name"]: math.nan if p.get(field) is None else float(p[field]) for p in self.data.get("parameters") or []}
-
-    def _records(self) -> list[dict[str, object]]:
-        if not self.data.get("groups"):
-            return list(self.data["parameters"])
-        return [{"group": g["group"], "status": g["status"], **p} for g in self.data["groups"] for p in g.get("parameters") or [{}]]
-
-    def to_pandas(self) -> Any:
-        import pandas
-
-        return pandas.DataFrame(self._records())
-
-    def to_polars(self) -> Any:
-        import polars
-
-        return polars.DataFrame(self._records(), infer_schema_length=None)
-
-    def to_arviz(self) -> Any:
-        import arviz
-
-        return arviz.from_dict(posterior=self.draws) if arviz.__version__.startswith("0.") else arviz.from_dict({"posterior": self.draws})
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the file that --out would."""
-        Path(path).write_text(self._saved, encoding="utf-8")
-
-    def predict(self, data: object, **options: object) -> Any:
-        return predict(self, data, **options)
-
-    def simulate(self, data: object, **options: object) -> Any:
-        return simulate(self, data, **options)
-
-    def plot(self, path: str | os.PathLike[str], **options: object) -> None:
-        """Draw the figure, or the page, in a file that ends in .svg, .png, .pdf or .html."""
-        if self._drawing is None and self.data.get("columns"):
-            raise Error("this result does not hold its data; give plot= or report= to the call that fits it")
-        args, columns = self._drawing or ([], [])
-        with _on_disk(self) as (saved,):
-            run(["plot", saved, *args, *_flags({**options, "out": path})], columns)
-
-    def __repr__(self) -> str:
-        return self._text or f"<langevin.Result of {self.data.get('model')!r}, {self.status}>"
-
-    def _repr_html_(self) -> str:
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                self.plot(path := Path(folder, "figure.svg"))
-            except Error:  # it may have nothing to draw, and the table is still wanted
-                return _preformatted(repr(self))
-            figure = base64.b64encode(path.read_bytes()).decode()
-        return f'{_preformatted(repr(self))}<img alt="The fit" src="data:image/svg+xml;base64,{figure}">'
-
-
-class Comparison:
-    """Results ranked. Its attribute data is the whole of the JSON."""
-
-    def __init__(self, saved: str, text: str) -> None:
-        self.data: dict[str, Any] = json.loads(saved)
-        self._text = text
-
-    def to_pandas(self) -> Any:
-        import pandas
-
-        return pandas.DataFrame(self.data["models"])
-
-    def __repr__(self) -> str:
-        return self._text
-
-    def _repr_html_(self) -> str:
-        return _preformatted(self._text)
-
-
-@contextmanager
-def _on_disk(*results: Result) -> Iterator[list[str]]:
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [os.path.join(folder, str(place)) for place in range(len(results))]
-        for result, path in zip(results, paths, strict=True):
-            result.save(path)
-        yield paths
-
-
-def _solve(command: str, model: str | os.PathLike[str], data: object, options: Mapping[str, object]) -> Result:
+def _solve(command: str, model: str | os.PathLike[str], data: Any, options: Mapping[str, Any]) -> Result:
     if _dask.is_frame(data):
-        reply = _dask.solve([command, "--json", *_flags(options), "--", os.fspath(model), "-"], data)
+        reply = _dask.solve([command, "--json", *flags(options), "--", os.fspath(model), "-"], data)
         return Result(reply.stdout, reply.text)
-    files, columns = source(data)
-    reply = run([command, "--json", *_flags(options), "--", os.fspath(model), *files], columns)
-    return Result(reply.stdout, reply.text, ([*files, *_flags({k: v for k, v in options.items() if k in _FOR_FIGURES})], columns))
+    if np.ndim(options.get("covariance", 0)) == 2:
+        with tempfile.TemporaryDirectory() as folder:
+            np.savetxt(path := os.path.join(folder, "covariance.csv"), options["covariance"], "%.17e", ",")
+            return _solve(command, model, data, {**options, "covariance": path})
+    given = {name: options[name] for name in ("sigma", "weights") if np.ndim(options.get(name, 0)) == 1}
+    options = {**options, **{name: f"given_{name}" for name in given}}
+    wording = " ".join([os.fspath(model), *flags(options)])
+    files, columns = source(data, wording, {f"given_{name}": values for name, values in given.items()})
+    reply = run_command([command, "--json", *flags(options), "--", os.fspath(model), *files], columns)
+    return Result(reply.stdout, reply.text, ([*files, *flags({k: v for k, v in options.items() if k in _FOR_FIGURES})], columns))
 
 
-def fit(model: str | os.PathLike[str], data: object = None, **options: object) -> Result:
-    """Find the global fit of a model to a data frame, a dict of arrays or a file; or of a PEtab problem."""
-    return _solve("fit", model, data, options)
+def _whitener(y: Any, sigma: Any, covariance: Any) -> Callable[[Any], Floats]:
+    kept = ~np.isnan(y)
+    if covariance is not None:
+        inverse = np.linalg.inv(np.linalg.cholesky(np.asarray(covariance)[np.ix_(kept, kept)]))
+        return lambda values: inverse @ (values - y)[kept]
+    if not (np.broadcast_to(sigma, y.shape)[kept] > 0).all():
+        raise ValueError("each sigma must be above 0")
+    return lambda values: ((values - y) / sigma)[kept].view(float)
 
 
-def minimize(model: str, data: object = None, **options: object) -> Result:
-    """Find the global minimum of a function, or of its mean over some rows."""
-    return _solve("minimize", model, data, options)
+def solve_function(command: str, problem: Problem, data: Mapping[str, Any], response: str | None, options: Mapping[str, Any]) -> Result:
+    """Solve the function's translation if that bears it out, and else call it back."""
+    reasons: list[str] = []
+    for t in translations(problem, list(data), reasons):
+        statement, table, start = t.expression, {**data, **t.columns}, getattr(options.get("start"), "parameters", options.get("start"))
+        if response and np.iscomplexobj(table[response]):
+            table |= {f"{response}.re": np.real(table[response]), f"{response}.im": np.imag(table[response])}
+            statement = f"`{response}.re` + 1i*`{response}.im` ~ {statement}"
+            del table[response]
+        elif response and command == "sample" and "sigma" in problem.names and options.get("sigma") is None:  # which would be the noise too
+            statement = f"`{response}` ~ normal({statement}, sigma_of_noise)"
+        elif response:
+            statement = f"`{response}` ~ {statement}"
+        if isinstance(start, Mapping):
+            start = {name: value for name, value in start.items() if name in t.names or name not in problem.names}
+        try:
+            result = _solve(command, "\n".join([statement, *t.statements]), table or None, {**options, "start": start})
+        except Error as error:
+            reasons.append(f"its translation failed: {error}")
+            continue
+        if bears_out(problem, t, result):
+            result.traced = True
+            return result
+        reasons.append("its translation has other values")
+    if command == "sample":
+        raise Error(f"sample needs a function that can be traced, and this cannot, because {reasons[-1]}")
+    rest = {**options, "start": getattr(options.get("start"), "parameters", options.get("start"))}
+    if response is None:
+        return call_back(problem, reasons[-1], **rest)
+    sigma, covariance = rest.pop("sigma", None), rest.pop("covariance", None)
+    if isinstance(sigma, str) and sigma not in data:
+        raise Error(f"sigma must be a column or an array for a function that is called back, as this one is because {reasons[-1]}")
+    sigma = np.asarray(data[sigma] if isinstance(sigma, str) else 1 if sigma is None else sigma, float)
+    return call_back(problem, reasons[-1], _whitener(np.asarray(data[response]) + 0.0, sigma, covariance), **rest)
 
 
-def sample(model: str | os.PathLike[str], data: object = None, **options: object) -> Result:
-    """Draw from a model's posterior."""
-    return _solve("sample", model, data, options)
+def _fit_function(
+    command: str, function: Callable[..., Any], data: Any, response: str | None = None, bounds: Any = None, **options: Any
+) -> Result:
+    table = dict(named_columns(data, f"{inspect.signature(function)} {response} {options}"))
+    if response not in table:
+        raise TypeError(f"a function needs response=, the name of the column that it is fitted to; the columns are {list(table)}")
+    arguments = inspect.signature(function).parameters.values()
+    if any(a.kind in (a.VAR_POSITIONAL, a.VAR_KEYWORD, a.POSITIONAL_ONLY) for a in arguments):
+        raise TypeError("the function must name each of its arguments; curve_fit takes one with *parameters")
+    names, bounds = [a.name for a in arguments if a.name not in table], bounds or {}
+    if unknown := [name for name in bounds if name not in names]:
+        raise TypeError(f"bounds names {unknown[0]!r}, but the parameters are {names}")
+    columns = {a.name: np.asarray(table[a.name]) for a in arguments if a.name in table}
+    stand_in, limits = with_numpy_for_math(function), {name: _limits(pair) for name, pair in bounds.items()}
+    problem = Problem(lambda p, c: function(**p, **c), names, columns, len(table[response]), limits, lambda p, c: stand_in(**p, **c))
+    return solve_function(command, problem, table, response, options)
 
 
-def load(path: str | os.PathLike[str]) -> Result:
-    """Read a saved result."""
-    return Result(Path(path).read_text(encoding="utf-8-sig"))
+def _limits(pair: Sequence[float | None]) -> tuple[float, float]:
+    lower, upper = pair
+    return -math.inf if lower is None else lower, math.inf if upper is None else upper
 
 
-def predict(result: Result, data: object, **options: object) -> Any:
-    """Evaluate a result on new rows, with 95% bands.
+@overload
+def fit(model: Model, data: object = None, *, along: None = None, **options: Any) -> Result: ...
+@overload
+def fit(model: str, data: object, *, along: int | str | Sequence[int | str], **options: Any) -> Maps: ...
+def fit(model: Model, data: object = None, *, along: Any = None, **options: Any) -> Result | Maps:
+    """Find the global fit of a model to a data frame, a dict of arrays or a file; or of a PEtab problem.
 
-    It returns a dict of arrays, in which line counts a frame's rows from 1; or for a Dask frame, a lazy one with the same index.
+    The model may be a function, with response=: its arguments that name a column are data, and the rest are parameters.
+    With along=, each pixel of some arrays is fitted along those axes, unless a mask= is False there.
     """
-    if _dask.is_frame(data):
-        return _dask.predict(result._saved, _used_by(result, data, options), list(_flags(options)))
-    files, columns = source(data)
-    with _on_disk(result) as (saved,):
-        return arrays(run(["predict", *_flags(options), "--", saved, *files], columns).stdout)
+    if along is not None:
+        if not isinstance(model, str):
+            raise TypeError("along= takes a formula; the result of fitting a function to one pixel has that as data['model']")
+        return fit_along(model, data, along, **options)
+    return _fit_function("fit", model, data, **options) if callable(model) else _solve("fit", model, data, options)
 
 
-def simulate(result: Result, data: object, **options: object) -> Any:
-    """Draw count new data sets from a fit or a posterior, at the rows of data. It returns a dict of arrays, with one called replicate."""
-    files, columns = source(data)
-    with _on_disk(result) as (saved,):
-        return arrays(run(["simulate", *_flags(options), "--", saved, *files], columns).stdout)
+def minimize(model: str | Callable[[Any], float], data: object = None, **options: Any) -> Result:
+    """Find the global minimum of a formula, or of its mean over some rows; or of a function of one array, with bounds= for each entry."""
+    if not callable(model):
+        return _solve("minimize", model, data, options)
+    if data is not None or options.get("bounds") is None:
+        raise TypeError("a function takes no data, and needs bounds=, with a pair such as (0, 1) or (None, None) for each coordinate")
+    limits, stand_in = {f"x{k}": _limits(pair) for k, pair in enumerate(options.pop("bounds"))}, with_numpy_for_math(model)
+    if np.ndim(options.get("start", 0)) == 1:
+        options["start"] = dict(zip(limits, options["start"], strict=True))
+    problem = Problem(lambda p, _: model(np.array(list(p.values()))), list(limits), bounds=limits)
+    problem.on_symbols = lambda p, _: stand_in(np.fromiter(p.values(), object))
+    for t in translations(problem, [], []):
+        if not t.names >= set(limits):  # its result would lack those coordinates
+            return call_back(problem, "it does not use every coordinate", **options)
+    result = solve_function("minimize", problem, {}, None, options)
+    result.data["parameters"].sort(key=lambda p: int(p["name"][1:]))
+    return result
 
 
-def _used_by(result: Result, frame: Any, options: Mapping[str, object]) -> Any:
-    """Return the columns of a Dask frame that a prediction reads."""
-    if options.get("out") is not None:
-        raise Error("the prediction of a Dask frame is another, so out= does not apply; write it with to_parquet or to_csv")
-    used = {*(result.data.get("columns") or []), result.data.get("by")}
-    wanted = [name for name in frame.columns if str(name) in used]
-    return frame if options.get("where") or not wanted else frame[wanted]
+def sample(model: Model, data: object = None, **options: Any) -> Result:
+    """Draw from a model's posterior."""
+    return _fit_function("sample", model, data, **options) if callable(model) else _solve("sample", model, data, options)
 
 
-def compare(*results: Result) -> Comparison:
-    """Rank results on the same rows. Each is named by its place among the arguments, from 0."""
-    with _on_disk(*results) as paths:
-        folder = os.path.dirname(paths[0]) if paths else None
-        reply = run(["compare", "--json", *map(os.path.basename, paths)], folder=folder)
-    return Comparison(reply.stdout, reply.text)
+def run(model: str, data: object = None, **options: Any) -> Result:
+    """Run one chain of GLD, SGLD or SVRG-LD, given method, step_size, beta and steps."""
+    return _solve("run", model, data, options)
+
+
+def plan(model: str, data: object = None, **options: Any) -> dict[str, Any]:
+    """Estimate the paper's constants, and the settings with which run ends within epsilon of the minimum. It returns the command's JSON."""
+    files, columns = source(data, " ".join([model, *flags(options)]))
+    return dict(json.loads(run_command(["plan", "--json", *flags(options), "--", model, *files], columns).stdout))

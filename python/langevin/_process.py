@@ -138,3 +138,11 @@ def run_on_partition(request: Mapping[str, object], columns: Sequence[Column]) -
         reply = server.ask(request, columns)
     _message(reply)
     return reply.stdout
+
+
+def run_with_callback(search: Mapping[str, object], carry: Carrier) -> str:
+    """Return the output of a search whose function carry evaluates. It has a process to itself, so that the function can make calls too."""
+    with _pool.take() as server:
+        reply = server.ask({"callback": search}, (), carry)
+    _message(reply)
+    return reply.stdout

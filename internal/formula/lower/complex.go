@@ -149,3 +149,12 @@ func (g algebra) power(base, exponent pair) pair {
 	size, turned := g.Apply(graph.Pow, g.modulus(base), exponent.re), g.exponential(pair{g.Const(0), g.Mul(exponent.re, g.argument(base))})
 	return pair{g.Mul(size, turned.re), g.Mul(size, turned.im)}
 }
+
+// faddeeva is w(z), which below the real axis is 2·exp(−z²) − w(−z).
+func (g algebra) faddeeva(z pair) graph.ID {
+	side, isBelow := g.signOf(z.im), g.less(z.im, g.Const(0))
+	above := pair{g.Mul(side, z.re), g.Mul(side, z.im)}
+	re, im := g.Apply(graph.FaddeevaRe, above.re, above.im), g.Apply(graph.FaddeevaIm, above.re, above.im)
+	bell := g.exponential(g.times(z, pair{g.Neg(z.re), g.Neg(z.im)}))
+	return g.Pair(g.choose(isBelow, g.Sub(g.Scale(2, bell.re), re), re), g.choose(isBelow, g.Sub(g.Scale(2, bell.im), im), im))
+}

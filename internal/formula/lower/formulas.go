@@ -42,10 +42,11 @@ func formulas() map[string]function {
 			return g.Add(g.Mul(a[1], g.lorentzianLine(offset, g.Scale(0.5, a[0]))), g.Mul(g.Complement(a[1]), g.gaussianLine(offset, sigma)))
 		}),
 
-		"re":   ofPair(func(_ algebra, z pair) graph.ID { return z.re }),
-		"im":   ofPair(func(_ algebra, z pair) graph.ID { return z.im }),
-		"arg":  ofPair(algebra.argument),
-		"conj": ofPair(func(g algebra, z pair) graph.ID { return g.Pair(z.re, g.Neg(z.im)) }),
+		"re":       ofPair(func(_ algebra, z pair) graph.ID { return z.re }),
+		"im":       ofPair(func(_ algebra, z pair) graph.ID { return z.im }),
+		"arg":      ofPair(algebra.argument),
+		"faddeeva": ofPair(algebra.faddeeva),
+		"conj":     ofPair(func(g algebra, z pair) graph.ID { return g.Pair(z.re, g.Neg(z.im)) }),
 	}
 }
 

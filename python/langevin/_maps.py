@@ -1,0 +1,108 @@
+"""Fits every pixel of a stack, and returns maps."""
+
+import csv
+import io
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._frames import Column, mentions
+from ._options import flags
+from ._process import run
+
+_PIXEL = "pixel of the map"  # a column that no model can mean
+
+
+@dataclass
+class Maps:
+    """A fit of each pixel. Each map has the shape of the stack without the axes that were fitted along, and NaN where there is no value."""
+
+    values: dict[str, Any]
+    errors: dict[str, Any]
+    confirmed: Any
+    # Each is confirmed, unconfirmed, failed or skipped.
+    status: Any
+    rss: Any
+
+
+def _unlabelled(data: Mapping[str, Any], along: Sequence[Any]) -> tuple[dict[str, Any], list[Any], Any]:
+    """Return xarray's arrays as plain ones that broadcast, the places of the named axes, and a pattern for the maps."""
+    labelled = {name: value for name, value in data.items() if hasattr(value, "dims")}
+    if not labelled:
+        return dict(data), list(along), None
+    import xarray
+
+    labelled = dict(zip(labelled, xarray.align(*labelled.values(), join="exact"), strict=True))
+    whole = xarray.broadcast(*labelled.values())[0]
+    dims = list(whole.dims)
+    plain = {name: a.expand_dims([d for d in dims if d not in a.dims]).transpose(*dims).values for name, a in labelled.items()}
+    if unknown := [axis for axis in along if isinstance(axis, str) and axis not in dims]:
+        raise ValueError(f"along names {unknown[0]!r}, but the dimensions are {dims}")
+    axes = [dims.index(axis) if isinstance(axis, str) else axis for axis in along]
+    return {**data, **plain}, axes, whole.isel({dims[axis]: 0 for axis in axes}, drop=True)
+
+
+def _column(name: str, array: NDArray[Any], shape: tuple[int, ...], axes: Sequence[int], pixels: NDArray[np.intp]) -> Column:
+    """Return an array's rows, pixel by pixel. What the pixels share is sent once."""
+    order = [axis for axis in range(len(shape)) if axis not in axes] + list(axes)
+    array = array.reshape((1,) * (len(shape) - array.ndim) + array.shape).transpose(order)
+    outer, inner = [shape[axis] for axis in order[: -len(axes)]], [shape[axis] for axis in axes]
+    if math.prod(array.shape[: len(outer)]) == 1:
+        return Column(name, np.ascontiguousarray(np.broadcast_to(array, [1] * len(outer) + inner)).ravel().data, times=len(pixels))
+    if math.prod(array.shape[len(outer) :]) == 1:
+        return Column(name, np.broadcast_to(array, outer + [1] * len(inner)).ravel()[pixels].data, each=math.prod(inner))
+    return Column(name, np.broadcast_to(array, outer + inner).reshape(-1, math.prod(inner))[pixels].ravel().data)
+
+
+def fit_along(model: str, data: Any, along: Any, mask: Any = None, **options: object) -> Maps:
+    if options.get("by") is not None or not hasattr(data, "keys"):
+        raise TypeError("along= takes a dict of arrays, or an xarray Dataset, and no by=")
+    given = {**getattr(data, "coords", {}), **{name: data[name] for name in data}}
+    for value in list(given.values()):
+        given = {**getattr(value, "coords", {}), **given}
+    used = {str(name): value for name, value in given.items() if mentions(f"{model} {options}", str(name))}
+    plain, axes, pattern = _unlabelled(used, list(along) if isinstance(along, list | tuple) else [along])
+    if complex_ones := [name for name, value in plain.items() if np.iscomplexobj(value)]:
+        raise ValueError(f"{complex_ones[0]!r} is complex; give its parts as two arrays, and write re + 1i*im")
+    arrays = {name: np.ma.filled(np.ma.asarray(value).astype(float, copy=False), np.nan) for name, value in plain.items()}
+    constants = [f"{name} = {float(arrays.pop(name))!r}" for name in list(arrays) if arrays[name].ndim == 0]
+    shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
+    if not all(-len(shape) <= axis < len(shape) for axis in axes):
+        raise ValueError(f"along={along!r} is no axis of the arrays that the model uses, whose shape is {shape}")
+    axes = sorted({axis % len(shape) for axis in axes})
+    outer = tuple(size for axis, size in enumerate(shape) if axis not in axes)
+    if pattern is not None and hasattr(mask, "dims"):
+        mask = mask.broadcast_like(pattern).transpose(*pattern.dims)
+    pixels = np.flatnonzero(np.broadcast_to(True if mask is None else np.asarray(mask, bool), outer))
+    if len(pixels) == 0:
+        raise ValueError("the mask leaves no pixel to fit; it is True for those that are wanted")
+
+    columns = [_column(name, array, shape, axes, pixels) for name, array in arrays.items()]
+    columns.append(Column(_PIXEL, pixels.astype(float).data, each=math.prod(shape[axis] for axis in axes)))
+    reply = run(["fit", "--csv", *flags(options), "--by", _PIXEL, "--", "\n".join([model, *constants]), "-"], columns)
+    return _maps_of(reply.stdout, outer, pattern)
+
+
+def _maps_of(table: str, shape: tuple[int, ...], pattern: Any) -> Maps:
+    size, lines = math.prod(shape), csv.reader(io.StringIO(table, newline=""))
+    name, value, error, rss, status = map(next(lines).index, ["parameter", "value", "stderr", "rss", "status"])
+    values: dict[str, Any] = {}
+    errors: dict[str, Any] = {}
+    squares, statuses = np.full(size, np.nan), np.full(size, "skipped", "U12")
+    for line in lines:
+        pixel = int(float(line[0]))
+        statuses[pixel], squares[pixel] = line[status], line[rss] or "nan"
+        if line[name] and line[name] not in values:
+            values[line[name]], errors[line[name]] = np.full(size, np.nan), np.full(size, np.nan)
+        if line[name]:
+            values[line[name]][pixel], errors[line[name]][pixel] = line[value] or "nan", line[error] or "nan"
+
+    def shaped(flat: NDArray[Any]) -> Any:
+        return flat.reshape(shape) if pattern is None else type(pattern)(flat.reshape(shape), pattern.coords, pattern.dims)
+
+    values, errors = ({name: shaped(flat) for name, flat in maps.items()} for maps in (values, errors))
+    return Maps(values, errors, shaped(statuses == "confirmed"), shaped(statuses), shaped(squares))
