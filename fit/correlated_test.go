@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -383,6 +384,26 @@ func TestANewGroupIsPredictedFromTheFormula(t *testing.T) {
 
 func TestAPatternWithinInterleavedGroupsIsFound(t *testing.T) {
 	if r := fitPlain(t, "y ~ a[g] + b*x", interleavedSeries(t)); len(r.Warnings) != 1 || !strings.HasSuffix(r.Warnings[0].Message, "y ~ arma(a[g] + b*x, s, 1, 0, by=g)") {
+		t.Errorf("the warnings are %v", r.Warnings)
+	}
+}
+
+func TestAPeriodicKernelDoesNotStopAtAHarmonic(t *testing.T) {
+	data, _, _ := correlatedTable(t, 100, 0.45, 0.1, func(x float64) float64 {
+		return math.Sin(8*math.Pi*x/3.3) + 0.4*math.Sin(6*math.Pi*x/3.3) + 0.4*math.Cos(10*math.Pi*x/3.3)
+	},
+		func(float64) float64 { return 0 })
+	expectFound(t, fitPlain(t, "y ~ gp(c, periodic(x, h, l, P), s)", data), map[string]float64{"P": 3.3, "s": 0.1})
+}
+
+func TestAFaintWaveInALongSeriesIsNamed(t *testing.T) {
+	noise := 0.0
+	data := rowsOf(t, "y", 7000, func(i int, random *rand.Rand) []float64 {
+		noise = 0.8*noise + random.NormFloat64()
+		return []float64{noise + 0.12*math.Sin(2*math.Pi*float64(i)/3.7)}
+	})
+	r := fitPlain(t, "y ~ arma(c, s, 1, 0)", data)
+	if !slices.Equal(codes(r), []fit.Code{fit.MissedWave}) || !regexp.MustCompile(`period of 3\.(69|70)`).MatchString(r.Warnings[0].Message) {
 		t.Errorf("the warnings are %v", r.Warnings)
 	}
 }

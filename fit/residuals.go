@@ -25,6 +25,12 @@ func (s *solution) checkResiduals(r *Result) {
 	if len(curves) == 1 {
 		s.checkInertRows(r, curves[0], rows)
 	}
+	if period, isWithinReach := s.problem.MissedWave(s.X); period > 0 {
+		r.warn(MissedWave, nil, "the residuals still have a steady wave, with a period of %.6g along the kernel's axis, or in rows for arma; add it to the mean, as in a*sin(2*pi*t/P + phase)", period)
+		if isWithinReach && r.Status == langevin.Confirmed { // and the search has not found it
+			r.Status = langevin.Unconfirmed
+		}
+	}
 	var finder patternFinder
 	var predictors [][]float64
 	orderings, weights := append(r.orderings(s.problem), interleavedGroups(s.problem)...), picked(s.problem.Weights(), rows)

@@ -210,6 +210,7 @@ const (
 	Sampled             Code = "sampled"              // the sample of a long table cannot vouch for the minimum
 	RivalMinimum        Code = "rival_minimum"        // a different minimum fits almost as well
 	CorrelatedResiduals Code = "correlated_residuals" // the model misses something
+	MissedWave          Code = "missed_wave"          // correlated noise leaves a steady one
 	GroupedResiduals    Code = "grouped_residuals"    // it misses the subjects that its rows come from
 	LackOfFit           Code = "lack_of_fit"          // the residuals are larger than the stated noise allows
 	RowsDropped         Code = "rows_dropped"         // some rows lack a value

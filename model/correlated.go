@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/langevin/langevin/internal/formula/anatomy"
 	"github.com/langevin/langevin/internal/formula/graph"
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/noise"
@@ -181,4 +182,20 @@ func (p *Problem) WithCorrelatedNoise(along, by string) string {
 // HasLeftOut reports whether a row can be left out and predicted from the others, which gives the Terms of a Forecast.
 func (p *Problem) HasLeftOut() bool {
 	return !p.model.source.JoinsMeans() && !p.model.source.HasRecords() && p.model.options.Covariance == nil
+}
+
+// MissedWave returns the period of a steady wave that correlated noise leaves in the residuals at x, or 0.
+// IsWithinReach says that the noise is a series which could itself have such a wave, at the very edge of its region.
+func (p *Problem) MissedWave(x []float64) (period float64, isWithinReach bool) {
+	const pair = 2 // of roots, above and below
+	for _, r := range p.binding.Looped.Responses {
+		if r.Correlation == nil {
+			continue
+		}
+		if line, found := anatomy.FindLine(p.binding.Looped, r, x); found {
+			isShort := func(p lower.Polynomial) bool { return len(p.Coefficients) < pair }
+			return line.Period, r.Correlation.AlongRows && !slices.ContainsFunc(r.Correlation.Polynomials, isShort)
+		}
+	}
+	return 0, false
 }

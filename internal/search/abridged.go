@@ -41,7 +41,13 @@ func runAbridged(ctx context.Context, p engine.Problem, settings Settings, began
 	stop := func() bool {
 		return ctx.Err() != nil || settings.TimeLimit > 0 && time.Since(began) > settings.TimeLimit
 	}
-	verdict, err := assess.Judge(all, assess.Claim{Minimum: r.Minimum.Clone()}, assess.Control{Workers: parallel.Workers(settings.Workers), Stop: stop})
+	claim := assess.Claim{Minimum: r.Minimum.Clone()}
+	for _, wave := range p.Plain.Waves {
+		if wave.Lookalikes != nil {
+			claim.Hints = append(claim.Hints, wave.Lookalikes(r.X)...)
+		}
+	}
+	verdict, err := assess.Judge(all, claim, assess.Control{Workers: parallel.Workers(settings.Workers), Stop: stop})
 	if err != nil || stop() || verdict.Curvature == nil || verdict.Unbounded != nil || verdict.Undetermined != nil ||
 		!(pilot.NewSum(pilot.Rows).Eval(nil, verdict.X) < r.F+marginsEach*float64(p.Dim)*pilot.Margin(r.F)) {
 		return nil

@@ -106,5 +106,5 @@ func (b *body) lookalikes(r *route, wave objective.Wave, x []float64) (points []
 			points = append(points, d.x)
 		}
 	}
-	return points
+	return append(points, b.otherCycles(r, x)...)
 }

@@ -44,7 +44,11 @@ func (l *lowerer) arma(c *covariance) {
 	}
 	process := l.layOutOnce(c, func(s *noise.Sequences) laidOut {
 		l.checkSteady(sd, *s, c.arguments[0])
-		return laidOut{Process: (&noise.StateSpace{Sequences: *s, States: states, Entries: entries, Heads: []int{0}}).Process()}
+		places := make([]float64, l.Data.All())
+		for place, row := range s.Rows[0] {
+			places[row] = float64(place)
+		}
+		return laidOut{places: places, Process: (&noise.StateSpace{Sequences: *s, States: states, Entries: entries, Heads: []int{0}}).Process()}
 	})
 	all := slices.Concat(ar, ma)
 	c.Noise = g.Correlated(process.Process, inputs, g.Mul(sd, g.Apply(graph.Sqrt, g.Shift(1, g.InnerProduct(all, all)))))

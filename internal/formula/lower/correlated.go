@@ -24,11 +24,22 @@ type Correlation struct {
 	AlongRows bool
 	// Polynomials are those in the lag, whose roots must stay outside the unit circle.
 	Polynomials []Polynomial
+	// Innovation is what the rows before leave of each residual.
+	Innovation graph.ID
+	// Places has each row's along the one axis, or is nil if there are several axes or sequences.
+	Places []float64
+	Cycles []Cycle
 	// Sizes are the standard deviations of its parts.
 	Sizes []graph.ID
 	// Neighbours lists the observed rows so that close ones come together. Enough of them usually show what the noise is like.
 	Neighbours []int32
 	Enough     int
+}
+
+// A Cycle is the arguments of a kernel that has a period. Its Shape is a length if it has harmonics, and else a quality.
+type Cycle struct {
+	Height, Period, Shape graph.ID
+	HasHarmonics          bool
 }
 
 // A covariance is one call's, while that is being lowered.
@@ -101,6 +112,7 @@ func (l *lowerer) describeCorrelated(r *Response, observed graph.ID, c *Correlat
 	innovation := g.OfNoise(graph.Innovation, c.Noise, c.Residuals)
 	expected := g.Sub(observed, innovation)
 	l.out.Centres = append(l.out.Centres, Residual{observed, expected, g.Const(1), g.Neg(innovation)})
+	c.Innovation = innovation
 	r.Correlation, r.Opaque, r.Scatter = c, false, g.SpreadOf(c.Noise)
 	information := g.Apply(graph.Recip, g.Square(r.Scatter))
 	r.Location = Score{expected, g.Neg(g.Mul(information, innovation)), information}
@@ -197,6 +209,7 @@ type laidOut struct {
 	*noise.Process
 	steps      int
 	neighbours []int32
+	places     []float64
 }
 
 // These are the rows that are enough for a filter, and for a dense factor, which can afford fewer.
@@ -208,9 +221,12 @@ func (l *lowerer) layOutOnce(c *covariance, layOut func(*noise.Sequences) laidOu
 		s := l.sequences(c.by)
 		process := layOut(&s)
 		process.neighbours = slices.DeleteFunc(slices.Concat(s.Rows...), func(row int32) bool { return !s.Observed[row] })
+		if len(s.Rows) > 1 {
+			process.places = nil
+		}
 		l.processes[key] = process
 	}
-	c.Neighbours = l.processes[key].neighbours
+	c.Neighbours, c.Places = l.processes[key].neighbours, l.processes[key].places
 	return l.processes[key]
 }
 

@@ -89,7 +89,7 @@ func (l *lowerer) factor(c *covariance, call *syntax.Call, in *scope) *factor {
 		l.check(algebra{l.g}.less(l.g.Apply(graph.Abs, id), l.g.Const(anyNumber.upper)), id, e.Where(), "a kernel's axis must be finite")
 		f.axis = append(f.axis, id)
 	}
-	if f.oneAxis && len(f.axis) > 1 {
+	if f.cycle != nil && len(f.axis) > 1 {
 		syntax.Fail(axis.Where(), "%s is a covariance along one axis only; multiply one for each", call.Func.Text)
 	}
 	for i, name := range append([]string{"height"}, f.stationary.arguments...) {
@@ -124,13 +124,20 @@ func (l *lowerer) gaussianProcess(c *covariance) {
 		for _, rows := range s.Rows {
 			slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(places[a], places[b]) })
 		}
-		return layOut(c, sum, *s)
+		process := layOut(c, sum, *s)
+		if len(sum[0].factors[0].axis) == 1 {
+			process.places = places
+		}
+		return process
 	})
 	c.Sizes = []graph.ID{c.Independent}
 	likeness := c.Independent
 	for _, p := range sum {
 		term := g.Apply(graph.Sqrt, p.weight)
 		for _, f := range p.factors {
+			if f.cycle != nil {
+				c.Cycles = append(c.Cycles, f.cycle(f.arguments))
+			}
 			fromStart := g.Shift(-slices.Min(l.inAllRows(f.axis[0])), f.axis[0])
 			term, c.Sizes = g.Mul(term, g.Mul(f.arguments[0], f.likeness(g, fromStart, f.arguments[1:]))), append(c.Sizes, f.arguments[0])
 		}

@@ -16,15 +16,16 @@ type stationary struct {
 	correlation func(g algebra, distance graph.ID, a []graph.ID) graph.ID
 	// likeness shows what its arguments do along an axis from 0.
 	likeness func(g algebra, axis graph.ID, a []graph.ID) graph.ID
-	// oneAxis says that it is no covariance of distances in a plane.
-	oneAxis bool
+	// cycle sorts all the arguments of one that has a period. Such a kernel is no covariance of distances in a plane.
+	cycle func(a []graph.ID) Cycle
 }
 
 var kernels = map[string]*stationary{
 	"matern12": {arguments: []string{"length"}, likeness: fading, withValue: []float64{1}, transition: matern(1, nil)},
 	"matern32": {arguments: []string{"length"}, likeness: fading, withValue: []float64{1, 0}, transition: matern(3, [][]float64{{1, 1}, {-1, -1}})},
 	"matern52": {arguments: []string{"length"}, likeness: fading, withValue: []float64{1, 0, -1.0 / 3}, transition: matern(5, [][]float64{{1, 1, 0}, {0, 1, 1}, {-1, -3, -2}})},
-	"sho": {arguments: []string{"period", "Q"}, withValue: []float64{1, 0}, transition: oscillator, oneAxis: true,
+	"sho": {arguments: []string{"period", "Q"}, withValue: []float64{1, 0}, transition: oscillator,
+		cycle: func(a []graph.ID) Cycle { return Cycle{Height: a[0], Period: a[1], Shape: a[2]} },
 		likeness: func(g algebra, axis graph.ID, a []graph.ID) graph.ID {
 			const usualQuality = 3
 			return g.Mul(g.swinging(axis, a[0]), g.Apply(graph.Exp, g.Div(g.Const(-usualQuality), a[1])))
@@ -33,7 +34,8 @@ var kernels = map[string]*stationary{
 		correlation: func(g algebra, distance graph.ID, a []graph.ID) graph.ID {
 			return g.Apply(graph.Exp, g.Mul(g.Square(distance), g.Div(g.Const(-0.5), g.Square(a[0]))))
 		}},
-	"periodic": {arguments: []string{"length", "period"}, oneAxis: true,
+	"periodic": {arguments: []string{"length", "period"},
+		cycle: func(a []graph.ID) Cycle { return Cycle{Height: a[0], Shape: a[1], Period: a[2], HasHarmonics: true} },
 		correlation: func(g algebra, distance graph.ID, a []graph.ID) graph.ID {
 			sine := g.Apply(graph.Sin, g.Mul(distance, g.Div(g.Const(math.Pi), a[1])))
 			return g.Apply(graph.Exp, g.Mul(g.Square(sine), g.Div(g.Const(-2), g.Square(a[0]))))
