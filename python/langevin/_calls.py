@@ -11,7 +11,7 @@ from typing import Any, overload
 import numpy as np
 
 from . import _dask
-from ._frames import named_columns, source
+from ._frames import named_columns, numbers, source
 from ._functions import Floats, Problem, bears_out, call_back, translations
 from ._maps import Maps, fit_along
 from ._options import flags
@@ -55,7 +55,7 @@ def _whitener(y: Any, sigma: Any, covariance: Any) -> Callable[[Any], Floats]:
 def solve_function(command: str, problem: Problem, data: Mapping[str, Any], response: str | None, options: Mapping[str, Any]) -> Result:
     """Solve the function's translation if that bears it out, and else call it back."""
     reasons: list[str] = []
-    for t in translations(problem, list(data), reasons):
+    for t in translations(problem, list(data), reasons, is_whole=not options.get("by") and not options.get("where")):
         statement, table, start = t.expression, {**data, **t.columns}, getattr(options.get("start"), "parameters", options.get("start"))
         if response and np.iscomplexobj(table[response]):
             table |= {f"{response}.re": np.real(table[response]), f"{response}.im": np.imag(table[response])}
@@ -70,6 +70,8 @@ def solve_function(command: str, problem: Problem, data: Mapping[str, Any], resp
         try:
             result = _solve(command, "\n".join([statement, *t.statements]), table or None, {**options, "start": start})
         except Error as error:
+            if "^" not in str(error):  # which marks a place in the model; this is about the data or the options
+                raise
             reasons.append(f"its translation failed: {error}")
             continue
         if bears_out(problem, t, result):
@@ -84,8 +86,14 @@ def solve_function(command: str, problem: Problem, data: Mapping[str, Any], resp
     sigma, covariance = rest.pop("sigma", None), rest.pop("covariance", None)
     if isinstance(sigma, str) and sigma not in data:
         raise Error(f"sigma must be a column or an array for a function that is called back, as this one is because {reasons[-1]}")
-    sigma = np.asarray(data[sigma] if isinstance(sigma, str) else 1 if sigma is None else sigma, float)
-    return call_back(problem, reasons[-1], _whitener(np.asarray(data[response]) + 0.0, sigma, covariance), **rest)
+    sigma = numbers("sigma", data[sigma] if isinstance(sigma, str) else 1 if sigma is None else sigma)
+    y = numbers(response, data[response]).copy()
+    for column in problem.columns.values():
+        y[np.isnan(column) if column.dtype.kind == "f" else False] = np.nan
+    result = call_back(problem, reasons[-1], _whitener(y, sigma, covariance), **rest)
+    if dropped := np.isnan(y).sum():
+        result.data["warnings"].append({"code": "rows_dropped", "message": f"rows that lack a value were left out: {dropped}"})
+    return result
 
 
 def _fit_function(
@@ -97,13 +105,26 @@ def _fit_function(
     arguments = inspect.signature(function).parameters.values()
     if any(a.kind in (a.VAR_POSITIONAL, a.VAR_KEYWORD, a.POSITIONAL_ONLY) for a in arguments):
         raise TypeError("the function must name each of its arguments; curve_fit takes one with *parameters")
-    names, bounds = [a.name for a in arguments if a.name not in table], bounds or {}
+    names, bounds = [a.name for a in arguments if a.name not in table and _is_parameter(a)], bounds or {}
+    if not isinstance(bounds, Mapping) or np.ndim(options.get("start", 0)) > 0:
+        raise TypeError('bounds and start go by name, as in bounds={"k": (0, None)} and start={"k": 0.5}')
     if unknown := [name for name in bounds if name not in names]:
         raise TypeError(f"bounds names {unknown[0]!r}, but the parameters are {names}")
-    columns = {a.name: np.asarray(table[a.name]) for a in arguments if a.name in table}
+    columns = {a.name: _argument(a.name, table[a.name]) for a in arguments if a.name in table}
     stand_in, limits = with_numpy_for_math(function), {name: _limits(pair) for name, pair in bounds.items()}
     problem = Problem(lambda p, c: function(**p, **c), names, columns, len(table[response]), limits, lambda p, c: stand_in(**p, **c))
     return solve_function(command, problem, table, response, options)
+
+
+def _is_parameter(a: inspect.Parameter) -> bool:
+    """A default that is a number is only a start, but not one that follows * or that partial has set."""
+    return a.default is a.empty or a.kind != a.KEYWORD_ONLY and isinstance(a.default, int | float) and not isinstance(a.default, bool)
+
+
+def _argument(name: str, column: Any) -> Any:
+    values = np.asarray(column)
+    is_as_meant = values.dtype.kind in "bUS" or values.dtype.kind == "O" and any(isinstance(v, str) for v in values)
+    return values if is_as_meant else numbers(name, column)
 
 
 def _limits(pair: Sequence[float | None]) -> tuple[float, float]:
@@ -132,7 +153,9 @@ def minimize(model: str | Callable[[Any], float], data: object = None, **options
     """Find the global minimum of a formula, or of its mean over some rows; or of a function of one array, with bounds= for each entry."""
     if not callable(model):
         return _solve("minimize", model, data, options)
-    if data is not None or options.get("bounds") is None:
+    if hasattr(given := options.get("bounds", {}), "lb"):  # SciPy's
+        given = options["bounds"] = list(zip(given.lb, given.ub, strict=True))
+    if data is not None or given is None or isinstance(given, Mapping):
         raise TypeError("a function takes no data, and needs bounds=, with a pair such as (0, 1) or (None, None) for each coordinate")
     limits, stand_in = {f"x{k}": _limits(pair) for k, pair in enumerate(options.pop("bounds"))}, with_numpy_for_math(model)
     if np.ndim(options.get("start", 0)) == 1:

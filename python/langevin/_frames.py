@@ -86,6 +86,17 @@ def _durations(values: NDArray[Any]) -> NDArray[Any] | None:
     return values / np.timedelta64(1, "s") if values.dtype.kind == "m" else None
 
 
+def numbers(name: str, given: Any) -> NDArray[Any]:
+    """Return an array of any shape as floats or complex numbers, with durations in seconds, and NaN for what is missing."""
+    values = np.asarray(given)
+    if values.dtype.kind == "M":
+        raise TypeError(f"{name!r} has dates, which only a formula on a table can take; subtract the first, for durations in seconds")
+    if (seconds := _durations(values.ravel())) is not None:
+        values = seconds.reshape(values.shape)
+    values = values.astype(complex if values.dtype.kind == "c" else float, copy=False)
+    return np.where(np.ma.getmaskarray(given), np.nan, values) if np.ma.isMaskedArray(given) else values
+
+
 def row_numbers(rows: Any) -> Column:
     """Return the places of a partition's rows in its whole frame."""
     return Column("", np.ascontiguousarray(rows, float).data, is_row_numbers=True)

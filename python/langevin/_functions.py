@@ -40,7 +40,8 @@ class Problem:
 
     def at(self, x: Sequence[float] | Floats) -> Any:
         with np.errstate(all="ignore"):
-            values = np.asarray(self.evaluate(dict(zip(self.names, map(np.float64, x), strict=True)), self.columns))
+            columns = {name: column.copy() for name, column in self.columns.items()}  # which it may change in place
+            values = np.asarray(self.evaluate(dict(zip(self.names, map(np.float64, x), strict=True)), columns))
         return values.reshape(()) if self.rows is None else np.broadcast_to(values, (self.rows,))
 
 
@@ -91,9 +92,12 @@ def _trace(problem: Problem, taken: Sequence[str], has_symbolic_columns: bool) -
     return Translation(result.text, statements, {k: v for k, v in trace.columns.items() if k in result.names}, result.names)
 
 
-def translations(problem: Problem, taken: Sequence[str], reasons: list[str]) -> Iterator[Translation]:
-    """Yield the function with its columns as symbols, and then with those as the arrays that they are. Note why either fails."""
-    for has_symbolic_columns in [True, False] if problem.columns else [False]:
+def translations(problem: Problem, taken: Sequence[str], reasons: list[str], *, is_whole: bool = True) -> Iterator[Translation]:
+    """Yield the function with its columns as symbols, and then with those as the arrays that they are. Note why either fails.
+
+    Unless the rows are fitted whole, the second is left out, since x.min() would be that of other rows.
+    """
+    for has_symbolic_columns in [True, False] if problem.columns and is_whole else [True]:
         try:
             if "pi" in problem.names:
                 raise Untraceable("it has a parameter called pi, which is a constant in the language")

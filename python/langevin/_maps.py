@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._frames import Column, mentions
+from ._frames import Column, mentions, numbers
 from ._options import flags
 from ._process import run
 
@@ -58,26 +58,40 @@ def _column(name: str, array: NDArray[Any], shape: tuple[int, ...], axes: Sequen
     return Column(name, np.broadcast_to(array, outer + inner).reshape(-1, math.prod(inner))[pixels].ravel().data)
 
 
+def _shape_of(arrays: Mapping[str, NDArray[Any]], axes: Sequence[int]) -> tuple[int, ...]:
+    rank = max((array.ndim for array in arrays.values()), default=1)
+    shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+    advice = f"the shapes are {shapes}, which NumPy lines up from the right; give each array all the axes, as in t[:, None, None]"
+    if any(0 < array.ndim < rank for array in arrays.values()) and rank - 1 not in (axis % rank for axis in axes):
+        raise ValueError(f"along is not the last axis, so it is not clear which axes the smaller arrays have: {advice}")
+    try:
+        return np.broadcast_shapes(*(array.shape for array in arrays.values()))
+    except ValueError:
+        raise ValueError(advice) from None
+
+
 def fit_along(model: str, data: Any, along: Any, mask: Any = None, **options: object) -> Maps:
     if options.get("by") is not None or not hasattr(data, "keys"):
         raise TypeError("along= takes a dict of arrays, or an xarray Dataset, and no by=")
     given = {**getattr(data, "coords", {}), **{name: data[name] for name in data}}
     for value in list(given.values()):
         given = {**getattr(value, "coords", {}), **given}
-    used = {str(name): value for name, value in given.items() if mentions(f"{model} {options}", str(name))}
+    used = {str(name): value for name, value in given.items() if mentions(" ".join([model, *flags(options)]), str(name))}
     plain, axes, pattern = _unlabelled(used, list(along) if isinstance(along, list | tuple) else [along])
     if complex_ones := [name for name, value in plain.items() if np.iscomplexobj(value)]:
         raise ValueError(f"{complex_ones[0]!r} is complex; give its parts as two arrays, and write re + 1i*im")
-    arrays = {name: np.ma.filled(np.ma.asarray(value).astype(float, copy=False), np.nan) for name, value in plain.items()}
+    arrays = {name: numbers(name, value) for name, value in plain.items()}
     constants = [f"{name} = {float(arrays.pop(name))!r}" for name in list(arrays) if arrays[name].ndim == 0]
-    shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
+    shape = _shape_of(arrays, axes)
     if not all(-len(shape) <= axis < len(shape) for axis in axes):
         raise ValueError(f"along={along!r} is no axis of the arrays that the model uses, whose shape is {shape}")
     axes = sorted({axis % len(shape) for axis in axes})
     outer = tuple(size for axis, size in enumerate(shape) if axis not in axes)
     if pattern is not None and hasattr(mask, "dims"):
         mask = mask.broadcast_like(pattern).transpose(*pattern.dims)
-    pixels = np.flatnonzero(np.broadcast_to(True if mask is None else np.asarray(mask, bool), outer))
+    if np.ndim(mask) > len(outer):
+        raise ValueError(f"a mask has the shape of a map, {outer}; to leave out single readings, make them NaN")
+    pixels = np.flatnonzero(np.broadcast_to(True if mask is None else np.nan_to_num(numbers("mask", mask)), outer))
     if len(pixels) == 0:
         raise ValueError("the mask leaves no pixel to fit; it is True for those that are wanted")
 

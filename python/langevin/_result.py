@@ -87,7 +87,7 @@ class Result:
     def residuals(self) -> NDArray[np.float64]:
         """The response less the fitted curve, in the rows that have every predictor and meet any condition."""
         if self._drawing is None:
-            raise Error("this result does not hold its data; predict on that, and take the column residual")
+            raise Error("this result does not hold its data, so take its values from the response yourself")
         args, columns = self._drawing
         reading = [arg for arg in args if not arg.startswith(("--x", "--log", "--ylabel", "--title"))]
         with _on_disk(self) as (saved,), warnings.catch_warnings():

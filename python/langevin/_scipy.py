@@ -1,5 +1,6 @@
 """A stand-in for SciPy's curve_fit."""
 
+import copy
 import inspect
 import warnings
 from collections.abc import Callable, Mapping
@@ -56,7 +57,9 @@ def curve_fit(
         raise TypeError(f"curve_fit cannot honour {', '.join(refused)}; langevin.fit has robust losses, and returns the whole result")
     if nan_policy not in (None, "raise", "omit"):
         raise ValueError(f"nan_policy must be 'raise', 'omit' or None, not {nan_policy!r}")
-    y, is_array = np.asarray(ydata, float), isinstance(xdata, list | tuple) or hasattr(xdata, "__array__")
+    # As in SciPy, any other xdata reaches the function as it is.
+    is_plain = isinstance(xdata, list | tuple | np.ndarray) or nan_policy == "omit"
+    y, is_array = np.asarray(ydata, float), is_plain or getattr(getattr(xdata, "dtype", None), "kind", "O") in "iuf"
     x = np.asarray(xdata, float) if is_array else xdata
     if y.ndim != 1 or y.size == 0:
         raise ValueError(f"ydata must have one dimension and some values, but has the shape {y.shape}")
@@ -77,7 +80,9 @@ def curve_fit(
         def call(parameters: Mapping[str, Any], given: Mapping[str, Any]) -> Any:
             own = list(given.values())
             has_symbols = bool(own) and not isinstance(own[0], np.ndarray)
-            return function(own[0] if is_one else own if has_symbols else x, *parameters.values())
+            if has_symbols:
+                return function(own[0] if is_one else own, *parameters.values())
+            return function(copy.copy(x if is_plain else xdata), *parameters.values())
 
         return call
 

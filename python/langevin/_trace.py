@@ -129,6 +129,7 @@ class Symbol:
     """An expression. Its probed values have an axis for the probes, and one for the rows."""
 
     shape, ndim, dtype = (), 0, np.dtype(float)
+    __pandas_priority__ = 10_000  # so that a Series leaves an operation to this
 
     def __init__(self, trace: Trace, text: str, probed: Any, names: frozenset[str]) -> None:
         self.trace, self.text, self.probed, self.names = trace, text, probed, names

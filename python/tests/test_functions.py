@@ -1,5 +1,6 @@
 import copy
 import datetime
+import functools
 import math
 import pickle
 
@@ -227,3 +228,40 @@ def test_columns_arrive_however_they_are_held(data):
 def test_the_papers_algorithms():
     assert langevin.run("(x - 3)^2", method="gld", step_size=0.1, beta=math.inf, steps=200).x == pytest.approx([3])
     assert langevin.plan("(x - 3)^2", epsilon=0.1)
+
+
+def called_back(x, a, k):
+    return decay(x, float(a), k)
+
+
+@pytest.mark.parametrize("f", [decay, called_back])
+def test_a_function_gets_plain_numbers(f):
+    y = np.ma.masked_array(np.where(X == X[7], 99, Y), X == X[7])
+    result = langevin.fit(f, {"x": pd.to_timedelta(X, unit="s"), "y": y}, response="y")
+    assert result.x == pytest.approx(scipy.optimize.curve_fit(decay, np.delete(X, 7), np.delete(Y, 7))[0], rel=1e-5) and result.warnings
+    short = np.arange(0, 300, 5, dtype="i2")
+    assert langevin.fit(lambda x, a: a * x**2, {"x": short, "y": short**2.0}, response="y").x == pytest.approx([1])
+
+
+def test_settings_are_no_parameters():
+    def f(x, a, k=1.0, log=False, c=0.0):
+        return np.log(x) if log else decay(x, a, k) + c
+
+    assert list(langevin.fit(functools.partial(f, c=0.5), {"x": X, "y": Y}, response="y").values) == ["a", "k"]
+
+
+def test_a_summary_of_other_rows_is_refused():
+    with pytest.raises(langevin.Error, match="where cannot be used"):
+        langevin.fit(lambda x, a, k: decay(x - x.min(), a, k), {"x": X, "y": Y}, response="y", where="x > 2")
+
+
+def test_pandas_reaches_a_function_as_it_is():
+    for f, x in [(lambda x, a, k: decay(x / x.std(), a, k), pd.Series(X)), (lambda d, a, k: decay(d["t"], a, k), pd.DataFrame({"t": X}))]:
+        assert langevin.curve_fit(f, x, Y)[0] == pytest.approx(scipy.optimize.curve_fit(f, x, Y)[0], rel=1e-5)
+
+
+def test_maps_take_durations_and_refuse_doubtful_axes():
+    maps = langevin.fit("y ~ a*exp(-k*x)", {"x": pd.to_timedelta(X, unit="s").values, "y": np.stack([Y, Y])}, along=-1, mask=[1, np.nan])
+    assert maps.values["k"] == pytest.approx([0.4, np.nan], rel=0.01, nan_ok=True)
+    with pytest.raises(ValueError, match="not the last axis"):
+        langevin.fit("y ~ a*x", {"x": np.ones(4), "y": np.ones((4, 4))}, along=0)
