@@ -12,7 +12,8 @@ import (
 func WithPrior(o Objective, prior func(grad, x []float64) float64) Objective {
 	return amended{o, func(d *objective.Description) {
 		earlier := d.Prior
-		if d.Prior = prior; earlier != nil {
+		d.Prior = prior
+		if earlier != nil {
 			d.Prior = func(grad, x []float64) float64 {
 				own := slices.Clone(grad)
 				value := earlier(grad, x) + prior(own, x)

@@ -61,7 +61,8 @@ func TestBlackBoxIsNotDefeated(t *testing.T) {
 	} {
 		calls := 0
 		r := minimizeBox(t.Context(), t, func(x []float64) float64 {
-			if calls++; !(floats.Norm(x, math.Inf(1)) <= 5) {
+			calls++
+			if !(floats.Norm(x, math.Inf(1)) <= 5) {
 				t.Errorf("%s was called at %v", name, x)
 			}
 			return c.f(x)

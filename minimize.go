@@ -74,7 +74,8 @@ func Minimize(ctx context.Context, objective Objective, opts *Options) (result *
 		return nil, explainUndefined(problem, err)
 	}
 	result = newResult(found, time.Since(began))
-	if result.Calls = calls; problem.CountsCalls {
+	result.Calls = calls
+	if problem.CountsCalls {
 		result.Descent = TrustRegion
 	}
 	if _, ok := original(objective).(leastSquares); ok && problem.Prior == nil {

@@ -18,7 +18,8 @@ func TestMinimaOnInequalities(t *testing.T) {
 		"x[1]*x[4]*(x[1] + x[2] + x[3]) + x[3]; prod(k=1..4, x[k]) > 25; sum(x^2) < 40; 1 < x < 5": 17.0140173,
 	} {
 		r := need(fit.Minimize(t.Context(), need(need(model.Compile(text, nil))(t).Bind(nil))(t), nil))(t)
-		if expect(t, text, r.Objective, want, 1e-8); r.Status != langevin.Confirmed {
+		expect(t, text, r.Objective, want, 1e-8)
+		if r.Status != langevin.Confirmed {
 			t.Errorf("%s is %v", text, r.Status)
 		}
 	}
@@ -71,7 +72,8 @@ func TestEquationsDefeatNoSearch(t *testing.T) {
 	} {
 		for seed := range uint64(4) {
 			r := need(fit.Minimize(t.Context(), need(need(model.Compile(text, nil))(t).Bind(nil))(t), &fit.Options{Search: langevin.Options{Seed: seed}}))(t)
-			if expect(t, text, r.Objective, want, 1e-9); r.Status != langevin.Confirmed {
+			expect(t, text, r.Objective, want, 1e-9)
+			if r.Status != langevin.Confirmed {
 				t.Errorf("%s is %v on seed %d", text, r.Status, seed)
 			}
 		}

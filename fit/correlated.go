@@ -48,7 +48,8 @@ func (f *forecaster) condition(ctx context.Context, c *Curve, statement int, s m
 	} else if f.hasCovariance() {
 		spread = f.throughParameters(ctx, statement, at.Mean)
 		f.Slopes(ctx, statement, f.x, func(row int, _ []int, _ []float64, unseen float64) {
-			if spread[row] += unseen; unseen > 0 { // its group's effects are still in its residual
+			spread[row] += unseen
+			if unseen > 0 { // its group's effects are still in its residual
 				c.Whitened[row] = math.NaN()
 			}
 		})

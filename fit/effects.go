@@ -62,7 +62,8 @@ func (s *solution) searchMarginal(ctx context.Context) (err error) {
 	}
 	terms, _ := marginal.Size()
 	perRow := float64(terms) / float64(s.problem.Rows())
-	if opts.Bounds, opts.Start = nil, nil; limit > 0 {
+	opts.Bounds, opts.Start = nil, nil
+	if limit > 0 {
 		opts.TimeLimit = max(limit-time.Since(began), 1)
 	}
 	if marginal.Describe().Coupled {

@@ -137,7 +137,8 @@ func (s *solution) profileMarginal(ctx context.Context, r *Result) (err error) {
 			add(p, s.calibrateDefinition(r, d.Gradient, leansOn), s.definitionOfFixed(i))
 		}
 	}
-	if r.Profiled = s.options.Profile; targets == nil {
+	r.Profiled = s.options.Profile
+	if targets == nil {
 		return nil
 	}
 	for k, axis := range axes {

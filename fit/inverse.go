@@ -243,7 +243,8 @@ func (s *solver) conclude(r *Reading, crossings []*crossing, gaps []gap) {
 			outside = append(outside, c.low)
 		}
 	}
-	if r.Outcome, r.Solutions = Solved, inside; inside == nil {
+	r.Outcome, r.Solutions = Solved, inside
+	if inside == nil {
 		r.Outcome, r.Solutions = Extrapolated, outside
 	}
 	switch {

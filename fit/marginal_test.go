@@ -136,7 +136,8 @@ func TestWideEffectsAreIntegrated(t *testing.T) {
 	r := fitPlain(t, "y ~ bernoulli_logit(u[g]); u ~ normal(m, s)", data)
 	prior := distuv.Normal{Mu: valueOf(t, r, "m"), Sigma: valueOf(t, r, "s")}
 	want := onGrid(t, data, 6, -8*prior.Sigma, 8*prior.Sigma, prior.LogProb, func(u, _, y float64) float64 { return -math.Log1p(math.Exp((1 - 2*y) * u)) })
-	if expectOutcome(t, r, langevin.Confirmed); math.Abs(float64(r.LogLikelihood)-want) > 0.005 || prior.Sigma < 5 {
+	expectOutcome(t, r, langevin.Confirmed)
+	if math.Abs(float64(r.LogLikelihood)-want) > 0.005 || prior.Sigma < 5 {
 		t.Errorf("got %v at s = %v, want %v", r.LogLikelihood, prior.Sigma, want)
 	}
 }

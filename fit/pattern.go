@@ -47,7 +47,8 @@ func (r *Result) warnOfPattern(p pattern, orderings []table.Column, cure string)
 	}
 	order, correlation := "the rows", float64(p.correlation)
 	if p.along != inFileOrder {
-		if order = model.Quote(orderings[p.along].Name); orderings[p.along].Labels != nil {
+		order = model.Quote(orderings[p.along].Name)
+		if orderings[p.along].Labels != nil {
 			order = "the rows of each " + order
 		}
 	}

@@ -32,7 +32,8 @@ func (s *solution) fitPopulation(ctx context.Context, settings *mixed.Settings) 
 		settings.Minima = [][]float64{reorder(hint, names, fixed)}
 		return &langevin.Result{Status: langevin.Confirmed}, nil
 	}
-	if opts.Bounds, opts.Progress, opts.TimeLimit = nil, nil, opts.TimeLimit/4; hint != nil {
+	opts.Bounds, opts.Progress, opts.TimeLimit = nil, nil, opts.TimeLimit/4
+	if hint != nil {
 		opts.Start = reorder(hint, names, p.Parameters())
 	}
 	found, err := langevin.Minimize(ctx, p, &opts)

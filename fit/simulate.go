@@ -110,7 +110,8 @@ func simulate(ctx context.Context, r *Result, t *table.Table, o SimulateOptions,
 		return nil, err
 	}
 	f, err := newForecasterBy(r, t, func(layout *model.Layout) {
-		if layout.Simulated = true; r.HasSampling() && !o.SameGroups {
+		layout.Simulated = true
+		if r.HasSampling() && !o.SameGroups {
 			layout.Standardised, layout.WholeCorrelations = true, true
 		}
 	})

@@ -145,7 +145,8 @@ func (s *solution) describeResiduals(st *Statistics) (sources func() []source) {
 			st.LogLikelihood += normalLogLikelihood(float64(n), squares, false)
 		}
 	}
-	if st.LogLikelihood += Number(sums.logWeights / 2); s.problem.Model().Options().Covariance != nil {
+	st.LogLikelihood += Number(sums.logWeights / 2)
+	if s.problem.Model().Options().Covariance != nil {
 		st.RSquared = missing // the rows before would take the credit
 	}
 	if !s.hasOneVariance() && !s.options.AbsoluteSigma || st.Errors == FromLoss || s.problem.Model().Options().SigmaX != nil || s.problem.HidesJacobian() {

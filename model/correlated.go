@@ -38,13 +38,15 @@ func (p *Problem) HasOwnMeans() bool {
 const unnamedGroup = " a new group "
 
 func (v *view) copyOf(c Column) (column table.Column, err error) {
-	if column.Name = c.Name; c.Labels == nil {
+	column.Name = c.Name
+	if c.Labels == nil {
 		column.Numbers, err = v.Numbers(c.Place)
 		return column, err
 	}
 	labels, err := v.Labels(c.Place)
 	for _, code := range labels.Codes {
-		if column.Labels = append(column.Labels, ""); code >= 0 {
+		column.Labels = append(column.Labels, "")
+		if code >= 0 {
 			column.Labels[len(column.Labels)-1] = labels.Levels[code]
 		}
 		if int(code) >= len(c.Labels) && labels.Levels[code] == "" {
@@ -77,7 +79,8 @@ func (f *Forecast) follow(l Layout) error {
 		stacked = append(stacked, table.Column{Name: c.Name, Numbers: slices.Concat(l.Kept[i].Numbers, own.Numbers), Labels: slices.Concat(l.Kept[i].Labels, own.Labels)})
 	}
 	t, err := table.New(stacked...)
-	if l.Kept, l.isStacked = nil, true; err == nil {
+	l.Kept, l.isStacked = nil, true
+	if err == nil {
 		f.given, err = l.Bind(t)
 	}
 	return err
@@ -129,7 +132,8 @@ func (f *Forecast) Conditional(statement int, x []float64, withVariances bool) C
 		}
 	}
 	for row, mean := range at.means {
-		if all.Mean[row] += mean; withVariances && !c.AlongRows {
+		all.Mean[row] += mean
+		if withVariances && !c.AlongRows {
 			all.OfMean[row], all.OfReading[row] = variances[row], variances[row]+at.independent[row]*at.independent[row]
 		}
 	}

@@ -65,7 +65,8 @@ func (p *Problem) integrated(hierarchy *lower.Hierarchy, bounds objective.Bounds
 		domain.Rows, _ = p.Size()
 	}
 	d := standardised.prepare().describeDomain(objective.Description{})
-	if domain.Equalities = d.Equalities; len(m.Constraints) > 0 {
+	domain.Equalities = d.Equalities
+	if len(m.Constraints) > 0 {
 		domain.NewConstraints = d.NewConstraints
 	}
 	return mixed.New(m, hierarchy, p.Parameters(), domain)

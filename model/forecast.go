@@ -150,7 +150,8 @@ func (f *Forecast) lower() (err error) {
 	}
 	settings := f.model.options.settings(f.Weights)
 	settings.WholeCorrelations, settings.Simulated = f.wholeCorrelations, f.simulated
-	if settings.Treatment, settings.Order, settings.Counted = f.treatment, f.order, f.counted; f.truncated {
+	settings.Treatment, settings.Order, settings.Counted = f.treatment, f.order, f.counted
+	if f.truncated {
 		settings.Where = f.model.where
 	}
 	if f.lowered, err = f.model.source.RowWise(f.fit, &f.view, f.unobserved, settings); err != nil {
@@ -250,7 +251,8 @@ func (f *Forecast) Statements(x []float64) (statements []Statement) {
 		if c.Noise != graph.None {
 			s.Noise = f.at(x, c.Noise)[0]
 		}
-		if s.Spread = s.Noise; c.Spread != graph.None {
+		s.Spread = s.Noise
+		if c.Spread != graph.None {
 			s.Spread = f.at(x, c.Spread)[0]
 		}
 		if c.Correlation != nil {

@@ -109,7 +109,8 @@ func (m *Model) Options() Options { return m.options }
 func (m *Model) Select(names []string) (table.Selection, error) {
 	header := m.source.Header(m.namesFor(names))
 	needs, err := m.needs(header)
-	if needs = merge(needs, m.Records(names)); err != nil || m.where == nil {
+	needs = merge(needs, m.Records(names))
+	if err != nil || m.where == nil {
 		return inFile(needs, names), err
 	}
 	more, err := m.where.Needs(header)

@@ -70,7 +70,8 @@ func (s *Simulator) Draw(x []float64, random *rand.Rand) []float64 {
 		brackets[row] = bracket{chance: 1 - random.Float64(), low: math.Inf(-1), high: math.Inf(1), atHigh: 1, stride: s.stride}
 	}
 	for row, observed := range s.Observed {
-		if s.levels[row] = observed; math.IsNaN(observed) {
+		s.levels[row] = observed
+		if math.IsNaN(observed) {
 			s.levels[row] = 0
 		}
 	}

@@ -35,14 +35,16 @@ func (t *translator) events(id string) (lines []string) {
 		if slices.Contains(t.written, event) {
 			continue
 		}
-		if t.written = append(t.written, event); t.settles {
+		t.written = append(t.written, event)
+		if t.settles {
 			t.model.refuse("events beside a pre-equilibration")
 		}
 		trigger := event.child("trigger")
 		condition := t.formula(trigger.math(), t.at(inRates))
 		t.checkOrder(event, condition)
 		if trigger.get("initialValue") != "" && !trigger.is("initialValue") {
-			if condition += " and " + begun + " > 0.5"; !t.isDone[begun] {
+			condition += " and " + begun + " > 0.5"
+			if !t.isDone[begun] {
 				t.isDone[begun], lines = true, append(lines, fmt.Sprintf("d%s/d%s = 0", begun, timeColumn), begun+"(0) += 1")
 			}
 		}

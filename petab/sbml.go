@@ -30,7 +30,8 @@ func (e *element) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
 				return xml.UnmarshalError("the elements are nested too deep")
 			}
 			child := &element{XMLName: token.Name, Attributes: token.Attr}
-			if last.Children, open = append(last.Children, child), append(open, child); child.name() == "sep" {
+			last.Children, open = append(last.Children, child), append(open, child)
+			if child.name() == "sep" {
 				last.Text += " "
 			}
 		case xml.EndElement:

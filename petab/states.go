@@ -28,7 +28,8 @@ func (t *translator) changesInTime(id string, seen map[string]bool) (changes boo
 	if s == nil || seen[id] {
 		return s == nil && t.parameters[id].cells == nil // the time, or a rate
 	}
-	if seen[id] = true; s.assigned != nil {
+	seen[id] = true
+	if s.assigned != nil {
 		t.formula(s.assigned, func(other string) string {
 			changes = changes || t.changesInTime(other, seen)
 			return other

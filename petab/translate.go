@@ -202,7 +202,8 @@ func (t *translator) likelihood() (lines []string) {
 	var ids, centres, noises []string
 	for _, r := range t.measurements {
 		id := r.cells[observableColumn]
-		if labels.Labels = append(labels.Labels, id); slices.Contains(ids, id) {
+		labels.Labels = append(labels.Labels, id)
+		if slices.Contains(ids, id) {
 			continue
 		}
 		centre, noise := t.observed(id, "observableFormula"), t.observed(id, "noiseFormula")

@@ -30,7 +30,8 @@ func (b tab) saved(title string) string {
 func troubledScene(t *testing.T) scene {
 	columns := doseColumns(5)
 	for i := range 12 {
-		if columns[0].Labels[12+i] = "=1+" + strings.Repeat("long", 20); i >= 2 {
+		columns[0].Labels[12+i] = "=1+" + strings.Repeat("long", 20)
+		if i >= 2 {
 			columns[2].Numbers[i] = math.NaN()
 		}
 	}

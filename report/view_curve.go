@@ -124,7 +124,8 @@ func (v *viewer) trace(k int, along axis, x []float64, curve fit.Curve, set rowS
 	own, finest := pick(x, set.rows), max(v.detail.grid/sets, 2)
 	low, high := extent(own)
 	for _, count := range slices.Compact([]int{min(max(2*len(x), 300), finest), finest}) {
-		if grid = along.grid(low, high, count); low == along.Zero {
+		grid = along.grid(low, high, count)
+		if low == along.Zero {
 			grid[0] = 0
 		}
 		smooth, err = v.onGrid(v.result, k, grid, set)

@@ -30,7 +30,8 @@ func (c Choice) rowsAt(block *Table, head int, indices []int, first int) *Table 
 	to, _ := slices.BinarySearch(indices, first+max(c.counted(block)-head, 0))
 	rows := make([]int, to-from)
 	for i, index := range indices[from:to] {
-		if rows[i] = head + index - first; c.Rows != nil {
+		rows[i] = head + index - first
+		if c.Rows != nil {
 			rows[i] = c.Rows[rows[i]]
 		}
 	}

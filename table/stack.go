@@ -50,7 +50,8 @@ func (t *Table) arranged(like *Table, title string) *Table {
 			own.columns[i].absent = fmt.Errorf("%s has no column %q", title, like.names[i])
 		default:
 			c, err := t.keptAs(col, wanted)
-			if own.columns[i] = c; err != nil {
+			own.columns[i] = c
+			if err != nil {
 				own.columns[i] = column{absent: fmt.Errorf("%s: %w", title, err)}
 			}
 		}

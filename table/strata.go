@@ -83,7 +83,8 @@ func (all *strata) named(columns []Labels, row int) (*stratum, error) {
 	if total, enough := all.totals[string(name)], 2*all.quota()+surely; total > enough {
 		s.limit = math.MaxUint64 / uint64(total) * uint64(enough)
 	}
-	if all.byName[string(name)] = s; len(all.byName) > mostCombinations {
+	all.byName[string(name)] = s
+	if len(all.byName) > mostCombinations {
 		return nil, fmt.Errorf("a table that is streamed may have %d combinations of the labels that a model uses", mostCombinations)
 	}
 	return s, nil

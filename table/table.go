@@ -140,7 +140,8 @@ func (t *Table) Numbers(col int) ([]float64, error) {
 			numbers[row] = values[code]
 		default:
 			cell := []byte(c.labels.Levels[code])
-			if err = c.notation.explain(cell); !slices.Contains(isNumber, true) {
+			err = c.notation.explain(cell)
+			if !slices.Contains(isNumber, true) {
 				err = asLabels(err, t.names[col], cell)
 			}
 			return nil, t.errAt(row, col, err)

@@ -24,13 +24,13 @@ type callback struct {
 
 // A finding is the answer to one. Inverse is that of the curvature, with no entries for what is not determined.
 type finding struct {
-	X          []float64       `json:"x"`
-	F          fit.Number      `json:"f"`
-	Status     langevin.Status `json:"status"`
-	Inverse    [][]fit.Number  `json:"inverse"`
-	Doubtful   []int           `json:"doubtful"`
-	HasRivals  bool            `json:"hasRivals"`
-	Calls int             `json:"calls"`
+	X         []float64       `json:"x"`
+	F         fit.Number      `json:"f"`
+	Status    langevin.Status `json:"status"`
+	Inverse   [][]fit.Number  `json:"inverse"`
+	Doubtful  []int           `json:"doubtful"`
+	HasRivals bool            `json:"hasRivals"`
+	Calls     int             `json:"calls"`
 }
 
 func filled(values []*float64, otherwise float64) (all []float64) {
@@ -93,7 +93,8 @@ func (c *callback) search(ctx context.Context, exchange func(context.Context, as
 		if err == nil {
 			_, err = binary.Decode(slices.Concat(answer.Replies...), binary.NativeEndian, values)
 		}
-		if f.calls += len(points); err != nil {
+		f.calls += len(points)
+		if err != nil {
 			cancel(err)
 		}
 		return values
@@ -126,7 +127,8 @@ func inverseOf(r *langevin.Result) (inverse [][]fit.Number) {
 	for i, row := range matrix {
 		inverse = append(inverse, make([]fit.Number, len(row)))
 		for j, v := range row {
-			if inverse[i][j] = fit.Number(v); !isDetermined[i] || !isDetermined[j] {
+			inverse[i][j] = fit.Number(v)
+			if !isDetermined[i] || !isDetermined[j] {
 				inverse[i][j] = fit.Number(math.NaN())
 			}
 		}

@@ -32,7 +32,8 @@ func (in *input) loadPEtab(args []string) (*model.Model, *table.Table, error) {
 	if err != nil {
 		return nil, nil, blame("data", err)
 	}
-	if maps.Copy(problem.Nominal, in.startValues); len(problem.Nominal) > 0 {
+	maps.Copy(problem.Nominal, in.startValues)
+	if len(problem.Nominal) > 0 {
 		in.startValues = problem.Nominal
 	}
 	m, err := model.Compile(problem.Model, &in.options)

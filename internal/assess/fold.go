@@ -37,7 +37,8 @@ func (p *polisher) foldsAlong(x, axis []float64, curvature float64) (step float6
 	f, point := p.slope.Value(x), make([]float64, p.Dim)
 	rise := func(step float64) (mean float64) {
 		for _, side := range [...]float64{-1, 1} {
-			if kernel.AddScaled(point, axis, side*step, x); p.Bounds.Outside(point) >= 0 {
+			kernel.AddScaled(point, axis, side*step, x)
+			if p.Bounds.Outside(point) >= 0 {
 				return math.NaN()
 			}
 			mean += (p.slope.Value(point) - f) / 2

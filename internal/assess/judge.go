@@ -81,7 +81,8 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 		}
 		for _, x := range claim.Hints {
 			z := slices.Clone(x)
-			if l.FromPlain(z); l.Bounds.Outside(z) < 0 && kernel.IsFinite(j.full.value(z)) {
+			l.FromPlain(z)
+			if l.Bounds.Outside(z) < 0 && kernel.IsFinite(j.full.value(z)) {
 				ranked = append(ranked, j.polish(z, examines()))
 			}
 		}

@@ -60,7 +60,8 @@ func (p *polisher) runsAlone(v *Verdict, slot int) bool {
 	}
 	rise := func(step float64) float64 {
 		x := slices.Clone(v.X)
-		if x[slot] += step; p.Bounds.Outside(x) >= 0 || p.Stop() {
+		x[slot] += step
+		if p.Bounds.Outside(x) >= 0 || p.Stop() {
 			return math.NaN()
 		}
 		return p.value(x) - f

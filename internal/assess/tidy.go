@@ -19,7 +19,8 @@ func Tidy(l *landscape.Landscape, z []float64, stop func() bool) {
 // TidyBy is Tidy for a plain point, by a descent of the caller's. It also chooses among twins and, if the model has any, returns the others.
 func TidyBy(l *landscape.Landscape, descent Holder, x []float64, hasTwins bool) (twins [][]float64) {
 	p := &polisher{Landscape: l, Control: Control{Stop: func() bool { return false }}, form: l.Plain, rows: l.Rows, descent: descent, holder: descent}
-	if p.tidy(x); !hasTwins {
+	p.tidy(x)
+	if !hasTwins {
 		return nil
 	}
 	return p.twins(x, Claim{})

@@ -73,7 +73,8 @@ func (s *searcher) adapt(from point, sigma, finest float64, lambda int) point {
 		covariance.ScaleSym(1-c1-cMu, covariance)
 		for k, weight := range weights {
 			for i, width := range s.widths {
-				if y.SetVec(i, s.random.NormFloat64()); width > 0 {
+				y.SetVec(i, s.random.NormFloat64())
+				if width > 0 {
 					y.SetVec(i, (points[k].X[i]-mean[i])/(sigma*width))
 				}
 			}

@@ -35,7 +35,8 @@ func (d *descent) step(q quadratic) []float64 {
 		u := d.offset(x)
 		asVector(grad).MulVec(q.h, asVector(u))
 		for i, unit := range units {
-			if grad[i] = (grad[i] + q.g[i]) / (size * unit); unit == 0 {
+			grad[i] = (grad[i] + q.g[i]) / (size * unit)
+			if unit == 0 {
 				grad[i] = 0
 			}
 		}

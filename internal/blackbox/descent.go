@@ -128,7 +128,8 @@ func (d *descent) advance() bool {
 	if isWorthIt := length > short*d.resolution || predicted > d.worthwhile() && length > short*short*short*d.resolution; predicted > 0 && isWorthIt {
 		next := d.at(d.place(u))
 		ratio = (f - next.F) / predicted
-		if d.plainWins++; !(math.Abs(f+d.plain.at(u)-next.F) < poor*math.Abs(f-predicted-next.F)) {
+		d.plainWins++
+		if !(math.Abs(f+d.plain.at(u)-next.F) < poor*math.Abs(f-predicted-next.F)) {
 			d.plainWins = 0
 		}
 		d.admit(next, -1)
@@ -140,7 +141,8 @@ func (d *descent) advance() bool {
 		}
 	}
 	wasFinest := d.radius <= d.resolution
-	if d.radius = max(radius, d.resolution); ratio > poor && length > short*d.resolution {
+	d.radius = max(radius, d.resolution)
+	if ratio > poor && length > short*d.resolution {
 		return true
 	}
 	var distances []float64

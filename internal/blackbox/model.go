@@ -95,7 +95,8 @@ func (q quadratic) minimum(lower, upper []float64) []float64 {
 		if first = max(first, square); !(square > settled*first) {
 			break
 		}
-		if floats.Scale(square/last, direction); last == 0 {
+		floats.Scale(square/last, direction)
+		if last == 0 {
 			clear(direction)
 		}
 		floats.Sub(direction, slope)
@@ -111,7 +112,8 @@ func (q quadratic) minimum(lower, upper []float64) []float64 {
 		}
 		floats.AddScaled(u, length, direction)
 		floats.AddScaled(slope, length, bend)
-		if last = square; blocker >= 0 {
+		last = square
+		if blocker >= 0 {
 			free[blocker], last = 0, 0
 		} else if isLast {
 			break

@@ -91,7 +91,8 @@ func (o *oracle) call(points []point) {
 		}
 	})
 	for _, p := range points {
-		if o.calls++; p.F < o.best.F {
+		o.calls++
+		if p.F < o.best.F {
 			o.best = p.Clone()
 		}
 	}

@@ -142,7 +142,8 @@ func (s *searcher) explore(progress func(search.Progress)) (e search.Evidence) {
 		if s.best.F < s.record-s.tolerance() {
 			lastGain = s.calls
 		}
-		if s.record = s.best.F; kinds[k].isFresh && !math.IsInf(end.F, 1) {
+		s.record = s.best.F
+		if kinds[k].isFresh && !math.IsInf(end.F, 1) {
 			const far = 0.05 // widths
 			s.ends, s.hasOthers = append(s.ends, end.F), s.hasOthers || s.distance(end, s.best) > far
 			s.witnesses.Add(search.Witness{F: end.F})

@@ -63,7 +63,8 @@ func (b *bracket) open(dst []float64, value float64) bool {
 	case value == 0:
 		dst[b.row] = b.at
 	}
-	if b.other = b.at; first > 0 {
+	b.other = b.at
+	if first > 0 {
 		b.negative, b.other = b.other, b.negative
 	}
 	b.at, b.step, b.largest = (b.negative+b.other)/2, b.other-b.negative, max(math.Abs(first), math.Abs(value))

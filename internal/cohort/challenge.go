@@ -83,7 +83,8 @@ func (s *Searcher) appendMergers(all []lanes.Descent, m *Minimum) []lanes.Descen
 			x := &all[len(all)-1].X
 			for k, slot := range a.Shape {
 				other, mean := b.Shape[k], (x[slot]+x[b.Shape[k]])/2
-				if x[slot], x[other] = mean, mean; slot != a.Position {
+				x[slot], x[other] = mean, mean
+				if slot != a.Position {
 					x[slot], x[other] = s.Bounds.Clamp(slot, wider*mean), s.Bounds.Clamp(other, widest*mean)
 				}
 			}
@@ -132,7 +133,8 @@ func (s *Searcher) findRivals(m *Minimum, round int) (ok bool) {
 	slices.SortStableFunc(others, func(a, b lanes.Descent) int { return cmp.Compare(a.F, b.F) })
 	for _, other := range others[:min(len(others), most)] {
 		ends := []lanes.Descent{other}
-		if s.Descend(ends, s.fineGoal()); !s.tidy(&ends[0]) {
+		s.Descend(ends, s.fineGoal())
+		if !s.tidy(&ends[0]) {
 			continue
 		}
 		if rival := s.describe(&ends[0], &s.Examine(nil, ends)[0]); rival.IsRegular && rival.F > m.F+tolerance {

@@ -124,7 +124,8 @@ func (g *group) lowest() (best *lanes.Descent) {
 func (s *Searcher) turnTo(problem int) {
 	l := &s.landscape
 	l.N, l.Rows.Count, s.single.Problem = s.Rows(problem), s.Rows(problem), problem
-	if l.Size = 1; !s.IsLikelihood {
+	l.Size = 1
+	if !s.IsLikelihood {
 		l.Size = s.Mean(problem, s.Surveys[problem].Size)
 	}
 }

@@ -33,7 +33,8 @@ func (e *Estimator) Step(next, x, grad []float64, drift, spread float64, noise *
 	}
 	rows, coming := e.batches.drawAhead()
 	shake := noise.Next()
-	if e.stepper.Select(rows, coming); e.takeFused(next, x, drift, spread, shake) {
+	e.stepper.Select(rows, coming)
+	if e.takeFused(next, x, drift, spread, shake) {
 		return 0, true
 	}
 	value = e.estimateOn(Rows{Count: len(rows), List: rows}, grad, x) // whose derivatives take more care

@@ -27,7 +27,8 @@ type rest struct {
 
 func (l *Landscape) newDenseDescent(d *LBFGS, form *objective.Form, units []float64) *denseDescent {
 	dense := &denseDescent{Nested: form.Nested, bounds: l.Bounds, axes: l.Bounds.NewFace().Basis()}
-	if dense.SQP = local.NewSQP(d.Eval, nil, l.Bounds); d.Edge != nil {
+	dense.SQP = local.NewSQP(d.Eval, nil, l.Bounds)
+	if d.Edge != nil {
 		dense.SQP = local.NewSQP(d.Eval, d.Edge, l.Bounds)
 	}
 	for _, axis := range dense.axes {
@@ -84,7 +85,8 @@ func (d *LBFGS) descendDensely(x []float64, goal local.Goal) local.Outcome {
 		break
 	}
 	d.Evaluations.Add(dense.Tally)
-	if dense.Tally, dense.last = (local.Tally{}), (rest{slices.Clone(x), outcome}); dense.lowest.x == nil || outcome.F < dense.lowest.F {
+	dense.Tally, dense.last = (local.Tally{}), (rest{slices.Clone(x), outcome})
+	if dense.lowest.x == nil || outcome.F < dense.lowest.F {
 		dense.lowest = dense.last
 	}
 	if d.Watch != nil {
@@ -104,14 +106,16 @@ func cloned(axes [][]float64) (copies [][]float64) {
 func Normalised(f func(grad, x []float64) float64, directions [][]float64, x []float64, bounds *region.Region) (axes [][]float64) {
 	const tries, slack, mostChange, mostGrowth, probe = 5, 3, 100, 1e3, 0.02
 	centre, grad, point := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
-	if axes = cloned(directions); !kernel.IsFinite(f(centre, x)) {
+	axes = cloned(directions)
+	if !kernel.IsFinite(f(centre, x)) {
 		return axes
 	}
 	// curvature looks to either side, since a bound or a constraint may close one.
 	curvature := func(axis []float64) float64 {
 		downhill := math.Copysign(probe, -kernel.Dot(axis, centre))
 		for _, step := range [...]float64{downhill, -downhill} {
-			if kernel.AddScaled(point, axis, step, x); bounds.Outside(point) < 0 && kernel.IsFinite(f(grad, point)+kernel.Sum(grad)) {
+			kernel.AddScaled(point, axis, step, x)
+			if bounds.Outside(point) < 0 && kernel.IsFinite(f(grad, point)+kernel.Sum(grad)) {
 				return math.Abs((kernel.Dot(grad, axis) - kernel.Dot(centre, axis)) / step)
 			}
 		}
@@ -127,7 +131,8 @@ func Normalised(f func(grad, x []float64) float64, directions [][]float64, x []f
 			}
 			stretch := min(max(1/math.Sqrt(found), 1.0/mostChange), mostChange, mostGrowth/growth)
 			growth *= stretch
-			if kernel.Affine(axis, axis, stretch, 0); stretch < slack && stretch > 1.0/slack {
+			kernel.Affine(axis, axis, stretch, 0)
+			if stretch < slack && stretch > 1.0/slack {
 				break
 			}
 		}

@@ -93,7 +93,8 @@ func (w *Workspace) flow(m *spmd.Machine, count int, begin func(lane, task int),
 			q.task, q.end = next, min(next+1+(count-next)/(turns*m.Lanes()), count)
 			next = q.end
 		}
-		if q.runs = 0; q.task == q.end {
+		q.runs = 0
+		if q.task == q.end {
 			m.Vacate(lane)
 			return
 		}

@@ -135,7 +135,8 @@ func TestSupernodalAgreesWithADenseFactor(t *testing.T) {
 		if got := 2 * c.Factor(cells); !(math.Abs(got-whole.LogDet()) < 1e-9) {
 			t.Errorf("%v: the log determinant is %v, want %v", shape, got, whole.LogDet())
 		}
-		if c.Solve(cells, v); !floats.EqualApprox(v, solved.RawVector().Data, 1e-10) {
+		c.Solve(cells, v)
+		if !floats.EqualApprox(v, solved.RawVector().Data, 1e-10) {
 			t.Errorf("%v: the solution differs", shape)
 		}
 		selected := make([]float64, c.Cells)

@@ -104,7 +104,8 @@ func (l *marginal) reseat(fixed []float64, seed uint64) float64 {
 	gains := make([]float64, len(l.parts))
 	l.each(fixed, func(w *worker, i int) { gains[i] = w.reseat(a.modes[i], rand.New(rand.NewPCG(seed, uint64(i))), tries) })
 	gain := kernel.Sum(gains)
-	if a.reseated = a.value; gain > 0 {
+	a.reseated = a.value
+	if gain > 0 {
 		a.value, l.known = math.Inf(1), nil
 	}
 	return gain

@@ -177,7 +177,8 @@ func (w *worker) integrate(l *marginal, start []float64, withGradient bool) {
 	}
 	for i := range w.components {
 		c := &w.components[i]
-		if c.value = c.height + c.logRoot; l.isFloored {
+		c.value = c.height + c.logRoot
+		if l.isFloored {
 			c.value += w.lift(c)
 		}
 	}

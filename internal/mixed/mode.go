@@ -63,7 +63,8 @@ func (w *worker) settle() {
 			if c.isDone {
 				continue
 			}
-			if w.advance(i, c.heightOf(terms, w.z)); !c.isDone && isLast {
+			w.advance(i, c.heightOf(terms, w.z))
+			if !c.isDone && isLast {
 				c.height, c.isDone = math.Inf(1), true
 			}
 			if c.isDone {

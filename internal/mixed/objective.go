@@ -109,7 +109,8 @@ func checkSize(components []linalg.Component) error {
 	const copies = 5
 	cells := 0
 	for _, c := range components {
-		if cells += c.Cells; c.Products > mostCrossed*mostCrossed*mostCrossed/6 {
+		cells += c.Cells
+		if c.Products > mostCrossed*mostCrossed*mostCrossed/6 {
 			return fmt.Errorf("the groupings cross so much that their factor is like that of %.0f effects which all meet; the limit is %d", math.Cbrt(6*c.Products), mostCrossed)
 		}
 	}
@@ -164,7 +165,8 @@ func (o *Objective) forms(objective.Bounds) (plain, whitened *objective.Form) {
 	const rippled, roughly, nearly, exactly = 1e-3, 1e-4, 1e-7, 1e-10 // gains in the sum
 	nested := objective.Nested{Starts: len(o.Minima), Guesses: len(o.Guesses), Start: o.drawStart, Accuracy: roughly, Axes: scaled(o.axes, math.Sqrt(o.terms())), Tidy: o.tidy, Refine: o.refine}
 	if o != o.first {
-		if nested.Accuracy = nearly; o.isQuadratic {
+		nested.Accuracy = nearly
+		if o.isQuadratic {
 			nested.Accuracy = exactly
 		} else if o.coarse.isForKinks() {
 			nested.Accuracy = rippled

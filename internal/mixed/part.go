@@ -72,7 +72,8 @@ func (m *Model) newParts(components []linalg.Component) (parts []*part) {
 			p.addRows(m, &c, from.Rows, numberOf)
 			p.components, p.slots, rows, cells = append(p.components, c), append(p.slots, from.Slots...), append(rows, from.Rows...), cells+c.Cells
 		}
-		if p.batch.Range(rows[0], len(rows)); !slices.IsSorted(rows) || rows[len(rows)-1] != rows[0]+len(rows)-1 {
+		p.batch.Range(rows[0], len(rows))
+		if !slices.IsSorted(rows) || rows[len(rows)-1] != rows[0]+len(rows)-1 {
 			p.batch.List(rows, m.rows)
 		}
 		p.isAbreast = areAlike(p.components)

@@ -41,7 +41,8 @@ func (j *job) prepareStarts() {
 // between sets x a share of the way from one point to the other, by factors where it can.
 func (s start) between(x []float64, share float64) {
 	for i, v := range s.vague {
-		if x[i] = v + share*(s.telling[i]-v); v > 0 && s.telling[i] > 0 {
+		x[i] = v + share*(s.telling[i]-v)
+		if v > 0 && s.telling[i] > 0 {
 			x[i] = v * math.Pow(s.telling[i]/v, share)
 		}
 	}
@@ -154,7 +155,8 @@ func (l *marginal) complete(fixed []float64, ratios [][]int, telling float64) {
 	mismatch := func() (sum float64) {
 		lanes := atCentre()[1+l.model.effects:]
 		for k, pair := range l.model.pairs {
-			if kernel.Abs(lanes[k], lanes[k]); pair[0] == pair[1] {
+			kernel.Abs(lanes[k], lanes[k])
+			if pair[0] == pair[1] {
 				const nothing = 1e-300
 				sum += math.Abs(math.Log(max(kernel.Sum(lanes[k]), nothing) / float64(len(list)) * perMember[pair[0]] / telling))
 			}
@@ -198,19 +200,22 @@ func scan(fixed []float64, i int, bounds *region.Region, cost func() float64) (m
 	try := func(v float64) {
 		fixed[i] = bounds.Clamp(i, v)
 		c := cost()
-		if matters = matters || kernel.IsFinite(c) && c != first; kernel.IsFinite(c) && !(c >= least) {
+		matters = matters || kernel.IsFinite(c) && c != first
+		if kernel.IsFinite(c) && !(c >= least) {
 			best, least = fixed[i], c
 		}
 	}
 	for power := -decades * math.Ln10; power <= decades*math.Ln10; power += stride * math.Ln10 {
-		if try(math.Exp(power)); bounds.Lower[i] < 0 {
+		try(math.Exp(power))
+		if bounds.Lower[i] < 0 {
 			try(power)
 		}
 	}
 	for step := stride * math.Ln10 / 2; step > 0.1; step /= 2 {
 		centre := best
 		for _, change := range [...]float64{step, -step} {
-			if try(centre * math.Exp(change)); bounds.Lower[i] < 0 {
+			try(centre * math.Exp(change))
+			if bounds.Lower[i] < 0 {
 				try(centre + change)
 			}
 		}

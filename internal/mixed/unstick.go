@@ -26,7 +26,8 @@ func (e *evaluator) snap(x []float64, value func([]float64) float64) (moved bool
 	for _, i := range e.spreads {
 		for _, bound := range [...]float64{e.bounds.Lower[i], e.bounds.Upper[i]} {
 			point := slices.Clone(x)
-			if point[i] = bound; x[i] != bound && math.Abs(x[i]-bound) < near*math.Abs(e.Typical(i)-bound) && value(point) <= value(x)+rounding {
+			point[i] = bound
+			if x[i] != bound && math.Abs(x[i]-bound) < near*math.Abs(e.Typical(i)-bound) && value(point) <= value(x)+rounding {
 				x[i], moved = bound, true
 			}
 		}
@@ -70,7 +71,8 @@ func (e *evaluator) outgrow(x []float64, value func([]float64) float64) bool {
 			continue
 		}
 		point, f := slices.Clone(x), value(x)
-		if point[i] *= nudge; value(point)-f > felt { // which spares a search for modes far away
+		point[i] *= nudge
+		if value(point)-f > felt { // which spares a search for modes far away
 			continue
 		}
 		point[i] = x[i]

@@ -50,7 +50,8 @@ func (e *Explorer) reseed(x []float64, _ float64) bool {
 	}
 	e.bestOf(x, 1, ifUndefined, func(x []float64) {
 		nested.Start(x, start, e.Random)
-		if e.Confine(x); e.Slope.Edge != nil {
+		e.Confine(x)
+		if e.Slope.Edge != nil {
 			e.Slope.Edge.Restore(x)
 		}
 	}, e.value)

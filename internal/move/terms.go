@@ -57,7 +57,8 @@ func (e *Explorer) useResiduals() {
 	const leastBatch, rowsPerParameter = 256, 16 // the metric needs its own rows
 	s := &squares{full: e.NewLevenbergMarquardt(e.Form, e.rows, 1), quickRows: e.rows, held: make([]bool, e.Dim), worth: make([]float64, len(e.Form.Blocks))}
 	s.quick, s.canGrow = s.full, e.growable() != nil
-	if s.groups = newSweeper(e, s.full); e.IsWidened {
+	s.groups = newSweeper(e, s.full)
+	if e.IsWidened {
 		s.full.HoldAllRows()
 	} else if s.groups == nil && e.rows.Count > local.MostHeld {
 		s.quickRows = engine.Stratified(e.rows, local.MostHeld/2, e.Random)

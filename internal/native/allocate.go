@@ -151,7 +151,8 @@ func (a *allocator) spill(state *valueState) {
 // pass notes a use of v, and frees what it holds after the last.
 func (a *allocator) pass(v Value, nextUse int32) {
 	state := &a.values[v]
-	if state.nextUse = nextUse; nextUse != never {
+	state.nextUse = nextUse
+	if nextUse != never {
 		return
 	}
 	if state.now.area == inRegister {

@@ -93,7 +93,8 @@ func TestRandomCodeHasTheBitsOfTheKernels(t *testing.T) {
 		cells, got := make([]float64, len(want)), make([][]float64, len(want))
 		frame := a.Finish().NewFrame(cells, len(want))
 		for i := range got {
-			if got[i] = slices.Repeat([]float64{7}, n+1); i < inputs {
+			got[i] = slices.Repeat([]float64{7}, n+1)
+			if i < inputs {
 				cells[i] = want[i][0]
 				copy(got[i], want[i])
 			}
@@ -141,7 +142,8 @@ func TestPagesAreNeverWritableAndAreFreed(t *testing.T) {
 		for line := range strings.Lines(string(maps)) {
 			var from, to uintptr
 			var flags string
-			if fmt.Sscanf(line, "%x-%x %s", &from, &to, &flags); from <= start && start < to {
+			fmt.Sscanf(line, "%x-%x %s", &from, &to, &flags)
+			if from <= start && start < to {
 				return flags
 			}
 		}

@@ -96,7 +96,8 @@ func (f *filter) Scores(dst [][]float64, residuals []float64) {
 			for j, v := range s.ofCovariance[e.Row*d:][:d] {
 				slope += 2 * v * s.moved[j*d+e.Column]
 			}
-			if carried[k] = slope; s.isObserved {
+			carried[k] = slope
+			if s.isObserved {
 				ofEntries[k][s.row], carried[k] = slope, 0
 			}
 		}
@@ -118,7 +119,8 @@ func (f *filter) Condition(means, variances, residuals []float64) {
 		for j, gain := range s.gain {
 			bend += 2 * gain * dot(s.gain, s.ofCovariance[j*d:]) / (s.precision * s.precision)
 		}
-		if means[s.row] = f.value(predicted) + correction; variances != nil {
+		means[s.row] = f.value(predicted) + correction
+		if variances != nil {
 			variances[s.row] = max(f.value(s.gain)/s.precision-correction*correction+bend, 0)
 		}
 	})

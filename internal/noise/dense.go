@@ -239,7 +239,8 @@ func (c *cholesky) Turn(spreadSlopes []float64, inputSlopes [][]float64) {
 		}
 		direction, variances := make([]float64, len(f.arguments)), resize(&c.other, n)
 		read(direction, inputSlopes[1:], f.anyRow())
-		if clear(variances); inputSlopes[0] != nil {
+		clear(variances)
+		if inputSlopes[0] != nil {
 			kernel.Gather(variances, inputSlopes[0], f.rows)
 		}
 		turnsKernel := slices.ContainsFunc(direction, func(slope float64) bool { return slope != 0 })
@@ -324,7 +325,8 @@ func (c *cholesky) Condition(means, variances, residuals []float64) {
 				distances[k] = append(appendDistances(distances[k][:0], axis, row, f.rows), 0)
 			}
 			c.kernel.Values(covariances, distances, f.arguments)
-			if means[row] = kernel.Dot(covariances[:n], solved); variances != nil {
+			means[row] = kernel.Dot(covariances[:n], solved)
+			if variances != nil {
 				linalg.Forward(covariances[:n], f.lower)
 				variances[row] = max(covariances[n]-kernel.Dot(covariances[:n], covariances[:n]), 0)
 			}

@@ -69,7 +69,8 @@ func (s *StateSpace) newFilter() Factor {
 // read fills dst with a row of some columns, of which any may be nil for 0.
 func read(dst []float64, columns [][]float64, row int32) {
 	for k, column := range columns[:len(dst)] {
-		if dst[k] = 0; column != nil {
+		dst[k] = 0
+		if column != nil {
 			dst[k] = column[row]
 		}
 	}
@@ -139,7 +140,8 @@ func isSettled(step, last []float64) bool {
 
 func (f *filter) Factorise(_ context.Context, inputs [][]float64) {
 	d, size, left, place := f.States, f.stepSize(), f.vectors[0], 0
-	if f.inputs = inputs; slices.EqualFunc(inputs, f.known, slices.Equal) {
+	f.inputs = inputs
+	if slices.EqualFunc(inputs, f.known, slices.Equal) {
 		return
 	}
 	f.steps, f.known = f.steps[:0], slices.Grow(f.known[:0], len(inputs))[:len(inputs)]
@@ -172,7 +174,8 @@ func (f *filter) Factorise(_ context.Context, inputs [][]float64) {
 			if !isObserved { // it may be known exactly
 				variance = max(variance, 2*leastShare*whole)
 			}
-			if step[0] = 1 / variance; !(variance > leastShare*whole) {
+			step[0] = 1 / variance
+			if !(variance > leastShare*whole) {
 				step[0] = math.NaN()
 			}
 			for j, v := range left {
@@ -181,7 +184,8 @@ func (f *filter) Factorise(_ context.Context, inputs [][]float64) {
 			for j := 0; j < d && isObserved; j++ {
 				addScaled(f.covariance[j*d:][:d], left, gain[j])
 			}
-			if calm++; i == 0 || !isObserved || math.Abs(step[0]-f.steps[index-size]) > settled*step[0] || !isSettled(gain, f.steps[index-size+1:]) {
+			calm++
+			if i == 0 || !isObserved || math.Abs(step[0]-f.steps[index-size]) > settled*step[0] || !isSettled(gain, f.steps[index-size+1:]) {
 				calm = 0
 			}
 		}

@@ -25,7 +25,8 @@ func Stated(matrix [][]float64, rows []int) (_ *Process, spreads []float64, err 
 		return nil, nil, errNotDefinite
 	}
 	for i, row := range rows {
-		if spreads = append(spreads, f.pivot(i)); !(f.pivot(i)*f.pivot(i) > leastShare*matrix[row][row]) {
+		spreads = append(spreads, f.pivot(i))
+		if !(f.pivot(i)*f.pivot(i) > leastShare*matrix[row][row]) {
 			return nil, nil, errNotDefinite
 		}
 	}

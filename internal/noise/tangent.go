@@ -35,7 +35,8 @@ func (f *filter) Turn(spreadSlopes []float64, inputSlopes [][]float64) {
 				addScaled(own, left, gain[j])
 				addScaled(own, gain, left[j]-gain[j]*variance)
 			}
-			if calm++; i == 0 || !isSettled(turn, f.turns[index-1-d:]) {
+			calm++
+			if i == 0 || !isSettled(turn, f.turns[index-1-d:]) {
 				calm = 0
 			}
 		}
@@ -73,12 +74,14 @@ func (f *filter) InnovationSlopes(dst, residuals []float64) {
 			next[j] = 0
 		}
 		for k, e := range f.Entries {
-			if next[e.Row] += transitions[k][row] * slopes[e.Column]; changes[k] != nil {
+			next[e.Row] += transitions[k][row] * slopes[e.Column]
+			if changes[k] != nil {
 				next[e.Row] += changes[k][row] * before[e.Column]
 			}
 		}
 		innovation := residuals[row] - predicted
-		if dst[row] = -f.value(next); f.Observed[row] {
+		dst[row] = -f.value(next)
+		if f.Observed[row] {
 			addScaled(next, f.steps[int(f.stepOf[place])*f.stepSize()+1:], dst[row])
 			addScaled(next, f.turns[int(f.turnOf[place])*(1+d)+1:], innovation)
 		}

@@ -52,7 +52,8 @@ func (s *Solver) findSwitch(before float64) bool {
 	after := s.t
 	for range halvings {
 		middle := (before + after) / 2
-		if s.stepper.at(s.read[:s.States], middle); s.changed(middle, s.read) < 0 {
+		s.stepper.at(s.read[:s.States], middle)
+		if s.changed(middle, s.read) < 0 {
 			before = middle
 		} else {
 			after = middle
@@ -82,7 +83,8 @@ func (s *Solver) cross() {
 	boundary := s.call(s.Boundaries[mode], s.t, s.y)
 	s.totalSlopes(s.delay, boundary)
 	speed := boundary[1] + kernel.Dot(s.one, boundary[2:])
-	if kernel.Affine(s.delay, s.delay, -1/speed, 0); speed == 0 {
+	kernel.Affine(s.delay, s.delay, -1/speed, 0)
+	if speed == 0 {
 		clear(s.delay)
 	}
 	s.setModes()
@@ -117,7 +119,8 @@ func (s *Solver) jump(e Event) {
 	values := s.call(s.Jumps[e.Jump], s.t, s.y)
 	time, amount := values[:len(values)/2], values[len(values)/2:]
 	if s.Parameters > 0 {
-		if copy(s.delay, time[2+s.States:]); e.time < s.t { // it came before the start, and waits for that
+		copy(s.delay, time[2+s.States:])
+		if e.time < s.t { // it came before the start, and waits for that
 			clear(s.delay)
 		}
 		gain, row := s.sums[:s.Parameters], s.sensitivities(s.y).Row(e.State)

@@ -68,7 +68,8 @@ func newExplicit(s *Solver, room []float64) *explicit {
 
 func (e *explicit) restart(length float64) {
 	const tight = 1e-7
-	if e.tableau = fifth; e.tolerance < tight {
+	e.tableau = fifth
+	if e.tolerance < tight {
 		e.tableau = eighth
 	}
 	e.next, e.isFresh = length, true
@@ -151,7 +152,8 @@ func (e *explicit) step(limit float64) bool {
 		}
 		copy(e.y, e.trial)
 		e.t, e.taken, e.next = end, length, max(factor*length, min(e.next, factor*e.next))
-		if e.strain = max(e.strain-1, 0); rate*length > e.stable/2 {
+		e.strain = max(e.strain-1, 0)
+		if rate*length > e.stable/2 {
 			e.strain += 3
 		}
 		return true

@@ -105,7 +105,8 @@ func (m *implicit) step(limit float64) bool {
 		}
 		excess := errorConstants[m.order] * m.norm(m.change, m.trial)
 		if !(excess <= 1) {
-			if m.next = leastShrink * length; excess < math.Inf(1) {
+			m.next = leastShrink * length
+			if excess < math.Inf(1) {
 				m.next = max(m.next, safety*length*math.Pow(excess, -1/float64(m.order+1)))
 			}
 			continue
@@ -149,7 +150,8 @@ func (m *implicit) correct(t float64) bool {
 	weights := kernel.Matrix{Data: predictors[m.order][:], Rows: 2, Cols: count, Stride: highestOrder + 1}
 	kernel.Product(m.predicted, weights, m.differences, nil)
 	rates := m.call(m.Linearised, t, m.trial)
-	if m.Factorisations++; !m.factor.compute(rates[n:], c) {
+	m.Factorisations++
+	if !m.factor.compute(rates[n:], c) {
 		return false
 	}
 	step, change, trial, history := m.scratch[:n], m.change[:n], m.trial[:n], m.history[:n]

@@ -18,7 +18,8 @@ func (s *Solver) repeat(e Event) bool {
 	if e.Period == 0 {
 		exists := true
 		for i, jump := range cycle {
-			if jump.time = math.Inf(-1); i == len(cycle)/2 {
+			jump.time = math.Inf(-1)
+			if i == len(cycle)/2 {
 				exists = s.settle()
 			}
 			s.jump(jump)
@@ -39,7 +40,8 @@ func (s *Solver) repeat(e Event) bool {
 			if !s.advance(jump.time, never) {
 				return false
 			}
-			if jump.time = s.t; period >= jump.Offset {
+			jump.time = s.t
+			if period >= jump.Offset {
 				s.jump(jump)
 			}
 		}
@@ -48,7 +50,8 @@ func (s *Solver) repeat(e Event) bool {
 	earlier, last := make([]float64, len(s.y)), math.Inf(1)
 	isLinear := s.modal != nil && s.Targets == nil
 	for period := 0.0; period < mostPeriods && latest < mostPeriods; period++ {
-		if copy(earlier, s.y); !pass(period) {
+		copy(earlier, s.y)
+		if !pass(period) {
 			return false
 		}
 		kernel.Sub(earlier, earlier, s.y)
@@ -57,7 +60,8 @@ func (s *Solver) repeat(e Event) bool {
 		if period > latest && (change < 1-change/last || change < 1e-3) || math.IsNaN(change) {
 			return !math.IsNaN(change)
 		}
-		if last = change; period == latest+1 && isLinear {
+		last = change
+		if period == latest+1 && isLinear {
 			copy(earlier, s.y)
 			if s.solveCycle(func() bool { return pass(period) }) {
 				return true
@@ -83,13 +87,15 @@ func (s *Solver) solveCycle(pass func() bool) bool {
 	for j := range n {
 		// One that has no rate, as an infusion's own, is where the jumps leave it.
 		if !slices.ContainsFunc(s.Linear, func(c Coefficient) bool { return int(c.Row) == j }) {
-			if gap.Set(j, j, 1); math.Abs(to[j]-from[j]) > s.tolerance*size {
+			gap.Set(j, j, 1)
+			if math.Abs(to[j]-from[j]) > s.tolerance*size {
 				return false
 			}
 			continue
 		}
 		copy(s.y, from)
-		if s.y[j] += size; !pass() {
+		s.y[j] += size
+		if !pass() {
 			return false
 		}
 		for i := range n {
@@ -103,7 +109,8 @@ func (s *Solver) solveCycle(pass func() bool) bool {
 	}
 	for k := range corrections {
 		if k > 0 {
-			if copy(s.y, from); !pass() {
+			copy(s.y, from)
+			if !pass() {
 				return false
 			}
 			copy(to, s.y)

@@ -95,11 +95,13 @@ func (s *Solver) happen(e Event) bool {
 		return true
 	}
 	time, readings, before := s.t, s.readings, slices.Clone(s.y)
-	if s.readings = nil; e.Kind == AddedSteady {
+	s.readings = nil
+	if e.Kind == AddedSteady {
 		clear(s.y)
 	}
 	exists := s.repeat(e)
-	if s.t, s.readings = time, readings; e.Kind == AddedSteady {
+	s.t, s.readings = time, readings
+	if e.Kind == AddedSteady {
 		kernel.Add(s.y, s.y, before)
 	}
 	return exists

@@ -101,7 +101,8 @@ func (s *Solver) Solve(origin float64, events []Event, readings []Reading, toler
 	s.t, s.isStiff, s.explicit.strain, s.isSettling = s.Start, false, 0, false
 	s.duration = cmp.Or(math.Abs(s.lastTime(0)), 1)
 	copy(s.y, s.Initial(s.Point))
-	if events = s.schedule(events); math.IsInf(s.Start, -1) {
+	events = s.schedule(events)
+	if math.IsInf(s.Start, -1) {
 		if !s.startSteady() {
 			return
 		}
@@ -110,7 +111,8 @@ func (s *Solver) Solve(origin float64, events []Event, readings []Reading, toler
 			s.t = min(s.t, events[0].time)
 		}
 	}
-	if s.origin = s.Start; !math.IsNaN(origin) {
+	s.origin = s.Start
+	if !math.IsNaN(origin) {
 		s.t, s.origin = origin, origin
 	}
 	if !math.IsInf(s.Start, -1) {
@@ -145,7 +147,8 @@ func (s *Solver) lastTime(other float64) float64 {
 }
 
 func (s *Solver) call(p Program, t float64, y []float64) []float64 {
-	if s.Point[0] = t; s.isSettling {
+	s.Point[0] = t
+	if s.isSettling {
 		s.Point[0] = math.Inf(-1)
 	}
 	copy(s.Point[1:1+s.States], y)

@@ -77,7 +77,8 @@ func (s *Solver) converge(span float64) bool {
 	n, factor, length := s.States, s.implicit.factor, longer*span
 	y, step := slices.Clone(s.y), make([]float64, len(s.y))
 	for range mostSteps {
-		if s.Factorisations++; !factor.compute(s.call(s.Linearised, s.t, y)[n:], length) || !factor.isStable() {
+		s.Factorisations++
+		if !factor.compute(s.call(s.Linearised, s.t, y)[n:], length) || !factor.isStable() {
 			return false
 		}
 		s.slope(step, s.t, y)

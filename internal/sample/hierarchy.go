@@ -141,7 +141,8 @@ func (l *level) place(x []float64) (logJacobian float64) {
 			logJacobian += v - l.scores[j]
 		}
 		x[slot] = l.natural(v)
-		if product *= sd; j%chunk == chunk-1 {
+		product *= sd
+		if j%chunk == chunk-1 {
 			logJacobian, product = logJacobian+math.Log(product), 1
 		}
 	}
@@ -203,7 +204,8 @@ func (s *sampler) formOpinions(x []float64) {
 			}
 			p.energy(p.gradient, moved)
 			for j, slot := range l.Members {
-				if own[j] = p.gradient[slot]; l.Logarithmic {
+				own[j] = p.gradient[slot]
+				if l.Logarithmic {
 					own[j] = own[j]*moved[slot] - 1
 				}
 			}

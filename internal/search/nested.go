@@ -18,7 +18,8 @@ func (s *search) judgeNested(control assess.Control) (*assess.Verdict, error) {
 	l, claim := s.Landscape, assess.Claim{Minimum: s.best.Clone(), Converged: s.best.converged}
 	var tally local.Tally
 	if x := slices.Clone(claim.X); l.Form.Nested.Tidy != nil {
-		if l.ToPlain(x); l.Form.Nested.Tidy(x) {
+		l.ToPlain(x)
+		if l.Form.Nested.Tidy(x) {
 			l.FromPlain(x)
 			claim.X = x
 		}
@@ -126,7 +127,8 @@ func Glance(p engine.Problem, seed uint64, count int, stop func() bool) (g Glimp
 	defer e.Close()
 	for try := 0; try < count && !stop(); try++ {
 		z := make([]float64, l.Dim)
-		if e.DrawAll(z); !kernel.IsFinite(e.Value(z)) {
+		e.DrawAll(z)
+		if !kernel.IsFinite(e.Value(z)) {
 			continue
 		}
 		start := slices.Clone(z)

@@ -56,7 +56,8 @@ func (s *search) withStrays() *landscape.Landscape {
 		return nil
 	}
 	rows, work := assess.StrayRows(s.Landscape, s.best.X, s.halted.Load)
-	if s.tally.Add(work); rows == nil {
+	s.tally.Add(work)
+	if rows == nil {
 		return nil
 	}
 	return s.Including(rows)

@@ -98,7 +98,8 @@ func (a *Args) interpolate(dst []float64, wantsSlope bool) {
 		default:
 			value = y[last]
 		}
-		if dst[i] = value; wantsSlope {
+		dst[i] = value
+		if wantsSlope {
 			dst[i] = slope
 		}
 	}

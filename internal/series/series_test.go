@@ -45,7 +45,8 @@ func TestALongConvolutionKeepsItsTailsWithoutQuadraticWork(t *testing.T) {
 		for i := range n {
 			a.A, a.B = append(a.A, bell(float64(i)/n)), append(a.B, other(float64(i)/n))
 		}
-		if Convolve(got, a); a.Work > directCost(0, n)/2 {
+		Convolve(got, a)
+		if a.Work > directCost(0, n)/2 {
 			t.Errorf("%s took %.2f of the work of a direct sum", name, a.Work/directCost(0, n))
 		}
 		for i := 0; i < n; i += 499 {
@@ -62,7 +63,8 @@ func TestALongConvolutionKeepsItsTailsWithoutQuadraticWork(t *testing.T) {
 
 func TestConvolutionIsUndefinedFromTheFirstRowThatIs(t *testing.T) {
 	a, got := &Args{A: []float64{1, 2, 3, 4}, B: []float64{1, 1, math.Inf(1), 1}}, make([]float64, 4)
-	if Convolve(got, a); got[0] != 1 || got[1] != 3 || !math.IsNaN(got[2]) || !math.IsNaN(got[3]) {
+	Convolve(got, a)
+	if got[0] != 1 || got[1] != 3 || !math.IsNaN(got[2]) || !math.IsNaN(got[3]) {
 		t.Errorf("got %v", got)
 	}
 }

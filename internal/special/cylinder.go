@@ -67,7 +67,8 @@ var taylorTables = sync.OnceValue(func() *[2][tabulated*perUnit + 1][taylorTerms
 		x := float64(i) / perUnit
 		var orders [2*taylorTerms + 1]float64
 		for n := range taylorTerms + 1 {
-			if orders[taylorTerms+n] = 0; n < 2 || float64(n) > x {
+			orders[taylorTerms+n] = 0
+			if n < 2 || float64(n) > x {
 				orders[taylorTerms+n] = math.Jn(n, x)
 			} else {
 				orders[taylorTerms+n] = 2*float64(n-1)/x*orders[taylorTerms+n-1] - orders[taylorTerms+n-2]

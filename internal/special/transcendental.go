@@ -34,7 +34,8 @@ func LambertW(x float64) float64 {
 		w *= 1 - math.Log1p(w)/(2+w)
 	default:
 		p := math.Sqrt(2 * math.E * gap)
-		if w = -1 + p*(1+p*(-1.0/3+p*(11.0/72+p*(-43.0/540+p*769/17280)))); !(p > 10*nearBranch) {
+		w = -1 + p*(1+p*(-1.0/3+p*(11.0/72+p*(-43.0/540+p*769/17280))))
+		if !(p > 10*nearBranch) {
 			return w
 		}
 	}

@@ -242,7 +242,8 @@ var errWideDeltas = errors.New("its 32-bit integers have deltas of more bits, as
 func skipDeltas(data []byte, rows int64, isInt32 bool) (rest []byte, err error) {
 	next := func() uint64 {
 		v, n := binary.Uvarint(data)
-		if data = data[max(n, 0):]; n <= 0 {
+		data = data[max(n, 0):]
+		if n <= 0 {
 			data = nil
 		}
 		return min(v, math.MaxUint32)
@@ -252,7 +253,8 @@ func skipDeltas(data []byte, rows int64, isInt32 bool) (rest []byte, err error) 
 		return nil, errOverflow
 	}
 	for seen := uint64(1); seen < count && miniblocks > 0; {
-		if next(); uint64(len(data)) < miniblocks {
+		next()
+		if uint64(len(data)) < miniblocks {
 			return nil, nil
 		}
 		size := miniblocks

@@ -27,7 +27,8 @@ func TestAFolderOfParquetFilesByBlocks(t *testing.T) {
 	}{{"_draft/part.parquet", 3}, {"site=a%2Fb/0.parquet", long}, {"site=a%2Fb/1.parquet", 0}, {"site=c/0.parquet", 10}} {
 		rows := make([]row, file.rows)
 		for i := range rows {
-			if rows[i] = (row{float64(next - 3), new(float64(next)), "uv"[next%2:][:1]}); next%5 == 0 {
+			rows[i] = (row{float64(next - 3), new(float64(next)), "uv"[next%2:][:1]})
+			if next%5 == 0 {
 				rows[i].Y = nil
 			}
 			next++

@@ -79,7 +79,8 @@ func pool(model *lower.Lowered) (*lower.Lowered, []graph.Source) {
 		}
 	}
 	places = append(places, &out.RowTerm)
-	if out.Responses = slices.Clone(model.Responses); hasDeviance(&out) {
+	out.Responses = slices.Clone(model.Responses)
+	if hasDeviance(&out) {
 		places = append(places, &out.Responses[0].Deviance, &out.Responses[0].Information)
 	}
 	roots := make([]graph.ID, len(places))

@@ -41,7 +41,8 @@ func (s *specimen) weighByScatter() (isClose bool) {
 		}
 		log := g.Apply(graph.Log, noise)
 		above := g.Shift(-math.Log(leastNoise*math.Sqrt(s.size)), log)
-		if s.plain.residuals = append(s.plain.residuals, g.Apply(graph.Sqrt, g.Scale(2, above))); !s.parameters(noise).empty() {
+		s.plain.residuals = append(s.plain.residuals, g.Apply(graph.Sqrt, g.Scale(2, above)))
+		if !s.parameters(noise).empty() {
 			s.plain.residuals = append(s.plain.residuals, g.Sub(log, g.Apply(graph.Hold, log)))
 		}
 	}

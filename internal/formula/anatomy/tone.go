@@ -89,7 +89,8 @@ func (s *specimen) newTone(band periodogram.Band, times []float64) *tone {
 func (t *tone) findEchoes() (echoes []echo) {
 	const most, leastStrength, mostCycles, mostRows = 8, 0.6, 1 << 13, 1 << 13
 	band := t.band
-	if band.Lowest, band.Highest = 0, min(band.Highest, mostCycles); band.Steps > 0 && 2*float64(len(t.times)) > band.Steps {
+	band.Lowest, band.Highest = 0, min(band.Highest, mostCycles)
+	if band.Steps > 0 && 2*float64(len(t.times)) > band.Steps {
 		return nil // the rows have no great gaps
 	}
 	var times []float64

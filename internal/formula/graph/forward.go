@@ -74,7 +74,8 @@ func (d *deriver) pullProcedure(id, adjoint ID) {
 	wary, n := d.wary, *d.At(id)
 	for _, leaf := range d.Leaves(id) {
 		slope := d.forward(id, leaf)
-		if d.wary = wary; d.Is(slope, 0) {
+		d.wary = wary
+		if d.Is(slope, 0) {
 			continue
 		}
 		term := d.times(adjoint, slope)

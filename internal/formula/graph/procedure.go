@@ -178,7 +178,8 @@ func (g *Graph) Outside(level int, bodies ...ID) (parts []ID) {
 		if seen[visit{id, bound}] || !n.HasLanes() || n.Op == Ones {
 			return
 		}
-		if seen[visit{id, bound}] = true; n.Free&bound == 0 && !n.Op.Is(holding) {
+		seen[visit{id, bound}] = true
+		if n.Free&bound == 0 && !n.Op.Is(holding) {
 			parts = append(parts, id)
 			return
 		}

@@ -81,7 +81,8 @@ func (l *lowerer) correlated(q question, call *syntax.Call, in *scope, lower fun
 	}
 	c.Mean = l.separable(l.closed(written[0], in), by, call.Span)
 	c.Residuals = g.Sub(q.y, c.Mean)
-	if lower(l, c); l.surveying {
+	lower(l, c)
+	if l.surveying {
 		return g.logGaussian(q.y, c.Mean, g.Param(0))
 	}
 	return g.Neg(l.describeCorrelated(&l.response, q.y, &c.Correlation))

@@ -58,7 +58,8 @@ func (s *Source) freshName(h Header, wish string) string {
 				taken = append(taken, e.Family.Text)
 			}
 		}
-		if syntax.Walk(statement, note); statement != nil {
+		syntax.Walk(statement, note)
+		if statement != nil {
 			if d, ok := statement.(*syntax.Definition); ok {
 				note(d.Target)
 			}

@@ -179,7 +179,8 @@ func (l *lowerer) lowerDosing(d *dosing, rows []int) {
 			return g.Const(otherwise)
 		}
 		id := l.ofEquations(e, nil)
-		if l.confine(id, 0, math.Inf(1)); g.At(id).Free != 0 {
+		l.confine(id, 0, math.Inf(1))
+		if g.At(id).Free != 0 {
 			syntax.Fail(e.Where(), "this cannot use a state")
 		}
 		if n := g.At(id); n.Op == graph.Const && n.Value() < 0 || n.Op == graph.Column && slices.ContainsFunc(rows, func(row int) bool { return l.Data.Columns[n.Ref][row] < 0 }) {

@@ -255,7 +255,8 @@ func (l *lowerer) lowerEquations(at syntax.Span, reading graph.ID) {
 		eq.Start = 0
 	}
 	l.addPumps()
-	if eq.Experiment, eq.Position = none, none; l.surveying {
+	eq.Experiment, eq.Position = none, none
+	if l.surveying {
 		l.states = eq.states
 	} else {
 		l.separateExperiments(at, reading)

@@ -255,7 +255,8 @@ func comesInBlocks(rows []int, values []float64) bool {
 	isPast := map[float64]bool{}
 	for i := 1; i < len(rows); i++ {
 		if last := values[rows[i-1]]; values[rows[i]] != last {
-			if isPast[last] = true; isPast[values[rows[i]]] {
+			isPast[last] = true
+			if isPast[values[rows[i]]] {
 				return false
 			}
 		}

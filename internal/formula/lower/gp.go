@@ -111,7 +111,8 @@ func (l *lowerer) gaussianProcess(c *covariance) {
 		return len(p.factors) > 1 || p.factors[0].transition == nil || len(p.factors[0].axis) > 1 || p.factors[0].axis[0] != sum[0].factors[0].axis[0]
 	})
 	layOut, inputs := l.layOutDense, denseInputs
-	if c.Enough = enoughDense; isFiltered {
+	c.Enough = enoughDense
+	if isFiltered {
 		layOut, inputs, c.Enough = l.layOutFilter, filterInputs, enoughFiltered
 	}
 	process := l.layOutOnce(c, func(s *noise.Sequences) laidOut {

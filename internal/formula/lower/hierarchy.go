@@ -31,7 +31,8 @@ func (b *Binding) Hierarchy() *Hierarchy {
 	y.store = y.store.clone()
 	l := y.newLowerer()
 	effects := l.findEffects()
-	if y.effects = effects; effects == nil || y.table == nil {
+	y.effects = effects
+	if effects == nil || y.table == nil {
 		return nil
 	}
 	h := &Hierarchy{Effects: y.effectSlots(), Spreads: slices.Clone(b.Spreads)}
@@ -129,7 +130,8 @@ func (s *Source) findRandom() {
 
 func (l *lowerer) checkRandom() {
 	for _, name := range l.random {
-		if l.known(name); l.findEffects()[name.Text] == nil {
+		l.known(name)
+		if l.findEffects()[name.Text] == nil {
 			syntax.Fail(name.Span, "random needs a family that has a distribution, as in %[1]s[site] with %[1]s ~ normal(0, 1)", name.Text)
 		}
 	}
@@ -234,7 +236,8 @@ func (l *lowerer) factorsOf(f *family, r *syntax.Relation, adapts func(term synt
 		case *syntax.Binary:
 			if e.Op == syntax.Times || e.Op == syntax.Over {
 				walk(e.X, append(slices.Clip(factors), e.Y))
-				if factors = append(slices.Clip(factors), e.X); e.Op == syntax.Over {
+				factors = append(slices.Clip(factors), e.X)
+				if e.Op == syntax.Over {
 					factors = nil
 				}
 				walk(e.Y, factors)

@@ -256,7 +256,8 @@ func (l *lowerer) curves(r *syntax.Relation) []RowCurve {
 	if len(found) != 1 {
 		return nil
 	}
-	if curve.Residual = found[0]; curve.Correlation != nil {
+	curve.Residual = found[0]
+	if curve.Correlation != nil {
 		curve.Expected = curve.Correlation.Mean
 	}
 	return []RowCurve{curve}

@@ -99,7 +99,8 @@ func (l *lowerer) overLabels(left syntax.Expr, body func() graph.ID) graph.ID {
 		if seen[key] {
 			continue
 		}
-		if seen[key] = true; len(seen) > mostByLabel {
+		seen[key] = true
+		if len(seen) > mostByLabel {
 			syntax.Fail(left.Where(), "a prior that uses columns can have up to %d members; for more, add the columns' effect to the member where it is used", mostByLabel)
 		}
 		restore := l.pin(labels, left.Where())

@@ -236,7 +236,8 @@ func (l *lowerer) recur(call *syntax.Call, open func() graph.ID) {
 		l.recurred = map[lagKey]graph.ID{}
 	}
 	for i, solved := range l.g.Recurrence(level, s.updates) {
-		if l.recurred[s.keys[i]] = solved; l.g.At(solved).Free != 0 {
+		l.recurred[s.keys[i]] = solved
+		if l.g.At(solved).Free != 0 {
 			syntax.Fail(call.Span, "a recurrence cannot use the variable of an integral or a root")
 		}
 	}

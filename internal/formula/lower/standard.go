@@ -115,7 +115,8 @@ func (d *distribution) effect(g algebra, z graph.ID, args []graph.ID, limits [2]
 		kept, keptOfV = g.intersect(kept, cut(g.Const(limit), true)), g.intersect(keptOfV, cut(g.Scale(sign, beyond), true))
 	}
 	eta := g.Add(centre, g.Mul(width, v))
-	if value = link.apply(g, eta); d.gaussian && v == z {
+	value = link.apply(g, eta)
+	if d.gaussian && v == z {
 		return value, g.Const(0)
 	}
 	var logDensity graph.ID

@@ -234,7 +234,8 @@ func (p *parser) named(n *Name) Expr {
 	case p.accept(openBracket):
 		indices := p.list(open, closeBracket)
 		member := &Member{p.since(n.Span), n, indices}
-		if open = p.peek(); slices.Contains(p.states, n.Text) && p.accept(openParen) {
+		open = p.peek()
+		if slices.Contains(p.states, n.Text) && p.accept(openParen) {
 			return p.reading(member, open)
 		}
 		return member

@@ -131,7 +131,8 @@ func (m *Module) planRecurrence(e *errand, hot bool) {
 	}
 	linear, terms := linearTerms(m.Graph, level, updates)
 	var program *Program
-	if e.cost = acrossCost * float64(count+len(terms)); linear == nil {
+	e.cost = acrossCost * float64(count+len(terms))
+	if linear == nil {
 		program = m.compileBodies(level, count, nextsOf(updates), 1, hot)
 		e.cost += program.Cost(1)
 	}

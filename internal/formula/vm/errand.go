@@ -83,7 +83,8 @@ func bodiesOf(g *graph.Graph, ids []graph.ID) (level int, bodies []graph.ID) {
 	for _, id := range ids {
 		bodies = append(bodies, g.At(id).Args[0])
 	}
-	if level = int(first.Ref); first.Op == graph.Root {
+	level = int(first.Ref)
+	if first.Op == graph.Root {
 		return level, append(bodies, g.Slope(bodies[0], g.Variable(level, 0), graph.Fast))
 	}
 	integrand := g.Integrand(level, bodies...)

@@ -17,7 +17,8 @@ func sameFirst(g *graph.Graph, id graph.ID) [3]graph.ID { return [3]graph.ID{g.A
 // timesOf lists those at which some solutions are read, and the leaves that they have sensitivities to.
 func timesOf(g *graph.Graph, ids []graph.ID) (times, leaves []graph.ID) {
 	for _, id := range ids {
-		if times = append(times, g.At(id).Args[1]); g.At(id).Op == graph.Sensitivity {
+		times = append(times, g.At(id).Args[1])
+		if g.At(id).Op == graph.Sensitivity {
 			leaves = append(leaves, g.At(id).Args[2])
 		}
 	}

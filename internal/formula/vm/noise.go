@@ -62,7 +62,8 @@ func (m *Module) planNoise(e *errand, _ bool) {
 		t := noiseTask{Node: *g.At(id), result: i, residuals: slices.Index(e.arguments, residuals), turn: turn}
 		if turn != graph.None {
 			for _, slope := range g.Items(turn) {
-				if t.slopes = append(t.slopes, slices.Index(e.arguments, slope)); g.Is(slope, 0) {
+				t.slopes = append(t.slopes, slices.Index(e.arguments, slope))
+				if g.Is(slope, 0) {
 					t.slopes[len(t.slopes)-1] = -1
 				}
 			}
@@ -155,7 +156,8 @@ func (w *noiseWorker) remembers(inputs [][]float64) bool {
 func (w *noiseWorker) pickSlopes(t noiseTask, arguments [][]float64) [][]float64 {
 	w.slopes = w.slopes[:0]
 	for _, place := range t.slopes {
-		if w.slopes = append(w.slopes, nil); place >= 0 {
+		w.slopes = append(w.slopes, nil)
+		if place >= 0 {
 			w.slopes[len(w.slopes)-1] = arguments[place]
 		}
 	}

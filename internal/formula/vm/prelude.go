@@ -81,7 +81,8 @@ func (m *Module) newPrelude(spec Spec, roots []graph.ID, hasLanes bool) *prelude
 		for _, earlier := range m.procedures(m.argumentsOf(id), isKnown, true) {
 			depth = max(depth, 1+place(earlier))
 		}
-		if depths[id] = depth; depth == len(byDepth) {
+		depths[id] = depth
+		if depth == len(byDepth) {
 			byDepth = append(byDepth, nil)
 		}
 		byDepth[depth] = append(byDepth[depth], id)

@@ -77,7 +77,8 @@ func (p *Program) isOneLoop() bool {
 	}
 	size := 0
 	for _, in := range loops[0].code {
-		if size += sizeOf(&in, true); sizeOf(&in, true) == 0 {
+		size += sizeOf(&in, true)
+		if sizeOf(&in, true) == 0 {
 			return false
 		}
 	}

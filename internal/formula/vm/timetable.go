@@ -54,7 +54,8 @@ func (m *Module) newTimetable(e graph.Equations) *timetable {
 	}
 	for k, own := range rows {
 		c := &t.courses[k]
-		if c.origin = math.NaN(); own == nil {
+		c.origin = math.NaN()
+		if own == nil {
 			continue
 		}
 		if origins != nil {

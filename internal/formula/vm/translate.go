@@ -80,7 +80,8 @@ func (t *translator) write(o operand, plane int32, values native.Bundle) {
 		return
 	}
 	s := stream{o.at, plane}
-	if t.known[s] = values; t.isWanted {
+	t.known[s] = values
+	if t.isWanted {
 		t.Store(t.streamOf(s), values)
 	}
 }
