@@ -43,8 +43,8 @@ type Verdict struct {
 	bottomless bool // F falls without limit
 }
 
-// A jury has a polisher for each of the ways in which a minimum is seen.
-type jury struct {
+// The polishers are one for each of the ways in which a minimum is seen.
+type polishers struct {
 	// near works as the chains did, plain does so in the plain parameters, and full on all the rows.
 	near, plain, full *polisher
 }
@@ -60,7 +60,7 @@ type candidate struct {
 // Once it is told to stop, it returns the point as it stands.
 func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 	const vanishing = 1e-3 // of a scale's unit
-	var j jury
+	var j polishers
 	isOverBudget := func() bool { return c.Allowance > 0 && j.full != nil && j.spent().Work > c.Allowance }
 	if told := c.Stop; c.Allowance > 0 {
 		c.Stop = func() bool { return told() || isOverBudget() }
@@ -121,7 +121,7 @@ func Judge(l *landscape.Landscape, claim Claim, c Control) (*Verdict, error) {
 	return v, v.evaluate(l, c.Workers)
 }
 
-func (j *jury) spent() local.Tally {
+func (j *polishers) spent() local.Tally {
 	tally := j.near.spent()
 	tally.Add(j.plain.spent())
 	if j.full != j.near {
@@ -131,7 +131,7 @@ func (j *jury) spent() local.Tally {
 }
 
 // polish takes z over.
-func (j jury) polish(z []float64, thoroughly bool) (c candidate) {
+func (j polishers) polish(z []float64, thoroughly bool) (c candidate) {
 	if thoroughly {
 		c.tidy = slices.Clone(z)
 		j.near.ToPlain(c.tidy)
@@ -175,7 +175,7 @@ func (p *polisher) enterDomain(z []float64) {
 	}
 }
 
-func (j jury) toPlain(z []float64) {
+func (j polishers) toPlain(z []float64) {
 	j.near.ToPlain(z)
 	j.plain.wrapPhases(z)
 	if edge := j.plain.slope.Edge; edge != nil { // which rounding on the way may have crossed
@@ -183,12 +183,12 @@ func (j jury) toPlain(z []float64) {
 	}
 }
 
-func (j jury) fromPlain(x []float64) {
+func (j polishers) fromPlain(x []float64) {
 	j.near.FromPlain(x)
 	j.near.wrapPhases(x)
 }
 
-func (j jury) twins(best candidate, claim Claim) (twins []landscape.Minimum) {
+func (j polishers) twins(best candidate, claim Claim) (twins []landscape.Minimum) {
 	for _, x := range j.plain.twins(best.tidy, claim) {
 		j.fromPlain(x)
 		f := j.full.descend(x, finest, j.full.steps()).F

@@ -15,11 +15,11 @@ import (
 )
 
 // A start has a point at which a member's rows tell little of it, and one at which they tell much.
-type start struct{ vague, telling []float64 }
+type start struct{ vague, informative []float64 }
 
 // prepareStarts completes the first, which sets the frame, and leaves the others until they are wanted.
 func (j *job) prepareStarts() {
-	const vague, telling = 1, 100 // as much as the prior does
+	const vague, informative = 1, 100 // as much as the prior does
 	var busy sync.Mutex
 	l := j.newRough(j.first.components, 1)
 	for _, point := range slices.Concat(j.Minima, j.Guesses) {
@@ -28,7 +28,7 @@ func (j *job) prepareStarts() {
 			defer busy.Unlock()
 			s := start{slices.Clone(point), slices.Clone(point)}
 			l.complete(s.vague, j.ratios(point), vague)
-			l.complete(s.telling, j.ratios(point), telling)
+			l.complete(s.informative, j.ratios(point), informative)
 			return s
 		}))
 	}
@@ -41,9 +41,9 @@ func (j *job) prepareStarts() {
 // between sets x a share of the way from one point to the other, by factors where it can.
 func (s start) between(x []float64, share float64) {
 	for i, v := range s.vague {
-		x[i] = v + share*(s.telling[i]-v)
-		if v > 0 && s.telling[i] > 0 {
-			x[i] = v * math.Pow(s.telling[i]/v, share)
+		x[i] = v + share*(s.informative[i]-v)
+		if v > 0 && s.informative[i] > 0 {
+			x[i] = v * math.Pow(s.informative[i]/v, share)
 		}
 	}
 }
@@ -58,7 +58,7 @@ func (j *job) Typical(place int) float64 {
 // Widens returns 1 for a fixed parameter that spreads some effects out as it grows, −1 for one that draws them in, and else 0.
 func (j *job) Widens(place int) float64 {
 	s := j.starts[0]()
-	return float64(cmp.Compare(s.telling[place], s.vague[place]))
+	return float64(cmp.Compare(s.informative[place], s.vague[place]))
 }
 
 // drawStart puts x some standard errors from one of the population's minima or guesses, with scales of any size.
@@ -110,7 +110,7 @@ func (m *Model) thin(random *rand.Rand) []int {
 
 // complete gives a value to each fixed parameter that is NaN. A noise suits the rows with all effects at 0,
 // and a scale is such that the rows of a member tell about so many times as much of it as its prior does.
-func (l *marginal) complete(fixed []float64, ratios [][]int, telling float64) {
+func (l *marginal) complete(fixed []float64, ratios [][]int, informative float64) {
 	bounds := l.model.bounds
 	var open []int
 	for i, v := range fixed {
@@ -158,7 +158,7 @@ func (l *marginal) complete(fixed []float64, ratios [][]int, telling float64) {
 			kernel.Abs(lanes[k], lanes[k])
 			if pair[0] == pair[1] {
 				const nothing = 1e-300
-				sum += math.Abs(math.Log(max(kernel.Sum(lanes[k]), nothing) / float64(len(list)) * perMember[pair[0]] / telling))
+				sum += math.Abs(math.Log(max(kernel.Sum(lanes[k]), nothing) / float64(len(list)) * perMember[pair[0]] / informative))
 			}
 		}
 		return sum

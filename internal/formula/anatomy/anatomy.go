@@ -26,8 +26,8 @@ type roots struct {
 // laned lists the roots that run over rows, the residuals first.
 func (r roots) laned() []graph.ID { return append(slices.Clone(r.residuals), r.rowTerm) }
 
-// specimen is what both forms of a model share.
-type specimen struct {
+// analysis is what both forms of a model share.
+type analysis struct {
 	*lower.Lowered
 	g             *graph.Graph
 	dim           int
@@ -54,8 +54,8 @@ type specimen struct {
 	feeds func(slot int, by factor) bool
 }
 
-func newSpecimen(model *lower.Lowered, dim int, squares bool, bounds *region.Region) *specimen {
-	s := &specimen{Lowered: model, g: model.Module.Graph, dim: dim, bounds: bounds, squares: squares, hasProcedures: model.Module.Graph.HasProcedures(),
+func newAnalysis(model *lower.Lowered, dim int, squares bool, bounds *region.Region) *analysis {
+	s := &analysis{Lowered: model, g: model.Module.Graph, dim: dim, bounds: bounds, squares: squares, hasProcedures: model.Module.Graph.HasProcedures(),
 		features: map[graph.ID]*feature{}, jacobians: map[derivative][]graph.ID{},
 		tones: map[periodogram.Band]*tone{}, extents: map[graph.ID]extent{}, covers: map[graph.ID]bool{},
 		indicated: map[graph.ID]bool{}, expansions: map[graph.ID][]monomial{}}
@@ -71,13 +71,13 @@ func newSpecimen(model *lower.Lowered, dim int, squares bool, bounds *region.Reg
 }
 
 // observations lists the residuals, and the stand-ins for them, that have parameters.
-func (s *specimen) observations() []lower.Residual {
+func (s *analysis) observations() []lower.Residual {
 	return slices.DeleteFunc(slices.Concat(s.Residuals, s.Centres), func(r lower.Residual) bool { return !s.g.At(r.Difference).Varies })
 }
 
 // Analyse returns the two forms of an unrolled model with rows, which it takes over.
 func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, whitened *objective.Form) {
-	s := newSpecimen(model, model.Module.Dim, squares, bounds)
+	s := newAnalysis(model, model.Module.Dim, squares, bounds)
 	curves := s.observations()
 	if s.hasProcedures { // whose arguments no change of coordinates can see into
 		isClose := s.weighByScatter()
@@ -127,12 +127,12 @@ func Analyse(model *lower.Lowered, squares bool, bounds *region.Region) (plain, 
 	return plain, whitened
 }
 
-func (s *specimen) hasIndicators(root graph.ID) bool {
+func (s *analysis) hasIndicators(root graph.ID) bool {
 	return slices.ContainsFunc(s.g.Reach(nil, root), func(id graph.ID) bool { return s.g.At(id).Op == graph.Equal && !s.g.At(id).Varies })
 }
 
 // chooseSample picks the rows from which the data's ranges and spacings are read.
-func (s *specimen) chooseSample() {
+func (s *analysis) chooseSample() {
 	const most = 1 << 13
 	n := s.Module.Data.Len
 	s.sample.Range(0, n)
@@ -143,7 +143,7 @@ func (s *specimen) chooseSample() {
 }
 
 // parameters returns those that a node's derivative can involve.
-func (s *specimen) parameters(id graph.ID) set {
+func (s *analysis) parameters(id graph.ID) set {
 	for next := graph.ID(len(s.needs)); next <= id; next++ {
 		var needs set
 		switch n := s.g.At(next); {
@@ -159,18 +159,18 @@ func (s *specimen) parameters(id graph.ID) set {
 	return s.needs[id]
 }
 
-func (s *specimen) parametersOf(ids ...graph.ID) (all set) {
+func (s *analysis) parametersOf(ids ...graph.ID) (all set) {
 	for _, id := range ids {
 		all = all.union(s.parameters(id))
 	}
 	return all
 }
 
-func (s *specimen) constrained(slot int) bool { return s.bounds.Limits(slot) || s.bounds.Ties(slot) }
+func (s *analysis) constrained(slot int) bool { return s.bounds.Limits(slot) || s.bounds.Ties(slot) }
 
 // A body is the analysis of one form.
 type body struct {
-	*specimen
+	*analysis
 	roots
 	form       *objective.Form
 	extras     []graph.ID
@@ -197,8 +197,8 @@ const (
 	drawsOfNoise = 24
 )
 
-func (s *specimen) body(r roots) *body {
-	b := &body{specimen: s, roots: r, users: map[graph.ID][]graph.ID{}}
+func (s *analysis) body(r roots) *body {
+	b := &body{analysis: s, roots: r, users: map[graph.ID][]graph.ID{}}
 	extras, isWalled, ok := b.penaltyResiduals()
 	squares := s.squares && ok
 	if squares {
@@ -243,7 +243,7 @@ func (s *specimen) body(r roots) *body {
 }
 
 // hasCreases passes over the tails of a distribution, whose abs, min and max only choose between equal formulas.
-func (s *specimen) hasCreases(r roots) bool {
+func (s *analysis) hasCreases(r roots) bool {
 	if slices.ContainsFunc(s.Responses, func(r lower.Response) bool { return r.Censored || r.Truncated }) {
 		return slices.ContainsFunc(r.residuals, s.g.HasCreases)
 	}

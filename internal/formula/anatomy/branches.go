@@ -20,7 +20,7 @@ func (b *body) branched() func() *objective.Form {
 		return nil
 	}
 	return sync.OnceValue(func() *objective.Form {
-		held := &body{specimen: b.specimen, roots: roots{residuals: residuals}, extras: b.extras, given: switches}
+		held := &body{analysis: b.analysis, roots: roots{residuals: residuals}, extras: b.extras, given: switches}
 		held.form = &objective.Form{Statements: b.form.Statements, Extras: b.form.Extras, Fitted: b.form.Fitted, Size: b.form.Size, Magnitudes: b.form.Magnitudes}
 		b.Module.Inspect(func(*graph.Graph) {
 			held.findLinear()

@@ -15,7 +15,7 @@ const offset, remote = 10, 1e4
 // A centring is a model with its offset data measured from their middles, and the shears that make up for that.
 // Its penalty and its prior are still in the plain parameters.
 type centring struct {
-	*specimen
+	*analysis
 	roots
 	shears []shear
 	// magnified is the most by which the plain parameters magnify rounding errors.
@@ -27,7 +27,7 @@ type centring struct {
 // An extent is the middle of some data, and how many half ranges from 0 that lies.
 type extent struct{ middle, distance float64 }
 
-func (s *specimen) extent(id graph.ID) extent {
+func (s *analysis) extent(id graph.ID) extent {
 	e, known := s.extents[id]
 	if known {
 		return e
@@ -42,11 +42,11 @@ func (s *specimen) extent(id graph.ID) extent {
 }
 
 // centred returns data measured from its middle. The difference is exact.
-func (s *specimen) centred(id graph.ID) graph.ID { return s.g.Shift(-s.extent(id).middle, id) }
+func (s *analysis) centred(id graph.ID) graph.ID { return s.g.Shift(-s.extent(id).middle, id) }
 
 // centre moves the origin of all the data whose offset the parameters can take up.
-func (s *specimen) centre() *centring {
-	c := &centring{specimen: s, roots: s.plain}
+func (s *analysis) centre() *centring {
+	c := &centring{analysis: s, roots: s.plain}
 	for _, residual := range s.observations() {
 		c.responses = append(c.responses, residual.Observed)
 	}
@@ -124,7 +124,7 @@ func (c *centring) whitenedBody() *body {
 }
 
 // meanSquare adds up the weighted mean squares of one node for each observation.
-func (s *specimen) meanSquare(responses []graph.ID) (sum float64) {
+func (s *analysis) meanSquare(responses []graph.ID) (sum float64) {
 	for i, residual := range s.observations() {
 		values := s.Module.Sample(s.g.Mul(residual.Root, responses[i]), &s.sample)
 		sum += kernel.Dot(values, values) / float64(len(values))
@@ -133,7 +133,7 @@ func (s *specimen) meanSquare(responses []graph.ID) (sum float64) {
 }
 
 // measureResponses sets the size of the observations, and their variation if any is remote.
-func (s *specimen) measureResponses() {
+func (s *analysis) measureResponses() {
 	// This share of the size keeps the least gap between minima above what rounding leaves in an exact fit.
 	const rounding = 1e-7
 	var whole, varying []graph.ID
@@ -152,7 +152,7 @@ func (s *specimen) measureResponses() {
 }
 
 // coverRows reports whether each row has exactly one of some indicators.
-func (s *specimen) coverRows(indicators []graph.ID) bool {
+func (s *analysis) coverRows(indicators []graph.ID) bool {
 	sum := s.g.Const(0)
 	for _, id := range indicators {
 		sum = s.g.Add(sum, id)

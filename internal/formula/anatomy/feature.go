@@ -26,7 +26,7 @@ type feature struct {
 	rows []int
 }
 
-func (s *specimen) feature(id graph.ID) *feature {
+func (s *analysis) feature(id graph.ID) *feature {
 	if f := s.features[id]; f != nil {
 		return f
 	}
@@ -50,7 +50,7 @@ func (s *specimen) feature(id graph.ID) *feature {
 }
 
 // column returns data on all the rows.
-func (s *specimen) column(id graph.ID) []float64 {
+func (s *analysis) column(id graph.ID) []float64 {
 	if kept := s.Module.Keep(id); kept != nil {
 		return kept
 	}
@@ -60,7 +60,7 @@ func (s *specimen) column(id graph.ID) []float64 {
 }
 
 // measureSpacing reads a feature's grid and its ends from a whole column, since the sample of a long table is too sparse to show it.
-func (s *specimen) measureSpacing(f *feature, column []float64) {
+func (s *analysis) measureSpacing(f *feature, column []float64) {
 	if f.measured < len(column) {
 		f.measure(slices.Clone(column))
 		low, high := rank.Extremes(column)
@@ -120,7 +120,7 @@ func gridSteps(values []float64, leastGap float64) float64 {
 }
 
 // mainFeature returns the data under a node that takes the most values, or nil if it has none.
-func (s *specimen) mainFeature(id graph.ID) (main *feature) {
+func (s *analysis) mainFeature(id graph.ID) (main *feature) {
 	for _, data := range s.g.Frontier(func(id graph.ID) bool { return !s.g.At(id).Varies }, id) {
 		if f := s.feature(data); main == nil || f.distinct > main.distinct {
 			main = f
@@ -130,7 +130,7 @@ func (s *specimen) mainFeature(id graph.ID) (main *feature) {
 }
 
 // neighbours lists the sample's rows in order of the data that an expression depends on most finely.
-func (s *specimen) neighbours(id graph.ID) []int {
+func (s *analysis) neighbours(id graph.ID) []int {
 	main := s.mainFeature(id)
 	if main == nil {
 		return nil
@@ -152,7 +152,7 @@ type line struct {
 	columns []float64
 }
 
-func (s *specimen) script(id graph.ID) script {
+func (s *analysis) script(id graph.ID) script {
 	g := s.g
 	kept := func(id graph.ID) []float64 {
 		if n := g.At(id); n.HasLanes() && !n.Varies {

@@ -14,7 +14,7 @@ import (
 // Grouped is a model whose rows pick members of families. It is analysed as one row sees it, with a
 // source in place of each such member, and what is found holds for every group. Its Jacobian is sparse.
 type Grouped struct {
-	pooled  *specimen // whose parameters are the sources
+	pooled  *analysis // whose parameters are the sources
 	plain   *body     // of pooled
 	sources []graph.Source
 	bounds  *region.Region // of the model's own parameters
@@ -46,7 +46,7 @@ func NewGrouped(model *lower.Lowered, squares bool, bounds *region.Region) *Grou
 	if !m.findMembers(model.Module.Data, model.Module.Dim) {
 		return nil
 	}
-	m.pooled = newSpecimen(pooled, len(sources), squares, m.pooledBounds())
+	m.pooled = newAnalysis(pooled, len(sources), squares, m.pooledBounds())
 	for i, slots := range m.slots {
 		if m.rowsOf[slots[0]] != nil {
 			m.pooled.unframed = m.pooled.unframed.with(i)

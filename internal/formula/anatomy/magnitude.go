@@ -11,7 +11,7 @@ import (
 )
 
 // magnitudesOf goes by the formula, and where that leaves a parameter open, by its bounds.
-func (s *specimen) magnitudesOf(r roots) *graph.Magnitudes {
+func (s *analysis) magnitudesOf(r roots) *graph.Magnitudes {
 	m := s.g.Magnitudes(s.measure, append(r.laned(), r.prior, r.penalty)...)
 	for slot := range s.dim {
 		if lower, upper := math.Abs(s.bounds.Lower[slot]), math.Abs(s.bounds.Upper[slot]); kernel.IsFinite(lower + upper) {
@@ -23,7 +23,7 @@ func (s *specimen) magnitudesOf(r roots) *graph.Magnitudes {
 
 // measure gives the usual size of some data, where it is neither 0 nor missing, and its range. A response
 // counts by its large values; a predictor may be spread over decades, and does its work in the middle of them.
-func (s *specimen) measure(id graph.ID) (size, spread float64) {
+func (s *analysis) measure(id graph.ID) (size, spread float64) {
 	const leastOfMean = 1e-3
 	values := slices.DeleteFunc(s.Module.Sample(id, &s.sample), func(v float64) bool { return v == 0 || !kernel.IsFinite(v) })
 	if len(values) == 0 {

@@ -10,7 +10,7 @@ import (
 // A translation is a move of some data by 1, and of parameters with it. It is a symmetry
 // if no row can tell, as when c moves with y in y ~ c + a*x, or m with t in exp(-(t - m)^2).
 type translation struct {
-	*specimen
+	*analysis
 	data graph.ID
 	// moves has the move of each node, or NaN where that is not the same for all rows and parameters.
 	moves []float64
@@ -43,13 +43,13 @@ func (c *centring) moveOrigin(data graph.ID) {
 }
 
 // symmetry returns how far each parameter moves with data so that roots stay the same, or nil if it finds no such way.
-func (s *specimen) symmetry(data graph.ID, roots []graph.ID) []float64 {
+func (s *analysis) symmetry(data graph.ID, roots []graph.ID) []float64 {
 	params := make([]graph.ID, s.dim)
 	for slot := range params {
 		params[slot] = s.g.Param(slot)
 	}
 	nodes := s.g.Reach(func(id graph.ID) bool { return id == data }, roots...)
-	t := translation{specimen: s, data: data, moves: make([]float64, s.g.Len())}
+	t := translation{analysis: s, data: data, moves: make([]float64, s.g.Len())}
 	for {
 		t.pending = graph.None
 		for _, id := range nodes {
@@ -120,7 +120,7 @@ func (t *translation) moveOf(id graph.ID) float64 {
 }
 
 // family returns the members of an indicated sum, and their indicators.
-func (s *specimen) family(id graph.ID) (members, indicators []graph.ID) {
+func (s *analysis) family(id graph.ID) (members, indicators []graph.ID) {
 	for _, term := range s.g.Terms(id) {
 		member, indicator := s.g.Factor(term)
 		members, indicators = append(members, member), append(indicators, indicator)

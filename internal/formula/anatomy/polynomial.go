@@ -30,7 +30,7 @@ func (m monomial) times(n monomial) (monomial, bool) {
 }
 
 // expand multiplies a node out, or returns nil if it is no sum of monomials.
-func (s *specimen) expand(id graph.ID) []monomial {
+func (s *analysis) expand(id graph.ID) []monomial {
 	all, known := s.expansions[id]
 	if !known {
 		all = s.expandAnew(id)
@@ -39,7 +39,7 @@ func (s *specimen) expand(id graph.ID) []monomial {
 	return all
 }
 
-func (s *specimen) expandAnew(id graph.ID) []monomial {
+func (s *analysis) expandAnew(id graph.ID) []monomial {
 	const most = 2 * MaxParameters
 	g, n := s.g, *s.g.At(id)
 	a, b := n.Args[0], n.Args[1]

@@ -57,7 +57,7 @@ func (b *body) filterDecays() {
 	b.residuals = b.g.FilterDecays(b.Module.Spacing(nil, allowed), b.residuals...)
 }
 
-func (s *specimen) jacobian(root graph.ID, care graph.Care) []graph.ID {
+func (s *analysis) jacobian(root graph.ID, care graph.Care) []graph.ID {
 	key := derivative{root, care}
 	if s.jacobians[key] == nil {
 		s.jacobians[key] = s.g.Jacobian(root, s.dim, care)

@@ -235,7 +235,7 @@ func (b *body) consumer(id graph.ID) (op graph.Op, argument graph.ID, factor flo
 }
 
 // isIndicated reports whether id is a sum of members, each times the indicator of its rows.
-func (s *specimen) isIndicated(id graph.ID) bool {
+func (s *analysis) isIndicated(id graph.ID) bool {
 	n := s.g.At(id)
 	if n.Op == graph.Add {
 		answer, isKnown := s.indicated[id]
@@ -268,7 +268,7 @@ func (b *body) degree(id graph.ID) float64 {
 }
 
 // isPolynomial reports whether the parameters in id meet the rows only through sums and products.
-func (s *specimen) isPolynomial(id graph.ID) bool {
+func (s *analysis) isPolynomial(id graph.ID) bool {
 	return !slices.ContainsFunc(s.g.Reach(nil, id), func(id graph.ID) bool {
 		n := s.g.At(id)
 		return n.HasLanes() && n.Varies && n.Op != graph.Add && n.Op != graph.Mul

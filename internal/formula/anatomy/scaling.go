@@ -57,7 +57,7 @@ func (all scalings) PullBack(grad, x []float64) {
 }
 
 // scaledBody analyses the model with its amplitudes scaled, or returns nil if none needs that. Those that are solved for do not.
-func (s *specimen) scaledBody(solved []int) *body {
+func (s *analysis) scaledBody(solved []int) *body {
 	var all scalings
 	r, taken := s.plain, setOf(solved...)
 	for _, id := range slices.Backward(s.g.Reach(nil, r.laned()...)) {
@@ -89,7 +89,7 @@ func (s *specimen) scaledBody(solved []int) *body {
 }
 
 // findScaling returns that of an amplitude beside the exponentials of some terms, and the data that it would centre, or nil.
-func (s *specimen) findScaling(amplitude factor, exponents []graph.ID) (found scaling, centred map[graph.ID]graph.ID) {
+func (s *analysis) findScaling(amplitude factor, exponents []graph.ID) (found scaling, centred map[graph.ID]graph.ID) {
 	const far = 3 // half ranges from 0
 	found.amplitude = amplitude.slot
 	for _, exponent := range exponents {
@@ -114,7 +114,7 @@ func (s *specimen) findScaling(amplitude factor, exponents []graph.ID) (found sc
 }
 
 // asProduct writes a node, or its exponential if it is a sum, as a product times the exponentials of some terms.
-func (s *specimen) asProduct(id graph.ID) (exponents []graph.ID, product graph.ID) {
+func (s *analysis) asProduct(id graph.ID) (exponents []graph.ID, product graph.ID) {
 	n := *s.g.At(id)
 	switch {
 	case !n.Varies || !n.HasLanes():
@@ -132,7 +132,7 @@ func (s *specimen) asProduct(id graph.ID) (exponents []graph.ID, product graph.I
 }
 
 // amplitudesOf returns the factors of a product, or of its reciprocal, whose bounds no scaling changes.
-func (s *specimen) amplitudesOf(product graph.ID, inverted bool) []factor {
+func (s *analysis) amplitudesOf(product graph.ID, inverted bool) []factor {
 	isUnmoved := func(bound float64) bool { return bound == 0 || math.IsInf(bound, 0) }
 	switch n := *s.g.At(product); n.Op {
 	case graph.Mul:
@@ -151,7 +151,7 @@ func (s *specimen) amplitudesOf(product graph.ID, inverted bool) []factor {
 
 // agree reports whether two lists of nodes have the same values at an arbitrary point. They
 // do not if the data that a scaling centres, or its amplitude, also serve elsewhere.
-func (s *specimen) agree(these, those []graph.ID, by scaling) bool {
+func (s *analysis) agree(these, those []graph.ID, by scaling) bool {
 	const rows, rounding = 3, 1e-9
 	x := make([]float64, s.dim)
 	for slot := range x {

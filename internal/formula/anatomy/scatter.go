@@ -14,7 +14,7 @@ import (
 
 // weighByScatter divides each stand-in by its noise σ, if all have one, and reports whether their squares are then all of F.
 // An estimated σ adds two residuals: one whose square is 2 log σ and a constant, and one that is 0, but completes Fisher's information.
-func (s *specimen) weighByScatter() (isClose bool) {
+func (s *analysis) weighByScatter() (isClose bool) {
 	const leastNoise = 1e-9 // of the observations' size, which keeps that square positive
 	g := s.g
 	if len(s.Residuals) > 0 || len(s.Responses) == 0 || slices.ContainsFunc(s.Responses, func(r lower.Response) bool { return r.Scatter == graph.None }) {
@@ -51,7 +51,7 @@ func (s *specimen) weighByScatter() (isClose bool) {
 }
 
 // hasFewCounts reports whether a response is counts, too many of which are too small to tell their own noise.
-func (s *specimen) hasFewCounts(r lower.Response) bool {
+func (s *analysis) hasFewCounts(r lower.Response) bool {
 	const enough = 10 // as a median
 	if r.Spread == graph.None {
 		return false
@@ -61,7 +61,7 @@ func (s *specimen) hasFewCounts(r lower.Response) bool {
 }
 
 // findNoiseLevels gives each parameter of the noise alone the value at which it would account for a fair share of the observations' spread.
-func (s *specimen) findNoiseLevels(noise, observed graph.ID, others set) {
+func (s *analysis) findNoiseLevels(noise, observed graph.ID, others set) {
 	const share = 0.5
 	slots, x := s.parameters(noise).minus(others).list(), make([]float64, s.dim)
 	if len(slots) == 0 {
@@ -91,7 +91,7 @@ func (s *specimen) findNoiseLevels(noise, observed graph.ID, others set) {
 }
 
 // balanceStandIns divides those of several likelihoods by the spreads of their responses, which may be in any units.
-func (s *specimen) balanceStandIns() {
+func (s *analysis) balanceStandIns() {
 	if len(s.Residuals) > 0 || len(s.Centres) < 2 {
 		return
 	}
@@ -110,7 +110,7 @@ func (s *specimen) balanceStandIns() {
 
 // solveNoises returns, for each parameter that is all the noise of some rows and nothing else, its best value given the others. That has no slope,
 // since F has none in it there.
-func (s *specimen) solveNoises(others set) map[graph.ID]graph.ID {
+func (s *analysis) solveNoises(others set) map[graph.ID]graph.ID {
 	g, solved := s.g, map[graph.ID]graph.ID{}
 	// A sum across rows would take in those that have no term.
 	if s.Module.Data.Order != nil || slices.ContainsFunc(s.Responses, func(r lower.Response) bool { return r.Correlation != nil }) {
@@ -138,7 +138,7 @@ func (s *specimen) solveNoises(others set) map[graph.ID]graph.ID {
 }
 
 // isAllOf reports whether a noise is a parameter times its slope, in every row where that is not 0.
-func (s *specimen) isAllOf(noise, slope graph.ID, slot int) bool {
+func (s *analysis) isAllOf(noise, slope graph.ID, slot int) bool {
 	x := make([]float64, s.dim)
 	for i := range x {
 		x[i] = 2 + math.Sin(float64(i))
@@ -153,7 +153,7 @@ func (s *specimen) isAllOf(noise, slope graph.ID, slot int) bool {
 }
 
 // completion returns a form's Complete, given the parameters that it fits.
-func (s *specimen) completion(fitted []int) func(x []float64) {
+func (s *analysis) completion(fitted []int) func(x []float64) {
 	if len(s.solvedNoises) == 0 || len(fitted)+len(s.solvedNoises) < s.dim {
 		return nil
 	}
@@ -172,6 +172,6 @@ func (s *specimen) completion(fitted []int) func(x []float64) {
 }
 
 // isDrawnForNoiseAlone reports whether there is correlated noise, about means that are sums of parameters times data. Each draw then costs a factor.
-func (s *specimen) isDrawnForNoiseAlone() bool {
+func (s *analysis) isDrawnForNoiseAlone() bool {
 	return !slices.ContainsFunc(s.Responses, func(r lower.Response) bool { return r.Correlation == nil || !s.isPolynomial(r.Correlation.Mean) })
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // scoringForm returns a form's Scoring, or nil unless F is all robust losses or likelihoods whose information is known, with any priors on single parameters.
-func (s *specimen) scoringForm() *objective.Form {
+func (s *analysis) scoringForm() *objective.Form {
 	const mostParameters = 32 // past which the Gram matrix costs more than the steps that it saves
 	if len(s.Responses) == 0 || s.RowsBare || s.dim > mostParameters || s.bounds.Simplexes != nil {
 		return nil
@@ -30,7 +30,7 @@ func (s *specimen) scoringForm() *objective.Form {
 	if !ok {
 		return nil
 	}
-	b := &body{specimen: s, roots: roots{residuals: slices.Concat(ofCentres, ofNoises)}, extras: extras}
+	b := &body{analysis: s, roots: roots{residuals: slices.Concat(ofCentres, ofNoises)}, extras: extras}
 	b.form = &objective.Form{Statements: len(b.residuals), Extras: len(extras), Fitted: s.parametersOf(slices.Concat(b.residuals, extras)...).list(), Size: 1}
 	b.filterDecays()
 	b.full, b.linear = b.newSystem(b.form.Fitted), b.newSystem(nil)
@@ -39,7 +39,7 @@ func (s *specimen) scoringForm() *objective.Form {
 }
 
 // residualOf weighs a coordinate by a factor without a slope, so that JᵀJ is its information, and Jᵀr its part of the gradient.
-func (s *specimen) residualOf(score lower.Score) graph.ID {
+func (s *analysis) residualOf(score lower.Score) graph.ID {
 	const least = 1e-300 // so that a row which is certain counts for nothing
 	g := s.g
 	root := g.Apply(graph.Hold, g.Apply(graph.Sqrt, g.Shift(least, score.Information)))
@@ -47,7 +47,7 @@ func (s *specimen) residualOf(score lower.Score) graph.ID {
 }
 
 // priorResiduals has one for each parameter with a prior or a penalty. It fails if those join parameters, or solve for anything.
-func (s *specimen) priorResiduals() (extras []graph.ID, ok bool) {
+func (s *analysis) priorResiduals() (extras []graph.ID, ok bool) {
 	const farthest = 1e3 // widths, for the minimum of a prior that has a slope but hardly bends
 	g := s.g
 	prior := s.Assemble(g.Const(0), s.Penalty, s.Prior)
@@ -92,7 +92,7 @@ func (m *Grouped) devianceForm() *objective.Form {
 	difference := g.Sub(mean, s.Centres[0].Observed)
 	root := g.Mul(g.Apply(graph.Sign, difference), g.Apply(graph.Sqrt, g.Apply(graph.Abs, r.Deviance)))
 	slope := g.Apply(graph.Select, g.Apply(graph.Less, r.Deviance, g.Const(nearlyExact)), g.Apply(graph.Sqrt, r.Information), g.Div(g.Mul(r.Information, difference), root))
-	b := &body{specimen: s, roots: roots{residuals: []graph.ID{g.Add(held(root), g.Mul(held(slope), g.Sub(mean, held(mean))))}}}
+	b := &body{analysis: s, roots: roots{residuals: []graph.ID{g.Add(held(root), g.Mul(held(slope), g.Sub(mean, held(mean))))}}}
 	b.full, b.linear = m.newSystem(b, m.plain.form.Fitted), m.newSystem(b, nil)
 	return &objective.Form{Statements: 1, Fitted: m.fitted, Sparsity: m.sparsity, Size: 1,
 		NewProbe: func() objective.Probe { return objective.Probe{Residuals: b.startProbe()} }}

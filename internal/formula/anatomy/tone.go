@@ -69,7 +69,7 @@ func (f *feature) highestCycles() float64 {
 	return cycles
 }
 
-func (s *specimen) newTone(band periodogram.Band, times []float64) *tone {
+func (s *analysis) newTone(band periodogram.Band, times []float64) *tone {
 	t := &tone{band: band, times: times}
 	for _, residual := range s.observations() {
 		var roots []float64

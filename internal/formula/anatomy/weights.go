@@ -42,7 +42,7 @@ func Weigh(model *lower.Lowered, bounds *region.Region) (plain, whitened *object
 	}
 	whitened.Weighted, whitened.Magnitudes = true, slices.Repeat([]float64{1}, dim)
 	model.Module.Inspect(func(g *graph.Graph) {
-		s := &specimen{Lowered: model, g: g}
+		s := &analysis{Lowered: model, g: g}
 		s.chooseSample()
 		s.sizeFamilies(whitened, fanIn)
 		for _, r := range model.Residuals {
@@ -72,7 +72,7 @@ func Weigh(model *lower.Lowered, bounds *region.Region) (plain, whitened *object
 }
 
 // sizeFamilies shares the magnitude of each sum among its terms, whose signs are random.
-func (s *specimen) sizeFamilies(form *objective.Form, fanIn []int) {
+func (s *analysis) sizeFamilies(form *objective.Form, fanIn []int) {
 	magnitudes := s.g.Magnitudes(s.measureSpread, s.RowTerm)
 	for _, id := range s.g.Reach(nil, s.RowTerm) {
 		if s.g.At(id).Op != graph.Param {
@@ -91,7 +91,7 @@ func (s *specimen) sizeFamilies(form *objective.Form, fanIn []int) {
 }
 
 // measureSpread sizes data by their standard deviation, since a bias takes their mean.
-func (s *specimen) measureSpread(id graph.ID) (size, spread float64) {
+func (s *analysis) measureSpread(id graph.ID) (size, spread float64) {
 	if s.g.At(id).Size > 1 {
 		return 1, 1
 	}

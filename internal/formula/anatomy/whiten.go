@@ -114,7 +114,7 @@ type plainTerm struct {
 	inverted bool
 }
 
-func (s *specimen) asPlainTerm(id graph.ID) (t plainTerm, ok bool) {
+func (s *analysis) asPlainTerm(id graph.ID) (t plainTerm, ok bool) {
 	g := s.g
 	coefficient, data := id, g.Const(1)
 	if g.At(id).HasLanes() {
@@ -131,7 +131,7 @@ func (s *specimen) asPlainTerm(id graph.ID) (t plainTerm, ok bool) {
 }
 
 // whiten returns r in new coordinates, and the frames that lead to them.
-func (s *specimen) whiten(r roots) (roots, frames) {
+func (s *analysis) whiten(r roots) (roots, frames) {
 	var made frames
 	done := s.unframed
 	for again := true; again; {
@@ -155,7 +155,7 @@ func (s *specimen) whiten(r roots) (roots, frames) {
 }
 
 // repeatedIn returns the parameters that more than one term has.
-func (s *specimen) repeatedIn(terms []graph.ID) (repeated set) {
+func (s *analysis) repeatedIn(terms []graph.ID) (repeated set) {
 	var seen set
 	for _, term := range terms {
 		repeated = repeated.union(seen.intersect(s.parameters(term)))
@@ -165,7 +165,7 @@ func (s *specimen) repeatedIn(terms []graph.ID) (repeated set) {
 }
 
 // metOutside returns the parameters that the rows meet other than through a sum.
-func (s *specimen) metOutside(sum graph.ID, r roots) (met set) {
+func (s *analysis) metOutside(sum graph.ID, r roots) (met set) {
 	for _, id := range s.g.Reach(func(id graph.ID) bool { return id == sum }, r.laned()...) {
 		if n := s.g.At(id); n.Op == graph.Param {
 			met = met.with(int(n.Ref))
@@ -175,7 +175,7 @@ func (s *specimen) metOutside(sum graph.ID, r roots) (met set) {
 }
 
 // ownTerms returns the plain terms of a sum whose parameters the rows meet nowhere else.
-func (s *specimen) ownTerms(sum graph.ID, terms []graph.ID, r roots, done set) (own []plainTerm) {
+func (s *analysis) ownTerms(sum graph.ID, terms []graph.ID, r roots, done set) (own []plainTerm) {
 	for _, term := range terms {
 		if t, ok := s.asPlainTerm(term); ok && !done.has(t.slot) && !s.constrained(t.slot) {
 			own = append(own, t)
@@ -198,7 +198,7 @@ func (s *specimen) ownTerms(sum graph.ID, terms []graph.ID, r roots, done set) (
 }
 
 // frame orthogonalises a sum's own terms, and returns the substitutions that put that into effect, if it has two.
-func (s *specimen) frame(sum graph.ID, r roots, done set) (f frame, replace map[graph.ID]graph.ID) {
+func (s *analysis) frame(sum graph.ID, r roots, done set) (f frame, replace map[graph.ID]graph.ID) {
 	g := s.g
 	terms := g.Terms(sum)
 	var columns []graph.ID

@@ -32,9 +32,9 @@ type extent struct {
 type extentKind uint8
 
 const (
-	telling extentKind = iota
-	literal            // a number far from 1, which may be a mere guard against 0
-	silent             // 0 or infinity, which suit any units
+	informative extentKind = iota
+	literal                // a number far from 1, which may be a mere guard against 0
+	silent                 // 0 or infinity, which suit any units
 )
 
 // A dimensionRule gives the extent of a node, and notes what that says of its arguments.
@@ -106,7 +106,7 @@ func (m *Magnitudes) extent(id ID) extent {
 	case !n.Varies && n.HasLanes() && !m.isLogarithmic(id):
 		size, spread := m.ofData(id)
 		if e = extentOf(size); e.kind == literal {
-			e.kind = telling
+			e.kind = informative
 		}
 		e.cancels = min(extentOf(spread/size).log, 0)
 	case rule != nil:

@@ -162,7 +162,7 @@ func ofSolution(m *Magnitudes, id ID) extent {
 	n := *m.g.At(id)
 	e, reading := m.g.Equations(n.Args[0]), m.argument(id, 1)
 	if reading.kind == literal {
-		reading.kind = telling
+		reading.kind = informative
 	}
 	return extent{monomial: m.within(n.Args[0], 1+len(e.Rates), func(variables []extent) {
 		time, states := variables[0], variables[1:]

@@ -58,7 +58,7 @@ func censoring(by censor) func(*lowerer, question, *syntax.Call, *scope) graph.I
 // intervalCensored takes a row whose two ends are equal as exact.
 func (l *lowerer) intervalCensored(q question, call *syntax.Call, in *scope) graph.ID {
 	if q.y != graph.None && q.shift == graph.None {
-		q.typical = algebra{l.g}.tellingEnd(q.y, l.limitValue(call.Args[1], in))
+		q.typical = algebra{l.g}.typicalEnd(q.y, l.limitValue(call.Args[1], in))
 	}
 	return censoring(func(g algebra, y, upper graph.ID) (graph.ID, stretch) {
 		if q.shift != graph.None {
@@ -69,8 +69,8 @@ func (l *lowerer) intervalCensored(q question, call *syntax.Call, in *scope) gra
 	})(l, q, call, in)
 }
 
-// tellingEnd is the lower end of an interval, unless that is a number such as -1e30, which only says that it is open.
-func (g algebra) tellingEnd(low, high graph.ID) graph.ID {
+// typicalEnd is the lower end of an interval, unless that is a number such as -1e30, which only says that it is open.
+func (g algebra) typicalEnd(low, high graph.ID) graph.ID {
 	const remote = 1e6
 	if g.At(high).Varies || !g.At(high).HasLanes() {
 		return low

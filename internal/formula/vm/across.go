@@ -20,13 +20,13 @@ func acrossArguments(g *graph.Graph, ids []graph.ID) (arguments []graph.ID) {
 	return arguments
 }
 
-// bySequence makes a performer for all the rows out of one for a sequence of them.
-func (d *Data) bySequence(by int, start func() performer) func() performer {
+// bySequence makes a worker for all the rows out of one for a sequence of them.
+func (d *Data) bySequence(by int, start func() worker) func() worker {
 	sequences := d.Sequences(by)
 	if sequences == nil {
 		return start
 	}
-	return func() performer {
+	return func() worker {
 		perform := start()
 		var ins, outs [][]float64
 		return func(results, arguments [][]float64, at setting) (work float64) {
@@ -64,11 +64,11 @@ func (d *Data) Sequences(by int) (sequences [][]int32) {
 	return slices.DeleteFunc(sequences, func(rows []int32) bool { return rows == nil })
 }
 
-func (m *Module) planAcross(e *errand, _ bool) {
+func (m *Module) planAcross(e *task, _ bool) {
 	n := m.Graph.At(e.results[0])
 	info, span := n.Op.Info(), m.Graph.Spans[n.Ref]
 	e.cost = info.Cost * float64(len(e.results))
-	e.start = m.Data.bySequence(span.By, func() performer {
+	e.start = m.Data.bySequence(span.By, func() worker {
 		args := &series.Args{Lag: span.Lag}
 		return func(results, arguments [][]float64, at setting) float64 {
 			args.Work, args.IsRough = 0, at.slack >= Rough
@@ -123,7 +123,7 @@ func recurrenceArguments(g *graph.Graph, ids []graph.ID) (arguments []graph.ID) 
 	return append(arguments, g.Outside(level, nextsOf(updates)...)...)
 }
 
-func (m *Module) planRecurrence(e *errand, hot bool) {
+func (m *Module) planRecurrence(e *task, hot bool) {
 	level, updates := m.Graph.Updates(m.Graph.At(e.results[0]).Args[0])
 	count, wanted := len(updates), make([]int32, len(e.results))
 	for i, id := range e.results {
@@ -137,7 +137,7 @@ func (m *Module) planRecurrence(e *errand, hot bool) {
 		e.cost += program.Cost(1)
 	}
 	cost := e.cost
-	e.start = m.Data.bySequence(updates[0].By, func() performer {
+	e.start = m.Data.bySequence(updates[0].By, func() worker {
 		r := &recurrence{updates: updates, terms: terms}
 		if program != nil {
 			r.machine = program.NewMachine()

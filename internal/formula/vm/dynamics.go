@@ -45,8 +45,8 @@ func inputsOf(g *graph.Graph, e graph.Equations) (inputs, columns []graph.ID) {
 	return inputs, columns
 }
 
-// A workshop is the graph in which a system is differentiated, where each part of the point is a parameter.
-type workshop struct {
+// A systemGraph is the graph in which a system is differentiated, where each part of the point is a parameter.
+type systemGraph struct {
 	*graph.Graph
 	*dynamics
 	slots []int // of the parameters that have sensitivities
@@ -56,7 +56,7 @@ func newDynamics(from *graph.Graph, e graph.Equations, leaves []graph.ID, hot bo
 	inputs, columns := inputsOf(from, e)
 	n, g := len(e.Rates), graph.New()
 	d := &dynamics{System: &ode.System{States: n, Parameters: len(leaves), Start: e.Start, Size: e.Size}}
-	w := workshop{Graph: g, dynamics: d}
+	w := systemGraph{Graph: g, dynamics: d}
 	// The modes are not yet counted, so the rest have places of their own until all is laid out.
 	replace := map[graph.ID]graph.ID{}
 	for i := range 1 + n {
@@ -114,7 +114,7 @@ func newDynamics(from *graph.Graph, e graph.Equations, leaves []graph.ID, hot bo
 }
 
 // moves reports whether a node depends on the time, the states or the modes.
-func (w workshop) moves(id graph.ID, firstMode int) bool {
+func (w systemGraph) moves(id graph.ID, firstMode int) bool {
 	return slices.ContainsFunc(w.Reach(nil, id), func(id graph.ID) bool {
 		n := w.At(id)
 		return n.Op == graph.Param && (int(n.Ref) <= w.States || int(n.Ref) >= firstMode)
@@ -122,7 +122,7 @@ func (w workshop) moves(id graph.ID, firstMode int) bool {
 }
 
 // holdModes puts a parameter in place of each condition or whole part that changes on the way, and of the choice that a kink makes.
-func (w workshop) holdModes(rates []graph.ID, firstMode int) (held, modes, boundaries []graph.ID) {
+func (w systemGraph) holdModes(rates []graph.ID, firstMode int) (held, modes, boundaries []graph.ID) {
 	image := map[graph.ID]graph.ID{}
 	hold := func(value, boundary graph.ID) graph.ID {
 		if !slices.Contains(modes, value) {
@@ -155,14 +155,14 @@ func (w workshop) holdModes(rates []graph.ID, firstMode int) (held, modes, bound
 }
 
 // curved returns the slopes of some boundaries in the time. One that reads the time may be crossed twice within a step.
-func (w workshop) curved(boundaries []graph.ID) (slopes []graph.ID) {
+func (w systemGraph) curved(boundaries []graph.ID) (slopes []graph.ID) {
 	for _, boundary := range boundaries {
 		slopes = append(slopes, w.Slope(boundary, w.Param(0), graph.Fast))
 	}
 	return slopes
 }
 
-func (w workshop) withSlopes(id graph.ID) []graph.ID {
+func (w systemGraph) withSlopes(id graph.ID) []graph.ID {
 	slopes := w.Graph.Jacobian(id, w.length, graph.Careful)
 	values := append([]graph.ID{id}, slopes[:1+w.States]...)
 	for _, slot := range w.slots {
@@ -171,14 +171,14 @@ func (w workshop) withSlopes(id graph.ID) []graph.ID {
 	return values
 }
 
-func (w workshop) eachWithSlopes(ids []graph.ID) (values []graph.ID) {
+func (w systemGraph) eachWithSlopes(ids []graph.ID) (values []graph.ID) {
 	for _, id := range ids {
 		values = append(values, w.withSlopes(id)...)
 	}
 	return values
 }
 
-func (w workshop) initialValues(inits []graph.ID) []graph.ID {
+func (w systemGraph) initialValues(inits []graph.ID) []graph.ID {
 	values := slices.Clone(inits)
 	for _, init := range inits {
 		values = append(values, w.withSlopes(init)[2+w.States:]...)
@@ -186,7 +186,7 @@ func (w workshop) initialValues(inits []graph.ID) []graph.ID {
 	return values
 }
 
-func (w workshop) linearise(rates []graph.ID) []graph.ID {
+func (w systemGraph) linearise(rates []graph.ID) []graph.ID {
 	var jacobian, forcing []graph.ID
 	for row, rate := range rates {
 		slopes := w.Graph.Jacobian(rate, w.length, graph.Fast)
@@ -205,7 +205,7 @@ func (w workshop) linearise(rates []graph.ID) []graph.ID {
 }
 
 // coefficientsOf returns those of linear equations, given what linearise did; or else nil.
-func (w workshop) coefficientsOf(linearised, modes []graph.ID) (values []graph.ID) {
+func (w systemGraph) coefficientsOf(linearised, modes []graph.ID) (values []graph.ID) {
 	const mostStates = 40 // past which eigenvectors cost more than steps
 	n, zeros := w.States, map[graph.ID]graph.ID{}
 	for i := range n {
@@ -242,7 +242,7 @@ func (w workshop) coefficientsOf(linearised, modes []graph.ID) (values []graph.I
 }
 
 // repeatsRate reports whether one state feeds another that decays at the very same rate, which leaves too few eigenvectors.
-func (w workshop) repeatsRate(jacobian []graph.ID) bool {
+func (w systemGraph) repeatsRate(jacobian []graph.ID) bool {
 	own := make([]graph.ID, w.States)
 	for k, entry := range w.System.Jacobian {
 		if entry.Row == entry.Column {
@@ -256,7 +256,7 @@ func (w workshop) repeatsRate(jacobian []graph.ID) bool {
 }
 
 // compile lays the point out, and takes the costly functions of the inputs alone out of the programs.
-func (w workshop) compile(parts [][]graph.ID, inputs, columns int, hot bool) (programs []*Program) {
+func (w systemGraph) compile(parts [][]graph.ID, inputs, columns int, hot bool) (programs []*Program) {
 	const costly = 0.5 // nanoseconds a lane
 	first, all := 1+w.States, slices.Concat(parts...)
 	isConstant := make([]bool, w.Len())

@@ -33,7 +33,7 @@ func solutionArguments(g *graph.Graph, ids []graph.ID) []graph.ID {
 	return slices.Concat([]graph.ID{e.Experiment, e.Position}, times, inputs)
 }
 
-// An output is one result of an errand, and where the solver has it.
+// An output is one result of a task, and where the solver has it.
 type output struct{ result, cell int }
 
 // A study is the plan for solving the experiments of some rows.
@@ -65,17 +65,17 @@ func (s *study) lanesFor(experiments int) int {
 	return min((experiments+vector-1)/vector*vector, most)
 }
 
-func (m *Module) planSolutions(errand *errand, hot bool) {
+func (m *Module) planSolutions(task *task, hot bool) {
 	const perCall, perProduct, usualCalls, likeClosedForm, ofStretch = 40, 0.3, 500, 50, 0.2
 	g := m.Graph
-	e := g.Equations(g.At(errand.results[0]).Args[0])
-	times, leaves := timesOf(g, errand.results)
+	e := g.Equations(g.At(task.results[0]).Args[0])
+	times, leaves := timesOf(g, task.results)
 	inputs, _ := inputsOf(g, e)
 	s := &study{dynamics: newDynamics(g, e, leaves, hot), outputs: make([][]output, len(times)), timetable: m.newTimetable(e)}
 	for _, leaf := range leaves {
 		s.leaves = append(s.leaves, slices.Index(inputs, leaf))
 	}
-	for i, id := range errand.results {
+	for i, id := range task.results {
 		n, time := g.At(id), slices.Index(times, g.At(id).Args[1])
 		o := output{i, int(n.Ref)}
 		if n.Op == graph.Sensitivity {
@@ -93,12 +93,12 @@ func (m *Module) planSolutions(errand *errand, hot bool) {
 	for _, c := range s.courses {
 		stretches += float64(len(c.events)) * ofStretch
 	}
-	errand.cost = calls * s.callCost * stretches / float64(m.Data.Len)
+	task.cost = calls * s.callCost * stretches / float64(m.Data.Len)
 	if lanes := s.lanesFor(len(s.courses)); lanes > 0 && hot {
 		s.abreast = sync.OnceValue(func() *Program { return s.inLanes(lanes) })
-		errand.cost *= sharedCost
+		task.cost *= sharedCost
 	}
-	errand.start = func() performer {
+	task.start = func() worker {
 		x := &experimenter{study: s, programs: s.newPrograms(), constants: scalarProgram(s.constants), until: m.Data.Until}
 		x.alone = x.newSolver()
 		return x.perform

@@ -10,19 +10,19 @@ import (
 
 // Machine runs a Program. It owns its memory, and allocates nothing once warm.
 type Machine struct {
-	program                  *Program
-	memory                   []float64
-	registers                [][]float64
-	columns                  [][]float64 // the batch's
-	given                    [][]float64
-	supplied                 [][]float64 // those, and then the results of the overture
-	overture, scalarOverture *overture
-	lone                     Batch
-	code                     [][]call // for each stage, and then for each of its loops
-	walkers                  map[*nestPlan]*walker
-	wide                     *wide
-	frame                    *native.Frame
-	scratch                  [3]float64
+	program                       *Program
+	memory                        []float64
+	registers                     [][]float64
+	columns                       [][]float64 // the batch's
+	given                         [][]float64
+	supplied                      [][]float64 // those, and then the results of the preludeRunner
+	preludeRunner, scalarOverture *preludeRunner
+	lone                          Batch
+	code                          [][]call // for each stage, and then for each of its loops
+	walkers                       map[*nestPlan]*walker
+	wide                          *wide
+	frame                         *native.Frame
+	scratch                       [3]float64
 
 	// The current block: rows of batch from at, or turns of a nest depth counters deep.
 	batch *Batch
@@ -46,7 +46,7 @@ func (p *Program) NewMachine() *Machine {
 		registers: make([][]float64, len(p.registers)),
 		columns:   make([][]float64, len(p.columns)),
 	}
-	m.overture, m.scalarOverture = p.prelude.newOverture(p.data), p.scalarPrelude.newOverture(p.data)
+	m.preludeRunner, m.scalarOverture = p.prelude.newRunner(p.data), p.scalarPrelude.newRunner(p.data)
 	for i, r := range p.registers {
 		m.registers[i] = m.memory[r.offset : r.offset+r.size]
 	}
@@ -100,8 +100,8 @@ func (m *Machine) Run(batch *Batch, x []float64, lanes [][]float64) {
 	m.memory[p.countCell()] = float64(batch.count)
 	m.batch = batch
 	batch.Work += p.ownCost(batch.count)
-	if m.overture != nil || m.scalarOverture != nil {
-		m.playOvertures(x)
+	if m.preludeRunner != nil || m.scalarOverture != nil {
+		m.runPreludes(x)
 	}
 	batch.gatherRows(p)
 	for i, c := range p.columns {
@@ -125,9 +125,9 @@ func (m *Machine) Run(batch *Batch, x []float64, lanes [][]float64) {
 	}
 }
 
-func (m *Machine) playOvertures(x []float64) {
-	if m.overture != nil {
-		m.supplied = append(append(m.supplied[:0], m.given[:m.program.gives]...), m.overture.play(m.batch, x, m.given)...)
+func (m *Machine) runPreludes(x []float64) {
+	if m.preludeRunner != nil {
+		m.supplied = append(append(m.supplied[:0], m.given[:m.program.gives]...), m.preludeRunner.play(m.batch, x, m.given)...)
 	}
 	if m.scalarOverture != nil {
 		m.lone = Batch{count: 1}
@@ -140,7 +140,7 @@ func (m *Machine) playOvertures(x []float64) {
 
 func (m *Machine) runRows(l *loop, code []call, lanes [][]float64) {
 	p, given := m.program, m.given
-	if m.overture != nil {
+	if m.preludeRunner != nil {
 		given = m.supplied
 	}
 	m.block = nil

@@ -36,8 +36,8 @@ func noiseArguments(g *graph.Graph, ids []graph.ID) []graph.ID {
 	return arguments
 }
 
-// A noiseTask is one result of an errand. It has places among the errand's arguments, or -1 for none.
-type noiseTask struct {
+// A noiseResult is one that a task must find. It has places among the task's arguments, or -1 for none.
+type noiseResult struct {
 	graph.Node
 	result    int
 	residuals int
@@ -45,21 +45,21 @@ type noiseTask struct {
 	slopes    []int
 }
 
-// A noisePlan has the tasks in an order in which those that share a turn, or scores, come together.
+// A noisePlan has the results in an order in which those that share a turn, or scores, come together.
 type noisePlan struct {
 	*noise.Process
 	inputs int
-	tasks  []noiseTask
+	wanted []noiseResult
 	until  context.Context
 }
 
-func (m *Module) planNoise(e *errand, _ bool) {
+func (m *Module) planNoise(e *task, _ bool) {
 	g := m.Graph
 	process, inputs := g.Noise(g.At(e.results[0]).Args[0])
 	plan := &noisePlan{Process: process, inputs: len(inputs), until: m.Data.Until}
 	for i, id := range e.results {
 		residuals, turn := residualsAndTurn(g.At(id))
-		t := noiseTask{Node: *g.At(id), result: i, residuals: slices.Index(e.arguments, residuals), turn: turn}
+		t := noiseResult{Node: *g.At(id), result: i, residuals: slices.Index(e.arguments, residuals), turn: turn}
 		if turn != graph.None {
 			for _, slope := range g.Items(turn) {
 				t.slopes = append(t.slopes, slices.Index(e.arguments, slope))
@@ -68,27 +68,27 @@ func (m *Module) planNoise(e *errand, _ bool) {
 				}
 			}
 		}
-		plan.tasks = append(plan.tasks, t)
+		plan.wanted = append(plan.wanted, t)
 	}
-	slices.SortStableFunc(plan.tasks, func(a, b noiseTask) int {
+	slices.SortStableFunc(plan.wanted, func(a, b noiseResult) int {
 		return slices.Compare([]int{int(a.turn), int(a.Op), a.residuals}, []int{int(b.turn), int(b.Op), b.residuals})
 	})
-	e.cost = (process.Factorise + plan.costOfTasks()) / float64(m.Data.All())
-	e.start = func() performer { return (&noiseWorker{noisePlan: plan, known: math.NaN()}).perform }
+	e.cost = (process.Factorise + plan.costOfResults()) / float64(m.Data.All())
+	e.start = func() worker { return (&noiseWorker{noisePlan: plan, known: math.NaN()}).perform }
 }
 
-// startsTurn and startsScores report whether a task is the first that needs those.
+// startsTurn and startsScores report whether a result is the first that needs those.
 func (p *noisePlan) startsTurn(i int) bool {
-	return p.tasks[i].turn != graph.None && (i == 0 || p.tasks[i-1].turn != p.tasks[i].turn)
+	return p.wanted[i].turn != graph.None && (i == 0 || p.wanted[i-1].turn != p.wanted[i].turn)
 }
 
 func (p *noisePlan) startsScores(i int) bool {
-	t := p.tasks[i]
-	return t.Op == graph.Score && (i == 0 || p.tasks[i-1].Op != graph.Score || p.tasks[i-1].residuals != t.residuals)
+	t := p.wanted[i]
+	return t.Op == graph.Score && (i == 0 || p.wanted[i-1].Op != graph.Score || p.wanted[i-1].residuals != t.residuals)
 }
 
-func (p *noisePlan) costOfTasks() (cost float64) {
-	for i, t := range p.tasks {
+func (p *noisePlan) costOfResults() (cost float64) {
+	for i, t := range p.wanted {
 		switch {
 		case p.startsTurn(i):
 			cost += p.Turn + p.Column
@@ -114,7 +114,7 @@ func (w *noiseWorker) perform(results, arguments [][]float64, _ setting) (work f
 	defer w.Return(f)
 	f.Factorise(w.until, inputs)
 	spare := columns(&w.spares, 1, len(results[0]))[0]
-	for i, t := range w.tasks {
+	for i, t := range w.wanted {
 		dst := results[t.result]
 		if w.startsTurn(i) {
 			f.Turn(spare, w.pickSlopes(t, arguments))
@@ -139,9 +139,9 @@ func (w *noiseWorker) perform(results, arguments [][]float64, _ setting) (work f
 		}
 	}
 	if w.remembers(inputs) {
-		return w.costOfTasks()
+		return w.costOfResults()
 	}
-	return w.Factorise + w.costOfTasks()
+	return w.Factorise + w.costOfResults()
 }
 
 func (w *noiseWorker) remembers(inputs [][]float64) bool {
@@ -153,7 +153,7 @@ func (w *noiseWorker) remembers(inputs [][]float64) bool {
 	return w.Remembers && w.known == last
 }
 
-func (w *noiseWorker) pickSlopes(t noiseTask, arguments [][]float64) [][]float64 {
+func (w *noiseWorker) pickSlopes(t noiseResult, arguments [][]float64) [][]float64 {
 	w.slopes = w.slopes[:0]
 	for _, place := range t.slopes {
 		w.slopes = append(w.slopes, nil)
@@ -164,14 +164,14 @@ func (w *noiseWorker) pickSlopes(t noiseTask, arguments [][]float64) [][]float64
 	return w.slopes
 }
 
-// scoresFrom returns where to put all the scores of the residuals of a task, which is the first to want any.
+// scoresFrom returns where to put all the scores of the residuals of a result, which is the first to want any.
 func (w *noiseWorker) scoresFrom(first int, results [][]float64) [][]float64 {
 	w.scores = w.scores[:0]
 	for range 1 + w.inputs {
 		w.scores = append(w.scores, w.spares[0][:len(results[0])])
 	}
-	for _, t := range w.tasks[first:] {
-		if t.Op == graph.Score && t.residuals == w.tasks[first].residuals {
+	for _, t := range w.wanted[first:] {
+		if t.Op == graph.Score && t.residuals == w.wanted[first].residuals {
 			w.scores[t.Ref] = results[t.result]
 		}
 	}

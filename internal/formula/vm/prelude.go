@@ -22,21 +22,21 @@ type prelude struct {
 
 type level struct {
 	arguments *Program
-	errands   []errand
+	tasks     []task
 }
 
-// An errand is some procedures that share their work.
-type errand struct {
+// A task is some procedures that share their work.
+type task struct {
 	arguments, results []graph.ID
 	// places has that of each argument among the level's.
 	places []int
 	// cost estimates the nanoseconds for a row.
 	cost  float64
-	start func() performer
+	start func() worker
 }
 
-// A performer does an errand for one machine, and returns the estimated nanoseconds that it took.
-type performer func(results, arguments [][]float64, at setting) (work float64)
+// A worker does a task for one machine, and returns the estimated nanoseconds that it took.
+type worker func(results, arguments [][]float64, at setting) (work float64)
 
 // A setting is the parameters, and the Slack of the batch.
 type setting struct {
@@ -92,13 +92,13 @@ func (m *Module) newPrelude(spec Spec, roots []graph.ID, hasLanes bool) *prelude
 		place(id)
 	}
 	for _, ids := range byDepth {
-		l, arguments := level{errands: m.errands(ids, spec.Hot)}, []graph.ID{}
+		l, arguments := level{tasks: m.tasks(ids, spec.Hot)}, []graph.ID{}
 		if hasLanes {
-			l.errands = append(l.errands, m.carry(l.errands, roots, func(id graph.ID) bool { return isKnown(id) || slices.Contains(p.results, id) })...)
+			l.tasks = append(l.tasks, m.carry(l.tasks, roots, func(id graph.ID) bool { return isKnown(id) || slices.Contains(p.results, id) })...)
 		}
 		own := Spec{Seeds: spec.Seeds, Given: spec.Given, Inputs: slices.Concat(spec.Inputs, p.results), Hot: spec.Hot}
-		for i := range l.errands {
-			e := &l.errands[i]
+		for i := range l.tasks {
+			e := &l.tasks[i]
 			for _, argument := range e.arguments {
 				if !slices.Contains(arguments, argument) {
 					arguments = append(arguments, argument)
@@ -122,19 +122,19 @@ func (p *prelude) wanted() []graph.ID {
 	return p.results
 }
 
-// carry returns errands that hand on the costly values which both some arguments and the program itself need.
-func (m *Module) carry(errands []errand, roots []graph.ID, isKnown func(graph.ID) bool) (copies []errand) {
+// carry returns tasks that hand on the costly values which both some arguments and the program itself need.
+func (m *Module) carry(tasks []task, roots []graph.ID, isKnown func(graph.ID) bool) (copies []task) {
 	const costly = 0.5 // nanoseconds a row
 	stop := func(id graph.ID) bool { return isKnown(id) || m.Graph.At(id).Op.Is(graph.Procedure) }
 	var arguments []graph.ID
-	for _, e := range errands {
+	for _, e := range tasks {
 		arguments = append(arguments, e.arguments...)
 	}
 	wanted := m.Graph.Reach(stop, roots...)
 	for _, id := range m.Graph.Reach(stop, arguments...) {
 		n := m.Graph.At(id)
 		if _, isWanted := slices.BinarySearch(wanted, id); isWanted && !stop(id) && n.Space == graph.Rows && n.Size == 1 && n.Op.Info().Cost >= costly {
-			copies = append(copies, errand{arguments: []graph.ID{id}, results: []graph.ID{id}, start: func() performer { return handOn }})
+			copies = append(copies, task{arguments: []graph.ID{id}, results: []graph.ID{id}, start: func() worker { return handOn }})
 		}
 	}
 	return copies
@@ -155,37 +155,37 @@ func (p *prelude) cost(rows, all int) (total float64) {
 	}
 	for _, l := range p.levels {
 		total += l.arguments.Cost(rows)
-		for _, e := range l.errands {
+		for _, e := range l.tasks {
 			total += e.cost * float64(rows)
 		}
 	}
 	return total
 }
 
-// An overture plays a prelude for one machine.
-type overture struct {
+// A preludeRunner runs a prelude for one machine.
+type preludeRunner struct {
 	*prelude
-	machines   []*Machine
-	performers [][]performer
-	all        Batch
+	machines []*Machine
+	workers  [][]worker
+	all      Batch
 	// point is that for which the results on all the rows were last found.
 	point                     []float64
 	arguments, own, supplied  [][]float64
 	results, picked, selected [][]float64
 }
 
-func (p *prelude) newOverture(data *Data) *overture {
+func (p *prelude) newRunner(data *Data) *preludeRunner {
 	if p == nil {
 		return nil
 	}
-	o := &overture{prelude: p}
+	o := &preludeRunner{prelude: p}
 	o.all.Range(0, data.All())
 	for _, l := range p.levels {
-		var performers []performer
-		for _, e := range l.errands {
-			performers = append(performers, e.start())
+		var workers []worker
+		for _, e := range l.tasks {
+			workers = append(workers, e.start())
 		}
-		o.machines, o.performers = append(o.machines, l.arguments.NewMachine()), append(o.performers, performers)
+		o.machines, o.workers = append(o.machines, l.arguments.NewMachine()), append(o.workers, workers)
 	}
 	return o
 }
@@ -205,7 +205,7 @@ func columns(list *[][]float64, count, rows int) [][]float64 {
 }
 
 // play returns the results for the rows of a batch.
-func (o *overture) play(batch *Batch, x []float64, given [][]float64) [][]float64 {
+func (o *preludeRunner) play(batch *Batch, x []float64, given [][]float64) [][]float64 {
 	if !o.whole {
 		o.run(batch, x, given)
 		return o.results
@@ -228,19 +228,19 @@ func (o *overture) play(batch *Batch, x []float64, given [][]float64) [][]float6
 	return o.selected
 }
 
-func (o *overture) run(batch *Batch, x []float64, given [][]float64) {
+func (o *preludeRunner) run(batch *Batch, x []float64, given [][]float64) {
 	results := columns(&o.results, len(o.prelude.results), batch.count)
 	o.supplied = append(append(o.supplied[:0], given[:o.given]...), results...)
 	for i, l := range o.levels {
 		arguments := columns(&o.arguments, l.arguments.Lanes(), batch.count)
 		o.machines[i].Give(o.supplied)
 		o.machines[i].Run(batch, x, arguments)
-		for k, e := range l.errands {
+		for k, e := range l.tasks {
 			o.own = o.own[:0]
 			for _, place := range e.places {
 				o.own = append(o.own, arguments[place])
 			}
-			batch.Work += o.performers[i][k](results[:len(e.results)], o.own, setting{x, batch.Slack})
+			batch.Work += o.workers[i][k](results[:len(e.results)], o.own, setting{x, batch.Slack})
 			results = results[len(e.results):]
 		}
 	}

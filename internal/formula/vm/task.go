@@ -11,12 +11,12 @@ import (
 
 // A planner says how the procedures of one operation are carried out.
 type planner struct {
-	// key is equal for those that can share an errand.
+	// key is equal for those that can share a task.
 	key func(g *graph.Graph, id graph.ID) [3]graph.ID
 	// arguments lists the columns that some of them need.
 	arguments func(g *graph.Graph, ids []graph.ID) []graph.ID
-	// complete gives an errand its performers, and may add to its results.
-	complete func(m *Module, e *errand, hot bool)
+	// complete gives a task its workers, and may add to its results.
+	complete func(m *Module, e *task, hot bool)
 }
 
 func plannerOf(op graph.Op) planner {
@@ -49,7 +49,7 @@ func (m *Module) argumentsOf(id graph.ID) []graph.ID {
 	return plannerOf(m.Graph.At(id).Op).arguments(m.Graph, []graph.ID{id})
 }
 
-func (m *Module) errands(ids []graph.ID, hot bool) (errands []errand) {
+func (m *Module) tasks(ids []graph.ID, hot bool) (tasks []task) {
 	type key struct {
 		op   graph.Op
 		rest [3]graph.ID
@@ -64,17 +64,17 @@ func (m *Module) errands(ids []graph.ID, hot bool) (errands []errand) {
 		}
 		k := key{op, plannerOf(op).key(m.Graph, id)}
 		if _, known := places[k]; !known {
-			places[k], errands = len(errands), append(errands, errand{})
+			places[k], tasks = len(tasks), append(tasks, task{})
 		}
-		errands[places[k]].results = append(errands[places[k]].results, id)
+		tasks[places[k]].results = append(tasks[places[k]].results, id)
 	}
-	for i := range errands {
-		e := &errands[i]
+	for i := range tasks {
+		e := &tasks[i]
 		p := plannerOf(m.Graph.At(e.results[0]).Op)
 		e.arguments = p.arguments(m.Graph, e.results)
 		p.complete(m, e, hot)
 	}
-	return errands
+	return tasks
 }
 
 // bodiesOf returns those of integrals with the same limits, and then their marks; or that of a root, and its slope.
@@ -168,14 +168,14 @@ func (b *body) undefined(points int) [][]float64 {
 // past so many times their usual work, unless that is under so many estimated nanoseconds.
 const dearestNest, trifling = 30, 2e7
 
-// planBodies completes an errand whose first arguments are limits. Usual is how many points a row takes.
-func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() func(results, limits [][]float64, f calculus.Function, slack float64)) {
+// planBodies completes a task whose first arguments are limits. Usual is how many points a row takes.
+func (m *Module) planBodies(e *task, hot bool, usual float64, start func() func(results, limits [][]float64, f calculus.Function, slack float64)) {
 	const pointCost = 0.7 // for each body, to weigh or judge it
 	level, bodies := bodiesOf(m.Graph, e.results)
 	program, outside := m.compileBodies(level, 1, bodies, calculus.MostPoints, hot), len(m.Graph.Outside(level, bodies...))
 	e.cost = usual * (program.Cost(calculus.MostPoints)/calculus.MostPoints + pointCost*float64(1+len(bodies)))
 	cost := e.cost
-	e.start = func() performer {
+	e.start = func() worker {
 		b, perform, points, allowed := &body{machine: program.NewMachine()}, start(), 0, math.Inf(1)
 		f := func(at []float64, rows []int32) [][]float64 {
 			points += len(at)
@@ -196,7 +196,7 @@ func (m *Module) planBodies(e *errand, hot bool, usual float64, start func() fun
 	}
 }
 
-func (m *Module) planIntegrals(e *errand, hot bool) {
+func (m *Module) planIntegrals(e *task, hot bool) {
 	const usual = 80
 	integrand := integrandOf(m.Graph, e.results)
 	m.planBodies(e, hot, usual, func() func(results, arguments [][]float64, f calculus.Function, slack float64) {
@@ -214,7 +214,7 @@ func (m *Module) planIntegrals(e *errand, hot bool) {
 	})
 }
 
-func (m *Module) planRoot(e *errand, hot bool) {
+func (m *Module) planRoot(e *task, hot bool) {
 	const usual = 15
 	m.planBodies(e, hot, usual, func() func(results, limits [][]float64, f calculus.Function, slack float64) {
 		solver := new(calculus.Solver)
