@@ -13,6 +13,7 @@ import (
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
 	"github.com/langevin/langevin/internal/planted"
+	"github.com/langevin/langevin/model"
 	"github.com/langevin/langevin/table"
 )
 
@@ -265,4 +266,18 @@ func TestAnEpochAmongJulianDatesIsConfirmed(t *testing.T) {
 		return []float64{x, 10*math.Sin(2*math.Pi*x/2.846) + 2*random.NormFloat64()}
 	})
 	expectFound(t, fitPlain(t, "y ~ c + K*sin(2*pi*(x - t0)/P)", data), map[string]float64{"P": 2.846, "K": 10})
+}
+
+// A shallow transit can end as a triangle, in which the min is idle and only d/w counts.
+func TestATrapezoidDoesNotStayATriangle(t *testing.T) {
+	const text = "y ~ 1 - d*max(0, min(1, (T/2 - abs(x - t0))/w)); w > 0; d > 0"
+	data := curveTable(t, 300, 0, 0.01, 1e-3, func(x float64) float64 { return 1 - 0.005*max(0, min(1, (0.1-math.Abs(x-1.3))/0.05)) })
+	p := need(need(model.Compile(text, nil))(t).Bind(data))(t)
+	solve := func(search langevin.Options) *fit.Result {
+		return need(fit.Fit(t.Context(), p, &fit.Options{Search: search}))(t)
+	}
+	best := solve(langevin.Options{Start: need(fit.Start(p, map[string]float64{"d": 0.005, "T": 0.2, "t0": 1.3, "w": 0.05}, 0))(t)})
+	for seed := range uint64(8) {
+		expect(t, "the sum of squares", solve(langevin.Options{Seed: seed}).RSS, float64(best.RSS), 2e-3)
+	}
 }

@@ -30,7 +30,7 @@ func (p *Problem) Describe() objective.Description {
 		Forms:      p.forms,
 		Until:      p.within,
 		Whole:      p.describeWhole(),
-		Abridged: p.abridged,
+		Abridged:   p.abridged,
 	}))
 }
 

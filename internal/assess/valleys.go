@@ -38,7 +38,7 @@ func FollowValleys(l *landscape.Landscape, z []float64, f float64, stop func() b
 func (p *polisher) flatCoordinates(x []float64) (flat []int) {
 	const looser, leastCurvature = 1e3, 1e-12
 	c := p.curvature(x)
-	if c == nil {
+	if c == nil || p.IsInformed() && c.Rank() == len(c.Axes) {
 		return nil
 	}
 	spreads := make([]float64, p.Dim)

@@ -24,15 +24,15 @@ var looks = []Look{
 	{"returns", (*chain).passesInfinity},
 }
 
-// leavesValley follows the flat directions. A guide's redraws do that job,
+// leavesValley follows the flat directions. A guide's redraws do that job, but for a plateau on which a min or a max is idle;
 // and in a cluster or a network such directions are symmetries.
 func (c *chain) leavesValley(f float64) bool {
-	if c.IsInformed() || c.IsCluster() || c.Redundant || c.Iterates || c.IsConstrained() {
+	if c.IsInformed() && !(c.Form.Creased && c.Form.Exact) || c.IsCluster() || c.Redundant || c.Iterates || c.IsConstrained() {
 		return false
 	}
 	valleys := assess.FollowValleys(c.Landscape, c.X, f, c.stopped)
 	c.tally.Add(valleys.Tally)
-	c.singular = valleys.Exist && !valleys.LeadLower
+	c.singular = valleys.Exist && !valleys.LeadLower && !c.IsInformed()
 	return valleys.LeadLower
 }
 
