@@ -97,7 +97,10 @@ func (out *output) deliver(c *cobra.Command, r *fit.Result, err error) error {
 		g.Error = asFlags.Replace(g.Error)
 	}
 	show := namingFlags(func(w io.Writer) error { return report.Text(w, r) })
-	if client := requestOf(c); client != nil {
+	switch client := requestOf(c); {
+	case client != nil && client.WantsMaps:
+		show = func(w io.Writer) error { return writeMaps(w, r) }
+	case client != nil:
 		show(&client.text) // a builder cannot fail
 	}
 	if out.csv {

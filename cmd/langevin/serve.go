@@ -24,6 +24,8 @@ type request struct {
 	IsSpread bool
 	Job      *partitionJob
 	Replies  [][]byte
+	// WantsMaps asks for the groups of a result as arrays.
+	WantsMaps bool
 	// Callback takes the place of Args. Its asks have points, and their Replies the values there.
 	Callback *callback
 

@@ -1,7 +1,6 @@
 """Fits every pixel of a stack, and returns maps."""
 
-import csv
-import io
+import base64
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from ._frames import Column, mentions, numbers
 from ._options import flags
-from ._process import run
+from ._process import run_for_maps
 
 _PIXEL = "pixel of the map"  # a column that no model can mean
 
@@ -97,26 +96,20 @@ def fit_along(model: str, data: Any, along: Any, mask: Any = None, **options: ob
 
     columns = [_column(name, array, shape, axes, pixels) for name, array in arrays.items()]
     columns.append(Column(_PIXEL, pixels.astype(float).data, each=math.prod(shape[axis] for axis in axes)))
-    reply = run(["fit", "--csv", *flags(options), "--by", _PIXEL, "--", "\n".join([model, *constants]), "-"], columns)
-    return _maps_of(reply.stdout, outer, pattern)
+    found = run_for_maps(["fit", *flags(options), "--by", _PIXEL, "--", "\n".join([model, *constants]), "-"], columns)
+    return _maps_of(found, pixels, outer, pattern)
 
 
-def _maps_of(table: str, shape: tuple[int, ...], pattern: Any) -> Maps:
-    size, lines = math.prod(shape), csv.reader(io.StringIO(table, newline=""))
-    name, value, error, rss, status = map(next(lines).index, ["parameter", "value", "stderr", "rss", "status"])
-    values: dict[str, Any] = {}
-    errors: dict[str, Any] = {}
-    squares, statuses = np.full(size, np.nan), np.full(size, "skipped", "U12")
-    for line in lines:
-        pixel = int(float(line[0]))
-        statuses[pixel], squares[pixel] = line[status], line[rss] or "nan"
-        if line[name] and line[name] not in values:
-            values[line[name]], errors[line[name]] = np.full(size, np.nan), np.full(size, np.nan)
-        if line[name]:
-            values[line[name]][pixel], errors[line[name]][pixel] = line[value] or "nan", line[error] or "nan"
+def _maps_of(found: Mapping[str, Any], pixels: NDArray[np.intp], shape: tuple[int, ...], pattern: Any) -> Maps:
+    def spread(values: NDArray[Any], elsewhere: Any) -> Any:
+        whole = np.full(shape, elsewhere, values.dtype)
+        whole.flat[pixels] = values
+        return whole if pattern is None else type(pattern)(whole, pattern.coords, pattern.dims)
 
-    def shaped(flat: NDArray[Any]) -> Any:
-        return flat.reshape(shape) if pattern is None else type(pattern)(flat.reshape(shape), pattern.coords, pattern.dims)
+    def decoded(text: str) -> Any:
+        return spread(np.frombuffer(base64.b64decode(text)), np.nan)
 
-    values, errors = ({name: shaped(flat) for name, flat in maps.items()} for maps in (values, errors))
-    return Maps(values, errors, shaped(statuses == "confirmed"), shaped(statuses), shaped(squares))
+    values, errors = (dict(zip(found["names"], map(decoded, found[field] or []), strict=True)) for field in ("values", "errors"))
+    codes = np.frombuffer(base64.b64decode(found["status"]), np.uint8)
+    statuses = np.array(["confirmed", "unconfirmed", "failed"])[codes]
+    return Maps(values, errors, spread(codes == 0, False), spread(statuses, "skipped"), decoded(found["rss"]))

@@ -132,6 +132,13 @@ def run(args: Sequence[str], columns: Sequence[Column] = (), folder: str | None 
     return reply
 
 
+def run_for_maps(args: Sequence[str], columns: Sequence[Column]) -> dict[str, Any]:
+    """Return the groups of a fit as arrays in base 64."""
+    reply = _server.ask({"args": args, "folder": os.getcwd(), "wantsMaps": True}, columns)
+    _message(reply)
+    return dict(json.loads(reply.stdout))
+
+
 def run_on_partition(request: Mapping[str, object], columns: Sequence[Column]) -> str:
     """Return the output of a request about one partition, from any thread."""
     with _pool.take() as server:
