@@ -3,6 +3,7 @@ package fit_test
 import (
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 
 	"github.com/langevin/langevin"
@@ -30,5 +31,20 @@ func BenchmarkThreePeaks(b *testing.B) {
 		if r.Status != langevin.Confirmed || float64(r.RSS) > truth {
 			b.Fatalf("seed %d: %v at %g, where the truth has %g", seed, r.Status, r.RSS, truth)
 		}
+	}
+}
+
+func BenchmarkOscillatorGradient(b *testing.B) {
+	for _, n := range []int{1000, 1_000_000} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			data := curveTable(b, n, 0, 0.1, 0.3, math.Sin)
+			p := need(need(model.Compile("y ~ gp(c, sho(x + sin(x)/20, h, P, Q), s)", nil))(b).Bind(data))(b)
+			e, x := p.NewEvaluator(), need(fit.Start(p, map[string]float64{"P": 6, "Q": 5}, 0.5))(b)
+			gradient := make([]float64, len(x))
+			for b.Loop() {
+				x[1] += 1e-9 // so that no factor is remembered
+				need(e.Eval(gradient, x))(b)
+			}
+		})
 	}
 }

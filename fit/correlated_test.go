@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distmv"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/langevin/langevin"
 	"github.com/langevin/langevin/fit"
@@ -406,4 +407,15 @@ func TestAFaintWaveInALongSeriesIsNamed(t *testing.T) {
 	if !slices.Equal(codes(r), []fit.Code{fit.MissedWave}) || !regexp.MustCompile(`period of 3\.(69|70)`).MatchString(r.Warnings[0].Message) {
 		t.Errorf("the warnings are %v", r.Warnings)
 	}
+}
+
+// With the correlation known, a slope's interval is Student's. Estimating that leaves about 16 rows' worth of knowledge of the slope's error.
+func TestIntervalsAllowForAnEstimatedCorrelation(t *testing.T) {
+	const n = 200
+	reach := func(text string) float64 {
+		b := parameter(t, fitPlain(t, text, autoregression(t, n)), "b")
+		return float64((b.Upper - b.Lower) / 2 / b.Stderr)
+	}
+	expect(t, "with it known", reach("y ~ arma(a + b*x, s, 1, 0); ar[1] = 0.7"), distuv.StudentsT{Sigma: 1, Nu: n - 2}.Quantile(0.975)*math.Sqrt(n/(n-2.0)), 1e-3)
+	expect(t, "with it estimated", reach("y ~ arma(a + b*x, s, 1, 0)"), distuv.StudentsT{Sigma: 1, Nu: 14}.Quantile(0.975)*math.Sqrt(16.0/14), 0.07)
 }

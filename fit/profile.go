@@ -24,7 +24,7 @@ func (s *solution) addIntervals(ctx context.Context, r *Result) error {
 		(s.problem.Describe().Cost(n) < cheap || r.Schema.Kept != nil && s.problem.Describe().Cost(n) < affordable)
 	var calibrate func(*quantity) calibration
 	if isLikelihood {
-		calibrate = s.calibrator()
+		calibrate = s.allowingForCorrelation(s.calibrator())
 	}
 	var profiled []*quantity
 	var targets []assess.Target

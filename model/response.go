@@ -16,6 +16,8 @@ type Response struct {
 	// LogWidth is the logarithm of the noise's size, if that is estimated. An Opaque likelihood may estimate one too, but does not show it.
 	LogWidth *RowValue
 	Opaque   bool
+	// IsCorrelated says that its noise is, so that its curve and its LogWidth are those given the rows before.
+	IsCorrelated bool
 	// Censored says that the left side is only a limit in some rows, and Truncated that it cannot lie beyond some.
 	Censored, Truncated bool
 	// Imaginary says that this is the second part of a complex statement, and shares the variance of the first.
@@ -36,7 +38,7 @@ func (p *Problem) Responses() (all []Response) {
 	}
 	for _, r := range p.binding.Looped.Responses {
 		all = append(all, Response{r.Name, value(r.Term), value(r.Weight), value(r.Residual), value(r.Noise),
-			value(r.LogWidth), r.Opaque, r.Censored, r.Truncated, r.Imaginary, value(r.Pearson), value(r.Deviance), value(r.Variance), value(r.NullTerm), value(r.NullGain), value(r.Information)})
+			value(r.LogWidth), r.Opaque, r.Correlation != nil, r.Censored, r.Truncated, r.Imaginary, value(r.Pearson), value(r.Deviance), value(r.Variance), value(r.NullTerm), value(r.NullGain), value(r.Information)})
 	}
 	return all
 }
