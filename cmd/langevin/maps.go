@@ -24,11 +24,15 @@ type groupMaps struct {
 func writeMaps(w io.Writer, r *fit.Result) error {
 	const confirmed, unconfirmed, failed = 0, 1, 2
 	count, m := r.GroupCount(), groupMaps{Names: []string{}}
-	blank := func() []byte { return slices.Repeat(binary.NativeEndian.AppendUint64(nil, math.Float64bits(math.NaN())), count) }
+	blank := func() []byte {
+		return slices.Repeat(binary.NativeEndian.AppendUint64(nil, math.Float64bits(math.NaN())), count)
+	}
 	m.RSS, m.Status = blank(), make([]byte, count)
 	for group := range count {
 		g := r.GroupAt(group)
-		put := func(into []byte, v fit.Number) { binary.NativeEndian.PutUint64(into[8*group:], math.Float64bits(float64(v))) }
+		put := func(into []byte, v fit.Number) {
+			binary.NativeEndian.PutUint64(into[8*group:], math.Float64bits(float64(v)))
+		}
 		if g.Error != "" {
 			m.Status[group] = failed
 			continue
