@@ -27,9 +27,7 @@ func (f *filter) goBack(residuals []float64, visit func(*station)) {
 	f.means = slices.Grow(f.means[:0], place*(1+d))[:place*(1+d)]
 	f.follow(func(place int, row int32, before []float64, predicted float64) float64 {
 		own := f.means[place*(1+d):][:1+d]
-		for j, v := range before {
-			own[j] = v
-		}
+		copy(own, before)
 		own[d] = residuals[row] - predicted
 		return own[d]
 	})
