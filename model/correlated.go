@@ -34,8 +34,8 @@ func (p *Problem) HasOwnMeans() bool {
 	return !p.model.source.JoinsMeans() && !p.model.source.HasRecords() && !p.model.source.HasHistory(p.header) && amounts == nil
 }
 
-// unnamedGroup is the one of all the rows of a table that lacks their column. No cell has such spaces.
-const unnamedGroup = " a new group "
+// unnamedGroup is the one of all the rows of a table that lacks their column.
+const unnamedGroup = "(a new group)"
 
 func (v *view) copyOf(c Column) (column table.Column, err error) {
 	column.Name = c.Name
@@ -76,7 +76,7 @@ func (f *Forecast) follow(l Layout) error {
 		if c.Response && !c.Predictor && c.Labels == nil {
 			own.Numbers = slices.Repeat([]float64{math.NaN()}, len(f.Rows))
 		}
-		stacked = append(stacked, table.Column{Name: c.Name, Numbers: slices.Concat(l.Kept[i].Numbers, own.Numbers), Labels: slices.Concat(l.Kept[i].Labels, own.Labels)})
+		stacked = append(stacked, table.Column{Name: c.Name, Verbatim: true, Numbers: slices.Concat(l.Kept[i].Numbers, own.Numbers), Labels: slices.Concat(l.Kept[i].Labels, own.Labels)})
 	}
 	t, err := table.New(stacked...)
 	l.Kept, l.isStacked = nil, true

@@ -126,14 +126,16 @@ func (d *dictionary) level(cell string) int32 {
 	return d.code(cell)
 }
 
-func labelsOfText(cells []string) (*Labels, error) {
+func labelsOfText(cells []string, isVerbatim bool) (*Labels, error) {
 	var levels dictionary
 	codes := make([]int32, len(cells))
 	known := map[string]int32{} // a few cells as they stand, which saves tidying them again
 	for i, cell := range cells {
 		code, isKnown := known[cell]
 		if !isKnown {
-			code = levels.level(cell)
+			if code = levels.level(cell); code == missingCode && isVerbatim && tidy(cell) != "" {
+				code = levels.code(tidy(cell))
+			}
 			if len(known) < mostCombinations {
 				known[cell] = code
 			}

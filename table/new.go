@@ -13,6 +13,8 @@ type Column struct {
 	Name    string
 	Numbers []float64
 	Labels  []string
+	// Verbatim says that only an empty label is missing, so that "NA" and "null" are names.
+	Verbatim bool
 	// Times become numbers, as a file's dates do. The zero time is missing.
 	Times []time.Time
 }
@@ -67,7 +69,7 @@ func (t *Table) set(col int, c Column, opts *Options) (err error) {
 	case c.Times != nil:
 		err = t.loadTimes(context.Background(), col, decoded.Column{Times: c.eachTime}, use{asNumbers: true}, opts)
 	default:
-		t.columns[col].labels, err = labelsOfText(c.Labels)
+		t.columns[col].labels, err = labelsOfText(c.Labels, c.Verbatim)
 		t.timesOfLabels(col, opts)
 	}
 	return err

@@ -40,7 +40,7 @@ type columnHeader struct {
 
 func readFrame(from io.Reader, headers []columnHeader) (f frame, err error) {
 	for _, h := range headers {
-		c := table.Column{Name: h.Name}
+		c := table.Column{Name: h.Name, Verbatim: true}
 		switch {
 		case h.IsLabels:
 			c.Labels, err = h.readLabels(from)

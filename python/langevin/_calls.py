@@ -24,6 +24,7 @@ Model = str | os.PathLike[str] | Callable[..., Any]
 
 # These say how a file is read, and how a figure is drawn, so a later figure needs them too.
 _FOR_FIGURES = {"decimal", "header", "skip", "encoding", "sheet", "dates", "time_unit", "x", "log", "xlabel", "ylabel", "title"}
+_WRITING = {"out", "plot", "report", "checkpoint", "save_draws", "save_log_lik", "save_replicates"}
 
 
 def _solve(command: str, model: str | os.PathLike[str], data: Any, options: Mapping[str, Any]) -> Result:
@@ -39,7 +40,10 @@ def _solve(command: str, model: str | os.PathLike[str], data: Any, options: Mapp
     wording = " ".join([os.fspath(model), *flags(options)])
     files, columns = source(data, wording, {f"given_{name}": values for name, values in given.items()})
     reply = run_command([command, "--json", *flags(options), "--", os.fspath(model), *files], columns)
-    return Result(reply.stdout, reply.text, ([*files, *flags({k: v for k, v in options.items() if k in _FOR_FIGURES})], columns))
+    result = Result(reply.stdout, reply.text, ([*files, *flags({k: v for k, v in options.items() if k in _FOR_FIGURES})], columns))
+    reading = {name: value for name, value in options.items() if name not in _WRITING}
+    result._call = [command, "--json", *flags(reading), "--", os.fspath(model), *files]
+    return result
 
 
 def _whitener(y: Any, sigma: Any, covariance: Any) -> Callable[[Any], Floats]:

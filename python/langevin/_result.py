@@ -46,9 +46,11 @@ class Result:
         self.data: dict[str, Any] = json.loads(saved)
         # Whether a Python function was turned into a formula, or else called back. It is None for a model that was one already.
         self.traced = traced
+        self._call: list[str] = []  # the command's arguments, if it can be run again
 
     def __reduce__(self) -> tuple[type["Result"], tuple[object, ...]]:
-        return Result, (self._saved, self._text, self._drawing and (self._drawing[0], [c.copy() for c in self._drawing[1]]), self.traced)
+        drawing = self._drawing and (self._drawing[0], [c.copy() for c in self._drawing[1]])
+        return Result, (json.dumps(self.data), self._text, drawing, self.traced), {"_call": self._call}
 
     @property
     def status(self) -> str:
@@ -147,9 +149,36 @@ class Result:
         return polars.DataFrame(self._records(), infer_schema_length=None)
 
     def to_arviz(self) -> Any:
+        """Return the draws. If the result holds its data, they are made again, with each row's log likelihood and replicates."""
         import arviz
 
-        return arviz.from_dict(posterior=self.draws) if arviz.__version__.startswith("0.") else arviz.from_dict({"posterior": self.draws})
+        groups = {"posterior": self.draws}
+        for group, flag in {"log_likelihood": "--save-log-lik", "posterior_predictive": "--save-replicates"}.items():
+            if by_row := self._by_row(flag):
+                groups[group] = by_row
+        return arviz.from_dict(**groups) if arviz.__version__.startswith("0.") else arviz.from_dict(groups)
+
+    def _by_row(self, flag: str) -> dict[str, NDArray[np.float64]]:
+        """Return what a flag of sample writes, by chain, draw and row; or nothing, if the model has no such thing, or the draws come out otherwise."""
+        if not self._call or not self._drawing or not self.data["options"].get("posterior"):
+            return {}
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            path = Path(folder, "rows.csv")
+            try:
+                again = json.loads(run([self._call[0], f"{flag}={path}", *self._call[1:]], self._drawing[1]).stdout)
+            except Error:
+                return {}
+            if again["sampling"]["draws"] != self.data["sampling"]["draws"]:
+                return {}
+            table = arrays(path.read_text(encoding="utf-8"))
+        chains, draws = next(iter(self.draws.values())).shape
+        by_name: dict[str, list[Any]] = {}
+        for heading, column in table.items():
+            if not heading.startswith("."):
+                by_chain = [column[table[".chain"] == 1 + chain][:draws] for chain in range(chains)]
+                by_name.setdefault(heading.rpartition("[")[0], []).append(by_chain)
+        return {name: np.moveaxis(np.array(rows), 0, 2) for name, rows in by_name.items()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that --out would."""

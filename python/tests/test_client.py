@@ -1,3 +1,4 @@
+import json
 import multiprocessing
 import signal
 import subprocess
@@ -120,3 +121,26 @@ def test_no_process_is_left_behind(how, then):
 def test_long_ids_stay_whole_beside_a_missing_one(hold):
     ids = hold([2**60, 2**60 + 1, 2**60, 2**60 + 1, None])
     assert langevin.fit("y ~ c[id]", {"id": ids, "y": [0, 5, 2, 7, 9]}).values == pytest.approx({f"c[{2**60}]": 1, f"c[{2**60 + 1}]": 6})
+
+
+def test_arviz_gets_each_rows_likelihood_and_replicates():
+    result = langevin.sample(LINE, DATA)
+    data, at = result.to_arviz(), {name: draws[2, 5] for name, draws in result.draws.items()}
+    want = -np.log(at["sigma"] * np.sqrt(2 * np.pi)) - ((DATA["y"] - at["a"] - at["b"] * X) / at["sigma"]) ** 2 / 2
+    assert data.log_likelihood["log_lik"].values[2, 5] == pytest.approx(want)
+    assert data.posterior_predictive["y"].values.mean(axis=(0, 1)) == pytest.approx(LEVEL + SLOPE * X, abs=0.1)
+
+
+def test_labels_are_not_parsed():
+    result = langevin.fit("y ~ c[land]", {"land": ["NA", "null", "01", "NA", None], "y": [1, 2, 3, 5, 9]})
+    assert result.values == pytest.approx({"c[NA]": 3, "c[null]": 2, "c[01]": 3})
+    assert list(result.predict({"land": ["01"]})["land"]) == ["01"]
+
+
+def test_the_notebook_runs():
+    cells = json.loads(Path(__file__).parents[2].joinpath("examples", "tour.ipynb").read_text())["cells"]
+    names = {}
+    exec("\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"), names)
+    assert names["popt"] == pytest.approx([2, 7, 0.5], rel=0.05)
+    assert names["maps"].values["T2"] == pytest.approx(names["true_t2"], rel=0.1)
+    assert names["chain"].x == pytest.approx([1.5], rel=0.05)
