@@ -23,6 +23,7 @@ type groupColumns struct {
 	// template is what those have in common.
 	template  *Result
 	orderings []table.Column
+	cures     map[string]string
 	hasShapes bool
 
 	summaries   []summary
@@ -243,7 +244,7 @@ func (c *groupColumns) addWarnings(r *Result, group int) {
 		}
 	}
 	r.warnOfMisfit(s.count-float64(len(r.Parameters)), func() float64 { return s.sparseness })
-	r.warnOfPattern(s.pattern, c.orderings, "")
+	r.warnOfPattern(s.pattern, c.orderings, func(column string) string { return c.cures[column] })
 	if s.isFlat {
 		r.warnOfNoSignal(c.hasShapes)
 	}

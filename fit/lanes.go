@@ -143,6 +143,7 @@ func (l *laneJob) prepareColumns() error {
 		}
 	}
 	c.template, c.orderings, c.hasShapes = r, r.orderings(p), p.HasShapes()
+	c.cures = curesOf(p, c.orderings)
 	count := len(c.names)
 	var errs [5]error
 	var summaries matrix[summary]

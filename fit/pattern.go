@@ -16,6 +16,8 @@ type pattern struct {
 	correlation float32
 	// along is the predictor in whose order they are neighbours, or inFileOrder.
 	along int32
+	// isUneven says that that does not rise by even steps, and isOfSubjects that it starts again for each of some.
+	isUneven, isOfSubjects bool
 }
 
 const (
@@ -33,117 +35,6 @@ func (r *Result) orderings(p *model.Problem) []table.Column {
 	})
 	columns := slices.DeleteFunc(numericColumns(p), func(c table.Column) bool { return !slices.Contains(names, c.Name) })
 	return columns[:min(len(columns), mostOrderings)]
-}
-
-// warnOfPattern offers a model that would cure it, unless that is "".
-func (r *Result) warnOfPattern(p pattern, orderings []table.Column, cure string) {
-	if p.correlation == 0 {
-		return
-	}
-	if cure != "" && r.Options.Sigma != "" {
-		cure = ". If it is the noise, leave out Options.Sigma and fit: " + cure
-	} else if cure != "" {
-		cure = ". If it is the noise, fit: " + cure
-	}
-	order, correlation := "the rows", float64(p.correlation)
-	if p.along != inFileOrder {
-		order = model.Quote(orderings[p.along].Name)
-		if orderings[p.along].Labels != nil {
-			order = "the rows of each " + order
-		}
-	}
-	r.warn(CorrelatedResiduals, nil, "neighbouring residuals are alike (correlation %.2f in order of %s), so the model misses something "+
-		"or the noise is not independent; the standard errors are too small, perhaps %.1f times%s", correlation, order, math.Sqrt((1+correlation)/(1-correlation)), cure)
-}
-
-// explain warns of a pattern in the rows of a problem, in the way that leads to its cure.
-func (r *Result) explain(p pattern, problem *model.Problem, orderings []table.Column) {
-	if p.correlation == 0 {
-		return
-	}
-	by, groups := groupingInRuns(problem), 1
-	switch {
-	case p.along != inFileOrder && orderings[p.along].Labels == nil:
-		r.warnOfPattern(p, orderings, cureAlong(problem, orderings[p.along]))
-		return
-	case p.along != inFileOrder:
-		by = orderings[p.along].Name
-	}
-	if by != "" {
-		groups = len(r.Schema.Columns[slices.Index(r.Columns, by)].Labels)
-	}
-	if i := slices.IndexFunc(orderings, func(c table.Column) bool { return c.Labels == nil && countRuns(c.Numbers) > groups }); i >= 0 {
-		r.warn(GroupedResiduals, nil, "the rows come in runs along %s, as those of subjects do, and each run departs from the fit in its own way, so the standard errors are "+
-			"too small. Give the runs their own effects, as in … + u[id]; u ~ normal(0, su), where the column id names them", model.Quote(orderings[i].Name))
-		return
-	}
-	r.warnOfPattern(p, orderings, problem.WithCorrelatedNoise("", by))
-}
-
-// cureAlong prefers an autoregression, where the rows are evenly spaced and in order.
-func cureAlong(problem *model.Problem, c table.Column) string {
-	const unevenness = 0.15 // as months have
-	x := c.Numbers
-	step, isEven := (x[len(x)-1]-x[0])/float64(len(x)-1), true
-	for i := 1; i < len(x) && isEven; i++ {
-		isEven = math.Abs(x[i]-x[i-1]-step) < unevenness*step
-	}
-	if cure := problem.WithCorrelatedNoise("", ""); isEven && cure != "" {
-		return cure
-	}
-	return problem.WithCorrelatedNoise(c.Name, "")
-}
-
-const fewestRuns, shortestRun, longRun = 3, 3, 10
-
-// countRuns returns how often some values climb, if they start again from near the bottom several times; and else 0.
-func countRuns(x []float64) int {
-	low, high := rank.Extremes(x)
-	runs := 1
-	for i := 1; i < len(x); i++ {
-		if x[i] < x[i-1] && x[i] > (low+high)/2 {
-			return 0
-		} else if x[i] < x[i-1] {
-			runs++
-		}
-	}
-	if runs < fewestRuns || len(x) < shortestRun*runs {
-		return 0
-	}
-	return runs
-}
-
-// interleavedGroups returns each of the model's columns of labels whose rows do not lie together. Its numbers put those in order, and it has their levels.
-func interleavedGroups(p *model.Problem) (columns []table.Column) {
-	for _, c := range p.Layout().Columns {
-		if c.Labels == nil || c.Numeric || len(columns) == mostOrderings {
-			continue
-		}
-		labels, _ := p.Table().Labels(c.Place) // binding has read them
-		if len(slices.Compact(slices.Clone(labels.Codes))) > len(labels.Codes)/2 && len(labels.Codes) >= longRun*len(labels.Levels) {
-			keys := make([]float64, len(labels.Codes))
-			for row, code := range labels.Codes {
-				keys[row] = float64(code) + float64(row)/float64(len(keys))
-			}
-			columns = append(columns, table.Column{Name: c.Name, Numbers: keys, Labels: labels.Levels})
-		}
-	}
-	return columns
-}
-
-// groupingInRuns returns the finest of the model's columns of labels whose rows lie together, or "".
-func groupingInRuns(p *model.Problem) (name string) {
-	most := 1
-	for _, c := range p.Layout().Columns {
-		if c.Labels == nil {
-			continue
-		}
-		labels, _ := p.Table().Labels(c.Place) // binding has read them
-		if runs := len(slices.Compact(slices.Clone(labels.Codes))); runs == len(labels.Levels) && runs > most && len(labels.Codes) >= shortestRun*runs {
-			name, most = c.Name, runs
-		}
-	}
-	return name
 }
 
 // A patternFinder keeps the order of each predictor, since groups often have the same.
@@ -168,7 +59,7 @@ func (f *patternFinder) strongest(c model.Curve, weights []float64, predictors [
 	squares := kernel.Dot(f.residuals, f.residuals)
 	try := func(r []float64, along int) {
 		if correlation := kernel.Dot(r[1:], r[:len(r)-1]) / squares; correlation > least {
-			least, found = correlation, pattern{float32(correlation), int32(along)}
+			least, found = correlation, pattern{correlation: float32(correlation), along: int32(along)}
 		}
 	}
 	for i, keys := range predictors {

@@ -95,6 +95,7 @@ func (w *laneWorker) record(m *cohort.Minimum) {
 		w.keys = append(w.keys, gather(&w.keyBuffers[i], column.Numbers, rows))
 	}
 	s.pattern = w.finder.strongest(model.Curve{Observed: m.Observed, Expected: m.Expected}, weights, w.keys)
+	s.pattern.noteSpacing(c.orderings, w.keys, 1)
 	for slot, x := range m.X[:w.lanes.Dim] {
 		if x <= w.lanes.Bounds.Lower[slot] || x >= w.lanes.Bounds.Upper[slot] {
 			s.atBound |= 1 << slot

@@ -48,7 +48,7 @@ class Result:
         self.traced = traced
         self._call: list[str] = []  # the command's arguments, if it can be run again
 
-    def __reduce__(self) -> tuple[type["Result"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         drawing = self._drawing and (self._drawing[0], [c.copy() for c in self._drawing[1]])
         return Result, (json.dumps(self.data), self._text, drawing, self.traced), {"_call": self._call}
 
@@ -159,7 +159,7 @@ class Result:
         return arviz.from_dict(**groups) if arviz.__version__.startswith("0.") else arviz.from_dict(groups)
 
     def _by_row(self, flag: str) -> dict[str, NDArray[np.float64]]:
-        """Return what a flag of sample writes, by chain, draw and row; or nothing, if the model has no such thing, or the draws come out otherwise."""
+        """Return what a flag of sample writes, by chain, draw and row; or nothing, if that fails or has other draws."""
         if not self._call or not self._drawing or not self.data["options"].get("posterior"):
             return {}
         with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
