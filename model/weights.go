@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/langevin/langevin/internal/formula/lower"
 	"github.com/langevin/langevin/internal/formula/syntax"
@@ -15,6 +16,9 @@ import (
 // ofColumns reads an option that is a column's header, or else an expression of columns.
 func ofColumns(text string, header lower.Header) (*lower.Source, error) {
 	place, notColumn := header.Find(text)
+	if notColumn == nil && len(text) == 1 && header.Names[place] != text && strings.EqualFold(header.Names[place], text) { // s and S are two things
+		return nil, fmt.Errorf("there is no column %s; did you mean %s?", text, header.Names[place])
+	}
 	if notColumn == nil {
 		return lower.ParseExpression(fmt.Sprint("$", place+1))
 	}

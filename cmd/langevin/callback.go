@@ -64,21 +64,27 @@ func (f *remote) residual(row int, grad, x []float64) float64 {
 }
 
 // differentiate takes central differences, but stays within the bounds.
+// It shortens a step over which the function bends, as it does where a narrow peak lies far from 0.
 func (f *remote) differentiate() {
-	const step, stepAtZero = 1e-6, 1e-8
-	var points [][]float64
+	const first, atZero, shorter, tries, straight = 1e-6, 1e-8, 1e-2, 4, 1e-2
 	for k, v := range f.x {
-		for _, side := range [...]float64{1, -1} {
-			point := slices.Clone(f.x)
-			point[k] = min(max(v+side*cmp.Or(step*math.Abs(v), stepAtZero), f.bounds.Lower[k]), f.bounds.Upper[k])
-			points = append(points, point)
+		slopes, step := make([]float64, f.rows), cmp.Or(first*math.Abs(v), atZero)
+		for range tries {
+			above, below := slices.Clone(f.x), slices.Clone(f.x)
+			above[k], below[k] = min(v+step, f.bounds.Upper[k]), max(v-step, f.bounds.Lower[k])
+			values := f.evaluate([][]float64{above, below})
+			var change, bend, size float64
+			for row, centre := range f.values {
+				high, low := values[row], values[f.rows+row]
+				slopes[row] = (high - low) / (above[k] - below[k])
+				change, bend, size = change+math.Abs(high-low), bend+math.Abs(high+low-2*centre), size+math.Abs(centre)
+			}
+			if !(bend > straight*change+first*size) || above[k] != v+step || below[k] != v-step {
+				break
+			}
+			step *= shorter
 		}
-	}
-	values := f.evaluate(points)
-	for k := range f.x {
-		for row := range f.rows {
-			f.slopes = append(f.slopes, (values[2*k*f.rows+row]-values[(2*k+1)*f.rows+row])/(points[2*k][k]-points[2*k+1][k]))
-		}
+		f.slopes = append(f.slopes, slopes...)
 	}
 }
 

@@ -5,6 +5,7 @@ import json
 import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -103,7 +104,7 @@ def translations(problem: Problem, taken: Sequence[str], reasons: list[str], *, 
                 raise Untraceable("it has a parameter called pi, which is a constant in the language")
             yield _trace(problem, taken, has_symbolic_columns)
         except Exception as error:  # a fault of the function itself shows again when it is called back
-            reasons.append(str(error))
+            reasons.append(str(error) if isinstance(error, Untraceable) else f"it needs the data or the parameters as numbers ({error!r})")
 
 
 def bears_out(problem: Problem, translation: Translation, result: Result) -> bool:
@@ -121,6 +122,18 @@ def bears_out(problem: Problem, translation: Translation, result: Result) -> boo
         predicted = predict(one, {name: column[rows] for name, column in translation.columns.items()})
     fitted = [column for name, column in predicted.items() if name.rpartition(".")[2] == "fitted"]
     return _agree(fitted[0] + 1j * fitted[1] if len(fitted) == 2 else fitted[0], want[rows][predicted["line"].astype(int) - 1])
+
+
+@contextmanager
+def _undefined_if_out_of_range() -> Iterator[None]:
+    """The module math raises where NumPy would give inf or NaN, which only rules out a point that the search chose."""
+    try:
+        yield
+    except OverflowError:
+        pass
+    except ValueError as error:
+        if not str(error).startswith(("math domain", "expected a")):
+            raise
 
 
 def call_back(
@@ -143,8 +156,10 @@ def call_back(
 
     def carry(ask: Mapping[str, Any]) -> list[str]:
         points = np.frombuffer(base64.b64decode(ask["points"])).reshape(-1, len(problem.names))
-        with np.errstate(all="ignore"):
-            values = np.array([residuals(problem.at(x)) if residuals else problem.at(x) for x in points], float)
+        values = np.full((len(points), max(rows, 1)), np.nan)
+        for row, x in zip(values, points, strict=True):
+            with np.errstate(all="ignore"), _undefined_if_out_of_range():
+                row[:] = residuals(problem.at(x)) if residuals else problem.at(x)
         return [base64.b64encode(values.tobytes()).decode()]
 
     lower, upper = (

@@ -39,9 +39,9 @@ def _unlabelled(data: Mapping[str, Any], along: Sequence[Any]) -> tuple[dict[str
     whole = xarray.broadcast(*labelled.values())[0]
     dims = list(whole.dims)
     plain = {name: a.expand_dims([d for d in dims if d not in a.dims]).transpose(*dims).values for name, a in labelled.items()}
-    if unknown := [axis for axis in along if isinstance(axis, str) and axis not in dims]:
-        raise ValueError(f"along names {unknown[0]!r}, but the dimensions are {dims}")
-    axes = [dims.index(axis) if isinstance(axis, str) else axis for axis in along]
+    if unknown := [axis for axis in along if axis not in dims]:
+        raise ValueError(f"with xarray, along takes the names of dimensions, which are {dims}, and not {unknown[0]!r}")
+    axes = [dims.index(axis) for axis in along]
     return {**data, **plain}, axes, whole.isel({dims[axis]: 0 for axis in axes}, drop=True)
 
 
@@ -80,7 +80,10 @@ def fit_along(model: str, data: Any, along: Any, mask: Any = None, **options: ob
     if complex_ones := [name for name, value in plain.items() if np.iscomplexobj(value)]:
         raise ValueError(f"{complex_ones[0]!r} is complex; give its parts as two arrays, and write re + 1i*im")
     arrays = {name: numbers(name, value) for name, value in plain.items()}
-    constants = [f"{name} = {float(arrays.pop(name))!r}" for name in list(arrays) if arrays[name].ndim == 0]
+    of_options = " ".join(flags(options))  # which can only read columns
+    constants = [
+        f"{name} = {float(arrays.pop(name))!r}" for name in list(arrays) if arrays[name].ndim == 0 and not mentions(of_options, name)
+    ]
     shape = _shape_of(arrays, axes)
     if not all(-len(shape) <= axis < len(shape) for axis in axes):
         raise ValueError(f"along={along!r} is no axis of the arrays that the model uses, whose shape is {shape}")

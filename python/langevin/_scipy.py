@@ -65,6 +65,8 @@ def curve_fit(
         raise ValueError(f"ydata must have one dimension and some values, but has the shape {y.shape}")
     if nan_policy == "omit":
         x, y, sigma = _without_nans(x, y, sigma)
+    if np.ndim(sigma) == 1 and np.isinf(sigma).any():
+        raise ValueError("sigma must be finite; to leave out a row, make its ydata NaN, and give nan_policy='omit'")
     if not np.isfinite(y).all() or is_array and check_finite is not False and not np.isfinite(x).all():
         raise ValueError("xdata and ydata must not have infs or NaNs; nan_policy='omit' leaves out the rows with NaNs")
     bounds = (bounds.lb, bounds.ub) if hasattr(bounds, "lb") else bounds

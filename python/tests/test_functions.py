@@ -265,3 +265,27 @@ def test_maps_take_durations_and_refuse_doubtful_axes():
     assert maps.values["k"] == pytest.approx([0.4, np.nan], rel=0.01, nan_ok=True)
     with pytest.raises(ValueError, match="not the last axis"):
         langevin.fit("y ~ a*x", {"x": np.ones(4), "y": np.ones((4, 4))}, along=0)
+
+
+def test_a_map_takes_one_sigma_for_all_and_no_guessed_axis():
+    data = {"S": np.stack([Y, Y]), "x": X, "s": 0.1}
+    errors = langevin.fit("S ~ a*x", data, along=-1, sigma="s", absolute_sigma=True).errors["a"]
+    assert errors == pytest.approx([0.1 / np.linalg.norm(X)] * 2)
+    with pytest.raises(langevin.Error, match="did you mean S"):
+        langevin.fit("S ~ a*x", {"S": Y, "x": X}, sigma="s")
+    with pytest.raises(ValueError, match="names of dimensions"):
+        langevin.fit("S ~ a*x", xr.Dataset({"S": (("row", "x"), data["S"])}, {"x": X}), along=-1)
+
+
+def test_an_overflow_only_rules_out_its_point():
+    popt, _ = langevin.curve_fit(lambda x, a, k: np.array([a * math.exp(-k * v) for v in x]), X, Y)
+    assert popt == pytest.approx([3, 0.4], rel=0.01)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_narrow_peak_far_from_zero_is_called_back():
+    x = 1.7e9 + 10 * X
+    data = {"x": x, "y": gaussian(x, 3, 1.7e9 + 40, 7) + NOISE}
+    start = {"a": 2, "m": 1.7e9 + 35, "s": 10}
+    result = langevin.fit(lambda x, a, m, s: gaussian(x, float(a), m, s), data, response="y", start=start, time_limit=2)
+    assert result.values["m"] - 1.7e9 == pytest.approx(40, abs=0.1)
