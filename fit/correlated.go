@@ -19,11 +19,7 @@ type KeptColumn struct {
 
 func keep(columns []table.Column) (kept []KeptColumn) {
 	for _, c := range columns {
-		own := KeptColumn{Labels: c.Labels}
-		for _, v := range c.Numbers {
-			own.Numbers = append(own.Numbers, Number(v))
-		}
-		kept = append(kept, own)
+		kept = append(kept, KeptColumn{numbers(c.Numbers), c.Labels})
 	}
 	return kept
 }

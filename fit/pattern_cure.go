@@ -60,7 +60,7 @@ func (r *Result) warnOfPattern(p pattern, orderings []table.Column, cureAlong fu
 func (r *Result) explain(p pattern, problem *model.Problem, orderings []table.Column) {
 	by, groups := "", 1
 	if p.along == inFileOrder {
-		by = groupingInRuns(problem)
+		by = r.groupingInRuns(problem)
 	} else if orderings[p.along].Labels != nil {
 		by = orderings[p.along].Name
 	}
@@ -115,7 +115,10 @@ func countRuns(x []float64) int {
 }
 
 // interleavedGroups returns each of the model's columns of labels whose rows do not lie together. Its numbers put those in order, and it has their levels.
-func interleavedGroups(p *model.Problem) (columns []table.Column) {
+func (r *Result) interleavedGroups(p *model.Problem) (columns []table.Column) {
+	if !slices.ContainsFunc(r.Schema.Columns, func(use ColumnUse) bool { return use.Labels != nil }) {
+		return nil // which spares most fits a second layout
+	}
 	for _, c := range p.Layout().Columns {
 		if c.Labels == nil || c.Numeric || len(columns) == mostOrderings {
 			continue
@@ -133,15 +136,15 @@ func interleavedGroups(p *model.Problem) (columns []table.Column) {
 }
 
 // groupingInRuns returns the finest of the model's columns of labels whose rows lie together, or "".
-func groupingInRuns(p *model.Problem) (name string) {
+func (r *Result) groupingInRuns(p *model.Problem) (name string) {
 	most := 1
-	for _, c := range p.Layout().Columns {
+	for i, c := range r.Schema.Columns {
 		if c.Labels == nil {
 			continue
 		}
 		labels, _ := p.Table().Labels(c.Place) // binding has read them
 		if runs := len(slices.Compact(slices.Clone(labels.Codes))); runs == len(labels.Levels) && runs > most && len(labels.Codes) >= shortestRun*runs {
-			name, most = c.Name, runs
+			name, most = r.Columns[i], runs
 		}
 	}
 	return name

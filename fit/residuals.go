@@ -33,7 +33,7 @@ func (s *solution) checkResiduals(r *Result) {
 	}
 	var finder patternFinder
 	var predictors [][]float64
-	orderings, weights := append(r.orderings(s.problem), interleavedGroups(s.problem)...), picked(s.problem.Weights(), rows)
+	orderings, weights := append(r.orderings(s.problem), r.interleavedGroups(s.problem)...), picked(s.problem.Weights(), rows)
 	for _, column := range orderings {
 		predictors = append(predictors, picked(column.Numbers, rows))
 	}

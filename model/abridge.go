@@ -12,7 +12,7 @@ import (
 func (p *Problem) abridged() objective.Objective {
 	const stretches, worthwhile = 8, 3
 	m := p.binding.Looped
-	if len(m.Responses) != 1 || m.Responses[0].Correlation == nil || !p.HasOwnMeans() {
+	if len(m.Responses) != 1 || m.Responses[0].Correlation == nil || !p.hasOwnMeans() {
 		return nil
 	}
 	c := m.Responses[0].Correlation

@@ -16,7 +16,7 @@ import (
 // KeptRows returns what a forecast of correlated noise needs of the fitted rows, as Layout.Kept. It is nil if the noise is independent,
 // or if the mean depends on other rows too, so that a table must bring its own readings.
 func (p *Problem) KeptRows() (columns []table.Column) {
-	if !p.model.source.IsCorrelated() || !p.HasOwnMeans() {
+	if !p.model.source.IsCorrelated() || !p.hasOwnMeans() {
 		return nil
 	}
 	layout := p.Layout()
@@ -28,8 +28,8 @@ func (p *Problem) KeptRows() (columns []table.Column) {
 	return columns
 }
 
-// HasOwnMeans reports whether each row's mean follows from that row alone.
-func (p *Problem) HasOwnMeans() bool {
+// hasOwnMeans reports whether each row's mean follows from that row alone.
+func (p *Problem) hasOwnMeans() bool {
 	_, amounts := p.model.source.Spared(p.header)
 	return !p.model.source.JoinsMeans() && !p.model.source.HasRecords() && !p.model.source.HasHistory(p.header) && amounts == nil
 }

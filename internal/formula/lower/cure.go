@@ -59,10 +59,8 @@ func (s *Source) freshName(h Header, wish string) string {
 			}
 		}
 		syntax.Walk(statement, note)
-		if statement != nil {
-			if d, ok := statement.(*syntax.Definition); ok {
-				note(d.Target)
-			}
+		if d, ok := statement.(*syntax.Definition); ok {
+			note(d.Target)
 		}
 	}
 	name := wish
